@@ -1,0 +1,28 @@
+---
+namespace: sidelab
+name: fleet
+version: 0.1.0
+readme: README.md
+authors:
+  - The Sidelab maintainers
+description: Measure what CPU-vulnerability mitigations cost on your own hardware and workloads.
+license:
+  - GPL-3.0-or-later
+tags: [linux, security, infrastructure, tools, benchmark]
+dependencies:
+  community.general: ">=11.0.0"
+build_ignore:
+  - ".*"
+  - ansible.cfg
+  - benchmarks
+  - collections
+  - dist
+  - group_vars
+  - inventory
+  - lab
+  - Makefile
+  - molecule
+  - reports
+  - requirements
+  - scripts
+  - tests

@@ -1,0 +1,41 @@
+"""Start, remove and demonstrate the lab."""
+
+import argparse
+import re
+import subprocess
+
+from . import image, site
+
+
+def demo() -> int:
+    with site.running("demo", ["guest1", "guest2"]):
+        command = ["ansible-playbook", "--inventory", str(image.LAB / "inventory.yml"), "run-matrix.yml"]
+        return subprocess.run(command, cwd=image.LAB.parent, check=False).returncode
+
+
+def plain_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w-]*", text):
+        raise argparse.ArgumentTypeError("use letters, digits, - and _")
+    return text
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m lab", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("demo", help="run the main job on two guests")
+    start = commands.add_parser("up", help="start hosts and print the path of their SSH configuration")
+    start.add_argument("site", type=plain_name)
+    start.add_argument("--guests", nargs="*", default=[], type=plain_name)
+    start.add_argument("--containers", nargs="*", default=[], type=plain_name)
+    commands.add_parser("down", help="remove a site's hosts").add_argument("site", type=plain_name)
+    arguments = parser.parse_args()
+    if arguments.command == "demo":
+        return demo()
+    if arguments.command == "up":
+        print(site.up(arguments.site, arguments.guests, arguments.containers))
+    else:
+        site.down(arguments.site)
+    return 0
+
+
+raise SystemExit(main())

@@ -1,0 +1,40 @@
+"""A named set of lab hosts, started and removed together."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import containers, guests, image, ssh
+
+SITES = image.LAB.parent / ".lab"
+
+
+def up(site: str, guest_names: Sequence[str] = (), container_names: Sequence[str] = ()) -> Path:
+    """Start fresh hosts, and return the SSH configuration that reaches them."""
+    down(site)
+    built = image.ensure()
+    folder = SITES / site
+    folder.mkdir(parents=True)
+    ports = {name: guests.start(name, folder, built) for name in guest_names}
+    ports |= {name: containers.start(name, folder, built) for name in container_names}
+    config = ssh.write_config(folder, built, ports)
+    for name in ports:
+        ssh.wait_until_up(config, name)
+    return config
+
+
+def down(site: str) -> None:
+    folder = SITES / site
+    if folder.exists():
+        guests.stop_all(folder)
+        containers.stop_all(folder)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def running(site: str, guest_names: Sequence[str] = (), container_names: Sequence[str] = ()) -> Iterator[Path]:
+    try:
+        yield up(site, guest_names, container_names)
+    finally:
+        down(site)

@@ -1,0 +1,19 @@
+---
+- name: Put hosts back after an interrupted run
+  hosts: "{{ sidelab_hosts | default('fleet') }}"
+  gather_facts: false
+  tasks:
+    - name: Check the controller
+      ansible.builtin.import_role:
+        name: sidelab.fleet.sidelab
+        tasks_from: preflight.yml
+
+    - name: Look for what a run left behind
+      ansible.builtin.import_role:
+        name: sidelab.fleet.survey
+
+    - name: Undo it
+      ansible.builtin.import_role:
+        name: sidelab.fleet.restore
+      vars:
+        restore_boot: "{{ survey_result['survey']['boot']['touched'] }}"

@@ -1,0 +1,33 @@
+---
+- name: Plan
+  hosts: "{{ sidelab_hosts | default('fleet') }}"
+  gather_facts: false
+  strategy: linear
+  roles:
+    - sidelab.fleet.sidelab
+    - sidelab.fleet.plan
+
+# Each host keeps its worker to its end, so `forks` bounds the hosts that are out of service.
+- name: Trials
+  hosts: "{{ sidelab_hosts | default('fleet') }}"
+  gather_facts: false
+  strategy: host_pinned
+  tasks:
+    - name: Run the trials and restore the host
+      ansible.builtin.include_role:
+        name: sidelab.fleet.trials
+      when: plan_result['accepted'] and not ansible_check_mode
+
+# On the fleet's hosts, though it reaches none: a play on localhost would be skipped under --limit.
+- name: Report
+  hosts: "{{ sidelab_hosts | default('fleet') }}"
+  gather_facts: false
+  strategy: linear
+  tasks:
+    - name: Report, and fail if the run is not whole
+      ansible.builtin.import_role:
+        name: sidelab.fleet.report
+      vars:
+        report_run_dir: "{{ __sidelab_run['path'] }}"
+        report_require_whole: "{{ ansible_play_hosts_all }}"
+      when: not ansible_check_mode

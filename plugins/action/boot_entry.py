@@ -1,0 +1,24 @@
+"""The boot_entry module, with a config's options checked and resolved on the controller."""
+
+import re
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+from ..plugin_utils.mitigations import options
+from ..plugin_utils.model.errors import InputError, located
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        typed = args.pop("cmdline", None)
+        if args.get("state") != "absent":
+            if not re.fullmatch(r"[\w.-]+", str(args.get("trial", "manual")), re.ASCII):
+                raise InputError("trial: use letters, digits, '.', '-' and '_'")
+            args.setdefault("unlocks_itself", self.settings.unlocks_itself)
+            if typed is not None:
+                with located("cmdline"):
+                    tokens = options.parse(typed)
+                args.update(add=tokens, remove=options.replaced_names(tokens))
+        # Restoring is tried once: a host that is lost has been waited for already.
+        return self.call("boot_entry", args, patient=args.get("state") != "absent")

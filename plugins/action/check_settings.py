@@ -1,0 +1,21 @@
+"""Parse one host's settings. The problem, if any, is returned so that the fleet's are reported as one."""
+
+from dataclasses import asdict
+from typing import Any
+
+from ..adapters.controller import Action, Result
+from ..plugin_utils.model.errors import InputError
+
+
+class ActionModule(Action):
+    def act(self, args: dict[str, Any]) -> Result:
+        try:
+            self.settings.validate()
+        except InputError as error:
+            return {"problem": str(error)}
+        return {
+            "problem": None,
+            "reboots": self.settings.reboots,
+            "lacks_consent": self.settings.reboots and not self.settings.reboot_ok,
+            "jobs": [asdict(workload.job) for workload in self.settings.workloads],
+        }

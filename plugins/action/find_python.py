@@ -1,0 +1,36 @@
+"""Find a Python that can run our modules, with a shell command that needs none."""
+
+import re
+import shlex
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+from ..plugin_utils.model.errors import HostRefusedError
+from ..plugin_utils.rebooting import HostLostError, NoAnswerError
+
+CANDIDATES = ["/usr/bin/python3", "python3", *(f"python3.{minor}" for minor in range(15, 8, -1))]
+# python3-minimal has the version but not the libraries.
+PROBE = (
+    "import sys; assert sys.version_info >= (3, 9); import ctypes, json, os, shutil, zlib; "
+    'print("sidelab-python", os.geteuid(), sys.executable)'
+)
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        chosen = str(self.variable("ansible_python_interpreter") or "auto")
+        candidates = CANDIDATES if chosen.startswith("auto") else [chosen]
+        try:
+            status, output = self.shell(" || ".join(f"{c} -c {shlex.quote(PROBE)} 2>/dev/null" for c in candidates))
+        except NoAnswerError as error:
+            raise HostLostError(f"it cannot be reached: {error}") from None
+        if found := re.search(r"sidelab-python (\d+) (.+?)\s*$", output, re.MULTILINE):
+            return {"interpreter": found[2] if len(candidates) > 1 else chosen, "needs_become": found[1] != "0"}
+        if status == 255:
+            raise HostLostError(f"it cannot be reached: {' '.join(output.split())}")
+        which = "it has no" if len(candidates) > 1 else f"its ansible_python_interpreter, {chosen}, is not a"
+        raise HostRefusedError(
+            f"{which} usable Python, 3.9 or newer. Install one (apt-get install python3, or "
+            "dnf install python3.11), or point ansible_python_interpreter at one"
+        )

@@ -1,0 +1,33 @@
+"""Stop at a fault in any host's settings; otherwise name the run and give it its seed."""
+
+import hashlib
+import secrets
+import time
+from typing import Any
+
+from ..adapters.controller import Action, Result
+from ..plugin_utils.planning import gate
+from ..plugin_utils.runfolder import RunFolder
+
+
+class ActionModule(Action):
+    def act(self, args: dict[str, Any]) -> Result:
+        checked = self.of_every_host(args["checked"])
+        gate.require_sound_settings(checked)
+        # --check first shows what one would be consenting to.
+        if not self.check_mode:
+            gate.require_consent(checked)
+        name = self.settings.run or self._unused_name()
+        folder = RunFolder(self.settings.reports_dir / name)
+        seed = secrets.randbelow(10**9) if self.settings.seed is None else self.settings.seed
+        if not self.check_mode:
+            folder.create(seed)
+        if folder.exists():
+            seed = folder.header()["seed"]
+        key = hashlib.sha256(f"{folder.path}\0{seed}".encode()).hexdigest()[:12]
+        return {"name": name, "path": str(folder.path), "seed": seed, "key": key}
+
+    def _unused_name(self) -> str:
+        while (self.settings.reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():
+            time.sleep(0.5)
+        return name

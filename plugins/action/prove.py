@@ -1,0 +1,35 @@
+"""Read a host's running state and hold it against a config, or against its stock state."""
+
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+from ..plugin_utils.axes.matrix import parse_config
+from ..plugin_utils.model.errors import located
+from ..plugin_utils.proof import checks
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        return self._config(args) if args.get("config") else self._stock(args)
+
+    def _config(self, args: dict[str, Any]) -> Result:
+        with located("config"):
+            config = parse_config({key: value for key, value in args["config"].items() if value is not None})
+        result = self.call("running_state", {})
+        if result.get("failed"):
+            return result
+        boot = checks.Boot(args["trial"], args.get("previous_boot_id")) if args.get("trial") else None
+        proof = checks.prove_boot(config, result["state"], args.get("stock"), boot)
+        return {"state": result["state"], "caveats": proof.caveats, **_verdict(proof.mismatches)}
+
+    def _stock(self, args: dict[str, Any]) -> Result:
+        result = self.call("survey", {"boot": args.get("boot", True)})
+        if result.get("failed"):
+            return result
+        problems = checks.prove_stock(result["survey"], args.get("stock"), args.get("boot", True))
+        return {"state": result["survey"]["state"], **_verdict(problems)}
+
+
+def _verdict(mismatches: list[str]) -> Result:
+    return {"failed": True, "msg": "; ".join(mismatches)} if mismatches else {}

@@ -1,0 +1,35 @@
+"""Write a run's report, print its tables, and only then fail if the run is not whole."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..adapters.controller import Action, Result
+from ..plugin_utils.model.errors import InputError
+from ..plugin_utils.model.text import one_line, some
+
+
+class ActionModule(Action):
+    def act(self, args: dict[str, Any]) -> Result:
+        # Imported here so that pandas is not in every worker that Ansible forks.
+        from ..plugin_utils.report import writer
+
+        run = self.settings.project / args["run_dir"] if args.get("run_dir") else self._named_or_latest()
+        if self.check_mode:
+            return {"skipped": True, "msg": f"check mode writes no report of {run}"}
+        written = writer.write(writer.Request([run], run, self.settings.baseline, self.settings.negligible_pct))
+        self.say(written.printout(max(self._display.columns, shutil.get_terminal_size((132, 24)).columns)))
+        result: Result = {"changed": True, "report": str(written.path)}
+        ours = set(args.get("require_whole") or [])
+        if incomplete := [host for host in written.content.dataset.incomplete_hosts() if host in ours]:
+            result |= {"failed": True, "msg": one_line(f"The run is not whole: see {some(incomplete)} in the report.")}
+        return result
+
+    def _named_or_latest(self) -> Path:
+        reports = self.settings.reports_dir
+        if self.settings.run:
+            return reports / self.settings.run
+        headers = sorted(reports.glob("*/run.json"), key=lambda path: path.stat().st_mtime)
+        if not headers:
+            raise InputError(f"There is no run under {reports}. Set sidelab_reports_dir, or measure first")
+        return headers[-1].parent

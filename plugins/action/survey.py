@@ -1,0 +1,11 @@
+"""The survey module, with an unreachable host as an ordinary failure."""
+
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        return self.call("survey", args, patient=False)

@@ -1,0 +1,1 @@
+"""What the action plugins share. The only code besides the plugins that imports Ansible."""

@@ -1,0 +1,1 @@
+"""Booting exactly once into another entry, and undoing it."""

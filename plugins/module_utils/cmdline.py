@@ -1,0 +1,67 @@
+"""Kernel command lines, split and edited by the kernel's own rules."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+TRIAL_OPTION = "sidelab.trial"
+# The smallest limit among x86-64, arm64 and ppc64, less the closing NUL. The kernel cuts silently.
+MAX_LENGTH = 2047
+
+_TOKEN = re.compile(r'(?:[^\s"]|"[^"]*(?:"|$))+', re.ASCII)
+_SECRET_NAME = re.compile(r"passw|passphrase|secret|token|credential|api_?key|auth_?key", re.IGNORECASE)
+_SECRET_IN_ADDRESS = re.compile(r"(?<=:)[^@/]*:[^@/]*(?=@)")
+
+
+def split(line: str) -> list[str]:
+    """Split at white space outside double quotes. Tokens keep their text."""
+    return _TOKEN.findall(line)
+
+
+def name_of(token: str) -> str:
+    return token.replace('"', "").partition("=")[0].replace("-", "_")
+
+
+def value_of(token: str) -> str | None:
+    _, equals, value = token.replace('"', "").partition("=")
+    return value if equals else None
+
+
+def canonical(token: str) -> str:
+    """One spelling for tokens that a boot loader may quote or escape differently."""
+    value = value_of(token)
+    return (name_of(token) if value is None else f"{name_of(token)}={value}").replace("\\", "")
+
+
+def kernel_part(tokens: Sequence[str]) -> list[str]:
+    """The tokens before `--`; the rest belong to init."""
+    return list(tokens[: tokens.index("--")] if "--" in tokens else tokens)
+
+
+def last_value(tokens: Sequence[str], name: str) -> str | None:
+    values = [value_of(token) for token in kernel_part(tokens) if name_of(token) == name]
+    return values[-1] if values else None
+
+
+def edit(
+    tokens: Sequence[str],
+    remove: Collection[str],
+    add: Iterable[str],
+    meaning: Callable[[str], str] = str,
+) -> list[str]:
+    """Drop the named options and add others. Every other token keeps its text and order.
+
+    `meaning` gives what the kernel will receive for a token that is written in a boot loader's syntax.
+    """
+    end = len(kernel_part([meaning(token) for token in tokens]))
+    kept = [token for token in tokens[:end] if name_of(meaning(token)) not in remove]
+    return [*kept, *add, *tokens[end:]]
+
+
+def redact(token: str) -> str:
+    """Hide a password, as iSCSI and provisioning options carry them, before it leaves the host."""
+    name, equals, value = token.partition("=")
+    if equals and _SECRET_NAME.search(name):
+        return name.lstrip('"') + "=***"
+    return name + equals + _SECRET_IN_ADDRESS.sub("***", value)

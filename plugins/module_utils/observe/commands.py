@@ -1,0 +1,30 @@
+"""Running a system tool whose output is needed."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+
+from ..errors import HostError
+
+TIMEOUT_S = 120
+
+
+def find(program: str) -> str | None:
+    return shutil.which(program, path=os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin")
+
+
+def output_of(program: str, *arguments: str) -> str:
+    path = find(program)
+    if path is None:
+        raise HostError(f"{program} is not installed")
+    try:
+        done = subprocess.run(
+            [path, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT_S, check=False
+        )
+    except subprocess.TimeoutExpired:
+        raise HostError(f"{program} did not finish in {TIMEOUT_S} s") from None
+    if done.returncode:
+        raise HostError(f"{program} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,78 @@
+"""The hardware and system under the state: what no config changes."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ..files import ROOT, read
+from .state import CPU, online_cpus
+
+DMI_FIELDS = ("sys_vendor", "product_name", "bios_vendor", "bios_version", "bios_date")
+# DMI names, for guests that x86's `hypervisor` flag does not name or that lack the flag.
+HYPERVISORS = ("QEMU", "KVM", "VMware", "VirtualBox", "Xen", "Parallels", "Virtual Machine")
+PARAVIRTUAL_CLOCKS = {"kvm-clock": "KVM", "hyperv": "Hyper-V", "xen": "Xen"}
+
+
+def describe(root: Path = ROOT) -> dict[str, Any]:
+    cpuinfo = _fields(read(root / "proc/cpuinfo"), ":")
+    flags = cpuinfo.get("flags", "").split()
+    dmi = {field: read(root / "sys/class/dmi/id" / field) for field in DMI_FIELDS}
+    release = _fields(read(root / "etc/os-release"), "=")
+    memory_kib = _fields(read(root / "proc/meminfo"), ":").get("MemTotal", "0").split()[0]
+    return {
+        "cpu": {
+            "name": _cpu_name(cpuinfo),
+            "vendor": cpuinfo.get("vendor_id"),
+            "family": cpuinfo.get("cpu family"),
+            "model": cpuinfo.get("model"),
+            "stepping": cpuinfo.get("stepping"),
+            "flags": flags,
+        },
+        "topology": _topology(root),
+        "memory_mib": int(memory_kib) // 1024,
+        "dmi": dmi,
+        "system": release.get("PRETTY_NAME"),
+        "system_ids": f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split(),
+        "container": _in_container(root),
+        **_virtualisation(root, flags, dmi),
+    }
+
+
+def _fields(text: str | None, separator: str) -> dict[str, str]:
+    """Read `name: value` lines; the first of each name counts."""
+    pairs = (line.partition(separator) for line in reversed((text or "").splitlines()))
+    return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
+
+
+def _cpu_name(cpuinfo: dict[str, str]) -> str:
+    if "CPU part" in cpuinfo:
+        return f"Arm implementer {cpuinfo.get('CPU implementer')} part {cpuinfo['CPU part']}"
+    return re.sub(r"\s+", " ", cpuinfo.get("model name") or cpuinfo.get("cpu") or os.uname().machine)
+
+
+def _topology(root: Path) -> dict[str, int]:
+    folders = [root / CPU / f"cpu{cpu}/topology" for cpu in online_cpus(root)]
+    return {
+        "sockets": len({read(folder / "physical_package_id") for folder in folders}),
+        "cores": len({read(folder / "thread_siblings_list") for folder in folders}),
+        "threads": len(folders),
+    }
+
+
+def _in_container(root: Path) -> bool:
+    return any((root / mark).exists() for mark in (".dockerenv", "run/.containerenv", "run/systemd/container"))
+
+
+def _virtualisation(root: Path, flags: list[str], dmi: dict[str, str | None]) -> dict[str, Any]:
+    maker = f"{dmi['sys_vendor']} {dmi['product_name']}"
+    named = next((name for name in HYPERVISORS if name in maker), None)
+    if named is None and "hypervisor" not in flags:
+        return {"hypervisor": None, "emulated": False}
+    clocks = read(root / "sys/devices/system/clocksource/clocksource0/available_clocksource") or ""
+    by_clock = next((name for clock, name in PARAVIRTUAL_CLOCKS.items() if clock in clocks), None)
+    # An x86 QEMU with no hypervisor's clock behind it is translating every instruction.
+    emulated = named == "QEMU" and by_clock is None and bool(flags)
+    return {"hypervisor": by_clock or named or "unknown", "emulated": emulated}

@@ -1,0 +1,56 @@
+"""Counters that show whether something else took the CPU while it was measured."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from ..files import ROOT, read
+from .state import CPU
+
+WINDOW_S = 0.3
+# A tenth of a CPU is the resolution of the kernel's ticks in one window; large hosts hum a little more.
+QUIET_CPUS = 0.15
+QUIET_SHARE = 0.01
+
+
+def counters(root: Path = ROOT) -> dict[str, Any]:
+    first_line = (read(root / "proc/stat") or "cpu").splitlines()[0]
+    ticks = [int(field) for field in first_line.split()[1:9]] + [0] * 8
+    user, nice, system, idle, iowait, irq, softirq, steal = ticks[:8]
+    throttles = _numbers(root, "cpu[0-9]*/thermal_throttle/*_throttle_count")
+    khz = _numbers(root, "cpu[0-9]*/cpufreq/scaling_cur_freq")
+    return {
+        "busy_ticks": user + nice + system + irq + softirq,
+        "idle_ticks": idle + iowait,
+        "steal_ticks": steal,
+        "load": float((read(root / "proc/loadavg") or "0").split()[0]),
+        "throttle_events": sum(throttles) if throttles else None,
+        "max_mhz": max(khz) / 1000 if khz else None,
+    }
+
+
+def settle(patience_s: float) -> dict[str, float]:
+    """Wait for the machine to fall quiet, and say how many CPUs others were still keeping busy."""
+    started = time.monotonic()
+    quiet = max(QUIET_CPUS, QUIET_SHARE * (os.cpu_count() or 1))
+    while True:
+        busy = _busy_cpus()
+        waited = time.monotonic() - started
+        if busy <= quiet or waited >= patience_s:
+            return {"waited_s": round(waited, 2), "busy_cpus": round(busy, 2)}
+
+
+def _busy_cpus() -> float:
+    first = counters()["busy_ticks"]
+    started, own = time.monotonic(), time.process_time()
+    time.sleep(WINDOW_S)
+    busy_s = (counters()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
+    return max(0.0, float(busy_s) / (time.monotonic() - started))
+
+
+def _numbers(root: Path, pattern: str) -> list[int]:
+    texts = (read(path) or "" for path in (root / CPU).glob(pattern))
+    return [int(text) for text in texts if text.isdigit()]

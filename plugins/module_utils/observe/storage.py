@@ -1,0 +1,45 @@
+"""What a path is stored on."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..files import read
+
+_DEVICE_MAPPER_KINDS = {"LVM": "LVM", "CRYPT": "an encrypted volume", "mpath": "multipath"}
+
+
+@dataclass(frozen=True)
+class Mount:
+    point: str
+    filesystem: str
+    source: str
+    device_number: str
+    read_only: bool
+
+
+def mount_of(path: str, root: Path) -> Mount | None:
+    """The mount that holds an absolute path: the longest match, and the latest of those."""
+    found = None
+    for line in (read(root / "proc/self/mountinfo") or "").splitlines():
+        fields = line.split()
+        point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), fields[4])
+        if Path(path).is_relative_to(point) and (found is None or len(point) >= len(found.point)):
+            rest = fields[fields.index("-") + 1 :]
+            found = Mount(point, rest[0], rest[1], fields[2], "ro" in fields[5].split(","))
+    return found
+
+
+def layer_under(mount: Mount, root: Path) -> str | None:
+    """Name what stands between a file system and a plain disk, if anything does."""
+    device = (root / "sys/dev/block" / mount.device_number).resolve()
+    # A partition's folder lies inside its disk's.
+    for folder in (device, device.parent):
+        if (folder / "md").is_dir():
+            return "software RAID"
+        if (folder / "dm").is_dir():
+            kind = (read(folder / "dm/uuid") or "").partition("-")[0]
+            return _DEVICE_MAPPER_KINDS.get(kind, "device-mapper")
+    return None

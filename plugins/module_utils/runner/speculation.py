@@ -1,0 +1,18 @@
+"""Per-process mitigations. Children inherit them, and no privilege is needed."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+
+from ..errors import HostError
+
+PR_SET_SPECULATION_CTRL = 53
+PR_SPEC_DISABLE = 4
+CONTROLS = {"store_bypass": 0, "indirect_branch": 1}
+
+
+def restrict(control: str) -> None:
+    arguments = (ctypes.c_ulong(value) for value in (CONTROLS[control], PR_SPEC_DISABLE, 0, 0))
+    if ctypes.CDLL(None, use_errno=True).prctl(PR_SET_SPECULATION_CTRL, *arguments):
+        raise HostError(f"the kernel refused to mitigate {control}: {os.strerror(ctypes.get_errno())}")

@@ -1,0 +1,96 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: boot_entry
+short_description: Have the next boot, and only that one, use other kernel options
+description:
+  - Copies the default boot entry, changes its options and arms the copy. The default entry is never edited.
+  - Refuses a host that might not come back unattended. Does not reboot.
+author: The Sidelab maintainers
+options:
+  state:
+    description: V(absent) undoes whatever the host's journal lists.
+    type: str
+    choices: [present, absent]
+    default: present
+  add:
+    description: Tokens to add.
+    type: list
+    elements: str
+    default: []
+  remove:
+    description: Names of options to leave out of the copy.
+    type: list
+    elements: str
+    default: []
+  cmdline:
+    description:
+      - Options as a config gives them. The controller checks them and turns them into O(add) and O(remove),
+        which then also drops the mitigation options of the default entry.
+    type: raw
+  trial:
+    description: A token by which the boot can be recognised in C(/proc/cmdline).
+    type: str
+    default: manual
+  unlocks_itself:
+    description: The host opens its encrypted disks unattended, by means that cannot be seen from here.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Boot once without mitigations
+  sidelab.fleet.boot_entry:
+    cmdline: mitigations=off
+"""
+
+RETURN = r"""
+boot_id:
+  description: The boot in which the change was made.
+  returned: success
+  type: str
+in_trial_boot:
+  description: Whether the running kernel was itself booted from such an entry.
+  returned: success
+  type: bool
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import cmdline
+from ..module_utils.adapter import finish
+from ..module_utils.bootloaders import one_shot
+from ..module_utils.observe import state
+
+
+def main() -> None:
+    words = {"type": "list", "elements": "str", "default": []}
+    module = AnsibleModule(
+        {
+            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+            "add": words,
+            "remove": words,
+            "cmdline": {"type": "raw"},
+            "trial": {"type": "str", "default": "manual"},
+            "unlocks_itself": {"type": "bool", "default": False},
+        },
+        supports_check_mode=True,
+    )
+    given = module.params
+
+    def apply() -> dict[str, object]:
+        if given["state"] == "absent":
+            changed = one_shot.restore(module.check_mode)
+        else:
+            add = [*given["add"], f"{cmdline.TRIAL_OPTION}={given['trial']}"]
+            changed = one_shot.arm(given["remove"], add, given["unlocks_itself"], module.check_mode)
+        token = cmdline.last_value(state.running_tokens(), cmdline.TRIAL_OPTION)
+        return {"changed": changed, "boot_id": state.boot_id(), "in_trial_boot": token is not None}
+
+    finish(module, apply)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: measure
+short_description: Run a trial's workloads and return their raw output
+description:
+  - Starts a runner that outlives the connection, and waits for it without polling.
+  - Called again with the same O(trial), it collects the same result and runs nothing twice.
+author: The Sidelab maintainers
+options:
+  parent:
+    description: As given to M(sidelab.fleet.workspace).
+    type: str
+    required: true
+  run:
+    description: As given to M(sidelab.fleet.workspace).
+    type: str
+    required: true
+  trial:
+    description: The name under which the result is spooled.
+    type: str
+    required: true
+  jobs:
+    description: The workloads, as the settings parser writes them.
+    type: list
+    elements: dict
+    required: true
+  per_process:
+    description: Mitigations to switch on for the workloads alone.
+    type: list
+    elements: str
+    choices: [store_bypass, indirect_branch]
+    default: []
+  settle_s:
+    description: How long to wait for the machine to fall quiet.
+    type: float
+    default: 0
+  secrets:
+    description: Secret environment variables by workload. They are masked in the output.
+    type: dict
+    default: {}
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.workloads
+"""
+
+RETURN = r"""
+measured:
+  description: The state C(before) and C(after), and each workload's runs.
+  returned: success
+  type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.adapter import finish
+from ..module_utils.runner import speculation, spool, trial
+from ..module_utils.runner.workspace import Workspace
+
+
+def main() -> None:
+    text = {"type": "str", "required": True}
+    module = AnsibleModule(
+        {
+            "parent": text,
+            "run": text,
+            "trial": text,
+            "jobs": {"type": "list", "elements": "dict", "required": True},
+            "per_process": {"type": "list", "elements": "str", "choices": [*speculation.CONTROLS], "default": []},
+            "settle_s": {"type": "float", "default": 0},
+            "secrets": {"type": "dict", "default": {}, "no_log": True},
+        }
+    )
+
+    def measure() -> dict[str, object]:
+        workspace = Workspace(module.params["parent"], module.params["run"])
+        workspace.open()
+        folder = workspace.spool(module.params["trial"])
+        return {"measured": spool.run_once(folder, lambda: trial.run(workspace, module.params))}
+
+    finish(module, measure)
+
+
+if __name__ == "__main__":
+    main()

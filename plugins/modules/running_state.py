@@ -1,0 +1,36 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: running_state
+short_description: Read the mitigation state of the running kernel
+description:
+  - Reads the boot id, command line, vulnerability lines, SMT, microcode and per-process state.
+author: The Sidelab maintainers
+"""
+
+EXAMPLES = r"""
+- name: Read the running state
+  sidelab.fleet.running_state:
+  register: found
+"""
+
+RETURN = r"""
+state:
+  description: What the kernel reports. What could not be read is null.
+  returned: success
+  type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.observe.state import running_state
+
+
+def main() -> None:
+    AnsibleModule({}, supports_check_mode=True).exit_json(changed=False, state=running_state())
+
+
+if __name__ == "__main__":
+    main()

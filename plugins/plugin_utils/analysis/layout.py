@@ -1,0 +1,146 @@
+"""Arrange samples into tables, rows and trials.
+
+A table is one host, kernel, workload and metric. It has a row for each of the host's configs.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..model.errors import InputError
+from ..model.metric import HIGHER, direction_of_unit
+from ..model.values import choices_hint
+from ..samples import frame
+from ..samples.frame import Codes, first_rows, group_codes
+
+MAX_ROWS = 2_000_000
+TABLE_KEYS = ["host", "kernel", "workload", "metric"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    # Labels, and the numbers of the row's `machine_id` (host and kernel), `table` and `base` (baseline row).
+    rows: pd.DataFrame
+    # Usable trials: `row`, `boot`, `round`, `value`, `cost` (the log of time per work) and noise.
+    trials: pd.DataFrame
+
+
+def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, str]) -> Layout:
+    machine = group_codes(samples["host"], samples["kernel"])
+    table = group_codes(machine, samples["workload"], samples["metric"])
+    _require_one_scale(samples, table)
+    member = group_codes(machine, samples["config"])
+    configs = _configs(samples, machine, member, baseline, planned)
+    tables = _tables(samples, machine, table)
+    if configs.groupby("machine_id").size().reindex(tables["machine_id"]).sum() > MAX_ROWS:
+        raise InputError(
+            f"the tables would have more than {MAX_ROWS:,} rows. Does the config or metric column hold "
+            "something that differs on every line?"
+        )
+    rows = tables.merge(configs, on="machine_id").sort_values(["machine_id", "table", "place"], ignore_index=True)
+    rows["base"] = np.flatnonzero(rows["is_baseline"])[pd.factorize(rows["table"])[0]]
+    rows["baseline"] = rows["config"].to_numpy()[rows["base"]]
+    span = len(configs)
+    row = pd.Index(rows["table"] * span + rows["member"]).get_indexer(pd.Index(table * span + member))
+    rows["control"] = np.bincount(row, samples["control"] == frame.YES, len(rows)) > 0
+    named_control = rows["workload"].str.lower() == "control"
+    rows["control"] |= named_control & (np.bincount(row, samples["control"] != "", len(rows)) == 0)
+    trials, rows["bad_value"] = _trials(samples, np.asarray(row, np.int64), len(rows))
+    sign = np.where(rows["better"] == HIGHER, -1.0, 1.0)
+    trials["cost"] = np.log(trials["value"]) * sign[trials["row"]]
+    return Layout(rows, trials)
+
+
+def _labels(samples: pd.DataFrame, at: Codes, names: list[str]) -> pd.DataFrame:
+    return samples[names].iloc[at].astype(str).reset_index(drop=True)
+
+
+def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
+    at = first_rows(group_codes(table, samples["unit"], samples["better"]))
+    kinds = _labels(samples, at, [*TABLE_KEYS, "unit", "better"]).assign(table=table[at])
+    kinds = kinds[kinds.duplicated("table", keep=False)]
+    # "MS" is milliseconds typed carelessly, but "Mb/s" is not "MB/s".
+    kinds["scale"] = [unit.lower() if direction_of_unit(unit) == "lower" else unit for unit in kinds["unit"]]
+    for column, shown in (("scale", "unit"), ("better", "better")):
+        differing = kinds[kinds.groupby("table")[column].transform("nunique") > 1]
+        if len(differing):
+            first = differing[differing["table"] == differing["table"].iloc[0]]
+            host, _, workload, metric = first[TABLE_KEYS].iloc[0]
+            found = " and ".join(f"'{each}'" for each in first[shown].unique())
+            raise InputError(
+                f"{workload}, {metric} on {host} has {shown} {found}, which cannot be compared. "
+                "Make them the same, or give them different metrics"
+            )
+
+
+def _configs(
+    samples: pd.DataFrame, machine: Codes, member: Codes, baseline: str | None, planned: Mapping[str, str]
+) -> pd.DataFrame:
+    at = first_rows(member)
+    configs = _labels(samples, at, ["host", "config", "cmdline"])
+    configs["machine_id"], configs["member"] = machine[at], np.arange(len(at))
+    configs["state"] = _sole_state(samples, member, len(at))
+    # A plan has its own order. Hosts in a CSV share one, so that they share a baseline where they can.
+    in_plan = configs["host"].isin(list(planned))
+    configs["place"] = np.where(in_plan, configs["member"], pd.factorize(configs["config"])[0])
+    preference = 1 * (configs["config"] == configs["host"].map(dict(planned)))
+    if baseline is not None:
+        chosen = configs["config"].str.casefold() == " ".join(baseline.split()).casefold()
+        if len(configs) and not chosen.any():
+            names = configs["config"].unique()[:30]
+            raise InputError(f"no config is named '{baseline}'. {choices_hint(baseline, names)}")
+        preference += 2 * chosen
+    ranked = configs.assign(preference=-preference).sort_values(["preference", "place"])
+    configs["is_baseline"] = ~ranked.duplicated("machine_id")
+    configs["place"] = configs["place"].where(~configs["is_baseline"], -1)
+    configs["same_state_as"] = _same_state(configs)
+    return configs.drop(columns="host")
+
+
+def _sole_state(samples: pd.DataFrame, member: Codes, members: int) -> "pd.Series[str]":
+    """A config's state, if all its trials agree on one."""
+    at = first_rows(group_codes(member, samples["state"]))
+    seen = _labels(samples, at, ["state"]).assign(member=member[at])
+    seen = seen[seen["state"] != ""].drop_duplicates("member", keep=False)
+    return seen.set_index("member")["state"].reindex(range(members), fill_value="")
+
+
+def _same_state(configs: pd.DataFrame) -> "pd.Series[str]":
+    known = configs[configs["state"] != ""].sort_values("place")
+    first = known.groupby(["machine_id", "state"])["config"].transform("first")
+    return first[first != known["config"]].reindex(configs.index, fill_value="")
+
+
+def _tables(samples: pd.DataFrame, machine: Codes, table: Codes) -> pd.DataFrame:
+    at = first_rows(table)
+    tables = _labels(samples, at, [*TABLE_KEYS, "unit", "better"])
+    tables["machine_id"], tables["table"] = machine[at], np.arange(len(at))
+    tables[["cpu", "machine"]] = _labels(samples, first_rows(machine)[machine[at]], ["cpu", "machine"])
+    # One metric speaks for its workload: the one marked so, or else the first that the input names.
+    marked = np.bincount(table, samples["primary"] == frame.YES, len(at)) > 0
+    named = tables.groupby(["workload", "metric"], sort=False).ngroup()
+    ranked = tables.assign(unmarked=~marked, named=named).sort_values(["unmarked", "named"])
+    tables["primary"] = ~ranked.duplicated(["machine_id", "workload"])
+    return tables
+
+
+def _trials(samples: pd.DataFrame, row: Codes, rows: int) -> tuple[pd.DataFrame, "np.ndarray"]:
+    """Reduce each trial to the median of its repeats. Also return each row's first impossible value."""
+    value = samples["value"].to_numpy()
+    present = ~np.isnan(value)
+    bad = present & ~(np.isfinite(value) & (value > 0))
+    bad_value = np.full(rows, np.nan)
+    bad_value[row[bad][::-1]] = value[bad][::-1]
+
+    boot = samples["boot"].cat.codes.to_numpy().astype(np.int64)
+    unnamed = (samples["boot"] == "").to_numpy()
+    boot = np.where(unnamed, len(samples["boot"].cat.categories) + np.arange(len(samples)), boot)
+    kept = np.flatnonzero(present & ~bad)
+    trial = group_codes(row[kept], boot[kept])
+    at = kept[first_rows(trial)]
+    trials = samples[["round", *frame.NOISE]].iloc[at].reset_index(drop=True)
+    trials["row"], trials["boot"] = row[at], np.where(unnamed[at], -1, boot[at])
+    trials["value"] = pd.Series(value[kept]).groupby(trial).median().to_numpy()
+    return trials, bad_value

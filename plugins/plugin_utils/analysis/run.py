@@ -1,0 +1,53 @@
+"""The whole analysis of a samples table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from . import layout, standouts, statistics, summaries, suspects, verdicts
+from .suspects import Suspicion
+
+# In `overview`, the workload of a summary. No real workload has an empty name.
+ALL_WORKLOADS = ""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    rows: pd.DataFrame
+    trials: pd.DataFrame
+    summaries: pd.DataFrame
+    # What fleet views draw: each config against its baseline, per primary metric and over all workloads.
+    overview: pd.DataFrame
+    standouts: pd.DataFrame
+    suspicions: list[Suspicion]
+    negligible_pct: float
+
+
+def analyse(
+    samples: pd.DataFrame,
+    baseline: str | None = None,
+    negligible_pct: float = 1.0,
+    planned_baselines: Mapping[str, str] | None = None,
+) -> Analysis:
+    arranged = layout.arrange(samples, baseline, planned_baselines or {})
+    rows = verdicts.of_rows(arranged, negligible_pct)
+    summary = summaries.of_rows(rows, arranged.trials, negligible_pct)
+    # Findings are picked from the whole report, so they are corrected over the whole report.
+    rows["p_report"] = statistics.holm(rows["p"].to_numpy(), np.zeros(len(rows), np.int64))
+
+    parts = [rows[rows["primary"]]]
+    if (summary["workloads"] > 1).any():
+        parts.insert(0, summary.assign(workload=ALL_WORKLOADS))
+    overview = pd.concat(parts, join="inner", ignore_index=True)
+    overview = overview[~overview["is_baseline"]]
+    return Analysis(
+        rows,
+        arranged.trials,
+        summary,
+        overview,
+        standouts.find(overview, negligible_pct),
+        suspects.find(rows, arranged.trials, negligible_pct),
+        negligible_pct,
+    )

@@ -1,0 +1,48 @@
+"""One figure per host and config: the geometric mean over the workloads' primary metrics."""
+
+import numpy as np
+import pandas as pd
+
+from . import statistics, verdicts
+
+_CARRIED = ["machine_id", "host", "kernel", "cpu", "machine", "config", "baseline", "is_baseline", "same_state_as"]
+
+
+def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
+    used = _common_workloads(rows)
+    by_config = used.groupby("member", sort=False)
+    summary = by_config[_CARRIED].first()
+    summary["workloads"] = by_config.size()
+    summary["difference"] = by_config["difference"].mean()
+    # Whatever the workloads' correlation, the error of their mean is at most the mean of their errors.
+    summary["error"] = by_config["error"].mean().where(by_config["error"].count() == summary["workloads"])
+    summary["df"], summary["rounds"] = by_config["df"].min(), by_config["rounds"].min()
+    summary["spread"] = summary["error"] * np.sqrt(summary["rounds"])
+    summary = summary.reset_index()
+
+    exact = _from_whole_trials(summary, used, trials)
+    complete = np.isclose(exact["difference"], summary["difference"], rtol=0, atol=1e-9)
+    complete &= (exact["error"].notna() & summary["error"].notna() & (summary["workloads"] > 1)).to_numpy()
+    for name in ("error", "df", "spread"):
+        summary[name] = np.where(complete, exact[name], summary[name])
+    return verdicts.with_verdicts(summary.assign(table=summary["machine_id"]), negligible_pct)
+
+
+def _common_workloads(rows: pd.DataFrame) -> pd.DataFrame:
+    """The primary rows of the workloads that every config with any result has."""
+    primary = rows[rows["primary"]]
+    compared = primary[primary.groupby("member")["difference"].transform("count") > 0]
+    lacking = compared.loc[compared["difference"].isna(), "table"]
+    return compared[~compared["table"].isin(lacking)]
+
+
+def _from_whole_trials(summary: pd.DataFrame, used: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Workloads in one boot share its luck, so average them per trial first, and compare those."""
+    position = pd.Series(pd.Index(summary["member"]).get_indexer(pd.Index(used["member"])), used.index)
+    mine = trials.assign(row=trials["row"].map(position)).dropna(subset="row").astype({"row": int})
+    mine = mine.assign(trial=np.where(mine["round"].notna(), -2 - mine["round"], mine["boot"]))
+    whole = mine[mine["trial"] != -1].groupby(["row", "trial"], sort=False)
+    means = whole.agg(cost=("cost", "mean"), parts=("cost", "size"), round=("round", "first")).reset_index()
+    means = means[means["parts"] == summary["workloads"].to_numpy()[means["row"]]]
+    base = np.flatnonzero(summary["is_baseline"])[pd.factorize(summary["machine_id"])[0]]
+    return statistics.compare(means, base)

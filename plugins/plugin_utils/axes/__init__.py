@@ -1,0 +1,1 @@
+"""Configs: what a user may ask of a host."""

@@ -1,0 +1,108 @@
+"""Fit a matrix to one host, from its survey."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils import cmdline
+from ..mitigations import options
+from ..mitigations.catalogue import catalogue
+from ..mitigations.status import Reading, read_all
+from ..model.config import Config
+from ..model.errors import HostRefusedError
+from ..model.text import some
+from ..model.values import choices_hint
+from .matrix import Row
+
+# What /proc/PID/status says of a process that has a control and has not used it, or has.
+UNRESTRICTED = {"store_bypass": "thread vulnerable", "indirect_branch": "conditional enabled"}
+RESTRICTED = {"store_bypass": "thread mitigated", "indirect_branch": "conditional disabled"}
+# `also_off` for a part of a line that has an option of its own.
+_SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
+
+
+def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[str]]:
+    """Return the host's configs, and notes for the plan."""
+    readings = read_all(state["vulnerabilities"])
+    configs, notes, lacking = [], [], []
+    for row in rows:
+        missing = _missing_controls(row.config, state)
+        if missing and not row.optional:
+            raise HostRefusedError(f"config '{row.config.name}' cannot run: {'; '.join(missing)}")
+        lacking += missing
+        if missing:
+            notes.append(f"'{row.config.name}' is left out: {'; '.join(missing)}")
+            continue
+        _check_expectations(row, readings)
+        configs.append(_with_also_off(row, readings))
+        notes += _revivals(configs[-1], readings)
+    if lacking and len(configs) < 2:
+        raise HostRefusedError(
+            f"it offers no per-process control of speculation ({'; '.join(dict.fromkeys(lacking))}), so there "
+            "is nothing to compare without a reboot. `make lab` shows a whole run on emulated guests"
+        )
+    return configs, [*notes, *_still_on(rows, readings)]
+
+
+def _missing_controls(config: Config, state: Mapping[str, Any]) -> list[str]:
+    if config.cmdline is not None:
+        return []  # another command line may offer other controls; the proof decides
+    found = state["per_process"]
+    return [
+        f"the kernel reports {control} as '{found.get(control) or 'absent'}', not as '{UNRESTRICTED[control]}'"
+        for control in config.per_process
+        if found.get(control) != UNRESTRICTED[control]
+    ]
+
+
+def _check_expectations(row: Row, readings: dict[str, Reading]) -> None:
+    for name, allowed in row.config.expect.items():
+        if name not in readings and "unknown" not in allowed:
+            raise HostRefusedError(
+                f"config '{row.config.name}' expects something of '{name}', which this kernel does not report. "
+                + choices_hint(name, readings)
+            )
+
+
+def _with_also_off(row: Row, readings: dict[str, Reading]) -> Config:
+    if not row.also_off:
+        return row.config
+    tokens = list(row.config.cmdline or [])
+    for name in row.also_off:
+        reading = readings.get(name)
+        if name in _SUBFIELD_OPTIONS:
+            line = readings["spectre_v2"].raw or "" if "spectre_v2" in readings else ""
+            tokens += [_SUBFIELD_OPTIONS[name]] if "BHI:" in line and "BHI: Not affected" not in line else []
+        elif reading and reading.affected and not reading.locked:
+            tokens.append(str(catalogue().vulnerability(name).switch_off))
+    return replace(row.config, cmdline=tokens)
+
+
+def _still_on(rows: list[Row], readings: dict[str, Reading]) -> Iterator[str]:
+    wanted_off = {name for row in rows for name in row.also_off}
+    if not wanted_off:
+        return
+    stuck = [
+        name
+        for name, reading in readings.items()
+        if reading.running and (name not in catalogue().vulnerabilities or (name in wanted_off and reading.locked))
+    ]
+    if stuck:
+        yield f"the preset has no option that turns off {some(stuck)} here, so its rows include that cost"
+
+
+def _revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+    tokens = config.cmdline or []
+    if cmdline.last_value(tokens, "mitigations") == "off":
+        return
+    stopped = {name for token in tokens if (effect := options.effect_of(token)) for name in effect.stops}
+    for coupling in catalogue().couplings:
+        present = [name for name in coupling.members if name in readings and readings[name].running]
+        off = [name for name in present if name in stopped and name not in config.expect]
+        left_on = [name for name in present if name not in stopped]
+        if coupling.revives and off and left_on:
+            more = " ".join(str(catalogue().vulnerability(name).switch_off) for name in left_on)
+            yield (
+                f"'{config.name}' will probably fail its proof: {some(off)} and {some(left_on)} share "
+                f"{coupling.mechanism}, and one left on brings back the rest. Add: {more}"
+            )

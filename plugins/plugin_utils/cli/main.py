@@ -1,0 +1,38 @@
+"""The `sidelab` command. Bad input exits 2 with one plain message."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from ..model.errors import InputError
+from ..model.text import one_line
+from . import report, state
+
+BAD_INPUT = 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="sidelab",
+        description="Reports on what CPU-vulnerability mitigations cost. To measure: ansible-playbook run-matrix.yml",
+    )
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for command in (report, state):
+        name = command.__name__.rpartition(".")[2]
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    parsed = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        parsed.run(parsed)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"sidelab: {one_line(error)}", file=sys.stderr)
+        return BAD_INPUT
+    return 0

@@ -1,0 +1,45 @@
+"""Explain a saved `grep . /sys/devices/system/cpu/vulnerabilities/*` or `lscpu`."""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+
+from ..mitigations import dump
+from ..mitigations.catalogue import catalogue
+from ..mitigations.status import STATUSES, Reading, read_all
+from ..model.errors import located
+from ..model.text import one_line, read_text
+
+MAX_MIB = 4
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the saved output, or - for standard input")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with located(arguments.file):
+        path = Path("/dev/stdin" if arguments.file == "-" else arguments.file)
+        readings = read_all(dump.parse(read_text(path, MAX_MIB)))
+    if arguments.json:
+        fields = {
+            name: {"status": r.status, "raw": r.raw, "running": r.running, "remark": r.remark or None}
+            for name, r in readings.items()
+        }
+        print(json.dumps(fields, indent=2))
+    else:
+        print("\n".join(map(one_line, _lines(list(readings.values())))))
+
+
+def _lines(readings: list[Reading]) -> list[str]:
+    titles = {reading.name: catalogue().vulnerability(reading.name).title for reading in readings}
+    width = max(map(len, titles.values()))
+    lines = []
+    for reading in readings:
+        lines.append(f"{titles[reading.name]:<{width}}  {reading.status.replace('_', ' '):<12}  {reading.raw}")
+        if reading.remark:
+            lines.append(f"{'':<{width + 14}}  ({reading.remark})")
+    counts = Counter(reading.status for reading in readings)
+    return [*lines, "", ", ".join(f"{counts[s]} {s.replace('_', ' ')}" for s in STATUSES if counts[s])]

@@ -1,0 +1,49 @@
+"""All that a report is made from."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something planned that gave no number, and why."""
+
+    host: str
+    reason: str
+    config: str = ""
+    rounds: tuple[int, ...] = ()
+    workload: str = ""
+    # A void trial that was run again with success leaves nothing missing.
+    made_good: bool = False
+
+
+@dataclass
+class HostRecord:
+    """What a run knows about a host besides its samples."""
+
+    name: str
+    # `stock`, `refused`, `lost`, `not_stock`, or, in a run that has not ended, `running` or `stopped`.
+    status: str
+    detail: str
+    survey: dict[str, Any] | None = None
+    # By config: the state in its first proven trial, and what that proof remarked.
+    states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    caveats: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    baseline: str | None = None
+    # Trials from several runs are pooled only where these agree.
+    identity: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass
+class Dataset:
+    title: str
+    samples: pd.DataFrame
+    hosts: dict[str, HostRecord] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
+
+    def incomplete_hosts(self) -> list[str]:
+        troubled = {name for name, host in self.hosts.items() if host.status != "stock"}
+        return sorted(troubled | {gap.host for gap in self.gaps if not gap.made_good})

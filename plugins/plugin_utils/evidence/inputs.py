@@ -1,0 +1,82 @@
+"""Several run folders and CSVs as one dataset, with nothing counted twice and nothing unlike pooled."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..model.errors import InputError
+from ..model.text import some
+from ..runfolder import RunFolder
+from ..samples import frame, reading
+from . import runs
+from .dataset import Dataset
+
+_TRIAL_TOKEN = re.compile(r"[0-9a-f]{16}")
+
+
+def load(paths: Sequence[Path], hints: reading.Hints | None = None) -> Dataset:
+    distinct = list({path.resolve(): path for path in paths}.values())
+    datasets = [_load_one(path, hints) for path in distinct]
+    return datasets[0] if len(datasets) == 1 else _merge(datasets)
+
+
+def _load_one(path: Path, hints: reading.Hints | None) -> Dataset:
+    if path.name == "run.json":
+        path = path.parent
+    if path.is_dir():
+        inside = sorted(str(found.parent) for found in path.glob("*/run.json"))
+        if inside and not RunFolder(path).exists():
+            raise InputError(f"{path} holds runs but is not one. Name the runs, such as {inside[-1]}")
+        return runs.read(RunFolder(path))
+    return Dataset(path.stem, reading.read(path, hints))
+
+
+def _merge(datasets: list[Dataset]) -> Dataset:
+    merged = Dataset(some([dataset.title for dataset in datasets], 3), pd.DataFrame())
+    tables: list[pd.DataFrame] = []
+    tokens: set[str] = set()
+    measured: set[tuple[str, ...]] = set()
+    last_round = 0.0
+    for number, dataset in enumerate(datasets, 1):
+        if any(dataset.samples.equals(earlier.samples) for earlier in datasets[: number - 1]):
+            continue  # a copy of a file is not more evidence
+        table = _adopt_hosts(dataset, merged)
+        boots = table["boot"].cat.categories
+        # Our tokens are unique everywhere, so one that returns is a run beside its own samples.csv.
+        table = table[~table["boot"].isin(tokens)].copy()
+        tokens |= set(filter(_TRIAL_TOKEN.fullmatch, boots))
+        labels = [b if not b or _TRIAL_TOKEN.fullmatch(b) else f"input{number}/{b}" for b in boots]
+        table["boot"] = frame.relabelled(table["boot"], labels)
+        # Round 1 here is not round 1 there, unless the files hold different parts of one experiment.
+        cells = set(table[["host", "config", "workload"]].drop_duplicates().itertuples(index=False, name=None))
+        if dataset.hosts or cells & measured:
+            shared = table["host"].isin({host for host, *_ in measured})
+            table["round"] += np.where(shared, last_round + (table["round"].min() == 0), 0)
+        measured |= cells
+        last_round = float(np.nanmax([last_round, *table["round"].unique()]))
+        tables.append(table)
+    merged.samples = frame.concatenate(tables)
+    return merged
+
+
+def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
+    """A host whose machine, matrix or workloads changed between runs appears once for each."""
+    names = {}
+    for name, record in dataset.hosts.items():
+        new_name, copies = name, 0
+        while new_name in merged.hosts and merged.hosts[new_name].identity != record.identity:
+            copies += 1
+            new_name = f"{name} ({dataset.title}{f', {copies}' if copies > 1 else ''})"
+        names[name] = new_name
+        earlier = merged.hosts.get(new_name)
+        if earlier is None or record.status != "stock":
+            merged.hosts[new_name] = replace(record, name=new_name)
+        for known in filter(None, (earlier, record)):
+            merged.hosts[new_name].states = known.states | merged.hosts[new_name].states
+    merged.gaps += [replace(gap, host=names[gap.host]) for gap in dataset.gaps]
+    hosts = dataset.samples["host"]
+    return dataset.samples.assign(host=frame.relabelled(hosts, [names.get(h, h) for h in hosts.cat.categories]))

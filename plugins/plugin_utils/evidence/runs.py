@@ -1,0 +1,167 @@
+"""Read a run folder: prove each trial again, parse its output, and account for every gap."""
+
+import hashlib
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from ..model.config import Config
+from ..model.errors import InputError
+from ..planning.plan import Plan
+from ..planning.planner import identity
+from ..proof.checks import fingerprint
+from ..runfolder import HostFolder, RunFolder, Slot, read_trial
+from ..samples import frame
+from ..workloads.workload import Workload
+from .dataset import Dataset, Gap, HostRecord
+from .trials import Judged, judge
+
+# Fewer stolen ticks than this are within the counters' resolution.
+MIN_STEAL_TICKS = 5
+_DAMAGE = (InputError, KeyError, TypeError, IndexError, AttributeError)
+
+Row = dict[str, Any]
+
+
+def read(run: RunFolder) -> Dataset:
+    run.header()
+    dataset = Dataset(run.path.resolve().name, pd.DataFrame())
+    tables = [frame.complete(pd.DataFrame())]
+    for folder in run.hosts():
+        try:
+            host = _HostReader(folder)
+            rows = list(host.rows())
+        except _DAMAGE as error:
+            # One damaged host must not cost the others their report.
+            dataset.hosts[folder.name] = HostRecord(folder.name, "refused", _damage(error))
+            continue
+        dataset.hosts[folder.name] = host.record
+        dataset.gaps += host.gaps()
+        tables.append(pd.DataFrame(rows))
+    filled = [table for table in tables if len(table)] or tables
+    dataset.samples = frame.complete(pd.concat(filled, ignore_index=True))
+    return dataset
+
+
+def _damage(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"its files in the run folder are damaged ({error!r})"
+
+
+class _HostReader:
+    def __init__(self, folder: HostFolder) -> None:
+        self._folder = folder
+        status = folder.read("status") if folder.has("status") else {"state": "running", "detail": ""}
+        self.record = HostRecord(folder.name, status["state"], status["detail"])
+        self._plan = Plan.from_stored(folder.read("plan")) if folder.has("plan") else None
+        self._survey = folder.read("survey") if self._plan else {}
+        self._proven: set[Slot] = set()
+        self._failures: list[tuple[Slot, str, str]] = []
+        if self._plan:
+            self.record.survey, self.record.notes = self._survey, self._plan.notes
+            self.record.baseline = self._plan.configs[0].name
+            self.record.identity = identity(self._plan, self._survey)
+
+    def rows(self) -> Iterator[Row]:
+        if self._plan is None:
+            return
+        measured = defaultdict(list)
+        for slot, _, path in self._folder.trial_files():
+            config = self._plan.config(slot)
+            try:
+                trial = read_trial(path)
+                judged = judge(trial, config, self._plan.workloads, self._survey["state"])
+            except _DAMAGE as error:
+                judged = Judged(void=_damage(error))
+            if judged.void:
+                self._failures.append((slot, "", judged.void))
+            else:
+                self._proven.add(slot)
+                self._failures += [(slot, name, reason) for name, reason in judged.failures.items()]
+                self.record.states.setdefault(config.name, trial["before"])
+                self.record.caveats.setdefault(config.name, judged.caveats)
+                measured[config.name].append((trial, judged))
+        for workload in self._plan.workloads:
+            for config in self._plan.configs:
+                yield from self._rows_of(workload, config, measured[config.name])
+
+    def _rows_of(self, workload: Workload, config: Config, trials: list[tuple[Row, Judged]]) -> Iterator[Row]:
+        machine = self._survey["machine"]
+        kind = "emulated" if machine["emulated"] else "virtual" if machine["hypervisor"] else "physical"
+        shared = {
+            "host": self.record.name,
+            "config": config.name,
+            "workload": workload.name,
+            "kernel": self._survey["state"]["kernel"],
+            "cpu": machine["cpu"]["name"],
+            "machine": kind,
+            "cmdline": config.summary,
+            "control": frame.YES if workload.control and self._spares_computation(config) else frame.NO,
+        }
+        usable = [(trial, judged) for trial, judged in trials if workload.name in judged.repeats]
+        for trial, judged in usable:
+            state = hashlib.sha256(repr(fingerprint(trial["before"])).encode()).hexdigest()[:12]
+            of_trial = {"boot": trial["token"], "round": trial["round"], "state": f"s{state}"}
+            of_trial |= _noise(trial, workload.name)
+            for repeat in judged.repeats[workload.name]:
+                for each in repeat:
+                    yield {**shared, **of_trial, **_described(each.metric), "value": each.value}
+        if not usable:
+            # An empty value keeps the config's row in the table, as `missing`.
+            for metric in workload.metrics:
+                yield {**shared, **_described(metric), "boot": "", "state": "", "value": math.nan}
+
+    def _spares_computation(self, config: Config) -> bool:
+        """Whether, against the baseline, a config changes nothing that slows plain computation."""
+        states = [self.record.states.get(name) for name in (config.name, self.record.baseline or "")]
+        acting = [_acting_on_computation(state) for state in states if state]
+        return all(each == acting[0] for each in acting)
+
+    def gaps(self) -> list[Gap]:
+        if self._plan is None:
+            return []
+        rounds = defaultdict(list)
+        for slot, workload, reason in self._failures:
+            rounds[slot.config, workload, reason, not workload and slot in self._proven].append(slot.round)
+        failed = {slot for slot, workload, _ in self._failures if not workload}
+        given_up = {slot.config for slot in failed - self._proven}
+        for slot in sorted({*self._plan.slots} - self._proven - failed):
+            rounds[slot.config, "", self._why_not_run(slot.config in given_up), False].append(slot.round)
+        return [
+            Gap(self.record.name, reason, self._plan.configs[config - 1].name, tuple(numbers), workload, made_good)
+            for (config, workload, reason, made_good), numbers in rounds.items()
+        ]
+
+    def _why_not_run(self, has_failed: bool) -> str:
+        if self.record.status == "stock" and not self.record.detail and has_failed:
+            return "not run: the config was given up after failing twice"
+        return f"not run: {self.record.detail or 'the run was interrupted, or has not ended'}"
+
+
+def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
+    bypass = state["per_process"].get("store_bypass") or ""
+    branch = state["per_process"].get("indirect_branch") or ""
+    return (
+        "mitigated" in bypass,
+        bool(state["smt_active"]) and "disabled" in branch,  # STIBP
+        state["smt_active"],
+        state["microcode"],
+    )
+
+
+def _described(metric: Any) -> Row:
+    primary = frame.YES if metric.primary else frame.NO
+    return {"metric": metric.name, "unit": metric.unit, "better": metric.better, "primary": primary}
+
+
+def _noise(trial: Mapping[str, Any], workload: str) -> Row:
+    before, after = (trial["workloads"][workload][moment] for moment in ("noise_before", "noise_after"))
+    stolen, busy = (after[ticks] - before[ticks] for ticks in ("steal_ticks", "busy_ticks"))
+    counted = None not in (before["throttle_events"], after["throttle_events"])
+    return {
+        "steal_pct": round(100 * stolen / (stolen + busy), 2) if stolen >= MIN_STEAL_TICKS else 0.0,
+        "throttle_events": after["throttle_events"] - before["throttle_events"] if counted else math.nan,
+        "busy_cpus": trial["settled"]["busy_cpus"],
+    }

@@ -1,0 +1,47 @@
+"""What one stored trial is good for. Derived on every reading, so a better proof mends old runs too."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..model.config import Config
+from ..model.errors import InputError
+from ..parsers.base import Measurement, Output
+from ..parsers.registry import PARSERS
+from ..proof.checks import prove_trial
+from ..workloads.workload import Workload
+
+
+@dataclass(frozen=True)
+class Judged:
+    # Why the whole trial gives no numbers.
+    void: str | None = None
+    caveats: list[str] = field(default_factory=list)
+    # By workload: each repeat's measurements, or why there are none.
+    repeats: dict[str, list[list[Measurement]]] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+def judge(
+    trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload], stock: Mapping[str, Any]
+) -> Judged:
+    if trial["failure"]:
+        return Judged(void=trial["failure"])
+    proof = prove_trial(config, trial, stock)
+    if proof.mismatches:
+        return Judged(void="; ".join(proof.mismatches))
+    judged = Judged(caveats=proof.caveats)
+    for workload in workloads:
+        record = trial["workloads"][workload.name]
+        if record["failure"]:
+            judged.failures[workload.name] = record["failure"]
+            continue
+        try:
+            judged.repeats[workload.name] = [
+                PARSERS[workload.parser](Output(run["seconds"], run["stdout"], run["stderr"]), workload.metrics)
+                for run in record["runs"]
+                if not run["warmup"]
+            ]
+        except InputError as error:
+            judged.failures[workload.name] = f"gave no result: {error}"
+    return judged

@@ -1,0 +1,1 @@
+"""What is known about vulnerabilities, their status lines and their options."""

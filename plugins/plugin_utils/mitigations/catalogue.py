@@ -1,0 +1,78 @@
+"""catalogue.yml, typed."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from ..model.text import read_yaml
+
+
+@dataclass(frozen=True)
+class Vulnerability:
+    title: str
+    switch_off: str | None = None
+    attempted: str | None = None
+    free: str | None = None
+    locked: str | None = None
+    volatile: str | None = None
+
+
+@dataclass(frozen=True)
+class Effect:
+    stops: list[str] = field(default_factory=list)
+    starts: list[str] = field(default_factory=list)
+    shows: dict[str, str] = field(default_factory=dict)
+    hides: dict[str, str] = field(default_factory=dict)
+    flags: dict[str, bool] = field(default_factory=dict)
+    smt_off: bool | list[str] = False
+    unseen: bool = False
+
+
+@dataclass(frozen=True)
+class Coupling:
+    mechanism: str
+    members: list[str]
+    revives: bool
+
+
+@dataclass(frozen=True)
+class AttackVectors:
+    vectors: list[str]
+    stops: list[str]
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    vulnerabilities: dict[str, Vulnerability]
+    options: dict[str, dict[str, Effect]]
+    couplings: list[Coupling]
+    attack_vectors: list[AttackVectors]
+    open_parts: str
+    smt_is_safe: str
+    survives_off: dict[str, dict[str, str]]
+    inherited: list[str]
+    on_by_default: list[str]
+    mistaken_for: dict[str, str]
+    not_misspelt: list[str]
+    strands: str
+
+    def vulnerability(self, name: str) -> Vulnerability:
+        """One that is newer than the catalogue goes by its file's name."""
+        return self.vulnerabilities.get(name) or Vulnerability(name)
+
+    @property
+    def vector_names(self) -> set[str]:
+        return {vector for rule in self.attack_vectors for vector in rule.vectors}
+
+
+@cache
+def catalogue() -> Catalogue:
+    data = read_yaml(Path(__file__).with_suffix(".yml"))
+    data["vulnerabilities"] = {name: Vulnerability(**row) for name, row in data["vulnerabilities"].items()}
+    data["options"] = {
+        name: {value: Effect(**effect) for value, effect in values.items()}
+        for name, values in data["options"].items()
+    }
+    data["couplings"] = [Coupling(**row) for row in data["couplings"]]
+    data["attack_vectors"] = [AttackVectors(**row) for row in data["attack_vectors"]]
+    return Catalogue(**data)

@@ -1,0 +1,140 @@
+"""Kernel options as people type them, checked before they can reach a kernel."""
+
+import re
+from collections.abc import Sequence
+
+from ...module_utils import cmdline
+from ..model import values
+from ..model.errors import InputError
+from .catalogue import Effect, catalogue
+
+_RESERVED = (cmdline.TRIAL_OPTION, "BOOT_IMAGE", "initrd", "__")
+
+
+def parse(typed: object) -> list[str]:
+    """Return the tokens that the kernel should get."""
+    if isinstance(typed, dict):
+        pairs = [f"{key}={ {False: 'off', True: 'on'}.get(value, value) }" for key, value in _scalars(typed)]
+        raise InputError(f"options are written as text, not as a mapping: \"{' '.join(pairs)}\"")
+    line = " ".join(map(values.text, typed)) if isinstance(typed, list) else values.text(typed)
+    line = " ".join(line.split())
+    if len(line) > cmdline.MAX_LENGTH:
+        raise InputError(f"it is longer than the {cmdline.MAX_LENGTH} characters that a kernel takes")
+    if odd := re.search(r"[^ -~]|[\\'`]", line):
+        raise InputError(f"{odd[0]!r} cannot be passed to a kernel. Use plain ASCII, and double quotes only")
+    if line.count('"') % 2:
+        raise InputError("a double quote is not closed")
+    tokens = list(dict.fromkeys(_without_list_commas(cmdline.split(line))))
+    for token in tokens:
+        _check(token, tokens)
+    _check_agreement(tokens)
+    return tokens
+
+
+def effect_of(token: str) -> Effect | None:
+    """What a mitigation option must be seen to do; None for any other token."""
+    name, value = cmdline.name_of(token), cmdline.value_of(token)
+    if value == "":
+        return None
+    if name == "mitigations" and value and (vectors := vectors_of(token)):
+        value = ",".join(part for part in value.split(",") if part not in vectors) or "auto"
+        if value == "off":
+            return None
+    return catalogue().options.get(name, {}).get(value or "")
+
+
+def vectors_of(token: str) -> set[str]:
+    """The attack vectors that a `mitigations=` token turns off. They follow the first item."""
+    return catalogue().vector_names.intersection((cmdline.value_of(token) or "").split(",")[1:])
+
+
+def replaced_names(tokens: Sequence[str]) -> list[str]:
+    """The options of a stock line that give way to a config with these tokens."""
+    known = catalogue()
+    return sorted({*known.options} - {*known.inherited} | {cmdline.name_of(token) for token in tokens})
+
+
+def _scalars(typed: dict[object, object]) -> list[tuple[object, object]]:
+    return [(key, value if isinstance(value, bool) else str(value)) for key, value in typed.items()]
+
+
+def _without_list_commas(tokens: list[str]) -> list[str]:
+    """Understand `a, b` as printed in articles: one value where that is a valid one, else two options."""
+    result: list[str] = []
+    after_comma = False
+    for token in tokens:
+        bare = token.strip(",;")
+        after_comma = after_comma or token.startswith(",")
+        if result and bare and after_comma and effect_of(f"{result[-1]},{bare}"):
+            result[-1] += f",{bare}"
+        elif result and bare and after_comma and not _is_option(result[-1], bare):
+            raise InputError(
+                f"'{result[-1]}, {bare}' is ambiguous. Write '{result[-1]},{bare}' for one option, "
+                f"or '{result[-1]} {bare}' for two"
+            )
+        elif bare:
+            result.append(bare)
+        after_comma = token.endswith(",")
+    return result
+
+
+def _is_option(previous: str, token: str) -> bool:
+    known = catalogue().options
+    return "=" not in previous or cmdline.name_of(token) in known or cmdline.name_of(previous) in known
+
+
+def _check(token: str, tokens: list[str]) -> None:
+    name = cmdline.name_of(token)
+    known = catalogue()
+    if not name or token.endswith("=") and name in known.options:
+        raise InputError(f"'{token}' is incomplete. Write name=value with no space around the =")
+    if name in _RESERVED:
+        raise InputError(f"'{token}' cannot be set by a config. Leave it out")
+    if re.match(known.strands, cmdline.canonical(token)):
+        raise InputError(f"'{token}' would leave the host waiting at its console. Leave it out")
+    if name not in known.options:
+        if meant := _meant(name):
+            raise InputError(f"the kernel would ignore '{token}'. Did you mean {' or '.join(_forms(meant))}?")
+    elif effect_of(token) is None:
+        pieces = re.split(r"[,;]", token)
+        if len(pieces) > 1 and all(effect_of(piece) for piece in pieces):
+            corrected = " ".join(" ".join(pieces) if each == token else each for each in tokens)
+            raise InputError(f"options are separated by spaces, not commas. Write: {corrected}")
+        raise InputError(f"the kernel does not know '{token}'. Choose from: {', '.join(_forms(name))}")
+
+
+def _forms(name: str) -> list[str]:
+    return [f"{name}={value}" if value else name for value in catalogue().options[name]]
+
+
+def _meant(name: str) -> str | None:
+    known = catalogue()
+    if name in known.not_misspelt:
+        return None
+    lower = name.lower()
+    if lower in known.mistaken_for:
+        return known.mistaken_for[lower]
+    distance, nearest = min((_edits(lower, option), option) for option in known.options)
+    return nearest if distance <= (2 if len(nearest) > 7 else 1) else None
+
+
+def _edits(typed: str, known: str) -> int:
+    """Letters added, dropped, changed or swapped between two words."""
+    rows = [list(range(len(known) + 1))]
+    for i, letter in enumerate(typed[:40], 1):
+        row = [i]
+        for j, other in enumerate(known, 1):
+            cost = min(rows[-1][j] + 1, row[-1] + 1, rows[-1][j - 1] + (letter != other))
+            swapped = i > 1 and j > 1 and letter == known[j - 2] and typed[i - 2] == other
+            row.append(min(cost, rows[-2][j - 2] + 1) if swapped else cost)
+        rows.append(row)
+    return rows[-1][-1]
+
+
+def _check_agreement(tokens: list[str]) -> None:
+    effects = [(token, effect) for token in tokens if (effect := effect_of(token))]
+    for at, (first, one) in enumerate(effects):
+        for second, other in effects[at + 1 :]:
+            opposed = {*one.stops} & {*other.starts} or {*one.starts} & {*other.stops}
+            if opposed or cmdline.name_of(first) == cmdline.name_of(second):
+                raise InputError(f"'{first}' and '{second}' contradict each other. Keep one")

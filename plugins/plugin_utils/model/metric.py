@@ -1,0 +1,47 @@
+"""A metric: one kind of number that a workload yields."""
+
+import re
+from dataclasses import dataclass
+
+LOWER, HIGHER = "lower", "higher"
+
+_TIME = (
+    r"(?:[nuµμm]?s|[nuµμm]?secs?|(?:nano|micro|milli)?seconds?|mins?|minutes?|h|hrs?|hours?|cycles|ticks)"
+)
+_DIRECTIONS = (
+    # Time per something, or plain time.
+    (LOWER, rf"{_TIME}(?:\s*(?:/|per)\s*[\w ]+)?"),
+    (HIGHER, rf"[\w ]*(?:/| per ){_TIME}|[kmgt]?(?:iops|ops|flops|ips|bps)|[tqrf]ps|ups|pts|points|score|marks?"),
+)
+_LOWER_WORDS = re.compile(r"time|latency|duration|elapsed|seconds", re.IGNORECASE)
+_HIGHER_WORDS = re.compile(r"score|throughput|bandwidth|points|iops|per second|\b[tqrf]ps\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    unit: str
+    better: str
+    primary: bool = False
+    # For the `patterns` parser: a regular expression whose one group is the number.
+    pattern: str | None = None
+
+
+def direction_of_unit(unit: str) -> str | None:
+    """Whether less or more is better, where the unit settles it."""
+    spelt = " ".join(unit.lower().split())
+    return next((better for better, pattern in _DIRECTIONS if re.fullmatch(pattern, spelt)), None)
+
+
+def direction_of_heading(heading: str) -> str | None:
+    higher = _HIGHER_WORDS.search(heading)
+    lower = _LOWER_WORDS.search(heading)
+    return None if bool(higher) == bool(lower) else HIGHER if higher else LOWER
+
+
+def direction_of_word(word: str) -> str | None:
+    """Read `lower`, `Higher is better`, `HIB` and their kin."""
+    first = re.split(r"[\s_-]", word.strip().lower())[0]
+    if first in ("lower", "low", "less", "smaller", "fewer", "min", "lib", "↓"):
+        return LOWER
+    return HIGHER if first in ("higher", "high", "more", "bigger", "larger", "max", "hib", "↑") else None

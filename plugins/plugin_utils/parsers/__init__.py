@@ -1,0 +1,1 @@
+"""From a tool's output to numbers."""

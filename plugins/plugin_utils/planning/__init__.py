@@ -1,0 +1,1 @@
+"""From settings and a survey to what each host will do."""

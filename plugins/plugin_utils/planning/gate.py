@@ -1,0 +1,28 @@
+"""Faults that stop the whole run, as one message however many hosts share them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from ..model.errors import InputError
+from ..model.text import some
+
+Checked = Mapping[str, Mapping[str, Any]]
+
+
+def require_sound_settings(checked: Checked) -> None:
+    hosts_by_problem = defaultdict(list)
+    for host, result in checked.items():
+        if result["problem"]:
+            hosts_by_problem[result["problem"]].append(host)
+    if hosts_by_problem:
+        lines = [f"{problem} (on {some(hosts)})" for problem, hosts in hosts_by_problem.items()]
+        raise InputError("\n".join([*lines[:10], "No host was changed."]))
+
+
+def require_consent(checked: Checked) -> None:
+    if hosts := [host for host, result in checked.items() if result["lacks_consent"]]:
+        raise InputError(
+            f"The matrix reboots {some(hosts)}, and that needs consent. Set sidelab_reboot_ok: true in the "
+            "inventory or in group_vars/fleet.yml, or choose sidelab_matrix: per_process.\nNo host was changed."
+        )

@@ -1,0 +1,53 @@
+"""A host's plan: what it will run, and in which order."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from ..model.config import Config
+from ..runfolder import Slot
+from ..workloads.workload import Workload
+
+
+@dataclass(frozen=True)
+class Plan:
+    configs: list[Config]
+    workloads: list[Workload]
+    # For each round, the configs' positions in the order in which they run.
+    order: list[list[int]]
+    # If one config needs a boot, all get one: a fresh boot and a long-running one are not alike.
+    reboots: bool
+    notes: list[str]
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [Slot(number, config) for number, configs in enumerate(self.order, 1) for config in configs]
+
+    def config(self, slot: Slot) -> Config:
+        return self.configs[slot.config - 1]
+
+    def stored(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(
+            [Config.from_stored(config) for config in stored["configs"]],
+            [Workload.from_stored(workload) for workload in stored["workloads"]],
+            stored["order"],
+            stored["reboots"],
+            stored["notes"],
+        )
+
+
+def shuffled_rounds(seed: int, host: str, rounds: int, configs: int) -> list[list[int]]:
+    """Each round's order depends on seed, host and round alone, and not on Python's version."""
+
+    def order(number: int) -> list[int]:
+        def lot(config: int) -> bytes:
+            return hashlib.sha256(f"{seed}\0{host}\0{number}\0{config}".encode()).digest()
+
+        return sorted(range(1, configs + 1), key=lot)
+
+    return [order(number) for number in range(1, rounds + 1)]

@@ -1,0 +1,110 @@
+"""Make a host's plan, or refuse the host."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils import cmdline
+from ..axes.fitting import fit
+from ..mitigations import options
+from ..model.config import Config
+from ..model.errors import HostRefusedError
+from ..runfolder import HostFolder
+from ..settings import Settings
+from .plan import Plan, shuffled_rounds
+
+Survey = Mapping[str, Any]
+TOKEN_LENGTH = 16
+
+
+def make(host: str, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None) -> Plan:
+    if not survey["state"]["vulnerabilities"]:
+        raise HostRefusedError(
+            "its kernel reports no vulnerability lines, so no config could be proven. Linux 4.15 or newer does"
+        )
+    if settings.reboots and (reasons := list(_against_rebooting(settings, survey, controller_boot_id))):
+        raise HostRefusedError(". Also, ".join(reasons))
+    configs, notes = fit(settings.matrix, survey["state"])
+    if settings.reboots:
+        for config in configs:
+            _check_length(config, survey)
+    unmet = [f"workload '{name}': {need}" for name, needs in survey["unmet_needs"].items() for need in needs]
+    if unmet:
+        raise HostRefusedError("; ".join(unmet))
+    order = shuffled_rounds(seed, host, settings.rounds, len(configs))
+    return Plan(configs, settings.workloads, order, settings.reboots, notes)
+
+
+def continuing(plan: Plan, survey: Survey, folder: HostFolder) -> Plan:
+    """The plan for a host that has trials in this run already. Unlike trials must never be pooled."""
+    earlier = Plan.from_stored(folder.read("plan"))
+    then, now = identity(earlier, folder.read("survey")), identity(plan, survey)
+    if changed := [what for what in now if now[what] != then[what]]:
+        raise HostRefusedError(
+            f"this run already has trials of it, and its {' and '.join(changed)} changed since. "
+            "Choose another sidelab_run"
+        )
+    return replace(plan, order=max(plan.order, earlier.order, key=len))
+
+
+def identity(plan: Plan, survey: Survey) -> dict[str, object]:
+    """What two sets of trials must share to be pooled."""
+    state = survey["state"]
+    return {
+        "matrix": plan.configs,
+        "workloads": [replace(workload, files={}) for workload in plan.workloads],
+        "CPU": (survey["machine"]["cpu"]["name"], survey["machine"]["topology"]),
+        "kernel": state["kernel"],
+        "command line": state["cmdline"],
+        "microcode": state["microcode"],
+        "BIOS": state["bios_version"],
+    }
+
+
+def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: str | None) -> Iterator[str]:
+    boot, state = survey["boot"], survey["state"]
+    instead = "Give it sidelab_matrix: per_process, which needs no reboot"
+    # One kernel has one boot id, whatever name, address, tunnel or container it is reached by.
+    if state["boot_id"] == controller_boot_id:
+        yield f"it is the machine that runs this playbook, or a container on it, and is never rebooted. {instead}"
+    elif survey["machine"]["container"]:
+        yield f"it is a container, which cannot boot a kernel of its own. {instead}"
+    elif boot["touched"] or boot["leftovers"]:
+        yield "another run is using it, or was interrupted. If none is running, run playbooks/restore.yml"
+    else:
+        for hazard in boot["hazards"]:
+            if not (hazard["kind"] == "passphrase" and settings.unlocks_itself):
+                yield hazard["message"]
+        if boot["not_default"]:
+            yield boot["not_default"]
+
+
+def _check_length(config: Config, survey: Survey) -> None:
+    added = config.cmdline or []
+    removed = [] if config.cmdline is None else options.replaced_names(added)
+    ours = [f"{cmdline.TRIAL_OPTION}={'0' * TOKEN_LENGTH}", *survey["boot"]["fallback_options"]]
+    length = len(" ".join(cmdline.edit(cmdline.split(survey["state"]["cmdline"]), removed, [*added, *ours])))
+    if length > cmdline.MAX_LENGTH:
+        raise HostRefusedError(
+            f"config '{config.name}' makes a command line of {length} characters, and the kernel cuts it at "
+            f"{cmdline.MAX_LENGTH}. Shorten the config or the host's own line"
+        )
+
+
+def why_not_surveyed(failure: Mapping[str, Any]) -> str:
+    text = failure_text(failure)
+    if not failure.get("lost") and re.search(r"sudo|become|privilege", text, re.IGNORECASE):
+        return (
+            f"changing its boot entry needs root, and becoming root failed: {text}. "
+            "Give the sudo password with --ask-become-pass or ansible_become_password"
+        )
+    return text
+
+
+def failure_text(failure: Mapping[str, Any]) -> str:
+    """The gist of a failed task's result."""
+    crash = f"{failure.get('module_stdout') or ''}\n{failure.get('module_stderr') or ''}"
+    lines = [line for line in crash.splitlines() if line.strip() and not line.startswith("Shared connection")]
+    text = lines[-1] if lines else str(failure.get("msg") or "a task failed")
+    return " ".join(text.removeprefix("Task failed: ").split())[:1000]

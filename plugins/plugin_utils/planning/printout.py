@@ -1,0 +1,45 @@
+"""The plan in words, before anything happens."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from ..model.text import count, one_line, some
+from .plan import Plan
+
+
+def describe(plan: Plan, trials: int) -> dict[str, Any]:
+    """One host's part. Hosts whose text is the same are printed together."""
+    # The last reboot returns the host to stock.
+    reboots = trials + 1 if plan.reboots and trials else 0
+    done = len(plan.slots) - trials
+    width = max(len(config.name) for config in plan.configs)
+    lines = [
+        f"{count(len(plan.configs), 'config')} x {count(len(plan.order), 'shuffled round')}"
+        + (f", less {done} already done" if done else "")
+        + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}",
+        *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
+        "workloads: " + ", ".join(f"{w.name} ({w.job.warmup} warm-up + {w.job.repeats})" for w in plan.workloads),
+        *(f"note: {note}" for note in plan.notes),
+    ]
+    return {"lines": lines, "trials": trials, "reboots": reboots}
+
+
+def refusal(reason: str) -> dict[str, Any]:
+    return {"lines": [f"REFUSED: {reason}"], "trials": 0, "reboots": 0, "refused": True}
+
+
+def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]]) -> str:
+    alike = defaultdict(list)
+    for host, part in hosts.items():
+        alike[bool(part.get("refused")), tuple(part["lines"])].append(host)
+    lines = [f"Plan for run {run} (seed {seed})"]
+    for (refused, text), names in sorted(alike.items(), key=lambda group: group[0][0]):
+        # Every refused host is named, however many there are.
+        heading = ", ".join(names) if refused else some(names, 12)
+        lines += ["", f"{heading}{', each' if len(names) > 1 else ''}:", *(f"  {line}" for line in text)]
+    refusals = sum(bool(part.get("refused")) for part in hosts.values())
+    trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
+    total = f"In all: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(len(hosts) - refusals, 'host')}"
+    lines += ["", total + (f"; {refusals} refused." if refusals else ".")]
+    return "\n".join(map(one_line, lines))

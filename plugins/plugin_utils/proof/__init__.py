@@ -1,0 +1,1 @@
+"""What a host reported, held against what its config asked for."""

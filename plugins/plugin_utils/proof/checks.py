@@ -1,0 +1,171 @@
+"""The three proofs: of a state, of a whole trial, and of the return to stock."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils import cmdline
+from ..axes.fitting import RESTRICTED, UNRESTRICTED
+from ..mitigations import options
+from ..mitigations.catalogue import catalogue
+from ..mitigations.status import UNKNOWN, read_all
+from ..model.config import Config
+from . import effects
+from .effects import Finding, State
+
+# What no config of this release changes, and so every trial must share with the stock state.
+FIXED = {"kernel": "the kernel", "microcode": "the microcode", "bios_version": "the BIOS version"}
+# What must hold still while workloads run.
+STEADY = {
+    **FIXED,
+    "boot_id": "the boot id",
+    "cmdline": "the command line",
+    "smt_active": "SMT",
+    "online_cpus": "the number of online CPUs",
+    "per_process": "the per-process state",
+}
+
+
+@dataclass(frozen=True)
+class Boot:
+    """The boot that a trial asked for."""
+
+    token: str
+    # The boot in which its entry was armed.
+    previous_id: str | None
+
+
+@dataclass(frozen=True)
+class Proof:
+    mismatches: list[str]
+    caveats: list[str]
+
+    @classmethod
+    def of(cls, findings: Iterable[Finding]) -> "Proof":
+        distinct = list(dict.fromkeys(findings))
+        return cls([f.text for f in distinct if not f.caveat], [f.text for f in distinct if f.caveat])
+
+
+def prove_boot(config: Config, state: State, stock: State | None, boot: Boot | None) -> Proof:
+    """Is the machine in this config? Per-process state is left to `prove_trial`."""
+    wrong_boot = list(_boot(config, state, boot)) if boot else []
+    # In the wrong boot everything else differs too, and listing it would bury the cause.
+    return Proof.of(wrong_boot or _machine(config, state, stock))
+
+
+def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof:
+    before, after = trial["before"], trial["after"]
+    boot = Boot(trial["token"], trial["armed_in_boot"]) if trial["rebooted"] else None
+    proof = prove_boot(config, before, stock, boot)
+    if proof.mismatches:
+        return proof
+    changes = _differences(before, after, STEADY, "changed during the workloads")
+    return Proof([*_per_process(config, before, stock), *changes], proof.caveats)
+
+
+def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool = True) -> list[str]:
+    """List how a host, surveyed again, differs from how it was found."""
+    state = survey["state"]
+    problems = [f"{thing} is still there" for thing in survey["boot"].get("leftovers", [])]
+    if with_boot and cmdline.last_value(cmdline.split(state["cmdline"]), cmdline.TRIAL_OPTION):
+        return [*problems, "it still runs a trial's command line"]
+    if stock is None:
+        return [*problems, *filter(None, [survey["boot"].get("not_default")])]
+    fields = {name: words for name, words in STEADY.items() if name not in ("boot_id", "per_process")}
+    return [*problems, *_differences(stock, state, fields, "changed")]
+
+
+def fingerprint(state: State) -> tuple[Any, ...]:
+    """Equal for two boots that nothing the kernel reports can tell apart."""
+    unseen = [
+        cmdline.canonical(token)
+        for token in cmdline.split(state["cmdline"])
+        if cmdline.name_of(token) != cmdline.TRIAL_OPTION and ((e := options.effect_of(token)) is None or e.unseen)
+    ]
+    return (
+        *(str(state[field]) for field in (*FIXED, "smt_active", "online_cpus", "flags")),
+        *sorted(state["per_process"].items()),
+        *sorted(state["vulnerabilities"].items()),
+        *unseen,
+    )
+
+
+def _boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
+    if not state["boot_id"] or state["boot_id"] == boot.previous_id:
+        yield Finding("the host did not reboot: its boot id is unchanged")
+    running = cmdline.split(state["cmdline"])
+    if cmdline.last_value(running, cmdline.TRIAL_OPTION) != boot.token:
+        missing = " ".join([*_missing(config, running), f"{cmdline.TRIAL_OPTION}={boot.token}"])
+        yield Finding(
+            f"the host is not running the trial's entry, which failed to boot or was ignored: "
+            f"/proc/cmdline lacks {missing}"
+        )
+
+
+def _missing(config: Config, running: list[str]) -> list[str]:
+    present = {cmdline.canonical(token) for token in cmdline.kernel_part(running)}
+    return [t for t in config.cmdline or [] if cmdline.canonical(cmdline.redact(t)) not in present]
+
+
+def _machine(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
+    if not state["vulnerabilities"]:
+        yield Finding("the kernel reports no vulnerability lines")
+    yield from _command_line(config, state, stock)
+    yield from effects.of_options(config, state)
+    yield from effects.of_smt(config, state, stock)
+    readings = read_all(state["vulnerabilities"])
+    for name, allowed in config.expect.items():
+        status, raw = (readings[name].status, readings[name].raw) if name in readings else (UNKNOWN, None)
+        if status not in allowed:
+            yield Finding(f"{name} is {status} ('{raw or 'not reported'}'), not {' or '.join(allowed)} as expected")
+    if stock:
+        same_lines = config.cmdline is None
+        yield from map(Finding, _differences(stock, state, FIXED, "differs from the survey", same_lines))
+
+
+def _command_line(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
+    running = cmdline.split(state["cmdline"])
+    if missing := _missing(config, running):
+        yield Finding(f"/proc/cmdline lacks {' '.join(missing)}")
+    replaced = [] if config.cmdline is None else options.replaced_names(config.cmdline)
+    kept = cmdline.edit(cmdline.split(stock["cmdline"]), replaced, []) if stock else []
+    wanted = {cmdline.canonical(cmdline.redact(token)) for token in [*kept, *(config.cmdline or [])]}
+    watched = catalogue().options if stock else replaced
+    for token in cmdline.kernel_part(running):
+        if cmdline.name_of(token) in watched and cmdline.canonical(token) not in wanted:
+            yield Finding(f"/proc/cmdline has {token}, which the config did not ask for")
+    present = {cmdline.canonical(token) for token in running}
+    # Ubuntu's GRUB derives vt.handoff from the state of the display, and BOOT_IMAGE may name a link.
+    lost = [t for t in kept if cmdline.canonical(t) not in present and not t.startswith(("vt.handoff", "BOOT_IMAGE"))]
+    if lost:
+        yield Finding(f"/proc/cmdline lacks the host's own {' '.join(lost)}")
+
+
+def _per_process(config: Config, state: State, stock: State) -> Iterator[str]:
+    for control, restricted in RESTRICTED.items():
+        found = state["per_process"].get(control)
+        if control in config.per_process:
+            if found != restricted:
+                yield f"the workloads' {control} is '{found}', not '{restricted}'"
+        elif found != stock["per_process"].get(control) and (
+            config.cmdline is None or (found == restricted and stock["per_process"][control] == UNRESTRICTED[control])
+        ):
+            yield f"the workloads' {control} is '{found}', which the config did not ask for"
+
+
+def _differences(
+    then: State, now: State, fields: Mapping[str, str], verb: str, with_lines: bool = True
+) -> Iterator[str]:
+    for field, words in fields.items():
+        if then[field] != now[field]:
+            yield f"{words} {verb}: {_shown(then[field])} became {_shown(now[field])}"
+    if with_lines:
+        old, new = read_all(then["vulnerabilities"]), read_all(now["vulnerabilities"])
+        for name in sorted(old.keys() | new.keys()):
+            if name not in old or name not in new or old[name].steady != new[name].steady:
+                lines = (side["vulnerabilities"].get(name) for side in (then, now))
+                yield f"{name} {verb}: {' became '.join(map(_shown, lines))}"
+
+
+def _shown(value: object) -> str:
+    return f"'{', '.join(value) if isinstance(value, list) else value}'"

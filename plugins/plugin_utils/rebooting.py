@@ -1,0 +1,80 @@
+"""A reboot made of plain shell commands, with one deadline round all of it."""
+
+import re
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+READ_BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
+# A newer systemd would kexec or soft-reboot if it could, and so skip the boot loader.
+REBOOT = (
+    'export PATH="$PATH:/usr/sbin:/sbin" SYSTEMCTL_SKIP_AUTO_KEXEC=1 SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1; '
+    "if [ -d /run/systemd/system ]; then systemctl reboot; else reboot; fi"
+)
+POLL_S = 1.0
+_BOOT_ID = re.compile(r"^([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\s*$", re.MULTILINE)
+
+
+class NoAnswerError(Exception):
+    """The connection failed, dropped or hung."""
+
+
+class HostLostError(Exception):
+    """The host did not answer by the deadline."""
+
+
+class RebootError(Exception):
+    """The host answers, but has not rebooted."""
+
+
+class Remote(Protocol):
+    def __call__(self, command: str, as_root: bool, limit_s: float) -> tuple[int, str]:
+        """Return a command's exit status and output, or raise NoAnswerError."""
+
+
+class Rebooter:
+    def __init__(
+        self,
+        remote: Remote,
+        timeout_s: float,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._remote, self._clock, self._sleep = remote, clock, sleep
+        self._timeout_s = timeout_s
+        self._deadline = clock() + timeout_s
+
+    def reboot(self, controller_boot_id: str | None) -> tuple[str, str]:
+        """Reboot the host, and return its boot ids before and after."""
+        before = self.wait_for_boot_id()
+        if before == controller_boot_id:
+            raise RebootError("it is the machine that runs this playbook, which is never rebooted")
+        try:
+            status, output = self._remote(REBOOT, True, self._left())
+        except NoAnswerError:
+            pass  # going down may take the connection with it
+        else:
+            # 255 is ssh's own status, and above 128 the shutdown has killed the shell.
+            if 0 < status <= 128:
+                raise RebootError(f"the reboot command failed: {' '.join(output.split())}")
+        return before, self.wait_for_boot_id(other_than=before)
+
+    def wait_for_boot_id(self, other_than: str | None = None) -> str:
+        """Only a well-formed id counts: a host that is going down prints errors, or nothing."""
+        while True:
+            try:
+                found = _BOOT_ID.search(self._remote(READ_BOOT_ID, False, self._left())[1])
+            except NoAnswerError:
+                found = None
+            if found and found[1] != other_than:
+                return found[1]
+            if self._clock() + POLL_S >= self._deadline:
+                break
+            self._sleep(POLL_S)
+        if found:
+            raise RebootError(f"it still runs the old boot {self._timeout_s:g} s after it was told to reboot")
+        raise HostLostError(f"it did not answer within {self._timeout_s:g} s (sidelab_reboot_timeout)")
+
+    def _left(self) -> float:
+        # The last look, too, gets time for an answer.
+        return max(self._deadline - self._clock(), 10.0)

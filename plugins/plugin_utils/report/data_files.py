@@ -1,0 +1,58 @@
+"""overhead.json and overhead.csv: the report for programs."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..samples.writing import write_table
+from .content import Content
+
+FORMAT = 1
+_RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
+ROW_FIELDS = [
+    *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *_RESULT),
+    *("better", "primary", "test", "rounds_needed", "same_state_as", "note", "cmdline", "kernel", "cpu", "machine"),
+]
+SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *_RESULT]
+
+
+def write(content: Content, folder: Path) -> None:
+    analysis = content.analysis
+    rows = analysis.rows[ROW_FIELDS].astype({"rounds_needed": "Int64"})
+    write_table(rows, folder / "overhead.csv")
+    document = {
+        "format": FORMAT,
+        "negligible_pct": analysis.negligible_pct,
+        "findings": [finding.text for finding in content.findings],
+        "rows": _records(rows),
+        "summaries": _records(analysis.summaries[SUMMARY_FIELDS]),
+        "standouts": _records(analysis.standouts),
+        "warnings": [asdict(suspicion) for suspicion in analysis.suspicions],
+        "gaps": [asdict(gap) for gap in content.dataset.gaps],
+        "hosts": [
+            {"host": host.name, "status": host.status, "detail": host.detail or None}
+            for host in content.dataset.hosts.values()
+        ],
+    }
+    # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.
+    parts = (f"{json.dumps(key)}: {_lines(value)}" for key, value in document.items())
+    (folder / "overhead.json").write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")
+
+
+def _lines(value: object) -> str:
+    encode = json.JSONEncoder(allow_nan=False).encode
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(f" {encode(item)}" for item in value) + "\n]"
+    return encode(value)
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """What is unknown is null."""
+    columns = [table[name].astype(object).where(table[name].notna(), None).tolist() for name in table]
+    return [
+        {name: None if value == "" else value for name, value in zip(table.columns, row, strict=True)}
+        for row in zip(*columns, strict=True)
+    ]

@@ -1,0 +1,151 @@
+"""The few plain sentences that a report opens with."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..analysis.run import ALL_WORKLOADS, Analysis
+from ..analysis.statistics import ALPHA
+from ..analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
+from ..evidence.dataset import Dataset
+from ..model.text import count, some
+from .notation import interval, percent, signed_percent
+
+MOST_CONFIGS = 5
+MOST_STANDOUTS = 3
+SUSPICION_WORDS = {
+    "drift": "drift across rounds",
+    "outlier": "a trial far from its fellows",
+    "steal": "steal time",
+    "throttling": "throttling",
+    "busy": "a busy host",
+    "control": "a control workload that moved",
+    "noise_floor": "a difference between equal states",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    # `alarm`, `result` or `caution`.
+    kind: str
+    text: str
+
+
+def of(dataset: Dataset, analysis: Analysis) -> list[Finding]:
+    results = [*_costs(analysis), *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS])]
+    if len(analysis.standouts) > MOST_STANDOUTS:
+        results.append(f"Also standing out: {some(analysis.standouts['name'].tolist()[MOST_STANDOUTS:], 8)}.")
+    return [
+        *(Finding("alarm", text) for text in _alarms(dataset)),
+        *(Finding("result", text) for text in results or ["There is nothing to compare: no config has a result beside its baseline's."]),
+        *(Finding("caution", text) for text in _cautions(dataset, analysis)),
+    ]
+
+
+def scope(analysis: Analysis) -> str:
+    rows = analysis.rows
+    measured = rows[rows["trials"] > 0]
+    trials = int(measured.groupby("member")["trials"].max().sum())
+    sizes = [count(measured[name].nunique(), name) for name in ("host", "config", "workload")]
+    return f"{', '.join(sizes)}, {count(trials, 'trial')}"
+
+
+def describe_standout(row: Any) -> str:
+    where = "over all workloads" if row["workload"] == ALL_WORKLOADS else f"on {row['workload']}"
+    peers = count(row["peers"], "other CPU" if row["kind"] == "cpu" else "other host")
+    alike = " with its CPU" if row["kind"] == "host" and row["cpu"] else ""
+    return (
+        f"{row['name']} stands out: '{row['config']}' has an overhead of {percent(row['overhead_pct'])}% there "
+        f"{where}, against {percent(row['peers_pct'])}% on the {peers}{alike}."
+    )
+
+
+def _alarms(dataset: Dataset) -> Iterator[str]:
+    def hosts(*states: str) -> list[str]:
+        return [name for name, host in dataset.hosts.items() if host.status in states]
+
+    if lost := hosts("lost"):
+        yield (
+            f"Lost, and perhaps without mitigations: {some(lost, 20)}. A reset boots the stock entry; "
+            "then run playbooks/restore.yml."
+        )
+    if unproven := hosts("not_stock", "running", "stopped"):
+        yield f"Not proven to be back in the stock state: {some(unproven, 20)}. See why below; playbooks/restore.yml undoes a run."
+
+
+def _costs(analysis: Analysis) -> Iterator[str]:
+    rows = analysis.rows
+    compared = rows[rows["primary"] & ~rows["is_baseline"] & rows["difference"].notna()]
+    summaries = analysis.summaries.set_index("member")
+    groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
+    largest = sorted(groups, key=lambda group: -abs(group["difference"].mean()))[:MOST_CONFIGS]
+    for group in groups:
+        if any(group is chosen for chosen in largest):
+            overall = summaries.reindex(group["member"].unique()).dropna(subset="difference")
+            yield _cost(group, overall, analysis.negligible_pct)
+    if len(groups) > MOST_CONFIGS:
+        yield f"The tables have {count(len(groups) - MOST_CONFIGS, 'more comparison')}, with smaller differences."
+
+
+def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float) -> str:
+    config, baseline, hosts = rows["config"].iloc[0], rows["baseline"].iloc[0], rows["host"].nunique()
+    everywhere = f" on all {hosts:,} hosts" if hosts > 1 else ""
+    if (rows["same_state_as"] == baseline).all():
+        noise = percent(rows["overhead_pct"].abs().max())
+        return f"'{config}' is the same state as '{baseline}'{everywhere}: its differences, up to {noise}%, are noise."
+    if (rows["verdict"] == NEGLIGIBLE).all():
+        return f"'{config}' costs nothing to speak of against '{baseline}'{everywhere}: it is within ±{margin:g}%."
+    sentence = f"Against '{baseline}', '{config}' {_size(rows, overall)}"
+    if rows["p"].isna().all():
+        return f"{sentence}; without repeated trials that vary, there is no telling how sure that is."
+    clear = rows[rows["verdict"].isin([SLOWER, FASTER]) & (rows["p_report"] < ALPHA)]
+    clear = clear[clear["same_state_as"] != baseline]
+    if clear.empty:
+        return f"{sentence}, which these trials cannot tell from chance."
+    return f"{sentence}. It is {' and '.join(_where_clear(rows, clear))}."
+
+
+def _size(rows: pd.DataFrame, overall: pd.DataFrame) -> str:
+    figures = overall if len(overall) else rows
+    middle = figures["overhead_pct"].median()
+    size = f"took {percent(abs(middle))}% {'less' if middle <= -0.05 else 'more'} time"
+    workloads = rows["workload"].nunique()
+    if len(figures) > 1:
+        low, high = figures["overhead_pct"].min(), figures["overhead_pct"].max()
+        among = f"{len(figures):,} {'hosts' if len(figures) == figures['host'].nunique() else 'results'}"
+        return f"{size} at the median of {among} (from {signed_percent(low)} to {signed_percent(high)})"
+    only = figures.iloc[0]
+    bounds = interval(only["ci_low_pct"], only["ci_high_pct"])
+    over = f" over {only['workloads']:.0f} workloads" if workloads > 1 and len(overall) and only["workloads"] > 1 else ""
+    return size + over + (f" (95% interval {bounds})" if bounds else "")
+
+
+def _where_clear(rows: pd.DataFrame, clear: pd.DataFrame) -> Iterator[str]:
+    for verdict, found in clear.groupby("verdict", sort=False):
+        text = f"clearly {verdict}"
+        if rows["host"].nunique() > 1:
+            text += f" on {found['host'].nunique():,} of {count(rows['host'].nunique(), 'host')}"
+        if rows["workload"].nunique() > 1:
+            # Over all hosts, not only the clear ones, which would flatter the figure.
+            typical = rows[rows["workload"].isin(found["workload"])].groupby("workload")["overhead_pct"].median()
+            most = typical.idxmax() if verdict == SLOWER else typical.idxmin()
+            text += f"{', most' if len(typical) > 1 else ''} at {most} ({signed_percent(typical[most])})"
+        yield text
+
+
+def _cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
+    rows = analysis.rows
+    if emulated := rows.loc[rows["machine"] == "emulated", "host"].unique().tolist():
+        yield f"Emulated: {some(emulated)}. Such timings show Sidelab working, not what a CPU pays."
+    if refused := [name for name, host in dataset.hosts.items() if host.status == "refused"]:
+        yield f"Left out, for the reasons given below: {some(refused)}."
+    gapped = {gap.host for gap in dataset.gaps if not gap.made_good}
+    gapped |= set(rows.loc[rows["difference"].isna(), "host"])
+    if gapped := gapped - set(refused):
+        yield f"Some results are missing on {some(sorted(gapped))}, for the reasons given below."
+    if kinds := Counter(suspicion.kind for suspicion in analysis.suspicions):
+        hosts = list(dict.fromkeys(suspicion.host for suspicion in analysis.suspicions))
+        yield f"Read {some(hosts)} with care, because of {some([SUSPICION_WORDS[kind] for kind in kinds], 7)}."

@@ -1,0 +1,86 @@
+"""The report as plain text."""
+
+import textwrap
+import unicodedata
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from ..model.text import one_line
+from . import fleet
+from .content import Content
+from .hosts import HostSection, Table, describe_gap
+
+GUTTER = " | "
+# A command line is folded to fit the terminal, but not narrower than this.
+NARROWEST_COMMAND_LINE = 40
+
+
+def render(content: Content, width: int) -> str:
+    lines: list[str] = []
+    few = len(content.hosts) <= fleet.FEW_HOSTS
+    for host in content.hosts:
+        if few or host.trouble:
+            lines += ["", *_host(host, width, with_tables=few)]
+    if overview := fleet.table(content.analysis):
+        lines += ["", *_table(overview, width)]
+    if not few:
+        lines += ["", "Each host's tables are in report.html and report-hosts.md."]
+    lines.append("")
+    for finding in content.findings:
+        lines += _folded(finding.text, width, "! " if finding.kind == "alarm" else "* ")
+    return "\n".join(lines) + "\n"
+
+
+def _host(host: HostSection, width: int, with_tables: bool) -> Iterator[str]:
+    yield one_line(f"== {host.name}{f' ({host.subtitle})' if host.subtitle else ''}")
+    for remark in filter(None, [host.trouble, *host.remarks]):
+        yield from _folded(remark, width, "   ")
+    if not with_tables:
+        return
+    for table in host.tables:
+        yield from ["", *_table(table, width)]
+    problems = [f"No number: {describe_gap(gap)}" for gap in host.gaps]
+    problems += [f"Warning: {suspicion.cause} {suspicion.remedy}" for suspicion in host.suspicions]
+    if problems:
+        yield ""
+    for problem in problems:
+        yield from _folded(problem, width, "   ")
+
+
+def _table(table: Table, width: int) -> Iterator[str]:
+    grid = [[[one_line(cell)] for cell in row] for row in [table.headings, *table.cells]]
+    if table.headings[1] == "Command Line":
+        others = sum(_widths(grid)) - _widths(grid)[1] + len(GUTTER) * (len(table.headings) - 1)
+        room = max(NARROWEST_COMMAND_LINE, width - others)
+        for row in grid:
+            row[1] = textwrap.wrap(row[1][0], room, break_long_words=False, break_on_hyphens=False) or [""]
+    widths = _widths(grid)
+    yield one_line(table.title)
+    for number, row in enumerate(grid):
+        for parts in zip_longest(*row, fillvalue=""):
+            yield GUTTER.join(map(_padded, parts, widths, table.right_aligned)).rstrip()
+        if number == 0:
+            yield "-+-".join("-" * each for each in widths)
+    for note in table.notes:
+        yield from _folded(note, width, "  ")
+
+
+def _widths(grid: list[list[list[str]]]) -> list[int]:
+    return [max(_cells(line) for cell in column for line in cell) for column in zip(*grid, strict=True)]
+
+
+def _cells(text: str) -> int:
+    """How many of a terminal's cells a text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def _padded(text: str, width: int, right: bool) -> str:
+    padding = " " * (width - _cells(text))
+    return padding + text if right else text + padding
+
+
+def _folded(text: str, width: int, prefix: str) -> list[str]:
+    wrapper = textwrap.TextWrapper(width, prefix, " " * len(prefix), break_long_words=False, break_on_hyphens=False)
+    return wrapper.wrap(one_line(text))

@@ -1,0 +1,83 @@
+"""Write a report's files. The role and the command both come here."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..evidence import inputs
+from ..model.errors import InputError
+from ..runfolder import RunFolder
+from ..samples.reading import Hints
+from ..samples.writing import write_samples
+from . import data_files, markdown, terminal
+from .content import Content, compose
+
+FILES = ("report.html", "report.md", markdown.HOSTS_FILE, "samples.csv", "overhead.csv", "overhead.json", "plots")
+NARROWEST_TERMINAL = 80
+
+
+@dataclass(frozen=True)
+class Request:
+    sources: Sequence[Path]
+    out: Path
+    baseline: str | None = None
+    negligible_pct: float = 1.0
+    hints: Hints | None = None
+
+
+@dataclass(frozen=True)
+class Written:
+    content: Content
+    path: Path
+
+    def printout(self, width: int) -> str:
+        return f"{terminal.render(self.content, max(width, NARROWEST_TERMINAL))}\nReport: {self.path}"
+
+
+def write(request: Request) -> Written:
+    spared = _check_destination(request)
+    content = compose(inputs.load(request.sources, request.hints), request.baseline, request.negligible_pct)
+    request.out.mkdir(parents=True, exist_ok=True)
+    # Everything is made aside first, so a failure leaves the earlier report whole.
+    with tempfile.TemporaryDirectory(dir=request.out, prefix=".report-") as scratch:
+        draft = Path(scratch)
+        data_files.write(content, draft)
+        write_samples(content.dataset.samples, draft / "samples.csv")
+        for name, text in markdown.render(content).items():
+            (draft / name).write_text(text, encoding="utf-8")
+        for name in FILES:
+            if name not in spared:
+                _move(draft / name, request.out / name)
+    return Written(content, request.out.resolve() / "report.md")
+
+
+def _check_destination(request: Request) -> set[str]:
+    """Refuse to write over what is not an earlier report. Return the names there that are our inputs."""
+    out = request.out
+    sources = {source.resolve() for source in request.sources}
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file. Name a folder with --out")
+    if RunFolder(out).exists():
+        if not sources & {out.resolve(), (out / "run.json").resolve()} or len(sources) > 1:
+            raise InputError(f"{out} is a run, and holds its own report only. Name another folder with --out")
+        return set()
+    spared = {name for name in FILES if (out / name).resolve() in sources}
+    foreign = [name for name in FILES if name not in spared and (out / name).exists()]
+    if foreign and not (out / "overhead.json").exists():
+        raise InputError(f"{out / foreign[0]} exists and is not from a report. Name another folder with --out")
+    return spared
+
+
+def _move(draft: Path, target: Path) -> None:
+    if draft.is_dir():
+        target.mkdir(exist_ok=True)
+        for stale in target.glob("overhead-*"):
+            stale.unlink(missing_ok=True)
+        shutil.copytree(draft, target, dirs_exist_ok=True)
+    elif draft.exists():
+        os.replace(draft, target)
+    elif target.is_file():
+        target.unlink()

@@ -1,0 +1,1 @@
+"""The table of samples, in memory and as CSV."""

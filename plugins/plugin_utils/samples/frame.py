@@ -1,0 +1,69 @@
+"""The samples table. Every source fills the same columns, and the analysis reads nothing else."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+CORE = ("host", "config", "workload", "metric", "value", "unit", "better", "boot", "round")
+# What a run knows besides; a CSV may have any of them.
+LABELS = ("kernel", "cpu", "machine", "cmdline", "state", "primary", "control")
+NOISE = ("steal_pct", "throttle_events", "busy_cpus")
+COLUMNS = (*CORE, *LABELS, *NOISE)
+NUMERIC = ("value", "round", *NOISE)
+TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
+YES, NO = "yes", "no"
+
+Codes = npt.NDArray[np.int64]
+
+
+def complete(frame: pd.DataFrame) -> pd.DataFrame:
+    """Add the absent columns, and hold text as categories. Absent text is "", an absent number NaN."""
+    columns: dict[str, object] = {}
+    for name in COLUMNS:
+        if name in NUMERIC:
+            columns[name] = frame[name].to_numpy(float) if name in frame else np.full(len(frame), np.nan)
+        else:
+            columns[name] = pd.Categorical(frame[name]) if name in frame else constant("", len(frame))
+    return pd.DataFrame(columns, copy=False)
+
+
+def constant(text: str, length: int) -> "pd.Categorical[str]":
+    return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text]))
+
+
+def relabelled(column: "pd.Series[str]", labels: Sequence[str]) -> "pd.Categorical[str]":
+    """Give each category a new label, at no cost per row. Categories may merge."""
+    merged, distinct = pd.factorize(np.array(labels, dtype=object))
+    return pd.Categorical.from_codes(merged[column.cat.codes.to_numpy()], pd.Index(distinct, dtype=str))
+
+
+def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    if len(frames) == 1:
+        return frames[0]
+    columns: dict[str, object] = {name: np.concatenate([frame[name] for frame in frames]) for name in NUMERIC}
+    for name in TEXT:
+        columns[name] = pd.api.types.union_categoricals([frame[name] for frame in frames])
+    return pd.DataFrame(columns)[list(COLUMNS)]
+
+
+def group_codes(*keys: "pd.Series[str] | Codes") -> Codes:
+    """Number the distinct combinations of keys, in the order in which they first appear."""
+    combined = np.zeros(len(keys[0]), np.int64)
+    span = 1
+    for key in keys:
+        codes = key if isinstance(key, np.ndarray) else key.cat.codes.to_numpy()
+        size = int(codes.max(initial=0)) + 1
+        if span * size >= 2**62:
+            combined = pd.factorize(combined)[0]
+            span = len(combined)
+        combined, span = combined * size + codes, span * size
+    return np.asarray(pd.factorize(combined)[0], np.int64)
+
+
+def first_rows(codes: Codes) -> Codes:
+    """The row at which each group of `group_codes` first appears."""
+    highest = np.maximum.accumulate(codes)
+    return np.flatnonzero(np.diff(highest, prepend=-1))

@@ -1,0 +1,221 @@
+"""Read a samples CSV as people save or type it."""
+
+import io
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..model import metric as directions
+from ..model.errors import InputError, located
+from ..model.text import read_text
+from . import cells, frame, header
+from .header import Header
+
+MAX_MIB = 1024
+MAX_LABEL_LENGTH = 2100
+UNNAMED = {"host": "host", "workload": "workload"}
+_TRUE = ("yes", "y", "true", "1", "x")
+# Labels that differ only in case or spacing are slips of the hand, not different things.
+_NAMES = ("host", "config", "workload", "metric")
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a user may say on the command line where a file does not."""
+
+    better: str | None = None
+    decimal: str | None = None
+
+
+def read(path: Path, hints: Hints | None = None) -> pd.DataFrame:
+    with located(str(path)):
+        return parse(read_text(path, MAX_MIB), hints or Hints())
+
+
+def parse(text: str, hints: Hints) -> pd.DataFrame:
+    top = text[:2_000_000].split("\n", header.MAX_LINES_ABOVE + 200)[: header.MAX_LINES_ABOVE + 200]
+    head = header.find(top)
+    table = _table(text, top, head, hints)
+    for name in frame.TEXT:
+        if name in table:
+            table[name] = _tidy_labels(table[name], name)
+    table = _without_filler(table, head)
+    _parse_numbers(table, head, hints)
+    if not table["value"].notna().any():
+        raise InputError("it has a header but no values")
+    _fill_in(table, head, hints)
+    return frame.complete(table)
+
+
+def _table(text: str, top: list[str], head: Header, hints: Hints) -> pd.DataFrame:
+    """The cells under our column names, indexed by line number."""
+    rows = [header.split(line, head.separator) for line in top[head.line :]]
+    # One spare column, to notice rows with more cells than the header has.
+    width = max(map(len, rows)) + 1
+    start = sum(len(line) + 1 for line in top[: head.line + 1])
+    body = text[start:].encode()
+    at_value = head.positions["value"]
+
+    def load(value_type: str) -> pd.DataFrame:
+        types: Any = defaultdict(lambda: "category", {at_value: value_type})
+        return pd.read_csv(
+            io.BytesIO(body),
+            sep=head.separator,
+            names=list(range(width)),
+            dtype=types,
+            keep_default_na=False,
+            na_values={at_value: [""]} if value_type == "float64" else None,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+
+    if not body.strip():
+        raise InputError("it has a header but no values")
+    try:
+        try:
+            # Plain numbers need no second look, and a million of them must not get one.
+            plain = head.separator != ";" and hints.decimal != ","
+            raw = load("float64" if plain else "object")
+            if plain and np.isin(raw[at_value], (0, 1)).all():
+                raise ValueError  # pandas also reads True and False as numbers
+        except pd.errors.ParserError:
+            raise
+        except ValueError:
+            raw = load("object")
+    except pd.errors.ParserError as error:
+        raise InputError(_parser_problem(str(error), head)) from None
+    raw.index = pd.RangeIndex(head.line + 2, head.line + 2 + len(raw))
+    _refuse_overflow(raw, head)
+    return pd.DataFrame({name: raw[position] for name, position in head.positions.items()})
+
+
+def _parser_problem(message: str, head: Header) -> str:
+    if found := re.search(r"in line (\d+), saw", message):
+        return _too_many_cells(int(found[1]) + head.line + 1, head)
+    if found := re.search(r"starting at row (\d+)", message):
+        return f"line {int(found[1]) + head.line + 2} opens a quote that is never closed"
+    return f"it is not a CSV file: {message.strip()}"
+
+
+def _too_many_cells(line: int, head: Header) -> str:
+    return (
+        f"line {line} has more cells than the header. If a name or a decimal comma holds a "
+        f"'{head.separator}', put that cell in double quotes"
+    )
+
+
+def _refuse_overflow(raw: pd.DataFrame, head: Header) -> None:
+    named = max(position for position, cell in enumerate(head.cells) if cell) + 1
+    for position in range(named, raw.shape[1]):
+        filled = [label for label in raw[position].cat.categories if label.strip()]
+        if filled:
+            raise InputError(_too_many_cells(raw[position].isin(filled).idxmax(), head))  # type: ignore[arg-type]
+
+
+def _tidy_labels(column: "pd.Series[str]", name: str) -> "pd.Categorical[str]":
+    # The apostrophe is how we, and spreadsheets, keep a name from becoming a formula.
+    labels = [re.sub(r"^'(?=['=+\-@])", "", " ".join(label.split())) for label in column.cat.categories]
+    if any(len(label) > MAX_LABEL_LENGTH for label in labels):
+        raise InputError(f"a {name} is longer than {MAX_LABEL_LENGTH:,} characters. Is a quote left open?")
+    if name in _NAMES and len({label.casefold() for label in labels}) < len(labels):
+        spelling: dict[str, str] = {}
+        for code in pd.unique(column.cat.codes):
+            spelling.setdefault(labels[code].casefold(), labels[code])
+        labels = [spelling.get(label.casefold(), label) for label in labels]
+    if name in ("primary", "control"):
+        labels = [label and (frame.YES if label.lower() in _TRUE else frame.NO) for label in labels]
+    return frame.relabelled(column, labels)
+
+
+def _without_filler(table: pd.DataFrame, head: Header) -> pd.DataFrame:
+    """Drop empty rows, rules, notes and repeated headers."""
+    config, value = table["config"], table["value"]
+    no_value = value.isna() if value.dtype == float else value.str.strip() == ""
+    labels = config.cat.categories
+    rules = labels[labels.str.fullmatch(r":?-{3,}:?")]
+    repeated = labels[labels.str.casefold() == head.cells[head.positions["config"]].casefold()]
+    filler = config.isin(rules) | (no_value & config.isin(labels[(labels == "") | labels.str.startswith("#")]))
+    if value.dtype != float:
+        filler |= config.isin(repeated) & (value.str.strip().str.casefold() == head.value_heading.casefold())
+    table = table[~filler].copy() if filler.any() else table
+    for name in _NAMES:
+        # A column that is empty throughout is as good as absent.
+        if name in table and (empty := table[name] == "").any():
+            if name == "config" or not empty.all():
+                raise InputError(f"line {empty.idxmax()} has no {name}. Fill it in on every row")
+            del table[name]
+    return table
+
+
+def _parse_numbers(table: pd.DataFrame, head: Header, hints: Hints) -> None:
+    for name in ("value", *frame.NOISE):
+        if name not in table or table[name].dtype == float:
+            continue
+        try:
+            parsed, units = cells.parse(table[name], head.separator, hints.decimal)
+        except cells.CellError as error:
+            raise InputError(f"line {(table[name] == error.text).idxmax()}: the {name} {error}") from None
+        table[name] = parsed
+        if name == "value" and (units != "").any():
+            stated = table["unit"].astype(str) if "unit" in table else head.unit
+            table["unit"] = pd.Categorical(np.where(units != "", units, stated))
+    if "round" in table:
+        table["round"] = _round_numbers(table["round"])
+
+
+def _round_numbers(column: "pd.Series[str]") -> Any:
+    """Rounds by their numbers, or, if they have names, in the order in which they appear."""
+    codes, labels = pd.factorize(column)
+    texts = [label.strip() for label in labels]
+    numbered = all(re.fullmatch(r"(\d{1,9}([.,]0+)?)?", text, re.ASCII) for text in texts)
+    places = {text: place for place, text in enumerate(dict.fromkeys(map(str.casefold, texts)), 1)}
+    found = [float(text.replace(",", ".") if numbered else places[text.casefold()]) if text else np.nan for text in texts]
+    return np.array(found, float)[codes]
+
+
+def _fill_in(table: pd.DataFrame, head: Header, hints: Hints) -> None:
+    for name, label in {**UNNAMED, "metric": head.metric, "unit": head.unit, "better": ""}.items():
+        if name not in table:
+            table[name] = frame.constant(label, len(table))
+    kinds = frame.group_codes(table["workload"], table["metric"], table["unit"], table["better"])
+    found = table.iloc[frame.first_rows(kinds)]
+    # A unit or a direction typed once serves the other rows of its metric.
+    stated: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    rows = list(zip(found.index, found["workload"], found["metric"], found["unit"], found["better"], strict=True))
+    for _, workload, name, unit, better in rows:
+        stated[workload, name]["unit"] |= {unit} - {""}
+        stated[workload, name]["better"] |= {better} - {""}
+    units, betters = [], []
+    for line, workload, name, unit, better in rows:
+        others = stated[workload, name]
+        units.append(unit or (min(others["unit"]) if len(others["unit"]) == 1 else ""))
+        with located(f"line {line}"):
+            betters.append(_direction(better or min(others["better"], default=""), units[-1], name, head, hints))
+    table["unit"], table["better"] = pd.Categorical(units)[kinds], pd.Categorical(betters)[kinds]
+
+
+def _direction(word: str, unit: str, metric: str, head: Header, hints: Hints) -> str:
+    if word:
+        if found := directions.direction_of_word(word):
+            return found
+        raise InputError(f"better is '{word}'. Write lower or higher")
+    said = re.search(r"(\w+) is better", head.value_heading, re.IGNORECASE)
+    found = (
+        (directions.direction_of_word(said[1]) if said else None)
+        or hints.better
+        or directions.direction_of_unit(unit)
+        or directions.direction_of_unit(head.metric)
+        or directions.direction_of_heading(head.value_heading)
+        or directions.direction_of_heading(metric)
+    )
+    if found is None:
+        raise InputError(
+            "nothing says whether a lower or a higher value is better, and the overhead depends on it. "
+            "Pass --better lower (times) or --better higher (scores), or add a column 'better' or 'unit'"
+        )
+    return found

@@ -1,0 +1,145 @@
+"""The one parser of the `sidelab_*` variables. Their defaults are the role `sidelab`'s."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .axes import matrix
+from .model import values
+from .model.errors import InputError, located
+from .model.text import read_yaml
+from .workloads import selection
+from .workloads.workload import Workload
+
+MAX_ROUNDS = 200
+MAX_TRIALS = 2000
+_Value = TypeVar("_Value")
+
+
+@cache
+def defaults() -> dict[str, Any]:
+    found: dict[str, Any] = read_yaml(Path(__file__).parents[2] / "roles/sidelab/defaults/main.yml")
+    return found
+
+
+class Settings:
+    """One host's settings, each parsed when it is first needed."""
+
+    def __init__(self, names: Iterable[str], lookup: Callable[[str], Any], project: Path, local: bool = False):
+        self._names = {name for name in names if name.startswith("sidelab")}
+        self._lookup = lookup
+        self._local = local
+        self.project = project
+
+    def validate(self) -> None:
+        for name in sorted(self._names - defaults().keys()):
+            # Only near misses: other names with our prefix may be the user's own.
+            stems = [known.removeprefix("sidelab_") for known in defaults()]
+            if close := difflib.get_close_matches(name.removeprefix("sidelab").lstrip("_"), stems, 1, 0.75):
+                raise InputError(f"{name} is not a setting. Did you mean sidelab_{close[0]}?")
+        for name, member in vars(Settings).items():
+            if isinstance(member, cached_property):
+                getattr(self, name)
+        if self.rounds * len(self.matrix) > MAX_TRIALS:
+            raise InputError(f"sidelab_rounds: more than {MAX_TRIALS:,} trials per host. Ask for fewer rounds")
+
+    @cached_property
+    def matrix(self) -> list[matrix.Row]:
+        return self._parse("matrix", matrix.parse)
+
+    @property
+    def reboots(self) -> bool:
+        return any(row.config.cmdline is not None for row in self.matrix)
+
+    @cached_property
+    def workloads(self) -> list[Workload]:
+        context = selection.Context(
+            project=self.project,
+            home=str(self.project) if self._local else "~",
+            warmup=self._parse("warmup", lambda value: values.integer(value, 0, selection.MAX_REPEATS)),
+            repeats=self._parse("repeats", lambda value: values.integer(value, 1, selection.MAX_REPEATS)),
+            timeout_s=self._parse("timeout", values.seconds),
+        )
+        return self._parse("workloads", lambda value: selection.parse(value, context))
+
+    def secrets(self) -> dict[str, dict[str, str]]:
+        return self._parse("workloads", selection.secrets)
+
+    @cached_property
+    def rounds(self) -> int:
+        return self._parse("rounds", lambda value: values.integer(value, 1, MAX_ROUNDS))
+
+    @cached_property
+    def reboot_ok(self) -> bool:
+        return self._parse("reboot_ok", values.boolean)
+
+    @cached_property
+    def reboot_timeout_s(self) -> float:
+        return self._parse("reboot_timeout", values.seconds)
+
+    @cached_property
+    def unlocks_itself(self) -> bool:
+        return self._parse("unlocks_itself", values.boolean)
+
+    @cached_property
+    def settle_s(self) -> float:
+        return self._parse("settle", lambda value: values.seconds(value, allow_zero=True))
+
+    @cached_property
+    def run(self) -> str | None:
+        return self._parse("run", _run_name)
+
+    @cached_property
+    def seed(self) -> int | None:
+        return self._parse("seed", lambda value: None if value is None else values.integer(value, 0, 2**63))
+
+    @cached_property
+    def reports_dir(self) -> Path:
+        return self._parse("reports_dir", lambda value: self.project / Path(values.text(value)).expanduser())
+
+    @cached_property
+    def work_dir(self) -> str:
+        return self._parse("work_dir", _host_folder)
+
+    @cached_property
+    def baseline(self) -> str | None:
+        return self._parse("baseline", lambda value: None if value is None else values.name(value))
+
+    @cached_property
+    def negligible_pct(self) -> float:
+        return self._parse("negligible", negligible_pct)
+
+    def _parse(self, stem: str, parse: Callable[[Any], _Value]) -> _Value:
+        name = f"sidelab_{stem}"
+        with located(name):
+            return parse(self._lookup(name) if name in self._names else defaults()[name])
+
+
+def negligible_pct(value: object) -> float:
+    percent = values.number(value, unit="%")
+    if not 0 < percent < 100:
+        raise InputError(f"'{value}' is not a percentage above 0 and below 100")
+    return percent
+
+
+def _run_name(value: object) -> str | None:
+    if value is None:
+        return None
+    name = str(value) if type(value) is int or isinstance(value, date) else values.text(value)
+    if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+        raise InputError(
+            f"'{name}' cannot name a folder. Use letters, digits, '.', '-' and '_'; "
+            "sidelab_reports_dir says where the folder goes"
+        )
+    return name
+
+
+def _host_folder(value: object) -> str:
+    path = values.text(value)
+    if not path.startswith(("/", "~")):
+        raise InputError(f"'{path}' is not an absolute path")
+    return path

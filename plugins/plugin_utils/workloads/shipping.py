@@ -1,0 +1,67 @@
+"""The files that go to a host with a workload."""
+
+import hashlib
+import os
+import tarfile
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from ..model.errors import InputError
+from .workload import Workload
+
+MAX_FILES = 10_000
+# Every host's plan takes the digest, so large files count by their size and their start.
+_DIGESTED_BYTES = 4 * 2**20
+
+
+def contents(folder: Path, skip: str = "") -> dict[str, str]:
+    found = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    paths = list(islice(found, MAX_FILES + 1))
+    if len(paths) > MAX_FILES:
+        raise InputError(f"{folder} holds more than {MAX_FILES:,} files. Pack them into an archive")
+    return {str(path.relative_to(folder)): str(path) for path in sorted(paths) if path != folder / skip}
+
+
+def named(paths: Iterable[str], project: Path) -> dict[str, str]:
+    """Files inside the project keep their relative paths on the host; others keep their last name."""
+    files = {}
+    for typed in paths:
+        source = Path(os.path.normpath(project / Path(typed).expanduser()))
+        target = source.relative_to(project) if source.is_relative_to(project) else Path(source.name)
+        if source.is_dir():
+            files |= {str(target / name): path for name, path in contents(source).items()}
+        elif source.is_file():
+            files[str(target)] = str(source)
+        else:
+            raise InputError(f"{source} does not exist. Relative paths start where ansible-playbook runs")
+    return files
+
+
+def digest(files: dict[str, str]) -> str:
+    total = hashlib.sha256()
+    for name, source in sorted(files.items()):
+        try:
+            with open(source, "rb") as file:
+                total.update(f"{name}\0{os.path.getsize(source)}\0".encode() + file.read(_DIGESTED_BYTES))
+        except OSError as error:
+            raise InputError(f"{source} cannot be read: {error.strerror}") from None
+    return total.hexdigest()[:16]
+
+
+def pack(workloads: Iterable[Workload], archive: Path) -> None:
+    with tarfile.open(archive, "w", dereference=True) as tar:
+        for workload in workloads:
+            folder = tarfile.TarInfo(workload.job.key)
+            folder.type, folder.mode = tarfile.DIRTYPE, 0o755
+            tar.addfile(folder)
+            for name, source in workload.files.items():
+                tar.add(source, f"{workload.job.key}/{name}", filter=_anonymous)
+
+
+def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid = member.gid = 0
+    member.uname = member.gname = ""
+    # A script that lost its mode on the way into the project is still meant to run.
+    member.mode = 0o755
+    return member

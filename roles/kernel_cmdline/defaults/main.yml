@@ -1,0 +1,3 @@
+---
+kernel_cmdline_options:
+kernel_cmdline_trial: manual

@@ -1,0 +1,7 @@
+---
+- name: Have the next boot, and only that one, use these options
+  sidelab.fleet.boot_entry:
+    cmdline: "{{ kernel_cmdline_options }}"
+    trial: "{{ kernel_cmdline_trial }}"
+  become: "{{ survey_login['needs_become'] | default(true) }}"
+  register: kernel_cmdline_result

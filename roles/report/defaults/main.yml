@@ -1,0 +1,3 @@
+---
+report_run_dir:
+report_require_whole: []

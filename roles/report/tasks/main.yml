@@ -1,0 +1,6 @@
+---
+- name: Write the report and print its tables
+  sidelab.fleet.report:
+    run_dir: "{{ report_run_dir }}"
+    require_whole: "{{ report_require_whole }}"
+  run_once: true

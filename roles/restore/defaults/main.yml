@@ -1,0 +1,4 @@
+---
+restore_boot: true
+restore_stock:
+restore_run: "*"

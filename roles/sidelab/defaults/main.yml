@@ -1,0 +1,18 @@
+---
+sidelab_hosts: fleet
+sidelab_matrix: cyberus
+sidelab_rounds: 6
+sidelab_workloads: [syscall, context_switch, compute]
+sidelab_warmup: 1
+sidelab_repeats: 5
+sidelab_timeout: 1h
+sidelab_settle: 2m
+sidelab_reboot_ok: false
+sidelab_reboot_timeout: 20m
+sidelab_unlocks_itself: false
+sidelab_run:
+sidelab_seed:
+sidelab_reports_dir: reports
+sidelab_work_dir: /var/tmp
+sidelab_baseline:
+sidelab_negligible: 1%

@@ -1,0 +1,3 @@
+---
+survey_boot: false
+survey_jobs: []

@@ -1,0 +1,39 @@
+---
+- name: step | Ask for the next trial
+  sidelab.fleet.next_trial:
+    run: "{{ __sidelab_run }}"
+    forgiven: "{{ plan_result['forgiven'] }}"
+  register: __trials_next
+
+- name: step | Run the trial
+  when: __trials_next['due']
+  vars:
+    __trials_trial: "{{ __trials_next['trial'] }}"
+  block:
+    - name: step | Boot into the config
+      ansible.builtin.include_tasks: boot.yml
+      when: __trials_trial['reboots']
+
+    - name: step | Run the workloads
+      ansible.builtin.include_role:
+        name: sidelab.fleet.workloads
+        tasks_from: measure.yml
+      vars:
+        workloads_run: "{{ __sidelab_run['key'] }}"
+        workloads_planned: "{{ plan_result['workloads'] }}"
+        workloads_trial: "{{ __trials_trial['token'] }}"
+        workloads_per_process: "{{ __trials_trial['config']['per_process'] }}"
+        workloads_after_boot: "{{ __trials_trial['reboots'] }}"
+
+    - name: step | Prove and store the trial
+      sidelab.fleet.store_trial:
+        run: "{{ __sidelab_run }}"
+        trial: "{{ __trials_trial }}"
+        armed_in_boot: "{{ kernel_cmdline_result['boot_id'] | default(omit) }}"
+        measured: "{{ workloads_result['measured'] }}"
+  rescue:
+    - name: step | Store the failure
+      sidelab.fleet.store_trial:
+        run: "{{ __sidelab_run }}"
+        trial: "{{ __trials_trial }}"
+        failure: "{{ ansible_failed_result }}"

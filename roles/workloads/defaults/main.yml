@@ -1,0 +1,6 @@
+---
+workloads_run: manual
+workloads_planned: []
+workloads_trial:
+workloads_per_process: []
+workloads_after_boot: false

@@ -1,0 +1,11 @@
+---
+- name: Measure once
+  block:
+    - name: Send the workloads
+      ansible.builtin.import_tasks: prepare.yml
+
+    - name: Run the workloads
+      ansible.builtin.import_tasks: measure.yml
+  always:
+    - name: Remove the workloads
+      ansible.builtin.import_tasks: restore.yml

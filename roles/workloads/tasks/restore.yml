@@ -1,0 +1,5 @@
+---
+- name: restore | Remove the workloads' files
+  sidelab.fleet.workspace:
+    state: absent
+    run: "{{ workloads_run }}"
