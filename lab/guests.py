@@ -13,7 +13,8 @@ def start(name: str, folder: Path, image: Path) -> int:
     port = ssh.free_port()
     disk = folder / f"{name}.qcow2"
     subprocess.run(
-        ["qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2", "-b", image / "disk.qcow2", disk], check=True
+        ["qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2", "-b", image / "disk.qcow2", disk],
+        check=True,
     )
     options = {
         "-name": name,

@@ -14,7 +14,7 @@ def recipe_digest() -> str:
     """Name the image after its recipe, so that a changed recipe builds a new one."""
     digest = hashlib.sha256()
     for path in [LAB / "build-image", *sorted((LAB / "guest").rglob("*"))]:
-        if path.is_file():
+        if path.is_file() and path.suffix != ".pyc":
             digest.update(str(path.relative_to(LAB)).encode() + path.read_bytes())
     return digest.hexdigest()[:12]
 

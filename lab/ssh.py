@@ -16,9 +16,7 @@ def free_port() -> int:
 
 def write_config(folder: Path, image: Path, ports: dict[str, int]) -> Path:
     """Describe each host, and `nowhere`, a name at which nothing listens."""
-    hosts = "".join(
-        f"Host {name}\n  Port {port}\n" for name, port in {**ports, "nowhere": free_port()}.items()
-    )
+    hosts = "".join(f"Host {name}\n  Port {port}\n" for name, port in {**ports, "nowhere": free_port()}.items())
     config = folder / "ssh_config"
     config.write_text(
         f"{hosts}Host *\n  HostName 127.0.0.1\n  User root\n  HostKeyAlias lab\n  IdentitiesOnly yes\n"

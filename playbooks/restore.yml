@@ -6,7 +6,7 @@
     - name: Check the controller
       ansible.builtin.import_role:
         name: sidelab.fleet.sidelab
-        tasks_from: preflight.yml
+        tasks_from: preflight
 
     - name: Look for what a run left behind
       ansible.builtin.import_role:

@@ -26,7 +26,10 @@ class ActionModule(RemoteAction):
         except NoAnswerError as error:
             raise HostLostError(f"it cannot be reached: {error}") from None
         if found := re.search(r"sidelab-python (\d+) (.+?)\s*$", output, re.MULTILINE):
-            return {"interpreter": found[2] if len(candidates) > 1 else chosen, "needs_become": found[1] != "0"}
+            return {
+                "interpreter": found[2] if len(candidates) > 1 else chosen,
+                "needs_become": found[1] != "0",
+            }
         if status == 255:
             raise HostLostError(f"it cannot be reached: {' '.join(output.split())}")
         which = "it has no" if len(candidates) > 1 else f"its ansible_python_interpreter, {chosen}, is not a"

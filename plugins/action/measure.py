@@ -12,11 +12,10 @@ class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
         stored = args.pop("workloads", None)
         jobs = [each["job"] for each in stored] if stored else [asdict(w.job) for w in self.settings.workloads]
-        after_boot = args.pop("after_boot", False)
         filled = {
             "parent": self.settings.work_dir,
             "jobs": jobs,
-            "settle_s": self.settings.settle_s if after_boot else 0,
+            "settle_s": self.settings.settle_s,
             "secrets": self.settings.secrets() if any(job["secret_names"] for job in jobs) else {},
             **args,
             "trial": args.get("trial") or secrets.token_hex(8),

@@ -24,6 +24,7 @@ class ActionModule(Action):
             "config": asdict(plan.config(slot)),
             "token": secrets.token_hex(TOKEN_LENGTH // 2),
             "reboots": plan.reboots,
+            "untried": not schedule.has_worked(slot.config, folder),
             "started": now(),
             "clock": time.monotonic(),
         }

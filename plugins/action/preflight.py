@@ -37,7 +37,7 @@ def problem(version: str, missing: list[str]) -> str | None:
 class ActionModule(ActionBase):
     _requires_connection = False
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         missing = [name for name in LIBRARIES if importlib.util.find_spec(name) is None]
         message = problem(ansible_version, missing)
         return {"failed": True, "msg": message} if message else {"changed": False}

@@ -16,7 +16,5 @@ class ActionModule(RemoteAction):
             raise RebootError("it is the machine that runs this playbook, which is never rebooted")
         if self.check_mode:
             return {"changed": True}
-        # The shared connection would outlive the host's end of it.
-        self._connection.reset()
         before, after = self.rebooter().reboot(boot_id())
         return {"changed": True, "previous_boot_id": before, "boot_id": after}

@@ -1,6 +1,5 @@
 """Write a run's report, print its tables, and only then fail if the run is not whole."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,14 @@ class ActionModule(Action):
         if self.check_mode:
             return {"skipped": True, "msg": f"check mode writes no report of {run}"}
         written = writer.write(writer.Request([run], run, self.settings.baseline, self.settings.negligible_pct))
-        self.say(written.printout(max(self._display.columns, shutil.get_terminal_size((132, 24)).columns)))
+        self.say(written.printout())
         result: Result = {"changed": True, "report": str(written.path)}
         ours = set(args.get("require_whole") or [])
         if incomplete := [host for host in written.content.dataset.incomplete_hosts() if host in ours]:
-            result |= {"failed": True, "msg": one_line(f"The run is not whole: see {some(incomplete)} in the report.")}
+            result |= {
+                "failed": True,
+                "msg": one_line(f"The run is not whole: see {some(incomplete)} in the report."),
+            }
         return result
 
     def _named_or_latest(self) -> Path:

@@ -22,7 +22,7 @@ class Action(ActionBase):
     _requires_connection = False
     variables: dict[str, Any]
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         try:

@@ -2,10 +2,10 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from ansible.errors import AnsibleConnectionFailure
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ..plugin_utils.rebooting import HostLostError, NoAnswerError, Rebooter
 from .controller import Action, Result
@@ -50,13 +50,16 @@ class RemoteAction(Action):
             raise NoAnswerError(plain(error)) from None
         return done["rc"], f"{done['stdout']}\n{done['stderr']}"
 
-    def _probe(self, command: str, as_root: bool, limit_s: float) -> tuple[int, str]:
+    def _probe(self, command: str, as_root: bool, limit_s: float, connect_s: int | None) -> tuple[int, str]:
         try:
             with _time_limit(limit_s):
-                return self.shell(command, as_root, PROBE)
+                options = KEEP_ALIVE if connect_s is None else f"{PROBE} -o ConnectTimeout={connect_s}"
+                return self.shell(command, as_root, options)
         finally:
-            if self._connection.transport != "ssh":
-                self._connection.close()
+            if as_root or self._connection.transport != "ssh":
+                # The shared connection would outlive the host's end of it.
+                with suppress(AnsibleError):
+                    self._connection.reset()
 
     @contextmanager
     def ssh_options(self, options: str) -> Iterator[None]:

@@ -11,7 +11,7 @@ MAX_LENGTH = 2047
 
 _TOKEN = re.compile(r'(?:[^\s"]|"[^"]*(?:"|$))+', re.ASCII)
 _SECRET_NAME = re.compile(r"passw|passphrase|secret|token|credential|api_?key|auth_?key", re.IGNORECASE)
-_SECRET_IN_ADDRESS = re.compile(r"(?<=:)[^@/]*:[^@/]*(?=@)")
+_SECRET_IN_ADDRESS = re.compile(r"(?:(?<=://)|(?<=iscsi:))[^@/]*:[^@/]*(?=@)")
 
 
 def split(line: str) -> list[str]:

@@ -33,8 +33,12 @@ options:
     elements: str
     choices: [store_bypass, indirect_branch]
     default: []
+  after_boot:
+    description: The host has just booted an entry that carries O(trial). In any other boot nothing is run.
+    type: bool
+    default: false
   settle_s:
-    description: How long to wait for the machine to fall quiet.
+    description: After a boot, how long to wait for the machine to fall quiet.
     type: float
     default: 0
   secrets:
@@ -71,7 +75,13 @@ def main() -> None:
             "run": text,
             "trial": text,
             "jobs": {"type": "list", "elements": "dict", "required": True},
-            "per_process": {"type": "list", "elements": "str", "choices": [*speculation.CONTROLS], "default": []},
+            "per_process": {
+                "type": "list",
+                "elements": "str",
+                "choices": [*speculation.CONTROLS],
+                "default": [],
+            },
+            "after_boot": {"type": "bool", "default": False},
             "settle_s": {"type": "float", "default": 0},
             "secrets": {"type": "dict", "default": {}, "no_log": True},
         }

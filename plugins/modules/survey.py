@@ -44,7 +44,10 @@ from ..module_utils.runner import needs
 
 def main() -> None:
     module = AnsibleModule(
-        {"boot": {"type": "bool", "default": False}, "jobs": {"type": "list", "elements": "dict", "default": []}},
+        {
+            "boot": {"type": "bool", "default": False},
+            "jobs": {"type": "list", "elements": "dict", "default": []},
+        },
         supports_check_mode=True,
     )
 

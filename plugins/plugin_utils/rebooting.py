@@ -28,8 +28,11 @@ class RebootError(Exception):
 
 
 class Remote(Protocol):
-    def __call__(self, command: str, as_root: bool, limit_s: float) -> tuple[int, str]:
-        """Return a command's exit status and output, or raise NoAnswerError."""
+    def __call__(self, command: str, as_root: bool, limit_s: float, connect_s: int | None) -> tuple[int, str]:
+        """Return a command's exit status and output, or raise NoAnswerError.
+
+        With `connect_s`, use a connection of its own that must open within so many seconds.
+        """
 
 
 class Rebooter:
@@ -46,11 +49,11 @@ class Rebooter:
 
     def reboot(self, controller_boot_id: str | None) -> tuple[str, str]:
         """Reboot the host, and return its boot ids before and after."""
-        before = self.wait_for_boot_id()
+        before = self._boot_id(None) or self.wait_for_boot_id()
         if before == controller_boot_id:
             raise RebootError("it is the machine that runs this playbook, which is never rebooted")
         try:
-            status, output = self._remote(REBOOT, True, self._left())
+            status, output = self._remote(REBOOT, True, self._left(), None)
         except NoAnswerError:
             pass  # going down may take the connection with it
         else:
@@ -62,18 +65,24 @@ class Rebooter:
     def wait_for_boot_id(self, other_than: str | None = None) -> str:
         """Only a well-formed id counts: a host that is going down prints errors, or nothing."""
         while True:
-            try:
-                found = _BOOT_ID.search(self._remote(READ_BOOT_ID, False, self._left())[1])
-            except NoAnswerError:
-                found = None
-            if found and found[1] != other_than:
-                return found[1]
+            # TCP backs off, so a patient attempt notices a host late. A slow path gets more time as we wait.
+            waited = self._timeout_s - (self._deadline - self._clock())
+            found = self._boot_id(connect_s=max(3, round(waited / 10)))
+            if found and found != other_than:
+                return found
             if self._clock() + POLL_S >= self._deadline:
                 break
             self._sleep(POLL_S)
         if found:
             raise RebootError(f"it still runs the old boot {self._timeout_s:g} s after it was told to reboot")
         raise HostLostError(f"it did not answer within {self._timeout_s:g} s (sidelab_reboot_timeout)")
+
+    def _boot_id(self, connect_s: int | None) -> str | None:
+        try:
+            found = _BOOT_ID.search(self._remote(READ_BOOT_ID, False, self._left(), connect_s)[1])
+        except NoAnswerError:
+            return None
+        return found[1] if found else None
 
     def _left(self) -> float:
         # The last look, too, gets time for an answer.

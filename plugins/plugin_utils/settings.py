@@ -60,8 +60,8 @@ class Settings:
         context = selection.Context(
             project=self.project,
             home=str(self.project) if self._local else "~",
-            warmup=self._parse("warmup", lambda value: values.integer(value, 0, selection.MAX_REPEATS)),
-            repeats=self._parse("repeats", lambda value: values.integer(value, 1, selection.MAX_REPEATS)),
+            warmup=self._optional("warmup", lambda value: values.integer(value, 0, selection.MAX_REPEATS)),
+            repeats=self._optional("repeats", lambda value: values.integer(value, 1, selection.MAX_REPEATS)),
             timeout_s=self._parse("timeout", values.seconds),
         )
         return self._parse("workloads", lambda value: selection.parse(value, context))
@@ -91,11 +91,11 @@ class Settings:
 
     @cached_property
     def run(self) -> str | None:
-        return self._parse("run", _run_name)
+        return self._optional("run", _run_name)
 
     @cached_property
     def seed(self) -> int | None:
-        return self._parse("seed", lambda value: None if value is None else values.integer(value, 0, 2**63))
+        return self._optional("seed", lambda value: values.integer(value, 0, 2**63))
 
     @cached_property
     def reports_dir(self) -> Path:
@@ -107,11 +107,14 @@ class Settings:
 
     @cached_property
     def baseline(self) -> str | None:
-        return self._parse("baseline", lambda value: None if value is None else values.name(value))
+        return self._optional("baseline", values.name)
 
     @cached_property
     def negligible_pct(self) -> float:
         return self._parse("negligible", negligible_pct)
+
+    def _optional(self, stem: str, parse: Callable[[Any], _Value]) -> _Value | None:
+        return self._parse(stem, lambda value: None if value in (None, "") else parse(value))
 
     def _parse(self, stem: str, parse: Callable[[Any], _Value]) -> _Value:
         name = f"sidelab_{stem}"
@@ -126,9 +129,7 @@ def negligible_pct(value: object) -> float:
     return percent
 
 
-def _run_name(value: object) -> str | None:
-    if value is None:
-        return None
+def _run_name(value: object) -> str:
     name = str(value) if type(value) is int or isinstance(value, date) else values.text(value)
     if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
         raise InputError(

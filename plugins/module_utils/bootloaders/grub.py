@@ -62,7 +62,7 @@ class Grub:
 
     def arm(self, remove: Collection[str], add: Sequence[str], journal: Journal, dry_run: bool) -> bool:
         """Write the entry and have the next boot, and only that one, take it."""
-        block = f"\n{BEGIN}\n{self._entry(remove, add)}{END}\n".encode(errors="surrogateescape")
+        block = f"\n{BEGIN}\n{self.entry_text(remove, add)}{END}\n".encode(errors="surrogateescape")
         present = _content(self.custom)
         wanted = _BLOCK.sub(b"", present) + block
         next_entry = self.environment().get("next_entry")
@@ -77,7 +77,7 @@ class Grub:
             os.sync()
         return changed
 
-    def _entry(self, remove: Collection[str], add: Sequence[str]) -> str:
+    def entry_text(self, remove: Collection[str], add: Sequence[str]) -> str:
         stock = self.default_entry()
         loading = stock.linux_commands()
         body = [

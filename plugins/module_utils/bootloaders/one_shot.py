@@ -77,9 +77,7 @@ def fallback_options(tokens: Sequence[str], root: Path) -> list[str]:
     return [*wanted, *DRACUT_REBOOT] if (root / "usr/bin/dracut").exists() else wanted
 
 
-def arm(
-    remove: Collection[str], add: Sequence[str], unlocks_itself: bool, dry_run: bool, root: Path = ROOT
-) -> bool:
+def arm(remove: Collection[str], add: Sequence[str], unlocks_itself: bool, dry_run: bool, root: Path = ROOT) -> bool:
     loader = _loader(root)
     blocking = [h["message"] for h in hazards(loader) if not (unlocks_itself and h["kind"] == "passphrase")]
     if blocking:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from .. import cmdline
 from ..observe import noise, state
 from . import speculation
 from .process import Shell
@@ -17,9 +18,14 @@ Job = Mapping[str, Any]
 
 
 def run(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
+    token = cmdline.last_value(state.running_tokens(), cmdline.TRIAL_OPTION)
+    if request["after_boot"] and token != request["trial"]:
+        # The wrong boot: the proof will say so, and hours of workloads would be wasted.
+        return {"before": state.running_state(), "after": state.running_state(), "workloads": {}}
     for control in request["per_process"]:
         speculation.restrict(control)
-    record: dict[str, Any] = {"settled": noise.settle(request["settle_s"]), "before": state.running_state()}
+    patience_s = request["settle_s"] if request["after_boot"] else 0
+    record: dict[str, Any] = {"settled": noise.settle(patience_s), "before": state.running_state()}
     record["workloads"] = {
         job["name"]: _measure(job, shell_for(job, workspace, request["secrets"].get(job["name"], {})))
         for job in request["jobs"]

@@ -33,7 +33,7 @@ def find(overview: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
 def _far_from_peers(rows: pd.DataFrame, keys: list[str], margin: float) -> pd.DataFrame:
     group = rows.groupby(keys, sort=False).ngroup()
     size = group.map(group.value_counts())
-    rows, group, size = (each[size >= MIN_PEERS] for each in (rows, group, size))
+    rows, group, size = rows[size >= MIN_PEERS], group[size >= MIN_PEERS], size[size >= MIN_PEERS]
     middle = rows["difference"].groupby(group).transform("median")
     distance = (rows["difference"] - middle).abs()
     # Peers scatter by their real differences, and by no less than their measuring error.
@@ -45,7 +45,7 @@ def _far_from_peers(rows: pd.DataFrame, keys: list[str], margin: float) -> pd.Da
     p = 2 * special.stdtr(df, -distance / np.fmax(scale, 1e-12))
     least = margin * np.where(rows["error"].notna(), MARGINS, MARGINS_WITHOUT_INTERVAL)
     far = (p * len(rows) < FALSE_ALARM) & (distance > least)
-    found = rows[far].assign(distance=distance[far], peers=size[far] - 1)
+    found: pd.DataFrame = rows[far].assign(distance=distance[far], peers=size[far] - 1)
     # The figure that is quoted for the peers leaves the odd ones out.
     peers = rows.loc[~far, "difference"].groupby(group[~far]).median()
     return found.assign(peers_pct=percent(group[far].map(peers).to_numpy(float)))

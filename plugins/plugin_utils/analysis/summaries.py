@@ -5,7 +5,17 @@ import pandas as pd
 
 from . import statistics, verdicts
 
-_CARRIED = ["machine_id", "host", "kernel", "cpu", "machine", "config", "baseline", "is_baseline", "same_state_as"]
+_CARRIED = [
+    "machine_id",
+    "host",
+    "kernel",
+    "cpu",
+    "machine",
+    "config",
+    "baseline",
+    "is_baseline",
+    "same_state_as",
+]
 
 
 def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from ..model.text import some
 from . import statistics
-from .statistics import ALPHA
 from .verdicts import FASTER, SLOWER, percent
 
 # Drift and stray trials count once they are this many times the negligible margin.
 MARGINS = 3
+# The chance, over the whole report, of each kind of false warning.
+FALSE_ALARM = 0.01
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,10 @@ def _drift(rows: pd.DataFrame, trials: pd.DataFrame, least: float) -> Iterator[S
     df = df[sums.index]
     slope = sums["xy"] / sums["xx"]
     error = np.sqrt(((sums["yy"] - slope * sums["xy"]) / df / sums["xx"]).clip(lower=1e-30))
-    p = statistics.two_sided_p((slope / error).to_numpy(), df.to_numpy(float))
+    p = statistics.two_sided_p((slope / error).to_numpy(), np.asarray(df, float))
     total = slope * (by_table["round"].max() - by_table["round"].min())[sums.index]
     # Corrected for the number of tables, or a large fleet would always have some.
-    drifting = total[(p * len(p) < ALPHA) & (total.abs() > least)]
+    drifting = total[(p * len(p) < FALSE_ALARM) & (total.abs() > least)]
     named = rows.loc[by_table["row"].first()[drifting.index]]
     for host, workload, change in zip(named["host"], named["workload"], drifting, strict=True):
         yield Suspicion(
@@ -99,15 +100,22 @@ def _strays(rows: pd.DataFrame, trials: pd.DataFrame, least: float) -> Iterator[
     row, table, cost = (trials[name].to_numpy() for name in ("row", "table", "cost"))
     n, mean, _ = statistics.moments(row, cost, len(rows))
     size, residual = n[row], cost - mean[row]
-    df = np.bincount(table, 1 - 1 / size)[table] - 1
+    df = np.bincount(table, 1 - 1 / size)[table].astype(float) - 1
     with np.errstate(divide="ignore", invalid="ignore"):
         distance = residual * size / (size - 1)
         others = (np.bincount(table, residual**2)[table] - residual * distance) / df
         t = distance / np.sqrt(np.maximum(others, 1e-30) * size / (size - 1))
     far = np.flatnonzero((size >= 3) & (np.abs(distance) > least) & (np.abs(t) > 3))
-    far = far[statistics.two_sided_p(t[far], df[far]) * len(trials) < ALPHA]
+    far = far[statistics.two_sided_p(t[far], df[far]) * len(trials) < FALSE_ALARM]
     named = rows.loc[row[far]]
-    found = zip(named["host"], named["workload"], named["config"], trials["round"].iloc[far], distance[far], strict=True)
+    found = zip(
+        named["host"],
+        named["workload"],
+        named["config"],
+        trials["round"].iloc[far],
+        distance[far],
+        strict=True,
+    )
     for host, workload, config, number, change in found:
         which = f"in round {number:.0f}" if number == number else "in one trial"
         yield Suspicion(
@@ -123,7 +131,9 @@ def _noise(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[Suspicion]:
         hit = trials[trials[rule.column] > rule.above]
         hit = hit.assign(**{name: rows[name].to_numpy()[hit["row"]] for name in ("host", "config")})
         by_host = hit.groupby("host", sort=False)
-        for host, worst, configs in zip(by_host.groups, by_host[rule.column].max(), by_host["config"].unique(), strict=True):
+        for host, worst, configs in zip(
+            by_host.size().index, by_host[rule.column].max(), by_host["config"].unique(), strict=True
+        ):
             where = some([f"'{config}'" for config in configs])
             yield Suspicion(rule.kind, str(host), f"{rule.cause.format(worst)} in trials of {where}.", rule.remedy)
 

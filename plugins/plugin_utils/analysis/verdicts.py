@@ -78,9 +78,15 @@ def _notes(rows: pd.DataFrame, negligible_pct: float) -> list[str]:
     no_baseline = (rows["bad_value"].notna() | (rows["trials"] == 0)).to_numpy()[base]
     excludes_zero = (rows["ci_low_pct"] > 0) | (rows["ci_high_pct"] < 0)
     facts = zip(
-        rows["verdict"], rows["bad_value"], no_baseline, rows["rounds"], rows["rounds_needed"], excludes_zero, strict=True
+        rows["verdict"],
+        rows["bad_value"],
+        no_baseline,
+        rows["rounds"],
+        rows["rounds_needed"],
+        excludes_zero,
+        strict=True,
     )
-    reasons = [_reason(*fact, negligible_pct) for fact in facts]
+    reasons = [_reason(negligible_pct, *fact) for fact in facts]
     return [
         "; ".join(filter(None, [_sameness(same, baseline), reason, _left_out(unpaired)]))
         for reason, same, baseline, unpaired in zip(
@@ -90,7 +96,7 @@ def _notes(rows: pd.DataFrame, negligible_pct: float) -> list[str]:
 
 
 def _reason(
-    verdict: str, bad: float, no_baseline: bool, rounds: int, needed: float, excludes_zero: bool, margin: float
+    margin: float, verdict: str, bad: float, no_baseline: bool, rounds: int, needed: float, excludes_zero: bool
 ) -> str:
     if bad == bad:
         return f"no overhead: it has {f'the value {bad:g}' if np.isfinite(bad) else 'a value that is not finite'}"

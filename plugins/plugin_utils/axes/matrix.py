@@ -75,11 +75,10 @@ def _refuse_stray_option(key: str, value: object) -> None:
     """An option where a key belongs: `mitigations: off`, or the half of a line after a comma in {...}."""
     if value is None and key not in CONFIG_KEYS:
         raise InputError(
-            f"YAML read '{key}' as a key, because a comma ends a value inside {{...}}. "
-            "Put the whole cmdline in quotes"
+            f"YAML read '{key}' as a key, because a comma ends a value inside {{...}}. Put the whole cmdline in quotes"
         )
     if key in catalogue().options:
-        word = {False: "off", True: "on"}[value] if isinstance(value, bool) else value
+        word = values.as_typed(value)
         token = key if options.effect_of(key) else f"{key}={word}"
         why = f" YAML also reads an unquoted {word} as a boolean." if isinstance(value, bool) else ""
         raise InputError(f"'{key}' is a kernel option, not a key.{why} Write: cmdline: \"{token}\"")

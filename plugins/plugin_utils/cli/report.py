@@ -1,7 +1,6 @@
 """Make a report from run folders and samples CSVs, and print its tables."""
 
 import argparse
-import shutil
 from pathlib import Path
 
 from ..model.errors import located
@@ -13,7 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a run folder or a samples CSV")
     parser.add_argument("--baseline", metavar="NAME", help="the config to compare with (default: the first)")
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="where to write (default: a run's own folder, else reports/NAME-report)"
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="where to write (default: a run's own folder, else reports/NAME-report)",
     )
     parser.add_argument(
         "--negligible",
@@ -35,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     out = arguments.out or _default_folder(arguments.inputs)
     hints = Hints(arguments.better, arguments.decimal)
     written = writer.write(writer.Request(arguments.inputs, out, arguments.baseline, margin, hints))
-    print(written.printout(shutil.get_terminal_size((132, 24)).columns))
+    print(written.printout())
 
 
 def _default_folder(inputs: list[Path]) -> Path:

@@ -130,7 +130,14 @@ class _HostReader:
         for slot in sorted({*self._plan.slots} - self._proven - failed):
             rounds[slot.config, "", self._why_not_run(slot.config in given_up), False].append(slot.round)
         return [
-            Gap(self.record.name, reason, self._plan.configs[config - 1].name, tuple(numbers), workload, made_good)
+            Gap(
+                self.record.name,
+                reason,
+                self._plan.configs[config - 1].name,
+                tuple(numbers),
+                workload,
+                made_good,
+            )
             for (config, workload, reason, made_good), numbers in rounds.items()
         ]
 

@@ -22,9 +22,7 @@ class Judged:
     failures: dict[str, str] = field(default_factory=dict)
 
 
-def judge(
-    trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload], stock: Mapping[str, Any]
-) -> Judged:
+def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload], stock: Mapping[str, Any]) -> Judged:
     if trial["failure"]:
         return Judged(void=trial["failure"])
     proof = prove_trial(config, trial, stock)

@@ -70,8 +70,7 @@ def catalogue() -> Catalogue:
     data = read_yaml(Path(__file__).with_suffix(".yml"))
     data["vulnerabilities"] = {name: Vulnerability(**row) for name, row in data["vulnerabilities"].items()}
     data["options"] = {
-        name: {value: Effect(**effect) for value, effect in values.items()}
-        for name, values in data["options"].items()
+        name: {value: Effect(**effect) for value, effect in values.items()} for name, values in data["options"].items()
     }
     data["couplings"] = [Coupling(**row) for row in data["couplings"]]
     data["attack_vectors"] = [AttackVectors(**row) for row in data["attack_vectors"]]

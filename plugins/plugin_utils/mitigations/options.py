@@ -14,8 +14,8 @@ _RESERVED = (cmdline.TRIAL_OPTION, "BOOT_IMAGE", "initrd", "__")
 def parse(typed: object) -> list[str]:
     """Return the tokens that the kernel should get."""
     if isinstance(typed, dict):
-        pairs = [f"{key}={ {False: 'off', True: 'on'}.get(value, value) }" for key, value in _scalars(typed)]
-        raise InputError(f"options are written as text, not as a mapping: \"{' '.join(pairs)}\"")
+        pairs = [f"{key}={values.as_typed(value)}" for key, value in typed.items()]
+        raise InputError(f'options are written as text, not as a mapping: "{" ".join(pairs)}"')
     line = " ".join(map(values.text, typed)) if isinstance(typed, list) else values.text(typed)
     line = " ".join(line.split())
     if len(line) > cmdline.MAX_LENGTH:
@@ -54,10 +54,6 @@ def replaced_names(tokens: Sequence[str]) -> list[str]:
     return sorted({*known.options} - {*known.inherited} | {cmdline.name_of(token) for token in tokens})
 
 
-def _scalars(typed: dict[object, object]) -> list[tuple[object, object]]:
-    return [(key, value if isinstance(value, bool) else str(value)) for key, value in typed.items()]
-
-
 def _without_list_commas(tokens: list[str]) -> list[str]:
     """Understand `a, b` as printed in articles: one value where that is a valid one, else two options."""
     result: list[str] = []
@@ -86,7 +82,7 @@ def _is_option(previous: str, token: str) -> bool:
 def _check(token: str, tokens: list[str]) -> None:
     name = cmdline.name_of(token)
     known = catalogue()
-    if not name or token.endswith("=") and name in known.options:
+    if not name or (token.endswith("=") and name in known.options):
         raise InputError(f"'{token}' is incomplete. Write name=value with no space around the =")
     if name in _RESERVED:
         raise InputError(f"'{token}' cannot be set by a config. Leave it out")

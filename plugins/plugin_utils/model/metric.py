@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 LOWER, HIGHER = "lower", "higher"
 
-_TIME = (
-    r"(?:[nuµμm]?s|[nuµμm]?secs?|(?:nano|micro|milli)?seconds?|mins?|minutes?|h|hrs?|hours?|cycles|ticks)"
-)
+_TIME = r"(?:[nuµμm]?s|[nuµμm]?secs?|(?:nano|micro|milli)?seconds?|mins?|minutes?|h|hrs?|hours?|cycles|ticks)"
 _DIRECTIONS = (
     # Time per something, or plain time.
     (LOWER, rf"{_TIME}(?:\s*(?:/|per)\s*[\w ]+)?"),
-    (HIGHER, rf"[\w ]*(?:/| per ){_TIME}|[kmgt]?(?:iops|ops|flops|ips|bps)|[tqrf]ps|ups|pts|points|score|marks?"),
+    (
+        HIGHER,
+        rf"[\w ]*(?:/| per ){_TIME}|[kmgt]?(?:iops|ops|flops|ips|bps)|[tqrf]ps|ups|pts|points|score|marks?",
+    ),
 )
 _LOWER_WORDS = re.compile(r"time|latency|duration|elapsed|seconds", re.IGNORECASE)
 _HIGHER_WORDS = re.compile(r"score|throughput|bandwidth|points|iops|per second|\b[tqrf]ps\b", re.IGNORECASE)

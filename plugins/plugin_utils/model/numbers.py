@@ -28,7 +28,9 @@ def parse(text: str, decimal: str) -> float | None:
     text = tidy(text)
     thousands = "," if decimal == "." else "."
     if thousands in text:
-        if not re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(?:[{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}([{decimal}]\d*)?", text):
+        if not re.fullmatch(
+            rf"[+-]?[1-9]\d{{0,2}}(?:[{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}([{decimal}]\d*)?", text
+        ):
             return None
         text = text.replace(thousands, "")
     text = text.replace(decimal, ".")

@@ -10,7 +10,16 @@ from typing import Any
 from .errors import InputError
 
 MAX_NAME_LENGTH = 200
-_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_TRUTH = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
 _SECONDS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 
 
@@ -40,6 +49,11 @@ def text(value: object) -> str:
     if not isinstance(value, str):
         raise InputError(f"text is needed here, not {_kind(value)}")
     return str(value)
+
+
+def as_typed(value: object) -> str:
+    """What was probably typed after an option's name before YAML made a boolean of it."""
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)
 
 
 def name(value: object) -> str:

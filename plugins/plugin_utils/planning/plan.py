@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from ..model.config import Config
@@ -28,7 +28,8 @@ class Plan:
         return self.configs[slot.config - 1]
 
     def stored(self) -> dict[str, Any]:
-        return asdict(self)
+        """Where the controller keeps a workload's files is no part of a run; their digest is."""
+        return asdict(replace(self, workloads=[replace(workload, files={}) for workload in self.workloads]))
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:

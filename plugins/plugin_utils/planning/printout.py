@@ -19,7 +19,7 @@ def describe(plan: Plan, trials: int) -> dict[str, Any]:
         + (f", less {done} already done" if done else "")
         + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}",
         *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
-        "workloads: " + ", ".join(f"{w.name} ({w.job.warmup} warm-up + {w.job.repeats})" for w in plan.workloads),
+        "workloads: " + ", ".join(f"{w.name} x {w.job.warmup + w.job.repeats}" for w in plan.workloads),
         *(f"note: {note}" for note in plan.notes),
     ]
     return {"lines": lines, "trials": trials, "reboots": reboots}

@@ -27,3 +27,7 @@ def next_slot(plan: Plan, folder: HostFolder, forgiven: Iterable[int]) -> Slot |
         return None
     failures = folder.void_counts() - Counter(forgiven)
     return next((slot for slot in remaining(plan, folder) if failures[slot.config] < MAX_FAILURES), None)
+
+
+def has_worked(config: int, folder: HostFolder) -> bool:
+    return any(slot.config == config and not void for slot, void, _ in folder.trial_files())

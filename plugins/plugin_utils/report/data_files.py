@@ -14,7 +14,18 @@ FORMAT = 1
 _RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
 ROW_FIELDS = [
     *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *_RESULT),
-    *("better", "primary", "test", "rounds_needed", "same_state_as", "note", "cmdline", "kernel", "cpu", "machine"),
+    *(
+        "better",
+        "primary",
+        "test",
+        "rounds_needed",
+        "same_state_as",
+        "note",
+        "cmdline",
+        "kernel",
+        "cpu",
+        "machine",
+    ),
 ]
 SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *_RESULT]
 

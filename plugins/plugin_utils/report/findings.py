@@ -35,12 +35,18 @@ class Finding:
 
 
 def of(dataset: Dataset, analysis: Analysis) -> list[Finding]:
-    results = [*_costs(analysis), *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS])]
+    results = [
+        *_costs(analysis),
+        *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS]),
+    ]
     if len(analysis.standouts) > MOST_STANDOUTS:
         results.append(f"Also standing out: {some(analysis.standouts['name'].tolist()[MOST_STANDOUTS:], 8)}.")
     return [
         *(Finding("alarm", text) for text in _alarms(dataset)),
-        *(Finding("result", text) for text in results or ["There is nothing to compare: no config has a result beside its baseline's."]),
+        *(
+            Finding("result", text)
+            for text in results or ["There is nothing to compare: no config has a result beside its baseline's."]
+        ),
         *(Finding("caution", text) for text in _cautions(dataset, analysis)),
     ]
 
@@ -73,7 +79,10 @@ def _alarms(dataset: Dataset) -> Iterator[str]:
             "then run playbooks/restore.yml."
         )
     if unproven := hosts("not_stock", "running", "stopped"):
-        yield f"Not proven to be back in the stock state: {some(unproven, 20)}. See why below; playbooks/restore.yml undoes a run."
+        yield (
+            f"Not proven to be back in the stock state: {some(unproven, 20)}. "
+            "See why below; playbooks/restore.yml undoes a run."
+        )
 
 
 def _costs(analysis: Analysis) -> Iterator[str]:
@@ -100,9 +109,11 @@ def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float) -> str:
         return f"'{config}' costs nothing to speak of against '{baseline}'{everywhere}: it is within ±{margin:g}%."
     sentence = f"Against '{baseline}', '{config}' {_size(rows, overall)}"
     if rows["p"].isna().all():
-        return f"{sentence}; without repeated trials that vary, there is no telling how sure that is."
+        return f"{sentence}."
     clear = rows[rows["verdict"].isin([SLOWER, FASTER]) & (rows["p_report"] < ALPHA)]
     clear = clear[clear["same_state_as"] != baseline]
+    if clear.empty and rows["verdict"].isin([SLOWER, FASTER]).any():
+        return f"{sentence}; among all the comparisons in this report, that could still be chance."
     if clear.empty:
         return f"{sentence}, which these trials cannot tell from chance."
     return f"{sentence}. It is {' and '.join(_where_clear(rows, clear))}."
@@ -119,7 +130,9 @@ def _size(rows: pd.DataFrame, overall: pd.DataFrame) -> str:
         return f"{size} at the median of {among} (from {signed_percent(low)} to {signed_percent(high)})"
     only = figures.iloc[0]
     bounds = interval(only["ci_low_pct"], only["ci_high_pct"])
-    over = f" over {only['workloads']:.0f} workloads" if workloads > 1 and len(overall) and only["workloads"] > 1 else ""
+    over = (
+        f" over {only['workloads']:.0f} workloads" if workloads > 1 and len(overall) and only["workloads"] > 1 else ""
+    )
     return size + over + (f" (95% interval {bounds})" if bounds else "")
 
 
@@ -132,12 +145,16 @@ def _where_clear(rows: pd.DataFrame, clear: pd.DataFrame) -> Iterator[str]:
             # Over all hosts, not only the clear ones, which would flatter the figure.
             typical = rows[rows["workload"].isin(found["workload"])].groupby("workload")["overhead_pct"].median()
             most = typical.idxmax() if verdict == SLOWER else typical.idxmin()
-            text += f"{', most' if len(typical) > 1 else ''} at {most} ({signed_percent(typical[most])})"
+            text += f"{', most' if len(typical) > 1 else ''} at {most} ({signed_percent(typical.loc[str(most)])})"
         yield text
 
 
 def _cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
     rows = analysis.rows
+    untested = rows.loc[~rows["is_baseline"] & rows["difference"].notna(), "p"].isna()
+    if untested.any():
+        which = "These figures" if untested.all() else "Some figures"
+        yield f"{which} have no interval, for want of repeated trials that vary: how sure they are is unknown."
     if emulated := rows.loc[rows["machine"] == "emulated", "host"].unique().tolist():
         yield f"Emulated: {some(emulated)}. Such timings show Sidelab working, not what a CPU pays."
     if refused := [name for name, host in dataset.hosts.items() if host.status == "refused"]:

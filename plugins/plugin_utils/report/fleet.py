@@ -1,5 +1,7 @@
 """The fleet at a glance: hosts or CPU groups down, configs across."""
 
+import re
+
 import pandas as pd
 
 from ..analysis.run import ALL_WORKLOADS, Analysis
@@ -41,7 +43,9 @@ def table(analysis: Analysis) -> Table | None:
     shown = overview[overview["workload"] == workload]
     series = shown["series"].unique()[:MOST_SERIES].tolist()
     by_host = shown["label"].nunique() <= FEW_HOSTS
-    groups = sorted(shown.groupby("label" if by_host else "cpu", sort=False), key=lambda pair: -pair[1]["host"].nunique())
+    groups = sorted(
+        shown.groupby("label" if by_host else "cpu", sort=False), key=lambda pair: -pair[1]["host"].nunique()
+    )
     cells = []
     for name, group in groups[:FEW_HOSTS]:
         title = str(name) if by_host else f"{name or 'All'} ({count(group['host'].nunique(), 'host')})"
@@ -65,3 +69,8 @@ def _cell(rows: pd.DataFrame, by_host: bool) -> str:
     bounds = (rows["ci_low_pct"].iloc[0], rows["ci_high_pct"].iloc[0]) if by_host else (figures.min(), figures.max())
     spread = notation.interval(*bounds)
     return notation.percent(figures.median()) + (f" ({spread})" if spread else "")
+
+
+def cpu_model(name: str) -> str:
+    """A CPU's name without the trade marks and filler that its maker puts round it."""
+    return " ".join(re.sub(r"\((R|TM)\)|\b(CPU|Processor|\d+-Core)\b|@.*", " ", name).split()) or name

@@ -64,6 +64,10 @@ class HostSection:
         return f"{words}: {self.record.detail.rstrip('.')}." if self.record.detail else f"{words}."
 
     @property
+    def has_gaps(self) -> bool:
+        return bool(self.trouble or self.gaps)
+
+    @property
     def remarks(self) -> list[str]:
         found = [MACHINE_NOTES[self.machine]] if self.machine in MACHINE_NOTES else []
         if self.record:

@@ -54,7 +54,12 @@ def _host(host: HostSection) -> Iterator[str]:
     for table in host.tables:
         yield from _table(table)
     if host.suspicions:
-        yield from ["", "### Warnings", "", *(_item(f"{each.cause} {each.remedy}") for each in host.suspicions)]
+        yield from [
+            "",
+            "### Warnings",
+            "",
+            *(_item(f"{each.cause} {each.remedy}") for each in host.suspicions),
+        ]
     if host.gaps:
         yield from ["", "### Failed and missing trials", "", *(_item(describe_gap(gap)) for gap in host.gaps)]
 

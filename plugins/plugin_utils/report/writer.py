@@ -12,11 +12,21 @@ from ..model.errors import InputError
 from ..runfolder import RunFolder
 from ..samples.reading import Hints
 from ..samples.writing import write_samples
-from . import data_files, markdown, terminal
+from . import data_files, figures, markdown, page, terminal
 from .content import Content, compose
 
-FILES = ("report.html", "report.md", markdown.HOSTS_FILE, "samples.csv", "overhead.csv", "overhead.json", "plots")
-NARROWEST_TERMINAL = 80
+FILES = (
+    "report.html",
+    "report.md",
+    markdown.HOSTS_FILE,
+    "samples.csv",
+    "overhead.csv",
+    "overhead.json",
+    "plots",
+)
+# Names the files that the last report wrote, and so the next may replace.
+MANIFEST = ".sidelab-report"
+NARROWEST_TERMINAL, USUAL_WIDTH = 80, 132
 
 
 @dataclass(frozen=True)
@@ -33,8 +43,9 @@ class Written:
     content: Content
     path: Path
 
-    def printout(self, width: int) -> str:
-        return f"{terminal.render(self.content, max(width, NARROWEST_TERMINAL))}\nReport: {self.path}"
+    def printout(self) -> str:
+        width = max(shutil.get_terminal_size((USUAL_WIDTH, 0)).columns, NARROWEST_TERMINAL)
+        return f"{terminal.render(self.content, width)}\nReport: {self.path}"
 
 
 def write(request: Request) -> Written:
@@ -48,10 +59,17 @@ def write(request: Request) -> Written:
         write_samples(content.dataset.samples, draft / "samples.csv")
         for name, text in markdown.render(content).items():
             (draft / name).write_text(text, encoding="utf-8")
-        for name in FILES:
-            if name not in spared:
-                _move(draft / name, request.out / name)
-    return Written(content, request.out.resolve() / "report.md")
+        plots = figures.draw(content.analysis)
+        (draft / "plots").mkdir()
+        for plot in plots:
+            (draft / "plots" / f"{plot.stem}.png").write_bytes(plot.png)
+            (draft / "plots" / f"{plot.stem}.svg").write_bytes(plot.svg)
+        (draft / "report.html").write_text(page.render(content, plots), encoding="utf-8")
+        ours = [name for name in FILES if name not in spared]
+        (request.out / MANIFEST).write_text("\n".join(ours) + "\n")
+        for name in ours:
+            _move(draft / name, request.out / name)
+    return Written(content, request.out.resolve() / "report.html")
 
 
 def _check_destination(request: Request) -> set[str]:
@@ -65,8 +83,8 @@ def _check_destination(request: Request) -> set[str]:
             raise InputError(f"{out} is a run, and holds its own report only. Name another folder with --out")
         return set()
     spared = {name for name in FILES if (out / name).resolve() in sources}
-    foreign = [name for name in FILES if name not in spared and (out / name).exists()]
-    if foreign and not (out / "overhead.json").exists():
+    ours = (out / MANIFEST).read_text().split() if (out / MANIFEST).exists() else []
+    if foreign := [name for name in FILES if name not in (*spared, *ours) and (out / name).exists()]:
         raise InputError(f"{out / foreign[0]} exists and is not from a report. Name another folder with --out")
     return spared
 

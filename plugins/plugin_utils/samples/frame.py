@@ -1,6 +1,7 @@
 """The samples table. Every source fills the same columns, and the analysis reads nothing else."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -33,7 +34,7 @@ def constant(text: str, length: int) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text]))
 
 
-def relabelled(column: "pd.Series[str]", labels: Sequence[str]) -> "pd.Categorical[str]":
+def relabelled(column: "pd.Series[Any]", labels: Sequence[str]) -> "pd.Categorical[str]":
     """Give each category a new label, at no cost per row. Categories may merge."""
     merged, distinct = pd.factorize(np.array(labels, dtype=object))
     return pd.Categorical.from_codes(merged[column.cat.codes.to_numpy()], pd.Index(distinct, dtype=str))

@@ -58,30 +58,31 @@ def _table(text: str, top: list[str], head: Header, hints: Hints) -> pd.DataFram
     # One spare column, to notice rows with more cells than the header has.
     width = max(map(len, rows)) + 1
     start = sum(len(line) + 1 for line in top[: head.line + 1])
-    body = text[start:].encode()
     at_value = head.positions["value"]
+    # A first row of blanks that pandas takes for text: it would read a kernel "6.10" as the number 6.1.
+    blanks = head.separator.join("" if position == at_value else "\x1f" for position in range(width))
+    body = f"{blanks}\n{text[start:]}".encode()
 
     def load(value_type: str) -> pd.DataFrame:
-        types: Any = defaultdict(lambda: "category", {at_value: value_type})
+        types: Any = dict.fromkeys(range(width), "category") | {at_value: value_type}
+        empty: Any = {at_value: [""]} if value_type == "float64" else None
         return pd.read_csv(
             io.BytesIO(body),
             sep=head.separator,
             names=list(range(width)),
             dtype=types,
             keep_default_na=False,
-            na_values={at_value: [""]} if value_type == "float64" else None,
+            na_values=empty,
             skip_blank_lines=False,
             skipinitialspace=True,
         )
 
-    if not body.strip():
-        raise InputError("it has a header but no values")
     try:
         try:
             # Plain numbers need no second look, and a million of them must not get one.
             plain = head.separator != ";" and hints.decimal != ","
             raw = load("float64" if plain else "object")
-            if plain and np.isin(raw[at_value], (0, 1)).all():
+            if plain and np.isin(raw[at_value].dropna(), (0, 1)).all():
                 raise ValueError  # pandas also reads True and False as numbers
         except pd.errors.ParserError:
             raise
@@ -89,16 +90,16 @@ def _table(text: str, top: list[str], head: Header, hints: Hints) -> pd.DataFram
             raw = load("object")
     except pd.errors.ParserError as error:
         raise InputError(_parser_problem(str(error), head)) from None
-    raw.index = pd.RangeIndex(head.line + 2, head.line + 2 + len(raw))
+    raw.index = pd.RangeIndex(head.line + 1, head.line + 1 + len(raw))
     _refuse_overflow(raw, head)
     return pd.DataFrame({name: raw[position] for name, position in head.positions.items()})
 
 
 def _parser_problem(message: str, head: Header) -> str:
     if found := re.search(r"in line (\d+), saw", message):
-        return _too_many_cells(int(found[1]) + head.line + 1, head)
+        return _too_many_cells(int(found[1]) + head.line, head)
     if found := re.search(r"starting at row (\d+)", message):
-        return f"line {int(found[1]) + head.line + 2} opens a quote that is never closed"
+        return f"line {int(found[1]) + head.line + 1} opens a quote that is never closed"
     return f"it is not a CSV file: {message.strip()}"
 
 
@@ -134,6 +135,7 @@ def _tidy_labels(column: "pd.Series[str]", name: str) -> "pd.Categorical[str]":
 
 def _without_filler(table: pd.DataFrame, head: Header) -> pd.DataFrame:
     """Drop empty rows, rules, notes and repeated headers."""
+    table = table.iloc[1:].copy(deep=False)
     config, value = table["config"], table["value"]
     no_value = value.isna() if value.dtype == float else value.str.strip() == ""
     labels = config.cat.categories
@@ -174,7 +176,9 @@ def _round_numbers(column: "pd.Series[str]") -> Any:
     texts = [label.strip() for label in labels]
     numbered = all(re.fullmatch(r"(\d{1,9}([.,]0+)?)?", text, re.ASCII) for text in texts)
     places = {text: place for place, text in enumerate(dict.fromkeys(map(str.casefold, texts)), 1)}
-    found = [float(text.replace(",", ".") if numbered else places[text.casefold()]) if text else np.nan for text in texts]
+    found = [
+        float(text.replace(",", ".") if numbered else places[text.casefold()]) if text else np.nan for text in texts
+    ]
     return np.array(found, float)[codes]
 
 

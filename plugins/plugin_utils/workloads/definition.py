@@ -10,11 +10,23 @@ from ..model.errors import InputError, located
 from ..model.metric import LOWER, Metric, direction_of_unit, direction_of_word
 from ..model.text import read_yaml
 from ..parsers.registry import PARSERS
+from . import shipping
 
 BUILT_IN = Path(__file__).with_name("definitions")
 FILE_NAME = "workload.yml"
 WALL_TIME = Metric("time", "s", LOWER, primary=True)
-_KEYS = ("description", "parameters", "needs", "steps", "parser", "metrics", "control")
+_KEYS = (
+    "description",
+    "parameters",
+    "needs",
+    "steps",
+    "parser",
+    "metrics",
+    "control",
+    "files",
+    "warmup",
+    "repeats",
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +38,10 @@ class Definition:
     parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
     needs: dict[str, Any] = field(default_factory=lambda: {"programs": []})
     control: bool = False
-    folder: Path | None = None
+    # From each name in the workload's folder on a host to a file on the controller.
+    files: dict[str, str] = field(default_factory=dict)
+    warmup: int = 1
+    repeats: int = 5
 
 
 def built_in_names() -> list[str]:
@@ -47,7 +62,8 @@ def load(folder: Path) -> Definition:
             parameters=values.mapping(given.get("parameters", {})),
             needs={"programs": [values.text(program) for program in values.items(needs.get("programs"))]},
             control=values.boolean(given.get("control", False)),
-            folder=folder,
+            files=shipping.contents(folder, skip=FILE_NAME) | shipping.named(given.get("files"), folder),
+            **{key: given[key] for key in ("warmup", "repeats") if key in given},
         )
 
 

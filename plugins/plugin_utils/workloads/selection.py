@@ -28,8 +28,8 @@ class Context:
     project: Path
     # Where a user's command runs if it brings no files and names no folder.
     home: str
-    warmup: int
-    repeats: int
+    warmup: int | None
+    repeats: int | None
     timeout_s: float
 
 
@@ -62,7 +62,7 @@ def _workload(given: dict[str, Any], number: int, context: Context) -> Workload:
         raise InputError("it has no name. Add one, such as name: checkout")
     name = values.name(given["name"])
     own = "command" in given or not _names_a_definition(given)
-    found, files, chdir = _own_command(given, context) if own else _defined(given)
+    found, chdir = _own_command(given, context) if own else (_defined(given), None)
     with located("env"):
         env = _variables(given.get("env", {}))
     with located("secret_env"):
@@ -76,9 +76,9 @@ def _workload(given: dict[str, Any], number: int, context: Context) -> Workload:
         chdir=chdir,
         keep_output=found.parser != "timed",
         secret_names=secret_names,
-        **_counts(given, context),
+        **_counts(given, context, found),
     )
-    return Workload(job, found.parser, found.metrics, found.control, files, shipping.digest(files))
+    return Workload(job, found.parser, found.metrics, found.control, found.files, shipping.digest(found.files))
 
 
 def _names_a_definition(given: dict[str, Any]) -> bool:
@@ -86,21 +86,21 @@ def _names_a_definition(given: dict[str, Any]) -> bool:
     return "use" in given or given["name"] in definition.built_in_names() or {*given} <= {*_COMMON_KEYS}
 
 
-def _defined(given: dict[str, Any]) -> tuple[Definition, dict[str, str], None]:
+def _defined(given: dict[str, Any]) -> Definition:
     chosen = values.choice(given.get("use", given["name"]), definition.built_in_names(), "workload")
     found = definition.load(definition.BUILT_IN / chosen)
     values.mapping(given, [*_COMMON_KEYS, "use", *found.parameters])
-    return found, shipping.contents(definition.BUILT_IN / chosen, skip=definition.FILE_NAME), None
+    return found
 
 
-def _own_command(given: dict[str, Any], context: Context) -> tuple[Definition, dict[str, str], str | None]:
+def _own_command(given: dict[str, Any], context: Context) -> tuple[Definition, str | None]:
     values.mapping(given, [*_COMMON_KEYS, *_COMMAND_KEYS])
     with located("command"):
         command = values.text(given.get("command"))
         program = _program(command)
     chdir = values.text(given["chdir"]) if "chdir" in given else None
     with located("files"):
-        files = shipping.named([values.text(path) for path in values.items(given.get("files"))], context.project)
+        files = shipping.named(given.get("files"), context.project)
     # `./load.sh` beside the playbook means that file, on every host.
     beside = program and "/" in program and not program.startswith(("/", "../")) and chdir is None
     on_project = context.home == str(context.project) and not files
@@ -114,8 +114,9 @@ def _own_command(given: dict[str, Any], context: Context) -> tuple[Definition, d
         metrics=definition.parse_metrics(given.get("metrics"), parser),
         needs={"programs": [program] if program and not shipped else []},
         control=values.boolean(given.get("control", False)),
+        files=files,
     )
-    return found, files, chdir or (None if files else context.home)
+    return found, chdir or (None if files else context.home)
 
 
 def _program(command: str) -> str | None:
@@ -130,11 +131,12 @@ def _program(command: str) -> str | None:
     return words[0] if plain else None
 
 
-def _counts(given: dict[str, Any], context: Context) -> dict[str, Any]:
+def _counts(given: dict[str, Any], context: Context, found: Definition) -> dict[str, Any]:
+    usual_warmup = found.warmup if context.warmup is None else context.warmup
     with located("warmup"):
-        warmup = values.integer(given.get("warmup", context.warmup), 0, MAX_REPEATS)
+        warmup = values.integer(given.get("warmup", usual_warmup), 0, MAX_REPEATS)
     with located("repeats"):
-        repeats = values.integer(given.get("repeats", context.repeats), 1, MAX_REPEATS)
+        repeats = values.integer(given.get("repeats", context.repeats or found.repeats), 1, MAX_REPEATS)
     with located("timeout"):
         timeout_s = values.seconds(given.get("timeout", context.timeout_s))
     return {"warmup": warmup, "repeats": repeats, "timeout_s": timeout_s}

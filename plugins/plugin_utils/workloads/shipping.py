@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from ..model import values
 from ..model.errors import InputError
 from .workload import Workload
 
@@ -23,10 +24,10 @@ def contents(folder: Path, skip: str = "") -> dict[str, str]:
     return {str(path.relative_to(folder)): str(path) for path in sorted(paths) if path != folder / skip}
 
 
-def named(paths: Iterable[str], project: Path) -> dict[str, str]:
+def named(paths: object, project: Path) -> dict[str, str]:
     """Files inside the project keep their relative paths on the host; others keep their last name."""
-    files = {}
-    for typed in paths:
+    files: dict[str, str] = {}
+    for typed in map(values.text, values.items(paths)):
         source = Path(os.path.normpath(project / Path(typed).expanduser()))
         target = source.relative_to(project) if source.is_relative_to(project) else Path(source.name)
         if source.is_dir():

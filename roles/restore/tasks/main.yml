@@ -5,7 +5,7 @@
     - name: Remove the trial's entry
       ansible.builtin.include_role:
         name: sidelab.fleet.kernel_cmdline
-        tasks_from: restore.yml
+        tasks_from: restore
 
     - name: Leave the trial's boot
       ansible.builtin.include_role:
@@ -15,14 +15,14 @@
 - name: Remove the workloads
   ansible.builtin.include_role:
     name: sidelab.fleet.workloads
-    tasks_from: restore.yml
+    tasks_from: restore
   vars:
     workloads_run: "{{ restore_run }}"
 
 - name: Prove the stock state
   ansible.builtin.include_role:
     name: sidelab.fleet.proof
-    tasks_from: stock.yml
+    tasks_from: stock
   vars:
     proof_stock: "{{ restore_stock }}"
     proof_boot: "{{ restore_boot }}"

@@ -3,8 +3,8 @@ sidelab_hosts: fleet
 sidelab_matrix: cyberus
 sidelab_rounds: 6
 sidelab_workloads: [syscall, context_switch, compute]
-sidelab_warmup: 1
-sidelab_repeats: 5
+sidelab_warmup:
+sidelab_repeats:
 sidelab_timeout: 1h
 sidelab_settle: 2m
 sidelab_reboot_ok: false

@@ -10,7 +10,8 @@
   ansible.builtin.include_role:
     name: sidelab.fleet.reboot
 
-- name: boot | Prove the boot before spending time on it
+# Every trial is proven from what its runner observes. This spares the workloads of a config that never works.
+- name: boot | Prove a new config before spending time on it
   ansible.builtin.include_role:
     name: sidelab.fleet.proof
   vars:
@@ -18,3 +19,4 @@
     proof_trial: "{{ __trials_trial['token'] }}"
     proof_previous_boot_id: "{{ kernel_cmdline_result['boot_id'] }}"
     proof_stock: "{{ plan_result['stock'] }}"
+  when: __trials_trial['untried']

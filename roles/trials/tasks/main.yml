@@ -4,7 +4,7 @@
     - name: Send the workloads
       ansible.builtin.include_role:
         name: sidelab.fleet.workloads
-        tasks_from: prepare.yml
+        tasks_from: prepare
       vars:
         workloads_run: "{{ __sidelab_run['key'] }}"
         workloads_planned: "{{ plan_result['workloads'] }}"

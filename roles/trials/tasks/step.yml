@@ -17,7 +17,7 @@
     - name: step | Run the workloads
       ansible.builtin.include_role:
         name: sidelab.fleet.workloads
-        tasks_from: measure.yml
+        tasks_from: measure
       vars:
         workloads_run: "{{ __sidelab_run['key'] }}"
         workloads_planned: "{{ plan_result['workloads'] }}"

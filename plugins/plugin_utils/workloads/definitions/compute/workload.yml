@@ -1,11 +1,15 @@
 ---
-description: Compression in memory, which never enters the kernel. Only SSBD should move it.
+description: An interpreter's loop, which never enters the kernel. Only SSBD should move it.
 control: true
 parameters:
-  seconds: {default: 0.1, description: How long each repeat lasts.}
+  seconds: {default: 0.15, description: How long each repeat lasts.}
+files: [../best_batch.py]
+# The fastest batch is a warm one.
+warmup: 0
+repeats: 3
 steps:
   linux:
-    run: exec "$SIDELAB_PYTHON" -IS compute.py "$PARAM_SECONDS"
+    run: exec "$SIDELAB_PYTHON" -BES compute.py "$PARAM_SECONDS"
 parser: patterns
 metrics:
-  - {name: time per block, unit: us, better: lower, pattern: '^(\S+) us$'}
+  - {name: time per step, unit: ns, better: lower, pattern: '^(\S+) ns$'}

@@ -1,10 +1,14 @@
 ---
 description: Two processes on one CPU that wake each other through pipes.
 parameters:
-  seconds: {default: 0.1, description: How long each repeat lasts.}
+  seconds: {default: 0.15, description: How long each repeat lasts.}
+files: [../best_batch.py]
+# The fastest batch is a warm one.
+warmup: 0
+repeats: 3
 steps:
   linux:
-    run: exec "$SIDELAB_PYTHON" -IS context_switch.py "$PARAM_SECONDS"
+    run: exec "$SIDELAB_PYTHON" -BES context_switch.py "$PARAM_SECONDS"
 parser: patterns
 metrics:
   - {name: time per switch, unit: ns, better: lower, pattern: '^(\S+) ns$'}

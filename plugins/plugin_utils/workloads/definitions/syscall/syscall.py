@@ -1,18 +1,11 @@
-"""Time getppid in short batches. The median batch is one that nothing interrupted."""
+"""Time getppid."""
 
 import os
-import sys
-import time
 from itertools import repeat, starmap
 
-CALLS = 2000
+from best_batch import best_ns
 
-os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-deadline = time.perf_counter() + float(sys.argv[1])
-batches: list[int] = []
-while not batches or time.perf_counter() < deadline:
-    started = time.perf_counter_ns()
-    # The loop runs in C, so the interpreter adds as little as it can.
-    max(starmap(os.getppid, repeat((), CALLS)))
-    batches.append(time.perf_counter_ns() - started)
-print(sorted(batches)[len(batches) // 2] / CALLS, "ns")
+CALLS = 200
+
+# The loop runs in C, so the interpreter adds as little as it can.
+print(best_ns(lambda: max(starmap(os.getppid, repeat((), CALLS)))) / CALLS, "ns")

@@ -1,10 +1,14 @@
 ---
 description: The round trip into the kernel and back, with a system call that does almost nothing.
 parameters:
-  seconds: {default: 0.1, description: How long each repeat lasts.}
+  seconds: {default: 0.15, description: How long each repeat lasts.}
+files: [../best_batch.py]
+# The fastest batch is a warm one.
+warmup: 0
+repeats: 3
 steps:
   linux:
-    run: exec "$SIDELAB_PYTHON" -IS syscall.py "$PARAM_SECONDS"
+    run: exec "$SIDELAB_PYTHON" -BES syscall.py "$PARAM_SECONDS"
 parser: patterns
 metrics:
   - {name: time per call, unit: ns, better: lower, pattern: '^(\S+) ns$'}

@@ -1,0 +1,1 @@
+"""Speed, memory and statistical honesty, each measured beside its target."""

@@ -1,0 +1,3 @@
+---
+- name: Run the main job
+  ansible.builtin.import_playbook: ../../run-matrix.yml

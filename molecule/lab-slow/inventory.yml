@@ -1,0 +1,19 @@
+---
+containers:
+  hosts:
+    bastion:
+guests:
+  hosts:
+    guarded:
+      jump: -J bastion
+      ansible_user: tester
+      ansible_become_password: lab-sudo-password
+    awkward:
+      sidelab_matrix: on_off
+fleet:
+  children:
+    guests:
+  vars:
+    sidelab_run: lab
+    sidelab_reboot_ok: true
+    sidelab_rounds: 1

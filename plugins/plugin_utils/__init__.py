@@ -1,0 +1,1 @@
+"""Sidelab's code that runs on the controller. It does not import Ansible."""

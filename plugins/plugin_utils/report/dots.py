@@ -1,0 +1,57 @@
+"""Every trial as a dot, as the text of an SVG path. A matplotlib figure per host would not scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.run import Analysis
+
+WIDTH, MARGIN = 400, 10
+# Dots take turns at three heights, so that equal values do not hide each other.
+HEIGHTS = (16, 9, 23)
+
+
+@dataclass(frozen=True)
+class Strip:
+    dots: str
+    # Where the row's value and the baseline's lie.
+    mean: int | None
+    baseline: int | None
+
+
+@dataclass(frozen=True)
+class Strips:
+    by_row: dict[int, Strip]
+    # Each table's smallest and largest trial.
+    ends: dict[int, tuple[float, float]]
+
+
+def build(analysis: Analysis) -> Strips:
+    rows, trials = analysis.rows, analysis.trials.sort_values("row", kind="stable")
+    row = trials["row"].to_numpy()
+    ends = trials.groupby(rows["table"].to_numpy()[row])["value"].agg(["min", "max"])
+    low, high = (np.log(ends[end].reindex(rows["table"]).to_numpy()) for end in ("min", "max"))
+
+    def position(values: "pd.Series[float]", at: "np.ndarray") -> "np.ndarray":
+        span = (high - low)[at]
+        share = np.where(span > 0, (np.log(values.to_numpy()) - low[at]) / np.where(span > 0, span, 1), 0.5)
+        return np.asarray(np.round(MARGIN + share * (WIDTH - 2 * MARGIN)))
+
+    x = position(trials["value"], row).astype(int).tolist()
+    y = np.array(HEIGHTS)[trials.groupby("row").cumcount() % len(HEIGHTS)].tolist()
+    marks = [f"M{left} {top}h0" for left, top in zip(x, y, strict=True)]
+    known = np.where(rows["value"].notna(), position(rows["value"], rows.index.to_numpy()), np.nan)
+    means = [None if np.isnan(each) else int(each) for each in known]
+    base = rows["base"].tolist()
+    numbers, starts, sizes = (each.tolist() for each in np.unique(row, return_index=True, return_counts=True))
+    by_row = {
+        number: Strip(_path(marks[start : start + size]), means[number], means[base[number]])
+        for number, start, size in zip(numbers, starts, sizes, strict=True)
+    }
+    return Strips(by_row, dict(zip(ends.index, zip(ends["min"], ends["max"], strict=True), strict=True)))
+
+
+def _path(marks: list[str]) -> str:
+    # More dots than the strip is wide can only pile up, so a huge CSV costs no more than the strip has spots.
+    return "".join(marks if len(marks) <= WIDTH else dict.fromkeys(marks))

@@ -1,0 +1,217 @@
+"""The fleet's graphs. However many hosts there are, matplotlib draws at most MOST_FIGURES."""
+
+import io
+import re
+import warnings
+from dataclasses import dataclass
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ..analysis.run import ALL_WORKLOADS, Analysis
+from ..model.text import one_line
+from . import fleet, notation
+
+MOST_FIGURES = 7
+MOST_PANELS = 4
+MOST_LABELLED_POINTS = 110
+MOST_NAMED = 5
+# Okabe and Ito's colours, which stay apart for the colour-blind. Shapes repeat the distinction.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
+MARKERS = "osD^vPX*"
+INK, FAINT = "#1c2430", "#dfe3e8"
+AXIS_LABEL = "Overhead (%): extra time for the same work"
+STYLE = {
+    # A config named $x$ is not mathematics.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sidelab",
+    "font.size": 9.5,
+    "axes.edgecolor": FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color"), FAINT),
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    stem: str
+    title: str
+    png: bytes
+    svg: bytes
+    # Thousands of points are lighter as pixels.
+    dense: bool
+
+
+def draw(analysis: Analysis) -> list[Plot]:
+    overview = fleet.labelled(analysis).dropna(subset="overhead_pct")
+    series = overview["series"].unique()[: fleet.MOST_SERIES].tolist()
+    left_out = overview["series"].nunique() - len(series)
+    overview = overview[overview["series"].isin(series)]
+    if overview.empty:
+        return []
+    if overview["host"].nunique() == 1:
+        # One host has room for its workloads side by side.
+        shown = overview[
+            overview["workload"].isin(overview["workload"].unique()[: MOST_LABELLED_POINTS // len(series)])
+        ]
+        subjects = [(overview["host"].iloc[0], shown.assign(label=shown["workload"].map(fleet.workload_title)))]
+    else:
+        groups = list(overview.groupby("workload", sort=False))[:MOST_FIGURES]
+        subjects = [(fleet.workload_title(str(name)), rows.assign(label=rows["host"])) for name, rows in groups]
+    named = analysis.standouts.loc[analysis.standouts["kind"] == "host", "name"].tolist()[:MOST_NAMED]
+    plots = []
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        # The SVG leaves such letters to the reader's fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        for number, (subject, rows) in enumerate(subjects, 1):
+            title = f"{_short(subject, 45)}: overhead against {_short(fleet.against(rows), 36)}"
+            slug = "all" if rows["workload"].iloc[0] == ALL_WORKLOADS else re.sub(r"[^a-z0-9]+", "-", subject.lower())
+            stem = f"overhead-{number}-{slug[:40]}".rstrip("-")
+            plots.append(_plot(stem, title, rows, series, named, left_out))
+    return plots
+
+
+def _plot(stem: str, title: str, rows: pd.DataFrame, series: list[str], named: list[str], left_out: int) -> Plot:
+    panels = _panels(rows)
+    lines = sum(panel["label"].nunique() for _, panel in panels)
+    dense = lines * len(series) > MOST_LABELLED_POINTS or lines > 2 * fleet.FEW_HOSTS
+    legend_lines = -(-len(series) // _legend_columns(series))
+    if dense:
+        figure = Figure((9, 4.8 + 0.2 * legend_lines), layout="constrained")
+        sizes = [max(panel["label"].nunique(), lines / 5) for _, panel in panels]
+        axes = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=sizes).ravel()
+        for ax, (_, panel) in zip(axes, panels, strict=True):
+            _hosts_in_order(ax, panel, series, named)
+        axes[0].set(ylim=_limits(rows), ylabel=AXIS_LABEL)
+    else:
+        height = 1.2 + 0.2 * legend_lines + 0.3 * len(panels) + lines * (0.17 * len(series) + 0.17)
+        figure = Figure((9, height), layout="constrained")
+        sizes = [panel["label"].nunique() for _, panel in panels]
+        axes = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=sizes).ravel()
+        for ax, (_, panel) in zip(axes, panels, strict=True):
+            _labelled_points(ax, panel, series, _limits(rows))
+        axes[-1].set_xlabel(AXIS_LABEL + (", with 95% intervals" if rows["ci_low_pct"].notna().any() else ""))
+    for ax, (kernel, _) in zip(axes, panels, strict=True):
+        ax.set_title(kernel, loc="left", fontsize=9.5)
+    _frame(figure, title, rows, series, left_out)
+    return Plot(stem, title, _saved(figure, "png"), _saved(figure, "svg"), dense)
+
+
+def _panels(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """One panel for each kernel; the rarest share the last."""
+    kernels = rows["kernel"].value_counts(sort=False).sort_values(ascending=False, kind="stable").index.tolist()
+    if len(kernels) == 1:
+        return [("", rows)]
+    own = kernels if len(kernels) <= MOST_PANELS else kernels[: MOST_PANELS - 1]
+    panels = [(f"Kernel {_short(kernel or 'not given', 26)}", rows[rows["kernel"] == kernel]) for kernel in own]
+    rest = rows[~rows["kernel"].isin(own)]
+    return (
+        [*panels, ("Other kernels", rest.assign(label=rest["label"] + ", " + rest["kernel"]))] if len(rest) else panels
+    )
+
+
+def _limits(rows: pd.DataFrame) -> tuple[float, float]:
+    """Room for every point. An interval from two trials can be vast, and may run off the edge."""
+    low, high = min(0.0, rows["overhead_pct"].min()), max(0.0, rows["overhead_pct"].max())
+    span = max(high - low, 10.0)
+    low = max(low - span, float(np.fmin(low, rows["ci_low_pct"].min())))
+    high = min(high + span, float(np.fmax(high, rows["ci_high_pct"].max())))
+    span = max(high - low, 2.0)
+    return low - 0.03 * span, low + 1.1 * span
+
+
+def _labelled_points(ax: Axes, rows: pd.DataFrame, series: list[str], limits: tuple[float, float]) -> None:
+    labels = rows.sort_values("cpu", kind="stable")["label"].unique().tolist()
+    step = 1 / (len(series) + 1)
+    for number, name in enumerate(series):
+        mine = rows[rows["series"] == name]
+        y = mine["label"].map(labels.index).to_numpy(float) + (number - (len(series) - 1) / 2) * step
+        ax.barh(y, mine["overhead_pct"], 0.8 * step, color=COLOURS[number], alpha=0.22, linewidth=0)
+        ax.hlines(y, mine["ci_low_pct"], mine["ci_high_pct"], color=COLOURS[number], linewidth=1.5)
+        ax.plot(mine["overhead_pct"], y, MARKERS[number], color=COLOURS[number], markersize=5.5)
+        ends = np.clip(np.fmax(mine["ci_high_pct"], mine["overhead_pct"]), 0, limits[1] - 0.07 * np.ptp(limits))
+        for end, height, value in zip(ends, y, mine["overhead_pct"], strict=True):
+            ax.annotate(
+                notation.percent(value),
+                (end, height),
+                (6, 0),
+                textcoords="offset points",
+                va="center",
+                size=8.5,
+            )
+    ax.set_yticks(range(len(labels)), [_short(label, 32) for label in labels])
+    ax.set(xlim=limits, ylim=(len(labels) - 0.5, -0.5))
+    ax.axvline(0, color=INK, linewidth=0.8)
+    ax.grid(axis="x")
+
+
+def _hosts_in_order(ax: Axes, rows: pd.DataFrame, series: list[str], named: list[str]) -> None:
+    hosts = rows.groupby("label").agg(cpu=("cpu", "first"), mean=("overhead_pct", "mean"))
+    hosts = hosts.assign(group=hosts.groupby("cpu")["mean"].transform("median")).sort_values(["group", "cpu", "mean"])
+    place = pd.Series(np.arange(len(hosts)), hosts.index)
+    for number, name in enumerate(series):
+        mine = rows[rows["series"] == name]
+        x = mine["label"].map(place).to_numpy(float)
+        # One line with gaps draws far quicker than a line for each host.
+        ends = np.column_stack([mine["ci_low_pct"], mine["ci_high_pct"], np.full(len(x), np.nan)])
+        ax.plot(np.repeat(x, 3), ends.ravel(), color=COLOURS[number], linewidth=0.6, alpha=0.3)
+        ax.plot(x, mine["overhead_pct"], MARKERS[number], color=COLOURS[number], markersize=3, markeredgewidth=0)
+    for label in (name for name in named if name in place):
+        own = rows.loc[rows["label"] == label, "overhead_pct"]
+        side = "right" if place[label] > len(hosts) / 2 else "left"
+        point = (place[label], own.max())
+        ax.annotate(_short(label, 24), point, (0, 6), textcoords="offset points", ha=side, size=8.5, weight="bold")
+    bands = place.groupby(hosts["cpu"], sort=False).agg(["min", "max"])
+    for first, last in bands.iloc[1 : 4 * fleet.FEW_HOSTS : 2].itertuples(index=False):
+        ax.axvspan(first - 0.5, last + 0.5, color=INK, alpha=0.05, linewidth=0)
+    wide = bands[(bands["max"] - bands["min"] + 1 >= len(hosts) / 14) & (bands.index != "")]
+    names = [_short(fleet.cpu_model(str(cpu)), 22) for cpu in wide.index]
+    ax.set_xticks(wide.mean(axis=1), names, rotation=25, ha="right", rotation_mode="anchor", size=8.5)
+    ax.set_xlabel(f"{len(hosts):,} hosts, by {'CPU and ' * (len(bands) > 1)}overhead")
+    ax.axhline(0, color=INK, linewidth=0.8)
+    ax.grid(axis="y")
+
+
+def _frame(figure: Figure, title: str, rows: pd.DataFrame, series: list[str], left_out: int) -> None:
+    emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == "emulated").any())
+    figure.suptitle(title + emulated, x=0.01, ha="left", weight="bold", size=11)
+    handles = [Line2D([], [], color=colour, marker=marker) for colour, marker in zip(COLOURS, MARKERS, strict=True)]
+    legend = figure.legend(
+        handles[: len(series)],
+        [" "] * len(series),
+        loc="outside lower center",
+        ncols=_legend_columns(series),
+        frameon=False,
+        title=f"{left_out} more in the tables" if left_out else None,
+    )
+    # Set afterwards, because matplotlib drops a label that starts with an underscore.
+    for text, name in zip(legend.get_texts(), series, strict=True):
+        text.set_text(_short(name, 52))
+
+
+def _legend_columns(series: list[str]) -> int:
+    return max(2, min(4, 100 // (max(map(len, series)) + 6)))
+
+
+def _short(text: str, most: int) -> str:
+    """Cut from the middle: host names differ at their start, and configs at their end."""
+    text = one_line(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
+    # The layout is worked out once, for the first format.
+    figure.set_layout_engine("none")
+    return buffer.getvalue()

@@ -1,0 +1,83 @@
+"""What a run knows of a host: its hardware, and what its kernel reported in each config."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..evidence.dataset import HostRecord
+from ..mitigations import status
+from ..mitigations.catalogue import catalogue
+from ..model.text import count
+
+_MEANINGS = {status.PARTIAL: "partly open", status.UNKNOWN: "unknown"}
+
+
+@dataclass(frozen=True)
+class Reported:
+    text: str
+    differs: bool
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class StateTable:
+    configs: tuple[str, ...]
+    lines: tuple[tuple[str, tuple[Reported, ...]], ...]
+    not_affected: tuple[str, ...]
+
+
+def hardware(record: HostRecord) -> list[tuple[str, str]]:
+    if record.survey is None:
+        return []
+    machine, state = record.survey["machine"], record.survey["state"]
+    dmi, topology = machine["dmi"], machine["topology"]
+    flags = machine["cpu"]["flags"]
+    facts = {
+        "CPU": machine["cpu"]["name"],
+        "Topology": ", ".join(count(topology[f"{part}s"], part) for part in ("socket", "core", "thread")),
+        # They decide what page-table isolation costs.
+        "PCID, INVPCID": ", ".join("yes" if flag in flags else "no" for flag in ("pcid", "invpcid")) if flags else None,
+        "Microcode": ", ".join(state["microcode"]),
+        "Memory": f"{machine['memory_mib'] / 1024:.1f} GiB",
+        "Machine": " ".join(filter(None, [dmi["sys_vendor"], dmi["product_name"]])),
+        "BIOS": " ".join(filter(None, [dmi["bios_vendor"], dmi["bios_version"], dmi["bios_date"]])),
+        "Hypervisor": machine["hypervisor"],
+        "System": (machine["system"] or "Linux") + ", in a container" * machine["container"],
+        "Kernel": state["kernel"],
+        "Stock command line": state["cmdline"],
+    }
+    return [(name, value) for name, value in facts.items() if value]
+
+
+def states(record: HostRecord, order: list[str]) -> StateTable | None:
+    """Differences are marked against the first config in `order` that has a proven trial."""
+    shown = {config: record.states[config] for config in order if config in record.states}
+    if not shown:
+        return None
+    lines, not_affected = [], []
+    for name in sorted({name for state in shown.values() for name in state["vulnerabilities"]}):
+        readings = [status.read(name, state["vulnerabilities"].get(name)) for state in shown.values()]
+        title = catalogue().vulnerability(name).title
+        if all(reading.status == status.NOT_AFFECTED for reading in readings):
+            not_affected.append(title)
+        else:
+            cells = (Reported(r.raw or "", r.raw != readings[0].raw, _remark(r)) for r in readings)
+            lines.append((title, tuple(cells)))
+    others = [_other_facts(state) for state in shown.values()]
+    for title, first in others[0].items():
+        lines.append((title, tuple(Reported(facts[title], facts[title] != first) for facts in others)))
+    # What changed is what a reader came for.
+    lines.sort(key=lambda line: not any(cell.differs for cell in line[1]))
+    return StateTable(tuple(shown), tuple(lines), tuple(not_affected))
+
+
+def _remark(reading: status.Reading) -> str:
+    return reading.remark or _MEANINGS.get(reading.status, "") * (not (reading.raw or "").startswith("Unknown"))
+
+
+def _other_facts(state: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        "SMT": f"{'on' if state['smt_active'] else 'off'}, {count(state['online_cpus'], 'CPU')} online",
+        "Store bypass, for the workloads": state["per_process"]["store_bypass"] or "not reported",
+        "Indirect branches, for the workloads": state["per_process"]["indirect_branch"] or "not reported",
+    }

@@ -1,0 +1,76 @@
+"""report.html: one file that needs no network."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+
+from . import dots, findings, fleet, heatmap, host_facts, notation
+from .content import Content
+from .figures import Plot
+from .host_facts import StateTable
+from .hosts import HostSection, describe_gap
+
+TEMPLATES = Path(__file__).with_name("templates")
+# More hosts than this start folded.
+MOST_OPEN = 6
+
+
+@dataclass(frozen=True)
+class HostPart:
+    section: HostSection
+    hardware: list[tuple[str, str]]
+    states: StateTable | None
+    # An earlier host whose kernel said exactly the same. A fleet is mostly copies.
+    states_as: str | None
+    standouts: list[str]
+
+
+def render(content: Content, plots: list[Plot]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(gap=describe_gap, values=notation.column, image=_data_address)
+    script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
+    return environment.get_template("page.html.j2").render(
+        content=content,
+        plots=plots,
+        heat=heatmap.build(content.analysis),
+        steps=heatmap.STEPS,
+        strips=dots.build(content.analysis),
+        groups=[(cpu, list(parts)) for cpu, parts in groupby(_parts(content), lambda part: part.section.cpu)],
+        anchors={host.name: f"h{number}" for number, host in enumerate(content.hosts, 1)},
+        few=len(content.hosts) <= fleet.FEW_HOSTS,
+        unfolded=len(content.hosts) <= MOST_OPEN,
+        style=(TEMPLATES / "page.css").read_text(encoding="utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _parts(content: Content) -> list[HostPart]:
+    standouts = {row["name"]: findings.describe_standout(row) for row in content.analysis.standouts.to_dict("records")}
+    first_with: dict[StateTable, str] = {}
+    parts = []
+    for section in content.hosts:
+        record = section.record
+        order = [row["config"] for table in section.tables[:1] for row in table.rows]
+        states = host_facts.states(record, order) if record else None
+        first = first_with.setdefault(states, section.name) if states else section.name
+        repeated = first != section.name and len(content.hosts) > MOST_OPEN
+        hardware = host_facts.hardware(record) if record else []
+        odd = [standouts[section.name]] if section.name in standouts else []
+        parts.append(HostPart(section, hardware, None if repeated else states, first if repeated else None, odd))
+    return parts
+
+
+def _data_address(plot: Plot) -> str:
+    kind, data = ("png", plot.png) if plot.dense else ("svg+xml", plot.svg)
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

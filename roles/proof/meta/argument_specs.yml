@@ -1,0 +1,27 @@
+---
+argument_specs:
+  main:
+    short_description: Fail unless the running kernel is in a config
+    options:
+      proof_config:
+        description: The config, as in sidelab_matrix.
+        type: dict
+        required: true
+      proof_trial:
+        description: The token that the boot must carry.
+        type: raw
+      proof_previous_boot_id:
+        description: The boot id that must have changed.
+        type: raw
+      proof_stock:
+        description: The state from an earlier survey, to compare with.
+        type: raw
+  stock:
+    short_description: Fail unless the host is in its stock state
+    options:
+      proof_stock:
+        description: The state from an earlier survey, to compare with.
+        type: raw
+      proof_boot:
+        description: Also check the boot loader. Needs root.
+        type: bool

@@ -1,0 +1,14 @@
+---
+argument_specs:
+  main:
+    short_description: Undo a run on a host and prove its stock state
+    options:
+      restore_boot:
+        description: Undo boot entries, and reboot out of a trial's boot. Needs root.
+        type: bool
+      restore_stock:
+        description: The state from an earlier survey, to compare with.
+        type: raw
+      restore_run:
+        description: The run whose files to remove, or * for every run's.
+        type: str

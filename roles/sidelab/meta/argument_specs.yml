@@ -1,0 +1,59 @@
+---
+# Types are raw so that one parser, in Python, converts them and words the errors.
+argument_specs:
+  main:
+    short_description: Check the controller and every host's settings, and open the run
+    options:
+      sidelab_hosts:
+        description: The hosts to run on, as a pattern. Pass it with -e.
+        type: raw
+      sidelab_matrix:
+        description: A preset's name, or a list of configs and presets. The first config is the baseline.
+        type: raw
+      sidelab_rounds:
+        description: How often each config is tried, from 1 to 200.
+        type: raw
+      sidelab_workloads:
+        description: What to measure. Each is a workload's name, or a mapping with its options.
+        type: raw
+      sidelab_warmup:
+        description: Unmeasured runs of each workload in a trial. If empty, the workload's own number.
+        type: raw
+      sidelab_repeats:
+        description: Measured runs of each workload in a trial. If empty, the workload's own number.
+        type: raw
+      sidelab_timeout:
+        description: The longest that one run of a workload may take.
+        type: raw
+      sidelab_settle:
+        description: The longest wait for a host to fall quiet after a boot.
+        type: raw
+      sidelab_reboot_ok:
+        description: Consent to reboot the host.
+        type: raw
+      sidelab_reboot_timeout:
+        description: The longest that a reboot may take, fallback included, before the host counts as lost.
+        type: raw
+      sidelab_unlocks_itself:
+        description: The host opens its encrypted disks unattended, by means that the survey cannot see.
+        type: raw
+      sidelab_run:
+        description: The run's folder name. If empty, the date and time. The same name again resumes.
+        type: raw
+      sidelab_seed:
+        description: The seed of a new run's shuffles. If empty, a random one.
+        type: raw
+      sidelab_reports_dir:
+        description: Where run folders go, from the folder in which ansible-playbook is started.
+        type: raw
+      sidelab_work_dir:
+        description: Where on a host the workloads' files go.
+        type: raw
+      sidelab_baseline:
+        description: The config that the report compares with. If empty, the first.
+        type: raw
+      sidelab_negligible:
+        description: An interval within this margin is negligible.
+        type: raw
+  preflight:
+    short_description: Check Ansible's version and the Python libraries

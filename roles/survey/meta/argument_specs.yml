@@ -1,0 +1,12 @@
+---
+argument_specs:
+  main:
+    short_description: Read a host into survey_result, changing nothing
+    options:
+      survey_boot:
+        description: Also find out whether the host would come back from a one-shot boot. Needs root.
+        type: bool
+      survey_jobs:
+        description: Workloads whose needs to check.
+        type: list
+        elements: dict

@@ -1,0 +1,161 @@
+import pytest
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.matrix import parse_config
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
+from support.hosts import CLEARING, MITIGATED, UNMITIGATED, UNRESTRICTED, state, survey
+
+NO_SMT = {"smt_active": False, "smt_control": "off", "online_cpus": 4}
+ATTEMPTED = "Vulnerable: Clear CPU buffers attempted, no microcode; SMT vulnerable"
+UNAFFECTED = dict.fromkeys(MITIGATED, "Not affected")
+VERW = ("mds", "tsx_async_abort", "mmio_stale_data")
+
+
+def booted(options, lines=None, **changes):
+    return state(f"{options} sidelab.trial=t1", lines, **{"boot_id": "new-boot", **changes})
+
+
+def prove(before, after=None, stock=None, **config):
+    trial = {"before": before, "after": after or before, "token": "t1", "armed_in_boot": "stock-boot"}
+    return checks.prove_trial(parse_config({"name": "A", **config}), {**trial, "rebooted": True}, stock or state())
+
+
+@pytest.mark.parametrize(
+    ("options", "lines", "changes"),
+    [
+        ("mitigations=off", UNMITIGATED, {}),
+        ("mitigations=auto", MITIGATED, {}),
+        ("nosmt", MITIGATED, NO_SMT),
+        ("mitigations=auto,nosmt", MITIGATED, NO_SMT),
+        (
+            "mds=off tsx_async_abort=off mmio_stale_data=off",
+            MITIGATED | dict.fromkeys(VERW, "Vulnerable"),
+            {},
+        ),
+        ("tsx_async_abort=off", MITIGATED | {"tsx_async_abort": "Mitigation: TSX disabled"}, {}),
+        ("mds=full tsa=off", UNAFFECTED, {}),
+        ("mitigations=off mds=full", UNMITIGATED | dict.fromkeys(VERW, CLEARING), {}),
+        ("pti=on", UNAFFECTED, {"flags": ["pti"]}),
+    ],
+)
+def test_options_that_did_what_they_say_pass(options, lines, changes):
+    assert prove(booted(options, lines, **changes), cmdline=options) == checks.Proof([], [])
+
+
+@pytest.mark.parametrize(
+    ("options", "lines", "changes", "cause"),
+    [
+        ("mitigations=off", UNMITIGATED | {"mds": CLEARING}, {}, "mitigations=off did not take effect: mds"),
+        (
+            "mds=off",
+            MITIGATED,
+            {},
+            "shares clearing CPU buffers (VERW) with tsx_async_abort, mmio_stale_data",
+        ),
+        ("mds=off", UNAFFECTED | {"mds": ATTEMPTED}, {}, "mds=off did not take effect"),
+        ("mds=off", UNAFFECTED | {"mds": None}, {}, "mds could not be read"),
+        ("mitigations=off mds=full", UNMITIGATED, {}, "mds=full did not take effect"),
+        ("mitigations=auto", UNMITIGATED, {}, "mitigations=auto did not take effect: meltdown"),
+        ("mitigations=auto,no_user_kernel", MITIGATED, {}, "did not take effect: meltdown"),
+        ("spectre_v2=retpoline", MITIGATED, {}, "spectre_v2=retpoline did not take effect"),
+        ("spec_store_bypass_disable=on", MITIGATED, {}, "via prctl"),
+        ("retbleed=off", MITIGATED | {"retbleed": "Mitigation: Enhanced IBRS"}, {}, "Enhanced IBRS"),
+        ("tsa=on", MITIGATED, {}, "this kernel does not know tsa"),
+        ("new_flaw=off", MITIGATED | {"new_flaw": "Mitigation: X"}, {}, "new_flaw=off did not take effect"),
+        ("pti=on", UNAFFECTED, {}, "the CPU flag pti is absent"),
+        ("nosmt", MITIGATED, {}, "nosmt did not turn SMT off"),
+        ("nosmt", MITIGATED, {"smt_active": False}, "yet 8 CPUs are online"),
+        ("mitigations=auto,nosmt", MITIGATED, {}, "did not turn SMT off"),
+        ("mitigations=auto", MITIGATED, NO_SMT, "4 CPUs are online with SMT off"),
+        ("mitigations=auto", MITIGATED, {"kernel": "6.9"}, "the kernel differs from the survey"),
+        ("mitigations=auto", MITIGATED, {"microcode": ["0xf4"]}, "'0xf0' became '0xf4'"),
+        ("mitigations=auto", {}, {}, "no vulnerability lines"),
+        ("mitigations=auto", MITIGATED, {"boot_id": "stock-boot"}, "did not reboot"),
+    ],
+)
+def test_an_option_that_is_on_the_line_but_did_not_work_is_caught(options, lines, changes, cause):
+    assert cause in "; ".join(prove(booted(options, lines, **changes), cmdline=options).mismatches)
+
+
+@pytest.mark.parametrize(
+    ("options", "lines", "caveat"),
+    [
+        ("mds=full", MITIGATED | {"mds": ATTEMPTED}, "runs but does not protect"),
+        ("mitigations=auto,nosmt", UNAFFECTED, "leaves SMT on"),
+        (
+            "mitigations=off",
+            UNMITIGATED | {"new_flaw": "Mitigation: X"},
+            "leaves one mitigation on: new_flaw",
+        ),
+        (
+            "mitigations=off",
+            UNMITIGATED | {"gather_data_sampling": "Mitigation: Microcode (locked)"},
+            "locked",
+        ),
+    ],
+)
+def test_what_no_option_can_change_is_a_caveat(options, lines, caveat):
+    proof = prove(booted(options, lines), cmdline=options)
+    assert proof.mismatches == []
+    assert caveat in proof.caveats[0]
+
+
+def test_a_host_that_booted_its_default_is_told_by_its_missing_tokens():
+    (mismatch,) = prove(state(boot_id="new-boot"), cmdline="mitigations=off").mismatches
+    assert mismatch.endswith("lacks mitigations=off sidelab.trial=t1")
+
+
+def test_a_mitigation_option_from_the_stock_line_must_not_leak():
+    stock = state("mitigations=off", UNMITIGATED)
+    leaked = prove(booted("mitigations=off nosmt", UNMITIGATED, **NO_SMT), stock=stock, cmdline="nosmt")
+    assert leaked.mismatches == ["/proc/cmdline has mitigations=off, which the config did not ask for"]
+    assert prove(booted("nosmt", **NO_SMT), stock=stock, cmdline="nosmt").mismatches == []
+    assert prove(booted("mitigations=off", UNMITIGATED), stock=stock).mismatches == []
+
+
+def test_smt_comes_back_when_the_stock_lines_nosmt_is_dropped():
+    stock = state("nosmt", **NO_SMT)
+    assert prove(booted("mitigations=auto"), stock=stock, cmdline="mitigations=auto").mismatches == []
+    assert prove(booted("mitigations=auto", **NO_SMT), stock=stock, cmdline="mitigations=auto").mismatches
+
+
+def test_the_hosts_own_options_must_still_be_there():
+    assert prove(booted(""), stock=state("iommu=pt")).mismatches == ["/proc/cmdline lacks the host's own iommu=pt"]
+
+
+def test_expect_is_checked_and_outranks_what_options_imply():
+    assert "mds is partial" in prove(booted(""), expect={"mds": "mitigated"}).mismatches[0]
+    assert prove(booted("mds=off"), cmdline="mds=off", expect={"mds": "any"}).mismatches == []
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [NO_SMT, {"boot_id": "third"}, {"microcode": ["0xf4"]}, {"lines": MITIGATED | {"mds": "Vulnerable"}}],
+)
+def test_a_change_during_the_workloads_voids_the_trial(changes):
+    assert "changed during the workloads" in prove(booted(""), booted("", **changes)).mismatches[0]
+
+
+def test_starting_a_guest_is_not_a_change_of_state():
+    with_guest = MITIGATED | {"itlb_multihit": "KVM: Mitigation: Split huge pages"}
+    assert prove(booted(""), booted("", with_guest)).mismatches == []
+
+
+def test_per_process_state_must_be_exactly_what_was_asked():
+    restricted = booted("", per_process=UNRESTRICTED | {"store_bypass": "thread mitigated"})
+    assert prove(restricted, per_process="store_bypass").mismatches == []
+    assert "not 'thread mitigated'" in prove(booted(""), per_process="store_bypass").mismatches[0]
+    assert "did not ask for" in prove(restricted).mismatches[0]
+
+
+def test_stock_is_proven_only_with_nothing_of_ours_left():
+    assert checks.prove_stock(survey(state(boot_id="later")), state()) == []
+    assert checks.prove_stock(survey(booted("")), state()) == ["it still runs a trial's command line"]
+    assert checks.prove_stock(survey(leftovers=["an entry"]), state()) == ["an entry is still there"]
+    assert checks.prove_stock(survey(state(**NO_SMT)), state())
+
+
+def test_two_boots_are_the_same_state_only_if_nothing_could_differ():
+    same = checks.fingerprint(booted(""))
+    assert checks.fingerprint(booted("srbds=off")) == same
+    assert checks.fingerprint(booted("idle=poll")) != same
+    assert checks.fingerprint(booted("l1d_flush=on")) != same
+    assert checks.fingerprint(booted("pti=on", UNAFFECTED, flags=["pti"])) != checks.fingerprint(booted("", UNAFFECTED))

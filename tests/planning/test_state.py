@@ -1,0 +1,110 @@
+"""Status lines, saved dumps, and `sidelab state`."""
+
+import json
+
+import pytest
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations import dump, status
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import InputError
+from hypothesis import given
+from hypothesis import strategies as st
+from support.hosts import MITIGATED
+
+LINES = MITIGATED | {"new_flaw": "Mitigation: Something new"}
+
+
+@pytest.mark.parametrize(
+    ("name", "raw", "expected", "running"),
+    [
+        ("mds", "Not affected", "not_affected", False),
+        ("meltdown", "Mitigation; PTI", "mitigated", True),
+        ("mds", "Mitigation: Clear CPU buffers; SMT vulnerable", "partial", True),
+        ("mds", "Mitigation: Clear CPU buffers; SMT Host state unknown", "mitigated", True),
+        ("mds", "Vulnerable: Clear CPU buffers attempted, no microcode; SMT disabled", "vulnerable", True),
+        ("mds", "Vulnerable; SMT disabled", "vulnerable", False),
+        ("l1tf", "Mitigation: PTE Inversion", "mitigated", False),
+        ("l1tf", "Mitigation; PTE Inversion; VMX vulnerable", "partial", False),
+        ("spectre_v2", "Mitigation: Retpolines; STIBP: disabled; BHI: Not affected", "mitigated", True),
+        ("spectre_v2", "Mitigation: Enhanced / Automatic IBRS; BHI: Vulnerable", "partial", True),
+        ("spectre_v2", "Mitigation: CSV2, but not BHB", "partial", False),
+        ("spectre_v2", "Vulnerable; IBPB: disabled; PBRSB-eIBRS: Not affected", "vulnerable", False),
+        ("spectre_v2", "Mitigation: None", "vulnerable", False),
+        ("itlb_multihit", "KVM: Mitigation: Split huge pages", "mitigated", True),
+        ("itlb_multihit", "KVM: Vulnerable", "vulnerable", False),
+        ("itlb_multihit", "Processor vulnerable", "vulnerable", False),
+        ("indirect_target_selection", "Mitigation: Vulnerable, KVM: Not affected", "partial", True),
+        ("mmio_stale_data", "Unknown: No mitigations", "unknown", False),
+        ("mds", "Words from the future", "unknown", False),
+        ("mds", None, "unknown", False),
+    ],
+)
+def test_how_exposed_and_whether_it_costs_are_kept_apart(name, raw, expected, running):
+    reading = status.read(name, raw)
+    assert (reading.status, reading.running, reading.raw) == (expected, running, raw)
+
+
+def lscpu_name(name):
+    return name.replace("_", " ").capitalize()
+
+
+def wrapped(name, raw):
+    pieces = [raw[at : at + 30] for at in range(0, len(raw), 30)]
+    return f"  {lscpu_name(name) + ':':<28}" + f"\n{'':<30}".join(pieces)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda name, raw: f"/sys/devices/system/cpu/vulnerabilities/{name}:{raw}",
+        lambda name, raw: f"db1: /sys/devices/system/cpu/vulnerabilities/{name}:{raw}  ",
+        lambda name, raw: f"{name}:{raw}",
+        lambda name, raw: f"./{name}: {raw}",
+        lambda name, raw: f"\x1b[35m\x1b[K{name}\x1b[m\x1b[K:\x1b[01;31m{raw}\x1b[m",
+        lambda name, raw: f"==> /sys/devices/system/cpu/vulnerabilities/{name} <==\n{raw}\n",
+        lambda name, raw: f"Vulnerability {lscpu_name(name)}:    {raw}",
+        wrapped,
+    ],
+)
+def test_every_way_of_saving_gives_the_same_lines(line):
+    text = "\n".join(["me@db1:~$ lscpu", "Model name: Xeon", "Vulnerabilities:", *map(line, LINES, LINES.values())])
+    assert dump.parse(text) == LINES
+
+
+def test_lscpu_json():
+    children = [{"field": "Vulnerability Mds:", "data": "Not affected"}]
+    text = json.dumps({"lscpu": [{"field": "Vulnerabilities:", "data": None, "children": children}]})
+    assert dump.parse(text) == {"mds": "Not affected"}
+
+
+@given(st.text() | st.lists(st.sampled_from(["mds", ":", "\n", " " * 25, "Vulnerable", "x"])).map("".join))
+def test_no_text_crashes_the_reader(text):
+    try:
+        lines = dump.parse(text)
+    except InputError:
+        return
+    assert all(reading.status in status.STATUSES for reading in status.read_all(lines).values())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_the_command_prints_json(tmp_path, capsys, encoding):
+    (tmp_path / "dump").write_bytes("mds:Vulnerable\r\nnew_flaw:Mitigation: X\r\n".encode(encoding))
+    assert main(["state", str(tmp_path / "dump"), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["mds"]["status"], found["mds"]["raw"]) == ("vulnerable", "Vulnerable")
+    assert found["new_flaw"]["remark"] == "newer than this release of Sidelab"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no vulnerability lines"),
+        ("mds:Vulnerable\nmds:Not affected", "two lines for mds"),
+        (None, "No such file"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(tmp_path, capsys, content, cause):
+    if content is not None:
+        (tmp_path / "dump").write_text(content)
+    assert main(["state", str(tmp_path / "dump")]) == 2
+    (message,) = capsys.readouterr().err.splitlines()
+    assert cause in message

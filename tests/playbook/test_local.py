@@ -1,0 +1,105 @@
+"""The playbooks under real Ansible, on this machine. Nothing here may reboot it, so none has consent."""
+
+import json
+
+import pytest
+from ansible_collections.sidelab.fleet.plugins.action import preflight
+from support.hosts import write_tree
+from support.project import LOCAL
+
+TWO_ALIKE = [{"name": "A"}, {"name": "B"}]
+QUICK = [{"name": "nap", "command": "sleep 0.01", "warmup": 0, "repeats": 1}]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"matrix": "cyberos"}, "Did you mean 'cyberus'?"),
+        ({"matrix": [{"name": "A", "cmdlin": "nosmt"}]}, "Did you mean 'cmdline'?"),
+        ({"matrix": [{"name": "A", "cmdline": "mds=of"}]}, "Choose from: mds=off"),
+        ({"matrix": [{"name": "A"}, {"name": "A"}]}, "two configs are named 'A'"),
+        ({"matrix": [{"name": "A", "cmdline": False}]}, "unquoted off"),
+        ({"matrix": "{{ undefined_name }}"}, "undefined_name"),
+        ({"matrix": "on_off", "reboot_ok": "false"}, "Set sidelab_reboot_ok: true"),
+    ],
+)
+def test_a_fault_in_some_hosts_settings_stops_all_with_one_message(project, settings, cause):
+    faulty = {"ansible_connection": "local", **{f"sidelab_{name}": value for name, value in settings.items()}}
+    done = project.play({**LOCAL, "one": faulty, "two": dict(faulty)}, matrix=TWO_ALIKE)
+    assert done.returncode != 0
+    (message,) = [line for line in done.stdout.splitlines() if cause in line]
+    assert "one and two" in message
+    assert [path.name for path in project.path.iterdir()] == ["hosts.yml"]
+
+
+def test_check_prints_the_plan_and_writes_nothing(project):
+    done = project.play(LOCAL, "--check", matrix=TWO_ALIKE, rounds=3)
+    assert done.returncode == 0, done.stdout
+    assert "6 trials, no reboots" in done.stdout
+    assert [path.name for path in project.path.iterdir()] == ["hosts.yml"]
+
+
+def test_commands_are_timed_or_parsed_and_failures_give_no_samples(project):
+    write_tree(project.path, {"load.sh": 'echo "rate: 1"; echo run >>$LOG; echo "rate: $(wc -l <$LOG),5 $KEY"'})
+    rate = {"name": "rate", "pattern": r"rate: (\S+)", "unit": "ops/s"}
+    workloads = [
+        {"name": "nap", "command": "sleep 0.05"},
+        {
+            "name": "parsed",
+            "command": "./load.sh",
+            "files": ["load.sh"],
+            "metrics": [rate],
+            "env": {"LOG": str(project.path / "log")},
+            "secret_env": {"KEY": "Mitigation-hunter2"},
+        },
+        {"name": "crashes", "command": "echo oh no >&2; exit 3"},
+        {"name": "hangs", "command": "sleep 600", "timeout": 0.2},
+        {"name": "silent", "command": "echo nothing", "metrics": [rate]},
+    ]
+    done = project.play(LOCAL, "-vvv", matrix=[{"name": "A"}], rounds=1, warmup=1, repeats=3, workloads=workloads)
+    assert done.returncode != 0
+    assert done.stdout.splitlines()[-1] == f"Report: {project.run_dir}/report.html"
+    values = {row["workload"]: row["value"] for row in project.report()["rows"]}
+    assert values.pop("nap") >= 0.05
+    # The warm-up printed 1,5; the repeats 2,5 and 3,5 and 4,5.
+    assert values == {"parsed": 3.5, "crashes": None, "hangs": None, "silent": None}
+    assert {gap["workload"]: gap["reason"] for gap in project.report()["gaps"]} == {
+        "crashes": "exited with status 3: oh no",
+        "hangs": "timed out after 0.2 s",
+        "silent": "gave no result: its output has nothing that matches the pattern of rate",
+    }
+    stored = b"".join(path.read_bytes() for path in project.run_dir.rglob("*") if path.is_file())
+    assert b"hunter2" not in stored + done.stdout.encode()
+    assert list((project.path / "work").iterdir()) == []
+
+
+def test_a_run_resumes_and_renders_again_without_our_ansible_cfg(project):
+    plain = write_tree(project.path, {"plain.cfg": ""}) / "plain.cfg"
+    assert project.play(LOCAL, config=plain, matrix=TWO_ALIKE, rounds=1, workloads=QUICK).returncode == 0
+    first = project.trials()
+    done = project.play(LOCAL, "--limit", "localhost", matrix=TWO_ALIKE, rounds=2, workloads=QUICK)
+    assert done.returncode == 0, done.stdout
+    assert len(project.trials()) == 4
+    assert first.items() <= project.trials().items()
+    assert project.report()["rows"][1]["same_state_as"] == "A"
+
+    (project.run_dir / "report.html").unlink()
+    done = project.play({}, "-e", "sidelab_baseline=B", playbook="playbooks/report.yml")
+    assert done.returncode == 0, done.stdout
+    assert (project.run_dir / "report.html").exists()
+    assert {row["baseline"] for row in project.report()["rows"]} == {"B"}
+
+
+def test_text_from_users_and_hosts_is_never_a_template(project):
+    braces = r"printf '\173\173 7*7 \175\175' >&2; exit 1"
+    write_tree(project.path, {"more.yml": "sidelab_matrix: [{name: !unsafe '{{ 7*7 }}'}]"})
+    done = project.play(LOCAL, "-e", "@more.yml", rounds=1, workloads=[{"name": "w", "command": braces}])
+    (gap,) = project.report()["gaps"]
+    assert (gap["config"], gap["reason"]) == ("{{ 7*7 }}", "exited with status 1: {{ 7*7 }}"), done.stdout
+    assert [json.loads(text)["config"] for text in project.trials().values()] == ["{{ 7*7 }}"]
+
+
+def test_an_old_ansible_or_a_missing_library_is_named_with_the_cure():
+    assert "this is 2.14.18" in preflight.problem("2.14.18", ["pandas"])
+    assert preflight.problem("2.19.0", ["pandas", "scipy"]).endswith("-m pip install pandas scipy")
+    assert preflight.problem("2.100.0rc1", []) is None

@@ -1,0 +1,117 @@
+"""report.html in a real browser."""
+
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+from support.hosts import MITIGATED
+from support.reports import report, write_run
+
+from benchmarks import synthetic
+
+AWKWARD = ["<script>alert(1)</script>", "=1+1", "{{ 7*7 }}", "$x$", "a|b", '"><img src=x onerror=alert(1)>']
+LONG = "rack-17.row-c.datacentre-north." * 5
+PHONE = {"width": 360, "height": 740}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    installed = shutil.which("chromium")
+    if installed is None:
+        subprocess.run([sys.executable, "-m", "playwright", "install", "--with-deps", "chromium"], check=True)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=installed)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a report alone in a folder and offline. Any request, dialog or error fails the test."""
+    context = browser.new_context(offline=True)
+    page, trouble = context.new_page(), []
+    page.on(
+        "request",
+        lambda request: request.url.startswith("data:") or "alone.html" in request.url or trouble.append(request.url),
+    )
+    for event in ("dialog", "pageerror", "console"):
+        page.on(event, lambda what: trouble.append(what))
+
+    def show(source):
+        if isinstance(source, pd.DataFrame):
+            source.to_csv(tmp_path / "in.csv", index=False)
+            source = tmp_path / "in.csv"
+        report(tmp_path / "out", source)
+        page.goto((tmp_path / "out/report.html").rename(tmp_path / "alone.html").as_uri())
+        return page
+
+    yield show
+    context.close()
+    assert trouble == []
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_one_host_has_every_part_in_order(show, tmp_path):
+    def fail(trial):
+        if (trial["config"], trial["round"]) == ("Auto", 2):
+            trial["failure"] = "it did not boot"
+
+    page = show(write_run(tmp_path / "run", rounds=4, change=fail))
+    parts = ["Findings", "All machines", "Heat map", "Failed and missing trials", "Hosts", "Method"]
+    assert page.locator("h2").all_inner_texts() == parts
+    assert "'Stock' took 10.0% more time" in page.inner_text("#findings")
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    assert "'Auto', round 2: it did not boot" in page.inner_text("#gaps")
+    assert "1 socket, 4 cores, 8 threads" in page.inner_text("dl")
+    assert page.locator(".result th").all_inner_texts()[:4] == [
+        "Configuration",
+        "Command Line",
+        "Time (s)",
+        "Overhead (%)",
+    ]
+    dots = [path.get_attribute("d").count("M") for path in page.locator(".result path:last-child").all()]
+    assert dots == [4, 4, 3]
+    marked = page.locator(".state mark").all_inner_texts()
+    assert MITIGATED["meltdown"] in marked
+    assert MITIGATED["itlb_multihit"] not in marked
+
+    page.set_viewport_size(PHONE)
+    assert fits(page)
+    # A4, less the margins. On paper nothing can scroll.
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})
+    assert fits(page)
+
+
+def test_awkward_and_long_names_stay_text_and_fit(show):
+    names = [*AWKWARD, LONG]
+    rows = [(name, config, name, name, name, 10 + n) for name in (AWKWARD[0], LONG) for n, config in enumerate(names)]
+    page = show(pd.DataFrame(rows, columns=["host", "config", "workload", "cpu", "cmdline", "seconds"]))
+    assert page.locator("#h1 .result").first.locator("tbody th").all_inner_texts() == names
+    assert page.locator("script").count() == 1
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    for size in (PHONE, {"width": 1280, "height": 800}):
+        page.set_viewport_size(size)
+        assert fits(page)
+
+
+def test_a_thousand_hosts_are_grouped_and_the_odd_one_is_a_click_away(show):
+    fleet = synthetic.fleet(1000, (0, 5, 20), rounds=4, repeats=1, between=0.005)
+    fleet["cpu"] = "Xeon " + (fleet["host"].cat.codes % 3).astype(str)
+    fleet.loc[(fleet["host"] == "host700") & (fleet["config"] == "config2"), "value"] *= 1.3
+    page = show(fleet)
+    assert "host700 stands out" in page.inner_text("#findings")
+    assert page.locator("h3").all_inner_texts() == ["Xeon 0", "Xeon 1", "Xeon 2"]
+    assert page.locator(".heat").first.locator("tbody tr").count() == 4
+    assert (page.locator(".host").count(), page.locator(".host[open]").count()) == (1000, 0)
+
+    page.locator(".heat a", has_text="host700").first.click()
+    assert "stands out" in page.locator(".host[open]").inner_text()
+    page.fill("#filter", "host99")
+    assert page.locator(".host:not([hidden])").count() == 11
+    page.set_viewport_size(PHONE)
+    assert fits(page)

@@ -1,0 +1,46 @@
+"""A user's project folder, and the real playbooks run in it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+CHECKOUT = Path(__file__).parents[2]
+LOCAL = {"localhost": {"ansible_connection": "local"}}
+
+
+class Project:
+    def __init__(self, path):
+        self.path = path
+        self.run_dir = path / "reports/test"
+
+    def play(self, hosts, *arguments, playbook="run-matrix.yml", config=CHECKOUT / "ansible.cfg", **settings):
+        settings = {"run": "test", "work_dir": str(self.path / "work"), **settings}
+        variables = {f"sidelab_{name}": value for name, value in settings.items() if value is not None}
+        (self.path / "hosts.yml").write_text(yaml.safe_dump({"fleet": {"hosts": hosts, "vars": variables}}))
+        return subprocess.run(
+            [
+                Path(sys.executable).with_name("ansible-playbook"),
+                "-i",
+                "hosts.yml",
+                CHECKOUT / playbook,
+                *arguments,
+            ],
+            cwd=self.path,
+            env={**os.environ, "ANSIBLE_CONFIG": str(config), "ANSIBLE_NOCOLOR": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=600,
+            check=False,
+        )
+
+    def report(self):
+        return json.loads((self.run_dir / "overhead.json").read_text())
+
+    def trials(self, host="localhost"):
+        return {path.name: path.read_text() for path in sorted(self.run_dir.glob(f"hosts/{host}/trials/*"))}

@@ -1,0 +1,65 @@
+"""Reports from CSV text, and run folders without a run."""
+
+import json
+
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import planner
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
+
+from . import hosts
+
+CYBERUS = """config,value,unit
+No mitigations,89,s
+Spectre & Meltdown,89,s
++ ZombieLoad,92,s
++ TAA,92,s
++ NOSMT,112,s
+"""
+QUIET = {"busy_ticks": 0, "steal_ticks": 0, "throttle_events": 0}
+
+
+def report(out, *inputs):
+    """Run the command, and return overhead.json."""
+    assert main(["report", *map(str, inputs), "--out", str(out)]) == 0
+    return json.loads((out / "overhead.json").read_text())
+
+
+def write_run(path, names=("db1",), rounds=3, stock=None, change=lambda trial: None):
+    """A run in which mitigations cost 10%. `change` may alter each trial before it is stored."""
+    run = RunFolder(path)
+    run.create(7)
+    matrix = [
+        {"name": "Off", "cmdline": "mitigations=off"},
+        {"name": "Stock"},
+        {"name": "Auto", "cmdline": "mitigations=auto"},
+    ]
+    settings = hosts.settings(matrix=matrix, rounds=rounds, workloads=[{"name": "build", "command": "make"}])
+    for name in names:
+        folder, survey = run.host(name), hosts.survey(hosts.state(**(stock or {})))
+        plan = planner.make(name, settings, survey, 7, None)
+        folder.write("survey", survey)
+        folder.write("plan", plan.stored())
+        folder.set_status("stock")
+        for slot in plan.slots:
+            config = plan.config(slot)
+            token = f"{abs(hash((str(path), name, slot))):016x}"[:16]
+            lines = hosts.UNMITIGATED if config.name == "Off" else None
+            line = " ".join([*(config.cmdline or []), f"sidelab.trial={token}"])
+            state = hosts.state(line, lines, boot_id=token, **(stock or {}))
+            seconds = (100 if config.name == "Off" else 110) + slot.round * slot.config % 3 / 10
+            runs = [{"warmup": False, "seconds": seconds, "stdout": "", "stderr": ""}]
+            trial = {
+                "round": slot.round,
+                "config": config.name,
+                "token": token,
+                "failure": None,
+                "rebooted": True,
+                "armed_in_boot": "earlier",
+                "before": state,
+                "after": dict(state),
+                "settled": {"busy_cpus": 0},
+                "workloads": {"build": {"failure": None, "runs": runs, "noise_before": QUIET, "noise_after": QUIET}},
+            }
+            change(trial)
+            folder.store_trial(slot, trial, void=False)
+    return path
