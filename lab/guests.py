@@ -20,21 +20,26 @@ def start(name: str, folder: Path, image: Path) -> int:
         "-name": name,
         # Never KVM: the guest must see this CPU model's flaws, whatever the real CPU is.
         "-accel": "tcg,thread=single",
-        "-machine": "q35",
+        "-machine": "q35,smm=off",
         "-cpu": "IvyBridge,-x2apic,-tsc-deadline",
         "-smp": "2,cores=1,threads=2",
         "-m": "768",
         "-display": "none",
         "-drive": f"file={disk},if=none,id=disk,cache=unsafe",
         "-netdev": f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22",
-        "-serial": f"file:{folder / name}.console.log",
-        "-pidfile": f"{folder / name}.pid",
+        "-chardev": f"file,id=console,append=on,path={folder / name}.console.log",
+        "-serial": "chardev:console",
     }
     devices = ["nvme,drive=disk,serial=lab", "virtio-net-pci,netdev=net,romfile="]
-    command = ["qemu-system-x86_64", "-nodefaults", "-daemonize"]
+    command = ["qemu-system-x86_64", "-nodefaults", "-no-reboot"]
     command += [word for option in options.items() for word in option]
     command += [word for device in devices for word in ("-device", device)]
-    subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
+    pid_file = f"{folder / name}.pid"
+    # Each reset starts QEMU afresh. Reusing it is three times slower, for the old boot's translated code.
+    restarting = 'echo $$ >"$0"; while "$@"; do :; done'
+    with (folder / f"{name}.qemu.log").open("w") as log:
+        detached = ["setsid", "--fork", "sh", "-c", restarting, pid_file, *command]
+        subprocess.run(detached, check=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     return port
 
 
@@ -44,6 +49,6 @@ def stop_all(folder: Path) -> None:
         try:
             # A stale file may name somebody else's process by now.
             if str(pid_file).encode() in Path(f"/proc/{pid}/cmdline").read_bytes():
-                os.kill(pid, signal.SIGTERM)
+                os.killpg(pid, signal.SIGKILL)
         except (FileNotFoundError, ProcessLookupError):
             continue

@@ -3,9 +3,16 @@
   hosts: "{{ sidelab_hosts | default('fleet') }}"
   gather_facts: false
   strategy: linear
-  roles:
-    - sidelab.fleet.sidelab
-    - sidelab.fleet.plan
+  tasks:
+    - name: Check the controller and the settings
+      ansible.builtin.import_role:
+        name: sidelab.fleet.sidelab
+        # Ansible's own check would drop the hosts with a bad setting and let the rest go on.
+        rolespec_validate: false
+
+    - name: Survey and plan
+      ansible.builtin.import_role:
+        name: sidelab.fleet.plan
 
 # Each host keeps its worker to its end, so `forks` bounds the hosts that are out of service.
 - name: Trials

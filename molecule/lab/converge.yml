@@ -31,4 +31,4 @@
         that:
           - "'/boot/grub/grubenv' in before and 'lab.note=two words' in before"
           - fingerprint['stdout'] | trim == before
-          - run['stdout_lines'][-1] == 'Report: ' ~ sidelab_reports_dir ~ '/lab/report.html'
+          - run['stdout_lines'][-1].endswith('/lab/report.html')

@@ -27,7 +27,7 @@ def find(overview: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
     found = pd.concat([cpus.assign(name=cpus["cpu"]), hosts.assign(name=hosts["host"])])
     found["overhead_pct"] = percent(found["difference"].to_numpy(float))
     found = found.sort_values("distance", ascending=False).drop_duplicates(["kind", "name"])
-    return found[COLUMNS].reset_index(drop=True)
+    return found[COLUMNS].astype({"peers": int}).reset_index(drop=True)
 
 
 def _far_from_peers(rows: pd.DataFrame, keys: list[str], margin: float) -> pd.DataFrame:

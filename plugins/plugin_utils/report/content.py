@@ -1,9 +1,9 @@
 """Everything that a report says, before it takes a format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..analysis.run import Analysis, analyse
-from ..evidence.dataset import Dataset
+from ..evidence.dataset import Dataset, Gap
 from . import findings, hosts
 from .findings import Finding
 from .hosts import HostSection
@@ -32,6 +32,7 @@ class Content:
 def compose(dataset: Dataset, baseline: str | None, negligible_pct: float) -> Content:
     planned = {name: host.baseline for name, host in dataset.hosts.items() if host.baseline}
     analysis = analyse(dataset.samples, baseline, negligible_pct, planned)
+    dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
     return Content(
         dataset,
         analysis,
@@ -39,3 +40,14 @@ def compose(dataset: Dataset, baseline: str | None, negligible_pct: float) -> Co
         findings.of(dataset, analysis),
         hosts.sections(dataset, analysis),
     )
+
+
+def _gaps_in_values(dataset: Dataset, analysis: Analysis) -> list[Gap]:
+    """Impossible values, and the holes in a CSV, which has no record of why they are there."""
+    rows = analysis.rows
+    holes = (rows["trials"] == 0) & ~rows["host"].isin(list(dataset.hosts))
+    found = rows.loc[holes | rows["bad_value"].notna(), ["host", "config", "workload", "metric", "note"]]
+    return [
+        Gap(host, f"({metric}): {note}", config, workload=workload)
+        for host, config, workload, metric, note in found.to_numpy()
+    ]

@@ -24,6 +24,7 @@ MOST_NAMED = 5
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
 MARKERS = "osD^vPX*"
 INK, FAINT = "#1c2430", "#dfe3e8"
+_OVER_LINES = {"color": "white", "pad": 0.5}
 AXIS_LABEL = "Overhead (%): extra time for the same work"
 STYLE = {
     # A config named $x$ is not mathematics.
@@ -146,8 +147,7 @@ def _labelled_points(ax: Axes, rows: pd.DataFrame, series: list[str], limits: tu
                 (end, height),
                 (6, 0),
                 textcoords="offset points",
-                va="center",
-                size=8.5,
+                va="center", size=8.5, bbox=_OVER_LINES,
             )
     ax.set_yticks(range(len(labels)), [_short(label, 32) for label in labels])
     ax.set(xlim=limits, ylim=(len(labels) - 0.5, -0.5))
@@ -170,12 +170,13 @@ def _hosts_in_order(ax: Axes, rows: pd.DataFrame, series: list[str], named: list
         own = rows.loc[rows["label"] == label, "overhead_pct"]
         side = "right" if place[label] > len(hosts) / 2 else "left"
         point = (place[label], own.max())
+        ax.plot(*point, "o", markersize=8, markerfacecolor="none", markeredgecolor=INK)
         ax.annotate(_short(label, 24), point, (0, 6), textcoords="offset points", ha=side, size=8.5, weight="bold")
     bands = place.groupby(hosts["cpu"], sort=False).agg(["min", "max"])
     for first, last in bands.iloc[1 : 4 * fleet.FEW_HOSTS : 2].itertuples(index=False):
         ax.axvspan(first - 0.5, last + 0.5, color=INK, alpha=0.05, linewidth=0)
     wide = bands[(bands["max"] - bands["min"] + 1 >= len(hosts) / 14) & (bands.index != "")]
-    names = [_short(fleet.cpu_model(str(cpu)), 22) for cpu in wide.index]
+    names = [_short(fleet.cpu_model(str(cpu)), 26) for cpu in wide.index]
     ax.set_xticks(wide.mean(axis=1), names, rotation=25, ha="right", rotation_mode="anchor", size=8.5)
     ax.set_xlabel(f"{len(hosts):,} hosts, by {'CPU and ' * (len(bands) > 1)}overhead")
     ax.axhline(0, color=INK, linewidth=0.8)

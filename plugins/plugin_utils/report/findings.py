@@ -94,20 +94,21 @@ def _costs(analysis: Analysis) -> Iterator[str]:
     for group in groups:
         if any(group is chosen for chosen in largest):
             overall = summaries.reindex(group["member"].unique()).dropna(subset="difference")
-            yield _cost(group, overall, analysis.negligible_pct)
+            on_one_of_many = group["host"].nunique() == 1 < compared["host"].nunique()
+            yield _cost(group, overall, analysis.negligible_pct, f" on {group['host'].iloc[0]}" * on_one_of_many)
     if len(groups) > MOST_CONFIGS:
         yield f"The tables have {count(len(groups) - MOST_CONFIGS, 'more comparison')}, with smaller differences."
 
 
-def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float) -> str:
+def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, where: str) -> str:
     config, baseline, hosts = rows["config"].iloc[0], rows["baseline"].iloc[0], rows["host"].nunique()
-    everywhere = f" on all {hosts:,} hosts" if hosts > 1 else ""
+    everywhere = f" on all {hosts:,} hosts" if hosts > 1 else where
     if (rows["same_state_as"] == baseline).all():
         noise = percent(rows["overhead_pct"].abs().max())
         return f"'{config}' is the same state as '{baseline}'{everywhere}: its differences, up to {noise}%, are noise."
     if (rows["verdict"] == NEGLIGIBLE).all():
         return f"'{config}' costs nothing to speak of against '{baseline}'{everywhere}: it is within ±{margin:g}%."
-    sentence = f"Against '{baseline}', '{config}' {_size(rows, overall)}"
+    sentence = f"Against '{baseline}'{where}, '{config}' {_size(rows, overall)}"
     if rows["p"].isna().all():
         return f"{sentence}."
     clear = rows[rows["verdict"].isin([SLOWER, FASTER]) & (rows["p_report"] < ALPHA)]
@@ -139,8 +140,9 @@ def _size(rows: pd.DataFrame, overall: pd.DataFrame) -> str:
 def _where_clear(rows: pd.DataFrame, clear: pd.DataFrame) -> Iterator[str]:
     for verdict, found in clear.groupby("verdict", sort=False):
         text = f"clearly {verdict}"
-        if rows["host"].nunique() > 1:
-            text += f" on {found['host'].nunique():,} of {count(rows['host'].nunique(), 'host')}"
+        hosts, all_hosts = found["host"].nunique(), rows["host"].nunique()
+        if all_hosts > 1:
+            text += " on all of them" if hosts == all_hosts else f" on {hosts:,} of {all_hosts:,} hosts"
         if rows["workload"].nunique() > 1:
             # Over all hosts, not only the clear ones, which would flatter the figure.
             typical = rows[rows["workload"].isin(found["workload"])].groupby("workload")["overhead_pct"].median()
@@ -160,7 +162,6 @@ def _cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
     if refused := [name for name, host in dataset.hosts.items() if host.status == "refused"]:
         yield f"Left out, for the reasons given below: {some(refused)}."
     gapped = {gap.host for gap in dataset.gaps if not gap.made_good}
-    gapped |= set(rows.loc[rows["difference"].isna(), "host"])
     if gapped := gapped - set(refused):
         yield f"Some results are missing on {some(sorted(gapped))}, for the reasons given below."
     if kinds := Counter(suspicion.kind for suspicion in analysis.suspicions):

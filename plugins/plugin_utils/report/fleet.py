@@ -50,11 +50,11 @@ def table(analysis: Analysis) -> Table | None:
     for name, group in groups[:FEW_HOSTS]:
         title = str(name) if by_host else f"{name or 'All'} ({count(group['host'].nunique(), 'host')})"
         cells.append([title, *(_cell(group[group["series"] == each], by_host) for each in series)])
-    what = "with its 95% interval" if by_host else "median and range"
+    what = ", with its 95% interval" * bool(shown["ci_low_pct"].notna().any()) if by_host else ", median and range"
     notes = [f"Only the {FEW_HOSTS} largest groups are shown."] * (len(groups) > FEW_HOSTS)
     notes += [f"Only the first {MOST_SERIES} configs are shown."] * (shown["series"].nunique() > MOST_SERIES)
     return Table(
-        f"{workload_title(workload)}: overhead (%) against {against(shown)}, {what}",
+        f"{workload_title(workload)}: overhead (%) against {against(shown)}{what}",
         ["Host" if by_host else "CPU", *series],
         cells,
         [False] + [True] * len(series),

@@ -81,9 +81,9 @@ class HostSection:
 
 
 def describe_gap(gap: Gap) -> str:
-    which = f"round{'s' * (len(set(gap.rounds)) > 1)} {notation.rounds(gap.rounds)}"
+    which = f", round{'s' * (len(set(gap.rounds)) > 1)} {notation.rounds(gap.rounds)}" if gap.rounds else ""
     what = f"workload '{gap.workload}' {gap.reason}" if gap.workload else gap.reason
-    return f"'{gap.config}', {which}: {what}{' (run again, with success)' * gap.made_good}"
+    return f"'{gap.config}'{which}: {what}{' (run again, with success)' * gap.made_good}"
 
 
 def sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
@@ -123,7 +123,8 @@ def _table(rows: list[Row], suffix: str) -> Table:
         columns["Command Line"] = [row["cmdline"] for row in rows]
     # The space keeps a metric named like another heading apart from it.
     value_heading = f"{first['metric']} ({first['unit']})" if first["unit"] else f"{first['metric']} "
-    value_heading = value_heading[0].upper() + value_heading[1:]
+    if first["metric"].replace(" ", "").isalpha() and first["metric"].islower():
+        value_heading = value_heading[0].upper() + value_heading[1:]
     columns[value_heading] = notation.column([row["value"] for row in rows])
     if first["better"] == HIGHER:
         columns["Change (%)"] = _unless_baseline(rows, "change_pct")
