@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations import dump, status
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.text import decode
 from hypothesis import given
 from hypothesis import strategies as st
 from support.hosts import MITIGATED
@@ -67,7 +68,7 @@ def wrapped(name, raw):
 )
 def test_every_way_of_saving_gives_the_same_lines(line):
     text = "\n".join(["me@db1:~$ lscpu", "Model name: Xeon", "Vulnerabilities:", *map(line, LINES, LINES.values())])
-    assert dump.parse(text) == LINES
+    assert dump.parse(decode(text.encode())) == LINES
 
 
 def test_lscpu_json():

@@ -9,7 +9,6 @@ from ..model.errors import InputError
 from .catalogue import catalogue
 from .status import OPENING
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _BANNER = re.compile(r"^==> (.*?) <==\n", re.MULTILINE)
 _BY_PATH = re.compile(r"(?:vulnerabilities|^\.)/(?P<name>[\w.-]+)\s*:(?P<raw>.*)", re.IGNORECASE)
 _BY_LABEL = re.compile(r"[\s>]*(?P<lscpu>Vulnerability +)?(?P<name>[^\W\d][\w -]*?)\s*:(?P<raw>.*)", re.I)
@@ -18,7 +17,7 @@ _MAX_LINE = 1000
 
 def parse(text: str) -> dict[str, str]:
     """Return each vulnerability's line, as written."""
-    text = _COLOUR.sub("", text).replace("\xa0", " ")
+    text = text.replace("\xa0", " ")
     found: dict[str, str] = {}
     for name, raw in _pairs(_lscpu_json_lines(text) or _BANNER.sub(r"\1:", text).split("\n")):
         if found.setdefault(name, raw) != raw and _letters(found[name]) != _letters(raw):

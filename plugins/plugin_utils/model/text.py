@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ _PACKED = {
     b"\xd0\xcf\x11\xe0": "a workbook",
     b"\x1f\x8b": "compressed",
 }
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -37,7 +39,7 @@ def read_bytes(path: Path, limit_mib: int) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """Decode UTF-8, UTF-16 and UTF-32, or else Windows-1252, and end lines with a bare newline."""
+    """Decode UTF-8, UTF-16 and UTF-32, or else Windows-1252, to plain text: no colours, and bare newlines."""
     for magic, kind in _PACKED.items():
         if data.startswith(magic):
             raise InputError(f"it is {kind}, not text. Save it as plain text or CSV")
@@ -51,6 +53,7 @@ def decode(data: bytes) -> str:
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
     if "\0" in text:
         raise InputError("it is not a text file")
+    text = unicodedata.normalize("NFC", _COLOUR.sub("", text) if "\x1b" in text else text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

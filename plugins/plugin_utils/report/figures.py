@@ -147,7 +147,9 @@ def _labelled_points(ax: Axes, rows: pd.DataFrame, series: list[str], limits: tu
                 (end, height),
                 (6, 0),
                 textcoords="offset points",
-                va="center", size=8.5, bbox=_OVER_LINES,
+                va="center",
+                size=8.5,
+                bbox=_OVER_LINES,
             )
     ax.set_yticks(range(len(labels)), [_short(label, 32) for label in labels])
     ax.set(xlim=limits, ylim=(len(labels) - 0.5, -0.5))

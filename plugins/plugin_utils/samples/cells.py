@@ -65,5 +65,5 @@ def _convention(texts: list[str], marks: list[str | None], separator: str) -> st
     filled = [text for text in texts if text.lower() not in NO_VALUE]
     if any("," in text for text in filled):
         return "," if separator == ";" and all("," in text for text in filled) else None
-    # Beside semicolons, 980 and 1.020 are as likely to be a German spreadsheet's thousands.
-    return "." if separator != ";" or all("." in text for text in filled) else None
+    # Beside semicolons, 1.020 is as likely to be a German spreadsheet's thousands; beside tabs, if 980 is there too.
+    return "." if separator == "," or (separator != ";" and all("." in text for text in filled)) else None

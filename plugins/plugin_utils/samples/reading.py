@@ -80,7 +80,7 @@ def _table(text: str, top: list[str], head: Header, hints: Hints) -> pd.DataFram
     try:
         try:
             # Plain numbers need no second look, and a million of them must not get one.
-            plain = head.separator != ";" and hints.decimal != ","
+            plain = head.separator == "," and hints.decimal != ","
             raw = load("float64" if plain else "object")
             if plain and np.isin(raw[at_value].dropna(), (0, 1)).all():
                 raise ValueError  # pandas also reads True and False as numbers
@@ -134,17 +134,19 @@ def _tidy_labels(column: "pd.Series[str]", name: str) -> "pd.Categorical[str]":
 
 
 def _without_filler(table: pd.DataFrame, head: Header) -> pd.DataFrame:
-    """Drop empty rows, rules, notes and repeated headers."""
+    """Drop empty rows, rules, notes, repeated headers and a closing total."""
     table = table.iloc[1:].copy(deep=False)
     config, value = table["config"], table["value"]
     no_value = value.isna() if value.dtype == float else value.str.strip() == ""
     labels = config.cat.categories
     rules = labels[labels.str.fullmatch(r":?-{3,}:?")]
     repeated = labels[labels.str.casefold() == head.cells[head.positions["config"]].casefold()]
-    filler = config.isin(rules) | (no_value & config.isin(labels[(labels == "") | labels.str.startswith("#")]))
+    filler = config.isin(rules) | (no_value & config.isin(labels[(labels == "") | labels.str.startswith(("#", "```"))]))
     if value.dtype != float:
         filler |= config.isin(repeated) & (value.str.strip().str.casefold() == head.value_heading.casefold())
     table = table[~filler].copy() if filler.any() else table
+    if len(table) > 1 and _is_total(table.iloc[-1]):
+        table = table.iloc[:-1].copy(deep=False)
     for name in _NAMES:
         # A column that is empty throughout is as good as absent.
         if name in table and (empty := table[name] == "").any():
@@ -152,6 +154,12 @@ def _without_filler(table: pd.DataFrame, head: Header) -> pd.DataFrame:
                 raise InputError(f"line {empty.idxmax()} has no {name}. Fill it in on every row")
             del table[name]
     return table
+
+
+def _is_total(row: "pd.Series[Any]") -> bool:
+    """A spreadsheet's closing sum: one such word, and no other name."""
+    names = [row[name].casefold().rstrip(":") for name in _NAMES if row.get(name)]
+    return len(names) == 1 and names[0] in ("total", "sum", "average", "mean")
 
 
 def _parse_numbers(table: pd.DataFrame, head: Header, hints: Hints) -> None:
