@@ -17,7 +17,7 @@ lab: setup  ## The main job on two emulated guests, with real reboots
 	@.venv/bin/python -m lab demo
 
 test: dev lint  ## What CI runs
-	pytest
+	pytest --numprocesses 2 --dist loadfile
 	molecule test --scenario-name containers
 	molecule test --scenario-name lab
 

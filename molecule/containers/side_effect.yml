@@ -7,7 +7,13 @@
     ansible_python_interpreter: /usr/bin/python3
     kernel_cmdline_options: 'mds=off, tsx_async_abort=off odd="$x; reboot"'
   tasks:
-    - name: Give the container a GRUB folder with an entry of its own
+    - name: Give the container a GRUB folder
+      ansible.builtin.file:
+        path: /boot/grub
+        state: directory
+        mode: "0755"
+
+    - name: Give it a menu, with an entry of its own
       ansible.builtin.copy:
         dest: "/boot/grub/{{ item['name'] }}"
         content: "{{ item['content'] }}"

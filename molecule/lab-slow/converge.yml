@@ -73,6 +73,7 @@
       run_once: true
       register: runs
       changed_when: true
+      failed_when: runs['rc'] != 0 and 'The run is not whole' not in runs['stdout']
       loop: [--check, ""]
 
     - name: Show the output # noqa: run-once[task]
@@ -86,6 +87,6 @@
     - name: Check the plan, and that /boot and the command line are as they were
       ansible.builtin.assert:
         that:
-          - "'7 trials and 9 reboots on 2 hosts' in runs['results'][0]['stdout']"
+          - "'8 trials and 10 reboots on 2 hosts' in runs['results'][0]['stdout']"
           - "'sidelab' not in before"
           - fingerprint['stdout'] | trim == before

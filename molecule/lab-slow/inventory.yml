@@ -9,7 +9,10 @@ guests:
       ansible_user: tester
       ansible_become_password: lab-sudo-password
     awkward:
-      sidelab_matrix: on_off
+      sidelab_matrix:
+        - on_off
+        # This kernel is older than attack vectors, and carries on with its defaults.
+        - {name: Ignored, cmdline: "mitigations=auto,no_user_kernel"}
 fleet:
   children:
     guests:

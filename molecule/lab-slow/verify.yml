@@ -23,3 +23,9 @@
         that:
           - "'mitigations=off' not in mitigated['before']['cmdline']"
           - "mitigated['before']['vulnerabilities']['meltdown'] == 'Mitigation: PTI'"
+
+    - name: Check that the only gap is the option that the kernel ignored
+      ansible.builtin.assert:
+        that:
+          - report['gaps'] | map(attribute='config') | unique == ['Ignored']
+          - "'did not take effect: meltdown' in report['gaps'][0]['reason']"

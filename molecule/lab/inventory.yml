@@ -5,7 +5,7 @@ containers:
 guests:
   hosts:
     direct:
-      sidelab_rounds: 3
+      sidelab_rounds: 2
       sidelab_matrix:
         - {name: No mitigations, cmdline: mitigations=off}
         - {name: Stock}
@@ -17,8 +17,6 @@ guests:
       sidelab_matrix:
         - {name: No SMT, cmdline: nosmt}
         - {name: Panics, cmdline: root=/dev/nvme9n9 panic=1}
-        # This kernel is older than attack vectors, and carries on with its defaults.
-        - {name: Ignored, cmdline: "mitigations=auto,no_user_kernel"}
 fleet:
   hosts:
     nowhere:

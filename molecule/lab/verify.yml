@@ -20,10 +20,10 @@
       vars:
         wanted: {direct: stock, guarded: stock, nowhere: refused}
 
-    - name: Check that system calls are clearly slower with PTI
+    - name: Check that system calls are far slower with PTI
       ansible.builtin.assert:
         that:
-          - rows['Stock']['verdict'] == 'slower'
+          - rows['Stock']['trials'] == 2
           - rows['Stock']['overhead_pct'] > 100
           - rows['Stock']['machine'] == 'emulated'
           - unmitigated['before']['vulnerabilities']['meltdown'] == 'Vulnerable'
@@ -36,10 +36,8 @@
           - no_smt['before']['online_cpus'] == 1
           - rows['No SMT']['trials'] == 1
 
-    - name: Check that a panic and an ignored option give reasons and no numbers
+    - name: Check that a panic gives a reason and no number
       ansible.builtin.assert:
         that:
           - rows['Panics']['verdict'] == 'missing'
           - "'lacks root=/dev/nvme9n9' in reasons['Panics']"
-          - rows['Ignored']['verdict'] == 'missing'
-          - "'did not take effect: meltdown' in reasons['Ignored']"

@@ -20,5 +20,4 @@ class ActionModule(RemoteAction):
                 with located("cmdline"):
                     tokens = options.parse(typed)
                 args.update(add=tokens, remove=options.replaced_names(tokens))
-        # Restoring is tried once: a host that is lost has been waited for already.
-        return self.call("boot_entry", args, patient=args.get("state") != "absent")
+        return self.call("boot_entry", args)

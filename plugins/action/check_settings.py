@@ -15,6 +15,7 @@ class ActionModule(Action):
             return {"problem": str(error)}
         return {
             "problem": None,
+            "configs": [row.config.name for row in self.settings.matrix],
             "reboots": self.settings.reboots,
             "lacks_consent": self.settings.reboots and not self.settings.reboot_ok,
             "jobs": [asdict(workload.job) for workload in self.settings.workloads],

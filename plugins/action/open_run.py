@@ -14,6 +14,7 @@ class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         checked = self.of_every_host(args["checked"])
         gate.require_sound_settings(checked)
+        gate.require_known_baseline(checked, self.settings.baseline)
         # --check first shows what one would be consenting to.
         if not self.check_mode:
             gate.require_consent(checked)

@@ -18,7 +18,7 @@ class ActionModule(Action):
             return self._plan(folder, args["survey"], args["run"]["seed"])
         except (HostRefusedError, InputError) as error:
             if not self.check_mode:
-                folder.set_status("refused", str(error))
+                folder.refuse(str(error))
             return {"accepted": False, "printout": printout.refusal(str(error))}
 
     def _plan(self, folder: HostFolder, survey: dict[str, Any], seed: int) -> Result:

@@ -28,7 +28,8 @@ class ActionModule(Action):
             **args.get("measured", {"before": failure.get("state")}),
         }
         judged = trials.judge(record, plan.config(slot), plan.workloads, folder.read("survey")["state"])
-        folder.store_trial(slot, record, void=judged.void is not None)
+        # A trial in which every workload failed counts against its config too, and a resumed run repeats it.
+        folder.store_trial(slot, record, void=not judged.repeats)
         if failure.get("lost"):
             folder.set_status("lost", f"in a trial of '{record['config']}', {record['failure']}")
 

@@ -8,4 +8,4 @@ from ..adapters.remote import RemoteAction
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        return self.call("survey", args, patient=False)
+        return self.call("survey", {"work_dir": self.settings.work_dir, **args}, patient=False)

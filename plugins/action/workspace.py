@@ -21,7 +21,7 @@ class ActionModule(RemoteAction):
             return {"skipped": True, "msg": "check mode sends no files"}
         if args.get("state") != "absent":
             args["archive"] = self._send([*map(Workload.from_stored, stored)] if stored else self.settings.workloads)
-        return self.call("workspace", args, patient=False)
+        return self.call("workspace", args, patient=args.get("state") == "absent")
 
     def _send(self, workloads: list[Workload]) -> str:
         with tempfile.TemporaryDirectory() as scratch, self.ssh_options(KEEP_ALIVE):

@@ -14,6 +14,10 @@ options:
     description: Also find out whether the host would come back from a one-shot boot. Needs root.
     type: bool
     default: false
+  work_dir:
+    description: With O(boot), the folder whose files must outlast a reboot.
+    type: str
+    default: /var/tmp
   jobs:
     description: Workloads whose needs to check, as the settings parser writes them.
     type: list
@@ -38,7 +42,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import finish
 from ..module_utils.bootloaders import one_shot
-from ..module_utils.observe import machine, state
+from ..module_utils.observe import machine, state, storage
 from ..module_utils.runner import needs
 
 
@@ -46,13 +50,16 @@ def main() -> None:
     module = AnsibleModule(
         {
             "boot": {"type": "bool", "default": False},
+            "work_dir": {"type": "str", "default": "/var/tmp"},
             "jobs": {"type": "list", "elements": "dict", "default": []},
         },
         supports_check_mode=True,
     )
 
     def survey() -> dict[str, object]:
-        boot = one_shot.inspect() if module.params["boot"] else {}
+        boot = {}
+        if module.params["boot"]:
+            boot = {**one_shot.inspect(), "work_dir_lasts": storage.outlasts_a_boot(module.params["work_dir"])}
         found = {
             "machine": machine.describe(),
             "state": state.running_state(),

@@ -55,6 +55,11 @@ class HostFolder:
         """`refused`, `running`, `stopped`, `stock`, `not_stock` or `lost`."""
         self.write("status", {"state": state, "detail": detail, "at": now()})
 
+    def refuse(self, reason: str) -> None:
+        """A host that an earlier invocation did not leave stock stays an alarm."""
+        earlier = self.read("status")["state"] if self.has("status") else "refused"
+        self.set_status("refused" if earlier == "stock" else earlier, reason)
+
     def trial_files(self) -> list[tuple[Slot, bool, Path]]:
         """Each stored trial's slot, whether it is void, and its path, from the names alone."""
         names = sorted(os.listdir(self.path / "trials")) if (self.path / "trials").is_dir() else []

@@ -163,3 +163,9 @@ def test_a_panic_always_reboots(tmp_path, line, added):
 
 def test_dracut_is_told_to_reboot_too(tmp_path):
     assert "rd.emergency=reboot" in one_shot.fallback_options([], write_tree(tmp_path, {"usr/bin/dracut": ""}))
+
+
+def test_a_kernel_installed_during_a_run_is_not_booted_by_a_trial(host):
+    root = host(config("vmlinuz-6.1", "vmlinuz-6.12"))
+    with pytest.raises(HostError, match=r"now loads vmlinuz-6\.12"):
+        one_shot.arm([], ["nosmt"], unlocks_itself=False, dry_run=True, root=root)

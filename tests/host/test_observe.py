@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils.observe import machine, noise, state
+from ansible_collections.sidelab.fleet.plugins.module_utils.observe import machine, noise, state, storage
 from support.hosts import write_tree
 
 CPU = "sys/devices/system/cpu"
@@ -47,3 +47,12 @@ def test_noise_counters(tmp_path):
     }
     found = noise.counters(write_tree(tmp_path, files))
     assert (found["busy_ticks"], found["steal_ticks"], found["throttle_events"]) == (103, 128, 3)
+
+
+def test_folders_that_a_boot_empties(tmp_path):
+    write_tree(tmp_path, {"proc/self/mountinfo": "1 0 8:1 / / rw - ext4 a rw\n2 1 0:9 / /fast rw - tmpfs b rw"})
+    assert [storage.outlasts_a_boot(path, tmp_path) for path in ("/faster", "/fast/x", "/tmp/x")] == [
+        True,
+        False,
+        False,
+    ]

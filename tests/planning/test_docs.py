@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import yaml
-
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import defaults
 
 CHECKOUT = Path(__file__).parents[2]

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import planner, printout, schedule
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import gate, planner, printout, schedule
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning.plan import Plan, shuffled_rounds
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder, Slot
@@ -70,6 +70,8 @@ def test_the_per_process_preset_takes_what_a_host_offers():
         (survey(hazards=[{"kind": "passphrase", "message": "asks"}]), {}, "asks"),
         (survey(hazards=[{"kind": "sealed_key", "message": "sealed"}]), {"unlocks_itself": True}, "sealed"),
         (survey(not_default="boots another"), {}, "boots another"),
+        (survey(state(smt_control="off")), {}, "turned off after booting"),
+        (survey(work_dir_lasts=False), {}, "emptied at boot"),
         (survey(touched=True), {}, "restore.yml"),
         (survey(state("x" * 1980)), {}, "the kernel cuts it"),
         (with_lines({}), {}, "no vulnerability lines"),
@@ -151,3 +153,21 @@ def test_a_run_goes_on_only_with_the_same_matrix_and_machine(folder):
 def test_any_host_name_stays_one_folder(tmp_path, name):
     folder = RunFolder(tmp_path).host(name)
     assert (folder.path.resolve().parent, folder.name) == (tmp_path / "hosts", name)
+
+
+def test_a_proof_that_the_survey_rules_out_is_foretold():
+    notes = make(matrix=[{"name": "A", "cmdline": "tsa=on", "expect": {"srbds": "mitigated"}}]).notes
+    assert ["knows tsa" in notes[0], "not affected by srbds" in notes[1]] == [True, True]
+
+
+@pytest.mark.parametrize(("earlier", "now"), [("lost", "lost"), ("running", "running"), ("stock", "refused")])
+def test_refusing_a_host_on_resume_does_not_hide_that_it_was_never_restored(folder, earlier, now):
+    folder.set_status(earlier)
+    folder.refuse("it cannot be reached")
+    assert folder.read("status")["state"] == now
+
+
+def test_a_misspelt_baseline_is_found_before_any_reboot():
+    gate.require_known_baseline({"a": {"configs": ["Off"]}, "b": {"configs": ["Stock"]}}, "stock")
+    with pytest.raises(InputError, match="Did you mean 'Stock'"):
+        gate.require_known_baseline({"a": {"configs": ["Stock"]}}, "Stok")

@@ -57,7 +57,6 @@ def test_options_that_did_what_they_say_pass(options, lines, changes):
         ("mitigations=auto,no_user_kernel", MITIGATED, {}, "did not take effect: meltdown"),
         ("spectre_v2=retpoline", MITIGATED, {}, "spectre_v2=retpoline did not take effect"),
         ("spec_store_bypass_disable=on", MITIGATED, {}, "via prctl"),
-        ("retbleed=off", MITIGATED | {"retbleed": "Mitigation: Enhanced IBRS"}, {}, "Enhanced IBRS"),
         ("tsa=on", MITIGATED, {}, "this kernel does not know tsa"),
         ("new_flaw=off", MITIGATED | {"new_flaw": "Mitigation: X"}, {}, "new_flaw=off did not take effect"),
         ("pti=on", UNAFFECTED, {}, "the CPU flag pti is absent"),
@@ -79,6 +78,8 @@ def test_an_option_that_is_on_the_line_but_did_not_work_is_caught(options, lines
     ("options", "lines", "caveat"),
     [
         ("mds=full", MITIGATED | {"mds": ATTEMPTED}, "runs but does not protect"),
+        ("retbleed=off", MITIGATED | {"retbleed": "Mitigation: Enhanced IBRS"}, "cannot turn this mitigation off"),
+        ("mitigations=off", UNMITIGATED | {"l1tf": MITIGATED["l1tf"]}, "leaves one mitigation on: l1tf"),
         ("mitigations=auto,nosmt", UNAFFECTED, "leaves SMT on"),
         (
             "mitigations=off",

@@ -22,7 +22,10 @@ OPTIONS = [f"{name}={value}".rstrip("=") for name, values in catalogue().options
         ("mds=off ,\n nopti", "mds=off nopti"),
         ("mds=off,\xa0nopti", "mds=off nopti"),
         ("quiet, idle=poll, nosmt", "quiet idle=poll nosmt"),
-        ("isolcpus=1,2 nosmp tsc=reliable spectre-v2=off", "isolcpus=1,2 nosmp tsc=reliable spectre-v2=off"),
+        (
+            "isolcpus=1,2 nosmp psi=1 tsc=reliable spectre-v2=off",
+            "isolcpus=1,2 nosmp psi=1 tsc=reliable spectre-v2=off",
+        ),
         ("mitigations=auto,nosmt,no_user_kernel", "mitigations=auto,nosmt,no_user_kernel"),
         (["nopti", "mds=off"], "nopti mds=off"),
     ],

@@ -99,6 +99,7 @@ def test_the_command_prints_json(tmp_path, capsys, encoding):
     ("content", "cause"),
     [
         ("", "no vulnerability lines"),
+        ("KVM: Mitigation: VMX disabled\nVulnerable", "no vulnerability lines"),
         ("mds:Vulnerable\nmds:Not affected", "two lines for mds"),
         (None, "No such file"),
     ],

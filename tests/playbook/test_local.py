@@ -96,7 +96,7 @@ def test_text_from_users_and_hosts_is_never_a_template(project):
     done = project.play(LOCAL, "-e", "@more.yml", rounds=1, workloads=[{"name": "w", "command": braces}])
     (gap,) = project.report()["gaps"]
     assert (gap["config"], gap["reason"]) == ("{{ 7*7 }}", "exited with status 1: {{ 7*7 }}"), done.stdout
-    assert [json.loads(text)["config"] for text in project.trials().values()] == ["{{ 7*7 }}"]
+    assert {json.loads(text)["config"] for text in project.trials().values()} == {"{{ 7*7 }}"}
 
 
 def test_an_old_ansible_or_a_missing_library_is_named_with_the_cure():

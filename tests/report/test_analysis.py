@@ -229,3 +229,8 @@ def test_a_cpu_that_pays_far_more_than_the_others_is_named():
 @pytest.mark.parametrize("rounds", [3, 6])
 def test_intervals_cover_and_verdicts_hold_in_a_small_simulation(rounds):
     assert [str(result) for result in simulation.at_rounds(rounds, tables=4000) if not result.met] == []
+
+
+def test_one_host_with_two_cpus_is_refused():
+    with pytest.raises(InputError, match="two CPUs, Xeon and Epyc"):
+        of_text("host,cpu,config,seconds\nx,Xeon,A,1\nx,Epyc,B,2")

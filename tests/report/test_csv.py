@@ -55,6 +55,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ("config,before,after\nA,1,2", "Name that column 'value'"),
         ("config,value,Value\nA,1,2", "both give the value"),
         ("config,value\nA,89\nB,92", "Pass --better lower"),
+        ("config,value,unit\nA,100,ns/day", "Pass --better lower"),
+        ("config,score\nA,1.2k\nB,950", "'1.2k' is not a number"),
         ("config,value,better\nA,89,best", "line 2: better is 'best'"),
         ("config,seconds\nA,89\nB,25,8", "line 3 has more cells than the header"),
         ("config,seconds\n" + "A,1\n" * 400 + "B,2,5,0", "line 402 has more cells"),
@@ -138,3 +140,17 @@ def test_no_damage_crashes_the_reader(tmp_path_factory, at, damage):
 def test_labels_that_look_like_numbers_stay_as_typed(tmp_path):
     found = read(tmp_path, "kernel,host,config,seconds\n6.10,007,True,1\n6.1,08,FALSE,2")
     assert found[["kernel", "host", "config"]].to_numpy().tolist() == [["6.10", "007", "True"], ["6.1", "08", "FALSE"]]
+
+
+def test_a_hint_does_not_overrule_a_unit(tmp_path):
+    found = read(tmp_path, "workload,config,value,unit\nbuild,A,1,s\ngeek,A,1000,", better="higher")
+    assert found["better"].tolist() == ["lower", "higher"]
+
+
+@pytest.mark.parametrize("column", ["machine", "cpu"])
+def test_machines_are_not_pooled_for_want_of_a_host_column(tmp_path, column):
+    assert read(tmp_path, f"{column},config,seconds\nx,A,1\ny,A,2")["host"].tolist() == ["x", "y"]
+
+
+def test_a_users_own_state_column_proves_no_two_configs_equal(tmp_path):
+    assert read(tmp_path, "config,seconds,state\nA,2,ok\nB,3,ok")["state"].tolist() == ["", ""]

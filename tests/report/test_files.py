@@ -100,6 +100,12 @@ class TestRuns:
         row = report(tmp_path / "out", before, after, shutil.copy(after, tmp_path / "copy.csv"))["rows"][1]
         assert (row["trials"], row["test"], round(row["overhead_pct"])) == (2, "paired", 10)
 
+    def test_a_file_per_config_and_night_loses_no_round(self, tmp_path):
+        nights = [("off", 100), ("on", 102), ("off", 101), ("on", 130)]
+        texts = [f"config,seconds,round\n{config},{time},1\n{config},{time}.1,2" for config, time in nights]
+        row = report(tmp_path / "out", *(write(tmp_path / f"{n}.csv", text) for n, text in enumerate(texts)))["rows"][1]
+        assert (row["trials"], row["test"], round(row["overhead_pct"])) == (4, "paired", 15)
+
     def test_each_trial_is_proven_again_on_reading(self, tmp_path):
         def spoil(trial):
             if (trial["config"], trial["round"]) == ("Off", 2):

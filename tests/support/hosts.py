@@ -65,6 +65,7 @@ def survey(stock=None, cpu="Example CPU", **boot):
         "boot": {
             "loader": "grub",
             "touched": False,
+            "work_dir_lasts": True,
             "hazards": [],
             "leftovers": [],
             "not_default": None,

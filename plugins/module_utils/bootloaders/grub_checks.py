@@ -87,11 +87,21 @@ def difference_from_default(grub: Grub, running: list[str]) -> str | None:
     )
 
 
-def _difference(command: Command, running: list[str]) -> str | None:
+def other_kernel(grub: Grub, running: list[str]) -> str | None:
+    """An update during a run changes the default entry, and with it what a copy would boot."""
+    difference = _kernel_difference(grub.default_entry().linux_commands()[0], running)
+    return difference and f"GRUB's default entry now {difference}. Start a new run after the host's next reboot"
+
+
+def _kernel_difference(command: Command, running: list[str]) -> str | None:
     kernel = PurePosixPath(meaning(command[1])).name
     booted = PurePosixPath(cmdline.last_value(running, "BOOT_IMAGE") or "").name
-    if kernel != booted:
-        return f"loads {kernel} while the host runs {booted}"
+    return None if kernel == booted else f"loads {kernel} while the host runs {booted or 'a kernel from elsewhere'}"
+
+
+def _difference(command: Command, running: list[str]) -> str | None:
+    if difference := _kernel_difference(command, running):
+        return difference
     # With bootconfig the kernel puts options of its own before BOOT_IMAGE.
     start = next(at for at, token in enumerate(running) if cmdline.name_of(token) == "BOOT_IMAGE")
     have = [cmdline.canonical(token) for token in running[start + 1 :]]

@@ -11,7 +11,7 @@ from .. import cmdline
 from ..errors import HostError
 from ..files import ROOT, read
 from ..journal import Journal
-from ..observe import encryption, state
+from ..observe import encryption, machine, state
 from . import grub, grub_checks, grub_script
 
 LOADER_INFO = "sys/firmware/efi/efivars/LoaderInfo-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
@@ -80,6 +80,9 @@ def fallback_options(tokens: Sequence[str], root: Path) -> list[str]:
 def arm(remove: Collection[str], add: Sequence[str], unlocks_itself: bool, dry_run: bool, root: Path = ROOT) -> bool:
     loader = _loader(root)
     blocking = [h["message"] for h in hazards(loader) if not (unlocks_itself and h["kind"] == "passphrase")]
+    # A container sees its host's command line, which says nothing of its own /boot.
+    if not blocking and not machine.in_container(root):
+        blocking += filter(None, [grub_checks.other_kernel(loader, state.running_tokens(root))])
     if blocking:
         raise HostError("; ".join(blocking))
     stock = [grub_script.meaning(word) for word in loader.default_entry().linux_commands()[0][2:]]

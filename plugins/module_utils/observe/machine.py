@@ -36,7 +36,7 @@ def describe(root: Path = ROOT) -> dict[str, Any]:
         "dmi": dmi,
         "system": release.get("PRETTY_NAME"),
         "system_ids": f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split(),
-        "container": _in_container(root),
+        "container": in_container(root),
         **_virtualisation(root, flags, dmi),
     }
 
@@ -62,7 +62,7 @@ def _topology(root: Path) -> dict[str, int]:
     }
 
 
-def _in_container(root: Path) -> bool:
+def in_container(root: Path) -> bool:
     return any((root / mark).exists() for mark in (".dockerenv", "run/.containerenv", "run/systemd/container"))
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import read
+from ..files import ROOT, read
 
 _DEVICE_MAPPER_KINDS = {"LVM": "LVM", "CRYPT": "an encrypted volume", "mpath": "multipath"}
 
@@ -43,3 +44,10 @@ def layer_under(mount: Mount, root: Path) -> str | None:
             kind = (read(folder / "dm/uuid") or "").partition("-")[0]
             return _DEVICE_MAPPER_KINDS.get(kind, "device-mapper")
     return None
+
+
+def outlasts_a_boot(path: str, root: Path = ROOT) -> bool:
+    real = os.path.realpath(os.path.expanduser(path))
+    mount = mount_of(real, root)
+    # Debian and Ubuntu empty /tmp at boot even where it is on a disk.
+    return not Path(real).is_relative_to("/tmp") and not (mount and mount.filesystem in ("tmpfs", "ramfs"))

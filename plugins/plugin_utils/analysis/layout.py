@@ -31,6 +31,7 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     machine = group_codes(samples["host"], samples["kernel"])
     table = group_codes(machine, samples["workload"], samples["metric"])
     _require_one_scale(samples, table)
+    _require_one_cpu(samples)
     member = group_codes(machine, samples["config"])
     configs = _configs(samples, machine, member, baseline, planned)
     tables = _tables(samples, machine, table)
@@ -73,6 +74,15 @@ def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
                 f"{workload}, {metric} on {host} has {shown} {found}, which cannot be compared. "
                 "Make them the same, or give them different metrics"
             )
+
+
+def _require_one_cpu(samples: pd.DataFrame) -> None:
+    seen = _labels(samples, first_rows(group_codes(samples["host"], samples["cpu"])), ["host", "cpu"])
+    seen = seen[seen["cpu"] != ""]
+    if (twice := seen["host"].duplicated()).any():
+        host = seen.loc[twice, "host"].iloc[0]
+        cpus = " and ".join(seen.loc[seen["host"] == host, "cpu"][:2])
+        raise InputError(f"the host '{host}' has two CPUs, {cpus}. Give each machine its own name in the column 'host'")
 
 
 def _configs(

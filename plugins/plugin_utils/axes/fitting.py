@@ -7,7 +7,7 @@ from typing import Any
 from ...module_utils import cmdline
 from ..mitigations import options
 from ..mitigations.catalogue import catalogue
-from ..mitigations.status import Reading, read_all
+from ..mitigations.status import NOT_AFFECTED, Reading, read_all
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.text import some
@@ -35,7 +35,7 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
             continue
         _check_expectations(row, readings)
         configs.append(_with_also_off(row, readings))
-        notes += _revivals(configs[-1], readings)
+        notes += [*_revivals(configs[-1], readings), *_out_of_reach(configs[-1], readings)]
     if lacking and len(configs) < 2:
         raise HostRefusedError(
             f"it offers no per-process control of speculation ({'; '.join(dict.fromkeys(lacking))}), so there "
@@ -106,3 +106,14 @@ def _revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
                 f"'{config.name}' will probably fail its proof: {some(off)} and {some(left_on)} share "
                 f"{coupling.mechanism}, and one left on brings back the rest. Add: {more}"
             )
+
+
+def _out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+    doomed = f"'{config.name}' will fail its proof"
+    for token in config.cmdline or []:
+        effect = options.effect_of(token)
+        if effect and (unknown := [name for name in effect.starts if name not in (*readings, *config.expect)]):
+            yield f"{doomed}: {token} needs a kernel that knows {some(unknown)}"
+    for name, allowed in config.expect.items():
+        if name in readings and readings[name].status == NOT_AFFECTED and NOT_AFFECTED not in allowed:
+            yield f"{doomed}: this CPU is not affected by {name}. Add {NOT_AFFECTED} to what it expects"

@@ -1,6 +1,7 @@
 """Several run folders and CSVs as one dataset, with nothing counted twice and nothing unlike pooled."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..samples import frame, reading
 from . import runs
 from .dataset import Dataset
 
+_CELL = ["host", "kernel", "config", "workload", "metric"]
 _TRIAL_TOKEN = re.compile(r"[0-9a-f]{16}")
 
 
@@ -39,8 +41,9 @@ def _merge(datasets: list[Dataset]) -> Dataset:
     merged = Dataset(some([dataset.title for dataset in datasets], 3), pd.DataFrame())
     tables: list[pd.DataFrame] = []
     tokens: set[str] = set()
-    measured: set[tuple[str, ...]] = set()
-    last_round = 0.0
+    measured: Counter[tuple[str, ...]] = Counter()
+    rounds = pd.concat([dataset.samples["round"] for dataset in datasets])
+    stride = rounds.max() - rounds.min() + 1
     for number, dataset in enumerate(datasets, 1):
         if any(dataset.samples.equals(earlier.samples) for earlier in datasets[: number - 1]):
             continue  # a copy of a file is not more evidence
@@ -51,13 +54,11 @@ def _merge(datasets: list[Dataset]) -> Dataset:
         tokens |= set(filter(_TRIAL_TOKEN.fullmatch, boots))
         labels = [b if not b or _TRIAL_TOKEN.fullmatch(b) else f"input{number}/{b}" for b in boots]
         table["boot"] = frame.relabelled(table["boot"], labels)
-        # Round 1 here is not round 1 there, unless the files hold different parts of one experiment.
-        cells = set(table[["host", "config", "workload"]].drop_duplicates().itertuples(index=False, name=None))
-        if dataset.hosts or cells & measured:
-            shared = table["host"].isin({host for host, *_ in measured})
-            table["round"] += np.where(shared, last_round + (table["round"].min() == 0), 0)
-        measured |= cells
-        last_round = float(np.nanmax([last_round, *table["round"].unique()]))
+        # Files may hold different parts of one experiment. The second to hold a part has its later rounds.
+        cell = frame.group_codes(*(table[name] for name in _CELL))
+        cells = list(table[_CELL].iloc[frame.first_rows(cell)].itertuples(index=False, name=None))
+        table["round"] += stride * np.array([measured[each] for each in cells], float)[cell]
+        measured.update(cells)
         tables.append(table)
     merged.samples = frame.concatenate(tables)
     return merged

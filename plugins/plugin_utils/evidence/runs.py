@@ -57,7 +57,8 @@ class _HostReader:
         self.record = HostRecord(folder.name, status["state"], status["detail"])
         self._plan = Plan.from_stored(folder.read("plan")) if folder.has("plan") else None
         self._survey = folder.read("survey") if self._plan else {}
-        self._proven: set[Slot] = set()
+        # Each slot with each workload that gave samples in it, and with "" if any did.
+        self._measured: set[tuple[Slot, str]] = set()
         self._failures: list[tuple[Slot, str, str]] = []
         if self._plan:
             self.record.survey, self.record.notes = self._survey, self._plan.notes
@@ -78,7 +79,7 @@ class _HostReader:
             if judged.void:
                 self._failures.append((slot, "", judged.void))
             else:
-                self._proven.add(slot)
+                self._measured |= {(slot, part) for name in judged.repeats for part in (name, "")}
                 self._failures += [(slot, name, reason) for name, reason in judged.failures.items()]
                 self.record.states.setdefault(config.name, trial["before"])
                 self.record.caveats.setdefault(config.name, judged.caveats)
@@ -124,17 +125,18 @@ class _HostReader:
             return []
         rounds = defaultdict(list)
         for slot, workload, reason in self._failures:
-            rounds[slot.config, workload, reason, not workload and slot in self._proven].append(slot.round)
-        failed = {slot for slot, workload, _ in self._failures if not workload}
-        given_up = {slot.config for slot in failed - self._proven}
-        for slot in sorted({*self._plan.slots} - self._proven - failed):
+            rounds[slot.config, workload, reason, (slot, workload) in self._measured].append(slot.round)
+        done = {slot for slot, _ in self._measured}
+        failed = {slot for slot, _, _ in self._failures} - done
+        given_up = {slot.config for slot in failed}
+        for slot in sorted({*self._plan.slots} - done - failed):
             rounds[slot.config, "", self._why_not_run(slot.config in given_up), False].append(slot.round)
         return [
             Gap(
                 self.record.name,
                 reason,
                 self._plan.configs[config - 1].name,
-                tuple(numbers),
+                tuple(sorted({*numbers})),
                 workload,
                 made_good,
             )

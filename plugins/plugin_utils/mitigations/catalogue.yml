@@ -86,9 +86,9 @@ vulnerabilities:
 open_parts: "[Vv]ulnerable|but not BHB"
 # Lines under which a `,nosmt` suffix leaves SMT on.
 smt_is_safe: TSX disabled|SMT mitigated
-# What mitigations=off leaves running, by architecture: a module option, firmware, and KASLR decide these.
+# What mitigations=off leaves running, by architecture: KVM's module options and KASLR decide these.
 survives_off:
-  x86_64: {itlb_multihit: Split huge pages, gather_data_sampling: \(locked\)}
+  x86_64: {itlb_multihit: Split huge pages, l1tf: cache flushes}
   aarch64: {meltdown: PTI}
 
 # Mitigations that share a mechanism. With `revives`, one that is left on brings back the others.
@@ -291,6 +291,6 @@ mistaken_for:
   smt: nosmt
   noht: nosmt
 # Real options that are one letter away from ours.
-not_misspelt: [nosmp, tsc, pci, md, nopat, nopcid, nosmap, nosmep, tsx_ctrl]
+not_misspelt: [nosmp, psi, tsc, pci, md, nopat, nopcid, nosmap, nosmep, tsx_ctrl]
 # Tokens with which a host stops at its console.
 strands: '^(single|S|s|1|emergency|rescue|_b|(rd\.)?break(=.*)?|(rd)?init=.*sh|(rd\.)?systemd\.unit=(rescue|emergency).*)$'

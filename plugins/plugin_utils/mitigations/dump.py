@@ -60,7 +60,8 @@ def _cut_at_edge(lines: list[str], width: int) -> bool:
 def _pair(line: str) -> tuple[str, str]:
     if match := _BY_PATH.search(line):
         return match["name"].lower(), match["raw"].strip()
-    if match := _BY_LABEL.match(line):
+    # A line that opens with a status, as `cat` prints them, has no name.
+    if not OPENING.match(line.strip()) and (match := _BY_LABEL.match(line)):
         name, raw = re.sub(r"[\s-]+", "_", match["name"].lower()), match["raw"].strip()
         # A translated lscpu has another word than Vulnerability before the name.
         known = next((k for k in catalogue().vulnerabilities if name == k or name.endswith(f"_{k}")), None)

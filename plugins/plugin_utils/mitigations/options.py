@@ -48,6 +48,11 @@ def vectors_of(token: str) -> set[str]:
     return catalogue().vector_names.intersection((cmdline.value_of(token) or "").split(",")[1:])
 
 
+def may_turn_smt_off(line: str) -> bool:
+    effects = map(effect_of, cmdline.kernel_part(cmdline.split(line)))
+    return any(effect and effect.smt_off is not False for effect in effects)
+
+
 def replaced_names(tokens: Sequence[str]) -> list[str]:
     """The options of a stock line that give way to a config with these tokens."""
     known = catalogue()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 LOWER, HIGHER = "lower", "higher"
 
-_TIME = r"(?:[nuµμm]?s|[nuµμm]?secs?|(?:nano|micro|milli)?seconds?|mins?|minutes?|h|hrs?|hours?|cycles|ticks)"
+_TIME = r"(?:[nuµμm]?s|[nuµμm]?secs?|(?:nano|micro|milli)?seconds?|mins?|minutes?|h|hrs?|hours?|days?|cycles|ticks)"
 _DIRECTIONS = (
     # Time per something, or plain time.
     (LOWER, rf"{_TIME}(?:\s*(?:/|per)\s*[\w ]+)?"),
@@ -31,6 +31,8 @@ class Metric:
 def direction_of_unit(unit: str) -> str | None:
     """Whether less or more is better, where the unit settles it."""
     spelt = " ".join(unit.lower().split())
+    if re.fullmatch(rf"{_TIME}\s*(?:/|per)\s*{_TIME}", spelt):
+        return None  # ns/day is a speed and ms/tick a cost, and nothing in the letters says so
     return next((better for better, pattern in _DIRECTIONS if re.fullmatch(pattern, spelt)), None)
 
 

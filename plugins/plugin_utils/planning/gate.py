@@ -6,6 +6,7 @@ from typing import Any
 
 from ..model.errors import InputError
 from ..model.text import some
+from ..model.values import choices_hint
 
 Checked = Mapping[str, Mapping[str, Any]]
 
@@ -18,6 +19,12 @@ def require_sound_settings(checked: Checked) -> None:
     if hosts_by_problem:
         lines = [f"{problem} (on {some(hosts)})" for problem, hosts in hosts_by_problem.items()]
         raise InputError("\n".join([*lines[:10], "No host was changed."]))
+
+
+def require_known_baseline(checked: Checked, baseline: str | None) -> None:
+    names = {name for result in checked.values() for name in result["configs"]}
+    if baseline and baseline.casefold() not in map(str.casefold, names):
+        raise InputError(f"sidelab_baseline: no config is named '{baseline}'. {choices_hint(baseline, names)}")
 
 
 def require_consent(checked: Checked) -> None:

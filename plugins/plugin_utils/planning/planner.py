@@ -78,6 +78,10 @@ def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: s
                 yield hazard["message"]
         if boot["not_default"]:
             yield boot["not_default"]
+        if state["smt_control"] in ("off", "forceoff") and not options.may_turn_smt_off(state["cmdline"]):
+            yield "its SMT was turned off after booting, and a reboot would turn it on. Put nosmt on its stock line"
+        if not boot["work_dir_lasts"]:
+            yield f"{settings.work_dir} is emptied at boot. Point sidelab_work_dir at a folder that is not"
 
 
 def _check_length(config: Config, survey: Survey) -> None:

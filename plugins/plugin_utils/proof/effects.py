@@ -58,8 +58,7 @@ def _cpu_count(config: Config, state: State, stock: State, may_turn_off: bool) -
     if names & {"maxcpus", "nr_cpus", "nosmp", "possible_cpus"}:
         return
     now, then = state["online_cpus"], stock["online_cpus"]
-    stock_effects = map(options.effect_of, cmdline.kernel_part(cmdline.split(stock["cmdline"])))
-    freed = config.cmdline is not None and any(e and e.smt_off is not False for e in stock_effects)
+    freed = config.cmdline is not None and options.may_turn_smt_off(stock["cmdline"])
     if may_turn_off and stock["smt_active"]:
         if now >= then:
             yield Finding(f"SMT is reported off, yet {now} CPUs are online, as with SMT on")
@@ -89,7 +88,9 @@ def _says(reading: Reading) -> str:
 
 def _stops(token: str, names: list[str], readings: dict[str, Reading]) -> Iterator[Finding]:
     for reading in (readings[name] for name in names if name in readings):
-        if reading.running or reading.raw is None:
+        if reading.locked:
+            yield Finding(f"{token} cannot turn this mitigation off: {_says(reading)}", caveat=True)
+        elif reading.running or reading.raw is None:
             yield Finding(f"{token} did not take effect: {_says(reading)}{_shared_with(reading, readings)}")
 
 

@@ -14,6 +14,7 @@ NOISE = ("steal_pct", "throttle_events", "busy_cpus")
 COLUMNS = (*CORE, *LABELS, *NOISE)
 NUMERIC = ("value", "round", *NOISE)
 TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
+MACHINE_KINDS = ("physical", "virtual", "emulated")
 YES, NO = "yes", "no"
 
 Codes = npt.NDArray[np.int64]

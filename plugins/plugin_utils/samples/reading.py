@@ -128,6 +128,9 @@ def _tidy_labels(column: "pd.Series[str]", name: str) -> "pd.Categorical[str]":
         for code in pd.unique(column.cat.codes):
             spelling.setdefault(labels[code].casefold(), labels[code])
         labels = [spelling.get(label.casefold(), label) for label in labels]
+    if name == "state":
+        # Only our own digests prove two states equal; a user's column of that name means something else.
+        labels = [label if re.fullmatch(r"s[0-9a-f]{12}", label) else "" for label in labels]
     if name in ("primary", "control"):
         labels = [label and (frame.YES if label.lower() in _TRUE else frame.NO) for label in labels]
     return frame.relabelled(column, labels)
@@ -191,6 +194,11 @@ def _round_numbers(column: "pd.Series[str]") -> Any:
 
 
 def _fill_in(table: pd.DataFrame, head: Header, hints: Hints) -> None:
+    # Without a host column, these are what tells the machines apart.
+    if "machine" in table and not table["machine"].isin(["", *frame.MACHINE_KINDS]).all():
+        table["host"] = table.get("host", table.pop("machine"))
+    if "host" not in table and "cpu" in table and (table["cpu"] != "").all():
+        table["host"] = table["cpu"]
     for name, label in {**UNNAMED, "metric": head.metric, "unit": head.unit, "better": ""}.items():
         if name not in table:
             table[name] = frame.constant(label, len(table))
@@ -219,10 +227,10 @@ def _direction(word: str, unit: str, metric: str, head: Header, hints: Hints) ->
     said = re.search(r"(\w+) is better", head.value_heading, re.IGNORECASE)
     found = (
         (directions.direction_of_word(said[1]) if said else None)
-        or hints.better
         or directions.direction_of_unit(unit)
         or directions.direction_of_unit(head.metric)
         or directions.direction_of_heading(head.value_heading)
+        or hints.better
         or directions.direction_of_heading(metric)
     )
     if found is None:
