@@ -49,7 +49,7 @@ def power(tables: int = TABLES) -> Iterator[Result]:
     for truths, table, target in (
         ((0, 3.4), "alone", 85),
         (TRUTHS, "in Cyberus's table", 85),
-        ((0, 3.4, 0, 0, 0), "beside three of 0%", None),
+        ((0, 3.4, 0, 0, 0), "beside three of 0%", 85),
     ):
         rows = compared(synthetic.fleet(tables, truths, 6, between=0.01, seed=7))
         found = rows.loc[rows["config"] == f"config{truths.index(3.4)}", "verdict"] == "slower"

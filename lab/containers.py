@@ -31,6 +31,15 @@ def start(name: str, folder: Path, image: Path) -> int:
         # Before Linux 5.16 a seccomp filter forces the per-process mitigations on.
         *("--security-opt", "seccomp=unconfined", "--cap-add", "SYS_CHROOT", "--cap-add", "AUDIT_WRITE"),
     ]
+    if engine() == "podman":
+        # Podman's own limits may be above what this machine allows, and crun cannot use hybrid cgroups.
+        options += [
+            "--ulimit",
+            "nofile=4096:4096",
+            "--ulimit",
+            "nproc=4096:4096",
+            *(["--runtime", "runc"] if shutil.which("runc") else []),
+        ]
     sshd = f"mkdir -p /run/sshd; /usr/sbin/sshd -D -e -o ListenAddress=127.0.0.1:{port} & wait"
     subprocess.run([engine(), "run", *options, tag, "sh", "-c", sshd], check=True, stdout=subprocess.DEVNULL)
     return port

@@ -1,17 +1,24 @@
 """How lab hosts are reached: one SSH configuration per set of hosts, all on loopback."""
 
+import contextlib
+import random
 import socket
 import subprocess
 import time
 from pathlib import Path
 
 START_TIMEOUT_S = 300
+# Below the range from which Linux picks ports itself. Each is handed out once.
+_unused_ports = iter(random.sample(range(20_000, 32_000), 1000))
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """A port that is free now, and that no outgoing connection will take while a guest restarts."""
+    for port in _unused_ports:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no free port on loopback")
 
 
 def write_config(folder: Path, image: Path, ports: dict[str, int]) -> Path:

@@ -1,3 +1,3 @@
 ---
 scenario:
-  test_sequence: [create, converge, side_effect, verify, destroy]
+  test_sequence: [destroy, create, converge, side_effect, verify, destroy]

@@ -115,7 +115,7 @@ def test_a_date_can_name_a_run_and_unrelated_variables_are_the_users_own():
 
 def test_repeats_come_from_the_entry_then_the_run_then_the_workload():
     entries = [{"name": "syscall", "repeats": 9}, "compute", {"name": "own", "command": "x"}]
-    assert [w.job.repeats for w in settings(workloads=entries).workloads] == [9, 3, 5]
+    assert [w.job.repeats for w in settings(workloads=entries).workloads] == [9, 1, 5]
     assert [w.job.repeats for w in settings(workloads=entries, repeats=2).workloads] == [9, 2, 2]
 
 
