@@ -4,7 +4,7 @@ from typing import Any
 
 from ..adapters.controller import Action, Result
 from ..plugin_utils.model.text import one_line
-from ..plugin_utils.planning.planner import failure_text
+from ..plugin_utils.planning.failures import failure_text
 
 
 class ActionModule(Action):

@@ -5,7 +5,7 @@ from typing import Any
 from ..adapters.controller import Action, Result
 from ..module_utils.observe.state import boot_id
 from ..plugin_utils.model.errors import HostRefusedError, InputError
-from ..plugin_utils.planning import planner, printout, schedule
+from ..plugin_utils.planning import failures, planner, printout, schedule
 from ..plugin_utils.runfolder import HostFolder
 
 
@@ -14,7 +14,7 @@ class ActionModule(Action):
         folder = self.folder(args["run"])
         try:
             if args.get("failure"):
-                raise HostRefusedError(planner.why_not_surveyed(args["failure"]))
+                raise HostRefusedError(failures.why_not_surveyed(args["failure"]))
             return self._plan(folder, args["survey"], args["run"]["seed"])
         except (HostRefusedError, InputError) as error:
             if not self.check_mode:

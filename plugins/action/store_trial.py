@@ -7,8 +7,8 @@ from ..adapters.controller import Action, Result
 from ..plugin_utils import runfolder
 from ..plugin_utils.evidence import trials
 from ..plugin_utils.model.text import one_line
+from ..plugin_utils.planning.failures import failure_text
 from ..plugin_utils.planning.plan import Plan
-from ..plugin_utils.planning.planner import failure_text
 
 
 class ActionModule(Action):

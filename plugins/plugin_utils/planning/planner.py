@@ -1,6 +1,5 @@
 """Make a host's plan, or refuse the host."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -94,21 +93,3 @@ def _check_length(config: Config, survey: Survey) -> None:
             f"config '{config.name}' makes a command line of {length} characters, and the kernel cuts it at "
             f"{cmdline.MAX_LENGTH}. Shorten the config or the host's own line"
         )
-
-
-def why_not_surveyed(failure: Mapping[str, Any]) -> str:
-    text = failure_text(failure)
-    if not failure.get("lost") and re.search(r"sudo|become|privilege", text, re.IGNORECASE):
-        return (
-            f"changing its boot entry needs root, and becoming root failed: {text}. "
-            "Give the sudo password with --ask-become-pass or ansible_become_password"
-        )
-    return text
-
-
-def failure_text(failure: Mapping[str, Any]) -> str:
-    """The gist of a failed task's result."""
-    crash = f"{failure.get('module_stdout') or ''}\n{failure.get('module_stderr') or ''}"
-    lines = [line for line in crash.splitlines() if line.strip() and not line.startswith("Shared connection")]
-    text = lines[-1] if lines else str(failure.get("msg") or "a task failed")
-    return " ".join(text.removeprefix("Task failed: ").split())[:1000]
