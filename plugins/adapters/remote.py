@@ -76,7 +76,9 @@ class RemoteAction(Action):
 
 
 def plain(error: Exception) -> str:
-    return " ".join(str(error).split())[-400:]
+    """Ansible gives the cause first, and ssh gives it last."""
+    text = " ".join(str(error).split())
+    return text if len(text) <= 600 else f"{text[:400]} ... {text[-200:]}"
 
 
 @contextmanager
