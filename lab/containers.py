@@ -1,5 +1,6 @@
 """Containers that run sshd, under Docker or, where no Docker engine answers, Podman."""
 
+import hashlib
 import shutil
 import subprocess
 from functools import cache
@@ -18,7 +19,8 @@ def engine() -> str:
 
 def start(name: str, folder: Path, image: Path) -> int:
     """Start a container, and return its SSH port."""
-    tag = f"localhost/sidelab:{image.name}"
+    # Each build has keys of its own, so an engine's image from an earlier build would not let us in.
+    tag = f"localhost/sidelab:{hashlib.sha256((image / 'known_hosts').read_bytes()).hexdigest()[:12]}"
     if not _succeeds(engine(), "image", "inspect", tag):
         subprocess.run([engine(), "import", image / "tree.tar", tag], check=True, stdout=subprocess.DEVNULL)
     port = ssh.free_port()
