@@ -16,7 +16,7 @@ ansible:
     args:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
-        - --extra-vars=@${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/site.yml
+        - --extra-vars=@${MOLECULE_PROJECT_DIRECTORY}/molecule/common/site.yml
   playbooks:
-    create: ../shared/create.yml
-    destroy: ../shared/destroy.yml
+    create: ../common/create.yml
+    destroy: ../common/destroy.yml

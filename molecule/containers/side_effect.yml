@@ -29,7 +29,7 @@
       changed_when: true
 
     - name: Take the fingerprint before
-      ansible.builtin.script: ../shared/fingerprint
+      ansible.builtin.script: ../common/fingerprint
       changed_when: false
       register: before
 
@@ -78,7 +78,7 @@
         tasks_from: restore
 
     - name: Take the fingerprint after
-      ansible.builtin.script: ../shared/fingerprint
+      ansible.builtin.script: ../common/fingerprint
       changed_when: false
       register: after
 

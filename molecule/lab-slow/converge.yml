@@ -61,7 +61,7 @@
   gather_facts: false
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../shared/take_fingerprint.yml
+      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
 
     - name: Keep what they looked like
       ansible.builtin.set_fact:
@@ -82,7 +82,7 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../shared/take_fingerprint.yml
+      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
 
     - name: Check the plan, and that /boot and the command line are as they were
       ansible.builtin.assert:

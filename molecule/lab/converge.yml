@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../shared/take_fingerprint.yml
+      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
 
     - name: Keep what they looked like
       ansible.builtin.set_fact:
@@ -24,7 +24,7 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../shared/take_fingerprint.yml
+      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
 
     - name: Check that /boot and the command line are as they were
       ansible.builtin.assert:

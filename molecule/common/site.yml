@@ -8,4 +8,4 @@ ansible_ssh_timeout: 60
 # The playbooks as a user starts them, for scenarios that expect them to fail.
 run_playbook: >-
   env ANSIBLE_CONFIG={{ project }}/ansible.cfg ANSIBLE_FORCE_COLOR=0 ansible-playbook
-  --inventory {{ project }}/molecule/{{ site }}/inventory.yml --extra-vars @{{ project }}/molecule/shared/site.yml
+  --inventory {{ project }}/molecule/{{ site }}/inventory.yml --extra-vars @{{ project }}/molecule/common/site.yml
