@@ -3,13 +3,14 @@
 import hashlib
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from ..model.config import Config
 from ..model.errors import InputError
+from ..model.metric import Metric
 from ..planning.plan import Plan
 from ..planning.planner import identity
 from ..proof.checks import fingerprint
@@ -85,10 +86,13 @@ class _HostReader:
                 self.record.caveats.setdefault(config.name, judged.caveats)
                 measured[config.name].append((trial, judged))
         for workload in self._plan.workloads:
+            metrics = _given_metrics(workload, (judged for trials in measured.values() for _, judged in trials))
             for config in self._plan.configs:
-                yield from self._rows_of(workload, config, measured[config.name])
+                yield from self._rows_of(workload, metrics, config, measured[config.name])
 
-    def _rows_of(self, workload: Workload, config: Config, trials: list[tuple[Row, Judged]]) -> Iterator[Row]:
+    def _rows_of(
+        self, workload: Workload, metrics: Sequence[Metric], config: Config, trials: list[tuple[Row, Judged]]
+    ) -> Iterator[Row]:
         machine = self._survey["machine"]
         kind = "emulated" if machine["emulated"] else "virtual" if machine["hypervisor"] else "physical"
         shared = {
@@ -111,7 +115,7 @@ class _HostReader:
                     yield {**shared, **of_trial, **_described(each.metric), "value": each.value}
         if not usable:
             # An empty value keeps the config's row in the table, as `missing`.
-            for metric in workload.metrics:
+            for metric in metrics:
                 yield {**shared, **_described(metric), "boot": "", "state": "", "value": math.nan}
 
     def _spares_computation(self, config: Config) -> bool:
@@ -149,6 +153,12 @@ class _HostReader:
         return f"not run: {self.record.detail or 'the run was interrupted, or has not ended'}"
 
 
+def _given_metrics(workload: Workload, trials: Iterable[Judged]) -> Sequence[Metric]:
+    """Some tools name their own metrics, so the declared ones count only where no trial gave any."""
+    repeats = (repeat for judged in trials for repeat in judged.repeats.get(workload.name, ()))
+    return list(dict.fromkeys(each.metric for repeat in repeats for each in repeat)) or workload.metrics
+
+
 def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
     bypass = state["per_process"].get("store_bypass") or ""
     branch = state["per_process"].get("indirect_branch") or ""
@@ -160,7 +170,7 @@ def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
     )
 
 
-def _described(metric: Any) -> Row:
+def _described(metric: Metric) -> Row:
     primary = frame.YES if metric.primary else frame.NO
     return {"metric": metric.name, "unit": metric.unit, "better": metric.better, "primary": primary}
 

@@ -1,8 +1,12 @@
 """What every parser takes and gives."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from ..model.errors import InputError
 from ..model.metric import Metric
+from ..model.text import some
+from ..model.ticks import Ticks
 
 
 @dataclass(frozen=True)
@@ -18,3 +22,31 @@ class Output:
 class Measurement:
     metric: Metric
     value: float
+    # What was done, where the tool says: values are compared only if they agree in it.
+    work_done: str = ""
+    ticks: Ticks | None = None
+
+
+@dataclass
+class Results:
+    """One trial's worth of a tool's result file. A metric that comes again is a repeat."""
+
+    workloads: dict[str, list[Measurement]] = field(default_factory=dict)
+    # What the user should know, such as the tests that failed.
+    notes: list[str] = field(default_factory=list)
+    # What tells this trial from others, where the file's text does not.
+    identity: str = ""
+    # A Phoronix file's name for one of its systems, and what must agree for two to be trials of one config.
+    system: str = ""
+    setup: dict[str, str] = field(default_factory=dict)
+    # The drive that was measured.
+    device: str = ""
+
+
+def as_declared(found: Sequence[Measurement], declared: Sequence[Metric]) -> list[Measurement]:
+    """Give measurements the workload's own metrics, all of which must be there."""
+    known = {metric.name: metric for metric in declared}
+    given = {each.metric.name for each in found}
+    if absent := [name for name in known if name not in given]:
+        raise InputError(f"its output has no {some(absent)}")
+    return [replace(each, metric=known.get(each.metric.name, replace(each.metric, primary=False))) for each in found]
