@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .axes import matrix
+from .firmware import bmc, request
 from .model import values
 from .model.errors import InputError, located
 from .model.text import read_yaml
@@ -84,6 +85,29 @@ class Settings:
     @cached_property
     def unlocks_itself(self) -> bool:
         return self._parse("unlocks_itself", values.boolean)
+
+    @cached_property
+    def flash_ok(self) -> bool:
+        return self._parse("flash_ok", values.boolean)
+
+    @cached_property
+    def bmc(self) -> bmc.Bmc | None:
+        return self._optional("bmc", lambda value: bmc.parse(value, self.project))
+
+    @cached_property
+    def bios_images(self) -> list[request.Image]:
+        """Those of the matrix too. The plan verifies the ones that a host needs."""
+        named = self._parse("matrix", lambda value: list(request.images_within(values.items(value), self.project)))
+        more = self._parse("bios_images", lambda value: request.parse_images(value, self.project))
+        return request.one_per_version([*named, *more])
+
+    @cached_property
+    def bios_password(self) -> str | None:
+        return self._optional("bios_password", bmc.secret)
+
+    @cached_property
+    def bios_ignore(self) -> list[str]:
+        return self._parse("bios_ignore", lambda value: [values.name(name) for name in values.items(value)])
 
     @cached_property
     def settle_s(self) -> float:

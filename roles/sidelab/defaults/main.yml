@@ -10,6 +10,11 @@ sidelab_settle: 2m
 sidelab_reboot_ok: false
 sidelab_reboot_timeout: 20m
 sidelab_unlocks_itself: false
+sidelab_flash_ok: false
+sidelab_bmc:
+sidelab_bios_images: []
+sidelab_bios_password:
+sidelab_bios_ignore: []
 sidelab_run:
 sidelab_seed:
 sidelab_reports_dir: reports

@@ -37,6 +37,21 @@ argument_specs:
       sidelab_unlocks_itself:
         description: The host opens its encrypted disks unattended, by means that the survey cannot see.
         type: raw
+      sidelab_flash_ok:
+        description: Consent to flash the host's BIOS.
+        type: raw
+      sidelab_bmc:
+        description: The host's BMC, as a mapping with address, username and password. If empty, the host has none.
+        type: raw
+      sidelab_bios_images:
+        description: BIOS images that no config names, such as the way back. Each has version, image and sha256.
+        type: raw
+      sidelab_bios_password:
+        description: The BIOS's administrator password, for hosts without a BMC.
+        type: raw
+      sidelab_bios_ignore:
+        description: BIOS settings that change by themselves or follow others. They are neither proven nor put back.
+        type: raw
       sidelab_run:
         description: The run's folder name. If empty, the date and time. The same name again resumes.
         type: raw

@@ -1,0 +1,67 @@
+"""The controller's record of a host's original BIOS, written before each change. It holds no secret."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ...module_utils import files
+from ..model.errors import InputError
+
+FORMAT = 1
+# No run can have this name, and clearing out reports/* spares it.
+FOLDER = ".bios"
+
+
+@dataclass
+class Flash:
+    """An image that may have been handed over, and has not been seen to take effect or fail."""
+
+    version: str
+    sha256: str
+    boot_id: str
+    task: str | None = None
+
+
+@dataclass
+class Record:
+    identity: dict[str, Any]
+    # The original state: the survey, and the date and release of that BIOS.
+    original: dict[str, Any]
+    build: str
+    # The original version's image, from the first flash on.
+    way_back: dict[str, str] | None = None
+    flash: Flash | None = None
+    # Why an image, by its checksum, is not flashed a second time.
+    bad_images: dict[str, str] = field(default_factory=dict)
+    # The settings that configs have named, the boot in which any were last written, and the job that applies them.
+    named: list[str] = field(default_factory=list)
+    written_in: str | None = None
+    job: str | None = None
+
+
+class Journal:
+    def __init__(self, reports_dir: Path, host: str) -> None:
+        self.path = reports_dir / FOLDER / f"{quote(host, safe='')}.json"
+
+    def exists(self) -> bool:
+        return self.path.exists()
+
+    def read(self) -> Record | None:
+        if not self.exists():
+            return None
+        try:
+            stored = json.loads(self.path.read_bytes())
+            if stored.pop("format") != FORMAT:
+                raise InputError(f"{self.path} was written by a newer release. Upgrade Sidelab")
+            return Record(**{**stored, "flash": stored["flash"] and Flash(**stored["flash"])})
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise InputError(f"{self.path} is damaged. Put the BIOS back by hand, then delete that file") from None
+
+    def write(self, record: Record) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(self.path, json.dumps({"format": FORMAT, **asdict(record)}, indent=1).encode())
+
+    def close(self) -> None:
+        self.path.unlink(missing_ok=True)

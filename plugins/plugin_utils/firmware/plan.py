@@ -1,0 +1,85 @@
+"""Whether a host can be given each BIOS state, and come back from it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..model.errors import HostRefusedError, InputError
+from . import attributes, versions
+from .request import Bios, Image, image_of
+from .survey import Survey
+
+# Settings with which a BIOS refuses older versions, and the values that do so.
+NO_DOWNGRADE = {"AllowBiosDowngrade": "Disabled", "SecureRollBackPrevention": "Enable"}
+
+
+def resolve(
+    configs: Mapping[str, Bios | None], surveyed: Mapping[str, Any], images: Sequence[Image], flash_ok: bool
+) -> dict[str, Bios]:
+    """Each named config's state on this host: always with a version, and in the firmware's own names and values."""
+    survey = Survey.from_stored(surveyed)
+    if survey.left_over:
+        raise HostRefusedError("an earlier run changed its BIOS and did not put it back. Run playbooks/restore.yml")
+    wanted = {}
+    for name, asked in configs.items():
+        try:
+            wanted[name] = fit(asked or Bios(), survey, images, flash_ok)
+        except (HostRefusedError, InputError) as error:
+            raise HostRefusedError(f"config '{name}': {error}") from None
+    require_nothing_waiting(survey)
+    return wanted
+
+
+def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) -> Bios:
+    if asked.settings and survey.cannot_set:
+        raise HostRefusedError(survey.cannot_set)
+    settings = attributes.resolve(asked.settings, survey)
+    if asked.version is None or versions.same(asked.version, survey.version):
+        return Bios(survey.version, None, settings)
+    image = _image_to_flash(asked, survey, images)
+    if not flash_ok:
+        raise HostRefusedError(
+            f"going from BIOS {survey.version} to {asked.version} means flashing, which can ruin a machine and needs "
+            "a consent of its own. Set sidelab_flash_ok: true"
+        )
+    return Bios(image.version, image.sha256, settings)
+
+
+def require_nothing_waiting(survey: Survey) -> None:
+    if survey.waiting:
+        raise HostRefusedError(
+            f"somebody else's changes wait for its next boot: {listed(survey.waiting)}. "
+            "Reboot it to apply them, or discard them"
+        )
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def _image_to_flash(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image:
+    version, original = str(asked.version), survey.version
+    if original is None:
+        raise HostRefusedError("it reports no BIOS version in /sys/class/dmi/id, so no flash could be proven")
+    image = image_of(version, images)
+    if image is None or asked.sha256 not in (None, image.sha256):
+        raise HostRefusedError(f"it has BIOS {original}, and no image of {version} is named. Add image and sha256")
+    if survey.cannot_flash:
+        raise HostRefusedError(survey.cannot_flash)
+    if survey.settings and survey.cannot_set:
+        raise HostRefusedError(f"a flash may reset its BIOS settings, and {survey.cannot_set}")
+    way_back = image_of(original, images)
+    if way_back is None:
+        raise HostRefusedError(
+            f"there is no way back to its BIOS {original}. Add that version's image to sidelab_bios_images"
+        )
+    for each, what in ((version, f"BIOS {version}"), (original, f"there is no way back: its BIOS {original}")):
+        if versions.below(each, survey.lowest_version):
+            raise HostRefusedError(
+                f"{what} is below {survey.lowest_version}, the lowest that it can be flashed to. Leave the config out"
+            )
+    for name, value in NO_DOWNGRADE.items():
+        if survey.settings.get(name) == value:
+            raise HostRefusedError(f"its BIOS refuses older versions, since {name} is {value}. Change that first")
+    image.verify()
+    way_back.verify()
+    return image

@@ -1,0 +1,22 @@
+"""BIOS versions are free text, which only sometimes has an order."""
+
+import re
+
+
+def key(version: str) -> str:
+    return " ".join(version.split()).casefold()
+
+
+def same(one: str | None, other: str | None) -> bool:
+    return one is not None and other is not None and key(one) == key(other)
+
+
+def below(version: str, limit: str | None) -> bool:
+    """True only where that is certain: the two differ in nothing but their numbers."""
+    if limit is None or re.split(r"\d+", key(version)) != re.split(r"\d+", key(limit)):
+        return False
+    return _numbers(version) < _numbers(limit)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", version)]
