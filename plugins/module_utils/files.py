@@ -35,3 +35,11 @@ def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def content(path: Path) -> bytes:
+    """Return a file's bytes; none if it is absent."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from pathlib import Path
+from typing import Any
 
 from . import files
 
@@ -14,20 +15,37 @@ class Journal:
         self.path = root / "var/lib/sidelab/journal.json"
 
     def steps(self) -> list[dict[str, str]]:
-        if not self.path.exists():
-            return []
-        steps: list[dict[str, str]] = json.loads(self.path.read_text())["undo"]
+        steps: list[dict[str, str]] = self._read()["undo"]
         return steps
 
-    def remember(self, action: str, path: Path) -> None:
-        """Note an undo step. The first one for a path stands: it knows the original state."""
+    def remember(self, action: str, path: Path, volume: str | None = None) -> None:
+        """Note an undo step. The first one for a path stands: it knows the original state.
+
+        With `volume`, the UUID of a file system that the host does not keep mounted, the path lies inside that.
+        """
         steps = self.steps()
-        if all(step["path"] != str(path) for step in steps):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            steps.append({"action": action, "path": str(path)})
-            files.replace(self.path, json.dumps({"format": 1, "undo": steps}, indent=1).encode())
+        if all((step["path"], step.get("volume")) != (str(path), volume) for step in steps):
+            step = {"action": action, "path": str(path), **({"volume": volume} if volume else {})}
+            self._update(undo=[*steps, step])
+
+    def stock_kernel(self) -> str | None:
+        """What the default entry loaded when the host was last armed from its stock boot."""
+        kernel: str | None = self._read().get("stock_kernel")
+        return kernel
+
+    def remember_stock_kernel(self, kernel: str) -> None:
+        if kernel != self.stock_kernel():
+            self._update(stock_kernel=kernel)
 
     def close(self) -> None:
         self.path.unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             self.path.parent.rmdir()
+
+    def _read(self) -> dict[str, Any]:
+        return json.loads(self.path.read_text()) if self.path.exists() else {"format": 1, "undo": []}
+
+    def _update(self, **changes: object) -> None:
+        content = json.dumps({**self._read(), **changes}, indent=1).encode()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(self.path, content)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: boot_entry
-short_description: Have the next boot, and only that one, use other kernel options
+short_description: Have the next boot, and only that one, use other kernel options, another kernel or an early initrd
 description:
   - Copies the default boot entry, changes its options and arms the copy. The default entry is never edited.
+  - Works with GRUB, with or without BLS entries, with systemd-boot, and with both under proxmox-boot-tool.
   - Refuses a host that might not come back unattended. Does not reboot.
 author: The Sidelab maintainers
 options:
@@ -30,6 +31,15 @@ options:
       - Options as a config gives them. The controller checks them and turns them into O(add) and O(remove),
         which then also drops the mitigation options of the default entry.
     type: raw
+  kernel:
+    description:
+      - The release of an installed kernel, as C(uname -r) would give it.
+      - It boots with its own initrd and the default entry's options.
+    type: str
+  early_initrd:
+    description:
+      - An uncompressed cpio archive on the host, of at most 64 MiB. A copy is loaded before every other initrd.
+    type: path
   trial:
     description: A token by which the boot can be recognised in C(/proc/cmdline).
     type: str
@@ -73,6 +83,8 @@ def main() -> None:
             "add": words,
             "remove": words,
             "cmdline": {"type": "raw"},
+            "kernel": {"type": "str"},
+            "early_initrd": {"type": "path"},
             "trial": {"type": "str", "default": "manual"},
             "unlocks_itself": {"type": "bool", "default": False},
         },
@@ -85,7 +97,14 @@ def main() -> None:
             changed = one_shot.restore(module.check_mode)
         else:
             add = [*given["add"], f"{cmdline.TRIAL_OPTION}={given['trial']}"]
-            changed = one_shot.arm(given["remove"], add, given["unlocks_itself"], module.check_mode)
+            changed = one_shot.arm(
+                given["remove"],
+                add,
+                given["unlocks_itself"],
+                module.check_mode,
+                kernel=given["kernel"] or None,
+                early_initrd=given["early_initrd"] or None,
+            )
         token = cmdline.last_value(state.running_tokens(), cmdline.TRIAL_OPTION)
         return {"changed": changed, "boot_id": state.boot_id(), "in_trial_boot": token is not None}
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import one_shot
-from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.grub import Grub
+from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import detect, grub_entry, one_shot
+from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.disks import Disks
+from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.loader import Request
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from support.hosts import write_tree
 
@@ -25,6 +26,14 @@ def config(old, new):
     return {"boot/grub/grub.cfg": CONFIG.replace(old, new, 1)}
 
 
+def default_entry(root):
+    return detect.loader(Disks(root)).default_entry()
+
+
+def entry_text(root, remove, add):
+    return grub_entry.text(default_entry(root), Request(remove, add), None, None)
+
+
 @pytest.fixture
 def host(tmp_path, monkeypatch):
     # Only its presence is checked here.
@@ -41,7 +50,13 @@ def host(tmp_path, monkeypatch):
 
 def test_a_plain_host_has_nothing_against_it(host):
     found = one_shot.inspect(host())
-    assert found == {"hazards": [], "not_default": None, "leftovers": [], "fallback_options": ["panic=10"]}
+    assert found == {
+        "hazards": [],
+        "not_default": None,
+        "leftovers": [],
+        "kernels": [],
+        "fallback_options": ["panic=10"],
+    }
 
 
 @pytest.mark.parametrize(
@@ -71,8 +86,7 @@ def test_a_plain_host_has_nothing_against_it(host):
         (config("chainloader +1\n}", ""), "braces do not match"),
         ({"etc/default/kexec": "LOAD_KEXEC=true"}, "kexec past GRUB"),
         ({"sys/kernel/kexec_loaded": "1"}, "kexec -u"),
-        ({"boot/grub2/grub.cfg": ""}, "Red Hat or SUSE"),
-        ({one_shot.LOADER_INFO: "\x06\0\0\0" + "\0".join("systemd-boot 252")}, "is systemd-boot"),
+        ({"proc/cmdline": "root=/dev/sda1 initrd=/initrd"}, "boot loader is unknown"),
         ({"etc/crypttab": "data /dev/sdb none luks"}, "data asks for a passphrase"),
     ],
 )
@@ -111,7 +125,7 @@ def test_what_only_looks_like_a_hazard_is_none(host, changes):
 )
 def test_the_default_entry_is_the_one_that_grub_would_boot(host, default, saved, title):
     root = host(config('default="0"', f'default="{default}"') | {"boot/grub/grubenv": block(f"saved_entry={saved}")})
-    assert Grub(root).default_entry().title == title
+    assert default_entry(root).title == title
 
 
 @pytest.mark.parametrize(
@@ -127,7 +141,7 @@ def test_a_default_entry_that_would_boot_something_else_is_named(host, changes, 
 
 
 def test_the_trial_entry_is_the_default_one_with_our_options(host):
-    lines = Grub(host()).entry_text(["mitigations"], ["mds=off", 'x="a $b"']).replace("\t", "").splitlines()
+    lines = entry_text(host(), ["mitigations"], ["mds=off", 'x="a $b"']).replace("\t", "").splitlines()
     linux = "linux /boot/vmlinuz-6.1 root=UUID=1234 ro console=tty0 console=ttyS0"
     assert lines[-5:] == [
         f"""{linux} note="two words" $vt_handoff 'mds=off' 'x=a $b'""",
@@ -141,7 +155,7 @@ def test_the_trial_entry_is_the_default_one_with_our_options(host):
 
 def test_every_linux_line_of_ubuntus_initrdless_entry_is_edited(host):
     both = 'if [ "${initrdfail}" = 1 ]; then linux /k ro; else linux /k panic=-1; fi #'
-    text = Grub(host(config("linux\t", both))).entry_text([], ["nosmt"])
+    text = entry_text(host(config("linux\t", both)), [], ["nosmt"])
     assert "linux /k ro 'nosmt'" in text
     assert "linux /k panic=-1 'nosmt'" in text
 

@@ -1,120 +1,166 @@
-"""GRUB as Debian and Ubuntu lay it out: a copy of the default entry in custom.cfg, booted once."""
+"""GRUB, in any distribution's layout: a copy of the default entry in custom.cfg, booted once."""
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from .. import cmdline, files
 from ..errors import HostError
-from ..journal import Journal
-from ..observe import commands
-from . import grub_script
-from .grub_script import Command, Entry, meaning
+from ..observe import state, storage
+from . import grub_bls, grub_checks, grub_entry, grub_flags, grub_menu, grub_script, images
+from .changes import INITRD_NAME, Changes
+from .disks import ESP, Disks
+from .grub_flags import NextEntry, OnEsp
+from .grub_script import Entry, has_variable, meaning
+from .loader import Loader, Request, Target
 
-ENTRY_ID = "sidelab-trial"
+DROP_ENTRY, DROP_CUSTOM_FILE = "grub_drop_entry", "grub_drop_file"
 BEGIN, END = "### BEGIN sidelab ###", "### END sidelab ###"
 # The newline before BEGIN is ours, so that taking the block out leaves the file as it was.
 _BLOCK = re.compile(rf"\n?{BEGIN}\n.*?{END}\n".encode(), re.DOTALL)
-# These would make a trial's entry, or its failure, outlast the trial.
-_LASTING_COMMANDS = ("savedefault", "recordfail")
 
 
-class Grub:
-    name = "grub"
+class Grub(Loader):
+    title = "GRUB"
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.folder = root / "boot/grub"
-        self.config = self.folder / "grub.cfg"
-        self.custom = self.folder / "custom.cfg"
-        self.block = self.folder / "grubenv"
+    def __init__(self, disks: Disks, folder: Path, boot: Path, flag: OnEsp | None = None) -> None:
+        """`folder` holds grub.cfg, and `boot` the kernels."""
+        self.disks, self.folder, self.boot = disks, folder, boot
+        self.config = folder / "grub.cfg"
+        self.custom = folder / "custom.cfg"
+        self.block = folder / "grubenv"
+        self._given_flag = flag
 
     @cached_property
-    def menu(self) -> Entry:
+    def script(self) -> Entry:
         """grub.cfg, followed by the host's own part of custom.cfg."""
         try:
-            script = self.config.read_bytes() + b"\n" + _BLOCK.sub(b"", _content(self.custom))
+            script = self.config.read_bytes() + b"\n" + _BLOCK.sub(b"", files.content(self.custom))
             return grub_script.parse(script.decode(errors="surrogateescape"))
-        except PermissionError:
-            raise HostError("only root can read GRUB's files. Let the login user use sudo") from None
         except HostError as error:
-            raise HostError(f"/boot/grub/grub.cfg cannot be read: {error}. Run update-grub") from None
+            shown, tool = self.disks.shown(self.config), grub_flags.mkconfig(self.block)
+            raise HostError(f"{shown} cannot be read: {error}. Make it anew with {tool}") from None
 
-    def environment(self) -> dict[str, str]:
-        lines = _content(self.block).decode(errors="replace").splitlines()
-        return {name: value for name, equals, value in (x.partition("=") for x in lines) if equals}
+    @cached_property
+    def menu(self) -> grub_menu.Menu:
+        def blscfg(variables: grub_menu.Variables) -> list[Entry]:
+            folder = self._locate(variables.get("blsdir") or "/loader/entries")
+            return grub_bls.entries(folder, variables) if folder else []
+
+        return grub_menu.evaluate(self.script, grub_flags.environment(self.block), blscfg)
+
+    @cached_property
+    def flag(self) -> NextEntry | OnEsp:
+        if self._given_flag:
+            return self._given_flag
+        if grub_flags.obstacle_to_writing(self.block, self.disks):
+            # ZFS names no device, but a mounted ESP does.
+            mounts = filter(None, map(self.disks.mount_of, (self.boot / "efi", self.disks.root / "efi", self.block)))
+            for device in dict.fromkeys(storage.device_of(mount, self.disks.root) for mount in mounts):
+                for esp in self.disks.beside(device, ESP):
+                    if esp.filesystem == "vfat":
+                        return OnEsp(self.disks.open(esp), esp.uuid, self.disks)
+        return NextEntry(self.block, self.disks)
 
     def default_entry(self) -> Entry:
-        defaults = [value for value in self.menu.assignments("default") if "next_entry" not in value]
-        default = grub_script.expand(defaults[-1], self.environment()) if defaults else "0"
-        entry = grub_script.select(self.menu, default)
+        default = self.menu.variables.get("default") or "0"
+        entry = grub_script.select(self.menu.top, default)
         if entry is None or not entry.linux_commands():
-            title = f"'{entry.title}'" if entry else f"'{default}'"
             raise HostError(
-                f"GRUB's default entry {title} does not load Linux directly. "
-                "Point GRUB_DEFAULT at the running kernel and run update-grub"
+                f"GRUB's default entry '{entry.title if entry else default}' does not load Linux directly. "
+                f"Point GRUB_DEFAULT at the running kernel and run {grub_flags.mkconfig(self.block)}"
             )
-        return entry
+        return grub_entry.resolved(entry, self.menu.variables)
 
-    def arm(self, remove: Collection[str], add: Sequence[str], journal: Journal, dry_run: bool) -> bool:
-        """Write the entry and have the next boot, and only that one, take it."""
-        block = f"\n{BEGIN}\n{self.entry_text(remove, add)}{END}\n".encode(errors="surrogateescape")
-        present = _content(self.custom)
-        wanted = _BLOCK.sub(b"", present) + block
-        next_entry = self.environment().get("next_entry")
-        changed = wanted != present or next_entry != ENTRY_ID
-        if changed and not dry_run:
-            journal.remember("grub_drop_entry" if self.custom.exists() else "grub_drop_file", self.custom)
-            journal.remember("grub_unset_flag" if next_entry is None else "grub_blank_flag", self.block)
+    def default(self) -> list[Target]:
+        entry = self.default_entry()
+        targets = []
+        for _, image, *words in entry.linux_commands():
+            found = self._locate(image)
+            options = [None if has_variable(word) else meaning(word) for word in words]
+            targets.append(Target(entry.title, _path(image).name, images.release(found) if found else "", options))
+        return targets
+
+    def running(self) -> tuple[str, list[str]]:
+        tokens = state.running_tokens(self.disks.root)
+        # With bootconfig the kernel puts options of its own before BOOT_IMAGE.
+        start = next((at for at, token in enumerate(tokens) if cmdline.name_of(token) == "BOOT_IMAGE"), -1)
+        return _path(cmdline.last_value(tokens, "BOOT_IMAGE") or "").name, tokens[start + 1 :]
+
+    def lists_running_kernel(self) -> bool:
+        booted = _path(cmdline.last_value(state.running_tokens(self.disks.root), "BOOT_IMAGE") or "")
+        return any(_path(c[1]) == booted for entry in self.menu.top.leaves() for c in entry.linux_commands())
+
+    def hazards(self) -> Iterator[str]:
+        yield from self.flag.hazards(self.script)
+        yield from self.disks.read_only(self.folder)
+        yield from grub_checks.of_environment(self.block, self.disks.shown(self.block))
+        yield from grub_checks.of_script(self.script, self.default_entry(), self.block)
+
+    def kernels(self) -> list[str]:
+        return list(self._kernel_entries)
+
+    def arm(self, request: Request, changes: Changes) -> None:
+        self.write_entry(request, changes)
+        self.flag.set(changes)
+
+    def write_entry(self, request: Request, changes: Changes) -> None:
+        stock, early = self.default_entry(), None
+        if request.early_initrd is not None:
+            # Beside the kernel, so that GRUB's path to it is known whatever partition or subvolume this is.
+            image = stock.linux_commands()[0][1]
+            found = self._locate(image)
+            if found is None:
+                raise HostError(f"GRUB loads {meaning(image)}, which is not in /boot. Mount /boot")
+            changes.write_initrd(found.parent, request.early_initrd)
+            early = str(_path(image).with_name(INITRD_NAME))
+        other = self._kernel_entries[request.kernel] if request.kernel else None
+        text = grub_entry.text(stock, request, other, early) + self.flag.script()
+        block = f"\n{BEGIN}\n{text}{END}\n".encode(errors="surrogateescape")
+        changes.write(
+            self.custom,
+            _BLOCK.sub(b"", files.content(self.custom)) + block,
             # As private as grub.cfg, whose arguments it repeats.
-            files.replace(self.custom, wanted, self.config.stat().st_mode & 0o666)
-            commands.output_of("grub-editenv", str(self.block), "set", f"next_entry={ENTRY_ID}")
-            # GRUB does not replay the file system's journal.
-            os.sync()
-        return changed
-
-    def entry_text(self, remove: Collection[str], add: Sequence[str]) -> str:
-        stock = self.default_entry()
-        loading = stock.linux_commands()
-        body = [
-            _edit_linux(command, remove, add) if command in loading else command
-            for command in stock.commands
-            if command[0] not in _LASTING_COMMANDS
-        ]
-        # `boot` returns only if no kernel was loaded. GRUB would then wait in its menu for good.
-        lines = "".join(f"\t{' '.join(command)}\n" for command in [*body, ["boot"], ["reboot"]])
-        return f"menuentry 'Sidelab trial (boots once)' --unrestricted --id {ENTRY_ID} {{\n{lines}}}\n"
+            self.config.stat().st_mode & 0o666,
+            DROP_ENTRY if self.custom.exists() else DROP_CUSTOM_FILE,
+        )
 
     def leftovers(self) -> list[str]:
-        found = ["an entry in /boot/grub/custom.cfg"] if _BLOCK.search(_content(self.custom)) else []
-        if self.environment().get("next_entry") == ENTRY_ID:
-            found.append("next_entry in /boot/grub/grubenv")
+        found = [f"an entry in {self.disks.shown(self.custom)}"] if _BLOCK.search(files.content(self.custom)) else []
+        return [*found, *map(self.disks.shown, self.boot.glob(INITRD_NAME)), *self.flag.leftovers()]
+
+    @cached_property
+    def _kernel_entries(self) -> dict[str, Entry]:
+        """For each installed kernel the first entry that loads it, and has all its files."""
+        found: dict[str, Entry] = {}
+        for listed in [self.default_entry(), *self.menu.top.leaves()]:
+            entry = grub_entry.resolved(listed, self.menu.variables)
+            image = self._locate(entry.linux_commands()[0][1]) if entry.linux_commands() else None
+            whole = all(has_variable(initrd) or self._locate(initrd) for initrd in entry.initrds())
+            if image and whole and images.is_installed(image, self.disks.root):
+                found.setdefault(images.release(image), entry)
         return found
 
-
-def undo(action: str, path: Path) -> None:
-    """Carry out one of the journal's steps. Each may be repeated, and spares what others have added."""
-    if action in ("grub_drop_entry", "grub_drop_file"):
-        present = _content(path)
-        remaining = _BLOCK.sub(b"", present)
-        if action == "grub_drop_file" and not remaining:
-            path.unlink(missing_ok=True)
-        elif remaining != present:
-            files.replace(path, remaining)
-    elif re.search(rf"^next_entry=({ENTRY_ID})?$".encode(), _content(path), re.MULTILINE):
-        change = ("unset", "next_entry") if action == "grub_unset_flag" else ("set", "next_entry=")
-        commands.output_of("grub-editenv", str(path), *change)
+    def _locate(self, word: str) -> Path | None:
+        """GRUB's paths start at the top of a file system, which may be /boot, or lie several folders above it."""
+        parts = _path(word).parts[1:]
+        paths = (self.boot.joinpath(*parts[skipped:]) for skipped in range(len(parts)))
+        return next((path for path in paths if path.exists()), None)
 
 
-def _edit_linux(command: Command, remove: Collection[str], add: Sequence[str]) -> Command:
-    # GRUB itself puts double quotes round a word that holds a space.
-    words = [grub_script.quote(token.replace('"', "")) for token in add]
-    return [*command[:2], *cmdline.edit(command[2:], remove, words, meaning)]
+def drop_entry(action: str, custom: Path) -> None:
+    """Spare what others have added to the file."""
+    present = files.content(custom)
+    remaining = _BLOCK.sub(b"", present)
+    if action == DROP_CUSTOM_FILE and not remaining:
+        custom.unlink(missing_ok=True)
+    elif remaining != present:
+        files.replace(custom, remaining)
 
 
-def _content(path: Path) -> bytes:
-    return path.read_bytes() if path.exists() else b""
+def _path(word: str) -> PurePosixPath:
+    """A file's path without the device before it."""
+    return PurePosixPath(re.sub(r"^\(.*?\)", "", meaning(word)))

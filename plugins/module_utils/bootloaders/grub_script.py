@@ -15,6 +15,7 @@ _LEXEME = re.compile(
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 _KEYWORDS_BEFORE_A_COMMAND = ("then", "else", "do")
 LINUX_COMMANDS = ("linux", "linuxefi", "linux16")
+INITRD_COMMANDS = ("initrd", "initrdefi", "initrd16")
 
 # A command's words as written, quotes and all.
 Command = list[str]
@@ -27,6 +28,8 @@ class Entry:
     header: Command = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
+    # How many of its parent's commands come before it.
+    position: int = 0
 
     @property
     def title(self) -> str:
@@ -41,6 +44,14 @@ class Entry:
     def linux_commands(self) -> list[Command]:
         return [command for command in self.commands if command[0] in LINUX_COMMANDS and len(command) > 1]
 
+    def initrds(self) -> list[str]:
+        return next((command[1:] for command in self.commands if command[0] in INITRD_COMMANDS), [])
+
+    def leaves(self) -> Iterator[Entry]:
+        """The entries of this menu and of its submenus, in order."""
+        for entry in self.entries:
+            yield from entry.leaves() if entry.entries else [entry]
+
     def assignments(self, variable: str) -> list[str]:
         """Every value that the variable is given, in order, whichever branch gives it."""
         words = [meaning(command[-1]) for command in self.commands if command[0] == "set" or len(command) == 1]
@@ -53,7 +64,7 @@ def parse(script: str) -> Entry:
         if terminator == "{":
             # The brace may stand on a line of its own.
             header = words or (stack[-1].commands.pop() if stack[-1].commands else ["block"])
-            block = Entry(header)
+            block = Entry(header, position=len(stack[-1].commands))
             if header[0] in ("menuentry", "submenu"):
                 stack[-1].entries.append(block)
             stack.append(block)
@@ -105,6 +116,10 @@ def meaning(word: str) -> str:
 def has_variable(word: str) -> bool:
     pieces = re.findall(_PIECE, word, flags=re.DOTALL)
     return any("$" in re.sub(r"\\.", "", piece) for piece in pieces if piece[0] != "'")
+
+
+def variables_in(word: str) -> set[str]:
+    return {braced or bare for braced, bare in _VARIABLE.findall(word)} if has_variable(word) else set()
 
 
 def expand(text: str, variables: dict[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""Find the host's boot loader, and use it for one boot."""
+"""Use the host's boot loader for one boot."""
 
 from __future__ import annotations
 
@@ -12,63 +12,41 @@ from ..errors import HostError
 from ..files import ROOT, read
 from ..journal import Journal
 from ..observe import encryption, machine, state
-from . import grub, grub_checks, grub_script
+from . import detect, grub, grub_flags, images, proxmox, stock, systemd_boot
+from .changes import DROP_FILE, DROP_INITRD, Changes
+from .disks import Disks
+from .loader import Loader, Request
 
-LOADER_INFO = "sys/firmware/efi/efivars/LoaderInfo-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
-UNSUPPORTED_LAYOUTS = {
-    "etc/kernel/proxmox-boot-uuids": "proxmox-boot-tool",
-    "boot/grub2": "GRUB in the Red Hat or SUSE layout",
-}
 PANIC_REBOOT = "panic=10"
 # Left alone, dracut waits for a missing disk for ever, and then opens a shell.
 DRACUT_REBOOT = ("rd.shell=0", "rd.emergency=reboot", "rd.timeout=300")
+NEEDS_ROOT = "only root can read the boot loader's files. Let the login user use sudo"
 
-
-def loader_name(root: Path = ROOT) -> str:
-    if "systemd-boot" in (read(root / LOADER_INFO) or "").replace("\0", ""):
-        return "systemd-boot"
-    for path, name in UNSUPPORTED_LAYOUTS.items():
-        if os.path.exists(root / path):
-            return name
-    return grub.Grub.name if os.path.exists(root / "boot/grub/grub.cfg") else "unknown"
+loader_name = detect.loader_name
 
 
 def inspect(root: Path = ROOT) -> dict[str, Any]:
     """Everything that the plan must know before it lets this host reboot. Needs root."""
-    running = state.running_tokens(root)
-    found: dict[str, Any] = {"hazards": [], "not_default": None, "leftovers": leftovers(root)}
+    found: dict[str, Any] = {"hazards": [], "not_default": None, "leftovers": [], "kernels": []}
     try:
-        loader = _loader(root)
-        found["hazards"] = hazards(loader)
-        found["not_default"] = grub_checks.difference_from_default(loader, running)
-    except HostError as error:
-        found["hazards"].append({"kind": "loader", "message": str(error)})
-    found["fallback_options"] = fallback_options(running, root)
+        with Disks(root) as disks:
+            loader = detect.loader(disks)
+            found["leftovers"] = loader.leftovers()
+            found["hazards"] = _hazards(loader, root)
+            found["not_default"] = stock.difference_from_default(loader, root)
+            found["kernels"] = loader.kernels()
+    except (HostError, PermissionError) as error:
+        message = str(error) if isinstance(error, HostError) else NEEDS_ROOT
+        found["hazards"].append({"kind": "loader", "message": message})
+    if Journal(root).path.exists():
+        found["leftovers"].append("/var/lib/sidelab/journal.json")
+    found["fallback_options"] = fallback_options(state.running_tokens(root), root)
     return found
-
-
-def hazards(loader: grub.Grub) -> list[dict[str, str]]:
-    root = loader.root
-    messages = list(grub_checks.hazards(loader))
-    if "LOAD_KEXEC=true" in (read(root / "etc/default/kexec") or "").replace('"', "").split():
-        messages.append("a reboot would kexec past GRUB. Set LOAD_KEXEC=false in /etc/default/kexec")
-    if read(root / "sys/kernel/kexec_loaded") == "1":
-        messages.append("a kexec kernel is loaded, so a reboot could skip GRUB. Run: kexec -u")
-    return [{"kind": "loader", "message": message} for message in messages] + encryption.hazards(root)
 
 
 def touched(root: Path = ROOT) -> bool:
     """Whether there is anything to restore. Needs no root."""
-    in_trial = cmdline.last_value(state.running_tokens(root), cmdline.TRIAL_OPTION) is not None
-    return in_trial or os.path.exists(Journal(root).path.parent)
-
-
-def leftovers(root: Path = ROOT) -> list[str]:
-    try:
-        found = grub.Grub(root).leftovers()
-    except PermissionError:
-        found = []
-    return [*found, "/var/lib/sidelab/journal.json"] if Journal(root).path.exists() else found
+    return stock.in_trial_boot(root) or os.path.exists(Journal(root).path.parent)
 
 
 def fallback_options(tokens: Sequence[str], root: Path) -> list[str]:
@@ -77,37 +55,92 @@ def fallback_options(tokens: Sequence[str], root: Path) -> list[str]:
     return [*wanted, *DRACUT_REBOOT] if (root / "usr/bin/dracut").exists() else wanted
 
 
-def arm(remove: Collection[str], add: Sequence[str], unlocks_itself: bool, dry_run: bool, root: Path = ROOT) -> bool:
-    loader = _loader(root)
-    blocking = [h["message"] for h in hazards(loader) if not (unlocks_itself and h["kind"] == "passphrase")]
-    # A container sees its host's command line, which says nothing of its own /boot.
-    if not blocking and not machine.in_container(root):
-        blocking += filter(None, [grub_checks.other_kernel(loader, state.running_tokens(root))])
-    if blocking:
-        raise HostError("; ".join(blocking))
-    stock = [grub_script.meaning(word) for word in loader.default_entry().linux_commands()[0][2:]]
-    add = [*add, *fallback_options(cmdline.edit(stock, remove, add), root)]
-    return loader.arm(remove, add, Journal(root), dry_run)
+def arm(
+    remove: Collection[str],
+    add: Sequence[str],
+    unlocks_itself: bool,
+    dry_run: bool,
+    root: Path = ROOT,
+    kernel: str | None = None,
+    early_initrd: str | Path | None = None,
+) -> bool:
+    """Have the next boot, and only that one, differ from the default entry's. Return whether anything changed."""
+    with Disks(root, writable=not dry_run) as disks:
+        loader = detect.loader(disks)
+        _refuse_hazards(loader, unlocks_itself, root)
+        if kernel is not None and kernel not in loader.kernels():
+            raise HostError(f"{loader.title} cannot boot the kernel {kernel}. It has: {', '.join(loader.kernels())}")
+        default = loader.default()[0]
+        options = cmdline.edit([token for token in default.options if token], remove, add)
+        early = _early_initrd(Path(early_initrd), kernel or default.release, dry_run, root) if early_initrd else None
+        changes = Changes(disks, dry_run)
+        loader.arm(Request(remove, [*add, *fallback_options(options, root)], kernel, early), changes)
+        changes.drop_earlier_initrds()
+        if not dry_run:
+            Journal(root).remember_stock_kernel(default.kernel)
+            # No loader replays a file system's journal.
+            os.sync()
+        return changes.made
 
 
 def restore(dry_run: bool, root: Path = ROOT) -> bool:
-    """Undo whatever the journal lists, last change first."""
+    """Undo whatever the journal lists, last change first. Each step may be repeated."""
     journal = Journal(root)
     steps = journal.steps()
-    if steps and not dry_run:
+    if dry_run:
+        return bool(steps)
+    failures = []
+    with Disks(root, writable=True) as disks:
         for step in reversed(steps):
-            grub.undo(step["action"], Path(step["path"]))
+            # One lost disk must not leave the others armed.
+            try:
+                _undo(step["action"], disks.path_of(step["path"], step.get("volume")))
+            except (HostError, OSError) as error:
+                failures.append(str(error))
+    if steps:
         os.sync()
-    if not dry_run:
-        journal.close()
+    if failures:
+        raise HostError("; ".join(failures))
+    journal.close()
     return bool(steps)
 
 
-def _loader(root: Path) -> grub.Grub:
-    name = loader_name(root)
-    if name != grub.Grub.name:
+def _hazards(loader: Loader, root: Path) -> list[dict[str, str]]:
+    messages = [*dict.fromkeys(loader.hazards()), *proxmox.hazards(root)]
+    if "LOAD_KEXEC=true" in (read(root / "etc/default/kexec") or "").replace('"', "").split():
+        messages.append(f"a reboot would kexec past {loader.title}. Set LOAD_KEXEC=false in /etc/default/kexec")
+    if read(root / "sys/kernel/kexec_loaded") == "1":
+        messages.append(f"a kexec kernel is loaded, so a reboot could skip {loader.title}. Run: kexec -u")
+    return [{"kind": "loader", "message": message} for message in messages] + encryption.hazards(root)
+
+
+def _refuse_hazards(loader: Loader, unlocks_itself: bool, root: Path) -> None:
+    blocking = [h["message"] for h in _hazards(loader, root) if not (unlocks_itself and h["kind"] == "passphrase")]
+    # A container sees its host's command line, which says nothing of its own /boot.
+    if not blocking and not machine.in_container(root):
+        blocking += filter(None, [stock.changed_kernel(loader, root)])
+    if blocking:
+        raise HostError("; ".join(blocking))
+
+
+def _early_initrd(path: Path, kernel: str, dry_run: bool, root: Path) -> bytes:
+    if images.has_built_in_microcode(kernel, root):
         raise HostError(
-            f"its boot loader is {name}, and only GRUB in Debian's and Ubuntu's layout is supported. "
-            "The per_process preset needs no boot loader"
+            f"the kernel {kernel} has microcode built in, which it loads ahead of any early initrd. "
+            "Use a kernel without CONFIG_EXTRA_FIRMWARE"
         )
-    return grub.Grub(root)
+    # In a dry run, whatever was to bring the file has not run either.
+    return b"" if dry_run and not path.exists() else images.early_initrd(path)
+
+
+def _undo(action: str, path: Path) -> None:
+    if action in (DROP_FILE, DROP_INITRD):
+        path.unlink(missing_ok=True)
+    elif action in (grub.DROP_ENTRY, grub.DROP_CUSTOM_FILE):
+        grub.drop_entry(action, path)
+    elif action in (grub_flags.UNSET_FLAG, grub_flags.BLANK_FLAG):
+        grub_flags.undo(action, path)
+    elif action == systemd_boot.DROP_ONE_SHOT:
+        systemd_boot.drop_one_shot(path)
+    else:
+        raise HostError(f"the journal has a step '{action}' from a newer Sidelab. Restore the host with that one")

@@ -42,10 +42,7 @@ def _boot_volumes(root: Path) -> Iterator[tuple[str, str, str, list[str]]]:
     # The initrd may open the root volume from the command line alone.
     mount = storage.mount_of("/", root)
     if mount:
-        start = root / "sys/dev/block" / mount.device_number
-        if not start.exists():  # btrfs has a device number of its own
-            start = root / "sys/class/block" / (root / mount.source.lstrip("/")).resolve().name
-        for name, device in _crypt_devices_under(start):
+        for name, device in _crypt_devices_under(storage.device_of(mount, root)):
             if name not in listed:
                 yield name, device, "none", []
 

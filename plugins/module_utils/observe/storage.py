@@ -19,23 +19,37 @@ class Mount:
     source: str
     device_number: str
     read_only: bool
+    # False where only a folder or subvolume of the file system is mounted.
+    whole: bool
+
+
+def mounts(root: Path) -> list[Mount]:
+    found = []
+    for line in (read(root / "proc/self/mountinfo") or "").splitlines():
+        fields = line.split()
+        point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), fields[4])
+        rest = fields[fields.index("-") + 1 :]
+        found.append(Mount(point, rest[0], rest[1], fields[2], "ro" in fields[5].split(","), fields[3] == "/"))
+    return found
 
 
 def mount_of(path: str, root: Path) -> Mount | None:
     """The mount that holds an absolute path: the longest match, and the latest of those."""
-    found = None
-    for line in (read(root / "proc/self/mountinfo") or "").splitlines():
-        fields = line.split()
-        point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), fields[4])
-        if Path(path).is_relative_to(point) and (found is None or len(point) >= len(found.point)):
-            rest = fields[fields.index("-") + 1 :]
-            found = Mount(point, rest[0], rest[1], fields[2], "ro" in fields[5].split(","))
-    return found
+    holding = [mount for mount in reversed(mounts(root)) if Path(path).is_relative_to(mount.point)]
+    return max(holding, key=lambda mount: len(mount.point), default=None)
+
+
+def device_of(mount: Mount, root: Path) -> Path:
+    """The folder in /sys of a mount's block device."""
+    numbered = root / "sys/dev/block" / mount.device_number
+    # btrfs has a device number of its own.
+    named = root / "sys/class/block" / (root / mount.source.lstrip("/")).resolve().name
+    return (numbered if numbered.exists() else named).resolve()
 
 
 def layer_under(mount: Mount, root: Path) -> str | None:
     """Name what stands between a file system and a plain disk, if anything does."""
-    device = (root / "sys/dev/block" / mount.device_number).resolve()
+    device = device_of(mount, root)
     # A partition's folder lies inside its disk's.
     for folder in (device, device.parent):
         if (folder / "md").is_dir():

@@ -136,7 +136,9 @@ def _command_line(config: Config, state: State, stock: State | None) -> Iterator
             yield Finding(f"/proc/cmdline has {token}, which the config did not ask for")
     present = {cmdline.canonical(token) for token in running}
     # Ubuntu's GRUB derives vt.handoff from the state of the display, and BOOT_IMAGE may name a link.
-    lost = [t for t in kept if cmdline.canonical(t) not in present and not t.startswith(("vt.handoff", "BOOT_IMAGE"))]
+    # systemd-boot lists the entry's initrds.
+    of_the_loader = ("vt.handoff", "BOOT_IMAGE", "initrd=")
+    lost = [t for t in kept if cmdline.canonical(t) not in present and not t.startswith(of_the_loader)]
     if lost:
         yield Finding(f"/proc/cmdline lacks the host's own {' '.join(lost)}")
 

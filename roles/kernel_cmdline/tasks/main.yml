@@ -2,6 +2,8 @@
 - name: Have the next boot, and only that one, use these options
   sidelab.fleet.boot_entry:
     cmdline: "{{ kernel_cmdline_options }}"
+    kernel: "{{ kernel_cmdline_kernel }}"
+    early_initrd: "{{ kernel_cmdline_early_initrd }}"
     trial: "{{ kernel_cmdline_trial }}"
   become: "{{ survey_login['needs_become'] | default(true) }}"
   register: kernel_cmdline_result

@@ -1,0 +1,57 @@
+"""The one way in which boot files change: journalled first, and skipped in a dry run."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from .. import files
+from ..errors import HostError
+from ..journal import Journal
+from .disks import Disks
+
+DROP_FILE, DROP_INITRD = "drop_file", "drop_initrd"
+INITRD_NAME = "sidelab-early.cpio"
+# For the entry itself, and for what the file system needs beside the data.
+SPARE_BYTES = 1 << 20
+
+
+class Changes:
+    def __init__(self, disks: Disks, dry_run: bool) -> None:
+        self.made = False
+        self._disks, self._dry_run = disks, dry_run
+        self._journal = Journal(disks.root)
+        self._initrds: set[Path] = set()
+
+    def make(self, change: Callable[[], object], undo: str, path: Path) -> None:
+        self.made = True
+        if not self._dry_run:
+            self._journal.remember(undo, *self._disks.address_of(path))
+            change()
+
+    def write(self, path: Path, content: bytes, mode: int = 0o644, undo: str = DROP_FILE) -> None:
+        if content != files.content(path):
+            self.make(lambda: files.replace(path, content, mode), undo, path)
+
+    def drop(self, path: Path) -> None:
+        """Remove a file that an earlier trial wrote."""
+        self.make(path.unlink, DROP_FILE, path)
+
+    def write_initrd(self, folder: Path, content: bytes) -> None:
+        path = folder / INITRD_NAME
+        self._initrds.add(path)
+        free, needed = shutil.disk_usage(folder).free, len(content) + SPARE_BYTES
+        if free < needed and content != files.content(path):
+            raise HostError(
+                f"{self._disks.shown(folder)} has {free >> 10} KiB free, and the early initrd needs "
+                f"{needed >> 10} KiB. Remove an old kernel"
+            )
+        self.write(path, content, undo=DROP_INITRD)
+
+    def drop_earlier_initrds(self) -> None:
+        for step in self._journal.steps():
+            if step["action"] == DROP_INITRD:
+                path = self._disks.path_of(step["path"], step.get("volume"))
+                if path not in self._initrds and path.exists():
+                    self.drop(path)

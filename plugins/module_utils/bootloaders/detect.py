@@ -1,0 +1,85 @@
+"""Which loader booted the host. Files prove nothing, as those of an earlier loader often stay."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from .. import cmdline
+from ..errors import HostError
+from ..files import ROOT, read
+from ..observe import machine, state
+from . import efi, proxmox
+from .disks import Disks
+from .grub import Grub
+from .loader import Loader
+from .systemd_boot import SystemdBoot
+
+GRUB, SYSTEMD_BOOT, UNKNOWN = "grub", "systemd-boot", "unknown"
+GRUB_FOLDERS = ("boot/grub", "boot/grub2")
+
+
+def loader_name(root: Path = ROOT) -> str:
+    """Needs no root."""
+    announced = efi.text(efi.variable(root, "LoaderInfo")).partition(" ")[0]
+    # GRUB always names the kernel on its command line. A container sees its host's, which says nothing of its /boot.
+    named_kernel = cmdline.last_value(state.running_tokens(root), "BOOT_IMAGE") or machine.in_container(root)
+    if announced == SYSTEMD_BOOT:
+        return SYSTEMD_BOOT
+    if named_kernel and any(os.path.exists(root / path) for path in (*GRUB_FOLDERS, proxmox.ESP_LIST)):
+        return GRUB
+    return announced or UNKNOWN
+
+
+def loader(disks: Disks) -> Loader:
+    name = loader_name(disks.root)
+    if name == SYSTEMD_BOOT:
+        return SystemdBoot(disks)
+    if name == GRUB and (candidates := _grubs(disks)):
+        return next(filter(_lists_running_kernel, candidates), candidates[0])
+    found = "has no grub.cfg in /boot or on the EFI system partition" if name == GRUB else f"is {name}"
+    raise HostError(
+        f"its boot loader {found}, and only GRUB and systemd-boot are supported. "
+        "The per_process preset needs no boot loader"
+    )
+
+
+def _grubs(disks: Disks) -> list[Grub | proxmox.MirroredGrub]:
+    """Every set of GRUB's files, the likeliest first."""
+    root = disks.root
+    # The current one of two is the one that kernel updates rewrite.
+    in_boot = [root / folder for folder in GRUB_FOLDERS if _has_config(root / folder)]
+    in_boot.sort(key=lambda folder: (folder / "grub.cfg").stat().st_mtime, reverse=True)
+    on_esp = sorted(filter(_has_config, (root / "boot/efi/EFI").glob("*"))) if efi.booted(root) else []
+    # Where the firmware started a folder with a configuration, no other folder's counts.
+    on_esp = [folder for folder in on_esp if folder.name.lower() == efi.started_folder(root)] or on_esp
+    # RHEL 8 has the whole configuration there. Others have a few lines that lead to /boot.
+    stubs = {folder: _led_to(folder) for folder in on_esp}
+    in_boot.sort(key=lambda folder: folder.name not in stubs.values())
+    folders = [*(folder for folder, target in stubs.items() if target is None), *in_boot]
+    mirrored = proxmox.mirrored_grub(disks)
+    return [*filter(None, [mirrored]), *(Grub(disks, folder, root / "boot") for folder in folders)]
+
+
+def _has_config(folder: Path) -> bool:
+    try:
+        (folder / "grub.cfg").stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
+def _led_to(folder: Path) -> str | None:
+    """The name of the folder to which a stub hands over; None for a configuration with a menu of its own."""
+    text = read(folder / "grub.cfg") or ""
+    if re.search(r"^\s*(menuentry|blscfg)\b", text, re.MULTILINE):
+        return None
+    return "grub2" if "/grub2" in text else "grub"
+
+
+def _lists_running_kernel(grub: Grub | proxmox.MirroredGrub) -> bool:
+    try:
+        return grub.lists_running_kernel()
+    except HostError:
+        return False

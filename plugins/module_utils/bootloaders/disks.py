@@ -1,0 +1,118 @@
+"""Partitions that a loader reads, mounted for the moment where the host keeps them unmounted."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import HostError
+from ..observe import commands, storage
+
+# Partition types in a GPT, and in an MBR.
+ESP = ("c12a7328-f81f-11d2-ba4b-00a0c93ec93b", "0xef")
+XBOOTLDR = ("bc13c2ff-59e6-4262-a352-b275fd6f7172", "0xea")
+USUAL_PLACES = ("efi", "boot/efi", "boot")
+
+
+@dataclass(frozen=True)
+class Partition:
+    # The kernel's name for it, such as sda2.
+    name: str
+    type: str
+    filesystem: str
+    uuid: str
+
+
+class Disks(ExitStack):
+    """Leaving the `with` block unmounts whatever was mounted in it."""
+
+    def __init__(self, root: Path, writable: bool = False) -> None:
+        super().__init__()
+        self.root = root
+        self._writable = writable
+        self._mounted: dict[Path, str] = {}
+
+    def __enter__(self) -> Disks:
+        return self
+
+    def find(self, tag: str, value: str) -> Partition | None:
+        """The partition with this UUID or PARTUUID."""
+        link = self.root / f"dev/disk/by-{tag.lower()}" / value
+        if link.exists():
+            return _probe(link.resolve().name)
+        with suppress(HostError):
+            found = commands.output_of("blkid", "-c", "/dev/null", "-l", "-o", "device", "-t", f"{tag}={value}")
+            return _probe(Path(found.strip()).name)
+        return None
+
+    def beside(self, device: Path, types: tuple[str, ...]) -> list[Partition]:
+        """Partitions on the disks under a device in /sys. Other disks may belong to a virtual machine."""
+        names = sorted({part.parent.name for disk in _disks_under(device) for part in disk.glob("*/partition")})
+        return [found for found in map(_probe, names) if found and found.type in types and found.uuid]
+
+    def open(self, partition: Partition) -> Path:
+        for place in USUAL_PLACES:
+            # Looking inside wakes an automount.
+            with suppress(OSError):
+                (self.root / place / "loader").exists()
+        for mount in storage.mounts(self.root):
+            if mount.whole and storage.device_of(mount, self.root).name == partition.name:
+                return self.root / mount.point.lstrip("/")
+        point = Path(tempfile.mkdtemp(prefix="sidelab-", dir=self.root / "run"))
+        self.callback(point.rmdir)
+        options = f"{'rw' if self._writable else 'ro'},noatime,nosuid,nodev,noexec"
+        commands.output_of("mount", "-t", partition.filesystem, "-o", options, f"/dev/{partition.name}", str(point))
+        self.callback(commands.output_of, "umount", str(point))
+        self._mounted[point] = partition.uuid
+        return point
+
+    def address_of(self, path: Path) -> tuple[Path, str | None]:
+        """A path as the journal keeps it: with the UUID of its file system, if the mount is ours."""
+        for point, uuid in self._mounted.items():
+            if path.is_relative_to(point):
+                return path.relative_to(point), uuid
+        return path, None
+
+    def path_of(self, path: str, volume: str | None) -> Path:
+        if volume is None:
+            return Path(path)
+        partition = self.find("UUID", volume)
+        if partition is None:
+            raise HostError(f"the file system {volume}, which holds {path}, is gone. Connect its disk again")
+        return self.open(partition) / path
+
+    def shown(self, path: Path) -> str:
+        inside, volume = self.address_of(path)
+        return f"{inside} on the partition {volume}" if volume else str("/" / path.relative_to(self.root))
+
+    def mount_of(self, path: Path) -> storage.Mount | None:
+        return storage.mount_of(str("/" / path.resolve().relative_to(self.root.resolve())), self.root)
+
+    def read_only(self, path: Path) -> Iterator[str]:
+        """The hazard, if the host itself has mounted this path read-only."""
+        mount = self.mount_of(path)
+        if mount and mount.read_only and self.address_of(path)[1] is None:
+            yield f"{mount.point} is mounted read-only. Mount it read-write"
+
+
+def _probe(name: str) -> Partition | None:
+    try:
+        lines = commands.output_of("blkid", "-p", "-o", "export", f"/dev/{name}").splitlines()
+    except HostError:
+        return None
+    tags = {tag: value for tag, _, value in (line.partition("=") for line in lines)}
+    return Partition(name, tags.get("PART_ENTRY_TYPE", ""), tags.get("TYPE", ""), tags.get("UUID", ""))
+
+
+def _disks_under(device: Path) -> Iterator[Path]:
+    device = device.resolve()
+    # A partition's folder lies inside its disk's.
+    disk = device.parent if (device / "partition").exists() else device
+    lower = sorted(disk.glob("slaves/*"))
+    for below in lower:
+        yield from _disks_under(below)
+    if not lower:
+        yield disk

@@ -1,0 +1,41 @@
+"""The menu entries that GRUB's blscfg makes of BLS files, as on the Red Hat family.
+
+A trial never adds a BLS file: it could become the default, `early_initrd` would load ahead of its initrds,
+and it has no way to reboot when its kernel cannot be loaded. These entries are copied like any other.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path, PurePosixPath
+
+from . import bls, grub_script
+from .grub_menu import Variables
+from .grub_script import Command, Entry, quote
+
+
+def entries(folder: Path, variables: Variables) -> list[Entry]:
+    found = [file for file in bls.entry_files(folder) if file.first("linux")]
+    found.sort(key=lambda file: bls.version_key(file.path.stem), reverse=True)
+    return [_entry(file, variables) for file in found]
+
+
+def _entry(file: bls.EntryFile, variables: Variables) -> Entry:
+    def words(text: str) -> Command:
+        # blscfg pastes each variable's text into a script, so quotes in it count.
+        commands = grub_script.parse(f"line {grub_script.expand(text, variables)}").commands
+        return commands[0][1:]
+
+    kernel = file.first("linux")
+    initrds = words(" ".join(file.all("initrd")))
+    beside = PurePosixPath(initrds[0] if initrds else kernel).parent
+    initrds = [*(str(beside / name) for name in words("$early_initrd")), *initrds]
+    commands = [
+        ["load_video"],
+        ["set", "gfxpayload=keep"],
+        ["insmod", "gzio"],
+        ["linux", kernel, *words(file.first("options") or "$default_kernelopts")],
+    ]
+    loaded = {"initrd": initrds, "devicetree": words(file.first("devicetree"))}
+    commands += [[command, *paths] for command, paths in loaded.items() if paths]
+    title = file.first("title") or kernel
+    return Entry(["menuentry", quote(title), *file.all("grub_arg"), "--id", quote(file.path.stem)], commands)

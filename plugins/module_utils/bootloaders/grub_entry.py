@@ -1,0 +1,60 @@
+"""A trial's menu entry: the default one with other options, another kernel or an early initrd."""
+
+from __future__ import annotations
+
+from .. import cmdline
+from . import grub_script
+from .grub_menu import Variables
+from .grub_script import INITRD_COMMANDS, LINUX_COMMANDS, Command, Entry, meaning, quote
+from .loader import Request
+
+ENTRY_ID = "sidelab-trial"
+# These would make a trial's entry, or its failure, outlast the trial.
+_LASTING_COMMANDS = ("savedefault", "recordfail")
+
+
+def resolved(entry: Entry, variables: Variables) -> Entry:
+    """Write out the variables that an entry loads with: one such as $tuned_params may hold options to drop."""
+
+    def written_out(word: str) -> Command:
+        names = grub_script.variables_in(word)
+        if not names or not all(name in variables and not entry.assignments(name) for name in names):
+            return [word]
+        text = grub_script.expand(meaning(word), variables)
+        return [quote(part) for part in ([text] if '"' in word else text.split())]
+
+    loading = (*LINUX_COMMANDS, *INITRD_COMMANDS)
+    commands = [[part for word in c for part in written_out(word)] if c[0] in loading else c for c in entry.commands]
+    return Entry(entry.header, commands)
+
+
+def text(stock: Entry, request: Request, other_kernel: Entry | None, early_initrd: str | None) -> str:
+    body: list[Command] = []
+    for at, command in enumerate(stock.commands):
+        if command in stock.linux_commands():
+            image = (other_kernel.linux_commands()[0] if other_kernel else command)[1]
+            initrds = other_kernel.initrds() if other_kernel else _initrds_of(stock.commands[at + 1 :])
+            initrds = [quote(early_initrd), *initrds] if early_initrd else initrds
+            # GRUB itself puts double quotes round a word that holds a space.
+            added = [quote(token.replace('"', "")) for token in request.add]
+            body.append([command[0], image, *cmdline.edit(command[2:], request.remove, added, meaning)])
+            if initrds and (other_kernel or early_initrd):
+                body.append([command[0].replace("linux", "initrd"), *initrds])
+        elif command[0] in INITRD_COMMANDS and (other_kernel or early_initrd):
+            # A later initrd command would replace ours. A branch may not be empty.
+            body.append(["true"])
+        elif command[0] not in _LASTING_COMMANDS:
+            body.append(command)
+    # `boot` returns only if no kernel was loaded. GRUB would then wait in its menu for good.
+    lines = "".join(f"\t{' '.join(command)}\n" for command in [*body, ["boot"], ["reboot"]])
+    return f"menuentry 'Sidelab trial (boots once)' --unrestricted --id {ENTRY_ID} {{\n{lines}}}\n"
+
+
+def _initrds_of(following: list[Command]) -> list[str]:
+    """The initrds of the kernel that was loaded just before these commands."""
+    for command in following:
+        if command[0] in INITRD_COMMANDS:
+            return command[1:]
+        if command[0] in LINUX_COMMANDS:
+            break
+    return []

@@ -1,0 +1,78 @@
+"""What kernel images and initrds say about themselves."""
+
+from __future__ import annotations
+
+import re
+import struct
+from pathlib import Path
+
+from ..errors import HostError
+from ..files import read
+
+MAX_EARLY_INITRD_BYTES = 64 << 20
+_HEADER_BYTES = 0x10400
+
+
+def release(image: Path) -> str:
+    """What `uname -r` would say: from x86's boot header, or else from the file's name."""
+    header = _header(image)
+    if header[0x202:0x206] == b"HdrS":
+        start = 0x200 + int.from_bytes(header[0x20E:0x210], "little")
+        if found := re.match(rb"\d[!-~]*", header[start:]):
+            return found[0].decode()
+    # kernel-install keeps each kernel as RELEASE/linux.
+    return image.parent.name if image.name == "linux" else image.resolve().name.partition("-")[2]
+
+
+def is_installed(image: Path, root: Path) -> bool:
+    """A kernel without its modules would come up without a network. A rescue image is a copy of an old one."""
+    name = release(image)
+    has_modules = any((root / folder / name).is_dir() for folder in ("lib/modules", "usr/lib/modules"))
+    return bool(name) and has_modules and "0-rescue" not in str(image)
+
+
+def efi_sections(image: Path) -> list[str]:
+    """The sections of an EFI program; none for any other file, or one that is cut short."""
+    header = _header(image)
+    try:
+        start = struct.unpack_from("<I", header, 0x3C)[0]
+        magic, count, optional_size = struct.unpack_from("<4s2xH12xH", header, start)
+        if header[:2] != b"MZ" or magic != b"PE\0\0":
+            return []
+        table = start + 24 + optional_size
+        sections = [struct.unpack_from("<8s8xII", header, table + 40 * number) for number in range(count)]
+    except struct.error:
+        return []
+    whole = all(offset + size <= image.stat().st_size for _, size, offset in sections)
+    return [name.rstrip(b"\0").decode(errors="replace") for name, _, _ in sections] if whole else []
+
+
+def is_signed(image: Path) -> bool:
+    """Whether a 64-bit EFI program has a certificate table. Whose it is, only the firmware can judge."""
+    header = _header(image)
+    size_at = int.from_bytes(header[0x3C:0x40], "little") + 24 + 148
+    return any(header[size_at : size_at + 4])
+
+
+def early_initrd(path: Path) -> bytes:
+    if not path.is_file():
+        raise HostError(f"the early initrd {path} is not a file on the host")
+    if path.stat().st_size > MAX_EARLY_INITRD_BYTES:
+        raise HostError(f"the early initrd {path} is larger than {MAX_EARLY_INITRD_BYTES >> 20} MiB")
+    content = path.read_bytes()
+    if not content.startswith((b"070701", b"070702")):
+        raise HostError(f"the early initrd {path} is not an uncompressed cpio archive. Make it with: cpio -o -H newc")
+    # The kernel looks for the next archive at a multiple of four, and not every loader pads.
+    return content + bytes(-len(content) % 4)
+
+
+def has_built_in_microcode(kernel: str, root: Path) -> bool:
+    configs = (read(root / path) or "" for path in (f"boot/config-{kernel}", f"lib/modules/{kernel}/config"))
+    return any(re.search(r"^CONFIG_EXTRA_FIRMWARE=.*(intel|amd)-ucode/", text, re.MULTILINE) for text in configs)
+
+
+def _header(image: Path) -> bytes:
+    if not image.is_file():
+        return b""
+    with image.open("rb") as file:
+        return file.read(_HEADER_BYTES)

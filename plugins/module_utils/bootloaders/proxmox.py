@@ -1,0 +1,72 @@
+"""proxmox-boot-tool, which keeps a whole copy of the kernels and the loader on each of several unmounted ESPs.
+
+With systemd-boot the firmware says which ESP it started, and `systemd_boot` needs no help.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..files import read
+from .changes import Changes
+from .disks import Disks
+from .grub import Grub
+from .grub_flags import OnEsp
+from .loader import Loader, Request, Target
+
+ESP_LIST = "etc/kernel/proxmox-boot-uuids"
+
+
+class MirroredGrub(Loader):
+    """Nothing says which copy a BIOS will start. So each gets the entry, and all share one flag."""
+
+    title = "GRUB"
+
+    def __init__(self, copies: list[Grub]) -> None:
+        self._copies = copies
+        self._first = copies[0]
+
+    def hazards(self) -> Iterator[str]:
+        yield from dict.fromkeys(hazard for copy in self._copies for hazard in copy.hazards())
+        if any(copy.default() != self.default() for copy in self._copies):
+            yield "its EFI system partitions have different default entries. Run: proxmox-boot-tool refresh"
+
+    def default(self) -> list[Target]:
+        return self._first.default()
+
+    def running(self) -> tuple[str, list[str]]:
+        return self._first.running()
+
+    def lists_running_kernel(self) -> bool:
+        return any(copy.lists_running_kernel() for copy in self._copies)
+
+    def kernels(self) -> list[str]:
+        return [kernel for kernel in self._first.kernels() if all(kernel in copy.kernels() for copy in self._copies)]
+
+    def arm(self, request: Request, changes: Changes) -> None:
+        for copy in self._copies:
+            copy.write_entry(request, changes)
+        self._first.flag.set(changes)
+
+    def leftovers(self) -> list[str]:
+        return list(dict.fromkeys(thing for copy in self._copies for thing in copy.leftovers()))
+
+
+def mirrored_grub(disks: Disks) -> MirroredGrub | None:
+    # Like the tool, pass over a listed disk that is gone.
+    listed = (disks.find("UUID", uuid) for uuid in (read(disks.root / ESP_LIST) or "").split())
+    opened = {disks.open(partition): partition.uuid for partition in listed if partition}
+    esps = [esp for esp in opened if (esp / "grub/grub.cfg").exists()]
+    if not esps:
+        return None
+    flag = OnEsp(esps[0], opened[esps[0]], disks)
+    return MirroredGrub([Grub(disks, esp / "grub", esp, flag) for esp in esps])
+
+
+def hazards(root: Path) -> Iterator[str]:
+    if pinned := read(root / "etc/kernel/next-boot-pin"):
+        yield (
+            f"somebody has pinned {pinned} for the next boot. "
+            "Reboot first, or run: proxmox-boot-tool kernel unpin --next-boot"
+        )

@@ -1,0 +1,62 @@
+"""Whether a reset would bring back what the host ran when it was found."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from .. import cmdline
+from ..journal import Journal
+from ..observe import state
+from .loader import Loader, Target
+
+
+def in_trial_boot(root: Path) -> bool:
+    return cmdline.last_value(state.running_tokens(root), cmdline.TRIAL_OPTION) is not None
+
+
+def difference_from_default(loader: Loader, root: Path) -> str | None:
+    """Say how the default entry differs from what is running, if it does."""
+    if in_trial_boot(root):
+        return changed_kernel(loader, root)
+    kernel, options = loader.running()
+    targets = loader.default()
+    differences = [_other_kernel(target, kernel) or _other_options(target, options) for target in targets]
+    if not all(differences):
+        return None
+    return (
+        f"{loader.title}'s default entry '{targets[0].title}' {differences[0]}, so no reboot would bring back "
+        "what runs now. Reboot the host once, or correct its default entry"
+    )
+
+
+def changed_kernel(loader: Loader, root: Path) -> str | None:
+    """An update during a run changes the default entry, and with it what a copy would boot."""
+    target = loader.default()[0]
+    if in_trial_boot(root):
+        # A trial may run any kernel, so only the journal knows which is stock.
+        was = Journal(root).stock_kernel() or target.kernel
+        difference = None if was == target.kernel else f"loads {target.kernel} in place of {was}"
+    else:
+        difference = _other_kernel(target, loader.running()[0])
+    return (
+        difference and f"{loader.title}'s default entry now {difference}. Start a new run after the host's next reboot"
+    )
+
+
+def _other_kernel(target: Target, running: str) -> str | None:
+    if target.kernel == running:
+        return None
+    return f"loads {target.kernel} while the host runs {running or 'a kernel from elsewhere'}"
+
+
+def _other_options(target: Target, running: list[str]) -> str | None:
+    have = [cmdline.canonical(token) for token in running]
+    want = [None if token is None else cmdline.canonical(token) for token in target.options]
+    # A variable, such as Ubuntu's $vt_handoff, stands for any tokens or none.
+    pattern = "".join("(?:[^\n]*\n)*?" if token is None else re.escape(token) + "\n" for token in want)
+    if re.fullmatch(pattern, "".join(f"{token}\n" for token in have)):
+        return None
+    changes = [f"adds {cmdline.redact(token)}" for token in want if token and token not in have]
+    changes += [f"lacks {cmdline.redact(token)}" for token in have if token not in want]
+    return " and ".join(changes) or "has its options in another order"
