@@ -1,54 +1,90 @@
-"""QEMU guests under software emulation: a real kernel and GRUB on a CPU model with the old flaws."""
+"""QEMU guests under software emulation, and their power switches."""
 
+import fcntl
+import json
 import os
+import shutil
 import signal
 import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from . import ssh
+
+# Each reset starts QEMU afresh. Reusing it is three times slower, for the old boot's translated code.
+# The loop keeps our standard output open as descriptor 3, and so holds the lock on it.
+RESTARTING = """setsid sh -c 'while "$@"; do :; done' guest "$@" 3>&1 >&2 & echo $!"""
 
 
 def start(name: str, folder: Path, image: Path) -> int:
     """Boot a guest on a throw-away copy of the disk, and return its SSH port."""
     port = ssh.free_port()
-    disk = folder / f"{name}.qcow2"
-    subprocess.run(
-        ["qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2", "-b", image / "disk.qcow2", disk],
-        check=True,
-    )
-    options = {
-        "-name": name,
-        # Never KVM: the guest must see this CPU model's flaws, whatever the real CPU is.
-        "-accel": "tcg,thread=single",
-        "-machine": "q35,smm=off",
-        "-cpu": "IvyBridge,-x2apic,-tsc-deadline",
-        "-smp": "2,cores=1,threads=2",
-        "-m": "768",
-        "-display": "none",
-        "-drive": f"file={disk},if=none,id=disk,cache=unsafe",
-        "-netdev": f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22",
-        "-chardev": f"file,id=console,append=on,path={folder / name}.console.log",
-        "-serial": "chardev:console",
-    }
-    devices = ["nvme,drive=disk,serial=lab", "virtio-net-pci,netdev=net,romfile="]
-    command = ["qemu-system-x86_64", "-nodefaults", "-no-reboot"]
-    command += [word for option in options.items() for word in option]
-    command += [word for device in devices for word in ("-device", device)]
-    pid_file = f"{folder / name}.pid"
-    # Each reset starts QEMU afresh. Reusing it is three times slower, for the old boot's translated code.
-    restarting = 'echo $$ >"$0"; while "$@"; do :; done'
-    with (folder / f"{name}.qemu.log").open("w") as log:
-        detached = ["setsid", "--fork", "sh", "-c", restarting, pid_file, *command]
-        subprocess.run(detached, check=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    overlay = ["-f", "qcow2", "-F", "qcow2", "-b", str(image / "disk.qcow2"), str(folder / f"{name}.qcow2")]
+    subprocess.run(["qemu-img", "create", "-q", *overlay], check=True)
+    board: dict[str, object] = {"port": port}
+    if (image / "uefi-code.fd").exists():
+        shutil.copyfile(image / "uefi-variables.fd", folder / f"{name}.variables.fd")
+        board["uefi"] = str(image / "uefi-code.fd")
+    (folder / f"{name}.board.json").write_text(json.dumps(board))
+    power_on(name, folder)
     return port
 
 
+def is_on(name: str, folder: Path) -> bool:
+    with _switch(name, folder) as pid_file:
+        return not _claim(pid_file)
+
+
+def power_on(name: str, folder: Path) -> None:
+    with _switch(name, folder) as pid_file, (folder / f"{name}.qemu.log").open("a") as log:
+        if _claim(pid_file):
+            boot = [sys.executable, str(Path(__file__).with_name("board.py")), name, str(folder.resolve())]
+            pid_file.truncate(0)
+            subprocess.run(
+                ["sh", "-c", RESTARTING, "starter", *boot],
+                check=True,
+                stdin=subprocess.DEVNULL,
+                stdout=pid_file,
+                stderr=log,
+            )
+
+
+def power_off(name: str, folder: Path) -> None:
+    """Cut the power, and return once the disk and the port are free."""
+    with _switch(name, folder) as pid_file:
+        while not _claim(pid_file):
+            pid_file.seek(0)
+            # Just after power-on the process group may not exist yet.
+            with suppress(ProcessLookupError):
+                os.killpg(int(pid_file.read()), signal.SIGKILL)
+                fcntl.flock(pid_file, fcntl.LOCK_EX)
+
+
+def reset(name: str, folder: Path) -> None:
+    power_off(name, folder)
+    power_on(name, folder)
+
+
 def stop_all(folder: Path) -> None:
-    for pid_file in folder.glob("*.pid"):
-        pid = int(pid_file.read_text())
-        try:
-            # A stale file may name somebody else's process by now.
-            if str(pid_file).encode() in Path(f"/proc/{pid}/cmdline").read_bytes():
-                os.killpg(pid, signal.SIGKILL)
-        except (FileNotFoundError, ProcessLookupError):
-            continue
+    for board in folder.glob("*.board.json"):
+        power_off(board.name.removesuffix(".board.json"), folder)
+
+
+@contextmanager
+def _switch(name: str, folder: Path) -> Iterator[IO[str]]:
+    """One hand on the switch at a time. Gives the file that names the guest's process group."""
+    with (folder / f"{name}.board.json").open() as board, (folder / f"{name}.pid").open("a+") as pid_file:
+        fcntl.flock(board, fcntl.LOCK_EX)
+        yield pid_file
+
+
+def _claim(pid_file: IO[str]) -> bool:
+    """A guest's processes inherit this lock, so it is free exactly when none is left, whatever the file says."""
+    try:
+        fcntl.flock(pid_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

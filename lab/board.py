@@ -1,0 +1,65 @@
+"""One boot of a guest: a real kernel and boot loader on a CPU model with the old flaws.
+
+Usage: board.py NAME FOLDER. Runs FOLDER/NAME.post, as firmware applies pending changes at power-on,
+and then becomes the machine that FOLDER/NAME.hardware.json describes. Both files are optional.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def qemu_command(name: str, folder: Path) -> list[str]:
+    stem = folder / name
+    board = json.loads(Path(f"{stem}.board.json").read_text())
+    described = Path(f"{stem}.hardware.json")
+    options = [
+        ("-name", name),
+        # Never KVM: the guest must see this CPU model's flaws, whatever the real CPU is.
+        ("-accel", "tcg,thread=single"),
+        ("-machine", "q35,smm=off"),
+        ("-m", "768"),
+        ("-display", "none"),
+        ("-drive", f"file={stem}.qcow2,if=none,id=disk,cache=unsafe"),
+        ("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{board['port']}-:22"),
+        ("-chardev", f"file,id=console,append=on,path={stem}.console.log"),
+        ("-serial", "chardev:console"),
+        ("-device", "nvme,drive=disk,serial=lab"),
+        ("-device", "virtio-net-pci,netdev=net,romfile="),
+        *_hardware(json.loads(described.read_text()) if described.exists() else {}),
+    ]
+    if "uefi" in board:
+        options.append(("-drive", f"if=pflash,format=raw,readonly=on,file={board['uefi']}"))
+        options.append(("-drive", f"if=pflash,format=raw,cache=unsafe,file={stem}.variables.fd"))
+    return ["qemu-system-x86_64", "-nodefaults", "-no-reboot", *(word for option in options for word in option)]
+
+
+def _hardware(hardware: dict[str, Any]) -> list[tuple[str, str]]:
+    cpu = "IvyBridge,-x2apic,-tsc-deadline"
+    if "microcode" in hardware:
+        # Under a hypervisor the kernel's microcode loader turns itself off.
+        cpu += f",-hypervisor,ucode-rev={hardware['microcode'] << 32:#x}"
+    threads = hardware.get("threads", 2)
+    options = [("-cpu", cpu), ("-smp", f"{threads},cores=1,threads={threads}")]
+    tables = {
+        "bios_version": "type=0,vendor=Sidelab,date=01/01/2020,version=",
+        "uuid": "type=1,uuid=",
+        "serial": "type=1,serial=",
+    }
+    given = [key for key in tables if key in hardware]
+    return [*options, *(("-smbios", tables[key] + str(hardware[key]).replace(",", ",,")) for key in given)]
+
+
+def boot(name: str, folder: Path) -> None:
+    post = folder / f"{name}.post"
+    if post.exists():
+        subprocess.run([post], check=False)
+    command = qemu_command(name, folder)
+    os.execvp(command[0], command)
+
+
+if __name__ == "__main__":
+    boot(sys.argv[1], Path(sys.argv[2]))
