@@ -25,6 +25,8 @@ class Layout:
     rows: pd.DataFrame
     # Usable trials: `row`, `boot`, `round`, `value`, `cost` (the log of time per work) and noise.
     trials: pd.DataFrame
+    # The rows whose trials and their baseline's did not all do the same work, with the kinds of work.
+    unlike: dict[int, list[str]]
 
 
 def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, str]) -> Layout:
@@ -51,7 +53,18 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     trials, rows["bad_value"] = _trials(samples, np.asarray(row, np.int64), len(rows))
     sign = np.where(rows["better"] == HIGHER, -1.0, 1.0)
     trials["cost"] = np.log(trials["value"]) * sign[trials["row"]]
-    return Layout(rows, trials)
+    return Layout(rows, trials, _unlike_work(samples, np.asarray(row, np.int64), rows["base"].to_numpy()))
+
+
+def _unlike_work(samples: pd.DataFrame, row: Codes, base: Codes) -> dict[int, list[str]]:
+    if "work_done" not in samples:
+        return {}
+    at = first_rows(group_codes(row, samples["work_done"]))
+    works: dict[int, list[str]] = {}
+    for number, work in zip(row[at].tolist(), samples["work_done"].iloc[at], strict=True):
+        works.setdefault(number, []).extend([work] if work else [])
+    met = {number: list(dict.fromkeys([*works.get(base[number], []), *own])) for number, own in works.items()}
+    return {number: kinds for number, kinds in met.items() if len(kinds) > 1}
 
 
 def _labels(samples: pd.DataFrame, at: Codes, names: list[str]) -> pd.DataFrame:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from . import layout, standouts, statistics, summaries, suspects, verdicts
+from . import layout, per_tick, standouts, statistics, summaries, suspects, verdicts
+from .per_tick import Comparison
 from .suspects import Suspicion
 
 # In `overview`, the workload of a summary. No real workload has an empty name.
@@ -23,6 +24,7 @@ class Analysis:
     standouts: pd.DataFrame
     suspicions: list[Suspicion]
     negligible_pct: float
+    per_tick: list[Comparison]
 
 
 def analyse(
@@ -31,6 +33,7 @@ def analyse(
     negligible_pct: float = 1.0,
     planned_baselines: Mapping[str, str] | None = None,
 ) -> Analysis:
+    samples, ticks = per_tick.split(samples)
     arranged = layout.arrange(samples, baseline, planned_baselines or {})
     rows = verdicts.of_rows(arranged, negligible_pct)
     summary = summaries.of_rows(rows, arranged.trials, negligible_pct)
@@ -50,4 +53,5 @@ def analyse(
         standouts.find(overview, negligible_pct),
         suspects.find(rows, arranged.trials, negligible_pct),
         negligible_pct,
+        per_tick.compare(ticks, rows, baseline),
     )

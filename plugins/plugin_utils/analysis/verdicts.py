@@ -27,8 +27,10 @@ def of_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     base = layout.rows["base"].to_numpy()
     rows = pd.concat([layout.rows, statistics.compare(layout.trials, base)], axis=1)
     spoilt = rows["bad_value"].notna().to_numpy()
-    rows.loc[spoilt | spoilt[base], ["difference", "error", "df"]] = np.nan
-    rows.loc[spoilt | spoilt[base], "test"] = ""
+    incomparable = spoilt | spoilt[base]
+    incomparable[list(layout.unlike)] = True
+    rows.loc[incomparable, ["difference", "error", "df"]] = np.nan
+    rows.loc[incomparable, "test"] = ""
     sign = np.where(rows["better"] == HIGHER, -1.0, 1.0)
     # Twelve digits undo the round trip through the logarithm: 89 comes back as 89.
     value = np.exp(sign * rows["mean_cost"].to_numpy())
@@ -36,7 +38,10 @@ def of_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     rows["change_pct"] = percent(sign * rows["difference"].to_numpy())
     rows = with_verdicts(rows, negligible_pct)
     rows["verdict"] = rows["verdict"].where(rows["trials"] > 0, MISSING)
-    rows["note"] = _notes(rows, negligible_pct)
+    notes = _notes(rows, negligible_pct)
+    for row, works in layout.unlike.items():
+        notes[row] = f"no overhead: the trials did different work ({'; '.join(works[:3])})"
+    rows["note"] = notes
     return rows
 
 

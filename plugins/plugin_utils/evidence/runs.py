@@ -16,6 +16,7 @@ from ..planning.planner import identity
 from ..proof.checks import fingerprint
 from ..runfolder import HostFolder, RunFolder, Slot, read_trial
 from ..samples import frame
+from ..samples.rows import Row, described, of_measurements
 from ..workloads.workload import Workload
 from .dataset import Dataset, Gap, HostRecord
 from .trials import Judged, judge
@@ -23,8 +24,6 @@ from .trials import Judged, judge
 # Fewer stolen ticks than this are within the counters' resolution.
 MIN_STEAL_TICKS = 5
 _DAMAGE = (InputError, KeyError, TypeError, IndexError, AttributeError)
-
-Row = dict[str, Any]
 
 
 def read(run: RunFolder) -> Dataset:
@@ -110,13 +109,12 @@ class _HostReader:
             state = hashlib.sha256(repr(fingerprint(trial["before"])).encode()).hexdigest()[:12]
             of_trial = {"boot": trial["token"], "round": trial["round"], "state": f"s{state}"}
             of_trial |= _noise(trial, workload.name)
-            for repeat in judged.repeats[workload.name]:
-                for each in repeat:
-                    yield {**shared, **of_trial, **_described(each.metric), "value": each.value}
+            for row in of_measurements([each for repeat in judged.repeats[workload.name] for each in repeat]):
+                yield {**shared, **of_trial, **row}
         if not usable:
             # An empty value keeps the config's row in the table, as `missing`.
             for metric in metrics:
-                yield {**shared, **_described(metric), "boot": "", "state": "", "value": math.nan}
+                yield {**shared, **described(metric), "boot": "", "state": "", "value": math.nan}
 
     def _spares_computation(self, config: Config) -> bool:
         """Whether, against the baseline, a config changes nothing that slows plain computation."""
@@ -170,16 +168,14 @@ def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
     )
 
 
-def _described(metric: Metric) -> Row:
-    primary = frame.YES if metric.primary else frame.NO
-    return {"metric": metric.name, "unit": metric.unit, "better": metric.better, "primary": primary}
-
-
 def _noise(trial: Mapping[str, Any], workload: str) -> Row:
     before, after = (trial["workloads"][workload][moment] for moment in ("noise_before", "noise_after"))
     stolen, busy = (after[ticks] - before[ticks] for ticks in ("steal_ticks", "busy_ticks"))
     counted = None not in (before["throttle_events"], after["throttle_events"])
-    return {
+    # The load average trails, so the one at the end covers the workload. Clocks are sampled at both ends.
+    clocks = [moment["max_mhz"] for moment in (before, after) if moment.get("max_mhz")]
+    rare = {"load": after.get("load"), "mhz": max(clocks, default=None)}
+    return {name: value for name, value in rare.items() if value is not None} | {
         "steal_pct": round(100 * stolen / (stolen + busy), 2) if stolen >= MIN_STEAL_TICKS else 0.0,
         "throttle_events": after["throttle_events"] - before["throttle_events"] if counted else math.nan,
         "busy_cpus": trial["settled"]["busy_cpus"],

@@ -1,10 +1,11 @@
-"""JSON and XML as tools write them: after notes, several to a file, or cut short."""
+"""Text, JSON and XML as tools write them: after notes, several to a file, or cut short."""
 
 import json
 import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 from xml.etree import ElementTree
 
@@ -71,3 +72,10 @@ def number(value: object) -> float:
     if parsed is None or not math.isfinite(parsed) or parsed < 0:
         raise InputError(f"it has '{str(value)[:40]}' where a result should be")
     return parsed
+
+
+def sections(text: str, opening: re.Pattern[str], content: re.Pattern[str]) -> list[str]:
+    """Split the outputs that were appended to one file. What precedes the first counts only if it has content."""
+    starts = [found.start() for found in opening.finditer(text)]
+    parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+    return parts if not starts or content.search(parts[0]) else parts[1:]

@@ -28,6 +28,10 @@ ROW_FIELDS = [
     ),
 ]
 SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *_RESULT]
+PER_TICK_FIELDS = [
+    *("host", "kernel", "workload", "config", "baseline", "ticks", "runs", "baseline_runs"),
+    *("minimum_pct", "sum_pct", "sum_as_stated_pct", "notes"),
+]
 
 
 def write(content: Content, folder: Path) -> None:
@@ -48,6 +52,11 @@ def write(content: Content, folder: Path) -> None:
             for host in content.dataset.hosts.values()
         ],
     }
+    if analysis.per_tick:
+        document["per_tick"] = [
+            {name: None if (value := getattr(each, name)) == "" else value for name in PER_TICK_FIELDS}
+            for each in analysis.per_tick
+        ]
     # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.
     parts = (f"{json.dumps(key)}: {_lines(value)}" for key, value in document.items())
     (folder / "overhead.json").write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")

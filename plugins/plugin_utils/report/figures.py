@@ -3,6 +3,8 @@
 import io
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import matplotlib
@@ -71,15 +73,25 @@ def draw(analysis: Analysis) -> list[Plot]:
         subjects = [(fleet.workload_title(str(name)), rows.assign(label=rows["host"])) for name, rows in groups]
     named = analysis.standouts.loc[analysis.standouts["kind"] == "host", "name"].tolist()[:MOST_NAMED]
     plots = []
+    with styled():
+        for number, (subject, rows) in enumerate(subjects, 1):
+            title = f"{shortened(subject, 45)}: overhead against {shortened(fleet.against(rows), 36)}"
+            name = "all" if rows["workload"].iloc[0] == ALL_WORKLOADS else slug(subject)
+            stem = f"overhead-{number}-{name}".rstrip("-")
+            plots.append(_plot(stem, title, rows, series, named, left_out))
+    return plots
+
+
+@contextmanager
+def styled() -> Iterator[None]:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         # The SVG leaves such letters to the reader's fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        for number, (subject, rows) in enumerate(subjects, 1):
-            title = f"{_short(subject, 45)}: overhead against {_short(fleet.against(rows), 36)}"
-            slug = "all" if rows["workload"].iloc[0] == ALL_WORKLOADS else re.sub(r"[^a-z0-9]+", "-", subject.lower())
-            stem = f"overhead-{number}-{slug[:40]}".rstrip("-")
-            plots.append(_plot(stem, title, rows, series, named, left_out))
-    return plots
+        yield
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40]
 
 
 def _plot(stem: str, title: str, rows: pd.DataFrame, series: list[str], named: list[str], left_out: int) -> Plot:
@@ -105,7 +117,7 @@ def _plot(stem: str, title: str, rows: pd.DataFrame, series: list[str], named: l
     for ax, (kernel, _) in zip(axes, panels, strict=True):
         ax.set_title(kernel, loc="left", fontsize=9.5)
     _frame(figure, title, rows, series, left_out)
-    return Plot(stem, title, _saved(figure, "png"), _saved(figure, "svg"), dense)
+    return Plot(stem, title, saved(figure, "png"), saved(figure, "svg"), dense)
 
 
 def _panels(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
@@ -114,7 +126,7 @@ def _panels(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     if len(kernels) == 1:
         return [("", rows)]
     own = kernels if len(kernels) <= MOST_PANELS else kernels[: MOST_PANELS - 1]
-    panels = [(f"Kernel {_short(kernel or 'not given', 26)}", rows[rows["kernel"] == kernel]) for kernel in own]
+    panels = [(f"Kernel {shortened(kernel or 'not given', 26)}", rows[rows["kernel"] == kernel]) for kernel in own]
     rest = rows[~rows["kernel"].isin(own)]
     return (
         [*panels, ("Other kernels", rest.assign(label=rest["label"] + ", " + rest["kernel"]))] if len(rest) else panels
@@ -151,7 +163,7 @@ def _labelled_points(ax: Axes, rows: pd.DataFrame, series: list[str], limits: tu
                 size=8.5,
                 bbox=_OVER_LINES,
             )
-    ax.set_yticks(range(len(labels)), [_short(label, 32) for label in labels])
+    ax.set_yticks(range(len(labels)), [shortened(label, 32) for label in labels])
     ax.set(xlim=limits, ylim=(len(labels) - 0.5, -0.5))
     ax.axvline(0, color=INK, linewidth=0.8)
     ax.grid(axis="x")
@@ -173,12 +185,12 @@ def _hosts_in_order(ax: Axes, rows: pd.DataFrame, series: list[str], named: list
         side = "right" if place[label] > len(hosts) / 2 else "left"
         point = (place[label], own.max())
         ax.plot(*point, "o", markersize=8, markerfacecolor="none", markeredgecolor=INK)
-        ax.annotate(_short(label, 24), point, (0, 6), textcoords="offset points", ha=side, size=8.5, weight="bold")
+        ax.annotate(shortened(label, 24), point, (0, 6), textcoords="offset points", ha=side, size=8.5, weight="bold")
     bands = place.groupby(hosts["cpu"], sort=False).agg(["min", "max"])
     for first, last in bands.iloc[1 : 4 * fleet.FEW_HOSTS : 2].itertuples(index=False):
         ax.axvspan(first - 0.5, last + 0.5, color=INK, alpha=0.05, linewidth=0)
     wide = bands[(bands["max"] - bands["min"] + 1 >= len(hosts) / 14) & (bands.index != "")]
-    names = [_short(fleet.cpu_model(str(cpu)), 26) for cpu in wide.index]
+    names = [shortened(fleet.cpu_model(str(cpu)), 26) for cpu in wide.index]
     ax.set_xticks(wide.mean(axis=1), names, rotation=25, ha="right", rotation_mode="anchor", size=8.5)
     ax.set_xlabel(f"{len(hosts):,} hosts, by {'CPU and ' * (len(bands) > 1)}overhead")
     ax.axhline(0, color=INK, linewidth=0.8)
@@ -189,30 +201,34 @@ def _frame(figure: Figure, title: str, rows: pd.DataFrame, series: list[str], le
     emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == "emulated").any())
     figure.suptitle(title + emulated, x=0.01, ha="left", weight="bold", size=11)
     handles = [Line2D([], [], color=colour, marker=marker) for colour, marker in zip(COLOURS, MARKERS, strict=True)]
-    legend = figure.legend(
+    legend(figure, handles, series, f"{left_out} more in the tables" if left_out else None)
+
+
+def legend(figure: Figure, handles: list[Line2D], series: list[str], title: str | None = None) -> None:
+    drawn = figure.legend(
         handles[: len(series)],
         [" "] * len(series),
         loc="outside lower center",
         ncols=_legend_columns(series),
         frameon=False,
-        title=f"{left_out} more in the tables" if left_out else None,
+        title=title,
     )
     # Set afterwards, because matplotlib drops a label that starts with an underscore.
-    for text, name in zip(legend.get_texts(), series, strict=True):
-        text.set_text(_short(name, 52))
+    for text, name in zip(drawn.get_texts(), series, strict=True):
+        text.set_text(shortened(name, 52))
 
 
 def _legend_columns(series: list[str]) -> int:
     return max(2, min(4, 100 // (max(map(len, series)) + 6)))
 
 
-def _short(text: str, most: int) -> str:
+def shortened(text: str, most: int) -> str:
     """Cut from the middle: host names differ at their start, and configs at their end."""
     text = one_line(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
 
 
-def _saved(figure: Figure, kind: str) -> bytes:
+def saved(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
     # The layout is worked out once, for the first format.

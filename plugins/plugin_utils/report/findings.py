@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from ..analysis.per_tick import ALL_MAPS
 from ..analysis.run import ALL_WORKLOADS, Analysis
 from ..analysis.statistics import ALPHA
 from ..analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from ..evidence.dataset import Dataset
 from ..model.text import count, some
-from .notation import interval, percent, signed_percent
+from .notation import fine_percent, interval, percent, signed_percent
 
 MOST_CONFIGS = 5
 MOST_STANDOUTS = 3
@@ -37,6 +38,7 @@ class Finding:
 def of(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     results = [
         *_costs(analysis),
+        *_per_tick(analysis),
         *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS]),
     ]
     if len(analysis.standouts) > MOST_STANDOUTS:
@@ -53,6 +55,8 @@ def of(dataset: Dataset, analysis: Analysis) -> list[Finding]:
 
 def scope(analysis: Analysis) -> str:
     rows = analysis.rows
+    if rows.empty and analysis.per_tick:
+        return f"Per-tick timings of {count(len({each.workload for each in analysis.per_tick} - {ALL_MAPS}), 'map')}"
     measured = rows[rows["trials"] > 0]
     trials = int(measured.groupby("member")["trials"].max().sum())
     sizes = [count(measured[name].nunique(), name) for name in ("host", "config", "workload")]
@@ -98,6 +102,19 @@ def _costs(analysis: Analysis) -> Iterator[str]:
             yield _cost(group, overall, analysis.negligible_pct, f" on {group['host'].iloc[0]}" * on_one_of_many)
     if len(groups) > MOST_CONFIGS:
         yield f"The tables have {count(len(groups) - MOST_CONFIGS, 'more comparison')}, with smaller differences."
+
+
+def _per_tick(analysis: Analysis) -> Iterator[str]:
+    # A config's last comparison on a host is over all its maps.
+    overall = {(each.host, each.kernel, each.config): each for each in analysis.per_tick if each.ticks}
+    several = len({host for host, _, _ in overall}) > 1
+    for each in list(overall.values()) if len(overall) <= MOST_CONFIGS else []:
+        figures = [
+            f"no figure by {name}" if value is None else f"an overhead of {fine_percent(value)}% by {name}"
+            for name, value in (("minimum", each.minimum_pct), ("sum", each.sum_pct))
+        ]
+        where = f" on {each.host}" * several
+        yield f"Tick by tick in Factorio{where}, against '{each.baseline}', '{each.config}' has {some(figures)}."
 
 
 def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, where: str) -> str:
@@ -157,6 +174,8 @@ def _cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
     if untested.any():
         which = "These figures" if untested.all() else "Some figures"
         yield f"{which} have no interval, for want of repeated trials that vary: how sure they are is unknown."
+    if doubted := {each.host: None for each in analysis.per_tick if each.sum_as_stated_pct is not None}:
+        yield f"Factorio's per-tick sums on {some(list(doubted))} cannot come from the stated number of runs."
     if emulated := rows.loc[rows["machine"] == "emulated", "host"].unique().tolist():
         yield f"Emulated: {some(emulated)}. Such timings show Sidelab working, not what a CPU pays."
     if refused := [name for name, host in dataset.hosts.items() if host.status == "refused"]:

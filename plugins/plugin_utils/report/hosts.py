@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from ..analysis.per_tick import Comparison
 from ..analysis.run import Analysis
 from ..analysis.suspects import Suspicion
 from ..evidence.dataset import Dataset, Gap, HostRecord
@@ -103,6 +104,9 @@ def sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
         section.tables += [_table(list(table), suffix) for _, table in groupby(rows, lambda row: row["table"])]
         if len(summaries[machine]) > 1 and summaries[machine][0]["workloads"] > 1:
             section.tables.append(_summary(summaries[machine], suffix))
+    for (host, kernel), comparisons in groupby(analysis.per_tick, lambda each: (each.host, each.kernel)):
+        suffix = f", kernel {kernel}" if kernel and several_kernels.get(host, True) else ""
+        found.setdefault(host, HostSection(host)).tables.append(_per_tick(list(comparisons), suffix))
     for suspicion in analysis.suspicions:
         found[suspicion.host].suspicions.append(suspicion)
     for gap in dataset.gaps:
@@ -144,6 +148,27 @@ def _summary(rows: list[Row], suffix: str) -> Table:
     columns = {"Configuration": [row["config"] for row in rows], **_overhead_columns(rows)}
     columns["Verdict"] = [row["verdict"] for row in rows]
     return _from_columns(f"Geometric mean of {count(rows[0]['workloads'], 'workload')}{suffix}", columns, [], [], "")
+
+
+def _per_tick(comparisons: list[Comparison], suffix: str) -> Table:
+    names = [each.workload or "All maps" for each in comparisons]
+    cells = [
+        [each.config, name, f"{each.ticks:,}" if each.ticks else notation.ABSENT, f"{each.runs:,}"]
+        for each, name in zip(comparisons, names, strict=True)
+    ]
+    concerned = defaultdict(list)
+    for row, each, name in zip(cells, comparisons, names, strict=True):
+        row += [f"{each.baseline_runs:,}", *map(notation.fine_percent, (each.minimum_pct, each.sum_pct))]
+        for note in each.notes if each.workload else []:
+            concerned[each.config, note].append(name)
+    notes = [f"'{config}' on {some(maps, 3)}: {note}." for (config, note), maps in concerned.items()]
+    return Table(
+        f"Factorio tick by tick{suffix}: overhead against '{comparisons[0].baseline}'",
+        ["Configuration", "Map", "Ticks", "Runs", "Baseline's runs", "By minimum (%)", "By sum (%)"],
+        cells,
+        [False, False, *[True] * 5],
+        [*notes, "Each figure is the mean of the ticks' ratios. Ticks are not trials, and give no interval."],
+    )
 
 
 def _overhead_columns(rows: list[Row]) -> dict[str, list[str]]:

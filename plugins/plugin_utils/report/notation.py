@@ -14,6 +14,11 @@ def percent(value: float) -> str:
     return f"{round(value, 1) + 0.0:.1f}"
 
 
+def fine_percent(value: float | None) -> str:
+    """Two decimals, for the per-tick estimators, whose published figures have them."""
+    return ABSENT if value is None else f"{round(value, 2) + 0.0:.2f}"
+
+
 def signed_percent(value: float) -> str:
     return f"{'+' if value >= 0.05 else ''}{percent(value)}%"
 

@@ -2,13 +2,14 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 import jinja2
 
-from . import dots, findings, fleet, heatmap, host_facts, notation
+from . import dots, findings, fleet, heatmap, host_facts, notation, tick_plots
 from .content import Content
 from .figures import Plot
 from .host_facts import StateTable
@@ -29,7 +30,7 @@ class HostPart:
     standouts: list[str]
 
 
-def render(content: Content, plots: list[Plot]) -> str:
+def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = ()) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -42,6 +43,8 @@ def render(content: Content, plots: list[Plot]) -> str:
     return environment.get_template("page.html.j2").render(
         content=content,
         plots=plots,
+        ticks=ticks,
+        ticks_left_out=len(tick_plots.subjects(content.analysis)) - len(ticks),
         heat=heatmap.build(content.analysis),
         steps=heatmap.STEPS,
         strips=dots.build(content.analysis),

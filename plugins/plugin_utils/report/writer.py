@@ -12,7 +12,7 @@ from ..model.errors import InputError
 from ..runfolder import RunFolder
 from ..samples.reading import Hints
 from ..samples.writing import write_samples
-from . import data_files, figures, markdown, page, terminal
+from . import data_files, figures, markdown, page, terminal, tick_plots
 from .content import Content, compose
 
 FILES = (
@@ -60,11 +60,12 @@ def write(request: Request) -> Written:
         for name, text in markdown.render(content).items():
             (draft / name).write_text(text, encoding="utf-8")
         plots = figures.draw(content.analysis)
+        ticks = tick_plots.draw(content.analysis)
         (draft / "plots").mkdir()
-        for plot in plots:
+        for plot in (*plots, *ticks):
             (draft / "plots" / f"{plot.stem}.png").write_bytes(plot.png)
             (draft / "plots" / f"{plot.stem}.svg").write_bytes(plot.svg)
-        (draft / "report.html").write_text(page.render(content, plots), encoding="utf-8")
+        (draft / "report.html").write_text(page.render(content, plots, ticks), encoding="utf-8")
         ours = [name for name in FILES if name not in spared]
         (request.out / MANIFEST).write_text("\n".join(ours) + "\n")
         for name in ours:

@@ -14,6 +14,9 @@ NOISE = ("steal_pct", "throttle_events", "busy_cpus")
 COLUMNS = (*CORE, *LABELS, *NOISE)
 NUMERIC = ("value", "round", *NOISE)
 TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
+# Few sources have these, and a table of the others does not carry them at all.
+RARE_NUMERIC = ("load", "mhz", "tick", "runs")
+RARE = (*RARE_NUMERIC, "work_done")
 MACHINE_KINDS = ("physical", "virtual", "emulated")
 YES, NO = "yes", "no"
 
@@ -28,7 +31,13 @@ def complete(frame: pd.DataFrame) -> pd.DataFrame:
             columns[name] = frame[name].to_numpy(float) if name in frame else np.full(len(frame), np.nan)
         else:
             columns[name] = pd.Categorical(frame[name]) if name in frame else constant("", len(frame))
+    for name in (name for name in RARE if name in frame):
+        columns[name] = frame[name].to_numpy(float) if name in RARE_NUMERIC else _labels(frame[name])
     return pd.DataFrame(columns, copy=False)
+
+
+def _labels(column: "pd.Series[Any]") -> "pd.Categorical[str]":
+    return pd.Categorical(column if column.dtype == "category" else column.fillna(""))
 
 
 def constant(text: str, length: int) -> "pd.Categorical[str]":
@@ -45,10 +54,14 @@ def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     frames = [frame for frame in frames if len(frame)] or frames[:1]
     if len(frames) == 1:
         return frames[0]
-    columns: dict[str, object] = {name: np.concatenate([frame[name] for frame in frames]) for name in NUMERIC}
-    for name in TEXT:
-        columns[name] = pd.api.types.union_categoricals([frame[name] for frame in frames])
-    return pd.DataFrame(columns)[list(COLUMNS)]
+    columns: dict[str, object] = {}
+    for name in (name for name in (*COLUMNS, *RARE) if any(name in frame for frame in frames)):
+        if name in (*NUMERIC, *RARE_NUMERIC):
+            columns[name] = np.concatenate([frame.get(name, np.full(len(frame), np.nan)) for frame in frames])
+        else:
+            parts: list[Any] = [frame.get(name, constant("", len(frame))) for frame in frames]
+            columns[name] = pd.api.types.union_categoricals(parts)
+    return pd.DataFrame(columns)
 
 
 def group_codes(*keys: "pd.Series[str] | Codes") -> Codes:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..model.errors import InputError
 from ..model.metric import direction_of_heading, direction_of_unit
-from .frame import COLUMNS
+from .frame import COLUMNS, RARE
 
 SEPARATORS = (",", ";", "\t", "|")
 MAX_LINES_ABOVE = 100
@@ -108,6 +108,10 @@ def _positions(cells: list[str]) -> dict[str, int]:
         measured = [at for at in others if _sounds_measured(cells[at])] or others
         if len(measured) == 1:
             positions["value"] = measured[0]
+    # These are everyday words, which may as well head the values themselves.
+    for position, cell in enumerate(cells):
+        if cell.lower() in RARE and position != positions.get("value"):
+            positions.setdefault(cell.lower(), position)
     return positions
 
 

@@ -41,7 +41,7 @@ def parse(text: str, hints: Hints) -> pd.DataFrame:
     top = text[:2_000_000].split("\n", header.MAX_LINES_ABOVE + 200)[: header.MAX_LINES_ABOVE + 200]
     head = header.find(top)
     table = _table(text, top, head, hints)
-    for name in frame.TEXT:
+    for name in (*frame.TEXT, "work_done"):
         if name in table:
             table[name] = _tidy_labels(table[name], name)
     table = _without_filler(table, head)
@@ -177,6 +177,11 @@ def _parse_numbers(table: pd.DataFrame, head: Header, hints: Hints) -> None:
         if name == "value" and (units != "").any():
             stated = table["unit"].astype(str) if "unit" in table else head.unit
             table["unit"] = pd.Categorical(np.where(units != "", units, stated))
+    for name in (name for name in frame.RARE_NUMERIC if name in table):
+        try:
+            table[name] = cells.parse(table[name], head.separator, hints.decimal)[0]
+        except cells.CellError:
+            del table[name]  # a user's own column of that name, such as a load of "heavy"
     if "round" in table:
         table["round"] = _round_numbers(table["round"])
 

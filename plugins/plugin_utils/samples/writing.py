@@ -1,6 +1,9 @@
 """CSV files that open in a spreadsheet as text, never as formulas."""
 
+import csv
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
@@ -28,9 +31,24 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     safe.to_csv(path, index=False, encoding="utf-8" if plain else "utf-8-sig", lineterminator="\n")
 
 
+def write_rows(rows: Iterable[Mapping[str, object]], columns: Sequence[str], file: TextIO) -> None:
+    def cell(value: object) -> str:
+        return as_text(value) if isinstance(value, str) else f"{value:.15g}"
+
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([cell(row.get(name, "")) for name in columns] for row in rows)
+
+
 def write_samples(samples: pd.DataFrame, path: Path) -> None:
     def has_content(name: str) -> bool:
-        return bool((samples[name].notna() if name in frame.NUMERIC else samples[name] != "").any())
+        return bool((samples[name] != "" if samples[name].dtype == "category" else samples[name].notna()).any())
 
-    table = samples[[name for name in frame.COLUMNS if name in frame.CORE or has_content(name)]]
-    write_table(table.assign(round=table["round"].astype("Int64")), path)
+    table = samples[[name for name in samples.columns if name in frame.CORE or has_content(name)]]
+    counts = [name for name in ("tick", "runs") if name in table and _is_whole(table[name])]
+    write_table(table.astype(dict.fromkeys(["round", *counts], "Int64")), path)
+
+
+def _is_whole(column: "pd.Series[float]") -> bool:
+    known = column.dropna()
+    return bool((known.between(0, 1e9) & (known % 1 == 0)).all())

@@ -1,0 +1,1 @@
+"""From other tools' result files to samples."""

@@ -1,0 +1,127 @@
+"""Decide what counts as a trial among imported files, and give the rows of their samples CSV."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..model.errors import InputError, located
+from ..model.text import read_text, some
+from ..model.values import choices_hint
+from ..parsers.base import Measurement, Results
+from ..samples import frame
+from ..samples.rows import Row, of_measurements
+from . import tools
+
+MAX_MIB = 64
+MAX_NAME_LENGTH = 300
+# Always the same, so that the output of several imports can be appended to one file.
+COLUMNS = (*frame.CORE, "primary", "work_done", "tick", "runs", "file")
+
+
+@dataclass(frozen=True)
+class Request:
+    files: Sequence[Path]
+    host: str
+    config: str
+    workload: str | None = None
+    # Which of a Phoronix file's systems to take; all, if none is named.
+    systems: Sequence[str] = ()
+
+
+@dataclass
+class Imported:
+    rows: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Trial:
+    path: Path
+    parts: list[Results]
+
+
+def load(request: Request) -> Imported:
+    imported = Imported()
+    trials: dict[str, _Trial] = {}
+    for path in request.files:
+        with located(str(path)):
+            found, notes = _trials_in(path, request)
+        for boot, trial in found.items():
+            if boot in trials:
+                which = f"its system '{trial.parts[0].system}'" if trial.parts[0].system else "it"
+                notes.append(f"{which} has the same results as {trials[boot].path}, and counts once")
+            trials.setdefault(boot, trial)
+        imported.notes += [f"{path}: {note}" for note in dict.fromkeys(notes)]
+    drives = sorted({part.device for trial in trials.values() for part in trial.parts} - {""})
+    apart = len(drives) > 1 and not request.workload
+    if apart:
+        imported.notes.append(
+            f"the drives {some(drives)} are each a workload. If they are one, name it with --workload"
+        )
+    for boot, trial in trials.items():
+        shared = {"host": request.host, "config": request.config, "boot": boot, "file": trial.path.name}
+        for workload, measurements in _workloads(trial, request.workload, apart).items():
+            imported.rows += [{**shared, "workload": workload, **row} for row in of_measurements(measurements)]
+    return imported
+
+
+def _trials_in(path: Path, request: Request) -> tuple[dict[str, _Trial], list[str]]:
+    text = read_text(path, MAX_MIB)
+    parts = _chosen(tools.read(text), request.systems)
+    content = _digest(" ".join(text.split()))
+    trials: dict[str, _Trial] = {}
+    for part in parts:
+        if part.workloads:
+            # Named by content, so that a file imported twice is still one trial when the CSVs meet in a report.
+            boot = _digest(repr((request.host, request.config, request.workload, part.identity or content)))
+            trials.setdefault(boot, _Trial(path, [])).parts.append(part)
+    notes = [f"{part.system}: {note}" if len(trials) > 1 else note for part in parts for note in part.notes]
+    if not trials:
+        raise InputError(f"it has no score: {notes[0] if notes else 'no test has a result'}")
+    if len(trials) > 1 and not request.systems:
+        _require_one_setup(parts)
+        notes.append(
+            f"each of its systems ({some([part.system for part in parts])}) counts as a trial of '{request.config}'. "
+            "If they are different configs, import each with --system"
+        )
+    return trials, notes
+
+
+def _chosen(parts: list[Results], wanted: Sequence[str]) -> list[Results]:
+    systems = [part.system for part in parts if part.system]
+    if wanted and not systems:
+        raise InputError("it names no systems. --system is for Phoronix files")
+    for name in wanted:
+        if name not in systems:
+            raise InputError(f"it has no system named '{name}'. {choices_hint(name, systems)}")
+    return [part for part in parts if not wanted or part.system in wanted]
+
+
+def _require_one_setup(parts: list[Results]) -> None:
+    first = parts[0]
+    for part in parts[1:]:
+        if differing := [key for key in first.setup | part.setup if first.setup.get(key) != part.setup.get(key)]:
+            raise InputError(
+                f"its systems '{first.system}' and '{part.system}' differ in {some(differing)}, so they are not "
+                f"trials of one config. Choose with --system among {some([each.system for each in parts], 20)}"
+            )
+
+
+def _workloads(trial: _Trial, chosen: str | None, by_drive: bool) -> dict[str, list[Measurement]]:
+    several = len({name for part in trial.parts for name in part.workloads}) > 1
+    found: dict[str, list[Measurement]] = {}
+    for part in trial.parts:
+        for name, measurements in part.workloads.items():
+            if chosen:
+                name = f"{chosen}: {name}" if several else chosen
+            elif by_drive:
+                name = f"{name} {part.device}".strip()
+            if len(name) > MAX_NAME_LENGTH:
+                name = f"{name[:MAX_NAME_LENGTH]}... {_digest(name)}"
+            found.setdefault(name, []).extend(measurements)
+    return found
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,87 @@
+"""Factorio tick by tick: a figure for each host and map, with each estimator's times above its overheads."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from ..analysis import estimators
+from ..analysis.estimators import Curves
+from ..analysis.per_tick import Comparison
+from ..analysis.run import Analysis
+from .figures import COLOURS, INK, Plot, legend, saved, shortened, slug, styled
+
+MOST_FIGURES = 12
+# More points than this are lighter as pixels.
+MOST_AS_LINES = 3000
+
+
+def subjects(analysis: Analysis) -> list[list[Comparison]]:
+    found: dict[tuple[str, str, str], list[Comparison]] = {}
+    for each in analysis.per_tick:
+        if each.minimum or each.mean:
+            found.setdefault((each.host, each.kernel, each.workload), []).append(each)
+    return list(found.values())
+
+
+def draw(analysis: Analysis) -> list[Plot]:
+    if not analysis.per_tick:
+        return []
+    emulated = set(analysis.rows.loc[analysis.rows["machine"] == "emulated", "host"])
+    with styled():
+        return [
+            _plot(number, configs[: len(COLOURS)], configs[0].host in emulated)
+            for number, configs in enumerate(subjects(analysis)[:MOST_FIGURES], 1)
+        ]
+
+
+def _plot(number: int, configs: list[Comparison], emulated: bool) -> Plot:
+    first = configs[0]
+    kernel = f", kernel {shortened(first.kernel, 24)}" if first.kernel else ""
+    title = f"{shortened(first.workload, 36)} on {shortened(first.host, 24)}{kernel}: tick by tick"
+    figure = Figure((9, 5.6), layout="constrained")
+    axes = figure.subplots(2, 2, sharex=True, sharey="row", height_ratios=(3, 2))
+    _estimator(axes[0, 0], axes[1, 0], "By minimum: each tick's fastest run", [each.minimum for each in configs])
+    _estimator(axes[0, 1], axes[1, 1], "By sum: each tick's mean over the runs", [each.mean for each in configs])
+    _time_axis(axes[0, 0])
+    axes[1, 0].set_ylabel("Overhead (%)")
+    warning = "\nEmulated machine: not what a CPU pays" * emulated
+    figure.suptitle(title + warning, x=0.01, ha="left", weight="bold", size=11)
+    names = [f"{first.baseline} (baseline)", *(each.config for each in configs)]
+    legend(figure, [Line2D([], [], color=colour) for colour in (INK, *COLOURS)], names)
+    stem = f"overhead-ticks-{number}-{slug(first.workload)}".rstrip("-")
+    return Plot(stem, title, saved(figure, "png"), saved(figure, "svg"), first.ticks * len(names) > MOST_AS_LINES)
+
+
+def _estimator(times: Axes, overheads: Axes, title: str, configs: list[Curves | None]) -> None:
+    drawn = [(curves, colour) for curves, colour in zip(configs, COLOURS, strict=False) if curves]
+    times.set_title(title, loc="left", fontsize=9.5)
+    overheads.set_xlabel("Tick")
+    overheads.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    if not drawn:
+        times.text(0.5, 0.5, "No figure: see the table's note", ha="center", transform=times.transAxes)
+        return
+    times.plot(drawn[0][0].base / 1e6, color=INK, linewidth=1.1)
+    overheads.axhline(0, color=INK, linewidth=0.8)
+    for curves, colour in drawn:
+        times.plot(curves.own / 1e6, color=colour, linewidth=0.8)
+        overheads.plot(curves.per_tick_pct, color=colour, linewidth=0.6, alpha=0.6)
+        overheads.axhline(estimators.overhead_pct([curves]), color=colour, linewidth=1.4, linestyle="--")
+    means = ", ".join(f"{estimators.overhead_pct([curves]):.2f}%" for curves, _ in drawn)
+    overheads.set_title(shortened(f"Mean of the ticks (dashed): {means}", 60), loc="left", fontsize=9.5)
+    for ax in (times, overheads):
+        ax.grid(axis="y")
+
+
+def _time_axis(ax: Axes) -> None:
+    """The first tick after loading takes many times as long, and would flatten the rest."""
+    times = np.concatenate(
+        [line.get_ydata() for each in ax.get_shared_y_axes().get_siblings(ax) for line in each.lines]
+    )
+    ax.set_ylabel("wholeUpdate (ms)")
+    if times.max() > 4 * times.min():
+        ax.set_yscale("log")
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_minor_formatter(NullFormatter())
