@@ -164,3 +164,22 @@ class TestRuns:
         report(tmp_path, own)
         assert main(["report", str(tmp_path / "other.csv"), "--out", str(tmp_path)]) == 2
         assert own.read_text() == CYBERUS
+
+
+@pytest.mark.usefixtures("no_plots")
+def test_load_and_clock_reach_the_samples_where_a_run_has_them(tmp_path):
+    def change(trial):
+        record = trial["workloads"]["build"]
+        record["noise_before"] = {**record["noise_before"], "load": 0.1, "max_mhz": None}
+        record["noise_after"] = {**record["noise_after"], "load": 1.5, "max_mhz": 3400.0}
+
+    def columns(*sources):
+        report(tmp_path / "out", *sources)
+        with (tmp_path / "out/samples.csv").open() as file:
+            return {(row.get("load"), row.get("mhz")) for row in csv.DictReader(file)}
+
+    assert columns(write_run(tmp_path / "run", change=change)) == {("1.5", "3400.0")}
+    saved = shutil.copy(tmp_path / "out/samples.csv", tmp_path / "saved.csv")
+    own = write(tmp_path / "own.csv", "config,seconds,load\na,1,heavy\nb,2,heavy\n")
+    assert columns(own) == {(None, None)}
+    assert columns(saved, own) == {("1.5", "3400.0"), ("", "")}

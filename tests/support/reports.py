@@ -3,7 +3,9 @@
 import json
 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import planner
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
 
 from . import hosts
@@ -18,9 +20,9 @@ Spectre & Meltdown,89,s
 QUIET = {"busy_ticks": 0, "steal_ticks": 0, "throttle_events": 0}
 
 
-def report(out, *inputs):
+def report(out, *sources):
     """Run the command, and return overhead.json."""
-    assert main(["report", *map(str, inputs), "--out", str(out)]) == 0
+    assert main(["report", *map(str, sources), "--out", str(out)]) == 0
     return json.loads((out / "overhead.json").read_text())
 
 
@@ -63,3 +65,23 @@ def write_run(path, names=("db1",), rounds=3, stock=None, change=lambda trial: N
             change(trial)
             folder.store_trial(slot, trial, void=False)
     return path
+
+
+def imported(capsys, folder, config, *texts, options=()):
+    """Import each text as a file, and return the CSV and what was said beside it."""
+    paths = [folder / f"{config}-{number}.txt" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    capsys.readouterr()
+    status = main(["import", *map(str, paths), "--host", "pc", "--config", config, *options])
+    printed = capsys.readouterr()
+    assert status == (0 if printed.out else 2)
+    return printed
+
+
+def analysed(folder, *texts):
+    """A report's content from CSV texts, without the time that writing it takes."""
+    paths = [folder / f"samples-{number}.csv" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    return compose(inputs.load(paths), None, 1.0).analysis

@@ -13,6 +13,7 @@ from .documents import cut_short, expected_shape, number, sections, xml_elements
 _PARTS = ("Total", "Read", "Write")
 _OPENING = re.compile(r"Input parameters:")
 _RESULTS = re.compile(r"Results for timespan \d+:")
+_LAST_PERCENTILE = re.compile(r"^ ?max \|[^|]*\|[^|]*\| (N/A|\d+[.,]\d{3})", re.MULTILINE)
 _ERROR = re.compile(r"^ ?(ERROR\b.*|Error .*|There has been an error.*|The test was interrupted.*)", re.MULTILINE)
 
 
@@ -80,7 +81,7 @@ def _text_spans(text: str) -> Iterator[Results]:
         raise cut_short(f"it has the parameters of {len(spans)} time spans and the results of {len(outcomes)}")
     for parameters, outcome in zip(spans, outcomes, strict=True):
         flows = {part: _text_flow(outcome, part) for part in _PARTS}
-        if "%-ile" in outcome and not re.search(r"^ ?max \|.*\|.*\| (N/A|\d+[.,]\d{3})", outcome, re.MULTILINE):
+        if "measuring latency" in parameters and not _LAST_PERCENTILE.search(outcome):
             raise cut_short("its table of latencies has no end")
         shared, *targets = parameters.split("path: ")
         threads = int(re.findall(r"thread count: (\d+)", outcome)[0])
@@ -92,12 +93,13 @@ def _text_target(text: str, shared: str) -> _Target:
     mix = re.search(r"read/write ratio: \d+/(\d+)", text)
     # Early versions put the writes first.
     old_mix = re.search(r"write/read ratio: (\d+)/", text)
+    ratio = mix or old_mix
     return _Target(
         text.partition("\n")[0].strip("' "),
         int(partly[1]) if partly else 100 * ("using random I/O" in text),
         disk_profiles.size_in_bytes(re.findall(r"block size: (.+)", text)[0]),
         int(re.findall(r"outstanding I/O operations(?: per thread)?: (\d+)", shared + text)[0]),
-        int(ratio[1]) if (ratio := mix or old_mix) else 100 * ("performing write test" in text),
+        int(ratio[1]) if ratio else 100 * (re.findall(r"performing (read|write) test", text)[0] == "write"),
     )
 
 

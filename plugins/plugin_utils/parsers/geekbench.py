@@ -13,6 +13,7 @@ _KINDS = "Single-Core|Multi-Core|OpenCL|Vulkan|Metal|CUDA|RenderScript|Compute"
 _BANNER = re.compile(r"^[ \t]*Geekbench (\d+)\.\d", re.MULTILINE)
 _TOTAL = re.compile(rf"\b({_KINDS}) Score\b")
 _LINE = re.compile(r"([A-Za-z].{0,50}?):? (\d+|\d{1,3}(?:[,.]\d{3})+)(?: [\d.,]+ \S+)?")
+_ALIGNED = re.compile(r"( *)\S.{0,30} Score {2,}\d+")
 _ERROR = re.compile(r"\[.*:ERROR:.*workload.*|.*\bfailed validation\b.*|Error: (?!.*upload).*", re.IGNORECASE)
 _JSON = re.compile(r'"(multicore_score|document_version)"|"version" ?: ?"Geekbench')
 
@@ -60,7 +61,7 @@ def _of_text(text: str) -> Results:
     totals: Scores = {}
     tests: Scores = {}
     current = None
-    for line in (" ".join(line.split()) for line in text.splitlines()):
+    for line in (" ".join(line[:300].split()) for line in text.splitlines()):
         if _ERROR.match(line):
             raise InputError(f"Geekbench reports an error: {line[:200]}")
         if re.fullmatch(_KINDS, line):
@@ -77,10 +78,18 @@ def _of_text(text: str) -> Results:
                 current[name] = value
     if any(scores and kind not in totals for kind, scores in tests.items()):
         raise cut_short("its Benchmark Summary is missing or incomplete")
-    if len({len(totals[kind]) for kind in ("Single-Core", "Multi-Core") if kind in totals}) > 1:
+    if len({len(totals[kind]) for kind in ("Single-Core", "Multi-Core") if kind in totals}) > 1 or _loses_digits(text):
         raise cut_short("its Benchmark Summary is incomplete")
     banner = _BANNER.search(text)
     return _results(banner[1] if banner else "", totals, tests)
+
+
+def _loses_digits(text: str) -> bool:
+    """Scores are aligned on the right, which shows a file that ends inside one."""
+    *earlier, last = text.split("\n")
+    aligned = _ALIGNED.fullmatch(last)
+    fellows = [line for line in earlier if aligned and (found := _ALIGNED.fullmatch(line)) and found[1] == aligned[1]]
+    return bool(fellows) and len(last) < min(map(len, fellows))
 
 
 def _of_json(document: dict[str, Any]) -> Results:

@@ -41,9 +41,14 @@ def _plot(number: int, configs: list[Comparison], emulated: bool) -> Plot:
     kernel = f", kernel {shortened(first.kernel, 24)}" if first.kernel else ""
     title = f"{shortened(first.workload, 36)} on {shortened(first.host, 24)}{kernel}: tick by tick"
     figure = Figure((9, 5.6), layout="constrained")
-    axes = figure.subplots(2, 2, sharex=True, sharey="row", height_ratios=(3, 2))
-    _estimator(axes[0, 0], axes[1, 0], "By minimum: each tick's fastest run", [each.minimum for each in configs])
-    _estimator(axes[0, 1], axes[1, 1], "By sum: each tick's mean over the runs", [each.mean for each in configs])
+    both = {
+        "By minimum: each tick's fastest run": [each.minimum for each in configs],
+        "By sum: each tick's mean over the runs": [each.mean for each in configs],
+    }
+    known = [(name, curves) for name, curves in both.items() if any(curves)]
+    axes = figure.subplots(2, len(known), sharex=True, sharey="row", height_ratios=(3, 2), squeeze=False)
+    for column, (name, curves) in enumerate(known):
+        _estimator(axes[0, column], axes[1, column], name, curves)
     _time_axis(axes[0, 0])
     axes[1, 0].set_ylabel("Overhead (%)")
     warning = "\nEmulated machine: not what a CPU pays" * emulated
@@ -59,9 +64,6 @@ def _estimator(times: Axes, overheads: Axes, title: str, configs: list[Curves | 
     times.set_title(title, loc="left", fontsize=9.5)
     overheads.set_xlabel("Tick")
     overheads.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    if not drawn:
-        times.text(0.5, 0.5, "No figure: see the table's note", ha="center", transform=times.transAxes)
-        return
     times.plot(drawn[0][0].base / 1e6, color=INK, linewidth=1.1)
     overheads.axhline(0, color=INK, linewidth=0.8)
     for curves, colour in drawn:

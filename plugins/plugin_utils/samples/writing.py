@@ -46,7 +46,7 @@ def write_samples(samples: pd.DataFrame, path: Path) -> None:
 
     table = samples[[name for name in samples.columns if name in frame.CORE or has_content(name)]]
     counts = [name for name in ("tick", "runs") if name in table and _is_whole(table[name])]
-    write_table(table.astype(dict.fromkeys(["round", *counts], "Int64")), path)
+    write_table(table.assign(**{name: table[name].astype("Int64") for name in ("round", *counts)}), path)
 
 
 def _is_whole(column: "pd.Series[float]") -> bool:
