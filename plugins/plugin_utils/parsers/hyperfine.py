@@ -34,7 +34,7 @@ def _commands(commands: list[dict[str, Any]]) -> Results:
     seen: Counter[str] = Counter()
     for command in commands:
         name = " ".join(command["command"].split()) or "hyperfine"
-        if failed := [code for code in command.get("exit_codes") or [] if code != 0]:
+        if failed := [code for code in command.get("exit_codes") or [] if str(code) != "0"]:
             how = "was killed" if failed[0] is None else f"exited with {failed[0]}"
             raise InputError(f"hyperfine reports an error: '{name[:100]}' {how}, so its time means nothing")
         times = [Measurement(TIME, number(time)) for time in command.get("times") or [command["median"]]]
