@@ -82,7 +82,7 @@ def _of_jobs(jobs: list[Job]) -> Iterator[Flow]:
     # Without group_reporting, each of numjobs has its own entry.
     clones: dict[str, dict[int, list[Job]]] = defaultdict(lambda: defaultdict(list))
     for job in jobs:
-        if job["error"]:
+        if str(job["error"]) != "0":
             raise InputError(f"fio reports error {job['error']} in the job '{job['jobname']}'")
         clones[job["jobname"]][job["groupid"]].append(job)
     for name, groups in clones.items():
