@@ -19,13 +19,21 @@ def plain_name(text: str) -> str:
     return text
 
 
+def guest(text: str) -> str:
+    name, _, flavour = text.partition(":")
+    plain_name(name)
+    if flavour and flavour not in image.flavours():
+        raise argparse.ArgumentTypeError(f"the flavours are {', '.join(image.flavours())}")
+    return text
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m lab", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("demo", help="run the main job on two guests")
     start = commands.add_parser("up", help="start hosts and print the path of their SSH configuration")
     start.add_argument("site", type=plain_name)
-    start.add_argument("--guests", nargs="*", default=[], type=plain_name)
+    start.add_argument("--guests", nargs="*", default=[], type=guest, metavar="NAME[:FLAVOUR]")
     start.add_argument("--containers", nargs="*", default=[], type=plain_name)
     commands.add_parser("down", help="remove a site's hosts").add_argument("site", type=plain_name)
     arguments = parser.parse_args()

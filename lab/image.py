@@ -1,42 +1,70 @@
-"""The cached Debian system that guests and containers start from."""
+"""The cached Debian system that guests and containers start from, and the other flavours of guest."""
 
 import fcntl
 import hashlib
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 LAB = Path(__file__).resolve().parent
+FLAVOURS = LAB / "flavours"
 
 
-def recipe_digest() -> str:
-    """Name the image after its recipe, so that a changed recipe builds a new one."""
-    digest = hashlib.sha256()
-    for path in [LAB / "build-image", *sorted((LAB / "guest").rglob("*"))]:
+def flavours() -> list[str]:
+    return sorted(recipe.stem for recipe in FLAVOURS.glob("*.sh"))
+
+
+def ensure() -> Path:
+    """Return the folder with disk.qcow2, tree.tar and the login key, building it if need be."""
+    return _cached(f"image-{_digest(LAB / 'build-image', *sorted((LAB / 'guest').rglob('*')))}", _build_base)
+
+
+def ensure_flavour(flavour: str) -> Path:
+    """Return the folder with a flavour's disk.qcow2 and, under UEFI, its firmware. The base's key opens it."""
+    base, recipe = ensure(), FLAVOURS / f"{flavour}.sh"
+
+    def build(folder: Path) -> None:
+        print(f"Building the lab's {flavour} disk (once; about two minutes) ...", flush=True)
+        _as_root(LAB / "build-flavour", recipe, base, folder)
+
+    # Each build of the base has keys of its own.
+    keys = (base / "known_hosts").read_bytes()
+    digest = _digest(LAB / "build-flavour", recipe, *sorted((FLAVOURS / "files").iterdir()), start=keys)
+    return _cached(f"{flavour}-{digest}", build)
+
+
+def _digest(*recipe: Path, start: bytes = b"") -> str:
+    """An image is named after its recipe, so that a changed recipe builds a new one."""
+    digest = hashlib.sha256(start)
+    for path in recipe:
         if path.is_file() and path.suffix != ".pyc":
             digest.update(str(path.relative_to(LAB)).encode() + path.read_bytes())
     return digest.hexdigest()[:12]
 
 
-def ensure() -> Path:
-    """Return the folder with disk.qcow2, tree.tar and the login key, building it if need be."""
+def _cached(name: str, build: Callable[[Path], None]) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sidelab"
     cache.mkdir(parents=True, exist_ok=True)
-    image = cache / f"image-{recipe_digest()}"
-    with (cache / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not image.exists():
-            _build(image)
+    image = cache / name
+    if not image.exists():
+        with (cache / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not image.exists():
+                partial = image.with_suffix(".partial")
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                build(partial)
+                partial.rename(image)
     return image
 
 
-def _build(image: Path) -> None:
+def _build_base(folder: Path) -> None:
     print("Building the lab's Debian image (once; about two minutes) ...", flush=True)
-    partial = image.with_suffix(".partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir()
-    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", partial / "id_ed25519"], check=True)
-    as_root = [] if os.geteuid() == 0 else ["sudo"]
-    subprocess.run([*as_root, LAB / "build-image", partial], check=True)
-    partial.rename(image)
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / "id_ed25519"], check=True)
+    _as_root(LAB / "build-image", folder)
+
+
+def _as_root(*command: Path) -> None:
+    subprocess.run([*([] if os.geteuid() == 0 else ["sudo"]), *command], check=True)

@@ -11,12 +11,14 @@ SITES = image.LAB.parent / ".lab"
 
 
 def up(site: str, guest_names: Sequence[str] = (), container_names: Sequence[str] = ()) -> Path:
-    """Start fresh hosts, and return the SSH configuration that reaches them."""
+    """Start fresh hosts, and return the SSH configuration that reaches them. A guest is NAME or NAME:FLAVOUR."""
     down(site)
     built = image.ensure()
+    named = (guest.partition(":") for guest in guest_names)
+    disks = {name: image.ensure_flavour(flavour) if flavour else built for name, _, flavour in named}
     folder = SITES / site
     folder.mkdir(parents=True)
-    ports = {name: guests.start(name, folder, built) for name in guest_names}
+    ports = {name: guests.start(name, folder, disk) for name, disk in disks.items()}
     ports |= {name: containers.start(name, folder, built) for name in container_names}
     config = ssh.write_config(folder, built, ports)
     for name in ports:

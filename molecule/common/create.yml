@@ -8,7 +8,8 @@
       ansible.builtin.command:
         cmd: >-
           {{ ansible_playbook_python }} -m lab up {{ site }}
-          --guests {{ groups['guests'] | default([]) | join(' ') }}
-          --containers {{ groups['containers'] | join(' ') }}
+          --guests {% for name in groups['guests'] | default([]) %}
+          {{ name }}:{{ hostvars[name]['lab_flavour'] | default('') }}{% endfor %}
+          --containers {{ groups['containers'] | default([]) | join(' ') }}
         chdir: "{{ project }}"
       changed_when: true

@@ -1,4 +1,4 @@
-"""Reading GRUB's files. Writing them needs the real tools, and is in the Molecule scenarios."""
+"""Reading GRUB's files. The real tools write them in the Molecule scenarios."""
 
 from pathlib import Path
 
@@ -8,13 +8,10 @@ from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.disks im
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.loader import Request
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from support.hosts import write_tree
+from support.loaders import block
 
 CONFIG = (Path(__file__).parents[1] / "fixtures/grub.cfg").read_text()
 RUNNING = 'BOOT_IMAGE=/boot/vmlinuz-6.1 root=UUID=1234 ro mitigations=auto console=tty0 console=ttyS0 "note=two words"'
-
-
-def block(*lines):
-    return "\n".join(["# GRUB Environment Block", *lines, ""]).ljust(1024, "#")
 
 
 def mounts(filesystem, options="rw"):
