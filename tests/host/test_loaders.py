@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -132,6 +133,27 @@ def test_a_request_that_cannot_be_met_changes_nothing(host, changes, cause):
     with pytest.raises(HostError, match=cause):
         arm(root, kernel=NEW, early=True)
     assert snapshot(root) == before
+
+
+def test_a_disk_key_sealed_to_the_kernel_allows_other_options_but_no_other_kernel(host):
+    dump = json.dumps({"tokens": {"0": {"type": "systemd-tpm2", "tpm2-pcrs": [4, 7]}}})
+    root = host(
+        DEBIAN | {"etc/crypttab": "root UUID=1 none tpm2-device=auto", "bin/cryptsetup": f"#!/bin/sh\necho '{dump}'"}
+    )
+    found = one_shot.inspect(root)
+    assert found["hazards"] == []
+    assert "register 4" in found["against_other_kernels"]
+    assert arm(root, kernel=OLD)
+    with pytest.raises(HostError, match="register 4"):
+        arm(root, kernel=NEW)
+
+
+def test_an_early_initrd_is_read_from_the_device_that_the_kernel_is(host):
+    config = "set root=hd9\nsearch --set=root x\n" + layouts.debian_config("($root)/@/boot")
+    root = host(DEBIAN | {"boot/grub/grub.cfg": config})
+    arm(root, early=True)
+    first, second, _ = words_after("initrd", root / "boot/grub/custom.cfg")
+    assert (first, second) == ("($root)/@/boot/sidelab-early.cpio", "($root)/@/boot/intel-ucode.img")
 
 
 def test_an_early_initrd_is_not_copied_to_a_full_partition(host, monkeypatch):
@@ -319,7 +341,7 @@ def test_a_lost_disk_does_not_leave_the_others_armed(host):
 
 def test_versions_sort_as_the_specification_says():
     ordered = ["122.1", "123~rc1-1", "123", "123-a", "123-a.1", "123-1", "123-1.1", "123^post1", "123.a-1", "123.1-1"]
-    assert sorted(ordered[::-1], key=bls.version_key) == ordered
+    assert all(bls.version_key(lower) < bls.version_key(higher) for lower, higher in pairwise(ordered))
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import disks, efi, one_shot
 
-from support.hosts import write_tree
-
 OLD, NEW = "6.1.0-9", "6.12.3"
 CPIO = b"070701" + bytes(105)
 # The hosts' tools, as far as they are used here.
@@ -76,9 +74,7 @@ def mounted(*mounts):
 def build(root, files):
     """A value is text, bytes, a link's target as a Path, or None for no file."""
     tools = {"bin/grub-editenv": EDITENV, "bin/grub2-editenv": EDITENV, "bin/blkid": BLKID, "bin/zfs": ZFS}
-    for name in write_tree(root, tools).glob("bin/*"):
-        name.chmod(0o755)
-    for name, content in {"var/lib/other": "", "early.cpio": CPIO, **files}.items():
+    for name, content in {"var/lib/other": "", "early.cpio": CPIO, **tools, **files}.items():
         path = root / name
         path.unlink(missing_ok=True)
         if content is None:
@@ -88,6 +84,7 @@ def build(root, files):
             path.symlink_to(content)
         else:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
+            path.chmod(0o755 if name.startswith("bin/") else 0o644)
     return root
 
 

@@ -14,13 +14,14 @@ from . import grub_bls, grub_checks, grub_entry, grub_flags, grub_menu, grub_scr
 from .changes import INITRD_NAME, Changes
 from .disks import ESP, Disks
 from .grub_flags import NextEntry, OnEsp
-from .grub_script import Entry, has_variable, meaning
+from .grub_script import Entry, has_variable, meaning, quote
 from .loader import Loader, Request, Target
 
 DROP_ENTRY, DROP_CUSTOM_FILE = "grub_drop_entry", "grub_drop_file"
 BEGIN, END = "### BEGIN sidelab ###", "### END sidelab ###"
 # The newline before BEGIN is ours, so that taking the block out leaves the file as it was.
 _BLOCK = re.compile(rf"\n?{BEGIN}\n.*?{END}\n".encode(), re.DOTALL)
+_DEVICE = re.compile(r"^\(.*?\)")
 
 
 class Grub(Loader):
@@ -116,7 +117,7 @@ class Grub(Loader):
             if found is None:
                 raise HostError(f"GRUB loads {meaning(image)}, which is not in /boot. Mount /boot")
             changes.write_initrd(found.parent, request.early_initrd)
-            early = str(_path(image).with_name(INITRD_NAME))
+            early = "".join(_DEVICE.findall(meaning(image))) + quote(str(_path(image).with_name(INITRD_NAME)))
         other = self._kernel_entries[request.kernel] if request.kernel else None
         text = grub_entry.text(stock, request, other, early) + self.flag.script()
         block = f"\n{BEGIN}\n{text}{END}\n".encode(errors="surrogateescape")
@@ -163,4 +164,4 @@ def drop_entry(action: str, custom: Path) -> None:
 
 def _path(word: str) -> PurePosixPath:
     """A file's path without the device before it."""
-    return PurePosixPath(re.sub(r"^\(.*?\)", "", meaning(word)))
+    return PurePosixPath(_DEVICE.sub("", meaning(word)))

@@ -12,6 +12,9 @@ from . import bls, grub_script
 from .grub_menu import Variables
 from .grub_script import Command, Entry, quote
 
+# Only GRUB knows these, so they stay as they are.
+_DEVICES = {"root": "$root", "boot": "$boot"}
+
 
 def entries(folder: Path, variables: Variables) -> list[Entry]:
     found = [file for file in bls.entry_files(folder) if file.first("linux")]
@@ -22,7 +25,7 @@ def entries(folder: Path, variables: Variables) -> list[Entry]:
 def _entry(file: bls.EntryFile, variables: Variables) -> Entry:
     def words(text: str) -> Command:
         # blscfg pastes each variable's text into a script, so quotes in it count.
-        commands = grub_script.parse(f"line {grub_script.expand(text, variables)}").commands
+        commands = grub_script.parse(f"line {grub_script.expand(text, variables | _DEVICES)}").commands
         return commands[0][1:]
 
     kernel = file.first("linux")

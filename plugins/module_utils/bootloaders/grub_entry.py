@@ -29,12 +29,13 @@ def resolved(entry: Entry, variables: Variables) -> Entry:
 
 
 def text(stock: Entry, request: Request, other_kernel: Entry | None, early_initrd: str | None) -> str:
+    """`early_initrd` is a path as GRUB's scripts write it."""
     body: list[Command] = []
     for at, command in enumerate(stock.commands):
         if command in stock.linux_commands():
             image = (other_kernel.linux_commands()[0] if other_kernel else command)[1]
             initrds = other_kernel.initrds() if other_kernel else _initrds_of(stock.commands[at + 1 :])
-            initrds = [quote(early_initrd), *initrds] if early_initrd else initrds
+            initrds = [early_initrd, *initrds] if early_initrd else initrds
             # GRUB itself puts double quotes round a word that holds a space.
             added = [quote(token.replace('"', "")) for token in request.add]
             body.append([command[0], image, *cmdline.edit(command[2:], request.remove, added, meaning)])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from .grub_script import Command, Entry, expand, meaning, variables_in
 
 # GRUB sets these itself, or grub.cfg reads them from files that are not followed here.
-_KNOWN_ONLY_AT_BOOT = re.compile(r"feature_.*|grub_.*|prefix|root|config_directory|cmdpath|GRUB2_.*")
+_KNOWN_ONLY_AT_BOOT = re.compile(r"feature_.*|grub_.*|prefix|root|boot|config_directory|cmdpath|GRUB2_.*")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
 Variables = dict[str, str]
@@ -49,7 +49,7 @@ def evaluate(script: Entry, environment: Variables, blscfg: Callable[[Variables]
 
 def _assign(word: str, variables: Variables) -> None:
     if found := _ASSIGNMENT.fullmatch(meaning(word)):
-        if _needs_a_boot(word):
+        if _needs_a_boot(word) or _KNOWN_ONLY_AT_BOOT.fullmatch(found[1]):
             variables.pop(found[1], None)
         else:
             variables[found[1]] = expand(found[2], variables) if variables_in(word) else found[2]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,6 @@ from .loader import Loader, Request
 PANIC_REBOOT = "panic=10"
 # Left alone, dracut waits for a missing disk for ever, and then opens a shell.
 DRACUT_REBOOT = ("rd.shell=0", "rd.emergency=reboot", "rd.timeout=300")
-NEEDS_ROOT = "only root can read the boot loader's files. Let the login user use sudo"
 
 loader_name = detect.loader_name
 
@@ -29,15 +29,15 @@ def inspect(root: Path = ROOT) -> dict[str, Any]:
     """Everything that the plan must know before it lets this host reboot. Needs root."""
     found: dict[str, Any] = {"hazards": [], "not_default": None, "leftovers": [], "kernels": []}
     try:
-        with Disks(root) as disks:
-            loader = detect.loader(disks)
+        with _opened(root, writable=False) as (loader, _):
             found["leftovers"] = loader.leftovers()
             found["hazards"] = _hazards(loader, root)
             found["not_default"] = stock.difference_from_default(loader, root)
             found["kernels"] = loader.kernels()
-    except (HostError, PermissionError) as error:
-        message = str(error) if isinstance(error, HostError) else NEEDS_ROOT
-        found["hazards"].append({"kind": "loader", "message": message})
+        if sealed := [h for h in encryption.hazards(root, other_kernel=True) if h not in found["hazards"]]:
+            found["against_other_kernels"] = sealed[0]["message"]
+    except HostError as error:
+        found["hazards"].append({"kind": "loader", "message": str(error)})
     if Journal(root).path.exists():
         found["leftovers"].append("/var/lib/sidelab/journal.json")
     found["fallback_options"] = fallback_options(state.running_tokens(root), root)
@@ -65,12 +65,11 @@ def arm(
     early_initrd: str | Path | None = None,
 ) -> bool:
     """Have the next boot, and only that one, differ from the default entry's. Return whether anything changed."""
-    with Disks(root, writable=not dry_run) as disks:
-        loader = detect.loader(disks)
-        _refuse_hazards(loader, unlocks_itself, root)
+    with _opened(root, writable=not dry_run) as (loader, disks):
+        default = loader.default()[0]
+        _refuse_hazards(loader, unlocks_itself, kernel not in (None, default.release), root)
         if kernel is not None and kernel not in loader.kernels():
             raise HostError(f"{loader.title} cannot boot the kernel {kernel}. It has: {', '.join(loader.kernels())}")
-        default = loader.default()[0]
         options = cmdline.edit([token for token in default.options if token], remove, add)
         early = _early_initrd(Path(early_initrd), kernel or default.release, dry_run, root) if early_initrd else None
         changes = Changes(disks, dry_run)
@@ -105,17 +104,30 @@ def restore(dry_run: bool, root: Path = ROOT) -> bool:
     return bool(steps)
 
 
-def _hazards(loader: Loader, root: Path) -> list[dict[str, str]]:
+@contextmanager
+def _opened(root: Path, writable: bool) -> Iterator[tuple[Loader, Disks]]:
+    try:
+        with Disks(root, writable) as disks:
+            yield detect.loader(disks), disks
+    except PermissionError:
+        if os.geteuid() == 0:
+            raise
+        raise HostError("only root can use the boot loader's files. Let the login user use sudo") from None
+
+
+def _hazards(loader: Loader, root: Path, other_kernel: bool = False) -> list[dict[str, str]]:
     messages = [*dict.fromkeys(loader.hazards()), *proxmox.hazards(root)]
     if "LOAD_KEXEC=true" in (read(root / "etc/default/kexec") or "").replace('"', "").split():
         messages.append(f"a reboot would kexec past {loader.title}. Set LOAD_KEXEC=false in /etc/default/kexec")
     if read(root / "sys/kernel/kexec_loaded") == "1":
         messages.append(f"a kexec kernel is loaded, so a reboot could skip {loader.title}. Run: kexec -u")
-    return [{"kind": "loader", "message": message} for message in messages] + encryption.hazards(root)
+    of_disks = encryption.hazards(root, other_kernel=other_kernel)
+    return [*({"kind": "loader", "message": message} for message in messages), *of_disks]
 
 
-def _refuse_hazards(loader: Loader, unlocks_itself: bool, root: Path) -> None:
-    blocking = [h["message"] for h in _hazards(loader, root) if not (unlocks_itself and h["kind"] == "passphrase")]
+def _refuse_hazards(loader: Loader, unlocks_itself: bool, other_kernel: bool, root: Path) -> None:
+    found = _hazards(loader, root, other_kernel)
+    blocking = [h["message"] for h in found if not (unlocks_itself and h["kind"] == "passphrase")]
     # A container sees its host's command line, which says nothing of its own /boot.
     if not blocking and not machine.in_container(root):
         blocking += filter(None, [stock.changed_kernel(loader, root)])

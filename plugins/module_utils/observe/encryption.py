@@ -15,14 +15,17 @@ from . import commands, storage
 
 # GRUB measures its commands and the command line into 8 and its files into 9; systemd's loaders use 12.
 PCRS_OF_THE_ENTRY = {8, 9, 12}
+# The firmware measures each program that it starts, the kernel included.
+PCR_OF_THE_KERNEL = 4
 SILENT_KEYSCRIPTS = ("decrypt_derived", "passdev")
 _TAGS = {"UUID": "by-uuid", "PARTUUID": "by-partuuid", "LABEL": "by-label", "PARTLABEL": "by-partlabel"}
 
 Run = Callable[..., str]
 
 
-def hazards(root: Path = ROOT, run: Run = commands.output_of) -> list[dict[str, str]]:
-    found = [_judge(name, device, key, options, run) for name, device, key, options in _boot_volumes(root)]
+def hazards(root: Path = ROOT, run: Run = commands.output_of, other_kernel: bool = False) -> list[dict[str, str]]:
+    changing = PCRS_OF_THE_ENTRY | {PCR_OF_THE_KERNEL} if other_kernel else PCRS_OF_THE_ENTRY
+    found = [_judge(*volume, changing, run) for volume in _boot_volumes(root)]
     found.append(_zfs_prompt(root, run))
     return [hazard for hazard in found if hazard]
 
@@ -55,7 +58,7 @@ def _crypt_devices_under(device: Path) -> Iterator[tuple[str, str]]:
         yield from _crypt_devices_under(lower)
 
 
-def _judge(name: str, device: str, key: str, options: list[str], run: Run) -> dict[str, str] | None:
+def _judge(name: str, device: str, key: str, options: list[str], changing: set[int], run: Run) -> dict[str, str] | None:
     keyscript = next((option for option in options if option.startswith("keyscript=")), None)
     if keyscript:
         if keyscript.endswith(SILENT_KEYSCRIPTS):
@@ -63,11 +66,11 @@ def _judge(name: str, device: str, key: str, options: list[str], run: Run) -> di
         return _passphrase(f"the encrypted volume {name} is opened by a script that may ask for a passphrase")
     if key not in ("none", "-"):
         return None
-    unlockers = _unlockers(device, options, run)
-    if any(not pcrs & PCRS_OF_THE_ENTRY for pcrs in unlockers):
+    unlockers = _unlockers(device, options, changing, run)
+    if any(not pcrs & changing for pcrs in unlockers):
         return None
     if unlockers:
-        sealed = ", ".join(map(str, sorted(unlockers[0] & PCRS_OF_THE_ENTRY)))
+        sealed = ", ".join(map(str, sorted(unlockers[0] & changing)))
         return {
             "kind": "sealed_key",
             "message": f"the key of the encrypted volume {name} is sealed to TPM register {sealed}, which "
@@ -82,7 +85,7 @@ def _passphrase(cause: str) -> dict[str, str]:
     return {"kind": "passphrase", "message": f"{cause}. {fix}"}
 
 
-def _unlockers(device: str, options: list[str], run: Run) -> list[set[int]]:
+def _unlockers(device: str, options: list[str], changing: set[int], run: Run) -> list[set[int]]:
     """For each LUKS token that needs no person, the TPM registers that it depends on."""
     try:
         tokens = json.loads(run("cryptsetup", "luksDump", "--dump-json-metadata", device))["tokens"].values()
@@ -90,7 +93,7 @@ def _unlockers(device: str, options: list[str], run: Run) -> list[set[int]]:
         for token in tokens:
             if token["type"] == "clevis":
                 header = token["jwe"]["protected"]
-                found.append(_clevis_pcrs(_decode(header)))
+                found.append(_clevis_pcrs(_decode(header), changing))
             elif token["type"] == "systemd-tpm2" and not token.get("tpm2-pin") and _asks_tpm(options):
                 # A pcrlock policy covers whatever was measured, the entry included.
                 found.append(PCRS_OF_THE_ENTRY if token.get("tpm2_pcrlock") else set(token["tpm2-pcrs"]))
@@ -108,11 +111,11 @@ def _decode(header: str) -> Any:
     return json.loads(base64.urlsafe_b64decode(header + "=" * (-len(header) % 4)))
 
 
-def _clevis_pcrs(header: Any) -> set[int]:
+def _clevis_pcrs(header: Any, changing: set[int]) -> set[int]:
     policy = header["clevis"]
     if policy["pin"] == "sss":
-        shares = [_clevis_pcrs(_decode(share.partition(".")[0])) for share in policy["sss"]["jwe"]]
-        safe = sum(not share & PCRS_OF_THE_ENTRY for share in shares)
+        shares = [_clevis_pcrs(_decode(share.partition(".")[0]), changing) for share in policy["sss"]["jwe"]]
+        safe = sum(not share & changing for share in shares)
         return set() if safe >= policy["sss"]["t"] else set().union(*shares)
     return {int(pcr) for pcr in re.findall(r"\d+", str(policy.get("tpm2", {}).get("pcr_ids", "")))}
 
