@@ -8,7 +8,8 @@ from ..model import values
 from ..model.errors import InputError, located
 
 KEYS = ("address", "username", "password", "ca_path", "validate_certs", "system", "proxy")
-_ADDRESS = re.compile(r"(?:https://)?((?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?)(?:/|/redfish/v1/?)?", re.I | re.ASCII)
+_HOST = r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?"
+_ADDRESS = re.compile(rf"(?:https://)?({_HOST})(?:/|/redfish/v1/?)?", re.I | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Bmc:
     ca_path: Path | None = None
     validate_certs: bool = True
     system: str | None = None
-    proxy: str | None = field(default=None, repr=False)
+    proxy: str | None = None
 
 
 def parse(typed: object, project: Path) -> Bmc:
@@ -43,11 +44,11 @@ def parse(typed: object, project: Path) -> Bmc:
     ca_path = project / Path(texts["ca_path"]).expanduser() if "ca_path" in texts else None
     if ca_path and not ca_path.is_file():
         raise InputError(f"ca_path: {ca_path} is not a file")
-    if not texts.get("proxy", "http://").startswith("http://"):
-        raise InputError("proxy: give an address such as http://proxy.example.org:3128")
-    return Bmc(
-        address[1], texts["username"], texts["password"], ca_path, validate, texts.get("system"), texts.get("proxy")
-    )
+    proxy = re.fullmatch(rf"(?:http://)?({_HOST})/?", texts["proxy"], re.I | re.ASCII) if "proxy" in texts else None
+    if "proxy" in texts and proxy is None:
+        raise InputError("proxy: give an address with no login, such as http://proxy.example.org:3128")
+    login = texts["username"], texts["password"]
+    return Bmc(address[1], *login, ca_path, validate, texts.get("system"), proxy[1] if proxy else None)
 
 
 def secret(typed: object) -> str:

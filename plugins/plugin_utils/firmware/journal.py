@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from ...module_utils import files
 from ..model.errors import InputError
+from .request import Value
 
 FORMAT = 1
 # No run can have this name, and clearing out reports/* spares it.
@@ -22,23 +23,34 @@ class Flash:
     sha256: str
     boot_id: str
     task: str | None = None
+    second_boot: bool = False
+
+
+@dataclass
+class Staging:
+    """Settings that may have been written in this boot."""
+
+    values: dict[str, Value]
+    boot_id: str | None
+    complete: bool = False
+    job: str | None = None
 
 
 @dataclass
 class Record:
     identity: dict[str, Any]
-    # The original state: the survey, and the date and release of that BIOS.
+    through_bmc: bool
+    # The survey before the first change.
     original: dict[str, Any]
-    build: str
     # The original version's image, from the first flash on.
     way_back: dict[str, str] | None = None
     flash: Flash | None = None
-    # Why an image, by its checksum, is not flashed a second time.
+    # By their checksums: the image last written, whatever came of it, and why others are not tried again.
+    last_written: str | None = None
     bad_images: dict[str, str] = field(default_factory=dict)
-    # The settings that configs have named, the boot in which any were last written, and the job that applies them.
+    staging: Staging | None = None
+    # The settings that any config has named.
     named: list[str] = field(default_factory=list)
-    written_in: str | None = None
-    job: str | None = None
 
 
 class Journal:
@@ -55,7 +67,8 @@ class Journal:
             stored = json.loads(self.path.read_bytes())
             if stored.pop("format") != FORMAT:
                 raise InputError(f"{self.path} was written by a newer release. Upgrade Sidelab")
-            return Record(**{**stored, "flash": stored["flash"] and Flash(**stored["flash"])})
+            flash, staging = stored.pop("flash"), stored.pop("staging")
+            return Record(**stored, flash=flash and Flash(**flash), staging=staging and Staging(**staging))
         except (ValueError, KeyError, TypeError, AttributeError):
             raise InputError(f"{self.path} is damaged. Put the BIOS back by hand, then delete that file") from None
 

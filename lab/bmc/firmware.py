@@ -1,0 +1,136 @@
+"""The BIOS behind the lab's BMC. Its state is a file, shared by the server and by each power-on."""
+
+import fcntl
+import hashlib
+import json
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+QUIRKS = {
+    "jobs": "As Dell: settings need a job, which OnReset makes, and none are taken while one is open",
+    "no_apply_time": "OnReset is refused, for settings and for images",
+    "etag_required": "A PATCH needs the ETag",
+    "etag_weak": "The ETag is given as weak, and only taken without its W/",
+    "etag_refused": "An ETag is given, and any If-Match is refused",
+    "full_pending": "As HPE: the pending resource lists every setting",
+    "no_settings_object": "Bios has no @Redfish.Settings",
+    "no_registry": "Nothing says which values a setting may have",
+    "drops_smt": "A new LogicalProc is accepted, and dropped at the boot",
+    "foreign": "The BMC is another machine's",
+    "swapped_uuid": "The UUID is in SMBIOS's byte order",
+    "busy": "Every seventh request gets 503",
+    "failing_update": "Every update's task fails at the boot",
+    "late_update": "An image is written in one boot, and runs in the next",
+}
+# What each version's image holds. The microcode revisions are Ivy Bridge's.
+IMAGES: dict[str, dict[str, Any]] = {
+    "A13": {"microcode": 0x15, "resets_settings": False},
+    "A14": {"microcode": 0x1B, "resets_settings": False},
+    "A15": {"microcode": 0x21, "resets_settings": True},
+}
+MAGIC = b"SIDELAB BIOS\r\n\x00\xff\n"
+CHOICES = {"LogicalProc": ["Enabled", "Disabled"], "SysProfile": ["PerfPerWatt", "Performance"]}
+FACTORY: dict[str, Any] = {"LogicalProc": "Enabled", "SysProfile": "PerfPerWatt", "PowerOnDelay": 0, "MemTest": True}
+# Not the factory's, so that a reset shows.
+AS_FOUND = {**FACTORY, "SysProfile": "Performance", "PowerOnDelay": 30}
+MAX_DELAY = 240
+
+
+def image(version: str) -> bytes:
+    return MAGIC + json.dumps({"version": version, **IMAGES[version]}).encode()
+
+
+def write_images(folder: Path) -> list[dict[str, str]]:
+    """Return them as `sidelab_bios_images` lists them."""
+    listed = []
+    for version in IMAGES:
+        path = folder / f"bios-{version}.bin"
+        path.write_bytes(image(version))
+        listed.append({"version": version, "image": str(path), "sha256": hashlib.sha256(image(version)).hexdigest()})
+    return listed
+
+
+@dataclass
+class Firmware:
+    uuid: str
+    serial: str
+    quirks: list[str]
+    version: str = "A14"
+    microcode: int = IMAGES["A14"]["microcode"]
+    lowest_version: str = "A13"
+    settings: dict[str, Any] = field(default_factory=AS_FOUND.copy)
+    pending: dict[str, Any] = field(default_factory=dict)
+    # By id: `state`, `message`, and the `image` of an update.
+    jobs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # For tests to read: the versions flashed, and every request that was not a GET.
+    flashed: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+
+    def add_job(self, **job: Any) -> str:
+        name = f"JID_{len(self.writes)}{len(self.jobs):03}"
+        self.jobs[name] = {"state": "Scheduled", "message": "Task successfully scheduled.", **job}
+        return name
+
+    def scheduled(self, updates: bool) -> list[dict[str, Any]]:
+        return [job for job in self.jobs.values() if job["state"] == "Scheduled" and ("image" in job) == updates]
+
+    def power_on(self) -> None:
+        if self.scheduled(updates=False) or "jobs" not in self.quirks:
+            dropped = {"LogicalProc"} if "drops_smt" in self.quirks else set()
+            self.settings |= {name: value for name, value in self.pending.items() if name not in dropped}
+            self.pending = {}
+        for job in self.scheduled(updates=False):
+            job.update(state="Completed", message="Job completed successfully.")
+        for job in self.scheduled(updates=True):
+            self._update(job)
+
+    def hardware(self) -> dict[str, Any]:
+        threads = 2 if self.settings["LogicalProc"] == "Enabled" else 1
+        described = {"bios_version": self.version, "microcode": self.microcode}
+        return {"threads": threads, "uuid": self.uuid, "serial": self.serial, **described}
+
+    def _update(self, job: dict[str, Any]) -> None:
+        if "failing_update" in self.quirks:
+            job.update(state="Failed", message="Unable to write the image.")
+        elif "late_update" in self.quirks and not job.get("written"):
+            job["written"] = True
+        else:
+            self.version, self.microcode = job["image"]["version"], job["image"]["microcode"]
+            self.flashed.append(self.version)
+            if job["image"]["resets_settings"]:
+                self.settings = FACTORY.copy()
+            job.update(state="Completed", message="Job completed successfully.")
+
+
+class Chip:
+    """Where one guest's firmware is kept."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name, self.folder = name, folder
+        self._path = folder / f"{name}.firmware.json"
+
+    def create(self, quirks: Iterable[str] = ()) -> None:
+        if unknown := set(quirks) - QUIRKS.keys():
+            raise ValueError(f"unknown quirks {sorted(unknown)}; choose from {', '.join(QUIRKS)}")
+        own = uuid.uuid4()
+        self._path.write_text(json.dumps(asdict(Firmware(str(own), f"LAB{own.hex[:7].upper()}", list(quirks)))))
+
+    @contextmanager
+    def opened(self) -> Iterator[Firmware]:
+        with self._path.open("r+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            firmware = Firmware(**json.load(file))
+            yield firmware
+            file.seek(0)
+            file.truncate()
+            json.dump(asdict(firmware), file, indent=1)
+
+    def post(self) -> None:
+        """Apply what waits for a reset, and describe the machine that is about to start."""
+        with self.opened() as firmware:
+            firmware.power_on()
+            (self.folder / f"{self.name}.hardware.json").write_text(json.dumps(firmware.hardware()))

@@ -1,0 +1,140 @@
+"""What the lab's BMC answers to GET."""
+
+import hashlib
+import json
+import uuid
+from typing import Any
+
+from .firmware import CHOICES, MAX_DELAY, Firmware
+
+ROOT = "/redfish/v1"
+SYSTEM = f"{ROOT}/Systems/1"
+BIOS = f"{SYSTEM}/Bios"
+PENDING = f"{BIOS}/Settings"
+CLEAR_PENDING = f"{PENDING}/Actions/Oem/DellManager.ClearPending"
+RESET = f"{SYSTEM}/Actions/ComputerSystem.Reset"
+MANAGER = f"{ROOT}/Managers/1"
+DELL_JOBS = f"{MANAGER}/Oem/Dell/Jobs"
+TASKS = f"{ROOT}/TaskService/Tasks"
+UPDATES = f"{ROOT}/UpdateService"
+UPLOAD = f"{UPDATES}/MultipartUpload"
+INVENTORY = f"{UPDATES}/FirmwareInventory"
+REGISTRY = f"{ROOT}/Registries/BiosAttributeRegistry.v1_0_0"
+RESET_TYPES = ["On", "ForceOff", "ForceRestart", "PowerCycle"]
+Resource = dict[str, Any]
+
+
+def tree(firmware: Firmware, is_on: bool) -> dict[str, Resource]:
+    dell = "jobs" in firmware.quirks
+    services = {"Tasks": "TaskService"} | {
+        name: name for name in ("Systems", "Managers", "UpdateService", "Registries")
+    }
+    found = {
+        ROOT: {"RedfishVersion": "1.11.0", **{key: _to(f"{ROOT}/{name}") for key, name in services.items()}},
+        f"{ROOT}/Systems": _collection([SYSTEM]),
+        SYSTEM: _system(firmware, is_on),
+        BIOS: _bios(firmware),
+        PENDING: _pending(firmware),
+        f"{ROOT}/Managers": _collection([MANAGER]),
+        MANAGER: {"Id": "1", "Links": {"Oem": {"Dell": {"Jobs": _to(DELL_JOBS)}} if dell else {}}},
+        f"{ROOT}/TaskService": {"Tasks": _to(TASKS)},
+        TASKS: _collection([f"{TASKS}/{name}" for name in firmware.jobs]),
+        **{f"{TASKS}/{name}": _task(name, job) for name, job in firmware.jobs.items()},
+        UPDATES: {"MultipartHttpPushUri": UPLOAD, "FirmwareInventory": _to(INVENTORY)},
+        INVENTORY: _collection([f"{INVENTORY}/Previous-BIOS", f"{INVENTORY}/Installed-BIOS"]),
+        f"{INVENTORY}/Previous-BIOS": _software("Previous-BIOS", "A09", "A01"),
+        f"{INVENTORY}/Installed-BIOS": _software("Installed-BIOS", firmware.version, firmware.lowest_version),
+        f"{ROOT}/Registries": _collection([] if "no_registry" in firmware.quirks else [REGISTRY]),
+        REGISTRY: {"Location": [{"Language": "en", "Uri": f"{BIOS}/Registry"}]},
+        f"{BIOS}/Registry": {"RegistryEntries": {"Attributes": _registry()}},
+    }
+    if dell:
+        found[DELL_JOBS] = _collection([f"{DELL_JOBS}/{name}" for name in firmware.jobs])
+        found |= {f"{DELL_JOBS}/{name}": _dell_job(name, job) for name, job in firmware.jobs.items()}
+    return {path: {**_to(path), **resource} for path, resource in found.items()}
+
+
+def etag(firmware: Firmware) -> str:
+    return f'"{hashlib.sha256(json.dumps([firmware.settings, firmware.pending]).encode()).hexdigest()[:8]}"'
+
+
+def _to(path: str) -> Resource:
+    return {"@odata.id": path}
+
+
+def _collection(paths: list[str]) -> Resource:
+    return {"Members": [_to(path) for path in paths], "Members@odata.count": len(paths)}
+
+
+def _system(firmware: Firmware, is_on: bool) -> Resource:
+    own, serial = uuid.UUID(firmware.uuid), firmware.serial
+    if "foreign" in firmware.quirks:
+        own, serial = uuid.uuid5(own, "neighbour"), "NEIGHBOUR1"
+    if "swapped_uuid" in firmware.quirks:
+        own = uuid.UUID(bytes_le=own.bytes)
+    return {
+        "Id": "1",
+        "UUID": str(own).upper(),
+        "SerialNumber": serial,
+        # Free text, unlike the DMI table's.
+        "BiosVersion": f"Lab {firmware.version} (01/01/2020)",
+        "PowerState": "On" if is_on else "Off",
+        "Bios": _to(BIOS),
+        "Links": {"ManagedBy": [_to(MANAGER)]},
+        "Actions": {"#ComputerSystem.Reset": {"target": RESET, "ResetType@Redfish.AllowableValues": RESET_TYPES}},
+    }
+
+
+def _attributes(firmware: Firmware) -> Resource:
+    facts = {"SystemBiosVersion": firmware.version, "Proc1Microcode": f"{firmware.microcode:#x}"}
+    return {**firmware.settings, **facts, "SetupPassword": None, "IscsiChapSecret": "lab-chap-secret"}
+
+
+def _bios(firmware: Firmware) -> Resource:
+    bios: Resource = {"AttributeRegistry": "BiosAttributeRegistry.v1_0_3", "Attributes": _attributes(firmware)}
+    if "no_settings_object" not in firmware.quirks:
+        times = {} if "no_apply_time" in firmware.quirks else {"SupportedApplyTimes": ["OnReset"]}
+        bios["@Redfish.Settings"] = {"SettingsObject": _to(PENDING), **times}
+    return bios
+
+
+def _pending(firmware: Firmware) -> Resource:
+    listed = (_attributes(firmware) if "full_pending" in firmware.quirks else {}) | firmware.pending
+    clear = {"Actions": {"Oem": {"#DellManager.ClearPending": {"target": CLEAR_PENDING}}}}
+    return ({"Attributes": listed} if listed else {}) | (clear if "jobs" in firmware.quirks else {})
+
+
+def _registry() -> list[Resource]:
+    return [
+        *(
+            {"AttributeName": name, "Type": "Enumeration", "Value": [{"ValueName": word} for word in words]}
+            for name, words in CHOICES.items()
+        ),
+        {"AttributeName": "PowerOnDelay", "Type": "Integer", "LowerBound": 0, "UpperBound": MAX_DELAY},
+        {"AttributeName": "MemTest", "Type": "Boolean"},
+        {"AttributeName": "SetupPassword", "Type": "Password"},
+        *({"AttributeName": name, "ReadOnly": True} for name in ("SystemBiosVersion", "Proc1Microcode")),
+    ]
+
+
+def _software(name: str, version: str, lowest: str) -> Resource:
+    return {"Id": name, "Name": "BIOS", "Version": version, "LowestSupportedVersion": lowest}
+
+
+def _job_name(job: Resource) -> str:
+    return "Firmware Update: BIOS" if "image" in job else "Configure: BIOS"
+
+
+def _task(name: str, job: Resource) -> Resource:
+    return {
+        "@odata.type": "#Task.v1_4_3.Task",
+        "Id": name,
+        "Name": _job_name(job),
+        "TaskState": {"Scheduled": "Starting", "Failed": "Exception"}.get(job["state"], job["state"]),
+        "Messages": [{"Message": job["message"]}],
+    }
+
+
+def _dell_job(name: str, job: Resource) -> Resource:
+    kind = "FirmwareUpdate" if "image" in job else "BIOSConfiguration"
+    return {"Id": name, "Name": _job_name(job), "JobState": job["state"], "JobType": kind, "Message": job["message"]}

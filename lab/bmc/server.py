@@ -1,0 +1,126 @@
+"""The lab's BMC on the wire: TLS, the login, and which request goes where."""
+
+import base64
+import itertools
+import json
+import ssl
+import subprocess
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from .. import guests
+from . import changes, resources
+from .changes import RefusedError
+from .firmware import Chip, Firmware
+
+USERNAME, PASSWORD = "operator", "lab-bmc-password"
+SWITCHES = {
+    "On": guests.power_on,
+    "ForceOff": guests.power_off,
+    "ForceRestart": guests.reset,
+    "PowerCycle": guests.reset,
+}
+Answer = tuple[int, dict[str, str], dict[str, Any] | None]
+
+
+def certificate(folder: Path) -> tuple[Path, Path]:
+    """A self-signed certificate for loopback, and its key."""
+    public, key = folder / "bmc.crt", folder / "bmc.key"
+    if not public.exists():
+        kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "365"]
+        names = ["-subj", "/CN=Sidelab lab BMC", "-addext", "subjectAltName=IP:127.0.0.1"]
+        command = ["openssl", "req", "-x509", *kind, *names, "-keyout", str(key), "-out", str(public)]
+        subprocess.run(command, check=True, capture_output=True)
+    return public, key
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, chip: Chip, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), Handler)
+        self.chip = chip
+        self.requests = itertools.count(1)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(*certificate(chip.folder))
+        self.socket = context.wrap_socket(self.socket, server_side=True)
+
+    @property
+    def has_guest(self) -> bool:
+        return (self.chip.folder / f"{self.chip.name}.board.json").exists()
+
+
+def access(folder: Path, port: int) -> dict[str, str]:
+    """As `sidelab_bmc` wants it."""
+    ca_path = str(certificate(folder)[0])
+    return {"address": f"127.0.0.1:{port}", "username": USERNAME, "password": PASSWORD, "ca_path": ca_path}
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Server
+
+    def do_GET(self) -> None:
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        with self.server.chip.opened() as firmware:
+            try:
+                status, headers, body = self._answer(firmware, urlsplit(self.path).path.rstrip("/"), content)
+            except RefusedError as error:
+                said = {"message": str(error), "@Message.ExtendedInfo": [{"Message": str(error)}]}
+                status, headers, body = error.status, {}, {"error": said}
+        encoded = b"" if body is None else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(encoded), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(encoded)
+
+    do_PATCH = do_POST = do_DELETE = do_GET  # noqa: N815
+
+    def log_message(self, *_: Any) -> None:
+        """The firmware's file lists the writes."""
+
+    def _answer(self, firmware: Firmware, path: str, content: bytes) -> Answer:
+        login = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
+        if path != resources.ROOT and self.headers.get("Authorization") != f"Basic {login}":
+            raise RefusedError(401, "The login is wrong.")
+        if "busy" in firmware.quirks and next(self.server.requests) % 7 == 0:
+            raise RefusedError(503, "The service is busy.")
+        if self.command == "GET":
+            return self._show(firmware, path)
+        firmware.writes.append(f"{self.command} {path}")
+        try:
+            job = self._change(firmware, path, content)
+        except (ValueError, KeyError, TypeError):
+            raise RefusedError(400, "The request is malformed.") from None
+        if job is None:
+            return 204, {}, None
+        task = f"{resources.TASKS}/{job}"
+        return 202, {"Location": task}, resources.tree(firmware, True)[task]
+
+    def _show(self, firmware: Firmware, path: str) -> Answer:
+        chip = self.server.chip
+        is_on = path != resources.SYSTEM or not self.server.has_guest or guests.is_on(chip.name, chip.folder)
+        found = resources.tree(firmware, is_on).get(path)
+        if found is None:
+            raise RefusedError(404, "There is no such resource.")
+        tag = "W/" * ("etag_weak" in firmware.quirks) + resources.etag(firmware)
+        return 200, {"ETag": tag} if path == resources.PENDING else {}, found
+
+    def _change(self, firmware: Firmware, path: str, content: bytes) -> str | None:
+        parent, _, last = path.rpartition("/")
+        match self.command, path:
+            case "PATCH", resources.PENDING:
+                return changes.set_pending(firmware, json.loads(content), self.headers.get("If-Match"))
+            case "POST", resources.UPLOAD:
+                return changes.upload(firmware, self.headers["Content-Type"], content)
+            case "POST", resources.DELL_JOBS if json.loads(content)["TargetSettingsURI"] == resources.PENDING:
+                return changes.commit(firmware)
+            case "POST", resources.CLEAR_PENDING:
+                changes.clear_pending(firmware)
+            case "POST", resources.RESET if self.server.has_guest:
+                SWITCHES[json.loads(content)["ResetType"]](self.server.chip.name, self.server.chip.folder)
+            case "DELETE", _ if parent in (resources.DELL_JOBS, resources.TASKS):
+                changes.delete_job(firmware, last)
+            case _:
+                raise RefusedError(405, "That cannot be done here.")
+        return None

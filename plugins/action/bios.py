@@ -1,0 +1,82 @@
+"""One step of the role bios. The passwords are read here, so that no task argument holds them."""
+
+import importlib
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ..adapters.controller import Result
+from ..adapters.remote import KEEP_ALIVE, RemoteAction, plain
+from ..plugin_utils.firmware import request
+from ..plugin_utils.firmware.device import FirmwareError
+from ..plugin_utils.firmware.journal import Journal
+from ..plugin_utils.firmware.steps import Means, Progress, Steps
+from ..plugin_utils.model import values
+from ..plugin_utils.model.errors import located
+from ..plugin_utils.planning.failures import failure_text
+from ..plugin_utils.rebooting import HostLostError
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        step, typed = args["step"], args.get("config") or None
+        journal = Journal(self.settings.reports_dir, self.host)
+        if step in ("apply", "restore") and typed is None and not journal.exists():
+            return asdict(Progress())
+        with located("bios_config"):
+            asked = None if typed is None else request.parse(typed)
+            own_images = list(request.images_within(typed, self.settings.project))
+        steps = Steps(self._module, journal, self._means(own_images))
+        if step == "survey":
+            return {"survey": asdict(steps.survey())}
+        if step == "read":
+            return {"reading": steps.read(asked)}
+        if self.check_mode:
+            return asdict(Progress(changed=step == "restore" or steps.would_change(asked)))
+        earlier = args.get("before") or {}
+        before = Progress(**{each.name: earlier[each.name] for each in fields(Progress) if each.name in earlier})
+        if step == "restore":
+            return asdict(steps.restore(before))
+        return asdict(steps.apply(asked, before, values.boolean(args.get("reboot", False))))
+
+    def _means(self, own_images: list[request.Image]) -> Means:
+        settings = self.settings
+        return Means(
+            bmc=settings.bmc,
+            password=settings.bios_password,
+            images=request.one_per_version([*own_images, *settings.bios_images]),
+            ignore=settings.bios_ignore,
+            flash_ok=settings.flash_ok,
+            reboot_ok=settings.reboot_ok,
+            patience_s=settings.reboot_timeout_s,
+            collections=_collections_with_community_general(),
+        )
+
+    def _module(self, **args: Any) -> dict[str, Any]:
+        if "image" in args:
+            args["image"] = self._upload(args["image"])
+        # A host that has only been surveyed is not waited for, and an image is not installed twice.
+        result = self.call("firmware", args, patient=self._task.args["step"] != "survey" and "image" not in args)
+        if result.get("failed"):
+            raise FirmwareError(failure_text(result))
+        return result
+
+    def _upload(self, image: Path) -> str:
+        try:
+            with self.ssh_options(KEEP_ALIVE):
+                folder = self._connection._shell.tmpdir or self._make_tmp_path()
+                target = str(self._connection._shell.join_path(folder, "firmware.cab"))
+                self._transfer_file(str(image), target)
+        except AnsibleConnectionFailure as error:
+            raise HostLostError(f"it cannot be reached: {plain(error)}") from None
+        return target
+
+
+def _collections_with_community_general() -> Path | None:
+    try:
+        collection = importlib.import_module("ansible_collections.community.general")
+    except ImportError:
+        return None
+    return Path(collection.__path__[0]).parents[2]

@@ -1,0 +1,67 @@
+"""The system firmware, through fwupd."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from ..errors import HostError
+from ..files import read
+from ..observe.commands import find, output_of
+
+UNATTENDED = ("--assume-yes", "--no-reboot-check", "--no-unreported-check", "--no-metadata-check")
+# Of FwupdUpdateState, and of the ESRT's kinds of firmware.
+WAITING, FAILED, SYSTEM_FIRMWARE = (1, 4), (3, 5), "1"
+
+
+def describe(sysfs: Path) -> dict[str, Any]:
+    try:
+        device = _device(sysfs)
+    except HostError as error:
+        return {"problem": str(error)}
+    state, error_text = device.get("UpdateState"), device.get("UpdateError")
+    problem = None
+    if "updatable" not in device.get("Flags", []):
+        problem = f"fwupd cannot update its system firmware: {error_text or 'see fwupdmgr get-devices'}"
+    return {
+        "problem": problem,
+        "lowest": device.get("VersionLowest"),
+        "waiting": state in WAITING,
+        "failure": f"fwupd reports: {error_text}" if state in FAILED else None,
+    }
+
+
+def install(sysfs: Path, archive: Path, sha256: str) -> str | None:
+    """Have the next boot write it. Return why not, if fwupd declines."""
+    if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
+        return "the image was damaged on its way to the host. Try again"
+    try:
+        device = _device(sysfs)["DeviceId"]
+    except HostError as error:
+        return str(error)
+    command = [str(find("fwupdmgr")), "local-install", str(archive), device, "--allow-older", "--allow-reinstall"]
+    # No time limit: some firmware is written here and now, and must not be interrupted.
+    done = subprocess.run([*command, *UNATTENDED], stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode == 0:
+        return None
+    said = (done.stderr.strip() or done.stdout.strip()).decode(errors="replace").rpartition("\n")[2]
+    return f"fwupd says: {said}"
+
+
+def _device(sysfs: Path) -> dict[str, Any]:
+    """The firmware's own table says which of fwupd's devices it is."""
+    if find("fwupdmgr") is None:
+        raise HostError("fwupd is not installed. Install it")
+    entries = sysfs.glob("firmware/efi/esrt/entries/*")
+    guids = {read(entry / "fw_class") for entry in entries if read(entry / "fw_type") == SYSTEM_FIRMWARE}
+    try:
+        devices: list[dict[str, Any]] = json.loads(output_of("fwupdmgr", "get-devices", "--json"))["Devices"]
+    except (ValueError, KeyError):
+        raise HostError("fwupdmgr's list of devices cannot be read. Install fwupd 1.8.4 or newer") from None
+    for device in devices:
+        if guids.intersection(device.get("Guid", [])):
+            return device
+    raise HostError("fwupd finds no system firmware. Boot it by UEFI, and allow capsule updates in its BIOS")

@@ -1,0 +1,65 @@
+"""One flash, from handing the image over to seeing its version run. Any process can take it up from the journal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from . import versions
+from .device import DeclinedError, Device, FirmwareError
+from .journal import Flash, Journal, Record
+from .request import Image
+
+
+class FlashFailedError(FirmwareError):
+    """It is over, and the host does not run that version."""
+
+
+def start(device: Device, journal: Journal, record: Record, image: Image, boot_id: str) -> None:
+    image.verify()
+    record.flash = Flash(image.version, image.sha256, boot_id)
+    journal.write(record)
+    try:
+        record.flash.task = device.flash(image)
+    except DeclinedError as error:
+        record.flash = None
+        raise FlashFailedError(f"BIOS {image.version} was not flashed: {error}") from None
+    finally:
+        journal.write(record)
+
+
+def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping[str, Any]) -> bool:
+    """Wait for the open flash, if any. False once its version runs."""
+    flash = record.flash
+    if flash is None:
+        return False
+    rebooted = seen["boot_id"] != flash.boot_id
+    outcome = device.wait_for_flash(flash.task, rebooted)
+    problem = None
+    if rebooted and versions.same(seen["version"], flash.version) and not outcome.waits_for_reset:
+        record.last_written = flash.sha256
+    elif outcome.failure:
+        problem = f"flashing BIOS {flash.version} failed: {outcome.failure}"
+    elif not rebooted:
+        return True
+    elif not flash.second_boot:
+        # Some firmware writes the image in one boot, and runs it in the next.
+        flash.boot_id, flash.second_boot = seen["boot_id"], True
+        journal.write(record)
+        return True
+    elif outcome.waits_for_reset:
+        raise FirmwareError(
+            f"BIOS {flash.version} still waits to be flashed after two reboots. "
+            "Switch the host off and on, or cancel the BMC's task. Then run playbooks/restore.yml"
+        )
+    else:
+        record.last_written = flash.sha256
+        problem = (
+            f"two reboots after BIOS {flash.version} was flashed, the host reports {seen['version']}. "
+            "Check that the image is that version, as /sys/class/dmi/id/bios_version spells it"
+        )
+    record.flash = None
+    if problem:
+        record.bad_images[flash.sha256] = problem
+    journal.write(record)
+    if problem:
+        raise FlashFailedError(problem)
+    return False

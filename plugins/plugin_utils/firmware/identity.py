@@ -1,0 +1,46 @@
+"""Whether two descriptions are of one machine. A wrong line in an inventory must not flash the neighbour."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+# What boards say when their maker left the field alone.
+_STOCK_UUIDS = {"03000200-0400-0500-0006-000700080009", "12345678-1234-5678-90ab-cddeefaabbcc"}
+_STOCK_SERIAL = re.compile(
+    r"tobefilled|default|serial|not(specified|applicable|available|set)|oem|^(none|na|null|unknown|empty|invalid)$"
+    r"|^0?123456|^(.)\3*$"
+)
+
+
+def of_system(system: Mapping[str, Any]) -> dict[str, Any]:
+    """From Redfish. Dell's SKU is what SMBIOS calls the serial number."""
+    return {"uuid": system.get("UUID"), "serials": [system.get("SerialNumber"), system.get("SKU")]}
+
+
+def same_machine(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool | None:
+    """None where nothing can be compared. UUIDs decide if both have one: the nodes of a chassis may share a serial."""
+    for read in (_uuids, _serials):
+        if (ours := read(one)) and (theirs := read(other)):
+            return bool(ours & theirs)
+    return None
+
+
+def describe(machine: Mapping[str, Any]) -> str:
+    serials = " or ".join(str(serial) for serial in machine["serials"] if serial) or "none"
+    return f"UUID {machine['uuid'] or 'none'}, serial {serials}"
+
+
+def _uuids(machine: Mapping[str, Any]) -> set[str]:
+    """SMBIOS stores the first three fields backwards, which not everybody undoes."""
+    try:
+        found = UUID(str(machine["uuid"]).strip())
+    except ValueError:
+        return set()
+    both = {str(found), str(UUID(bytes_le=found.bytes))}
+    return set() if len(set(found.bytes)) <= 2 or both & _STOCK_UUIDS else both
+
+
+def _serials(machine: Mapping[str, Any]) -> set[str]:
+    plain = {re.sub(r"[\W_]", "", str(serial or "")).lower() for serial in machine["serials"]}
+    return {serial for serial in plain if len(serial) >= 4 and not _STOCK_SERIAL.search(serial)}

@@ -1,0 +1,3 @@
+---
+bios_config:
+bios_reboot: false
