@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from . import image, site
+from .bmc.firmware import QUIRKS
 
 
 def demo() -> int:
@@ -27,6 +28,14 @@ def guest(text: str) -> str:
     return text
 
 
+def bmc(text: str) -> str:
+    name, _, quirks = text.partition(":")
+    plain_name(name)
+    if quirks and set(quirks.split(",")) - QUIRKS.keys():
+        raise argparse.ArgumentTypeError(f"the quirks are {', '.join(QUIRKS)}")
+    return text
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m lab", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -35,12 +44,13 @@ def main() -> int:
     start.add_argument("site", type=plain_name)
     start.add_argument("--guests", nargs="*", default=[], type=guest, metavar="NAME[:FLAVOUR]")
     start.add_argument("--containers", nargs="*", default=[], type=plain_name)
+    start.add_argument("--bmc", nargs="*", default=[], type=bmc, metavar="GUEST[:QUIRK,...]", help="give guests a BMC")
     commands.add_parser("down", help="remove a site's hosts").add_argument("site", type=plain_name)
     arguments = parser.parse_args()
     if arguments.command == "demo":
         return demo()
     if arguments.command == "up":
-        print(site.up(arguments.site, arguments.guests, arguments.containers))
+        print(site.up(arguments.site, arguments.guests, arguments.containers, arguments.bmc))
     else:
         site.down(arguments.site)
     return 0

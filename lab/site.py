@@ -6,11 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import containers, guests, image, ssh
+from .bmc import fitting
 
 SITES = image.LAB.parent / ".lab"
 
 
-def up(site: str, guest_names: Sequence[str] = (), container_names: Sequence[str] = ()) -> Path:
+def up(
+    site: str, guest_names: Sequence[str] = (), container_names: Sequence[str] = (), bmcs: Sequence[str] = ()
+) -> Path:
     """Start fresh hosts, and return the SSH configuration that reaches them. A guest is NAME or NAME:FLAVOUR."""
     down(site)
     built = image.ensure()
@@ -18,6 +21,8 @@ def up(site: str, guest_names: Sequence[str] = (), container_names: Sequence[str
     disks = {name: image.ensure_flavour(flavour) if flavour else built for name, _, flavour in named}
     folder = SITES / site
     folder.mkdir(parents=True)
+    for guest in bmcs:
+        fitting.start(guest, folder)
     ports = {name: guests.start(name, folder, disk) for name, disk in disks.items()}
     ports |= {name: containers.start(name, folder, built) for name in container_names}
     config = ssh.write_config(folder, built, ports)
@@ -29,6 +34,7 @@ def up(site: str, guest_names: Sequence[str] = (), container_names: Sequence[str
 def down(site: str) -> None:
     folder = SITES / site
     if folder.exists():
+        fitting.stop_all(folder)
         guests.stop_all(folder)
         containers.stop_all(folder)
         shutil.rmtree(folder, ignore_errors=True)

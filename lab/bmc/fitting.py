@@ -7,7 +7,6 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 from .. import ssh
@@ -18,9 +17,10 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 DETACHED = 'setsid "$@" & echo $!'
 
 
-def start(name: str, folder: Path, quirks: Iterable[str] = ()) -> None:
-    """Leaves `sidelab_bmc` in NAME.bmc.json, and `sidelab_bios_images` in bios-images.json."""
-    firmware.Chip(name, folder).create(quirks)
+def start(guest: str, folder: Path) -> None:
+    """For NAME[:QUIRK,...]. Leaves `sidelab_bmc` in NAME.bmc.json, and `sidelab_bios_images` in bios-images.json."""
+    name, _, quirks = guest.partition(":")
+    firmware.Chip(name, folder).create(quirks.split(",") if quirks else [])
     port = ssh.free_port()
     (folder / f"{name}.bmc.json").write_text(json.dumps(server.access(folder, port)))
     (folder / "bios-images.json").write_text(json.dumps(firmware.write_images(folder)))
