@@ -17,11 +17,12 @@ lab: setup  ## The main job on two emulated guests, with real reboots
 	@.venv/bin/python -m lab demo
 
 test: dev lint  ## What CI runs
-	pytest --numprocesses 2 --dist loadfile
+	pytest --numprocesses 2 --dist loadfile -m "not slow"
 	molecule test --scenario-name containers
 	molecule test --scenario-name lab
 
 test-all: test  ## That and every slow scenario
+	pytest -m slow
 	molecule test --scenario-name lab-slow
 
 bench: dev  ## Every benchmark, each ratio beside its target

@@ -17,3 +17,6 @@
         name: sidelab.fleet.restore
       vars:
         restore_boot: "{{ survey_result['survey']['boot']['touched'] }}"
+        restore_provisions:
+          as_root: "{{ survey_result['survey']['root_has_files'] }}"
+          tuning: "{{ survey_result['survey']['tuning']['touched'] }}"

@@ -5,6 +5,8 @@ from typing import Any
 
 from ..adapters.controller import Action, Result
 from ..plugin_utils.model.errors import InputError
+from ..plugin_utils.workloads import shipping
+from ..plugin_utils.workloads.workload import demands
 
 
 class ActionModule(Action):
@@ -19,4 +21,6 @@ class ActionModule(Action):
             "reboots": self.settings.reboots,
             "lacks_consent": self.settings.reboots and not self.settings.reboot_ok,
             "jobs": [asdict(workload.job) for workload in self.settings.workloads],
+            "checksums": shipping.to_verify(self.settings.workloads),
+            **demands(self.settings.workloads),
         }

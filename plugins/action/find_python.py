@@ -29,6 +29,7 @@ class ActionModule(RemoteAction):
             return {
                 "interpreter": found[2] if len(candidates) > 1 else chosen,
                 "needs_become": found[1] != "0",
+                "uid": int(found[1]),
             }
         if status == 255:
             raise HostLostError(f"it cannot be reached: {' '.join(output.split())}")

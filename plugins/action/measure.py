@@ -1,23 +1,35 @@
-"""The measure module, with the secrets added here so that no task argument holds them."""
+"""The measure module, with the workloads' secrets, and with the runs that load generators made."""
 
 import secrets
-from dataclasses import asdict
 from typing import Any
 
 from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
+from ..adapters.workloads import WorkloadAction
+from ..plugin_utils.planning.failures import failure_text
+from ..plugin_utils.workloads import loading
 
 
-class ActionModule(RemoteAction):
+class ActionModule(WorkloadAction):
     def act(self, args: dict[str, Any]) -> Result:
-        stored = args.pop("workloads", None)
-        jobs = [each["job"] for each in stored] if stored else [asdict(w.job) for w in self.settings.workloads]
+        workloads, loads, port = self.workloads(args), args.pop("loads", {}), args.pop("port", None)
         filled = {
             "parent": self.settings.work_dir,
-            "jobs": jobs,
             "settle_s": self.settings.settle_s,
-            "secrets": self.settings.secrets() if any(job["secret_names"] for job in jobs) else {},
+            **self.job_arguments(workloads),
             **args,
             "trial": args.get("trial") or secrets.token_hex(8),
         }
-        return self.call("measure", filled)
+        if port:
+            filled["jobs"][0]["env"].setdefault("SIDELAB_PORT", port)
+        result = self.call("measure", filled)
+        records = result.get("measured", {}).get("workloads", {})
+        for job in (workload.job for workload in workloads):
+            if job.load_from and job.name in records:
+                records[job.name] = loading.joined(records[job.name], _record(loads[job.name], job.name), job.load_from)
+        return {**result, "trial": filled["trial"]}
+
+
+def _record(generated: Result, name: str) -> dict[str, Any]:
+    if "measured" not in generated:
+        return {"runs": [], "failure": failure_text(generated)}
+    return dict(generated["measured"]["workloads"][name])

@@ -15,6 +15,8 @@ class ActionModule(Action):
         checked = self.of_every_host(args["checked"])
         gate.require_sound_settings(checked)
         gate.require_known_baseline(checked, self.settings.baseline)
+        gate.require_spare_generators(checked, self.variables["groups"]["all"])
+        gate.require_right_files(checked)
         # --check first shows what one would be consenting to.
         if not self.check_mode:
             gate.require_consent(checked)

@@ -5,7 +5,7 @@ from typing import Any
 from ..adapters.controller import Action, Result
 from ..module_utils.observe.state import boot_id
 from ..plugin_utils.model.errors import HostRefusedError, InputError
-from ..plugin_utils.planning import failures, planner, printout, schedule
+from ..plugin_utils.planning import failures, planner, printout, provisions, schedule
 from ..plugin_utils.runfolder import HostFolder
 
 
@@ -31,12 +31,15 @@ class ActionModule(Action):
                 folder.write("survey", survey)
             folder.write("plan", plan.stored())
             folder.set_status("running")
+        provided = provisions.of(self.settings.workloads, self.settings, survey)
+        installing = provisions.describe_installing(provided.packages, self.settings)
         return {
             "accepted": True,
-            "printout": printout.describe(plan, len(schedule.remaining(plan, folder))),
+            "printout": printout.describe(plan, len(schedule.remaining(plan, folder)), installing),
             "steps": schedule.most_steps(plan, folder),
             "forgiven": sorted(folder.void_counts().elements()),
             "reboots": plan.reboots,
             "workloads": [workload.stored() for workload in plan.workloads],
+            "provisions": provided.summary(),
             "stock": survey["state"],
         }

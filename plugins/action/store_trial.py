@@ -22,6 +22,7 @@ class ActionModule(Action):
             "token": trial["token"],
             "rebooted": trial["reboots"],
             "armed_in_boot": args.get("armed_in_boot"),
+            "tuning": plan.tuning,
             "started": trial["started"],
             "ended": runfolder.now(),
             "failure": failure_text(failure) if failure else None,

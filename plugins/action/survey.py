@@ -1,11 +1,29 @@
 """The survey module, with an unreachable host as an ordinary failure."""
 
+from dataclasses import asdict
 from typing import Any
 
 from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
+from ..adapters.workloads import WorkloadAction
+from ..plugin_utils.model.errors import HostRefusedError
+from ..plugin_utils.rebooting import HostLostError
 
 
-class ActionModule(RemoteAction):
+class ActionModule(WorkloadAction):
     def act(self, args: dict[str, Any]) -> Result:
+        if "load_of" in args:
+            return self._generator(args)
         return self.call("survey", {"work_dir": self.settings.work_dir, **args}, patient=False)
+
+    def _generator(self, args: dict[str, Any]) -> Result:
+        (half,) = self.workloads(args)
+        whose = f"workload '{half.name}': on its load generator {self._task.delegate_to}"
+        try:
+            result = self.call(
+                "survey", {"work_dir": self.settings.work_dir, "jobs": [asdict(half.job)]}, patient=False
+            )
+        except HostLostError as error:
+            raise HostRefusedError(f"{whose}, {error}") from None
+        if not result.get("failed") and (unmet := result["survey"]["unmet_needs"][half.name]):
+            raise HostRefusedError(f"{whose}, {'; '.join(unmet)}")
+        return result

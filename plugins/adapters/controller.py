@@ -12,6 +12,7 @@ from ..plugin_utils.model.errors import HostRefusedError, InputError
 from ..plugin_utils.rebooting import HostLostError, RebootError
 from ..plugin_utils.runfolder import HostFolder, RunFolder
 from ..plugin_utils.settings import Settings
+from ..plugin_utils.workloads.workload import Workload
 
 Result = dict[str, Any]
 
@@ -49,10 +50,17 @@ class Action(ActionBase):
         return Settings(self.variables, self.variable, Path.cwd(), local=self._connection.transport == "local")
 
     def variable(self, name: str) -> Any:
+        return self.templated(self.variables.get(name))
+
+    def templated(self, value: Any) -> Any:
         try:
-            return self._templar.template(self.variables.get(name))
+            return self._templar.template(value)
         except AnsibleError as error:
             raise InputError(str(error)) from None
+
+    def given_workloads(self, stored: list[dict[str, Any]] | None) -> list[Workload]:
+        """Those of a plan, or else of the settings."""
+        return [*map(Workload.from_stored, stored)] if stored else self.settings.workloads
 
     def of_every_host(self, name: str) -> dict[str, Any]:
         """A registered result of each host that is still in the play."""

@@ -1,8 +1,10 @@
 """The base of actions that reach a host which may be rebooting, or gone."""
 
 import signal
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -38,6 +40,20 @@ class RemoteAction(Action):
                 return result
             problem = "the connection dropped"
         raise HostLostError(f"it cannot be reached: {problem}")
+
+    def send(self, write: Callable[[Path], object]) -> str:
+        """Make a file and put it on the host, where it lasts until the next module has run. Return its path there."""
+        with tempfile.TemporaryDirectory() as scratch, self.ssh_options(KEEP_ALIVE):
+            local = Path(scratch, "cargo")
+            write(local)
+            try:
+                folder = self._connection._shell.tmpdir or self._make_tmp_path()
+                remote = str(self._connection._shell.join_path(folder, local.name))
+                self._transfer_file(str(local), remote)
+                self._fixup_perms2([folder, remote])
+            except AnsibleConnectionFailure as error:
+                raise HostLostError(f"it cannot be reached: {plain(error)}") from None
+        return remote
 
     def rebooter(self) -> Rebooter:
         return Rebooter(self._probe, self.settings.reboot_timeout_s)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 ROOT = Path("/")
+CPU = "sys/devices/system/cpu"
 
 
 def read(path: Path) -> str | None:

@@ -45,6 +45,18 @@ options:
     description: Secret environment variables by workload. They are masked in the output.
     type: dict
     default: {}
+  login_uid:
+    description: Where the module runs as root for one workload's sake, the user that the others run as.
+    type: int
+  until:
+    description:
+      - Return RV(port) as soon as this workload's service is ready for its load from another host.
+      - The next call tells the runner that the load has ended.
+    type: str
+  alone:
+    description: Wait for other such calls on this host to end, as a load generator must.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -56,14 +68,18 @@ EXAMPLES = r"""
 RETURN = r"""
 measured:
   description: The state C(before) and C(after), and each workload's runs.
-  returned: success
+  returned: without O(until)
   type: dict
+port:
+  description: The service's port, or null if it did not come up.
+  returned: with O(until)
+  type: str
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import finish
-from ..module_utils.runner import speculation, spool, trial
+from ..module_utils.runner import speculation, trial
 from ..module_utils.runner.workspace import Workspace
 
 
@@ -84,16 +100,14 @@ def main() -> None:
             "after_boot": {"type": "bool", "default": False},
             "settle_s": {"type": "float", "default": 0},
             "secrets": {"type": "dict", "default": {}, "no_log": True},
+            "login_uid": {"type": "int"},
+            "until": {"type": "str"},
+            "alone": {"type": "bool", "default": False},
         }
     )
 
-    def measure() -> dict[str, object]:
-        workspace = Workspace(module.params["parent"], module.params["run"])
-        workspace.open()
-        folder = workspace.spool(module.params["trial"])
-        return {"measured": spool.run_once(folder, lambda: trial.run(workspace, module.params))}
-
-    finish(module, measure)
+    given = module.params
+    finish(module, lambda: trial.advance(Workspace(given["parent"], given["run"]), given))
 
 
 if __name__ == "__main__":

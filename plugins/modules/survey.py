@@ -15,7 +15,7 @@ options:
     type: bool
     default: false
   work_dir:
-    description: With O(boot), the folder whose files must outlast a reboot.
+    description: Where the workloads' files would go. With O(boot), they must outlast a reboot.
     type: str
     default: /var/tmp
   jobs:
@@ -23,6 +23,9 @@ options:
     type: list
     elements: dict
     default: []
+  login_uid:
+    description: Where the module runs as root for one workload's sake, the user that the others run as.
+    type: int
 """
 
 EXAMPLES = r"""
@@ -33,17 +36,16 @@ EXAMPLES = r"""
 
 RETURN = r"""
 survey:
-  description: The keys C(machine), C(state), C(boot) and C(unmet_needs).
+  description: The keys C(machine), C(state), C(boot), C(tuning), C(unmet_needs), C(installable) and C(root_has_files).
   returned: success
   type: dict
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils import survey
 from ..module_utils.adapter import finish
-from ..module_utils.bootloaders import one_shot
-from ..module_utils.observe import machine, state, storage
-from ..module_utils.runner import needs
+from ..module_utils.runner.job import Job
 
 
 def main() -> None:
@@ -52,23 +54,14 @@ def main() -> None:
             "boot": {"type": "bool", "default": False},
             "work_dir": {"type": "str", "default": "/var/tmp"},
             "jobs": {"type": "list", "elements": "dict", "default": []},
+            "login_uid": {"type": "int"},
         },
         supports_check_mode=True,
     )
 
-    def survey() -> dict[str, object]:
-        boot = {}
-        if module.params["boot"]:
-            boot = {**one_shot.inspect(), "work_dir_lasts": storage.outlasts_a_boot(module.params["work_dir"])}
-        found = {
-            "machine": machine.describe(),
-            "state": state.running_state(),
-            "boot": {"loader": one_shot.loader_name(), "touched": one_shot.touched(), **boot},
-            "unmet_needs": {job["name"]: needs.unmet(job) for job in module.params["jobs"]},
-        }
-        return {"survey": found}
-
-    finish(module, survey)
+    given = module.params
+    jobs = [Job(**job) for job in given["jobs"]]
+    finish(module, lambda: {"survey": survey.take(given["boot"], given["work_dir"], jobs, given["login_uid"])})
 
 
 if __name__ == "__main__":

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: workspace
-short_description: Put workloads' files on a host, or take them away
+short_description: Prepare workloads on a host, or take them away
 description:
-  - Unpacks the files into a folder that only the calling user can read.
+  - Unpacks the files into a folder that only the calling user can read, and runs each workload's step C(prepare).
 author: The Sidelab maintainers
 options:
   state:
-    description: V(absent) removes the folder and all in it.
+    description: V(absent) stops what still runs, runs each step C(cleanup), and removes the folder.
     type: str
     choices: [present, absent]
     default: present
@@ -25,6 +25,18 @@ options:
   archive:
     description: A tar file on the host with one folder per workload. The controller makes and sends it.
     type: str
+  jobs:
+    description: The workloads, as the settings parser writes them.
+    type: list
+    elements: dict
+    default: []
+  secrets:
+    description: Secret environment variables by workload.
+    type: dict
+    default: {}
+  login_uid:
+    description: Where the module runs as root for one workload's sake, the user that the others run as.
+    type: int
 """
 
 EXAMPLES = r"""
@@ -37,12 +49,12 @@ EXAMPLES = r"""
 
 RETURN = ""
 
-import shutil
-import tarfile
+import hashlib
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import finish
+from ..module_utils.runner import preparation, spool
 from ..module_utils.runner.workspace import Workspace
 
 
@@ -53,6 +65,9 @@ def main() -> None:
             "parent": {"type": "str", "required": True},
             "run": {"type": "str", "required": True},
             "archive": {"type": "str"},
+            "jobs": {"type": "list", "elements": "dict", "default": []},
+            "secrets": {"type": "dict", "default": {}, "no_log": True},
+            "login_uid": {"type": "int"},
         },
         required_if=[("state", "present", ["archive"])],
     )
@@ -60,12 +75,11 @@ def main() -> None:
     def apply() -> dict[str, object]:
         workspace = Workspace(module.params["parent"], module.params["run"])
         if module.params["state"] == "absent":
-            return {"changed": workspace.remove()}
+            return {"changed": preparation.remove(workspace)}
         workspace.open()
-        shutil.rmtree(workspace.path / "workloads", ignore_errors=True)
-        with tarfile.open(module.params["archive"]) as archive:
-            archive.extraction_filter = getattr(tarfile, "data_filter", None)
-            archive.extractall(workspace.path / "workloads")
+        # The same archive again is a call repeated after a dropped connection.
+        name = hashlib.sha256(module.params["archive"].encode()).hexdigest()[:16]
+        spool.run_once(workspace.spool(name), lambda: preparation.prepare(workspace, module.params))
         return {"changed": True}
 
     finish(module, apply)

@@ -13,7 +13,7 @@ from .firmware import bmc, request
 from .model import values
 from .model.errors import InputError, located
 from .model.text import read_yaml
-from .workloads import selection
+from .workloads import selection, surroundings
 from .workloads.workload import Workload
 
 MAX_ROUNDS = 200
@@ -64,11 +64,29 @@ class Settings:
             warmup=self._optional("warmup", lambda value: values.integer(value, 0, selection.MAX_REPEATS)),
             repeats=self._optional("repeats", lambda value: values.integer(value, 1, selection.MAX_REPEATS)),
             timeout_s=self._parse("timeout", values.seconds),
+            pin=self._parse("pin", surroundings.pin),
+            background=self._parse("background", surroundings.background),
         )
         return self._parse("workloads", lambda value: selection.parse(value, context))
 
     def secrets(self) -> dict[str, dict[str, str]]:
         return self._parse("workloads", selection.secrets)
+
+    @cached_property
+    def install_packages(self) -> bool:
+        return self._parse("install_packages", values.boolean)
+
+    @cached_property
+    def package_files(self) -> list[Path]:
+        return self._optional("package_files", lambda value: _packages_in(self.project, value)) or []
+
+    @cached_property
+    def governor(self) -> str | None:
+        return self._optional("governor", lambda value: values.name(value).lower())
+
+    @cached_property
+    def turbo(self) -> bool | None:
+        return self._optional("turbo", values.boolean)
 
     @cached_property
     def rounds(self) -> int:
@@ -151,6 +169,14 @@ def negligible_pct(value: object) -> float:
     if not 0 < percent < 100:
         raise InputError(f"'{value}' is not a percentage above 0 and below 100")
     return percent
+
+
+def _packages_in(project: Path, typed: object) -> list[Path]:
+    folder = project / Path(values.text(typed)).expanduser()
+    found = sorted([*folder.glob("*.deb"), *folder.glob("*.rpm")])
+    if not found:
+        raise InputError(f"{folder} is not a folder with .deb or .rpm files")
+    return found
 
 
 def _run_name(value: object) -> str:

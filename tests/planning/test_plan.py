@@ -82,7 +82,7 @@ def test_the_per_process_preset_takes_what_a_host_offers():
             "'absent'",
         ),
         (survey(), {"matrix": [{"name": "A", "expect": {"msd": "mitigated"}}]}, "Did you mean 'mds'"),
-        (survey() | {"unmet_needs": {"w": ["fio is not installed"]}}, {}, "workload 'w': fio"),
+        (survey() | {"unmet_needs": {"syscall": ["fio is not installed"]}}, {}, "workload 'syscall': fio"),
     ],
 )
 def test_a_host_is_refused_with_its_reason(found, given, cause):

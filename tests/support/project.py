@@ -17,11 +17,23 @@ class Project:
         self.path = path
         self.run_dir = path / "reports/test"
 
-    def play(self, hosts, *arguments, playbook="run-matrix.yml", config=CHECKOUT / "ansible.cfg", **settings):
+    def play(self, hosts, *arguments, **settings):
+        with self.start(hosts, *arguments, **settings) as process:
+            try:
+                output = process.communicate(timeout=1200)[0]
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(process.args, process.returncode, output)
+
+    def start(
+        self, hosts, *arguments, playbook="run-matrix.yml", config=CHECKOUT / "ansible.cfg", others=None, **settings
+    ):
         settings = {"run": "test", "work_dir": str(self.path / "work"), **settings}
         variables = {f"sidelab_{name}": value for name, value in settings.items() if value is not None}
-        (self.path / "hosts.yml").write_text(yaml.safe_dump({"fleet": {"hosts": hosts, "vars": variables}}))
-        return subprocess.run(
+        (self.path / "hosts.yml").write_text(
+            yaml.safe_dump({"fleet": {"hosts": hosts, "vars": variables}, "others": {"hosts": others or {}}})
+        )
+        return subprocess.Popen(
             [
                 Path(sys.executable).with_name("ansible-playbook"),
                 "-i",
@@ -35,8 +47,7 @@ class Project:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            timeout=600,
-            check=False,
+            start_new_session=True,
         )
 
     def report(self):
@@ -44,3 +55,9 @@ class Project:
 
     def trials(self, host="localhost"):
         return {path.name: path.read_text() for path in sorted(self.run_dir.glob(f"hosts/{host}/trials/*"))}
+
+    def values(self):
+        return {(row["workload"], row["metric"]): row["value"] for row in self.report()["rows"]}
+
+    def gaps(self):
+        return {gap["workload"]: gap["reason"] for gap in self.report()["gaps"]}

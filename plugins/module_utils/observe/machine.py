@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..files import ROOT, read
-from .state import CPU, online_cpus
+from ..files import CPU, ROOT, read
+from .state import online_cpus
 
 DMI_FIELDS = ("sys_vendor", "product_name", "bios_vendor", "bios_version", "bios_date")
 # DMI names, for guests that x86's `hypervisor` flag does not name or that lack the flag.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from pathlib import Path
 from typing import Any
 
-from ..files import ROOT, read
-from .state import CPU
+from ..files import CPU, ROOT, read
 
 WINDOW_S = 0.3
 # A tenth of a CPU is the resolution of the kernel's ticks in one window; large hosts hum a little more.
@@ -28,7 +28,7 @@ def counters(root: Path = ROOT) -> dict[str, Any]:
         "steal_ticks": steal,
         "load": float((read(root / "proc/loadavg") or "0").split()[0]),
         "throttle_events": sum(throttles) if throttles else None,
-        "max_mhz": max(khz) / 1000 if khz else None,
+        "max_mhz": max(khz) / 1000 if khz else _nominal_mhz(root),
     }
 
 
@@ -49,6 +49,12 @@ def _busy_cpus() -> float:
     time.sleep(WINDOW_S)
     busy_s = (counters()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
     return max(0.0, float(busy_s) / (time.monotonic() - started))
+
+
+def _nominal_mhz(root: Path) -> float | None:
+    """All that a machine without frequency control, such as a guest, can say."""
+    found = re.findall(r"^cpu MHz\s*: ([\d.]+)", read(root / "proc/cpuinfo") or "", re.MULTILINE)
+    return max(map(float, found), default=None)
 
 
 def _numbers(root: Path, pattern: str) -> list[int]:

@@ -7,10 +7,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .. import cmdline
-from ..files import ROOT, read
+from .. import cmdline, tuning
+from ..files import CPU, ROOT, read
 
-CPU = "sys/devices/system/cpu"
 STATUS_FIELDS = {"store_bypass": "Speculation_Store_Bypass", "indirect_branch": "SpeculationIndirectBranch"}
 # CPU flags that options or microcode switch, and that no vulnerability line need show.
 SWITCHED_FLAGS = {"pti", "rtm", "avx", "pcid", "invpcid", "md_clear", "ibpb", "ibrs", "stibp", "ssbd"}
@@ -51,6 +50,7 @@ def running_state(root: Path = ROOT) -> dict[str, Any]:
         "flags": sorted(SWITCHED_FLAGS.intersection(flags[1].split())) if flags else [],
         "bios_version": read(root / "sys/class/dmi/id/bios_version"),
         "per_process": _per_process(root),
+        **tuning.observe(root),
     }
 
 

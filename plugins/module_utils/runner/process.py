@@ -8,11 +8,14 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from ..errors import HostError
+
+STOP_WITHIN_S = 30
 TAIL_BYTES = 2000
 MAX_OUTPUT_BYTES = 16 * 2**20
 
@@ -24,31 +27,49 @@ class Shell:
     cwd: Path
     env: Mapping[str, str]
     timeout_s: float
-    scratch: Path
+    scratch: Path | None
     secrets: Sequence[str] = ()
 
-    def run(self, command: str, keep_output: bool = False) -> dict[str, Any]:
-        """Return the time and output of a command, with `failure` set if it went wrong."""
+    def run(
+        self, command: str, keep_output: bool = False, leftovers: contextlib.ExitStack | None = None
+    ) -> dict[str, Any]:
+        """Return the time and output of a command, with `failure` set if it went wrong.
+
+        What it leaves running is killed at once, or with `leftovers` when those are closed.
+        """
         # Files, not pipes: nothing here has to wake up while the command runs.
         with tempfile.TemporaryFile(dir=self.scratch) as out, tempfile.TemporaryFile(dir=self.scratch) as err:
-            started = time.perf_counter()
-            process = self.start(command, out, err)
-            timed_out = _wait(process, self.timeout_s)
-            seconds = time.perf_counter() - started
-            stop(process)
+            with contextlib.ExitStack() as at_once:
+                started = time.perf_counter()
+                process = self.start(command, out, err)
+                (leftovers or at_once).callback(stop, process)
+                status = _wait(process, self.timeout_s)
+                seconds = time.perf_counter() - started
             result: dict[str, Any] = {
                 "seconds": seconds,
                 "stdout": self.tail(out, MAX_OUTPUT_BYTES if keep_output else TAIL_BYTES),
                 "stderr": self.tail(err, MAX_OUTPUT_BYTES if keep_output else TAIL_BYTES),
             }
             too_long = keep_output and max(_size(out), _size(err)) > MAX_OUTPUT_BYTES
-        if timed_out:
+        if status is None:
             result["failure"] = f"timed out after {self.timeout_s:g} s"
-        elif process.returncode:
-            result["failure"] = _describe_exit(process.returncode, result["stderr"] or result["stdout"])
+        elif status:
+            result["failure"] = _describe_exit(status, result["stderr"] or result["stdout"])
         elif too_long:
             result.update(stdout="", stderr="", failure=f"printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
         return result
+
+    @contextlib.contextmanager
+    def lasting(self, what: str, command: str) -> Iterator[Lasting]:
+        """Keep a command running. At the end it is asked to stop, and then made to."""
+        with tempfile.TemporaryFile(dir=self.scratch) as log:
+            process = self.start(command, log, log)
+            try:
+                yield Lasting(what, process, self, log)
+            finally:
+                _kill_group(process, signal.SIGTERM)
+                _wait(process, STOP_WITHIN_S)
+                stop(process)
 
     def start(self, command: str, out: IO[bytes], err: IO[bytes]) -> subprocess.Popen[bytes]:
         # -e: a step that fails must not be covered by a later one that succeeds.
@@ -72,14 +93,27 @@ class Shell:
         return data[-limit:].decode(errors="replace")
 
 
+@dataclass(frozen=True)
+class Lasting:
+    what: str
+    process: subprocess.Popen[bytes]
+    shell: Shell
+    log: IO[bytes]
+
+    def require_alive(self) -> None:
+        status = _status(self.process, os.WNOHANG)
+        if status is not None:
+            raise HostError(f"lost its {self.what}, which {_describe_exit(status, self.shell.tail(self.log))}")
+
+
 def stop(process: subprocess.Popen[bytes]) -> None:
     """Kill a command and all that it started."""
     _kill_group(process)
     process.wait()
 
 
-def _wait(process: subprocess.Popen[bytes], timeout_s: float) -> bool:
-    """Block until the command ends. `Popen.wait(timeout)` polls, which adds to short commands."""
+def _wait(process: subprocess.Popen[bytes], timeout_s: float) -> int | None:
+    """The exit status, or None after a timeout. `Popen.wait(timeout)` polls, which adds to short commands."""
     expired = []
 
     def expire(*_: object) -> None:
@@ -89,17 +123,24 @@ def _wait(process: subprocess.Popen[bytes], timeout_s: float) -> bool:
     previous = signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, timeout_s)
     try:
-        # Not reaped yet, so the group's id cannot pass to another process before we kill the group.
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        status = _status(process)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
-    return bool(expired)
+    return None if expired else status
 
 
-def _kill_group(process: subprocess.Popen[bytes]) -> None:
+def _status(process: subprocess.Popen[bytes], options: int = 0) -> int | None:
+    # Not reaped yet, so the group's id cannot pass to another process before we kill the group.
+    ended = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | options)
+    if ended is None:
+        return None
+    return ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+
+
+def _kill_group(process: subprocess.Popen[bytes], how: int = signal.SIGKILL) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+        os.killpg(process.pid, how)
 
 
 def _size(file: IO[bytes]) -> int:

@@ -2,59 +2,82 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import json
 import os
 import shutil
-from collections.abc import Callable
+import signal
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .. import files
 from ..errors import HostError
+from .containment import Work, caught, raising
+from .gates import Gate
 
 
-def run_once(folder: Path, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """Do the work unless it was started before, wait for it without polling, and return its result."""
-    if not folder.exists():
-        # The controller asks for new work only when it has stored the old.
-        for earlier in folder.parent.iterdir():
-            shutil.rmtree(earlier)
-        folder.mkdir()
+def run_once(folder: Path, work: Work) -> dict[str, Any]:
+    start_once(folder, work)
+    return collect(folder)
+
+
+def start_once(folder: Path, work: Work, gates: Sequence[Gate] = ()) -> None:
+    if folder.exists():
+        return
+    # The controller asks for new work only when it has stored the old, or given it up.
+    for earlier in folder.parent.iterdir():
+        stop(earlier)
+        shutil.rmtree(earlier)
+    folder.mkdir()
+    with contextlib.ExitStack() as held:
+        # The child inherits the locks, and holds them for exactly as long as it or its own children live.
+        fcntl.flock(held.enter_context((folder / "lock").open("a")), fcntl.LOCK_EX)
+        for gate in gates:
+            gate.close(held)
         _detach(folder, work)
+
+
+def collect(folder: Path) -> dict[str, Any]:
+    """Wait for the work without polling, and return its result."""
     with (folder / "lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
     if not (folder / "result.json").exists():
         raise HostError("the workloads ended without a result: the host restarted, or its disk is full")
-    result: dict[str, Any] = json.loads((folder / "result.json").read_text())
-    if "error" in result:
-        raise HostError(result["error"])
-    return result
+    return raising(json.loads((folder / "result.json").read_text()))
 
 
-def _detach(folder: Path, work: Callable[[], dict[str, Any]]) -> None:
+def stop(folder: Path) -> None:
+    """End work that is still going on, and wait for its tear-down."""
     with (folder / "lock").open("a") as lock:
-        # The child inherits the lock, and holds it for exactly as long as it lives.
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        child = os.fork()
-        if child:
-            os.waitpid(child, 0)
-            return
         try:
-            os.setsid()
-            if os.fork() == 0:
-                _work_in_background(folder, work)
-        finally:
-            os._exit(0)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            with contextlib.suppress(ProcessLookupError, ValueError):
+                os.kill(int(files.read(folder / "pid") or ""), signal.SIGKILL)
+            fcntl.flock(lock, fcntl.LOCK_EX)
 
 
-def _work_in_background(folder: Path, work: Callable[[], dict[str, Any]]) -> None:
+def _detach(folder: Path, work: Work) -> None:
+    child = os.fork()
+    if child:
+        os.waitpid(child, 0)
+        return
+    try:
+        os.setsid()
+        runner = os.fork()
+        if runner:
+            (folder / "pid").write_text(str(runner))
+        else:
+            _work_in_background(folder, work)
+    finally:
+        os._exit(0)
+
+
+def _work_in_background(folder: Path, work: Work) -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nothing, stream)
     os.chdir(folder)
-    try:
-        result = work()
-    except Exception as error:  # nobody would see a traceback
-        result = {"error": str(error) if isinstance(error, HostError) else repr(error)}
-    files.replace(folder / "result.json", json.dumps(result).encode(), 0o600)
+    files.replace(folder / "result.json", json.dumps(caught(work)).encode(), 0o600)

@@ -2,64 +2,60 @@
 
 from __future__ import annotations
 
-import os
-import sys
+import contextlib
 from collections.abc import Mapping
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from .. import cmdline
+from ..errors import HostError
 from ..observe import noise, state
-from . import speculation
-from .process import Shell
+from . import accounts, containment, session, speculation, spool
+from .gates import Gate
+from .job import Job
 from .workspace import Workspace
 
-Job = Mapping[str, Any]
+# A load generator serves one host at a time, so ours may have to queue.
+QUEUE_S = 6 * 3600
 
 
-def run(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
+def advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
+    """Let the trial run to its end, or until the service of the workload that `until` names is ready."""
+    workspace.open()
+    folder = workspace.spool(request["trial"])
+    jobs = [Job(**job) for job in request["jobs"]]
+    gates = {job.name: Gate(folder, job.key) for job in jobs if job.load_from}
+    spool.start_once(folder, lambda: _run(workspace, request, jobs, gates), list(gates.values()))
+    for name, gate in gates.items():
+        if name == request.get("until"):
+            return {"port": gate.await_service()}
+        gate.end_load()
+    return {"measured": spool.collect(folder)}
+
+
+def _run(workspace: Workspace, request: Mapping[str, Any], jobs: list[Job], gates: dict[str, Gate]) -> dict[str, Any]:
     token = cmdline.last_value(state.running_tokens(), cmdline.TRIAL_OPTION)
     if request["after_boot"] and token != request["trial"]:
         # The wrong boot: the proof will say so, and hours of workloads would be wasted.
         return {"before": state.running_state(), "after": state.running_state(), "workloads": {}}
     for control in request["per_process"]:
         speculation.restrict(control)
-    patience_s = request["settle_s"] if request["after_boot"] else 0
-    record: dict[str, Any] = {"settled": noise.settle(patience_s), "before": state.running_state()}
-    record["workloads"] = {
-        job["name"]: _measure(job, shell_for(job, workspace, request["secrets"].get(job["name"], {})))
-        for job in request["jobs"]
-    }
-    record["after"] = state.running_state()
+    with workspace.alone() if request.get("alone") else contextlib.nullcontext():
+        patience_s = request["settle_s"] if request["after_boot"] else 0
+        record: dict[str, Any] = {"settled": noise.settle(patience_s), "before": state.running_state()}
+        record["workloads"] = {job.name: _measure(job, workspace, request, gates.get(job.name)) for job in jobs}
+        record["after"] = state.running_state()
     return record
 
 
-def shell_for(job: Job, workspace: Workspace, secrets: Mapping[str, str]) -> Shell:
-    folder = workspace.workload(job["key"])
-    env = {
-        **os.environ,
-        # Tools must print the numbers that parsers expect, whatever the login's language.
-        "LC_ALL": "C.UTF-8",
-        "SIDELAB_DIR": str(folder),
-        "SIDELAB_PYTHON": sys.executable,
-        "SIDELAB_CPUS": str(len(os.sched_getaffinity(0))),
-        **job["env"],
-        **secrets,
-    }
-    cwd = Path(job["chdir"]).expanduser() if job["chdir"] else folder
-    return Shell(cwd, env, job["timeout_s"], workspace.path, list(secrets.values()))
-
-
-def _measure(job: Job, shell: Shell) -> dict[str, Any]:
-    record: dict[str, Any] = {"noise_before": noise.counters(), "runs": [], "failure": None}
+def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: Gate | None) -> dict[str, Any]:
+    patience_s = QUEUE_S + job.timeout_s * (job.warmup + job.repeats)
+    await_load = partial(gate.await_load, patience_s=patience_s) if gate else None
+    work = partial(session.measure, job, workspace.workload(job.key), job.secrets_in(request["secrets"]), await_load)
     try:
-        for number in range(job["warmup"] + job["repeats"]):
-            result = shell.run(job["steps"]["run"], job["keep_output"])
-            record["failure"] = result.pop("failure", None)
-            record["runs"].append({"warmup": number < job["warmup"], **result})
-            if record["failure"]:
-                break
-    except OSError as error:
-        record["failure"] = f"could not start: {error}"
-    record["noise_after"] = noise.counters()
-    return record
+        return containment.run(work, accounts.of(job, request.get("login_uid")))
+    except HostError as error:
+        return {"runs": [], "failure": str(error)}
+    finally:
+        if gate:
+            gate.open()

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 import re
 import shutil
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import HostError
+from .accounts import Account
 
 EVERY_RUN = "*"
 
@@ -28,13 +31,40 @@ class Workspace:
     def open(self) -> None:
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._check_ownership()
-        (self.path / "spool").mkdir(parents=True, exist_ok=True)
+        self.path.mkdir(mode=0o700, exist_ok=True)
+        (self.path / "spool").mkdir(mode=0o700, exist_ok=True)
+
+    def hand_over(self, key: str, account: Account | None) -> None:
+        """Make a workload's folder private to its user, who may pass through the folders above."""
+        folder = self.workload(key)
+        folder.chmod(0o700)
+        if account:
+            for above in (self.home, self.path, folder.parent):
+                above.chmod(0o711)
+            for path in [*folder.rglob("*"), folder]:
+                os.lchown(path, account.pw_uid, account.pw_gid)
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        """Wait until no other run of this user's that asks the same is at work."""
+        home = os.open(self.home, os.O_RDONLY)
+        try:
+            fcntl.flock(home, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(home)
+
+    def runs(self) -> list[Path]:
+        if not self.path.exists():
+            return []
+        self._check_ownership()
+        return sorted(self.home.iterdir()) if self.path == self.home else [self.path]
 
     def remove(self) -> bool:
         if not self.path.exists():
             return False
         self._check_ownership()
-        shutil.rmtree(self.path)
+        remove_tree(self.path)
         with contextlib.suppress(OSError):
             self.home.rmdir()
         return True
@@ -44,6 +74,17 @@ class Workspace:
         found = self.home.lstat()
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o022:
             raise HostError(f"{self.home} is not a private folder. Remove it, or set sidelab_work_dir")
+
+
+def remove_tree(path: Path) -> None:
+    """Builds leave read-only folders behind, which stop anyone but root."""
+    if os.geteuid() != 0:
+        for parent, folders, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in folders):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
+    if path.exists():
+        shutil.rmtree(path)
 
 
 def _plain(name: str) -> str:

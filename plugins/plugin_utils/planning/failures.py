@@ -9,7 +9,7 @@ def why_not_surveyed(failure: Mapping[str, Any]) -> str:
     text = failure_text(failure)
     if not failure.get("lost") and re.search(r"sudo|become|privilege", text, re.IGNORECASE):
         return (
-            f"changing its boot entry needs root, and becoming root failed: {text}. "
+            f"the run needs root on it, and becoming root failed: {text}. "
             "Give the sudo password with --ask-become-pass or ansible_become_password"
         )
     return text

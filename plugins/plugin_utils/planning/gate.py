@@ -1,12 +1,13 @@
 """Faults that stop the whole run, as one message however many hosts share them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..model.errors import InputError
 from ..model.text import some
 from ..model.values import choices_hint
+from ..workloads import shipping
 
 Checked = Mapping[str, Mapping[str, Any]]
 
@@ -25,6 +26,21 @@ def require_known_baseline(checked: Checked, baseline: str | None) -> None:
     names = {name for result in checked.values() for name in result["configs"]}
     if baseline and baseline.casefold() not in map(str.casefold, names):
         raise InputError(f"sidelab_baseline: no config is named '{baseline}'. {choices_hint(baseline, names)}")
+
+
+def require_spare_generators(checked: Checked, inventory: Collection[str]) -> None:
+    for name, generator in {(load["name"], load["host"]) for result in checked.values() for load in result["loads"]}:
+        whose = f"sidelab_workloads: workload '{name}': load_from: '{generator}'"
+        if generator in checked:
+            raise InputError(f"{whose} is measured in this run itself. Choose a host outside the run")
+        if generator not in (*inventory, "localhost"):
+            raise InputError(f"{whose} is not in the inventory. Add it, outside the group that is measured")
+
+
+def require_right_files(checked: Checked) -> None:
+    """Once for the fleet: the files can be large."""
+    for source, wanted in {pair for result in checked.values() for pair in result["checksums"].items()}:
+        shipping.verify(source, wanted)
 
 
 def require_consent(checked: Checked) -> None:

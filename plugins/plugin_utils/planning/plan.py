@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from ..model.config import Config
@@ -19,6 +19,8 @@ class Plan:
     # If one config needs a boot, all get one: a fresh boot and a long-running one are not alike.
     reboots: bool
     notes: list[str]
+    # The `governor` and `turbo` of every trial.
+    tuning: dict[str, Any] = field(default_factory=dict)
 
     @property
     def slots(self) -> list[Slot]:
@@ -39,6 +41,7 @@ class Plan:
             stored["order"],
             stored["reboots"],
             stored["notes"],
+            stored.get("tuning", {}),
         )
 
 

@@ -11,6 +11,7 @@ from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..runfolder import HostFolder
 from ..settings import Settings
+from . import provisions
 from .plan import Plan, shuffled_rounds
 
 Survey = Mapping[str, Any]
@@ -28,11 +29,9 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     if settings.reboots:
         for config in configs:
             _check_length(config, survey)
-    unmet = [f"workload '{name}': {need}" for name, needs in survey["unmet_needs"].items() for need in needs]
-    if unmet:
-        raise HostRefusedError("; ".join(unmet))
+    provided = provisions.of(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
-    return Plan(configs, settings.workloads, order, settings.reboots, notes)
+    return Plan(configs, provided.workloads, order, settings.reboots, [*notes, *provided.notes], provided.tuning)
 
 
 def continuing(plan: Plan, survey: Survey, folder: HostFolder) -> Plan:
@@ -53,6 +52,7 @@ def identity(plan: Plan, survey: Survey) -> dict[str, object]:
     return {
         "matrix": plan.configs,
         "workloads": [replace(workload, files={}) for workload in plan.workloads],
+        "governor or turbo": plan.tuning,
         "CPU": (survey["machine"]["cpu"]["name"], survey["machine"]["topology"]),
         "kernel": state["kernel"],
         "command line": state["cmdline"],

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model.text import count, one_line, some
+from ..model.values import as_typed
 from .plan import Plan
 
 
-def describe(plan: Plan, trials: int) -> dict[str, Any]:
+def describe(plan: Plan, trials: int, installing: str | None = None) -> dict[str, Any]:
     """One host's part. Hosts whose text is the same are printed together."""
     # The last reboot returns the host to stock.
     reboots = trials + 1 if plan.reboots and trials else 0
@@ -20,6 +21,8 @@ def describe(plan: Plan, trials: int) -> dict[str, Any]:
         + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}",
         *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
         "workloads: " + ", ".join(f"{w.name} x {w.job.warmup + w.job.repeats}" for w in plan.workloads),
+        *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
+        *([f"installs, and leaves installed: {installing}"] if installing else []),
         *(f"note: {note}" for note in plan.notes),
     ]
     return {"lines": lines, "trials": trials, "reboots": reboots}

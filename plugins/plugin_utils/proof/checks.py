@@ -60,13 +60,15 @@ def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof
     if proof.mismatches:
         return proof
     changes = _differences(before, after, STEADY, "changed during the workloads")
-    return Proof([*_per_process(config, before, stock), *changes], proof.caveats)
+    return Proof([*_per_process(config, before, stock), *_tuning(trial), *changes], proof.caveats)
 
 
 def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool = True) -> list[str]:
     """List how a host, surveyed again, differs from how it was found."""
     state = survey["state"]
     problems = [f"{thing} is still there" for thing in survey["boot"].get("leftovers", [])]
+    if survey.get("tuning", {}).get("touched"):
+        problems.append("its governor or turbo is still as a run set it")
     if with_boot and cmdline.last_value(cmdline.split(state["cmdline"]), cmdline.TRIAL_OPTION):
         return [*problems, "it still runs a trial's command line"]
     if stock is None:
@@ -153,6 +155,17 @@ def _per_process(config: Config, state: State, stock: State) -> Iterator[str]:
             config.cmdline is None or (found == restricted and stock["per_process"][control] == UNRESTRICTED[control])
         ):
             yield f"the workloads' {control} is '{found}', which the config did not ask for"
+
+
+def _tuning(trial: Mapping[str, Any]) -> Iterator[str]:
+    """A tuning daemon may overrule us at any moment."""
+    wanted = trial.get("tuning", {})
+    for moment in ("before", "after"):
+        state = trial[moment]
+        if "governor" in wanted and state["governors"] != [wanted["governor"]]:
+            yield f"the governor was {_shown(state['governors'])} {moment} the workloads, not '{wanted['governor']}'"
+        if "turbo" in wanted and state["turbo"] != wanted["turbo"]:
+            yield f"turbo was not {'on' if wanted['turbo'] else 'off'} {moment} the workloads"
 
 
 def _differences(

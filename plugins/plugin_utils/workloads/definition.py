@@ -10,22 +10,34 @@ from ..model.errors import InputError, located
 from ..model.metric import LOWER, Metric, direction_of_unit, direction_of_word
 from ..model.text import read_yaml
 from ..parsers.registry import PARSERS
-from . import shipping
+from . import needs, parameters, shipping
+from .parameters import Parameter
 
 BUILT_IN = Path(__file__).with_name("definitions")
 FILE_NAME = "workload.yml"
 WALL_TIME = Metric("time", "s", LOWER, primary=True)
+# Where a project keeps its own definitions.
+OWN = "workloads"
+# In the order in which they run.
+STEPS = ("check", "prepare", "setup", "service", "ready", "before", "run", "teardown", "cleanup")
+# What any entry of sidelab_workloads may have, and so no parameter may be named.
+COMMON_KEYS = (
+    *("name", "warmup", "repeats", "timeout", "env", "secret_env"),
+    *("user", "pin", "background", "load_from", "optional"),
+)
+_SWITCHES = ("control", "optional", "unprivileged")
 _KEYS = (
     "description",
     "parameters",
+    "each",
     "needs",
     "steps",
     "parser",
     "metrics",
-    "control",
     "files",
     "warmup",
     "repeats",
+    *_SWITCHES,
 )
 
 
@@ -35,40 +47,72 @@ class Definition:
     parser: str
     metrics: list[Metric]
     description: str = ""
-    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+    # The parameter that takes a list, and makes one workload of each item.
+    each: str | None = None
     needs: dict[str, Any] = field(default_factory=lambda: {"programs": []})
     control: bool = False
+    optional: bool = False
+    unprivileged: bool = False
     # From each name in the workload's folder on a host to a file on the controller.
     files: dict[str, str] = field(default_factory=dict)
     warmup: int = 1
     repeats: int = 5
 
 
-def built_in_names() -> list[str]:
-    return sorted(path.parent.name for path in BUILT_IN.glob(f"*/{FILE_NAME}"))
+def folders(project: Path) -> dict[str, Path]:
+    """By name. The project's own outrank ours, so that a new built-in workload never displaces one."""
+    found = [path.parent for home in (BUILT_IN, project / OWN) for path in sorted(home.glob(f"*/{FILE_NAME}"))]
+    return {folder.name: folder for folder in found}
+
+
+def find(typed: str, project: Path) -> Path:
+    """A workload's folder, by its name or its path."""
+    if "/" in typed:
+        path = project / Path(typed).expanduser()
+        return path.parent if path.name == FILE_NAME else path
+    known = folders(project)
+    return known[typed if typed in known else values.choice(typed, known, "workload")]
 
 
 def load(folder: Path) -> Definition:
     with located(str(folder / FILE_NAME)):
         given = values.mapping(read_yaml(folder / FILE_NAME), _KEYS)
-        steps = values.mapping(values.mapping(given.get("steps"), ["linux"]).get("linux"), ["run"])
-        needs = values.mapping(given.get("needs", {}), ["programs"])
-        parser = values.choice(given.get("parser", "timed"), PARSERS, "parser")
+        with located("steps"):
+            steps = parse_steps(values.mapping(given.get("steps"), ["linux"]).get("linux"))
+            if "run" not in steps:
+                raise InputError("it has no step 'run', which is the one that is measured")
+        with located("parameters"):
+            declared = parameters.declared(given.get("parameters", {}))
+            if taken := declared.keys() & {*COMMON_KEYS, "use", "command"}:
+                raise InputError(f"every workload has '{min(taken)}' already. Choose another name")
+        parser = values.choice(given.get("parser", "patterns" if "metrics" in given else "timed"), PARSERS, "parser")
         return Definition(
-            steps={step: values.text(command) for step, command in steps.items()},
+            steps=steps,
             parser=parser,
             metrics=parse_metrics(given.get("metrics"), parser),
             description=values.text(given.get("description", "")),
-            parameters=values.mapping(given.get("parameters", {})),
-            needs={"programs": [values.text(program) for program in values.items(needs.get("programs"))]},
-            control=values.boolean(given.get("control", False)),
+            parameters=declared,
+            each=values.choice(given["each"], declared, "parameter") if "each" in given else None,
+            needs=needs.parse(given.get("needs", {})),
             files=shipping.contents(folder, skip=FILE_NAME) | shipping.named(given.get("files"), folder),
+            **{key: values.boolean(given[key]) for key in _SWITCHES if key in given},
             **{key: given[key] for key in ("warmup", "repeats") if key in given},
         )
 
 
+def parse_steps(typed: object) -> dict[str, str]:
+    steps = {}
+    for step, command in values.mapping(typed, STEPS).items():
+        with located(step):
+            steps[step] = values.text(command)
+            if not steps[step].strip():
+                raise InputError("it is empty")
+    return steps
+
+
 def parse_metrics(typed: object, parser: str) -> list[Metric]:
-    if parser == "timed":
+    if parser == "timed" and not typed:
         return [WALL_TIME]
     with located("metrics"):
         # Both [{name: x, ...}] and {x: {...}} come naturally.

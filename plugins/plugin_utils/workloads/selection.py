@@ -1,24 +1,19 @@
 """`sidelab_workloads` as a user writes it."""
 
 import re
-import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.runner.job import Job
 from ..model import values
 from ..model.errors import InputError, located
-from . import definition, shipping
-from .definition import Definition
-from .workload import Job, Workload
+from . import definition, needs, own_command, parameters, shipping, surroundings
+from .definition import COMMON_KEYS, Definition
+from .workload import Workload
 
 MAX_WORKLOADS = 100
 MAX_REPEATS = 1000
-_COMMON_KEYS = ("name", "warmup", "repeats", "timeout", "env", "secret_env")
-_COMMAND_KEYS = ("command", "metrics", "files", "chdir", "control")
-_SHELL_WORDS = re.compile(
-    r"cd|exec|for|if|while|until|case|export|set|ulimit|umask|trap|command|eval|exit|read|wait|\.|:|!"
-)
 
 
 @dataclass(frozen=True)
@@ -31,18 +26,23 @@ class Context:
     warmup: int | None
     repeats: int | None
     timeout_s: float
+    pin: list[int] = field(default_factory=list)
+    background: dict[str, Any] | None = None
 
 
 def parse(typed: object, context: Context) -> list[Workload]:
-    entries = values.items(typed)
-    if not 1 <= len(entries) <= MAX_WORKLOADS:
-        raise InputError(f"list 1 to {MAX_WORKLOADS} workloads, such as: {', '.join(definition.built_in_names())}")
-    workloads = []
-    for number, entry in enumerate(entries, 1):
-        given = _as_mapping(entry)
+    workloads: list[Workload] = []
+    for number, entry in enumerate(values.items(typed)[: MAX_WORKLOADS + 1], 1):
+        given = values.mapping(entry) if isinstance(entry, dict) else {"name": values.text(entry)}
         label = given.get("name")
         with located(f"workload '{label}'" if isinstance(label, str) else f"workload {number}"):
-            workloads.append(_workload(given, number, context))
+            found, chdir = _definition(given, context)
+            for name, each in _expanded(given, found)[: MAX_WORKLOADS + 1 - len(workloads)]:
+                workloads.append(_workload(name, len(workloads) + 1, each, found, chdir, context))
+    if not 1 <= len(workloads) <= MAX_WORKLOADS:
+        raise InputError(
+            f"list 1 to {MAX_WORKLOADS} workloads, such as: {', '.join(definition.folders(context.project))}"
+        )
     values.require_distinct((workload.name for workload in workloads), "workload")
     return workloads
 
@@ -53,82 +53,61 @@ def secrets(typed: object) -> dict[str, dict[str, str]]:
     return {values.name(entry["name"]): _variables(entry["secret_env"]) for entry in entries}
 
 
-def _as_mapping(entry: object) -> dict[str, Any]:
-    return values.mapping(entry) if isinstance(entry, dict) else {"name": values.text(entry)}
-
-
-def _workload(given: dict[str, Any], number: int, context: Context) -> Workload:
+def _definition(given: dict[str, Any], context: Context) -> tuple[Definition, str | None]:
     if "name" not in given:
         raise InputError("it has no name. Add one, such as name: checkout")
     name = values.name(given["name"])
-    own = "command" in given or not _names_a_definition(given)
-    found, chdir = _own_command(given, context) if own else (_defined(given), None)
+    # A bare name must be a definition's; with other keys it is more likely a command gone wrong.
+    defined = "use" in given or name in definition.folders(context.project) or {*given} <= {*COMMON_KEYS}
+    if "command" in given or not defined:
+        values.mapping(given, [*COMMON_KEYS, *own_command.KEYS])
+        return own_command.define(given, context.project, context.home)
+    found = definition.load(definition.find(values.text(given.get("use", name)), context.project))
+    values.mapping(given, [*COMMON_KEYS, "use", *found.parameters])
+    return found, None
+
+
+def _expanded(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[str, Any]]]:
+    """One workload for each item of the parameter that the definition names in `each`."""
+    name = values.name(given["name"])
+    if found.each is None:
+        return [(name, given)]
+    items = values.items(given.get(found.each, found.parameters[found.each].default))
+    several = [(values.name(f"{name} {parameters.label(item)}"), {**given, found.each: item}) for item in items]
+    return several or [(name, {**given, found.each: None})]
+
+
+def _workload(
+    name: str, number: int, given: dict[str, Any], found: Definition, chdir: str | None, context: Context
+) -> Workload:
+    settled = parameters.settle(found.parameters, given, context.project)
     with located("env"):
         env = _variables(given.get("env", {}))
     with located("secret_env"):
         secret_names = sorted(_variables(given.get("secret_env", {})))
+    entry = values.name(given["name"])
     job = Job(
         name=name,
         key=f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}",
         steps=found.steps,
-        needs=found.needs,
-        env={**_parameters(found, given), **env},
+        needs=needs.merged([found.needs, *settled.needs]),
+        env={**settled.env, **env},
         chdir=chdir,
         keep_output=found.parser != "timed",
         secret_names=secret_names,
+        entry=None if entry == name else entry,
+        unprivileged=found.unprivileged,
+        downloads=settled.downloads,
+        checksums=settled.checksums,
         **_counts(given, context, found),
+        **_circumstances(given, context),
     )
-    return Workload(job, found.parser, found.metrics, found.control, found.files, shipping.digest(found.files))
-
-
-def _names_a_definition(given: dict[str, Any]) -> bool:
-    """A bare name must be a definition's; with other keys it is more likely a command gone wrong."""
-    return "use" in given or given["name"] in definition.built_in_names() or {*given} <= {*_COMMON_KEYS}
-
-
-def _defined(given: dict[str, Any]) -> Definition:
-    chosen = values.choice(given.get("use", given["name"]), definition.built_in_names(), "workload")
-    found = definition.load(definition.BUILT_IN / chosen)
-    values.mapping(given, [*_COMMON_KEYS, "use", *found.parameters])
-    return found
-
-
-def _own_command(given: dict[str, Any], context: Context) -> tuple[Definition, str | None]:
-    values.mapping(given, [*_COMMON_KEYS, *_COMMAND_KEYS])
-    with located("command"):
-        command = values.text(given.get("command"))
-        program = _program(command)
-    chdir = values.text(given["chdir"]) if "chdir" in given else None
-    with located("files"):
-        files = shipping.named(given.get("files"), context.project)
-    # `./load.sh` beside the playbook means that file, on every host.
-    beside = program and "/" in program and not program.startswith(("/", "../")) and chdir is None
-    on_project = context.home == str(context.project) and not files
-    if program and beside and not on_project and (context.project / program).is_file():
-        files |= shipping.named([program], context.project)
-    shipped = program is not None and chdir is None and str(Path(program)) in files
-    parser = "patterns" if "metrics" in given else "timed"
-    found = Definition(
-        steps={"run": command},
-        parser=parser,
-        metrics=definition.parse_metrics(given.get("metrics"), parser),
-        needs={"programs": [program] if program and not shipped else []},
-        control=values.boolean(given.get("control", False)),
-        files=files,
-    )
-    return found, chdir or (None if files else context.home)
-
-
-def _program(command: str) -> str | None:
-    """The program that a command starts with, where that is plain to see."""
-    try:
-        words = shlex.split(command, comments=True)
-    except ValueError:
-        words = command.split()  # a here-document, say; the shell will judge it
-    if not words:
-        raise InputError("it is empty")
-    plain = re.fullmatch(r"[\w./+ -]+", words[0]) and not _SHELL_WORDS.fullmatch(words[0])
-    return words[0] if plain else None
+    if job.load_from and "before" in job.steps:
+        raise InputError("'before' runs between the repeats, which load_from moves to another host. Use setup")
+    with located("optional"):
+        optional = values.boolean(given.get("optional", found.optional))
+    files = found.files | settled.files
+    return Workload(job, found.parser, found.metrics, found.control, files, shipping.digest(files), optional)
 
 
 def _counts(given: dict[str, Any], context: Context, found: Definition) -> dict[str, Any]:
@@ -142,15 +121,18 @@ def _counts(given: dict[str, Any], context: Context, found: Definition) -> dict[
     return {"warmup": warmup, "repeats": repeats, "timeout_s": timeout_s}
 
 
-def _parameters(found: Definition, given: dict[str, Any]) -> dict[str, str]:
-    """Parameters reach the steps as environment variables, so they can never become shell code."""
-    env = {}
-    for name, spec in found.parameters.items():
-        with located(name):
-            value = given.get(name, spec["default"])
-            numeric = isinstance(spec["default"], int | float)
-            env[f"PARAM_{name.upper()}"] = f"{values.number(value):g}" if numeric else values.text(value)
-    return env
+def _circumstances(given: dict[str, Any], context: Context) -> dict[str, Any]:
+    parsers = {
+        "pin": surroundings.pin,
+        "background": surroundings.background,
+        "user": values.name,
+        "load_from": values.name,
+    }
+    found: dict[str, Any] = {"pin": context.pin, "background": context.background}
+    for key in parsers.keys() & given.keys():
+        with located(key):
+            found[key] = parsers[key](given[key])
+    return found
 
 
 def _variables(typed: object) -> dict[str, str]:

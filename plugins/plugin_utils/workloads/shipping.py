@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from ...module_utils.cargo import checksum
 from ..model import values
 from ..model.errors import InputError
 from .workload import Workload
@@ -58,6 +59,30 @@ def pack(workloads: Iterable[Workload], archive: Path) -> None:
             tar.addfile(folder)
             for name, source in workload.files.items():
                 tar.add(source, f"{workload.job.key}/{name}", filter=_anonymous)
+
+
+def pack_flat(paths: Iterable[Path], archive: Path) -> None:
+    with tarfile.open(archive, "w", dereference=True) as tar:
+        for path in paths:
+            tar.add(path, path.name, filter=_anonymous)
+
+
+def to_verify(workloads: Iterable[Workload]) -> dict[str, str]:
+    """The files on the controller that come with a checksum."""
+    return {
+        each.files[name]: wanted
+        for each in workloads
+        for name, wanted in each.job.checksums.items()
+        if name in each.files
+    }
+
+
+def verify(source: str, wanted: str) -> None:
+    found = checksum(Path(source), len(wanted))
+    if found != wanted:
+        raise InputError(
+            f"{source} has the checksum {found}, not {wanted}. Get the right file, or correct the checksum"
+        )
 
 
 def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:

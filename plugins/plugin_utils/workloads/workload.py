@@ -1,28 +1,11 @@
 """A workload as one run uses it: every parameter settled."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from ...module_utils.runner.job import Job
 from ..model.metric import Metric
-
-
-@dataclass(frozen=True)
-class Job:
-    """The part that a host gets."""
-
-    name: str
-    # The workload's folder on the host.
-    key: str
-    steps: dict[str, str]
-    needs: dict[str, Any]
-    env: dict[str, str]
-    chdir: str | None
-    warmup: int
-    repeats: int
-    timeout_s: float
-    keep_output: bool
-    secret_names: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -35,6 +18,8 @@ class Workload:
     # From each name in the workload's folder to a file on the controller, and their joint checksum.
     files: dict[str, str]
     files_digest: str
+    # Skipped on a host that cannot run it, where any other has that host refused.
+    optional: bool = False
 
     @property
     def name(self) -> str:
@@ -47,3 +32,11 @@ class Workload:
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         typed = {"job": Job(**stored["job"]), "metrics": [Metric(**metric) for metric in stored["metrics"]]}
         return cls(**{**stored, **typed})
+
+
+def demands(workloads: Sequence[Workload]) -> dict[str, Any]:
+    """What the roles must know before they connect: whether to become root, and which other hosts take part."""
+    return {
+        "as_root": any(workload.job.user for workload in workloads),
+        "loads": [{"name": each.name, "host": each.job.load_from} for each in workloads if each.job.load_from],
+    }

@@ -11,6 +11,12 @@
       vars:
         survey_boot: "{{ __sidelab_settings['reboots'] }}"
         survey_jobs: "{{ __sidelab_settings['jobs'] }}"
+        survey_as_root: "{{ __sidelab_settings['as_root'] }}"
+
+    - name: Check what its workloads need
+      ansible.builtin.include_role:
+        name: sidelab.fleet.workloads
+        tasks_from: check
   rescue:
     - name: Note why the survey failed
       ansible.builtin.set_fact:

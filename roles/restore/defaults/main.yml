@@ -2,3 +2,4 @@
 restore_boot: true
 restore_stock:
 restore_run: "*"
+restore_provisions: {}

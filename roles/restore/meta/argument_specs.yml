@@ -12,3 +12,6 @@ argument_specs:
       restore_run:
         description: The run whose files to remove, or * for every run's.
         type: str
+      restore_provisions:
+        description: As workloads_provisions.
+        type: dict

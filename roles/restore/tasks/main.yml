@@ -18,6 +18,7 @@
     tasks_from: restore
   vars:
     workloads_run: "{{ restore_run }}"
+    workloads_provisions: "{{ restore_provisions }}"
 
 - name: Prove the stock state
   ansible.builtin.include_role:

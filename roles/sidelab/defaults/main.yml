@@ -7,6 +7,12 @@ sidelab_warmup:
 sidelab_repeats:
 sidelab_timeout: 1h
 sidelab_settle: 2m
+sidelab_governor:
+sidelab_turbo:
+sidelab_pin:
+sidelab_background:
+sidelab_install_packages: true
+sidelab_package_files:
 sidelab_reboot_ok: false
 sidelab_reboot_timeout: 20m
 sidelab_unlocks_itself: false

@@ -28,6 +28,24 @@ argument_specs:
       sidelab_settle:
         description: The longest wait for a host to fall quiet after a boot.
         type: raw
+      sidelab_governor:
+        description: The frequency governor during trials, such as performance. If empty, the host's own.
+        type: raw
+      sidelab_turbo:
+        description: Whether turbo is on during trials. If empty, as the host has it.
+        type: raw
+      sidelab_pin:
+        description: The CPUs that workloads run on, such as 0-3,8. If empty, all.
+        type: raw
+      sidelab_background:
+        description: A load that runs behind every workload. If empty, none.
+        type: raw
+      sidelab_install_packages:
+        description: Install the packages that workloads lack. If false, such a host is refused.
+        type: raw
+      sidelab_package_files:
+        description: A folder on the controller with .deb or .rpm files, which hosts install in place of downloading.
+        type: raw
       sidelab_reboot_ok:
         description: Consent to reboot the host.
         type: raw

@@ -1,3 +1,4 @@
 ---
 survey_boot: false
 survey_jobs: []
+survey_as_root: false

@@ -10,3 +10,6 @@ argument_specs:
         description: Workloads whose needs to check.
         type: list
         elements: dict
+      survey_as_root:
+        description: Become root, as workloads with a user of their own need.
+        type: bool

@@ -6,5 +6,8 @@
   sidelab.fleet.survey:
     boot: "{{ survey_boot }}"
     jobs: "{{ survey_jobs }}"
-  become: "{{ survey_boot | bool and survey_login['needs_become'] }}"
+    login_uid: "{{ survey_login['uid'] if __survey_elevated else omit }}"
+  vars:
+    __survey_elevated: "{{ (survey_boot | bool or survey_as_root | bool) and survey_login['needs_become'] }}"
+  become: "{{ __survey_elevated }}"
   register: survey_result

@@ -1,13 +1,13 @@
 ---
 - name: Run the host's trials
   block:
-    - name: Send the workloads
+    - name: Prepare the workloads
       ansible.builtin.include_role:
         name: sidelab.fleet.workloads
         tasks_from: prepare
       vars:
         workloads_run: "{{ __sidelab_run['key'] }}"
-        workloads_planned: "{{ plan_result['workloads'] }}"
+        workloads_provisions: "{{ plan_result['provisions'] }}"
 
     # Over step numbers, not trials: Ansible merges hosts by loop item, which would undo their shuffles.
     - name: Take each step
@@ -29,6 +29,7 @@
       vars:
         restore_boot: "{{ plan_result['reboots'] }}"
         restore_stock: "{{ plan_result['stock'] }}"
+        restore_provisions: "{{ plan_result['provisions'] }}"
         restore_run: "{{ __sidelab_run['key'] }}"
 
     - name: Record that the host is stock

@@ -20,7 +20,7 @@
         tasks_from: measure
       vars:
         workloads_run: "{{ __sidelab_run['key'] }}"
-        workloads_planned: "{{ plan_result['workloads'] }}"
+        workloads_provisions: "{{ plan_result['provisions'] }}"
         workloads_trial: "{{ __trials_trial['token'] }}"
         workloads_per_process: "{{ __trials_trial['config']['per_process'] }}"
         workloads_after_boot: "{{ __trials_trial['reboots'] }}"

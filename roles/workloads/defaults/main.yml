@@ -4,3 +4,4 @@ workloads_planned: []
 workloads_trial:
 workloads_per_process: []
 workloads_after_boot: false
+workloads_provisions: {}

@@ -6,6 +6,9 @@ argument_specs:
       workloads_run:
         description: A name that keeps this run's files on the host apart from another's.
         type: str
+      workloads_provisions:
+        description: What a plan found that the workloads need on this host. If empty, prepare finds it out.
+        type: dict
       workloads_planned:
         description: Workloads as a plan stores them. If empty, sidelab_workloads is read.
         type: list
@@ -23,12 +26,17 @@ argument_specs:
       workloads_after_boot:
         description: The host has just booted an entry that carries workloads_trial. Check that, and let it settle.
         type: bool
+  check:
+    short_description: Fail unless the host in survey_result can be given what its workloads need
   prepare:
-    short_description: Send the workloads to the host
+    short_description: Install, send and prepare the workloads
     options:
       workloads_run:
         description: A name that keeps this run's files on the host apart from another's.
         type: str
+      workloads_provisions:
+        description: What a plan found that the workloads need on this host. If empty, prepare finds it out.
+        type: dict
       workloads_planned:
         description: Workloads as a plan stores them. If empty, sidelab_workloads is read.
         type: list
@@ -39,6 +47,9 @@ argument_specs:
       workloads_run:
         description: A name that keeps this run's files on the host apart from another's.
         type: str
+      workloads_provisions:
+        description: What a plan found that the workloads need on this host. If empty, prepare finds it out.
+        type: dict
       workloads_planned:
         description: Workloads as a plan stores them. If empty, sidelab_workloads is read.
         type: list
@@ -62,3 +73,6 @@ argument_specs:
       workloads_run:
         description: A name that keeps this run's files on the host apart from another's.
         type: str
+      workloads_provisions:
+        description: What a plan found that the workloads need on this host. If empty, prepare finds it out.
+        type: dict

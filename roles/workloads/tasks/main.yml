@@ -1,7 +1,7 @@
 ---
 - name: Measure once
   block:
-    - name: Send the workloads
+    - name: Prepare the workloads
       ansible.builtin.import_tasks: prepare.yml
 
     - name: Run the workloads

@@ -1,5 +1,27 @@
 ---
-- name: prepare | Send the workloads' files
+- name: prepare | Find out what a plan would have
+  ansible.builtin.include_tasks: look.yml
+  when: workloads_provisions is falsy
+
+- name: prepare | Install the packages that are missing
+  sidelab.fleet.packages:
+    names: "{{ __workloads['packages'] }}"
+  become: "{{ __workloads_needs_become }}"
+  when: __workloads['packages'] is not none
+
+- name: prepare | Send the workloads' files, and prepare them
   sidelab.fleet.workspace:
     run: "{{ workloads_run }}"
-    workloads: "{{ workloads_planned }}"
+    workloads: "{{ __workloads_stored }}"
+    login_uid: "{{ survey_login['uid'] if __workloads_elevated else omit }}"
+  become: "{{ __workloads_elevated or omit }}"
+
+- name: prepare | Send each load generator its files
+  sidelab.fleet.workspace:
+    run: "{{ workloads_run }}"
+    workloads: "{{ __workloads_stored }}"
+    load_of: "{{ __workloads_load['name'] }}"
+  delegate_to: "{{ __workloads_load['host'] }}"
+  loop: "{{ __workloads_loads }}"
+  loop_control:
+    loop_var: __workloads_load

@@ -1,0 +1,18 @@
+"""The packages module, with the files of sidelab_package_files sent by the controller."""
+
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+from ..plugin_utils.model.text import one_line, some
+from ..plugin_utils.workloads import shipping
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        if self.settings.package_files and not self.check_mode:
+            args["archive"] = self.send(lambda path: shipping.pack_flat(self.settings.package_files, path))
+        result = self.call("packages", args, patient=False)
+        if result.get("kept_off"):
+            self.say(one_line(f"{self.host}: installed packages, and disabled their {some(result['kept_off'], 10)}"))
+        return result

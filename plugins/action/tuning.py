@@ -1,0 +1,11 @@
+"""The tuning module, with an unreachable host as an ordinary failure."""
+
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        return self.call("tuning", args)

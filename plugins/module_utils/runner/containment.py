@@ -1,0 +1,117 @@
+"""Do some work in a process of its own, and leave none of its descendants alive, whoever dies first.
+
+Between the caller and the worker stands a keeper. Orphans fall to it, so a daemon cannot slip away.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import json
+import os
+import signal
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+from ..errors import HostError
+from ..files import read
+from . import accounts
+
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
+# For the tear-down, once the work has been told to stop.
+GRACE_S = 120
+
+Work = Callable[[], "dict[str, Any]"]
+
+
+def run(work: Work, account: accounts.Account | None = None) -> dict[str, Any]:
+    with tempfile.TemporaryFile() as answer:
+        os.waitpid(_fork(lambda: _keep(work, account, answer)), 0)
+        answer.seek(0)
+        try:
+            result: dict[str, Any] = json.load(answer)
+        except ValueError:
+            raise HostError("ended without a result: it was killed, or memory or the disk is full") from None
+    return raising(result)
+
+
+def caught(work: Work) -> dict[str, Any]:
+    """The work's result, or its error, in a form that can cross to another process."""
+    try:
+        return work()
+    except Exception as error:  # nobody would see a traceback
+        return {"error": str(error) if isinstance(error, (HostError, OSError)) else repr(error)}
+
+
+def raising(result: dict[str, Any]) -> dict[str, Any]:
+    if "error" in result:
+        raise HostError(result["error"])
+    return result
+
+
+def _fork(child: Callable[[], None]) -> int:
+    pid = os.fork()
+    if pid == 0:
+        try:
+            child()
+        finally:
+            os._exit(0)
+    return pid
+
+
+def _keep(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> None:
+    prctl = ctypes.CDLL(None).prctl
+    prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+    worker = _fork(lambda: _work(work, account, answer))
+
+    def pass_on(*_: object) -> None:
+        os.kill(worker, signal.SIGTERM)
+        signal.alarm(GRACE_S)
+
+    signal.signal(signal.SIGALRM, lambda *_: os.kill(worker, signal.SIGKILL))
+    signal.signal(signal.SIGTERM, pass_on)
+    prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+    while os.wait()[0] != worker:
+        pass
+    for handled in (signal.SIGTERM, signal.SIGALRM):
+        signal.signal(handled, signal.SIG_IGN)
+    _kill_descendants()
+
+
+def _work(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> None:
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        raise HostError("was stopped")
+
+    def as_its_user() -> dict[str, Any]:
+        if account:
+            accounts.switch(account)
+        return work()
+
+    signal.signal(signal.SIGTERM, stop)
+    answer.write(json.dumps(caught(as_its_user)).encode())
+    answer.flush()
+
+
+def _kill_descendants() -> None:
+    """Killing our children makes theirs ours, until none is left. One that became root is beyond us."""
+    with contextlib.suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+        while killed := [child for child in _children() if _kill(child)]:
+            for child in killed:
+                os.waitpid(child, 0)
+
+
+def _children() -> list[int]:
+    stats = {int(path.parent.name): read(path) or "" for path in Path("/proc").glob("[0-9]*/stat")}
+    return [pid for pid, stat in stats.items() if stat.rpartition(")")[2].split()[1:2] == [str(os.getpid())]]
+
+
+def _kill(pid: int) -> bool:
+    try:
+        os.kill(pid, signal.SIGKILL)
+    except PermissionError:
+        return False
+    return True

@@ -1,0 +1,66 @@
+"""A workload as a host gets it. Stored runs hold these fields, so every new one needs a default."""
+
+from __future__ import annotations
+
+import glob
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    # The workload's folder on the host.
+    key: str
+    steps: dict[str, str]
+    needs: dict[str, Any]
+    env: dict[str, str]
+    chdir: str | None
+    warmup: int
+    repeats: int
+    timeout_s: float
+    keep_output: bool
+    secret_names: list[str] = field(default_factory=list)
+    # The entry of sidelab_workloads that this is one of several from.
+    entry: str | None = None
+    user: str | None = None
+    # Runs as nobody where it would run as root.
+    unprivileged: bool = False
+    pin: list[int] = field(default_factory=list)
+    # `command`, and how many `workers` run it: a number, or 0 for one on each CPU.
+    background: dict[str, Any] | None = None
+    # The inventory host that runs the step `run`.
+    load_from: str | None = None
+    # By file: where the host fetches it, and what it must hash to.
+    downloads: dict[str, str] = field(default_factory=dict)
+    checksums: dict[str, str] = field(default_factory=dict)
+
+    def secrets_in(self, by_entry: Mapping[str, Mapping[str, str]]) -> Mapping[str, str]:
+        return by_entry.get(self.entry or self.name, {})
+
+    def directory(self, folder: Path) -> Path:
+        return Path(self.chdir).expanduser() if self.chdir else folder
+
+    def environment(self, folder: Path) -> dict[str, str]:
+        env = {
+            **os.environ,
+            # Tools must print the numbers that parsers expect, whatever the login's language.
+            "LC_ALL": "C.UTF-8",
+            "SIDELAB_DIR": str(folder),
+            "SIDELAB_PYTHON": sys.executable,
+            "SIDELAB_CPUS": str(len(os.sched_getaffinity(0))),
+            "SIDELAB_TARGET": LOOPBACK,
+            **self.env,
+        }
+        # Newest first, where a folder's name holds a version.
+        found = [
+            sorted(glob.glob(each), key=lambda path: (len(path), path))[::-1] for each in self.needs.get("path", [])
+        ]
+        env["PATH"] = ":".join([env.get("PATH", os.defpath), *(path for paths in found for path in paths)])
+        return env

@@ -1,0 +1,97 @@
+"""What happens once in a run: workloads are unpacked and prepared before the first trial, and cleaned away after."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .. import cargo, files
+from ..errors import HostError
+from . import accounts, containment, needs, session, spool
+from .job import Job
+from .workspace import Workspace, remove_tree
+
+DOWNLOAD_SILENCE_S = 120
+# Stays in the workspace, so that a restore needs nothing from the controller to clean up.
+MANIFEST = "prepared.json"
+
+
+def prepare(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
+    _clean_up(workspace.path)
+    remove_tree(workspace.path / "workloads")
+    cargo.unpack(Path(request["archive"]), workspace.path / "workloads")
+    manifest = {"jobs": request["jobs"], "login_uid": request["login_uid"]}
+    files.replace(workspace.path / MANIFEST, json.dumps(manifest).encode(), 0o600)
+    jobs = [Job(**job) for job in request["jobs"]]
+    for job in jobs:
+        folder = workspace.workload(job.key)
+        try:
+            _fetch_and_verify(job, folder)
+            account = accounts.of(job, request["login_uid"])
+            workspace.hand_over(job.key, account)
+            containment.run(partial(_prepare_one, job, folder, job.secrets_in(request["secrets"])), account)
+        except HostError as error:
+            raise HostError(f"workload '{job.name}' {error}") from None
+    if any("prepare" in job.steps for job in jobs):
+        # Or the first trial would pay for writing it all out.
+        os.sync()
+    return {}
+
+
+def remove(workspace: Workspace) -> bool:
+    """Stop what still runs, undo what was prepared, and delete the files."""
+    for run in workspace.runs():
+        for folder in run.glob("spool/*"):
+            spool.stop(folder)
+        _clean_up(run)
+    return workspace.remove()
+
+
+def _prepare_one(job: Job, folder: Path, secrets: Mapping[str, str]) -> dict[str, Any]:
+    if absent := needs.absent(job, folder):
+        raise HostError(f"cannot run: {needs.describe(job, absent[0])}")
+    session.take_step(job, "prepare", session.shell_for(job, folder, secrets))
+    return {}
+
+
+def _fetch_and_verify(job: Job, folder: Path) -> None:
+    for name, address in job.downloads.items():
+        import urllib.request  # slow to load, and seldom needed
+
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with (
+                urllib.request.urlopen(address, timeout=DOWNLOAD_SILENCE_S) as reply,
+                (folder / name).open("wb") as file,
+            ):
+                shutil.copyfileobj(reply, file)
+        except OSError as error:
+            raise HostError(f"cannot fetch {address}: {error}. Put the file on the controller instead") from None
+    for name, wanted in job.checksums.items():
+        found = cargo.checksum(folder / name, len(wanted))
+        if found != wanted:
+            raise HostError(f"has the wrong {name}: its checksum is {found}, not {wanted}")
+
+
+def _clean_up(run: Path) -> None:
+    manifest = json.loads(files.read(run / MANIFEST) or '{"jobs": []}')
+    for job in (Job(**each) for each in reversed(manifest["jobs"]) if "cleanup" in each["steps"]):
+        folder = run / "workloads" / job.key
+        try:
+            account = accounts.of(job, manifest["login_uid"])
+            # A workload whose turn never came was not handed over, and has made nothing.
+            if folder.is_dir() and (account is None or folder.stat().st_uid == account.pw_uid):
+                containment.run(partial(_clean_up_one, job, folder), account)
+        except HostError as error:
+            raise HostError(f"workload '{job.name}' {error}. Clean up by hand, and delete {run}") from None
+    (run / MANIFEST).unlink(missing_ok=True)
+
+
+def _clean_up_one(job: Job, folder: Path) -> dict[str, Any]:
+    session.take_step(job, "cleanup", session.shell_for(job, folder, {}))
+    return {}

@@ -1,0 +1,118 @@
+"""One workload's turn in a trial: set up, serve, load, run, and always tear down."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ..errors import HostError
+from ..observe import noise
+from .job import LOOPBACK, Job
+from .process import Lasting, Shell
+
+READY_WITHIN_S = 300
+READY_EVERY_S = 0.1
+# Given the service's port, returns when another host has finished loading it.
+AwaitLoad = Callable[[str], None]
+
+
+def shell_for(job: Job, folder: Path, secrets: Mapping[str, str]) -> Shell:
+    env = {"SIDELAB_PORT": str(_free_port()), **job.environment(folder), **secrets}
+    return Shell(job.directory(folder), env, job.timeout_s, folder, list(secrets.values()))
+
+
+def take_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = None) -> None:
+    """Run an untimed step, if the workload has it."""
+    if step in job.steps:
+        failure = shell.run(job.steps[step], leftovers=leftovers).get("failure")
+        if failure:
+            raise HostError(f"failed in its step '{step}', which {failure}")
+
+
+def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: AwaitLoad | None) -> dict[str, Any]:
+    """Changes the process's affinity, so it is for a process of its own."""
+    record: dict[str, Any] = {"runs": [], "failure": None}
+    with _failure_into(record), ExitStack() as leftovers:
+        _pin(job.pin)
+        record["cpus"] = len(os.sched_getaffinity(0))
+        shell = shell_for(job, folder, secrets)
+        with _failure_into(record), ExitStack() as running:
+            take_step(job, "setup", shell, leftovers)
+            lasting = _start_lasting(job, shell, running)
+            record["noise_before"] = noise.counters()
+            try:
+                if await_load:
+                    await_load(shell.env["SIDELAB_PORT"])
+                else:
+                    _repeat(job, shell, record["runs"])
+            finally:
+                record["noise_after"] = noise.counters()
+                # A dead server explains a failed run better than the run can.
+                for each in lasting:
+                    each.require_alive()
+        take_step(job, "teardown", shell)
+    return record
+
+
+@contextlib.contextmanager
+def _failure_into(record: dict[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except (HostError, OSError) as error:
+        record["failure"] = record["failure"] or (
+            f"could not start: {error}" if isinstance(error, OSError) else str(error)
+        )
+
+
+def _pin(cpus: list[int]) -> None:
+    if cpus:
+        try:
+            os.sched_setaffinity(0, cpus)
+        except OSError:
+            raise HostError("is pinned to CPUs of which none is online") from None
+
+
+def _start_lasting(job: Job, shell: Shell, running: ExitStack) -> list[Lasting]:
+    lasting = []
+    if "service" in job.steps:
+        lasting.append(running.enter_context(shell.lasting("service", job.steps["service"])))
+    if "ready" in job.steps:
+        _await_ready(job.steps["ready"], shell, lasting)
+    if job.background:
+        for _ in range(job.background["workers"] or len(os.sched_getaffinity(0))):
+            lasting.append(running.enter_context(shell.lasting("background load", job.background["command"])))
+    return lasting
+
+
+def _await_ready(command: str, shell: Shell, services: list[Lasting]) -> None:
+    patience_s = min(shell.timeout_s, READY_WITHIN_S)
+    deadline = time.monotonic() + patience_s
+    while failure := shell.run(command).get("failure"):
+        for service in services:
+            service.require_alive()
+        if time.monotonic() > deadline:
+            raise HostError(f"was not ready within {patience_s:g} s: its step 'ready' {failure}")
+        time.sleep(READY_EVERY_S)
+
+
+def _repeat(job: Job, shell: Shell, runs: list[dict[str, Any]]) -> None:
+    for number in range(job.warmup + job.repeats):
+        take_step(job, "before", shell)
+        result = shell.run(job.steps["run"], job.keep_output)
+        failure = result.pop("failure", None)
+        runs.append({"warmup": number < job.warmup, **result})
+        if failure:
+            raise HostError(failure)
+
+
+def _free_port() -> int:
+    with socket.socket() as probe, contextlib.suppress(OSError):
+        probe.bind((LOOPBACK, 0))
+        return int(probe.getsockname()[1])
+    return 0  # a host without loopback can still run what needs no port

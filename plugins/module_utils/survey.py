@@ -1,0 +1,29 @@
+"""All that a plan must know of a host, read without changing anything."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from . import packages, tuning
+from .bootloaders import one_shot
+from .observe import machine, state, storage
+from .runner import needs
+from .runner.job import Job
+
+
+def take(with_boot: bool, work_dir: str, jobs: Sequence[Job], login_uid: int | None) -> dict[str, Any]:
+    boot = {**one_shot.inspect(), "work_dir_lasts": storage.outlasts_a_boot(work_dir)} if with_boot else {}
+    described = machine.describe()
+    family = packages.family_of(described["system_ids"])
+    found = {job.name: needs.of(job, work_dir, login_uid, family) for job in jobs}
+    return {
+        "machine": described,
+        "state": state.running_state(),
+        "boot": {"loader": one_shot.loader_name(), "touched": one_shot.touched(), **boot},
+        "tuning": {"governors": tuning.offered_governors(), "touched": tuning.touched()},
+        "unmet_needs": {name: each["unmet"] for name, each in found.items()},
+        "installable": {name: each["missing"] for name, each in found.items() if each["missing"]},
+        "root_has_files": os.path.exists(os.path.join(os.path.expanduser(work_dir), "sidelab-0")),
+    }

@@ -1,0 +1,33 @@
+---
+description: The game's own benchmark on your maps, tick by tick. The game is not included.
+parameters:
+  game: {type: file, checksum: true, description: The headless archive or an installed bin/x64/factorio.}
+  maps: {type: file, checksum: true, description: A saved game.}
+  mods: {type: folder, default: "", description: The mods that the maps need.}
+  ticks: {type: integer, least: 1, default: 260, description: Ticks in each run.}
+  runs: {type: integer, least: 1, default: 10, description: Runs of each map in a trial.}
+each: maps
+needs:
+  programs: {tar: tar, xz: {debian: xz-utils, redhat: xz, suse: xz}}
+warmup: 0
+repeats: 1
+steps:
+  linux:
+    # With a data folder of its own it takes no other instance's lock, and writes nothing beside the game.
+    prepare: |
+      mkdir game data mods
+      case $PARAM_GAME in
+      *.tar | *.tar.*) tar -xf "$PARAM_GAME" -C game --strip-components=1 && ln -s game/bin/x64/factorio factorio ;;
+      *) ln -s "$PARAM_GAME" factorio ;;
+      esac
+      [ -x factorio ] || { echo "$PARAM_GAME holds no bin/x64/factorio" >&2; exit 1; }
+      [ -z "$PARAM_MODS" ] || cp -R "$PARAM_MODS/." mods
+      printf '[path]\nread-data=__PATH__executable__/../../data\nwrite-data=%s\n' "$PWD/data" >config.ini
+    run: |
+      exec "$(readlink -f factorio)" --config "$PWD/config.ini" --mod-directory "$PWD/mods" --disable-audio \
+        --benchmark "$(readlink -f "$PARAM_MAPS")" --benchmark-ticks "$PARAM_TICKS" --benchmark-runs "$PARAM_RUNS" \
+        --benchmark-verbose wholeUpdate
+parser: factorio
+metrics:
+  - {name: "tick time, mean of runs", unit: ms, better: lower}
+  - {name: "tick time, fastest run", unit: ms, better: lower}

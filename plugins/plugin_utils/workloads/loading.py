@@ -1,0 +1,34 @@
+"""A workload whose load comes from another host: that host's half, and joining the two halves' records."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils.runner.job import Job
+from .own_command import load_needs
+from .workload import Workload
+
+
+def generator_half(workload: Workload, target: str) -> Workload:
+    whole = workload.job
+    job = Job(
+        name=whole.name,
+        key=whole.key,
+        steps={"run": whole.steps["run"]},
+        needs=load_needs(whole.steps["run"]),
+        env={"SIDELAB_TARGET": target, **whole.env},
+        chdir=None,
+        warmup=whole.warmup,
+        repeats=whole.repeats,
+        timeout_s=whole.timeout_s,
+        keep_output=whole.keep_output,
+        secret_names=whole.secret_names,
+        entry=whole.entry,
+    )
+    return replace(workload, job=job)
+
+
+def joined(served: Mapping[str, Any], generated: Mapping[str, Any], generator: str) -> dict[str, Any]:
+    """The measured host's record, with the generator's runs."""
+    failure = generated["failure"] and f"on its load generator {generator}, {generated['failure']}"
+    return {**served, "runs": generated["runs"], "failure": served["failure"] or failure}

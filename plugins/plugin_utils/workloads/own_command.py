@@ -1,0 +1,67 @@
+"""A definition written in place, round a user's command."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ..model import values
+from ..model.errors import InputError, located
+from . import definition, needs, shipping
+from .definition import Definition
+
+_OTHER_STEPS = [step for step in definition.STEPS if step != "run"]
+KEYS = ("command", "metrics", "files", "chdir", "control", "needs", *_OTHER_STEPS)
+_SHELL_WORDS = re.compile(
+    r"cd|exec|for|if|while|until|case|export|set|ulimit|umask|trap|command|eval|exit|read|wait|\.|:|!"
+)
+
+
+def define(given: dict[str, Any], project: Path, home: str) -> tuple[Definition, str | None]:
+    """Return the definition, and the folder that it runs in if that is not its own."""
+    steps = definition.parse_steps({step: given[step] for step in _OTHER_STEPS if step in given})
+    with located("command"):
+        steps["run"] = values.text(given.get("command"))
+        program = _program(steps["run"])
+    chdir = values.text(given["chdir"]) if "chdir" in given else None
+    with located("files"):
+        files = shipping.named(given.get("files"), project)
+    # `./load.sh` beside the playbook means that file, on every host.
+    in_place = home == str(project) and not files and not {"user", "load_from", "prepare"} & {*given}
+    for named in filter(None, map(_program, steps.values())):
+        beside = "/" in named and not named.startswith(("/", "../")) and (project / named).is_file()
+        if beside and chdir is None and not in_place:
+            files |= shipping.named([named], project)
+    shipped = program is not None and chdir is None and str(Path(program)) in files
+    stated = needs.parse(given.get("needs", {}))
+    # Preparing may be what makes the program.
+    implied = [] if not program or shipped or "prepare" in steps or program in stated["programs"] else [program]
+    parser = "patterns" if "metrics" in given else "timed"
+    found = Definition(
+        steps=steps,
+        parser=parser,
+        metrics=definition.parse_metrics(given.get("metrics"), parser),
+        needs=needs.merged([stated, {"programs": [] if "load_from" in given else implied}]),
+        control=values.boolean(given.get("control", False)),
+        files=files,
+    )
+    own_folder = files or {"user", "prepare"} & {*given}
+    return found, chdir or (None if own_folder else home)
+
+
+def load_needs(command: str) -> dict[str, Any]:
+    """What a load generator must have for a command."""
+    program = _program(command)
+    return {"programs": [program] if program and ("/" not in program or program.startswith("/")) else []}
+
+
+def _program(command: str) -> str | None:
+    """The program that a command starts with, where that is plain to see."""
+    try:
+        words = shlex.split(command, comments=True)
+    except ValueError:
+        words = command.split()  # a here-document, say; the shell will judge it
+    if not words:
+        raise InputError("it is empty")
+    plain = re.fullmatch(r"[\w./+ -]+", words[0]) and not _SHELL_WORDS.fullmatch(words[0])
+    return words[0] if plain else None

@@ -1,0 +1,140 @@
+"""A definition's parameters. They reach the steps as environment variables, so they can never become shell code."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
+
+from ...module_utils.cargo import HASHES, checksum
+from ..model import values
+from ..model.errors import InputError, located
+from . import needs, shipping
+
+TYPES = ("text", "integer", "number", "path", "file", "folder")
+_KEYS = ("description", "default", "type", "choices", "least", "checksum", "otherwise_needs")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    # `path` is on the host. `file` and `folder` are sent there.
+    type: str
+    description: str = ""
+    # None: the user must give it.
+    default: Any = None
+    choices: list[str] = field(default_factory=list)
+    least: int = 0
+    # Whether a file must come with its checksum.
+    checksum: bool = False
+    # What the workload needs while this parameter is empty.
+    otherwise_needs: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Settled:
+    env: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    downloads: dict[str, str] = field(default_factory=dict)
+    checksums: dict[str, str] = field(default_factory=dict)
+    needs: list[dict[str, Any]] = field(default_factory=list)
+
+
+def declared(typed: object) -> dict[str, Parameter]:
+    parameters = {}
+    for name, spec in values.mapping(typed).items():
+        with located(name):
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+                raise InputError("a parameter's name takes small letters, digits and '_'")
+            given = values.mapping(spec, _KEYS) if isinstance(spec, dict) else {"default": spec}
+            numeric = type(given.get("default")) in (int, float)
+            parameters[name] = Parameter(
+                type=values.choice(given.get("type", "number" if numeric else "text"), TYPES, "type"),
+                description=values.text(given.get("description", "")),
+                default=given.get("default"),
+                choices=[values.text(choice) for choice in values.items(given.get("choices"))],
+                least=values.integer(given.get("least", 0), 0, 10**15),
+                checksum=values.boolean(given.get("checksum", False)),
+                otherwise_needs=needs.parse(given.get("otherwise_needs", {})),
+            )
+    return parameters
+
+
+def settle(parameters: Mapping[str, Parameter], given: Mapping[str, Any], project: Path) -> Settled:
+    settled = Settled()
+    for name, parameter in parameters.items():
+        with located(name):
+            value = parameter.default if given.get(name) is None else given[name]
+            if value is None:
+                raise InputError(f"it is needed. {parameter.description}".strip())
+            if value == "" == parameter.default:
+                settled.needs.append(parameter.otherwise_needs)
+            elif parameter.type in ("file", "folder"):
+                value = _place(PurePosixPath("inputs", name), parameter, value, project, settled)
+            else:
+                value = _plain(parameter, value)
+            settled.env[f"PARAM_{name.upper()}"] = value
+    return settled
+
+
+def label(value: object) -> str:
+    """What tells one item of a list from the others in a workload's name."""
+    if isinstance(value, dict):
+        return PurePosixPath(str(value.get("file") or value.get("on_host"))).stem
+    return str(value)
+
+
+def _plain(parameter: Parameter, value: object) -> str:
+    if parameter.type == "integer":
+        return str(values.integer(value, parameter.least, 10**15))
+    if parameter.type == "number":
+        return f"{values.number(value):.15g}"
+    if parameter.choices:
+        return values.choice(value, parameter.choices, "choice")
+    text = str(value) if type(value) is int else values.text(value)
+    return _host_path(text) if parameter.type == "path" else text
+
+
+def _host_path(value: object) -> str:
+    path = values.text(value)
+    if not path.startswith("/"):
+        raise InputError(f"'{path}' is not an absolute path on the host")
+    return path
+
+
+def _place(folder: PurePosixPath, parameter: Parameter, value: object, project: Path, settled: Settled) -> str:
+    """Arrange for a file to be on the host, and return its path from the workload's folder."""
+    given = values.mapping(value, ["file", "on_host", *HASHES.values()]) if isinstance(value, dict) else {"file": value}
+    if ("file" in given) == ("on_host" in given):
+        raise InputError("give either file (on the controller, or a URL) or on_host")
+    source = None
+    if "on_host" in given:
+        place = _host_path(given["on_host"])
+    elif re.match(r"https?://", typed := values.text(given["file"])) and parameter.type == "file":
+        if "@" in urlsplit(typed).netloc or urlsplit(typed).query:
+            raise InputError("its URL may hold a secret, and would be stored in the run. Download it to the controller")
+        place = str(folder / (PurePosixPath(urlsplit(typed).path).name.strip(".") or "download"))
+        settled.downloads[place] = typed
+    else:
+        source = project / Path(typed).expanduser()
+        if not (source.is_dir() if parameter.type == "folder" else source.is_file()):
+            raise InputError(f"{source} is not a {parameter.type}. Relative paths start where ansible-playbook runs")
+        place = str(folder / source.name)
+        inside = shipping.contents(source) if source.is_dir() else {"": str(source)}
+        settled.files |= {str(PurePosixPath(place, name)): path for name, path in inside.items()}
+    if wanted := _checksum(given):
+        settled.checksums[place] = wanted
+    elif parameter.checksum or place in settled.downloads:
+        now = f" The file now there has {checksum(source)}" if source else ""
+        raise InputError(f"it needs a checksum: write {{{next(iter(given))}: ..., sha256: ...}}.{now}")
+    return place
+
+
+def _checksum(given: Mapping[str, Any]) -> str | None:
+    for digits, kind in HASHES.items():
+        if kind in given:
+            typed = values.text(given[kind]).strip().lower().removeprefix(f"{kind}:")
+            if not re.fullmatch(f"[0-9a-f]{{{digits}}}", typed):
+                raise InputError(f"its {kind} is not {digits} hexadecimal digits")
+            return typed
+    return None

@@ -1,0 +1,39 @@
+"""What a workload runs amid: the CPUs that it is pinned to, and the load behind it."""
+
+import re
+from typing import Any
+
+from ...module_utils.observe.state import cpu_list
+from ..model import values
+from ..model.errors import InputError
+
+MAX_WORKERS = 4096
+_LOOP = 'exec "$SIDELAB_PYTHON" -BESc "{}"'
+LOADS = {
+    "compute": _LOOP.format("while True: pass"),
+    "syscall": _LOOP.format("import os\nwhile True: os.getppid()"),
+    # Larger than most caches, so that it competes for memory bandwidth.
+    "memory": _LOOP.format("a, b = bytearray(b'1') * 2**27, bytearray(2**27)\nwhile True: b[:] = a"),
+}
+
+
+def pin(typed: object) -> list[int]:
+    text = ",".join(map(str, values.items(typed))).replace(" ", "")
+    if text and not re.fullmatch(r"\d{1,4}(-\d{1,4})?(,\d{1,4}(-\d{1,4})?)*", text, re.ASCII):
+        raise InputError(f"'{typed}' is not a list of CPUs, such as 2 or 0-3,8")
+    if not all(cpu_list(part) for part in text.split(",") if part):
+        raise InputError(f"'{typed}' has a range that runs backwards")
+    return sorted(set(cpu_list(text)))
+
+
+def background(typed: object) -> dict[str, Any] | None:
+    if typed in (None, "", False, "none"):
+        return None
+    given = values.mapping(typed, ("load", "command", "workers")) if isinstance(typed, dict) else {"load": typed}
+    if ("load" in given) == ("command" in given):
+        raise InputError(f"give either a command or a load: {', '.join(LOADS)}")
+    command = (
+        values.text(given["command"]) if "command" in given else LOADS[values.choice(given["load"], LOADS, "load")]
+    )
+    workers = given.get("workers", 1)
+    return {"command": command, "workers": 0 if workers == "all" else values.integer(workers, 1, MAX_WORKERS)}

@@ -1,0 +1,6 @@
+---
+- name: generator_check | See that the load generator can run the load
+  sidelab.fleet.survey:
+    workloads: "{{ __workloads_found['workloads'] }}"
+    load_of: "{{ __workloads_load['name'] }}"
+  delegate_to: "{{ __workloads_load['host'] }}"

@@ -1,0 +1,31 @@
+---
+- name: load | Let the trial run until this workload's service is ready
+  sidelab.fleet.measure:
+    run: "{{ workloads_run }}"
+    workloads: "{{ __workloads_stored }}"
+    trial: "{{ __workloads_served['trial'] if __workloads_turn else workloads_trial }}"
+    per_process: "{{ workloads_per_process }}"
+    after_boot: "{{ workloads_after_boot }}"
+    login_uid: "{{ survey_login['uid'] if __workloads_elevated else omit }}"
+    until: "{{ __workloads_loads[__workloads_turn]['name'] }}"
+  become: "{{ __workloads_elevated or omit }}"
+  register: __workloads_served
+
+# A generator's trouble is that workload's failure, and not the measured host's.
+- name: load | Run the load on its generator
+  sidelab.fleet.measure:
+    run: "{{ workloads_run }}"
+    workloads: "{{ __workloads_stored }}"
+    load_of: "{{ __workloads_loads[__workloads_turn]['name'] }}"
+    port: "{{ __workloads_served['port'] }}"
+    alone: true
+  delegate_to: "{{ __workloads_loads[__workloads_turn]['host'] }}"
+  when: __workloads_served['port'] is not none
+  failed_when: false
+  register: __workloads_load_result
+
+- name: load | Keep its result
+  ansible.builtin.set_fact:
+    __workloads_generated: >-
+      {{ __workloads_generated | default({})
+         | combine({__workloads_loads[__workloads_turn]['name']: __workloads_load_result}) }}
