@@ -1,6 +1,7 @@
 """One step of the role bios. The passwords are read here, so that no task argument holds them."""
 
 import importlib
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from ..plugin_utils.firmware.device import FirmwareError
 from ..plugin_utils.firmware.journal import Journal
 from ..plugin_utils.firmware.steps import Means, Progress, Steps
 from ..plugin_utils.model import values
-from ..plugin_utils.model.errors import located
+from ..plugin_utils.model.errors import InputError, located
 from ..plugin_utils.planning.failures import failure_text
 from ..plugin_utils.rebooting import HostLostError
 
@@ -27,8 +28,11 @@ class ActionModule(RemoteAction):
             return asdict(Progress())
         with located("bios_config"):
             asked = None if typed is None else request.parse(typed)
-            own_images = list(request.images_within(typed, self.settings.project))
-        steps = Steps(self._module, journal, self._means(own_images))
+            images = list(request.images_within(typed, self.settings.project))
+        # The journal names the way back, so a fault in today's matrix must not block it.
+        with suppress(InputError) if step == "restore" else nullcontext():
+            images = request.one_per_version([*images, *self.settings.bios_images])
+        steps = Steps(self._module, journal, self._means(images))
         if step == "survey":
             return {"survey": asdict(steps.survey())}
         if step == "read":
@@ -41,12 +45,12 @@ class ActionModule(RemoteAction):
             return asdict(steps.restore(before))
         return asdict(steps.apply(asked, before, values.boolean(args.get("reboot", False))))
 
-    def _means(self, own_images: list[request.Image]) -> Means:
+    def _means(self, images: list[request.Image]) -> Means:
         settings = self.settings
         return Means(
             bmc=settings.bmc,
             password=settings.bios_password,
-            images=request.one_per_version([*own_images, *settings.bios_images]),
+            images=images,
             ignore=settings.bios_ignore,
             flash_ok=settings.flash_ok,
             reboot_ok=settings.reboot_ok,

@@ -13,6 +13,7 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware import identity, plan, proof, request
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.community import UpdateService
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.device import FirmwareError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.jobs import Jobs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.journal import Journal
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.session import Session
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
@@ -20,6 +21,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.rebooting import Hos
 from support.bios_steps import Role
 
 from lab import ssh
+from lab.bmc import server
 from lab.bmc.firmware import AS_FOUND
 
 NO_SMT = {"smt": False}
@@ -359,3 +361,41 @@ REAL, OTHER = "4c4c4544-0042-3510-8052-b4c04f564433", "4c4c4544-0042-3510-8052-b
 def test_placeholders_prove_nothing(host, bmc, verdict):
     one, other = ({"uuid": uuid, "serials": [serial]} for uuid, serial in (host, bmc))
     assert identity.same_machine(one, other) is verdict
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ((200, {"TaskState": "Pending", "Messages": [{"MessageId": "Update.1.0.AwaitToUpdate"}]}), "waits"),
+        ((202, {"TaskState": "Running", "Messages": [{"MessageId": "Base.1.8.ResetRequired"}]}), "waits"),
+        ((200, {"TaskState": "Running", "Messages": [{"MessageId": "Update.1.0.AwaitToUpdate"}, {}]}), "runs"),
+        ((202, {}), "runs"),
+        ((502, {}), "silent"),
+        ((200, {"TaskState": "Completed", "TaskStatus": "Critical"}), "failed"),
+        ((404, {}), "done"),
+    ],
+)
+def test_no_reboot_is_allowed_while_a_task_may_be_writing(build, monkeypatch, answer, outcome):
+    monkeypatch.setattr(server.Handler, "_show", lambda *_: (answer[0], {}, answer[1]))
+    jobs = Jobs(Session(Role(build()).means["bmc"], 0.1), {}, {})
+    if outcome in ("runs", "silent"):
+        with pytest.raises(FirmwareError, match="Do not reset" if outcome == "runs" else "does not answer"):
+            jobs.wait("/task", rebooted=False)
+    else:
+        found = jobs.wait("/task", rebooted=False)
+        assert (found.waits_for_reset, bool(found.failure)) == (outcome == "waits", outcome == "failed")
+
+
+def test_the_password_follows_no_link_or_redirect_to_another_address(build, monkeypatch):
+    machine, neighbour = build(), build()
+    show, reached = server.Handler._show, set()
+
+    def redirecting(handler, firmware, path):
+        reached.add(handler.server.chip.folder)
+        if path == "/moved":
+            return 307, {"Location": f"https://{neighbour.bmc['address']}/redfish/v1/Systems/1"}, None
+        return show(handler, firmware, path)
+
+    monkeypatch.setattr(server.Handler, "_show", redirecting)
+    assert Session(Role(machine).means["bmc"], 1).get("/moved")["SerialNumber"] == machine.firmware.serial
+    assert reached == {machine.folder}

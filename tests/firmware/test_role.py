@@ -150,7 +150,7 @@ def test_check_mode_changes_nothing_and_restore_needs_only_the_journal(build):
     assert machine.firmware.pending
     tasks = [role("restore"), keep("first", "bios_result['changed']")]
     tasks += [role("restore"), keep("second", "bios_result['changed']")]
-    assert play(machine, tasks) == {"first": True, "second": False}
+    assert play(machine, tasks, bios_images="mistyped") == {"first": True, "second": False}
     assert machine.firmware.settings == AS_FOUND
     assert machine.is_as_found
 

@@ -1,6 +1,6 @@
 """What the two ways to a BIOS, through its BMC and through the host itself, have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -56,7 +56,8 @@ class Device(Protocol):
     def flash(self, image: Image) -> str | None:
         """Hand the image over, and return the task that writes it, if there is one."""
 
-    def wait_for_job(self, job: str | None, rebooted: bool) -> Outcome: ...
+    def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
+        """After the reboot that should have applied them."""
 
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
         """When this returns, nothing is being written, and a reboot is safe."""

@@ -1,6 +1,6 @@
 """A BIOS through the host itself: the kernel's firmware-attributes for settings, and fwupd for versions."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from . import attributes
@@ -56,7 +56,7 @@ class InBand:
         if refusal := self._host(image=image.path, sha256=image.sha256)["refusal"]:
             raise DeclinedError(refusal)
 
-    def wait_for_job(self, job: str | None, rebooted: bool) -> Outcome:
+    def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
         return Outcome()
 
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:

@@ -38,7 +38,7 @@ class Jobs:
     def __init__(self, session: Session, root: Resource, manager: Resource) -> None:
         self._session = session
         self._task_service = link(root, "Tasks")
-        self.dell_queue = link(manager, "Links", "Oem", "Dell", "Jobs")
+        self.dell_queue = link(manager, "Links", "Oem", "Dell", "Jobs") or link(manager, "Oem", "Dell", "Jobs")
 
     def open(self) -> list[Job]:
         if self.dell_queue:

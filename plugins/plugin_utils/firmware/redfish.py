@@ -4,7 +4,7 @@ community.general's SetBiosAttributes is not used: it neither sees pending value
 job, nor tries an ETag in a second form.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -91,12 +91,12 @@ class Redfish:
     def flash(self, image: Image) -> str | None:
         return self._updates.push(image.path)
 
-    def wait_for_job(self, job: str | None, rebooted: bool) -> Outcome:
+    def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
         if job:
-            return self._jobs.wait(job, rebooted)
+            return self._jobs.wait(job, rebooted=True)
         # Some BMCs hear of the new values only a while after the boot.
-        for _ in polls(self._session.grace_s if rebooted else 0):
-            if not attributes.restorable(self.settings().pending, {}, []):
+        for _ in polls(self._session.grace_s):
+            if self.settings().pending.keys().isdisjoint(names):
                 return Outcome()
         return Outcome(waits_for_reset=True)
 

@@ -84,9 +84,11 @@ class Session:
         return self.require(self.request("GET", path), f"show {path}").body
 
     def find(self, path: str | None) -> Resource:
-        """A resource that a BMC may lack, even where it links to it."""
+        """A resource that a BMC may lack, even if it links to it. A fault must not pass for an empty queue."""
         reply = self.request("GET", path) if path else None
-        return reply.body if reply and reply.status == 200 else {}
+        if reply is None or 400 <= reply.status < 500 or reply.status == 501:
+            return {}
+        return self.require(reply, f"show {path}").body
 
     def members(self, path: str | None) -> Iterator[Resource]:
         seen = set()
@@ -130,7 +132,7 @@ class Session:
             if reply.status == 401:
                 # Not tried again: BMCs lock an account after a few failures.
                 raise DeclinedError(f"{self.name} refuses the login. Check username and password in sidelab_bmc")
-            if reply.status not in BUSY:
+            if reply.status not in (*BUSY, *((502, 504) if method == "GET" else ())):
                 return reply
             problem = f"it stays busy (HTTP {reply.status})"
         raise FirmwareError(f"{self.name} does not answer: {problem}. Check sidelab_bmc, and the way there")

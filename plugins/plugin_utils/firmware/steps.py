@@ -147,7 +147,7 @@ class Steps:
         record, said = self._record, []
         owed = record is not None and staging.owes_reboot(record, self._seen["boot_id"])
         if record and record.staging and not owed:
-            outcome = self._device.wait_for_job(record.staging.job, rebooted=True)
+            outcome = self._device.wait_for_settings(record.staging.values, record.staging.job)
             if outcome.failure or outcome.waits_for_reset:
                 said.append(outcome.failure or "The settings are still pending.")
             # Dell can show new values before their job has ended.
