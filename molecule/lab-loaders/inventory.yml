@@ -1,0 +1,23 @@
+---
+guests:
+  hosts:
+    uefi: {loader: grub}
+    lvm: {loader: grub}
+    mirrored: {loader: grub}
+    bls: {loader: grub}
+    systemd-boot: {loader: systemd-boot}
+  vars:
+    lab_flavour: "{{ inventory_hostname }}"
+    ansible_python_interpreter: /usr/bin/python3
+fleet:
+  children:
+    guests:
+  vars:
+    sidelab_run: lab
+    sidelab_reboot_ok: true
+    sidelab_rounds: 1
+    sidelab_workloads: [syscall]
+    sidelab_matrix:
+      - {name: Full, cmdline: "mitigations=auto,nosmt"}
+      # With an initrd or without, the kernel panics when process 1 ends.
+      - {name: Panics, cmdline: init=/bin/false panic=1}
