@@ -1,0 +1,51 @@
+---
+# Who might attack a host, in the kernel's own terms: its five attack vectors.
+# Which vectors reach a vulnerability follows from `attack_vectors` in catalogue.yml.
+vectors: [user_kernel, user_user, guest_host, guest_guest, cross_thread]
+
+models:
+  trusted_single_tenant:
+    title: Trusted single tenant
+    vectors: []
+  untrusted_users:
+    title: Untrusted users
+    vectors: [user_kernel, user_user, cross_thread]
+  untrusted_guests:
+    title: Untrusted guests
+    vectors: [guest_host, guest_guest, cross_thread]
+  untrusted_users_and_guests:
+    title: Untrusted users and guests
+    vectors: [user_kernel, user_user, guest_host, guest_guest, cross_thread]
+
+# Vulnerabilities that the kernel's controls do not cover. Any other one counts under every vector.
+reach:
+  itlb_multihit: [guest_host]
+  ghostwrite: [user_kernel]
+
+# What a line that begins with Mitigation can still leave open.
+# of:      the vulnerability; all of them if left out
+# line:    a regular expression, searched in the status line. lscpu drops the colons, hence ":?"
+# vectors: an attacker needs one of these
+# smt:     and a sibling thread as well
+# cmdline: only with this on the command line, as the same words are the default on CPUs that need no more
+# unsure:  the kernel cannot know
+parts:
+  - {of: l1tf, line: SMT vulnerable, title: SMT, vectors: [guest_host], smt: true}
+  - {of: l1tf, line: "VMX:? vulnerable", title: guests, vectors: [guest_host]}
+  - {of: spectre_v2, line: "BHI:? Vulnerable, KVM:? SW loop", title: BHI, vectors: [user_kernel]}
+  - {of: spectre_v2, line: "BHI:? Vulnerable", title: BHI, vectors: [user_kernel, guest_host]}
+  - {of: spectre_v2, line: "PBRSB-eIBRS:? Vulnerable", title: PBRSB, vectors: [guest_host]}
+  - {of: spectre_v2, line: but not BHB, title: BHB, vectors: [user_kernel, guest_host]}
+  - {of: spectre_v2, line: vulnerable module loaded, title: a module, vectors: [user_kernel, guest_host]}
+  - {of: spectre_v2, line: "IBPB:? disabled", title: IBPB, vectors: [user_user, guest_guest]}
+  - {of: spectre_v2, line: "STIBP:? disabled", title: STIBP, vectors: [user_user, guest_guest], smt: true}
+  - {of: indirect_target_selection, line: "Vulnerable, KVM:? Not affected", title: users, vectors: [user_kernel]}
+  - {of: tsa, line: user/kernel boundary, title: guests, vectors: [guest_host, guest_guest]}
+  - {of: tsa, line: "buffers:? VM", title: users, vectors: [user_kernel, user_user]}
+  - of: spec_rstack_overflow
+    line: IBPB on VMEXIT only
+    cmdline: ibpb-vmexit|no_user_kernel
+    title: users
+    vectors: [user_kernel, user_user]
+  - {line: SMT vulnerable, title: SMT, smt: true}
+  - {line: SMT Host state unknown, title: SMT, smt: true, unsure: true}
