@@ -12,6 +12,8 @@ from .files import CPU, ROOT, read
 
 # A reboot undoes the settings, and takes this record with them.
 JOURNAL = "run/sidelab-tuning.json"
+# A change of governor may change this too, and the governor `performance` forbids changing it back.
+PREFERENCE = "energy_performance_preference"
 
 
 def observe(root: Path = ROOT) -> dict[str, Any]:
@@ -37,8 +39,7 @@ def apply(governor: str | None, turbo: bool | None, dry_run: bool, root: Path = 
         wanted.update({path: on if turbo else str(1 - int(on)) for path, on in _turbo_switches(root).items()})
     changes = {path: value for path, value in wanted.items() if read(path) != value}
     if changes and not dry_run:
-        # A change of governor may also change this preference, so it is put back after the governor.
-        preferences = [path.with_name("energy_performance_preference") for path in changes]
+        preferences = [path.with_name(PREFERENCE) for path in changes]
         originals = {str(path): read(path) for path in [*changes, *preferences] if path.exists()}
         files.replace(root / JOURNAL, json.dumps({**originals, **_journal(root)}).encode())
         for path, value in changes.items():
@@ -48,11 +49,18 @@ def apply(governor: str | None, turbo: bool | None, dry_run: bool, root: Path = 
 
 def restore(dry_run: bool, root: Path = ROOT) -> bool:
     originals = _journal(root)
-    if not dry_run:
-        for path, value in originals.items():
-            if read(Path(path)) != value:
-                _write(Path(path), value)
-        (root / JOURNAL).unlink(missing_ok=True)
+    if dry_run:
+        return bool(originals)
+    refusals = []
+    for path in sorted(originals, key=lambda path: path.endswith(PREFERENCE)):
+        try:
+            if read(Path(path)) != originals[path]:
+                _write(Path(path), originals[path])
+        except HostError as error:  # one CPU's refusal must not leave the others as we set them
+            refusals.append(error)
+    if refusals:
+        raise refusals[0]
+    (root / JOURNAL).unlink(missing_ok=True)
     return bool(originals)
 
 
@@ -78,6 +86,7 @@ def _policies(root: Path) -> list[Path]:
 def _turbo_switches(root: Path) -> dict[Path, str]:
     """Each switch, with the value that means on."""
     for path, on in (("intel_pstate/no_turbo", "0"), ("cpufreq/boost", "1")):
-        if (root / CPU / path).exists():
+        # With intel_pstate switched off, its file is there but cannot be read.
+        if read(root / CPU / path):
             return {root / CPU / path: on}
     return {policy / "boost": "1" for policy in _policies(root) if (policy / "boost").exists()}

@@ -18,6 +18,8 @@ from .process import Lasting, Shell
 
 READY_WITHIN_S = 300
 READY_EVERY_S = 0.1
+# Or a workload that reports its fastest batch would report one from before the load had started.
+BACKGROUND_LEAD_S = 1.0
 # Given the service's port, returns when another host has finished loading it.
 AwaitLoad = Callable[[str], None]
 
@@ -87,6 +89,7 @@ def _start_lasting(job: Job, shell: Shell, running: ExitStack) -> list[Lasting]:
     if job.background:
         for _ in range(job.background["workers"] or len(os.sched_getaffinity(0))):
             lasting.append(running.enter_context(shell.lasting("background load", job.background["command"])))
+        time.sleep(BACKGROUND_LEAD_S)
     return lasting
 
 

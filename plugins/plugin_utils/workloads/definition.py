@@ -1,6 +1,7 @@
 """A workload's definition: a folder with workload.yml, or the same keys written in place."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from .parameters import Parameter
 BUILT_IN = Path(__file__).with_name("definitions")
 FILE_NAME = "workload.yml"
 WALL_TIME = Metric("time", "s", LOWER, primary=True)
+MAX_REPEATS = 1000
 # Where a project keeps its own definitions.
 OWN = "workloads"
 # In the order in which they run.
@@ -86,19 +88,35 @@ def load(folder: Path) -> Definition:
             declared = parameters.declared(given.get("parameters", {}))
             if taken := declared.keys() & {*COMMON_KEYS, "use", "command"}:
                 raise InputError(f"every workload has '{min(taken)}' already. Choose another name")
-        parser = values.choice(given.get("parser", "patterns" if "metrics" in given else "timed"), PARSERS, "parser")
+        with located("files"):
+            files = shipping.contents(folder, skip=FILE_NAME) | shipping.named(given.get("files"), folder)
+        plain = _plain_keys(given, declared)
+        parser = plain.pop("parser", "patterns" if "metrics" in given else "timed")
         return Definition(
             steps=steps,
             parser=parser,
             metrics=parse_metrics(given.get("metrics"), parser),
-            description=values.text(given.get("description", "")),
             parameters=declared,
-            each=values.choice(given["each"], declared, "parameter") if "each" in given else None,
             needs=needs.parse(given.get("needs", {})),
-            files=shipping.contents(folder, skip=FILE_NAME) | shipping.named(given.get("files"), folder),
-            **{key: values.boolean(given[key]) for key in _SWITCHES if key in given},
-            **{key: given[key] for key in ("warmup", "repeats") if key in given},
+            files=files,
+            **plain,
         )
+
+
+def _plain_keys(given: dict[str, Any], declared: dict[str, Parameter]) -> dict[str, Any]:
+    readers: dict[str, Callable[[Any], object]] = {
+        "description": values.text,
+        "parser": lambda typed: values.choice(typed, PARSERS, "parser"),
+        "each": lambda typed: values.choice(typed, declared, "parameter"),
+        "warmup": lambda typed: values.integer(typed, 0, MAX_REPEATS),
+        "repeats": lambda typed: values.integer(typed, 1, MAX_REPEATS),
+        **dict.fromkeys(_SWITCHES, values.boolean),
+    }
+    found = {}
+    for key in filter(given.__contains__, readers):
+        with located(key):
+            found[key] = readers[key](given[key])
+    return found
 
 
 def parse_steps(typed: object) -> dict[str, str]:

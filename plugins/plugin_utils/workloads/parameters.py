@@ -52,7 +52,7 @@ def declared(typed: object) -> dict[str, Parameter]:
                 type=values.choice(given.get("type", "number" if numeric else "text"), TYPES, "type"),
                 description=values.text(given.get("description", "")),
                 default=given.get("default"),
-                choices=[values.text(choice) for choice in values.items(given.get("choices"))],
+                choices=[_word(choice) for choice in values.items(given.get("choices"))],
                 least=values.integer(given.get("least", 0), 0, 10**15),
                 checksum=values.boolean(given.get("checksum", False)),
                 otherwise_needs=needs.parse(given.get("otherwise_needs", {})),
@@ -85,14 +85,34 @@ def label(value: object) -> str:
 
 
 def _plain(parameter: Parameter, value: object) -> str:
+    if parameter.choices:
+        return _chosen(parameter, value)
     if parameter.type == "integer":
         return str(values.integer(value, parameter.least, 10**15))
     if parameter.type == "number":
+        if values.number(value) < parameter.least:
+            raise InputError(f"'{value}' is less than {parameter.least}")
         return f"{values.number(value):.15g}"
-    if parameter.choices:
-        return values.choice(value, parameter.choices, "choice")
-    text = str(value) if type(value) is int else values.text(value)
-    return _host_path(text) if parameter.type == "path" else text
+    return _host_path(_word(value)) if parameter.type == "path" else _word(value)
+
+
+def _chosen(parameter: Parameter, value: object) -> str:
+    """The choice as its definition spells it, which is what the steps expect."""
+    typed = _word(value)
+    if typed in parameter.choices:
+        return typed
+    for choice in parameter.choices:
+        if _loosely(choice) == _loosely(typed):
+            return choice
+    raise InputError(f"'{typed}' is not a known choice. {values.choices_hint(typed, parameter.choices)}")
+
+
+def _loosely(word: str) -> str:
+    return re.sub(r"[- ]", "_", word.strip().casefold())
+
+
+def _word(value: object) -> str:
+    return str(value) if type(value) is int else values.text(value)
 
 
 def _host_path(value: object) -> str:

@@ -13,7 +13,7 @@ from .definition import COMMON_KEYS, Definition
 from .workload import Workload
 
 MAX_WORKLOADS = 100
-MAX_REPEATS = 1000
+MAX_REPEATS = definition.MAX_REPEATS
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,10 @@ def _definition(given: dict[str, Any], context: Context) -> tuple[Definition, st
     if "command" in given or not defined:
         values.mapping(given, [*COMMON_KEYS, *own_command.KEYS])
         return own_command.define(given, context.project, context.home)
-    found = definition.load(definition.find(values.text(given.get("use", name)), context.project))
+    folder = definition.find(values.text(given.get("use", name)), context.project)
+    if "load_from" in given and folder.parent == definition.BUILT_IN:
+        raise InputError("load_from would measure the other host: a built-in workload runs whole on one. Leave it out")
+    found = definition.load(folder)
     values.mapping(given, [*COMMON_KEYS, "use", *found.parameters])
     return found, None
 
@@ -72,7 +75,7 @@ def _expanded(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[
     name = values.name(given["name"])
     if found.each is None:
         return [(name, given)]
-    items = values.items(given.get(found.each, found.parameters[found.each].default))
+    items = values.items(given.get(found.each)) or values.items(found.parameters[found.each].default)
     several = [(values.name(f"{name} {parameters.label(item)}"), {**given, found.each: item}) for item in items]
     return several or [(name, {**given, found.each: None})]
 

@@ -18,7 +18,8 @@ LOADS = {
 
 
 def pin(typed: object) -> list[int]:
-    text = ",".join(map(str, values.items(typed))).replace(" ", "")
+    text = ",".join(map(str, values.items(typed)))
+    text = re.sub(r"\s+", ",", re.sub(r"\s*-\s*", "-", text))
     if text and not re.fullmatch(r"\d{1,4}(-\d{1,4})?(,\d{1,4}(-\d{1,4})?)*", text, re.ASCII):
         raise InputError(f"'{typed}' is not a list of CPUs, such as 2 or 0-3,8")
     if not all(cpu_list(part) for part in text.split(",") if part):
@@ -27,7 +28,7 @@ def pin(typed: object) -> list[int]:
 
 
 def background(typed: object) -> dict[str, Any] | None:
-    if typed in (None, "", False, "none"):
+    if str(typed).strip().lower() in ("", "none", "false", "off", "no"):
         return None
     given = values.mapping(typed, ("load", "command", "workers")) if isinstance(typed, dict) else {"load": typed}
     if ("load" in given) == ("command" in given):
@@ -35,5 +36,5 @@ def background(typed: object) -> dict[str, Any] | None:
     command = (
         values.text(given["command"]) if "command" in given else LOADS[values.choice(given["load"], LOADS, "load")]
     )
-    workers = given.get("workers", 1)
+    workers = str(given.get("workers", 1)).lower()
     return {"command": command, "workers": 0 if workers == "all" else values.integer(workers, 1, MAX_WORKERS)}

@@ -4,7 +4,7 @@ parameters:
   size:
     default: default
     choices: [default, small]
-    description: default builds defconfig. small builds tinyconfig, in about a tenth of the time.
+    description: default builds defconfig. small builds tinyconfig, for trying things out.
   tarball:
     type: file
     checksum: true
