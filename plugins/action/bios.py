@@ -21,6 +21,18 @@ from ..plugin_utils.rebooting import HostLostError
 
 
 class ActionModule(RemoteAction):
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        result = super().run(tmp, task_vars)
+        return {**result, "may_be_flashing": self._may_be_flashing()} if result.get("failed") else result
+
+    def _may_be_flashing(self) -> bool:
+        """After a failure, nobody should reboot a host unless this is false."""
+        try:
+            record = Journal(self.settings.reports_dir, self.host).read()
+        except InputError:
+            return True
+        return record is not None and record.flash is not None
+
     def act(self, args: dict[str, Any]) -> Result:
         step, typed = args["step"], args.get("config") or None
         journal = Journal(self.settings.reports_dir, self.host)

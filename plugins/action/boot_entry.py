@@ -19,5 +19,6 @@ class ActionModule(RemoteAction):
             if typed is not None:
                 with located("cmdline"):
                     tokens = options.parse(typed)
-                args.update(add=tokens, remove=options.replaced_names(tokens))
+                args["add"] = [*tokens, *args.get("add", [])]
+                args["remove"] = [*options.replaced_names(tokens), *args.get("remove", [])]
         return self.call("boot_entry", args)

@@ -15,9 +15,13 @@ class ActionModule(Action):
             self.settings.validate()
         except InputError as error:
             return {"problem": str(error)}
+        configs = [row.config for row in self.settings.matrix]
         return {
             "problem": None,
-            "configs": [row.config.name for row in self.settings.matrix],
+            "configs": [name for config in configs for name in filter(None, (config.name, config.copy_of))],
+            "manual": [config.name for config in configs if config.manual],
+            "microcode": [str(path) for path in self.settings.microcode_paths],
+            "sets_bios": self.settings.sets_bios,
             "reboots": self.settings.reboots,
             "lacks_consent": self.settings.reboots and not self.settings.reboot_ok,
             "jobs": [asdict(workload.job) for workload in self.settings.workloads],

@@ -16,6 +16,7 @@ class ActionModule(Action):
         gate.require_sound_settings(checked)
         gate.require_known_baseline(checked, self.settings.baseline)
         gate.require_spare_generators(checked, self.variables["groups"]["all"])
+        gate.require_nothing_by_hand(checked)
         gate.require_right_files(checked)
         # --check first shows what one would be consenting to.
         if not self.check_mode:

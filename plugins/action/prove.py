@@ -1,10 +1,13 @@
 """Read a host's running state and hold it against a config, or against its stock state."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
-from ..plugin_utils.axes.matrix import parse_config
+from ..plugin_utils.axes.keys import parse_config
+from ..plugin_utils.microcode import choice
+from ..plugin_utils.model.config import Config
 from ..plugin_utils.model.errors import located
 from ..plugin_utils.proof import checks
 
@@ -15,12 +18,20 @@ class ActionModule(RemoteAction):
 
     def _config(self, args: dict[str, Any]) -> Result:
         with located("config"):
-            config = parse_config({key: value for key, value in args["config"].items() if value is not None})
-        result = self.call("running_state", {})
+            typed = {key: value for key, value in args["config"].items() if value is not None}
+            config = Config.from_stored(args["config"]) if args.get("planned") else parse_config(typed)
+        if config.microcode and not args.get("planned"):
+            result = self.call("survey", {"boot": True})
+            if result.get("failed"):
+                return result
+            # The survey of a trial's boot does not always show the BIOS's revision.
+            microcode, _ = choice.fit(config.microcode, result["survey"], self.settings.project, other_bios=True)
+            config = replace(config, microcode=microcode)
+        result = self.call("running_state", {"microcode_loader": config.microcode is not None})
         if result.get("failed"):
             return result
         boot = checks.Boot(args["trial"], args.get("previous_boot_id")) if args.get("trial") else None
-        proof = checks.prove_boot(config, result["state"], args.get("stock"), boot)
+        proof = checks.prove_boot(config, result["state"], args.get("stock"), boot, args.get("bios"))
         return {"state": result["state"], "caveats": proof.caveats, **_verdict(proof.mismatches)}
 
     def _stock(self, args: dict[str, Any]) -> Result:

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import packages, tuning
 from .bootloaders import one_shot
-from .observe import machine, state, storage
+from .observe import machine, microcode, state, storage
 from .runner import needs
 from .runner.job import Job
 
@@ -22,6 +22,7 @@ def take(with_boot: bool, work_dir: str, jobs: Sequence[Job], login_uid: int | N
         "machine": described,
         "state": state.running_state(),
         "boot": {"loader": one_shot.loader_name(), "touched": one_shot.touched(), **boot},
+        **({"microcode": microcode.describe()} if with_boot else {}),
         "tuning": {"governors": tuning.offered_governors(), "touched": tuning.touched()},
         "unmet_needs": {name: each["unmet"] for name, each in found.items()},
         "installable": {name: each["missing"] for name, each in found.items() if each["missing"]},

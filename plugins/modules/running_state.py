@@ -8,6 +8,11 @@ short_description: Read the mitigation state of the running kernel
 description:
   - Reads the boot id, command line, vulnerability lines, SMT, microcode and per-process state.
 author: The Sidelab maintainers
+options:
+  microcode_loader:
+    description: Also read whether the kernel's microcode loader runs and, as root, what it has logged.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -25,11 +30,14 @@ state:
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils.observe import microcode
 from ..module_utils.observe.state import running_state
 
 
 def main() -> None:
-    AnsibleModule({}, supports_check_mode=True).exit_json(changed=False, state=running_state())
+    module = AnsibleModule({"microcode_loader": {"type": "bool", "default": False}}, supports_check_mode=True)
+    loader = {"microcode_loader": microcode.describe()} if module.params["microcode_loader"] else {}
+    module.exit_json(changed=False, state={**running_state(), **loader})
 
 
 if __name__ == "__main__":

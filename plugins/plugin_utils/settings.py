@@ -8,8 +8,10 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .axes import matrix
+from .axes import kernels, matrix
+from .axes.row import Row
 from .firmware import bmc, request
+from .microcode import library
 from .model import values
 from .model.errors import InputError, located
 from .model.text import read_yaml
@@ -49,12 +51,26 @@ class Settings:
             raise InputError(f"sidelab_rounds: more than {MAX_TRIALS:,} trials per host. Ask for fewer rounds")
 
     @cached_property
-    def matrix(self) -> list[matrix.Row]:
-        return self._parse("matrix", matrix.parse)
+    def matrix(self) -> list[Row]:
+        releases = self.kernels
+        return self._parse("matrix", lambda value: matrix.parse(value, releases))
+
+    @cached_property
+    def kernels(self) -> list[str]:
+        return self._parse("kernels", lambda value: [*dict.fromkeys(map(kernels.parse, values.items(value)))])
 
     @property
     def reboots(self) -> bool:
-        return any(row.config.cmdline is not None for row in self.matrix)
+        return any(row.config.needs_boot for row in self.matrix)
+
+    @property
+    def sets_bios(self) -> bool:
+        return any(row.config.sets_bios for row in self.matrix)
+
+    @property
+    def microcode_paths(self) -> list[Path]:
+        asked = filter(None, (row.config.microcode for row in self.matrix))
+        return [library.path_of(each.source, self.project) for each in asked if not each.is_firmwares]
 
     @cached_property
     def workloads(self) -> list[Workload]:

@@ -5,8 +5,8 @@ from dataclasses import asdict
 import pytest
 import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware import attributes, plan, proof, request, versions
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.request import Bios
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.survey import Survey
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Bios
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import Settings
 from hypothesis import given

@@ -104,7 +104,7 @@ def test_shuffles_follow_from_seed_host_and_round_and_are_fair():
 
 
 def test_the_printed_plan_counts_reboots_and_names_refusals():
-    part = printout.describe(make(rounds=2), 10)
+    part = printout.describe(make(rounds=2), make(rounds=2).slots)
     text = printout.render("night", 7, {"a": part, "b": part, "c": printout.refusal("it\x1b[2J is away")})
     assert "a and b, each:\n  5 configs x 2 shuffled rounds: 10 trials, 11 reboots" in text
     assert "c:\n  REFUSED: it [2J is away" in text

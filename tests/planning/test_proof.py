@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.matrix import parse_config
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.keys import parse_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
 from support.hosts import CLEARING, MITIGATED, UNMITIGATED, UNRESTRICTED, state, survey
 

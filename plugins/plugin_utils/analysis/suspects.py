@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..model.text import some
-from . import statistics
+from . import blocks, statistics
 from .verdicts import FASTER, SLOWER, percent
 
 # Drift and stray trials count once they are this many times the negligible margin.
@@ -64,6 +64,7 @@ def find(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> lis
     primary = trials[rows["primary"].to_numpy()[trials["row"]]]
     return [
         *_drift(rows, primary[primary["round"].notna()], least),
+        *_unshuffled(rows, primary[primary["round"].notna()]),
         *_strays(rows, primary, least),
         *_noise(rows, trials),
         *_unexpected(rows, negligible_pct),
@@ -93,6 +94,16 @@ def _drift(rows: pd.DataFrame, trials: pd.DataFrame, least: float) -> Iterator[S
             f"{workload} became {_by(change)} from the first round to the last, in all configs together.",
             "Pairing by round removes most of this. Look for heat, a filling disk or a growing data set.",
         )
+
+
+def _unshuffled(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[Suspicion]:
+    for host, configs, drifts in blocks.unshuffled(rows, trials):
+        names = some([f"'{config}'" for config in configs])
+        cause = f"{names} ran at other times than the baseline, not shuffled with it."
+        if drifts:
+            moved = some([f"{workload} was {_by(change)}" for workload, change in drifts.items()], 6)
+            cause += f" When the first block came back at the end, {moved} than at the start."
+        yield Suspicion("unshuffled", host, cause, "Trust no difference between blocks that is smaller than the drift.")
 
 
 def _strays(rows: pd.DataFrame, trials: pd.DataFrame, least: float) -> Iterator[Suspicion]:

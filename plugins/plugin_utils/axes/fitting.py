@@ -12,7 +12,8 @@ from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.text import some
 from ..model.values import choices_hint
-from .matrix import Row
+from . import kernels
+from .row import Row
 
 # What /proc/PID/status says of a process that has a control and has not used it, or has.
 UNRESTRICTED = {"store_bypass": "thread vulnerable", "indirect_branch": "conditional enabled"}
@@ -33,9 +34,13 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
         if missing:
             notes.append(f"'{row.config.name}' is left out: {'; '.join(missing)}")
             continue
-        _check_expectations(row, readings)
-        configs.append(_with_also_off(row, readings))
-        notes += [*_revivals(configs[-1], readings), *_out_of_reach(configs[-1], readings)]
+        # Another kernel may know vulnerabilities that the survey's does not.
+        other_kernel = row.config.kernel is not None and not kernels.matches(row.config.kernel, state["kernel"])
+        configs.append(_with_also_off(row, readings, other_kernel))
+        if not other_kernel:
+            _check_expectations(row, readings)
+            notes += _out_of_reach(configs[-1], readings)
+        notes += _revivals(configs[-1], readings)
     if lacking and len(configs) < 2:
         raise HostRefusedError(
             f"it offers no per-process control of speculation ({'; '.join(dict.fromkeys(lacking))}), so there "
@@ -45,8 +50,8 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
 
 
 def _missing_controls(config: Config, state: Mapping[str, Any]) -> list[str]:
-    if config.cmdline is not None:
-        return []  # another command line may offer other controls; the proof decides
+    if config.needs_boot:
+        return []  # another boot may offer other controls; the proof decides
     found = state["per_process"]
     return [
         f"the kernel reports {control} as '{found.get(control) or 'absent'}', not as '{UNRESTRICTED[control]}'"
@@ -64,7 +69,7 @@ def _check_expectations(row: Row, readings: dict[str, Reading]) -> None:
             )
 
 
-def _with_also_off(row: Row, readings: dict[str, Reading]) -> Config:
+def _with_also_off(row: Row, readings: dict[str, Reading], other_kernel: bool) -> Config:
     if not row.also_off:
         return row.config
     tokens = list(row.config.cmdline or [])
@@ -72,8 +77,9 @@ def _with_also_off(row: Row, readings: dict[str, Reading]) -> Config:
         reading = readings.get(name)
         if name in _SUBFIELD_OPTIONS:
             line = readings["spectre_v2"].raw or "" if "spectre_v2" in readings else ""
-            tokens += [_SUBFIELD_OPTIONS[name]] if "BHI:" in line and "BHI: Not affected" not in line else []
-        elif reading and reading.affected and not reading.locked:
+            may_have_it = ("BHI:" in line or other_kernel) and "BHI: Not affected" not in line
+            tokens += [_SUBFIELD_OPTIONS[name]] if may_have_it else []
+        elif (reading.affected and not reading.locked) if reading else other_kernel:
             tokens.append(str(catalogue().vulnerability(name).switch_off))
     return replace(row.config, cmdline=tokens)
 

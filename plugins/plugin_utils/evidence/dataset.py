@@ -35,6 +35,12 @@ class HostRecord:
     baseline: str | None = None
     # Trials from several runs are pooled only where these agree.
     identity: dict[str, object] = field(default_factory=dict)
+    # By config: the kernel of its table, and its name there. Under sidelab_kernels, that is not its own.
+    placements: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    def config_at(self, kernel: str, row: str) -> str:
+        """The key into `states` of a row of the analysis."""
+        return next((name for name, place in self.placements.items() if place == (kernel, row)), row)
 
 
 @dataclass

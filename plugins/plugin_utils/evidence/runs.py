@@ -1,25 +1,25 @@
 """Read a run folder: prove each trial again, parse its output, and account for every gap."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from ..axes import kernels
 from ..model.config import Config
 from ..model.errors import InputError
 from ..model.metric import Metric
 from ..planning.plan import Plan
 from ..planning.planner import identity
-from ..proof.checks import fingerprint
 from ..runfolder import HostFolder, RunFolder, Slot, read_trial
 from ..samples import frame
 from ..samples.rows import Row, described, of_measurements
 from ..workloads.workload import Workload
 from .dataset import Dataset, Gap, HostRecord
-from .trials import Judged, judge
+from .trials import Judged, judge, state_label
 
 # Fewer stolen ticks than this are within the counters' resolution.
 MIN_STEAL_TICKS = 5
@@ -62,7 +62,8 @@ class _HostReader:
         self._failures: list[tuple[Slot, str, str]] = []
         if self._plan:
             self.record.survey, self.record.notes = self._survey, self._plan.notes
-            self.record.baseline = self._plan.configs[0].name
+            self.record.placements = kernels.placements(self._plan.configs, self._survey["state"]["kernel"])
+            self.record.baseline = self.record.placements[self._plan.configs[0].name][1]
             self.record.identity = identity(self._plan, self._survey)
 
     def rows(self) -> Iterator[Row]:
@@ -94,20 +95,20 @@ class _HostReader:
     ) -> Iterator[Row]:
         machine = self._survey["machine"]
         kind = "emulated" if machine["emulated"] else "virtual" if machine["hypervisor"] else "physical"
+        kernel, name = self.record.placements[config.name]
         shared = {
             "host": self.record.name,
-            "config": config.name,
+            "config": name,
             "workload": workload.name,
-            "kernel": self._survey["state"]["kernel"],
+            "kernel": kernel,
             "cpu": machine["cpu"]["name"],
             "machine": kind,
-            "cmdline": config.summary,
+            "cmdline": (replace(config, kernel=None) if config.kernel == kernel else config).summary,
             "control": frame.YES if workload.control and self._spares_computation(config) else frame.NO,
         }
         usable = [(trial, judged) for trial, judged in trials if workload.name in judged.repeats]
         for trial, judged in usable:
-            state = hashlib.sha256(repr(fingerprint(trial["before"])).encode()).hexdigest()[:12]
-            of_trial = {"boot": trial["token"], "round": trial["round"], "state": f"s{state}"}
+            of_trial = {"boot": trial["token"], "round": trial["round"], "state": state_label(config, trial)}
             of_trial |= _noise(trial, workload.name)
             for row in of_measurements([each for repeat in judged.repeats[workload.name] for each in repeat]):
                 yield {**shared, **of_trial, **row}
@@ -118,9 +119,11 @@ class _HostReader:
 
     def _spares_computation(self, config: Config) -> bool:
         """Whether, against the baseline, a config changes nothing that slows plain computation."""
-        states = [self.record.states.get(name) for name in (config.name, self.record.baseline or "")]
+        placements = self.record.placements
+        baseline = next(name for name, (kernel, _) in placements.items() if kernel == placements[config.name][0])
+        states = [self.record.states.get(name) for name in (config.name, baseline)]
         acting = [_acting_on_computation(state) for state in states if state]
-        return all(each == acting[0] for each in acting)
+        return all(each == acting[0] for each in acting) and not (config.bios or config.manual)
 
     def gaps(self) -> list[Gap]:
         if self._plan is None:

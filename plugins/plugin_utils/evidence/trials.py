@@ -1,5 +1,6 @@
 """What one stored trial is good for. Derived on every reading, so a better proof mends old runs too."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ from ..model.config import Config
 from ..model.errors import InputError
 from ..parsers.base import Measurement, Output
 from ..parsers.registry import PARSERS
-from ..proof.checks import prove_trial
+from ..proof.checks import fingerprint, prove_trial
 from ..workloads.workload import Workload
 
 
@@ -43,3 +44,9 @@ def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload
         except InputError as error:
             judged.failures[workload.name] = f"gave no result: {error}"
     return judged
+
+
+def state_label(config: Config, trial: Mapping[str, Any]) -> str:
+    """Equal for trials that are proven to be in one state. The kernel sees few of a BIOS's settings."""
+    unseen = [*sorted(config.bios.settings.items() if config.bios else []), *filter(None, [config.manual])]
+    return "s" + hashlib.sha256(repr((*fingerprint(trial["before"]), *unseen)).encode()).hexdigest()[:12]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..model import values
+from ..model.config import BiosValue
 from ..model.errors import InputError, located
-from .request import Value
 from .survey import Rule, Survey
 
 # Without their punctuation: Dell's, HPE's, Lenovo's, and AMI's, to which Supermicro adds a number.
@@ -22,18 +22,20 @@ _SECRET = re.compile(r"passw|passphrase|pwd|secret|psk", re.IGNORECASE)
 _FACT = re.compile(r"(bios|me|cpld|firmware|agesa|compliance)_?version|microcode|^system_?(time|date)$", re.IGNORECASE)
 
 
-def restorable(found: Mapping[str, Any], rules: Mapping[str, Rule], ignore: Collection[str]) -> dict[str, Value]:
+def restorable(found: Mapping[str, Any], rules: Mapping[str, Rule], ignore: Collection[str]) -> dict[str, BiosValue]:
     """The settings that are journalled, held to their values and put back."""
     ignored = {name.casefold() for name in ignore}
     return {
         name: value
         for name, value in found.items()
-        if isinstance(value, Value) and name.casefold() not in ignored and _is_setting(name, value, rules.get(name, {}))
+        if isinstance(value, BiosValue)
+        and name.casefold() not in ignored
+        and _is_setting(name, value, rules.get(name, {}))
     }
 
 
-def resolve(asked: Mapping[str, Value], survey: Survey) -> dict[str, Value]:
-    resolved: dict[str, Value] = {}
+def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosValue]:
+    resolved: dict[str, BiosValue] = {}
     for typed, value in asked.items():
         name = _smt_name(survey) if typed.lower() == "smt" else _name(typed, survey)
         if name in resolved:
@@ -43,7 +45,7 @@ def resolve(asked: Mapping[str, Value], survey: Survey) -> dict[str, Value]:
     return resolved
 
 
-def _is_setting(name: str, value: Value, rule: Rule) -> bool:
+def _is_setting(name: str, value: BiosValue, rule: Rule) -> bool:
     is_choice = "choices" in rule or str(value).lower() in _TRUTH
     return not rule.get("read_only") and (is_choice or not (_SECRET.search(name) or _FACT.search(name)))
 
@@ -73,7 +75,7 @@ def _name(typed: str, survey: Survey) -> str:
     raise InputError(f"its BIOS has no setting '{typed}'. {hint}")
 
 
-def _value(typed: Value, current: Value, rule: Rule) -> Value:
+def _value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValue:
     """A BMC refuses "4" for 4, and false for "Disabled"."""
     truth = _TRUTH.get(str(typed).lower())
     if isinstance(current, bool):

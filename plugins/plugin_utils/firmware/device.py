@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from ..model.config import BiosValue
 from ..model.errors import HostRefusedError
-from .request import Image, Value
+from .request import Image
 from .survey import Survey
 
 
@@ -47,10 +48,10 @@ class Device(Protocol):
 
     def settings(self) -> Settings: ...
 
-    def stage(self, values: Mapping[str, Value]) -> str | None:
+    def stage(self, values: Mapping[str, BiosValue]) -> str | None:
         """Have the next boot apply these, and return the job that will, if there is one."""
 
-    def discard(self, pending: Mapping[str, Value], job: str | None) -> None:
+    def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
         """Take back what was staged. `pending` has those settings with their present values."""
 
     def flash(self, image: Image) -> str | None:

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ..model.config import BiosValue
 from . import attributes
 from .device import DeclinedError, FirmwareError, Host, Outcome, Settings
-from .request import Image, Value
+from .request import Image
 from .survey import FWUPD, SYSFS, Survey
 
 
@@ -42,14 +43,14 @@ class InBand:
             return Settings({})
         return Settings(self._sysfs["values"], reboot_owed=self._sysfs["pending_reboot"])
 
-    def stage(self, values: Mapping[str, Value]) -> None:
+    def stage(self, values: Mapping[str, BiosValue]) -> None:
         if problem := self._why_not_settable():
             raise DeclinedError(problem)
         result = self._host(settings=dict(values), password=self._password)
         if result["refusal"]:
             raise (FirmwareError if result["changed"] else DeclinedError)(result["refusal"])
 
-    def discard(self, pending: Mapping[str, Value], job: str | None) -> None:
+    def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
         """The kernel cannot take a value back; it is written over."""
 
     def flash(self, image: Image) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from ...module_utils import files
+from ..model.config import BiosValue
 from ..model.errors import InputError
-from .request import Value
 
 FORMAT = 1
 # No run can have this name, and clearing out reports/* spares it.
@@ -30,7 +30,7 @@ class Flash:
 class Staging:
     """Settings that may have been written in this boot."""
 
-    values: dict[str, Value]
+    values: dict[str, BiosValue]
     boot_id: str | None
     complete: bool = False
     job: str | None = None

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..model.config import Bios
 from ..model.errors import HostRefusedError, InputError
 from . import attributes, versions
-from .request import Bios, Image, image_of
+from .request import Image, image_of
 from .survey import Survey
 
 # Settings with which a BIOS refuses older versions, and the values that do so.

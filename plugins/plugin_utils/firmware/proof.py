@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..model.config import Bios
 from . import versions
 from .plan import listed
-from .request import Bios
 
 
 def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:

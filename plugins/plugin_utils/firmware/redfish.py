@@ -9,11 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..model.config import BiosValue
 from . import attributes, identity
 from .community import UpdateService
 from .device import DeclinedError, FirmwareError, Outcome, Settings
 from .jobs import Jobs
-from .request import Image, Value
+from .request import Image
 from .session import Resource, Session, link, path_of, polls, texts
 from .survey import REDFISH, Rule, Survey
 
@@ -56,7 +57,7 @@ class Redfish:
     def settings(self) -> Settings:
         return self._settings(self._bios())
 
-    def stage(self, values: Mapping[str, Value]) -> str | None:
+    def stage(self, values: Mapping[str, BiosValue]) -> str | None:
         session, bios = self._session, self._bios()
         path = self._writable(bios)
         body: Resource = {"Attributes": dict(values)}
@@ -71,7 +72,7 @@ class Redfish:
             raise FirmwareError(f"the job for its BIOS settings failed: {failure}")
         return job
 
-    def discard(self, pending: Mapping[str, Value], job: str | None) -> None:
+    def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
         session = self._session
         for each in self._jobs.open():
             # A kill may have come between creating the job and noting it.

@@ -3,36 +3,17 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from ..model import values
+from ..model.config import Bios, BiosValue
 from ..model.errors import InputError, located
 from . import versions
 
 KEYS = ("version", "image", "sha256", "settings")
 MAX_IMAGE_MIB = 512
-Value = str | int | bool
-
-
-@dataclass(frozen=True)
-class Bios:
-    """What a config asks for. Whatever it leaves out is as the host was found."""
-
-    version: str | None = None
-    # Stands for the image, whose path is the controller's own business.
-    sha256: str | None = None
-    settings: dict[str, Value] = field(default_factory=dict)
-
-    @classmethod
-    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(stored["version"], stored["sha256"], dict(stored["settings"]))
-
-    @property
-    def summary(self) -> str:
-        words = [f"{name}={values.as_typed(value)}" for name, value in self.settings.items()]
-        return " ".join(["BIOS", *filter(None, [self.version]), *words])
 
 
 @dataclass(frozen=True)
@@ -123,7 +104,7 @@ def _checksum(typed: object) -> str:
     return digits
 
 
-def _value(name: str, typed: object) -> Value:
+def _value(name: str, typed: object) -> BiosValue:
     with located(name):
         if name.lower() == "smt":
             return values.boolean({"enabled": True, "disabled": False}.get(str(typed).lower(), typed))

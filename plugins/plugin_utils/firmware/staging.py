@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from ..model.config import BiosValue
 from .device import DeclinedError, Device, FirmwareError, Settings
 from .journal import Journal, Record, Staging
-from .request import Value
 
 
-def differences(target: Mapping[str, Value], now: Settings) -> dict[str, Value]:
+def differences(target: Mapping[str, BiosValue], now: Settings) -> dict[str, BiosValue]:
     """Another version of a BIOS may lack some settings. One that shows none is not ready."""
     if target and not now.values:
         raise FirmwareError("its BIOS settings cannot be read just now. Try again when it has finished booting")
@@ -18,7 +18,9 @@ def owes_reboot(record: Record, boot_id: str | None) -> bool:
     return record.staging is not None and record.staging.boot_id == boot_id
 
 
-def stage(device: Device, journal: Journal, record: Record, target: Mapping[str, Value], boot_id: str | None) -> bool:
+def stage(
+    device: Device, journal: Journal, record: Record, target: Mapping[str, BiosValue], boot_id: str | None
+) -> bool:
     """Return whether anything was written."""
     now, earlier = device.settings(), record.staging
     changes = differences(target, now)
@@ -54,7 +56,9 @@ def discard(device: Device, journal: Journal, record: Record, now: Settings) -> 
     return True
 
 
-def _write(device: Device, journal: Journal, record: Record, changes: dict[str, Value], boot_id: str | None) -> None:
+def _write(
+    device: Device, journal: Journal, record: Record, changes: dict[str, BiosValue], boot_id: str | None
+) -> None:
     earlier, record.staging = record.staging, Staging(changes, boot_id)
     journal.write(record)
     try:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..model.config import Bios, BiosValue
 from ..model.errors import HostRefusedError, InputError
 from ..rebooting import HostLostError
 from . import attributes, flashing, identity, plan, proof, staging, versions
@@ -14,7 +15,7 @@ from .device import Device, FirmwareError, Host
 from .inband import InBand
 from .journal import Journal, Record
 from .redfish import Redfish
-from .request import Bios, Image, Value, image_of
+from .request import Image, image_of
 from .session import Session
 from .survey import Survey
 
@@ -143,7 +144,7 @@ class Steps:
             raise FirmwareError("; ".join(problems))
         return replace(before, changed=before.changed or changed, reboot_first=False)
 
-    def _reading(self, named: Mapping[str, Value]) -> dict[str, Any]:
+    def _reading(self, named: Mapping[str, BiosValue]) -> dict[str, Any]:
         record, said = self._record, []
         owed = record is not None and staging.owes_reboot(record, self._seen["boot_id"])
         if record and record.staging and not owed:
@@ -196,7 +197,7 @@ class Steps:
         """An image that was written and never showed itself might yet, after a cold start."""
         return versions.same(image.version, self._seen["version"]) and record.last_written in (None, image.sha256)
 
-    def _target(self, wanted: Bios) -> dict[str, Value]:
+    def _target(self, wanted: Bios) -> dict[str, BiosValue]:
         original = self._original
         return attributes.restorable(original.settings, original.rules, self._means.ignore) | wanted.settings
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self, TypedDict
 
-from .request import Value
+from ..model.config import BiosValue
 
 REDFISH = "Redfish"
 SYSFS = "firmware-attributes"
@@ -25,7 +25,7 @@ class Survey:
     # As the system's DMI table has it.
     version: str | None
     # Those that can be set and put back, and the names of the rest.
-    settings: dict[str, Value] = field(default_factory=dict)
+    settings: dict[str, BiosValue] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
     left_alone: list[str] = field(default_factory=list)
     set_through: str | None = None

@@ -4,6 +4,50 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from .values import as_typed
+
+FIRMWARE = "firmware"
+BiosValue = str | int | bool
+
+
+@dataclass(frozen=True)
+class Bios:
+    """Whatever it leaves out is as the host was found."""
+
+    version: str | None = None
+    # Stands for the image, whose path is the controller's own business.
+    sha256: str | None = None
+    settings: dict[str, BiosValue] = field(default_factory=dict)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(stored["version"], stored["sha256"], dict(stored["settings"]))
+
+    @property
+    def summary(self) -> str:
+        words = [f"{name}={as_typed(value)}" for name, value in self.settings.items()]
+        return " ".join(["BIOS", *filter(None, [self.version]), *words])
+
+
+@dataclass(frozen=True)
+class Microcode:
+    # `firmware`, or a file or folder as it was typed.
+    source: str
+    # What the plan found for this host. The firmware's revision cannot always be known beforehand.
+    revision: int | None = None
+    sha256: str | None = None
+
+    @property
+    def is_firmwares(self) -> bool:
+        return self.source == FIRMWARE
+
+    @property
+    def summary(self) -> str:
+        revision = None if self.revision is None else f"{self.revision:#x}"
+        if self.is_firmwares:
+            return "the BIOS's microcode" + (f" ({revision})" if revision else "")
+        return f"microcode {revision or self.source}"
+
 
 @dataclass(frozen=True)
 class Config:
@@ -13,16 +57,49 @@ class Config:
     per_process: list[str] = field(default_factory=list)
     # The statuses that each named vulnerability may have.
     expect: dict[str, list[str]] = field(default_factory=dict)
+    # The start of a release as typed; in a plan, a whole one.
+    kernel: str | None = None
+    microcode: Microcode | None = None
+    bios: Bios | None = None
+    # What `bios` asks of SMT, which a plan has under the vendor's name.
+    smt: bool | None = None
+    # What a person must do before the trial's boot. With it, `bios` is proven but not set.
+    manual: str | None = None
+    # Its name in the matrix, of which `sidelab_kernels` made one config for each kernel.
+    copy_of: str | None = None
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(stored["name"], stored["cmdline"], stored["per_process"], stored["expect"])
+        microcode, bios = stored.get("microcode"), stored.get("bios")
+        return cls(
+            *(stored[key] for key in ("name", "cmdline", "per_process", "expect")),
+            **{key: stored.get(key) for key in ("kernel", "smt", "manual", "copy_of")},
+            microcode=Microcode(**microcode) if microcode else None,
+            bios=Bios.from_stored(bios) if bios else None,
+        )
+
+    @property
+    def changes_platform(self) -> bool:
+        """Whether what lies under the command line may differ from the survey's."""
+        return any((self.kernel, self.microcode, self.bios, self.manual))
+
+    @property
+    def needs_boot(self) -> bool:
+        return self.cmdline is not None or self.changes_platform
+
+    @property
+    def sets_bios(self) -> bool:
+        return self.bios is not None and self.manual is None
 
     @property
     def summary(self) -> str:
         """What the table's Command Line column shows."""
-        line = "(stock)" if self.cmdline is None else " ".join(self.cmdline) or "(kernel defaults)"
-        if not self.per_process:
-            return line
-        switches = f"prctl: {', '.join(self.per_process)}"
-        return switches if self.cmdline is None else f"{line} + {switches}"
+        parts = [
+            None if self.cmdline is None else " ".join(self.cmdline) or "(kernel defaults)",
+            self.kernel and f"kernel {self.kernel}",
+            self.microcode.summary if self.microcode else None,
+            self.bios.summary if self.bios else None,
+            self.manual and ("by hand" if self.bios else f"by hand: {self.manual}"),
+            f"prctl: {', '.join(self.per_process)}" if self.per_process else None,
+        ]
+        return " + ".join(filter(None, parts)) or "(stock)"

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
-from ..model.errors import InputError
+from ..microcode import library
+from ..model.errors import InputError, located
 from ..model.text import some
 from ..model.values import choices_hint
 from ..workloads import shipping
@@ -41,6 +43,17 @@ def require_right_files(checked: Checked) -> None:
     """Once for the fleet: the files can be large."""
     for source, wanted in {pair for result in checked.values() for pair in result["checksums"].items()}:
         shipping.verify(source, wanted)
+    for path in sorted({path for result in checked.values() for path in result["microcode"]}):
+        with located("sidelab_matrix: microcode"):
+            library.read(Path(path))
+
+
+def require_nothing_by_hand(checked: Checked) -> None:
+    if manual := [name for result in checked.values() for name in result["manual"]]:
+        raise InputError(
+            f"sidelab_matrix: config '{manual[0]}' has a manual instruction, and a playbook has nobody to show it to. "
+            "Run `sidelab step` on that machine.\nNo host was changed."
+        )
 
 
 def require_consent(checked: Checked) -> None:

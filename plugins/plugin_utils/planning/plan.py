@@ -1,7 +1,8 @@
 """A host's plan: what it will run, and in which order."""
 
 import hashlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -21,6 +22,17 @@ class Plan:
     notes: list[str]
     # The `governor` and `turbo` of every trial.
     tuning: dict[str, Any] = field(default_factory=dict)
+    # Whether each round has only the configs of one BIOS version.
+    in_blocks: bool = False
+
+    @property
+    def rounds(self) -> int:
+        """The trials that every config gets."""
+        return min(Counter(slot.config for slot in self.slots).values(), default=0)
+
+    @property
+    def sets_bios(self) -> bool:
+        return any(config.sets_bios for config in self.configs)
 
     @property
     def slots(self) -> list[Slot]:
@@ -42,16 +54,14 @@ class Plan:
             stored["reboots"],
             stored["notes"],
             stored.get("tuning", {}),
+            stored.get("in_blocks", False),
         )
 
 
 def shuffled_rounds(seed: int, host: str, rounds: int, configs: int) -> list[list[int]]:
-    """Each round's order depends on seed, host and round alone, and not on Python's version."""
+    return [shuffled_round(seed, host, number, range(1, configs + 1)) for number in range(1, rounds + 1)]
 
-    def order(number: int) -> list[int]:
-        def lot(config: int) -> bytes:
-            return hashlib.sha256(f"{seed}\0{host}\0{number}\0{config}".encode()).digest()
 
-        return sorted(range(1, configs + 1), key=lot)
-
-    return [order(number) for number in range(1, rounds + 1)]
+def shuffled_round(seed: int, host: str, number: int, configs: Iterable[int]) -> list[int]:
+    """The order depends on seed, host and round alone, and not on Python's version."""
+    return sorted(configs, key=lambda config: hashlib.sha256(f"{seed}\0{host}\0{number}\0{config}".encode()).digest())

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils import cmdline
+from ..axes import entry
 from ..axes.fitting import fit
 from ..mitigations import options
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..runfolder import HostFolder
 from ..settings import Settings
-from . import provisions
+from . import blocks, platforms, provisions
 from .plan import Plan, shuffled_rounds
 
 Survey = Mapping[str, Any]
@@ -26,15 +27,21 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     if settings.reboots and (reasons := list(_against_rebooting(settings, survey, controller_boot_id))):
         raise HostRefusedError(". Also, ".join(reasons))
     configs, notes = fit(settings.matrix, survey["state"])
+    configs, platform_notes = platforms.resolve(configs, settings, survey)
     if settings.reboots:
         for config in configs:
             _check_length(config, survey)
     provided = provisions.of(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
-    return Plan(configs, provided.workloads, order, settings.reboots, [*notes, *provided.notes], provided.tuning)
+    notes = [*notes, *platform_notes, *provided.notes]
+    plan = Plan(configs, provided.workloads, order, settings.reboots, notes, provided.tuning)
+    if len(grouped := blocks.groups(configs, survey)) > 1:
+        order = blocks.order(seed, host, settings.rounds, grouped)
+        return replace(plan, order=order, notes=[*notes, blocks.note(grouped)], in_blocks=True)
+    return plan
 
 
-def continuing(plan: Plan, survey: Survey, folder: HostFolder) -> Plan:
+def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int = 0) -> Plan:
     """The plan for a host that has trials in this run already. Unlike trials must never be pooled."""
     earlier = Plan.from_stored(folder.read("plan"))
     then, now = identity(earlier, folder.read("survey")), identity(plan, survey)
@@ -43,6 +50,11 @@ def continuing(plan: Plan, survey: Survey, folder: HostFolder) -> Plan:
             f"this run already has trials of it, and its {' and '.join(changed)} changed since. "
             "Choose another sidelab_run"
         )
+    if plan.in_blocks:
+        # More rounds are another pass through the blocks.
+        more, start = plan.rounds - earlier.rounds, len(earlier.order) + 1
+        added = blocks.order(seed, folder.name, more, blocks.groups(plan.configs, survey), start) if more > 0 else []
+        return replace(plan, order=[*earlier.order, *added])
     return replace(plan, order=max(plan.order, earlier.order, key=len))
 
 
@@ -58,6 +70,7 @@ def identity(plan: Plan, survey: Survey) -> dict[str, object]:
         "command line": state["cmdline"],
         "microcode": state["microcode"],
         "BIOS": state["bios_version"],
+        "BIOS settings": survey.get("bios", {}).get("settings"),
     }
 
 
@@ -84,8 +97,7 @@ def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: s
 
 
 def _check_length(config: Config, survey: Survey) -> None:
-    added = config.cmdline or []
-    removed = [] if config.cmdline is None else options.replaced_names(added)
+    removed, added = entry.edits(config)
     ours = [f"{cmdline.TRIAL_OPTION}={'0' * TOKEN_LENGTH}", *survey["boot"]["fallback_options"]]
     length = len(" ".join(cmdline.edit(cmdline.split(survey["state"]["cmdline"]), removed, [*added, *ours])))
     if length > cmdline.MAX_LENGTH:

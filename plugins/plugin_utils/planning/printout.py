@@ -1,24 +1,31 @@
 """The plan in words, before anything happens."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..model.text import count, one_line, some
 from ..model.values import as_typed
+from ..runfolder import Slot
+from . import blocks
 from .plan import Plan
 
 
-def describe(plan: Plan, trials: int, installing: str | None = None) -> dict[str, Any]:
+def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> dict[str, Any]:
     """One host's part. Hosts whose text is the same are printed together."""
-    # The last reboot returns the host to stock.
-    reboots = trials + 1 if plan.reboots and trials else 0
+    trials = len(remaining)
+    flashes, stagings = blocks.firmware_changes([plan.config(slot) for slot in remaining])
+    # The last reboot returns the host to stock, unless the BIOS's last change does.
+    ends_with_bios = trials and any(blocks.firmware_changes([plan.config(remaining[-1])]))
+    reboots = trials + flashes + stagings + (not ends_with_bios) if plan.reboots and trials else 0
+    rounds = f"{count(plan.rounds, 'round')} in blocks" if plan.in_blocks else count(len(plan.order), "shuffled round")
     done = len(plan.slots) - trials
     width = max(len(config.name) for config in plan.configs)
     lines = [
-        f"{count(len(plan.configs), 'config')} x {count(len(plan.order), 'shuffled round')}"
+        f"{count(len(plan.configs), 'config')} x {rounds}"
         + (f", less {done} already done" if done else "")
-        + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}",
+        + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
+        + (f", {flashes} BIOS flash{'es' * (flashes > 1)}" if flashes else ""),
         *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
         "workloads: " + ", ".join(f"{w.name} x {w.job.warmup + w.job.repeats}" for w in plan.workloads),
         *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),

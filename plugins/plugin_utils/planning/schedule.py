@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from ..runfolder import HostFolder, Slot
 from .plan import Plan
@@ -29,5 +30,5 @@ def next_slot(plan: Plan, folder: HostFolder, forgiven: Iterable[int]) -> Slot |
     return next((slot for slot in remaining(plan, folder) if failures[slot.config] < MAX_FAILURES), None)
 
 
-def has_worked(config: int, folder: HostFolder) -> bool:
-    return any(slot.config == config and not void for slot, void, _ in folder.trial_files())
+def first_proven(config: int, folder: HostFolder) -> Path | None:
+    return next((path for slot, void, path in folder.trial_files() if slot.config == config and not void), None)

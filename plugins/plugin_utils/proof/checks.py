@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils import cmdline
+from ..axes import entry
 from ..axes.fitting import RESTRICTED, UNRESTRICTED
 from ..mitigations import options
 from ..mitigations.catalogue import catalogue
 from ..mitigations.status import UNKNOWN, read_all
 from ..model.config import Config
-from . import effects
+from . import effects, platform
 from .effects import Finding, State
+from .states import PLATFORM, differences, shown
 
-# What no config of this release changes, and so every trial must share with the stock state.
-FIXED = {"kernel": "the kernel", "microcode": "the microcode", "bios_version": "the BIOS version"}
+# Tokens that say nothing which the rest of a state does not.
+_SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, "initrd", entry.NO_MICROCODE)
 # What must hold still while workloads run.
 STEADY = {
-    **FIXED,
+    **PLATFORM,
     "boot_id": "the boot id",
     "cmdline": "the command line",
     "smt_active": "SMT",
@@ -46,21 +48,25 @@ class Proof:
         return cls([f.text for f in distinct if not f.caveat], [f.text for f in distinct if f.caveat])
 
 
-def prove_boot(config: Config, state: State, stock: State | None, boot: Boot | None) -> Proof:
+def prove_boot(
+    config: Config, state: State, stock: State | None, boot: Boot | None, bios: Mapping[str, Any] | None = None
+) -> Proof:
     """Is the machine in this config? Per-process state is left to `prove_trial`."""
     wrong_boot = list(_boot(config, state, boot)) if boot else []
     # In the wrong boot everything else differs too, and listing it would bury the cause.
-    return Proof.of(wrong_boot or _machine(config, state, stock))
+    return Proof.of(wrong_boot or [*platform.of(config, state, stock, bios), *_machine(config, state, stock)])
 
 
 def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof:
     before, after = trial["before"], trial["after"]
     boot = Boot(trial["token"], trial["armed_in_boot"]) if trial["rebooted"] else None
-    proof = prove_boot(config, before, stock, boot)
+    proof = prove_boot(config, before, stock, boot, trial.get("bios"))
     if proof.mismatches:
         return proof
-    changes = _differences(before, after, STEADY, "changed during the workloads")
-    return Proof([*_per_process(config, before, stock), *_tuning(trial), *changes], proof.caveats)
+    unread = ["the BIOS was not read"] if trial.get("bios", True) is None else []
+    unlike = platform.unlike_first_trial(trial.get("first_trial"), before)
+    changes = differences(before, after, STEADY, "changed during the workloads", with_lines=True)
+    return Proof([*unread, *unlike, *_per_process(config, before, stock), *_tuning(trial), *changes], proof.caveats)
 
 
 def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool = True) -> list[str]:
@@ -74,7 +80,7 @@ def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool 
     if stock is None:
         return [*problems, *filter(None, [survey["boot"].get("not_default")])]
     fields = {name: words for name, words in STEADY.items() if name not in ("boot_id", "per_process")}
-    return [*problems, *_differences(stock, state, fields, "changed")]
+    return [*problems, *differences(stock, state, fields, "changed", with_lines=True)]
 
 
 def fingerprint(state: State) -> tuple[Any, ...]:
@@ -82,10 +88,10 @@ def fingerprint(state: State) -> tuple[Any, ...]:
     unseen = [
         cmdline.canonical(token)
         for token in cmdline.split(state["cmdline"])
-        if cmdline.name_of(token) != cmdline.TRIAL_OPTION and ((e := options.effect_of(token)) is None or e.unseen)
+        if cmdline.name_of(token) not in _SHOWN_ELSEWHERE and ((e := options.effect_of(token)) is None or e.unseen)
     ]
     return (
-        *(str(state[field]) for field in (*FIXED, "smt_active", "online_cpus", "flags")),
+        *(str(state[field]) for field in (*PLATFORM, "smt_active", "online_cpus", "flags")),
         *sorted(state["per_process"].items()),
         *sorted(state["vulnerabilities"].items()),
         *unseen,
@@ -106,7 +112,7 @@ def _boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
 
 def _missing(config: Config, running: list[str]) -> list[str]:
     present = {cmdline.canonical(token) for token in cmdline.kernel_part(running)}
-    return [t for t in config.cmdline or [] if cmdline.canonical(cmdline.redact(t)) not in present]
+    return [t for t in entry.edits(config)[1] if cmdline.canonical(cmdline.redact(t)) not in present]
 
 
 def _machine(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
@@ -120,19 +126,18 @@ def _machine(config: Config, state: State, stock: State | None) -> Iterator[Find
         status, raw = (readings[name].status, readings[name].raw) if name in readings else (UNKNOWN, None)
         if status not in allowed:
             yield Finding(f"{name} is {status} ('{raw or 'not reported'}'), not {' or '.join(allowed)} as expected")
-    if stock:
-        same_lines = config.cmdline is None
-        yield from map(Finding, _differences(stock, state, FIXED, "differs from the survey", same_lines))
+    if stock and not config.needs_boot:
+        yield from map(Finding, differences(stock, state, {}, "differs from the survey", with_lines=True))
 
 
 def _command_line(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
     running = cmdline.split(state["cmdline"])
     if missing := _missing(config, running):
         yield Finding(f"/proc/cmdline lacks {' '.join(missing)}")
-    replaced = [] if config.cmdline is None else options.replaced_names(config.cmdline)
+    replaced, added = entry.edits(config)
     kept = cmdline.edit(cmdline.split(stock["cmdline"]), replaced, []) if stock else []
-    wanted = {cmdline.canonical(cmdline.redact(token)) for token in [*kept, *(config.cmdline or [])]}
-    watched = catalogue().options if stock else replaced
+    wanted = {cmdline.canonical(cmdline.redact(token)) for token in [*kept, *added]}
+    watched = {*replaced, *catalogue().options} if stock else replaced
     for token in cmdline.kernel_part(running):
         if cmdline.name_of(token) in watched and cmdline.canonical(token) not in wanted:
             yield Finding(f"/proc/cmdline has {token}, which the config did not ask for")
@@ -152,7 +157,7 @@ def _per_process(config: Config, state: State, stock: State) -> Iterator[str]:
             if found != restricted:
                 yield f"the workloads' {control} is '{found}', not '{restricted}'"
         elif found != stock["per_process"].get(control) and (
-            config.cmdline is None or (found == restricted and stock["per_process"][control] == UNRESTRICTED[control])
+            not config.needs_boot or (found == restricted and stock["per_process"][control] == UNRESTRICTED[control])
         ):
             yield f"the workloads' {control} is '{found}', which the config did not ask for"
 
@@ -163,24 +168,6 @@ def _tuning(trial: Mapping[str, Any]) -> Iterator[str]:
     for moment in ("before", "after"):
         state = trial[moment]
         if "governor" in wanted and state["governors"] != [wanted["governor"]]:
-            yield f"the governor was {_shown(state['governors'])} {moment} the workloads, not '{wanted['governor']}'"
+            yield f"the governor was {shown(state['governors'])} {moment} the workloads, not '{wanted['governor']}'"
         if "turbo" in wanted and state["turbo"] != wanted["turbo"]:
             yield f"turbo was not {'on' if wanted['turbo'] else 'off'} {moment} the workloads"
-
-
-def _differences(
-    then: State, now: State, fields: Mapping[str, str], verb: str, with_lines: bool = True
-) -> Iterator[str]:
-    for field, words in fields.items():
-        if then[field] != now[field]:
-            yield f"{words} {verb}: {_shown(then[field])} became {_shown(now[field])}"
-    if with_lines:
-        old, new = read_all(then["vulnerabilities"]), read_all(now["vulnerabilities"])
-        for name in sorted(old.keys() | new.keys()):
-            if name not in old or name not in new or old[name].steady != new[name].steady:
-                lines = (side["vulnerabilities"].get(name) for side in (then, now))
-                yield f"{name} {verb}: {' became '.join(map(_shown, lines))}"
-
-
-def _shown(value: object) -> str:
-    return f"'{', '.join(value) if isinstance(value, list) else value}'"

@@ -45,7 +45,11 @@ def of_smt(config: Config, state: State, stock: State | None) -> Iterator[Findin
         if reading.affected and name not in stopped and not re.search(catalogue().smt_is_safe, reading.steady)
     }
     required = [token for token, when in asking.items() if when is True or calling_for_it & {*(when or [])}]
-    if required and state["smt_active"] is not False:
+    if config.smt is not None and bool(state["smt_active"]) != config.smt and not (config.smt and asking):
+        yield Finding(
+            f"the BIOS did not turn SMT {'on' if config.smt else 'off'}: {state['online_cpus']} CPUs are online"
+        )
+    elif required and state["smt_active"] is not False:
         yield Finding(f"{required[0]} did not turn SMT off")
     elif asking and state["smt_active"]:
         yield Finding(f"{next(iter(asking))} leaves SMT on, as this CPU does not need it off; nosmt would not", True)
@@ -55,7 +59,8 @@ def of_smt(config: Config, state: State, stock: State | None) -> Iterator[Findin
 
 def _cpu_count(config: Config, state: State, stock: State, may_turn_off: bool) -> Iterator[Finding]:
     names = {cmdline.name_of(token) for token in config.cmdline or []}
-    if names & {"maxcpus", "nr_cpus", "nosmp", "possible_cpus"}:
+    in_the_bios = config.bios.settings if config.bios else config.manual
+    if in_the_bios or names & {"maxcpus", "nr_cpus", "nosmp", "possible_cpus"}:
         return
     now, then = state["online_cpus"], stock["online_cpus"]
     freed = config.cmdline is not None and options.may_turn_smt_off(stock["cmdline"])

@@ -19,6 +19,7 @@ MOST_CONFIGS = 5
 MOST_STANDOUTS = 3
 SUSPICION_WORDS = {
     "drift": "drift across rounds",
+    "unshuffled": "comparisons that were not shuffled",
     "outlier": "a trial far from its fellows",
     "steal": "steal time",
     "throttling": "throttling",

@@ -64,8 +64,8 @@ def _parts(content: Content) -> list[HostPart]:
     parts = []
     for section in content.hosts:
         record = section.record
-        order = [row["config"] for table in section.tables[:1] for row in table.rows]
-        states = host_facts.states(record, order) if record else None
+        places = dict.fromkeys((row["kernel"], row["config"]) for table in section.tables for row in table.rows)
+        states = host_facts.states(record, [record.config_at(*place) for place in places]) if record else None
         first = first_with.setdefault(states, section.name) if states else section.name
         repeated = first != section.name and len(content.hosts) > MOST_OPEN
         hardware = host_facts.hardware(record) if record else []

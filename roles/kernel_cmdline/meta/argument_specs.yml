@@ -12,6 +12,9 @@ argument_specs:
       kernel_cmdline_early_initrd:
         description: The path on the host of an uncompressed cpio archive, to load before every other initrd.
         type: raw
+      kernel_cmdline_microcode:
+        description: The microcode_result of the role microcode, with its initrd and options.
+        type: dict
       kernel_cmdline_trial:
         description: A token by which the boot can be recognised in /proc/cmdline.
         type: str

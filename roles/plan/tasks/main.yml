@@ -17,6 +17,12 @@
       ansible.builtin.include_role:
         name: sidelab.fleet.workloads
         tasks_from: check
+
+    - name: Survey its BIOS
+      ansible.builtin.include_role:
+        name: sidelab.fleet.bios
+        tasks_from: survey
+      when: __sidelab_settings['sets_bios']
   rescue:
     - name: Note why the survey failed
       ansible.builtin.set_fact:
@@ -26,6 +32,7 @@
   sidelab.fleet.plan_host:
     run: "{{ __sidelab_run }}"
     survey: "{{ survey_result['survey'] | default(omit) }}"
+    bios: "{{ bios_survey['survey'] | default(omit) }}"
     failure: "{{ __plan_failure }}"
   register: plan_result
 

@@ -2,4 +2,6 @@
 proof_trial:
 proof_previous_boot_id:
 proof_stock:
+proof_bios:
+proof_planned: false
 proof_boot: true

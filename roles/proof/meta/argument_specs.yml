@@ -7,6 +7,12 @@ argument_specs:
         description: The config, as in sidelab_matrix.
         type: dict
         required: true
+      proof_planned:
+        description: The config is a plan's, with its kernel, microcode and BIOS settings chosen for this host.
+        type: bool
+      proof_bios:
+        description: The role bios's reading of this boot. Without it, only the version and smt can be proven.
+        type: raw
       proof_trial:
         description: The token that the boot must carry.
         type: raw

@@ -1,5 +1,6 @@
 ---
 restore_boot: true
+restore_bios: true
 restore_stock:
 restore_run: "*"
 restore_provisions: {}

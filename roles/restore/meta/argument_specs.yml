@@ -6,6 +6,9 @@ argument_specs:
       restore_boot:
         description: Undo boot entries, and reboot out of a trial's boot. Needs root.
         type: bool
+      restore_bios:
+        description: Put back the BIOS, if the controller's journal lists a change. Reboots, and may flash.
+        type: bool
       restore_stock:
         description: The state from an earlier survey, to compare with.
         type: raw

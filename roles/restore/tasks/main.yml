@@ -1,16 +1,15 @@
 ---
+# Each part is tried whatever came of the one before: a BMC answers for a host that does not.
 - name: Return to the stock boot
-  when: restore_boot | bool
   block:
     - name: Remove the trial's entry
       ansible.builtin.include_role:
         name: sidelab.fleet.kernel_cmdline
         tasks_from: restore
-
-    - name: Leave the trial's boot
-      ansible.builtin.include_role:
-        name: sidelab.fleet.reboot
-      when: kernel_cmdline_result['in_trial_boot']
+      when: restore_boot | bool
+  always:
+    - name: Undo what needs a reboot
+      ansible.builtin.import_tasks: reboot.yml
 
 - name: Remove the workloads
   ansible.builtin.include_role:

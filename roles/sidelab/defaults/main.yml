@@ -1,6 +1,7 @@
 ---
 sidelab_hosts: fleet
 sidelab_matrix: cyberus
+sidelab_kernels: []
 sidelab_rounds: 6
 sidelab_workloads: [syscall, context_switch, compute]
 sidelab_warmup:

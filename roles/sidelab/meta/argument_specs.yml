@@ -10,6 +10,9 @@ argument_specs:
       sidelab_matrix:
         description: A preset's name, or a list of configs and presets. The first config is the baseline.
         type: raw
+      sidelab_kernels:
+        description: Installed kernels, under each of which the whole matrix runs, with a baseline of its own.
+        type: raw
       sidelab_rounds:
         description: How often each config is tried, from 1 to 200.
         type: raw

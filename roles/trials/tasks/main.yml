@@ -28,6 +28,7 @@
         name: sidelab.fleet.restore
       vars:
         restore_boot: "{{ plan_result['reboots'] }}"
+        restore_bios: "{{ plan_result['sets_bios'] }}"
         restore_stock: "{{ plan_result['stock'] }}"
         restore_provisions: "{{ plan_result['provisions'] }}"
         restore_run: "{{ __sidelab_run['key'] }}"

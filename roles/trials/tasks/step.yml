@@ -30,6 +30,7 @@
         run: "{{ __sidelab_run }}"
         trial: "{{ __trials_trial }}"
         armed_in_boot: "{{ kernel_cmdline_result['boot_id'] | default(omit) }}"
+        bios: "{{ bios_reading['reading'] if plan_result['sets_bios'] else omit }}"
         measured: "{{ workloads_result['measured'] }}"
   rescue:
     - name: step | Store the failure

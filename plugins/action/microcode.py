@@ -1,0 +1,31 @@
+"""The microcode module, with the patch chosen and packed on the controller."""
+
+import base64
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+from ..plugin_utils.axes import entry, keys
+from ..plugin_utils.microcode import choice, initrd
+from ..plugin_utils.model.config import Microcode
+from ..plugin_utils.model.errors import located
+
+
+class ActionModule(RemoteAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        if isinstance(args["source"], dict):
+            planned = Microcode(**args["source"])
+        else:
+            with located("microcode_source"):
+                asked = keys.microcode(args["source"])
+            result = self.call("survey", {"boot": True})
+            if result.get("failed"):
+                return result
+            planned, _ = choice.fit(asked, result["survey"], self.settings.project)
+        remove, add = entry.for_microcode(planned)
+        revision = None if planned.revision is None else f"{planned.revision:#x}"
+        known = {"early_initrd": None, "add": add, "remove": remove, "revision": revision}
+        if planned.is_firmwares:
+            return known
+        content = initrd.of(choice.planned_patch(planned, self.settings.project))
+        return {**known, **self.call("microcode", {"content": base64.b64encode(content).decode()})}

@@ -1,0 +1,52 @@
+"""The kernel's microcode loader: whether it runs, and what it has said. The log needs root on most systems."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ..errors import HostError
+from ..files import CPU, ROOT, read
+from .commands import output_of
+
+MAX_LINES = 20
+PLATFORM_MSR = 0x17
+_LOGS = (("dmesg",), ("journalctl", "--dmesg", "--boot", "--output=cat", "--no-pager"))
+
+
+def describe(root: Path = ROOT) -> dict[str, Any]:
+    log = _kernel_log() if root == ROOT else ""
+    # Without the CPU's number, a large machine says the same thing hundreds of times.
+    lines = dict.fromkeys(re.findall(r"microcode: (?:CPU\d+:? )?(.*)", log))
+    return {
+        "loader": (root / CPU / "cpu0/microcode").is_dir(),
+        "platform": _platform(root),
+        "log": list(lines)[:MAX_LINES],
+        "log_is_whole": _is_whole(log),
+    }
+
+
+def _kernel_log() -> str:
+    """The ring buffer of a host that has been up for long has lost the boot, which its journal may have."""
+    log = ""
+    for command in _LOGS:
+        with contextlib.suppress(HostError):
+            log = log if _is_whole(log) else output_of(*command) + log
+    return log
+
+
+def _is_whole(log: str) -> bool:
+    return "Linux version " in log
+
+
+def _platform(root: Path) -> int | None:
+    if flags := read(root / CPU / "cpu0/microcode/processor_flags"):
+        return int(flags, 16)
+    try:
+        with (root / "dev/cpu/0/msr").open("rb") as registers:
+            return 1 << (int.from_bytes(os.pread(registers.fileno(), 8, PLATFORM_MSR), "little") >> 50 & 7)
+    except OSError:
+        return None

@@ -1,0 +1,16 @@
+"""A row of the matrix."""
+
+from dataclasses import dataclass, field
+
+from ..model.config import Config
+
+
+@dataclass(frozen=True)
+class Row:
+    """A config, and how a preset wants it fitted to each host."""
+
+    config: Config
+    # Mitigations to turn off as well, on the hosts that have them.
+    also_off: list[str] = field(default_factory=list)
+    # Left out, not refused, on a host that cannot give it.
+    optional: bool = False

@@ -1,0 +1,26 @@
+"""How two readings of a running state differ, in words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ..mitigations.status import read_all
+
+PLATFORM = {"kernel": "the kernel", "microcode": "the microcode", "bios_version": "the BIOS version"}
+
+
+def differences(
+    then: Mapping[str, Any], now: Mapping[str, Any], fields: Mapping[str, str], verb: str, with_lines: bool = False
+) -> Iterator[str]:
+    for field, words in fields.items():
+        if then[field] != now[field]:
+            yield f"{words} {verb}: {shown(then[field])} became {shown(now[field])}"
+    if with_lines:
+        old, new = read_all(then["vulnerabilities"]), read_all(now["vulnerabilities"])
+        for name in sorted(old.keys() | new.keys()):
+            if name not in old or name not in new or old[name].steady != new[name].steady:
+                lines = (side["vulnerabilities"].get(name) for side in (then, now))
+                yield f"{name} {verb}: {' became '.join(map(shown, lines))}"
+
+
+def shown(value: object) -> str:
+    return f"'{', '.join(value) if isinstance(value, list) else value}'"

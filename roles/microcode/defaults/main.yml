@@ -1,0 +1,2 @@
+---
+microcode_trial: manual
