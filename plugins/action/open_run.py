@@ -1,7 +1,5 @@
 """Stop at a fault in any host's settings; otherwise name the run and give it its seed."""
 
-import hashlib
-import secrets
 import time
 from typing import Any
 
@@ -23,13 +21,12 @@ class ActionModule(Action):
             gate.require_consent(checked)
         name = self.settings.run or self._unused_name()
         folder = RunFolder(self.settings.reports_dir / name)
-        seed = secrets.randbelow(10**9) if self.settings.seed is None else self.settings.seed
+        seed = self.settings.chosen_seed()
         if not self.check_mode:
             folder.create(seed)
         if folder.exists():
             seed = folder.header()["seed"]
-        key = hashlib.sha256(f"{folder.path}\0{seed}".encode()).hexdigest()[:12]
-        return {"name": name, "path": str(folder.path), "seed": seed, "key": key}
+        return {"name": name, "path": str(folder.path), "seed": seed, "key": folder.key(seed)}
 
     def _unused_name(self) -> str:
         while (self.settings.reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():

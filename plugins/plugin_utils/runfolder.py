@@ -1,6 +1,7 @@
 """The run folder: the only link between measuring and reporting. Every file has one writer."""
 
 import contextlib
+import hashlib
 import json
 import os
 import re
@@ -51,6 +52,9 @@ class HostFolder:
         self.path.mkdir(parents=True, exist_ok=True)
         files.replace(self.path / f"{document}.json", _dump(content))
 
+    def remove(self, document: str) -> None:
+        (self.path / f"{document}.json").unlink(missing_ok=True)
+
     def set_status(self, state: str, detail: str = "") -> None:
         """`refused`, `running`, `stopped`, `stock`, `not_stock` or `lost`."""
         self.write("status", {"state": state, "detail": detail, "at": now()})
@@ -96,6 +100,10 @@ class RunFolder:
                 f"{self.path} has format {header.get('format')}, and this release reads {FORMAT}. Upgrade Sidelab"
             )
         return header
+
+    def key(self, salt: object) -> str:
+        """Names the run's files on a host."""
+        return hashlib.sha256(f"{self.path}\0{salt}".encode()).hexdigest()[:12]
 
     def host(self, name: str) -> HostFolder:
         # An inventory name may hold a slash, or be "..".

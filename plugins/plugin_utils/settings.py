@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import secrets
 from collections.abc import Callable, Iterable
 from datetime import date
 from functools import cache, cached_property
@@ -154,6 +155,9 @@ class Settings:
     @cached_property
     def seed(self) -> int | None:
         return self._optional("seed", lambda value: values.integer(value, 0, 2**63))
+
+    def chosen_seed(self) -> int:
+        return secrets.randbelow(10**9) if self.seed is None else self.seed
 
     @cached_property
     def reports_dir(self) -> Path:

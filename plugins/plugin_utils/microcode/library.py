@@ -5,8 +5,9 @@ import io
 import lzma
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ..model.errors import InputError, located
 from ..model.text import read_bytes
@@ -16,7 +17,7 @@ from .patch import Patch
 MAX_FILE_MIB = 64
 MAX_FOLDER_MIB = 512
 MAX_FILES = 5000
-_UNPACKERS = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
+_UNPACKERS: dict[bytes, Callable[[io.BytesIO], Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open}
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 

@@ -72,8 +72,7 @@ class Config:
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         microcode, bios = stored.get("microcode"), stored.get("bios")
         return cls(
-            *(stored[key] for key in ("name", "cmdline", "per_process", "expect")),
-            **{key: stored.get(key) for key in ("kernel", "smt", "manual", "copy_of")},
+            **{key: stored[key] for key in stored.keys() - {"microcode", "bios"}},
             microcode=Microcode(**microcode) if microcode else None,
             bios=Bios.from_stored(bios) if bios else None,
         )

@@ -19,7 +19,8 @@ def resolve(configs: Sequence[Config], settings: Settings, survey: Survey) -> tu
     """Return the configs with whole releases, revisions and the firmware's own names, and notes for the plan."""
     asked = {config.name: config.bios for config in configs if config.sets_bios}
     bioses = firmware_plan.resolve(asked, survey["bios"], settings.bios_images, settings.flash_ok) if asked else {}
-    resolved, notes = [], []
+    resolved: list[Config] = []
+    notes: list[str] = []
     for typed in configs:
         config = replace(typed, bios=bioses.get(typed.name, typed.bios))
         try:

@@ -1,0 +1,71 @@
+"""On this machine: prove, measure and store one trial, prepare the next, and ask for a reboot."""
+
+import argparse
+import os
+import socket
+from pathlib import Path
+
+from ...module_utils.errors import HostError
+from ..model import values
+from ..model.errors import HostRefusedError, InputError, located
+from ..model.text import one_line
+from ..runfolder import RunFolder
+from ..settings import Settings
+from ..stepping import settings_file
+from ..stepping.machine import ThisMachine, sudo_uid
+from ..stepping.stepper import Stepper
+
+DEFAULT_RUN = "steps"
+NOT_WHOLE = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        default=Path("group_vars/fleet.yml"),
+        metavar="FILE",
+        help="the sidelab_* settings, in YAML (default: group_vars/fleet.yml)",
+    )
+    parser.add_argument("--host", metavar="NAME", help="the machine's name in the report (default: its host name)")
+    parser.add_argument("--stop", action="store_true", help="leave out the remaining trials, and put the machine back")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings = settings_file.load(arguments.file, Path.cwd())
+    with located("--host"):
+        host = values.name(arguments.host or socket.gethostname())
+    if os.geteuid() != 0 and settings.reboots:
+        raise InputError("the matrix needs boot entries, which only root can write. Run this with sudo")
+    folder = RunFolder(settings.reports_dir / (settings.run or DEFAULT_RUN))
+    stepper = Stepper(settings, folder, host, ThisMachine(settings, folder.key(host)), _say)
+    made = [path for path in (settings.reports_dir, folder.path) if not path.exists()]
+    try:
+        if stepper.step(arguments.stop) and not _report(folder, host, settings):
+            raise SystemExit(NOT_WHOLE)
+    except (HostRefusedError, HostError) as error:
+        raise InputError(f"{host}: {error}") from None
+    finally:
+        _give_to_user([*made, folder.path, *folder.path.rglob("*")])
+
+
+def _say(text: str) -> None:
+    print("\n".join(map(one_line, text.split("\n"))), flush=True)
+
+
+def _report(folder: RunFolder, host: str, settings: Settings) -> bool:
+    """Return whether nothing is missing."""
+    # pandas takes a second to load, which the steps before the last need not wait for.
+    from ..report import writer
+
+    written = writer.write(writer.Request([folder.path], folder.path, settings.baseline, settings.negligible_pct))
+    print(written.printout())
+    return host not in written.content.dataset.incomplete_hosts()
+
+
+def _give_to_user(paths: list[Path]) -> None:
+    """Or `sidelab report` would need sudo too."""
+    uid = sudo_uid()
+    for path in filter(os.path.lexists, paths) if uid else []:
+        os.lchown(path, uid or 0, int(os.environ.get("SUDO_GID", -1)))

@@ -1,0 +1,152 @@
+"""One step: finish the trial that this boot was for, and prepare the next."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ...module_utils.errors import HostError
+from ..evidence import recording
+from ..model.config import Config
+from ..model.errors import HostRefusedError, InputError
+from ..model.text import count
+from ..planning import admission, planner, printout, schedule
+from ..planning.plan import Plan
+from ..proof import checks
+from ..runfolder import RunFolder, Slot, read_trial
+from ..settings import Settings
+from . import settings_file
+from .machine import ThisMachine
+
+AGAIN = "Then run the same command again."
+
+
+@dataclass
+class Progress:
+    """What one step leaves for the next, in the host's folder."""
+
+    forgiven: list[int] = field(default_factory=list)
+    # The trial that waits for its boot. None once only the return to stock is left.
+    trial: dict[str, Any] | None = None
+    boot_id: str | None = None
+    # The instruction that the last trial's boot was asked to have.
+    by_hand: str | None = None
+
+
+class Stepper:
+    def __init__(
+        self, settings: Settings, run: RunFolder, host: str, machine: ThisMachine, say: Callable[[str], None]
+    ) -> None:
+        self._settings, self._run, self._machine, self._say = settings, run, machine, say
+        self._folder = run.host(host)
+
+    def step(self, stop: bool = False) -> bool:
+        """Return whether the run has ended. With `stop`, leave the remaining trials out."""
+        if self._folder.has("step"):
+            progress = Progress(**self._folder.read("step"))
+        elif stop:
+            self._machine.restore()
+            raise InputError(f"no run is under way in {self._run.path}. Is it the right folder and sidelab_run?")
+        else:
+            progress = self._open()
+        if stop and progress.trial:
+            if progress.boot_id != self._machine.boot_id():
+                progress.by_hand = progress.trial["config"]["manual"]
+            progress.trial = None
+            self._folder.set_status("stopped", "it was stopped before its end")
+        while progress.trial:
+            if progress.trial["reboots"] and progress.boot_id == self._machine.boot_id():
+                self._ask_for_boot(progress, progress.trial)
+                return False
+            self._measure(progress, progress.trial)
+            progress.by_hand = progress.trial["config"]["manual"]
+            self._begin_next(progress)
+        return self._close(progress)
+
+    @property
+    def _plan(self) -> Plan:
+        return Plan.from_stored(self._folder.read("plan"))
+
+    def _open(self) -> Progress:
+        settings = self._settings
+        settings_file.require_steppable(settings)
+        survey = self._machine.survey(settings.reboots, settings.workloads)
+        seed = self._run.header()["seed"] if self._run.exists() else settings.chosen_seed()
+        plan = planner.make(self._folder.name, settings, survey, seed, controller_boot_id=None)
+        self._run.create(seed)
+        planned = admission.admit(plan, settings, survey, self._folder, seed, dry_run=False)
+        self._say(printout.render(self._run.path.name, seed, {self._folder.name: planned["printout"]}) + "\n")
+        try:
+            self._machine.prepare(plan.workloads, planned["provisions"]["packages"])
+        except BaseException:
+            self._machine.restore()
+            raise
+        progress = Progress(planned["forgiven"])
+        self._begin_next(progress)
+        return progress
+
+    def _begin_next(self, progress: Progress) -> None:
+        progress.trial, progress.boot_id = recording.begin(self._folder, progress.forgiven), self._machine.boot_id()
+        self._folder.write("step", asdict(progress))
+
+    def _ask_for_boot(self, progress: Progress, trial: dict[str, Any]) -> None:
+        config = Config.from_stored(trial["config"])
+        self._machine.arm(config, trial["token"])
+        left = count(len(schedule.remaining(self._plan, self._folder)), "trial")
+        self._say(f"Next is '{config.name}' ({left} to go). Reboot now, and leave the boot menu alone.")
+        for line in _by_hand(progress.by_hand, config.manual):
+            self._say(line)
+        self._say(AGAIN)
+
+    def _measure(self, progress: Progress, trial: dict[str, Any]) -> None:
+        slot = Slot(**trial["slot"])
+        stored = (read_trial(path) for other, _, path in self._folder.trial_files() if other == slot)
+        if any(each["token"] == trial["token"] for each in stored):
+            return  # the last step was interrupted just after storing it
+        try:
+            outcome = self._outcome(progress, trial)
+        except (HostError, OSError) as error:
+            outcome = {"failure": {"msg": str(error)}}
+        self._say(recording.store(self._folder, trial, outcome)[0])
+
+    def _outcome(self, progress: Progress, trial: dict[str, Any]) -> dict[str, Any]:
+        plan, config = self._plan, Config.from_stored(trial["config"])
+        if trial["reboots"]:
+            state, boot = self._machine.state(), checks.Boot(trial["token"], progress.boot_id)
+            if wrong := checks.prove_boot(config, state, self._folder.read("survey")["state"], boot).mismatches:
+                return {"failure": {"msg": "; ".join(wrong), "state": state}}
+        self._say(f"Measuring '{config.name}'. Leave the machine alone until this ends.")
+        return {
+            "armed_in_boot": progress.boot_id,
+            "measured": self._machine.measure(plan.workloads, trial, plan.tuning),
+        }
+
+    def _close(self, progress: Progress) -> bool:
+        self._folder.write("step", asdict(progress))
+        self._machine.restore()
+        reboots = self._plan.reboots
+        if reboots and self._machine.in_trial_boot():
+            self._say("No trials are left. Reboot once more, into the machine's own state.")
+            for line in _by_hand(progress.by_hand, None):
+                self._say(line)
+            self._say(AGAIN)
+            return False
+        surveyed = self._folder.read("survey")["state"]
+        if problems := checks.prove_stock(self._machine.survey(reboots, []), surveyed, reboots):
+            self._folder.set_status("not_stock", "; ".join(problems))
+            raise HostRefusedError(
+                f"the machine is not as it was found: {'; '.join(problems)}. Put that right and run the same command "
+                f"again. The trials are stored, and `sidelab report {self._run.path}` shows them"
+            )
+        status = self._folder.read("status")
+        self._folder.set_status("stock", status["detail"] if status["state"] == "stopped" else "")
+        self._folder.remove("step")
+        self._say(f"{self._folder.name}: proven to be in its stock state")
+        return True
+
+
+def _by_hand(then: str | None, now: str | None) -> Iterator[str]:
+    if then == now:
+        yield from [f"  Keep what you did by hand: {now}"] if now else []
+        return
+    yield from [f"  On the way, UNDO: {then}"] if then else []
+    yield from [f"  On the way, DO: {now}"] if now else []
