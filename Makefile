@@ -22,8 +22,10 @@ test: dev lint  ## What CI runs
 	molecule test --scenario-name lab
 
 test-all: test  ## That and every slow scenario
+	@scripts/install-packages test-all
 	pytest -m slow
 	molecule test --scenario-name lab-slow
+	molecule test --scenario-name lab-loaders
 
 bench: dev  ## Every benchmark, each ratio beside its target
 	@.venv/bin/python -m benchmarks

@@ -11,5 +11,6 @@
           --guests {% for name in groups['guests'] | default([]) %}
           {{ name }}:{{ hostvars[name]['lab_flavour'] | default('') }}{% endfor %}
           --containers {{ groups['containers'] | default([]) | join(' ') }}
+          --bmc {{ groups['with_bmc'] | default([]) | join(' ') }}
         chdir: "{{ project }}"
       changed_when: true

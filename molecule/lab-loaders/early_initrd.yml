@@ -5,9 +5,14 @@
   register: found
 
 - name: Make an early initrd
-  ansible.builtin.script:
-    cmd: make_initrd.py /var/tmp/early.cpio
-    executable: python3
+  ansible.builtin.command: "{{ ansible_playbook_python }} make_initrd.py {{ site_dir }}/{{ inventory_hostname }}.cpio"
+  delegate_to: localhost
+  changed_when: true
+
+- name: Send it
+  ansible.builtin.raw: >-
+    echo {{ lookup('ansible.builtin.pipe', 'base64 -w0 ' ~ site_dir ~ '/' ~ inventory_hostname ~ '.cpio') }}
+    | base64 -d >/var/tmp/early.cpio
   changed_when: true
 
 - name: Choose the kernel that is not the default

@@ -7,16 +7,8 @@ import struct
 import sys
 from pathlib import Path
 
-
-def padded(data: bytes) -> bytes:
-    return data + bytes(-len(data) % 4)
-
-
-def record(name: bytes, data: bytes) -> bytes:
-    fields = (1, 0o100644, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(name) + 1, 0)
-    return padded(b"070701" + b"".join(b"%08x" % field for field in fields) + name + b"\0") + padded(data)
-
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.microcode import initrd
 
 table = bytearray(struct.pack("<4sIBB6s8sI4sI", b"SSDT", 36, 2, 0, b"LAB", b"SIDELAB", 1, b"LAB", 1))
 table[9] = -sum(table) % 256
-Path(sys.argv[1]).write_bytes(record(b"kernel/firmware/acpi/lab.aml", bytes(table)) + record(b"TRAILER!!!", b""))
+Path(sys.argv[1]).write_bytes(initrd.archive("kernel/firmware/acpi/lab.aml", bytes(table)))

@@ -5,10 +5,12 @@ containers:
 guests:
   hosts:
     direct:
-      sidelab_rounds: 2
+      sidelab_rounds: 1
+      sidelab_bmc: "{{ lookup('ansible.builtin.file', site_dir ~ '/direct.bmc.json') | from_json }}"
       sidelab_matrix:
         - {name: No mitigations, cmdline: mitigations=off}
         - {name: Stock}
+        - {name: No SMT in the BIOS, bios: {settings: {smt: false}}}
     guarded:
       jump: -J bastion
       ansible_user: tester
@@ -17,6 +19,9 @@ guests:
       sidelab_matrix:
         - {name: No SMT, cmdline: nosmt}
         - {name: Panics, cmdline: root=/dev/nvme9n9 panic=1}
+with_bmc:
+  hosts:
+    direct:
 fleet:
   hosts:
     nowhere:

@@ -10,6 +10,8 @@
     reasons: "{{ dict(report['gaps'] | map(attribute='config') | zip(report['gaps'] | map(attribute='reason'))) }}"
     unmitigated: "{{ lookup('ansible.builtin.file', run_dir ~ '/hosts/direct/trials/r001-c01.json') | from_json }}"
     stock: "{{ lookup('ansible.builtin.file', run_dir ~ '/hosts/direct/trials/r001-c02.json') | from_json }}"
+    bios: "{{ lookup('ansible.builtin.file', run_dir ~ '/hosts/direct/trials/r001-c03.json') | from_json }}"
+    firmware: "{{ lookup('ansible.builtin.file', site_dir ~ '/direct.firmware.json') | from_json }}"
     no_smt: "{{ lookup('ansible.builtin.file', run_dir ~ '/hosts/guarded/trials/r001-c01.json') | from_json }}"
   tasks:
     - name: Check that the unreachable host cost the others nothing
@@ -23,7 +25,7 @@
     - name: Check that system calls are far slower with PTI
       ansible.builtin.assert:
         that:
-          - rows['Stock']['trials'] == 2
+          - rows['Stock']['trials'] == 1
           - rows['Stock']['overhead_pct'] > 100
           - rows['Stock']['machine'] == 'emulated'
           - unmitigated['before']['vulnerabilities']['meltdown'] == 'Vulnerable'
@@ -35,6 +37,12 @@
           - stock['before']['online_cpus'] == 2
           - no_smt['before']['online_cpus'] == 1
           - rows['No SMT']['trials'] == 1
+
+    - name: Check that the BIOS did so too, and was put back
+      ansible.builtin.assert:
+        that:
+          - bios['before']['online_cpus'] == 1 and 'nosmt' not in bios['before']['cmdline']
+          - firmware['settings']['LogicalProc'] == 'Enabled' and firmware['pending'] is falsy
 
     - name: Check that a panic gives a reason and no number
       ansible.builtin.assert:

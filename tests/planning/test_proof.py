@@ -1,5 +1,6 @@
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.keys import parse_config
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Bios, Config, Microcode
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
 from support.hosts import CLEARING, MITIGATED, UNMITIGATED, UNRESTRICTED, state, survey
 
@@ -160,3 +161,61 @@ def test_two_boots_are_the_same_state_only_if_nothing_could_differ():
     assert checks.fingerprint(booted("idle=poll")) != same
     assert checks.fingerprint(booted("l1d_flush=on")) != same
     assert checks.fingerprint(booted("pti=on", UNAFFECTED, flags=["pti"])) != checks.fingerprint(booted("", UNAFFECTED))
+
+
+FOUND = {"version": "A15", "settings": {}, "reboot_owed": False, "messages": []}
+NEW = Microcode("file", 0xF4)
+BIOS_NO_SMT = {"bios": Bios("A15", None, {"LogicalProc": "Disabled"}), "smt": False}
+READ_NO_SMT = {"bios": FOUND | {"settings": {"LogicalProc": "Disabled"}}}
+HALVED = {"smt_active": False, "smt_control": "notsupported", "online_cpus": 4}
+A16 = {"bios_version": "A16", "microcode": ["0xf4"]}
+
+
+def prove_planned(config, before, more):
+    trial = {"before": before, "after": before, "token": "t1", "armed_in_boot": "stock-boot", "rebooted": True}
+    return checks.prove_trial(Config("A", **config), trial | more, state())
+
+
+@pytest.mark.parametrize(
+    ("config", "before", "more", "caveat"),
+    [
+        ({"kernel": "6.12.1"}, booted("", UNAFFECTED, kernel="6.12.1"), {}, None),
+        ({"kernel": "6.12.1"}, booted("", kernel="6.12.1", microcode=["0xf4"]), {}, "that kernel's initrd has another"),
+        ({"microcode": NEW}, booted("", microcode=["0xf4"]), {}, None),
+        ({"microcode": Microcode("firmware")}, booted("dis_ucode_ldr", UNMITIGATED, microcode=["0x84"]), {}, None),
+        ({"bios": Bios("A16", "sum")}, booted("", **A16), {"bios": FOUND | {"version": "A16"}}, None),
+        (BIOS_NO_SMT, booted("", **HALVED), READ_NO_SMT, None),
+        ({"manual": "Flash", "bios": Bios("a16")}, booted("", **A16), {}, None),
+        ({"manual": "Flash"}, booted("", **A16), {}, "the BIOS version changed: 'A15' became 'A16'"),
+    ],
+)
+def test_another_platform_is_proven(config, before, more, caveat):
+    proof = prove_planned(config, before, more)
+    assert proof.mismatches == []
+    assert [caveat in each for each in proof.caveats] == ([True] if caveat else [])
+
+
+@pytest.mark.parametrize(
+    ("config", "before", "more", "reason"),
+    [
+        ({"kernel": "6.1"}, booted("", kernel="6.12.1"), {}, "the kernel is 6.12.1, not 6.1"),
+        ({"microcode": NEW}, booted(""), {}, "0xf4 did not take effect: every CPU runs 0xf0. The CPU or kernel reje"),
+        ({"microcode": NEW}, booted("", microcode=["0xf6"]), {}, "The BIOS's own is newer"),
+        ({"microcode": NEW}, booted("", microcode=["0xf0", "0xf4"]), {}, "do not all report one microcode revision"),
+        ({"microcode": NEW}, booted("", microcode_loader={"loader": False}), {}, "has no microcode loader"),
+        ({"microcode": Microcode("firmware")}, booted(""), {}, "lacks dis_ucode_ldr"),
+        ({"microcode": Microcode("firmware", 0x84)}, booted("dis_ucode_ldr"), {}, "every CPU runs 0xf0"),
+        ({"bios": Bios("A16", "sum")}, booted(""), {"bios": FOUND}, "the BIOS version is A15, not A16"),
+        ({"bios": Bios("A16", "sum")}, booted("", **A16, **HALVED), {}, "4 CPUs are online with SMT off"),
+        (BIOS_NO_SMT, booted(""), READ_NO_SMT, "the BIOS did not turn SMT off"),
+        (BIOS_NO_SMT, booted("", **HALVED), {}, "the BIOS was not read"),
+        (BIOS_NO_SMT, booted("", **HALVED, microcode=["0xf4"]), READ_NO_SMT, "the microcode differs from the survey"),
+        ({}, booted(""), READ_NO_SMT, "settings that were not asked for"),
+        ({}, booted(""), {"bios": None}, "the BIOS was not read"),
+        ({"manual": "Flash"}, booted(""), {}, "nothing shows that its instruction was followed"),
+        ({"manual": "Flash", "cmdline": ["nosmt"]}, booted("nosmt", **NO_SMT), {}, "nothing shows"),
+        ({"manual": "Flash"}, booted("", **A16), {"first_trial": state(bios_version="A17")}, "config's first trial"),
+    ],
+)
+def test_another_platform_that_did_not_come_about_gives_no_number(config, before, more, reason):
+    assert reason in "; ".join(prove_planned(config, before, more).mismatches)
