@@ -45,3 +45,23 @@ def test_microcode_that_is_not_loaded_gives_no_number_and_says_why(project, gues
     assert gap["reason"].startswith("microcode 0x21 did not take effect: every CPU runs 0x1b. The CPU or kernel reje")
     assert "Current revision: 0x0000001b" in gap["reason"]
     assert "dis_ucode_ldr" in json.loads(project.trials("guest")["r001-c01.json"])["before"]["cmdline"]
+
+
+def test_the_role_works_alone_with_a_folder(project, guest):
+    before = guest.fingerprint()
+    (project.path / "ucode").mkdir()
+    for name, signature in {"06-3a-09": microcode.IVY_BRIDGE, "06-8e-09": microcode.KABY_LAKE}.items():
+        (project.path / "ucode" / name).write_bytes(microcode.intel(signature, signature % 1000))
+
+    def play(name, entry="main", **variables):
+        task = {"include_role": {"name": f"sidelab.fleet.{name}", "tasks_from": entry}, "vars": variables}
+        (project.path / "play.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [task]}]))
+        return project.play(guest.hosts, playbook=project.path / "play.yml")
+
+    assert play("microcode", microcode_source="ucode").returncode == 0
+    ours = (project.path / "ucode/06-3a-09").read_bytes()
+    assert ours.hex() in guest.run("od -An -vtx1 /boot/sidelab-early.cpio | tr -d ' \\n'").stdout
+    unbooted = play("proof", proof_config={"name": "A", "microcode": "ucode"})
+    assert f"microcode {microcode.IVY_BRIDGE % 1000:#x} did not take effect" in unbooted.stdout
+    assert play("microcode", "restore").returncode == 0
+    assert guest.fingerprint() == before

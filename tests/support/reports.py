@@ -26,7 +26,7 @@ def report(out, *sources):
     return json.loads((out / "overhead.json").read_text())
 
 
-def write_run(path, names=("db1",), rounds=3, stock=None, change=lambda trial: None):
+def write_run(path, names=("db1",), rounds=3, stock=None, change=lambda trial: None, **given):
     """A run in which mitigations cost 10%. `change` may alter each trial before it is stored."""
     run = RunFolder(path)
     run.create(7)
@@ -35,9 +35,10 @@ def write_run(path, names=("db1",), rounds=3, stock=None, change=lambda trial: N
         {"name": "Stock"},
         {"name": "Auto", "cmdline": "mitigations=auto"},
     ]
-    settings = hosts.settings(matrix=matrix, rounds=rounds, workloads=[{"name": "build", "command": "make"}])
+    workloads = [{"name": "build", "command": "make"}]
+    settings = hosts.settings(**{"matrix": matrix, "rounds": rounds, "workloads": workloads, **given})
     for name in names:
-        folder, survey = run.host(name), hosts.survey(hosts.state(**(stock or {})))
+        folder, survey = run.host(name), hosts.survey(hosts.state(**(stock or {})), kernels=["6.12.0", "7.0.0"])
         plan = planner.make(name, settings, survey, 7, None)
         folder.write("survey", survey)
         folder.write("plan", plan.stored())

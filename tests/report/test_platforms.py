@@ -1,0 +1,39 @@
+"""Reports of runs with several kernels, or with BIOS versions in blocks."""
+
+import pytest
+from support import hosts, reports
+
+
+def test_each_kernel_has_its_baseline_and_a_lone_one_joins_the_first(tmp_path):
+    def run_the_kernel(trial):
+        kernel = trial["config"].rpartition(" ")[2] + ".0"
+        lines = hosts.UNMITIGATED if trial["config"].startswith("Off") else hosts.MITIGATED
+        for moment in ("before", "after"):
+            trial[moment] |= {key: hosts.state(lines=lines)[key] for key in ("vulnerabilities", "flags")}
+            trial[moment]["kernel"] = kernel
+        seconds = {"6.8.0": 100, "6.12.0": 200, "7.0.0": 150}[kernel] * (1 if lines is hosts.UNMITIGATED else 1.1)
+        trial["workloads"]["build"]["runs"][0]["seconds"] = seconds
+
+    matrix = [{"name": "Off", "cmdline": "mitigations=off"}, {"name": "Stock"}, {"name": "On 7.0", "kernel": "7.0"}]
+    run = reports.write_run(tmp_path / "run", change=run_the_kernel, matrix=matrix, kernels=["6.8", "6.12"])
+    for source in (run, run / "samples.csv"):
+        rows = reports.report(run if source == run else tmp_path / "again", source)["rows"]
+        assert [(row["kernel"], row["config"], row["baseline"], round(row["overhead_pct"])) for row in rows] == [
+            ("6.8.0", "Off", "Off", 0),
+            ("6.8.0", "Stock", "Off", 10),
+            ("6.8.0", "On 7.0", "Off", 65),
+            ("6.12.0", "Off", "Off", 0),
+            ("6.12.0", "Stock", "Off", 10),
+        ]
+    assert "<th>Stock, kernel 6.12</th>" in (run / "report.html").read_text()
+
+
+@pytest.mark.parametrize(("late", "drift"), [((104, 104), "4.0% slower"), ((97, 97), "3.0% faster")])
+def test_blocks_are_not_paired_and_their_drift_is_given(tmp_path, late, drift):
+    trials = [("A14", 100), ("A14", 100), *(("A15", 110 + n) for n in range(4)), *(("A14", each) for each in late)]
+    text = "".join(f"{config},{value},s,{number}\n" for number, (config, value) in enumerate(trials, 1))
+    analysis = reports.analysed(tmp_path, f"config,value,unit,round\n{text}")
+    assert analysis.rows["test"].tolist() == ["", "welch"]
+    (said,) = (each.cause for each in analysis.suspicions if each.kind == "unshuffled")
+    assert said.startswith("'A15' ran at other times than the baseline, not shuffled with it.")
+    assert f"was {drift} than at the start" in said
