@@ -22,6 +22,8 @@ class ActionModule(Action):
             "manual": [config.name for config in configs if config.manual],
             "microcode": [str(path) for path in self.settings.microcode_paths],
             "sets_bios": self.settings.sets_bios,
+            "checks": bool(self.settings.checks),
+            "checks_need_root": any(check.root for check in self.settings.checks),
             "reboots": self.settings.reboots,
             "lacks_consent": self.settings.reboots and not self.settings.reboot_ok,
             "jobs": [asdict(workload.job) for workload in self.settings.workloads],

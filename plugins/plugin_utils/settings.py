@@ -9,10 +9,12 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .axes import kernels, matrix
+from . import checking, questions
+from .axes import kernels, matrix, update
 from .axes.row import Row
 from .firmware import bmc, request
 from .microcode import library
+from .mitigations import threats
 from .model import values
 from .model.errors import InputError, located
 from .model.text import read_yaml
@@ -53,8 +55,13 @@ class Settings:
 
     @cached_property
     def matrix(self) -> list[Row]:
-        releases = self.kernels
-        return self._parse("matrix", lambda value: matrix.parse(value, releases))
+        releases, entries = self.kernels, self._matrix_entries
+        return self._parse("matrix", lambda _: matrix.parse(entries, releases))
+
+    @cached_property
+    def _matrix_entries(self) -> list[Any]:
+        candidates = self._parse("candidate", update.candidates)
+        return self._parse("matrix", lambda value: update.with_candidates(value, candidates))
 
     @cached_property
     def kernels(self) -> list[str]:
@@ -132,7 +139,8 @@ class Settings:
     @cached_property
     def bios_images(self) -> list[request.Image]:
         """Those of the matrix too. The plan verifies the ones that a host needs."""
-        named = self._parse("matrix", lambda value: list(request.images_within(values.items(value), self.project)))
+        entries = self._matrix_entries
+        named = self._parse("matrix", lambda _: list(request.images_within(entries, self.project)))
         more = self._parse("bios_images", lambda value: request.parse_images(value, self.project))
         return request.one_per_version([*named, *more])
 
@@ -175,6 +183,20 @@ class Settings:
     def negligible_pct(self) -> float:
         return self._parse("negligible", negligible_pct)
 
+    @cached_property
+    def checks(self) -> list[checking.Check]:
+        own = self._parse("checks", lambda value: checking.parse(value, self.project))
+        return own + self._parse("second_opinion", lambda value: checking.second_opinion(value, self.project))
+
+    @cached_property
+    def questions(self) -> questions.Questions:
+        return questions.Questions(
+            self._parse("threat_model", threats.model),
+            self._optional("budget", questions.budget_pct),
+            self._optional("capacity", questions.sizing),
+            self._optional("since", lambda value: _earlier_run(value, self.reports_dir, self.project)),
+        )
+
     def _optional(self, stem: str, parse: Callable[[Any], _Value]) -> _Value | None:
         return self._parse(stem, lambda value: None if value in (None, "") else parse(value))
 
@@ -207,6 +229,14 @@ def _run_name(value: object) -> str:
             "sidelab_reports_dir says where the folder goes"
         )
     return name
+
+
+def _earlier_run(value: object, reports: Path, project: Path) -> Path:
+    name = str(value) if type(value) is int or isinstance(value, date) else values.text(value)
+    for path in (reports / name, project / Path(name).expanduser()):
+        if path.is_file() or (path / "run.json").is_file():
+            return path
+    raise InputError(f"'{name}' is neither a run under {reports} nor the path of a run or a samples CSV")
 
 
 def _host_folder(value: object) -> str:

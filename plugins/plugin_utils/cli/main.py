@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..model.errors import InputError
 from ..model.text import one_line
-from . import import_, report, state, step, workloads
+from . import capacity, compare, exposure, gate, import_, report, state, step, workloads
 
 BAD_INPUT = 2
 
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         description="Reports on what CPU-vulnerability mitigations cost. To measure: ansible-playbook run-matrix.yml",
     )
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (report, import_, state, step, workloads):
+    for command in (report, exposure, capacity, gate, compare, import_, state, step, workloads):
         name = command.__name__.rpartition(".")[2].rstrip("_")
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
@@ -27,12 +27,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parsed = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    status = 0
     try:
-        parsed.run(parsed)
+        status = parsed.run(parsed) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         print(f"sidelab: {one_line(error)}", file=sys.stderr)
         return BAD_INPUT
-    return 0
+    return status

@@ -4,13 +4,14 @@ import argparse
 from pathlib import Path
 
 from ..model.errors import located
+from ..questions import Questions
 from ..runfolder import RunFolder
 from ..settings import defaults, negligible_pct
+from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a run folder or a samples CSV")
-    parser.add_argument("--baseline", metavar="NAME", help="the config to compare with (default: the first)")
+    options.add_inputs(parser)
     parser.add_argument(
         "--out",
         type=Path,
@@ -23,8 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=defaults()["sidelab_negligible"],
         help="an interval within this margin is negligible (default: 1)",
     )
-    parser.add_argument("--better", choices=["lower", "higher"], help="for a CSV that does not say")
-    parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a CSV's decimal mark, . or ,")
+    options.add_threat_model(parser)
+    options.add_budget(parser, required=False)
+    options.add_sizing(parser, required=False)
+    parser.add_argument("--since", type=Path, metavar="OLD", help="an earlier run or samples CSV to compare with")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -36,7 +39,9 @@ def run(arguments: argparse.Namespace) -> None:
         margin = negligible_pct(arguments.negligible)
     out = arguments.out or _default_folder(arguments.inputs)
     hints = Hints(arguments.better, arguments.decimal)
-    written = writer.write(writer.Request(arguments.inputs, out, arguments.baseline, margin, hints))
+    budget = None if arguments.budget is None else options.budget_pct(arguments)
+    questions = Questions(options.threat_model(arguments), budget, options.sizing(arguments), arguments.since)
+    written = writer.write(writer.Request(arguments.inputs, out, arguments.baseline, margin, hints, questions))
     print(written.printout())
 
 

@@ -19,6 +19,16 @@ class Gap:
     made_good: bool = False
 
 
+@dataclass(frozen=True)
+class Void:
+    """A trial that did not show its config."""
+
+    config: str
+    reason: str
+    # The host came up in another entry, or not at all.
+    failed_to_boot: bool
+
+
 @dataclass
 class HostRecord:
     """What a run knows about a host besides its samples."""
@@ -31,6 +41,9 @@ class HostRecord:
     # By config: the state in its first proven trial, and what that proof remarked.
     states: dict[str, dict[str, Any]] = field(default_factory=dict)
     caveats: dict[str, list[str]] = field(default_factory=dict)
+    voids: list[Void] = field(default_factory=list)
+    # By config: the raw output of the user's checks and of the second opinion.
+    checks: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     baseline: str | None = None
     # Trials from several runs are pooled only where these agree.

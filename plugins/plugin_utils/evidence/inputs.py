@@ -78,6 +78,8 @@ def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
             merged.hosts[new_name] = replace(record, name=new_name)
         for known in filter(None, (earlier, record)):
             merged.hosts[new_name].states = known.states | merged.hosts[new_name].states
+            merged.hosts[new_name].checks = known.checks | merged.hosts[new_name].checks
+            merged.hosts[new_name].voids = list(dict.fromkeys([*merged.hosts[new_name].voids, *known.voids]))
     merged.gaps += [replace(gap, host=names[gap.host]) for gap in dataset.gaps]
     hosts = dataset.samples["host"]
     return dataset.samples.assign(host=frame.relabelled(hosts, [names.get(h, h) for h in hosts.cat.categories]))

@@ -49,6 +49,7 @@ def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, An
         "started": trial["started"],
         "ended": now(),
         "failure": failure_text(failure) if failure else None,
+        **({"lost": True} if failure.get("lost") else {}),
         **({"bios": outcome.get("bios")} if plan.sets_bios else {}),
         **outcome.get("measured", {"before": failure.get("state")}),
     }

@@ -18,11 +18,13 @@ from ..runfolder import HostFolder, RunFolder, Slot, read_trial
 from ..samples import frame
 from ..samples.rows import Row, described, of_measurements
 from ..workloads.workload import Workload
-from .dataset import Dataset, Gap, HostRecord
-from .trials import Judged, judge, state_label
+from . import checks
+from .dataset import Dataset, Gap, HostRecord, Void
+from .trials import Judged, failed_to_boot, judge, state_label
 
 # Fewer stolen ticks than this are within the counters' resolution.
 MIN_STEAL_TICKS = 5
+MIN_USED_TICKS = 10
 _DAMAGE = (InputError, KeyError, TypeError, IndexError, AttributeError)
 
 
@@ -65,6 +67,7 @@ class _HostReader:
             self.record.placements = kernels.placements(self._plan.configs, self._survey["state"]["kernel"])
             self.record.baseline = self.record.placements[self._plan.configs[0].name][1]
             self.record.identity = identity(self._plan, self._survey)
+            self.record.checks = checks.read(folder, self._plan.configs)
 
     def rows(self) -> Iterator[Row]:
         if self._plan is None:
@@ -75,6 +78,7 @@ class _HostReader:
             try:
                 trial = read_trial(path)
                 judged = judge(trial, config, self._plan.workloads, self._survey["state"])
+                self.record.voids += [Void(config.name, judged.void, failed_to_boot(trial))] if judged.void else []
             except _DAMAGE as error:
                 judged = Judged(void=_damage(error))
             if judged.void:
@@ -178,6 +182,8 @@ def _noise(trial: Mapping[str, Any], workload: str) -> Row:
     # The load average trails, so the one at the end covers the workload. Clocks are sampled at both ends.
     clocks = [moment["max_mhz"] for moment in (before, after) if moment.get("max_mhz")]
     rare = {"load": after.get("load"), "mhz": max(clocks, default=None)}
+    if "idle_ticks" in before and (ticks := busy + after["idle_ticks"] - before["idle_ticks"]) >= MIN_USED_TICKS:
+        rare["cpu_used_pct"] = round(100 * busy / ticks, 1)
     return {name: value for name, value in rare.items() if value is not None} | {
         "steal_pct": round(100 * stolen / (stolen + busy), 2) if stolen >= MIN_STEAL_TICKS else 0.0,
         "throttle_events": after["throttle_events"] - before["throttle_events"] if counted else math.nan,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...module_utils import cmdline
 from ..model.config import Config
 from ..model.errors import InputError
 from ..parsers.base import Measurement, Output
@@ -44,6 +45,13 @@ def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload
         except InputError as error:
             judged.failures[workload.name] = f"gave no result: {error}"
     return judged
+
+
+def failed_to_boot(trial: Mapping[str, Any]) -> bool:
+    """Whether the host was lost in the trial's boot, or came up in another entry."""
+    running = cmdline.split(trial["before"]["cmdline"]) if trial.get("before") else None
+    elsewhere = running is not None and cmdline.last_value(running, cmdline.TRIAL_OPTION) != trial["token"]
+    return bool(trial["rebooted"] and (trial.get("lost") or elsewhere))
 
 
 def state_label(config: Config, trial: Mapping[str, Any]) -> str:

@@ -28,10 +28,17 @@ reach:
 # vectors: an attacker needs one of these
 # smt:     and a sibling thread as well
 # cmdline: only with this on the command line, as the same words are the default on CPUs that need no more
-# unsure:  the kernel cannot know
+# unsure:  the kernel cannot know, or does not say yet
+# within:  a wider part, under which the kernel does not mention this one
 parts:
-  - {of: l1tf, line: SMT vulnerable, title: SMT, vectors: [guest_host], smt: true}
+  - {of: l1tf, line: SMT vulnerable, title: SMT, vectors: [guest_host], smt: true, within: guests}
   - {of: l1tf, line: "VMX:? vulnerable", title: guests, vectors: [guest_host]}
+  - of: l1tf
+    line: PTE Inversion$ # the rest appears only once KVM is loaded
+    cmdline: (l1tf|mitigations)=off
+    title: guests
+    vectors: [guest_host]
+    unsure: true
   - {of: spectre_v2, line: "BHI:? Vulnerable, KVM:? SW loop", title: BHI, vectors: [user_kernel]}
   - {of: spectre_v2, line: "BHI:? Vulnerable", title: BHI, vectors: [user_kernel, guest_host]}
   - {of: spectre_v2, line: "PBRSB-eIBRS:? Vulnerable", title: PBRSB, vectors: [guest_host]}
@@ -49,3 +56,7 @@ parts:
     vectors: [user_kernel, user_user]
   - {line: SMT vulnerable, title: SMT, smt: true}
   - {line: SMT Host state unknown, title: SMT, smt: true, unsure: true}
+
+# Parts that a line names only where kernel and microcode know of them.
+newer_parts:
+  spectre_v2: [BHI, BHB, PBRSB, IBPB]

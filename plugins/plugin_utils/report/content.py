@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from ..analysis.run import Analysis, analyse
+from ..analysis.run import Analysis
+from ..decisions.study import Study
 from ..evidence.dataset import Dataset, Gap
+from ..questions import Questions
 from . import findings, hosts
+from .answers.asking import Answers, ask
 from .findings import Finding
 from .hosts import HostSection
 
@@ -23,22 +26,29 @@ class Content:
     scope: str
     findings: list[Finding]
     hosts: list[HostSection]
+    study: Study
+    answers: Answers
 
     @property
     def method(self) -> str:
         return METHOD.format(margin=self.analysis.negligible_pct)
 
 
-def compose(dataset: Dataset, baseline: str | None, negligible_pct: float) -> Content:
-    planned = {name: host.baseline for name, host in dataset.hosts.items() if host.baseline}
-    analysis = analyse(dataset.samples, baseline, negligible_pct, planned)
+def compose(
+    dataset: Dataset, baseline: str | None, negligible_pct: float, questions: Questions | None = None
+) -> Content:
+    study = Study.of(dataset, baseline, negligible_pct)
+    analysis, answers = study.analysis, ask(study, questions or Questions(), baseline)
     dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
+    found = [*findings.of(dataset, analysis), *(each for section in answers.sections for each in section.findings)]
     return Content(
         dataset,
         analysis,
         findings.scope(analysis),
-        findings.of(dataset, analysis),
+        sorted(found, key=lambda finding: findings.KINDS.index(finding.kind)),
         hosts.sections(dataset, analysis),
+        study,
+        answers,
     )
 
 

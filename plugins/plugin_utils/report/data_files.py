@@ -3,12 +3,10 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from ..samples.writing import write_table
 from .content import Content
+from .records import records
 
 FORMAT = 1
 _RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
@@ -42,9 +40,9 @@ def write(content: Content, folder: Path) -> None:
         "format": FORMAT,
         "negligible_pct": analysis.negligible_pct,
         "findings": [finding.text for finding in content.findings],
-        "rows": _records(rows),
-        "summaries": _records(analysis.summaries[SUMMARY_FIELDS]),
-        "standouts": _records(analysis.standouts),
+        "rows": records(rows),
+        "summaries": records(analysis.summaries[SUMMARY_FIELDS]),
+        "standouts": records(analysis.standouts),
         "warnings": [asdict(suspicion) for suspicion in analysis.suspicions],
         "gaps": [asdict(gap) for gap in content.dataset.gaps],
         "hosts": [
@@ -57,6 +55,7 @@ def write(content: Content, folder: Path) -> None:
             {name: None if (value := getattr(each, name)) == "" else value for name in PER_TICK_FIELDS}
             for each in analysis.per_tick
         ]
+    document |= {section.key: section.data for section in content.answers.sections}
     # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.
     parts = (f"{json.dumps(key)}: {_lines(value)}" for key, value in document.items())
     (folder / "overhead.json").write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")
@@ -66,13 +65,6 @@ def _lines(value: object) -> str:
     encode = json.JSONEncoder(allow_nan=False).encode
     if isinstance(value, list) and value:
         return "[\n" + ",\n".join(f" {encode(item)}" for item in value) + "\n]"
+    if isinstance(value, dict):
+        return "{\n" + ",\n".join(f"{encode(key)}: {_lines(part)}" for key, part in value.items()) + "\n}"
     return encode(value)
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """What is unknown is null."""
-    columns = [table[name].astype(object).where(table[name].notna(), None).tolist() for name in table]
-    return [
-        {name: None if value == "" else value for name, value in zip(table.columns, row, strict=True)}
-        for row in zip(*columns, strict=True)
-    ]

@@ -15,6 +15,8 @@ from ..evidence.dataset import Dataset
 from ..model.text import count, some
 from .notation import fine_percent, interval, percent, signed_percent
 
+# In the order in which they are shown.
+KINDS = ("alarm", "result", "caution")
 MOST_CONFIGS = 5
 MOST_STANDOUTS = 3
 SUSPICION_WORDS = {
@@ -31,7 +33,6 @@ SUSPICION_WORDS = {
 
 @dataclass(frozen=True)
 class Finding:
-    # `alarm`, `result` or `caution`.
     kind: str
     text: str
 

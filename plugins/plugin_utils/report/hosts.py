@@ -40,6 +40,8 @@ class Table:
     notes: list[str]
     # The analysis rows behind the cells; none for a summary.
     rows: list[Row] = field(default_factory=list)
+    # The columns whose text may be folded.
+    prose: tuple[int, ...] = ()
 
 
 @dataclass

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from ..model.text import one_line
 from . import fleet
+from .answers.section import Section
 from .content import Content
 from .hosts import HostSection, Table, describe_gap
 
@@ -24,15 +25,20 @@ def render(content: Content) -> dict[str, str]:
     opening += [_item(f.text, bold=f.kind == "alarm") for f in content.findings]
     if overview := fleet.table(content.analysis):
         opening += ["", "## Fleet", *_table(overview)]
+    answers = ["\n".join(_answer(section)) for section in content.answers.sections]
     hosts = "\n".join(line for host in content.hosts for line in _host(host))
     method = f"\n\n## Method\n\n{content.method}\n"
-    whole = "\n".join([*opening, hosts]) + method
+    whole = "\n".join([*opening, *answers, hosts]) + method
     if len(whole) <= TICKET_CHARACTERS or len(content.hosts) == 1:
         return {"report.md": whole}
     troubled = [_item(f"{host.name}: {host.trouble}") for host in content.hosts if host.trouble]
     pointer = ["", "## Hosts", "", f"Each host's tables, warnings and gaps are in {HOSTS_FILE}.", ""]
+    pointer += troubled[: fleet.FEW_HOSTS]
+    if len("\n".join([*opening, *answers, *pointer]) + method) > TICKET_CHARACTERS:
+        titles = ", ".join(f"'{section.title}'" for section in content.answers.sections)
+        answers, hosts = ["", f"In {HOSTS_FILE} too: {text(titles)}."], "\n".join([*answers, hosts])
     return {
-        "report.md": "\n".join([*opening, *pointer, *troubled[: fleet.FEW_HOSTS]]).rstrip() + method,
+        "report.md": "\n".join([*opening, *answers, *pointer]).rstrip() + method,
         HOSTS_FILE: f"{title}\n{hosts}\n",
     }
 
@@ -45,6 +51,12 @@ def text(raw: str) -> str:
 def _item(raw: str, bold: bool = False) -> str:
     escaped = re.sub(r"^(\d*)([-+.)=])", r"\1\\\2", text(raw))
     return f"- **{escaped}**" if bold else f"- {escaped}"
+
+
+def _answer(section: Section) -> Iterator[str]:
+    yield from ["", f"## {text(section.title)}", "", *map(_item, [*section.sentences, *section.notes])]
+    for table in section.tables:
+        yield from _table(table)
 
 
 def _host(host: HostSection) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The report as plain text."""
 
+import shutil
 import textwrap
 import unicodedata
 from collections.abc import Iterator
@@ -7,12 +8,27 @@ from itertools import zip_longest
 
 from ..model.text import one_line
 from . import fleet
+from .answers.section import Section
 from .content import Content
 from .hosts import HostSection, Table, describe_gap
 
 GUTTER = " | "
 # A command line is folded to fit the terminal, but not narrower than this.
 NARROWEST_COMMAND_LINE = 40
+NARROWEST_PROSE = 30
+NARROWEST_TERMINAL, USUAL_WIDTH = 80, 132
+
+
+def terminal_width() -> int:
+    return max(shutil.get_terminal_size((USUAL_WIDTH, 0)).columns, NARROWEST_TERMINAL)
+
+
+def answer(section: Section) -> str:
+    width = terminal_width()
+    lines = [line for table in section.tables for line in (*_table(table, width), "")]
+    lines += [line for note in section.notes for line in _folded(note, width, "  ")]
+    lines += [""] * bool(section.notes)
+    return "\n".join([*lines, *(line for sentence in section.sentences for line in _folded(sentence, width, "* "))])
 
 
 def render(content: Content, width: int) -> str:
@@ -54,6 +70,7 @@ def _table(table: Table, width: int) -> Iterator[str]:
         room = max(NARROWEST_COMMAND_LINE, width - others)
         for row in grid:
             row[1] = textwrap.wrap(row[1][0], room, break_long_words=False, break_on_hyphens=False) or [""]
+    _fold_prose(grid, table.prose, width)
     widths = _widths(grid)
     yield one_line(table.title)
     for number, row in enumerate(grid):
@@ -63,6 +80,17 @@ def _table(table: Table, width: int) -> Iterator[str]:
             yield "-+-".join("-" * each for each in widths)
     for note in table.notes:
         yield from _folded(note, width, "  ")
+
+
+def _fold_prose(grid: list[list[list[str]]], columns: tuple[int, ...], width: int) -> None:
+    """The columns share what room the others leave, and a narrow one passes on what it does not need."""
+    widths = _widths(grid) if columns else []
+    room = width - sum(each for at, each in enumerate(widths) if at not in columns) - len(GUTTER) * (len(widths) - 1)
+    for done, at in enumerate(sorted(columns, key=widths.__getitem__)):
+        share = max(NARROWEST_PROSE, room // (len(columns) - done))
+        room -= min(share, widths[at])
+        for row in grid:
+            row[at] = textwrap.wrap(row[at][0], share, break_long_words=False, break_on_hyphens=False) or [""]
 
 
 def _widths(grid: list[list[list[str]]]) -> list[int]:

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from ..evidence import inputs
 from ..model.errors import InputError
+from ..questions import Questions
 from ..runfolder import RunFolder
 from ..samples.reading import Hints
 from ..samples.writing import write_samples
 from . import data_files, figures, markdown, page, terminal, tick_plots
+from .answers.gate import junit
 from .content import Content, compose
 
 FILES = (
@@ -22,11 +24,11 @@ FILES = (
     "samples.csv",
     "overhead.csv",
     "overhead.json",
+    "gate.xml",
     "plots",
 )
 # Names the files that the last report wrote, and so the next may replace.
 MANIFEST = ".sidelab-report"
-NARROWEST_TERMINAL, USUAL_WIDTH = 80, 132
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Request:
     baseline: str | None = None
     negligible_pct: float = 1.0
     hints: Hints | None = None
+    questions: Questions | None = None
 
 
 @dataclass(frozen=True)
@@ -44,13 +47,13 @@ class Written:
     path: Path
 
     def printout(self) -> str:
-        width = max(shutil.get_terminal_size((USUAL_WIDTH, 0)).columns, NARROWEST_TERMINAL)
-        return f"{terminal.render(self.content, width)}\nReport: {self.path}"
+        return f"{terminal.render(self.content, terminal.terminal_width())}\nReport: {self.path}"
 
 
 def write(request: Request) -> Written:
     spared = _check_destination(request)
-    content = compose(inputs.load(request.sources, request.hints), request.baseline, request.negligible_pct)
+    dataset = inputs.load(request.sources, request.hints)
+    content = compose(dataset, request.baseline, request.negligible_pct, request.questions)
     request.out.mkdir(parents=True, exist_ok=True)
     # Everything is made aside first, so a failure leaves the earlier report whole.
     with tempfile.TemporaryDirectory(dir=request.out, prefix=".report-") as scratch:
@@ -59,6 +62,8 @@ def write(request: Request) -> Written:
         write_samples(content.dataset.samples, draft / "samples.csv")
         for name, text in markdown.render(content).items():
             (draft / name).write_text(text, encoding="utf-8")
+        if content.answers.gate:
+            (draft / "gate.xml").write_bytes(junit(content.answers.gate))
         plots = figures.draw(content.analysis)
         ticks = tick_plots.draw(content.analysis)
         (draft / "plots").mkdir()

@@ -15,7 +15,7 @@ COLUMNS = (*CORE, *LABELS, *NOISE)
 NUMERIC = ("value", "round", *NOISE)
 TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
 # Few sources have these, and a table of the others does not carry them at all.
-RARE_NUMERIC = ("load", "mhz", "tick", "runs")
+RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "tick", "runs")
 RARE = (*RARE_NUMERIC, "work_done")
 MACHINE_KINDS = ("physical", "virtual", "emulated")
 YES, NO = "yes", "no"

@@ -28,3 +28,10 @@ sidelab_reports_dir: reports
 sidelab_work_dir: /var/tmp
 sidelab_baseline:
 sidelab_negligible: 1%
+sidelab_candidate:
+sidelab_checks: []
+sidelab_second_opinion: false
+sidelab_threat_model: untrusted_users_and_guests
+sidelab_budget:
+sidelab_capacity:
+sidelab_since:

@@ -91,5 +91,26 @@ argument_specs:
       sidelab_negligible:
         description: An interval within this margin is negligible.
         type: raw
+      sidelab_candidate:
+        description: The config, or list of configs, that the preset update holds against the stock state.
+        type: raw
+      sidelab_checks:
+        description: Commands of your own that judge each config. Exit status 0 is a pass.
+        type: raw
+      sidelab_second_opinion:
+        description: Also ask spectre-meltdown-checker, as root. True, false, or the script's path on the controller.
+        type: raw
+      sidelab_threat_model:
+        description: Who might attack the hosts, for the cheapest safe config and for the gate.
+        type: raw
+      sidelab_budget:
+        description: The most overhead that a config may have. If set, the play fails unless the gate passes.
+        type: raw
+      sidelab_capacity:
+        description: The fleet whose extra hosts the report counts, as a mapping with hosts, mix, utilisation, target and price.
+        type: raw
+      sidelab_since:
+        description: An earlier run, by name or path, that the report compares with.
+        type: raw
   preflight:
     short_description: Check Ansible's version and the Python libraries

@@ -38,3 +38,11 @@
         run: "{{ __sidelab_run }}"
         trial: "{{ __trials_trial }}"
         failure: "{{ ansible_failed_result }}"
+
+- name: step | Run the checks, once for each config
+  sidelab.fleet.checks:
+    run: "{{ __sidelab_run }}"
+    trial: "{{ __trials_next['trial'] }}"
+    login_uid: "{{ survey_login['uid'] }}"
+  become: "{{ (__sidelab_settings['checks_need_root'] and survey_login['needs_become']) or omit }}"
+  when: __sidelab_settings['checks'] and __trials_next['due']

@@ -1,0 +1,31 @@
+"""Hold each config against the baseline. Exit 0: within the budget, 3: over it or unsafe, 4: cannot tell."""
+
+import argparse
+from pathlib import Path
+
+from ..model.errors import InputError
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_inputs(parser)
+    options.add_budget(parser, required=True)
+    parser.add_argument("--config", action="append", default=[], metavar="NAME", help="judge only this config")
+    options.add_threat_model(parser)
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the tests as JUnit XML")
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..decisions import gate
+    from ..report.answers.gate import junit, section
+
+    budget, model = options.budget_pct(arguments), options.threat_model(arguments)
+    if arguments.junit and arguments.junit.resolve() in [path.resolve() for path in arguments.inputs]:
+        raise InputError(f"--junit: {arguments.junit} is an input. Name another file")
+    judged = gate.judge(options.study(arguments, arguments.inputs), budget, model, arguments.config)
+    if arguments.junit:
+        arguments.junit.parent.mkdir(parents=True, exist_ok=True)
+        arguments.junit.write_bytes(junit(judged))
+    options.show(section(judged), arguments)
+    return gate.EXIT_STATUS[judged.outcome]

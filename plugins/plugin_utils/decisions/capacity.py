@@ -1,0 +1,203 @@
+"""How many more hosts each config takes for the same work."""
+
+import fnmatch
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.statistics import t_quantile
+from ..model.errors import InputError
+from ..model.text import some
+from ..model.values import choices_hint
+from ..questions import ANY_GROUP, Sizing
+from . import exposure, idle
+from .study import Study
+
+_PART = ["group", "kernel_label", "baseline"]
+
+
+@dataclass(frozen=True)
+class Need:
+    """One config in one group. What cannot be counted is None."""
+
+    config: str
+    group: str
+    cpu: str
+    kernel: str
+    baseline: str
+    baseline_is_stock: bool
+    hosts: int
+    hosts_measured: int
+    mix: dict[str, float]
+    overhead_pct: float | None
+    extra_hosts: int | None
+    extra_hosts_low: int | None
+    extra_hosts_high: int | None
+    # What the config opens against the one that it is counted from, on any of the measured hosts.
+    opens: list[str] | None
+    note: str
+
+
+@dataclass
+class Capacity:
+    sizing: Sizing
+    needs: list[Need] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def counted(self) -> bool:
+        return any(need.extra_hosts is not None and need.config != need.baseline for need in self.needs)
+
+    def totals(self) -> dict[str, list[int | None]]:
+        """By config, the extra hosts and their bounds over the named groups, where each has that config once."""
+        found: dict[str, list[int | None]] = {}
+        for config in dict.fromkeys(need.config for need in self.needs) if len(self.sizing.hosts) > 1 else []:
+            own = [need for need in self.needs if need.config == config]
+            if sorted(need.group for need in own) == sorted(self.sizing.hosts):
+                columns = zip(*((n.extra_hosts, n.extra_hosts_low, n.extra_hosts_high) for n in own), strict=True)
+                found[config] = [None if None in column else sum(column) for column in columns]
+        return found
+
+
+def count(study: Study, sizing: Sizing) -> Capacity:
+    """From each host's baseline in `study`."""
+    rows = study.rows[study.rows["primary"]]
+    rows = rows.assign(idle=idle.reasons(rows, study.dataset))
+    mix = _mix_as_measured(sizing.mix, rows)
+    rows = _grouped(rows[rows["workload"].isin(list(mix))] if mix else rows, sizing)
+    found = Capacity(sizing, notes=list(_notes(rows, sizing, bool(mix))))
+    pooled = _pooled(rows[(rows["idle"] == "") & rows["difference"].notna()])
+    for key, part in rows.groupby(_PART, sort=False):
+        found.needs += _needs(study, sizing, part, pooled.get(key, {}), mix)
+    return found
+
+
+def extra_hosts(hosts: int, factor: float, sizing: Sizing) -> int | None:
+    needed = hosts * factor * sizing.utilisation_pct / sizing.target_pct
+    # Without the rounding, the last bit of a logarithm would buy a host.
+    return math.ceil(round(needed, 6)) - hosts if needed < 1e15 else None
+
+
+def _mix_as_measured(mix: dict[str, float], rows: pd.DataFrame) -> dict[str, float]:
+    known = {name.casefold(): name for name in rows["workload"].unique()}
+    for name in mix:
+        if name.casefold() not in known:
+            raise InputError(f"the mix names '{name}', which was not measured. {choices_hint(name, known.values())}")
+        why = rows.loc[rows["workload"] == known[name.casefold()], "idle"]
+        if (why != "").all():
+            raise InputError(f"the mix names '{name}', which leaves CPUs idle: {why.iloc[0]}. Take it out of the mix")
+    return {known[name.casefold()]: share for name, share in mix.items()}
+
+
+def _grouped(rows: pd.DataFrame, sizing: Sizing) -> pd.DataFrame:
+    if ANY_GROUP in sizing.hosts:
+        return rows.assign(group=rows["cpu"], hosts=sizing.hosts[ANY_GROUP])
+    return pd.concat(rows[_members(name, rows)].assign(group=name, hosts=n) for name, n in sizing.hosts.items())
+
+
+def _members(group: str, rows: pd.DataFrame) -> "pd.Series[bool]":
+    """The measured hosts that a group's name means: by their own names, or else by the words of their CPU's."""
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\w+", text.casefold()))
+
+    typed, cpus = group.casefold(), rows["cpu"].unique().tolist()
+    hosts = [h for h in rows["host"].unique() if h.casefold() == typed or fnmatch.fnmatchcase(h.casefold(), typed)]
+    alike = [cpu for cpu in cpus if words(cpu) == words(group)] or [cpu for cpu in cpus if words(cpu) > words(group)]
+    members = rows["host"].isin(hosts) if hosts else rows["cpu"].isin(alike if words(group) else [])
+    met = rows.loc[members, "cpu"].unique().tolist()
+    if not met:
+        measured = some([cpu for cpu in cpus if cpu] or rows["host"].unique().tolist(), 10)
+        raise InputError(
+            f"no measured host or CPU is named '{group}', and one CPU's overhead says nothing about another's. "
+            f"Measure a host of that group. Measured: {measured}"
+        )
+    if len(met) > 1:
+        raise InputError(f"the group '{group}' has several CPUs: {some(met)}. Give each its own number of hosts")
+    return members
+
+
+def _pooled(rows: pd.DataFrame) -> dict[Any, dict[str, dict[str, np.ndarray]]]:
+    """By part, config and workload: the mean factor of time over the hosts, and its bounds."""
+    variance = rows["error"] ** 2
+    terms = rows.assign(factor=np.exp(rows["difference"].clip(upper=600)), v=variance, w=variance**2 / rows["df"])
+    by = terms.groupby([*_PART, "config", "workload"], sort=False)
+    hosts, total = by.size(), by["v"].sum().where(by["v"].count() == by.size())
+    # What the trials leave unsure, and, as the group's other hosts were not measured, how far hosts differ.
+    within = t_quantile((total**2 / by["w"].sum()).to_numpy(float)) * np.sqrt(total) / hosts
+    excess = (by["difference"].var() - total / hosts).clip(lower=0)
+    between = (t_quantile(np.asarray(hosts - 1, np.float64)) * np.sqrt(excess / hosts)).fillna(0)
+    spread, centre = np.exp(np.minimum(np.hypot(within, between), 600)), by["factor"].mean()
+    found: dict[Any, dict[str, dict[str, np.ndarray]]] = {}
+    for key, figures in zip(centre.index, np.column_stack([centre, centre / spread, centre * spread]), strict=True):
+        found.setdefault(key[:-2], {}).setdefault(key[-2], {})[key[-1]] = figures
+    return found
+
+
+def _needs(
+    study: Study, sizing: Sizing, part: pd.DataFrame, pooled: dict[str, dict[str, np.ndarray]], mix: dict[str, float]
+) -> Iterator[Need]:
+    first, measured = part.iloc[0], part["host"].unique().tolist()
+    machines = list(dict.fromkeys(zip(part["host"], part["kernel"], strict=True)))
+    common = [name for name in part["workload"].unique() if pooled and all(name in own for own in pooled.values())]
+    mix = mix or {name: 1 / len(common) for name in common}
+    for config in part["config"].unique():
+        own = pooled.get(config, {})
+        lacking = [name for name in mix if name not in own]
+        factors, note = np.full(3, np.nan), f"no usable overhead for {some(lacking)}" if lacking else ""
+        if not mix:
+            note = "no workload that keeps the CPUs busy has an overhead in every config"
+        elif config == first["baseline"] and not lacking:
+            factors = np.ones(3)
+        elif not lacking:
+            # Adding the bounds holds however the workloads' errors go together.
+            factors = np.sum([share * own[name] for name, share in mix.items()], axis=0)
+            note = "no interval, for want of repeated trials that vary" * bool(np.isnan(factors[1]))
+        extra, low, high = (extra_hosts(int(first["hosts"]), factor, sizing) for factor in factors)
+        yield Need(
+            config=config,
+            group=first["group"],
+            cpu=first["cpu"],
+            kernel=first["kernel_label"],
+            baseline=first["baseline"],
+            baseline_is_stock=all(study.stock_configs.get(host) == first["baseline"] for host in measured),
+            hosts=int(first["hosts"]),
+            hosts_measured=len(measured),
+            mix=mix,
+            overhead_pct=None if extra is None else 100 * float(factors[0] - 1),
+            extra_hosts=extra,
+            extra_hosts_low=low,
+            extra_hosts_high=high,
+            opens=_opens(study, machines, config, first["baseline"]),
+            note=note,
+        )
+
+
+def _opens(study: Study, machines: list[tuple[str, str]], config: str, baseline: str) -> list[str] | None:
+    known = ((study.exposure_at(*machine, config), study.exposure_at(*machine, baseline)) for machine in machines)
+    pairs = {(own, base): None for own, base in known if own and base}
+    found = (title for own, base in pairs for title in exposure.titles(own.opens(base)))
+    return list(dict.fromkeys(found)) if pairs else None
+
+
+def _notes(rows: pd.DataFrame, sizing: Sizing, mixed: bool) -> Iterator[str]:
+    for workload, own in rows.groupby("workload", sort=False):
+        if len(left := own[own["idle"] != ""]):
+            where = f" on {some(left['host'].unique().tolist())}" * (len(left) < len(own))
+            yield f"{workload} is left out{where}, as it leaves CPUs idle: {left['idle'].iloc[0]}."
+    used = rows[rows["idle"] == ""]
+    if not mixed and used["workload"].nunique() > 1:
+        yield "No mix was given, so the workloads have equal shares."
+    if latencies := used.loc[used["metric"].str.contains("latency", case=False), "workload"].unique().tolist():
+        yield f"{some(latencies)}: a latency is taken for the time that the work costs, which it need not be."
+    if ANY_GROUP in sizing.hosts and used["cpu"].nunique() > 1:
+        yield f"Each CPU is counted as if all {sizing.hosts[ANY_GROUP]:,} hosts had it."
+    if (used["cpu"] == "").any():
+        yield "The input names no CPU: the count holds for hosts like the measured ones, and for no others."
+    if (used["machine"] == "emulated").any():
+        yield "Emulated machines were measured. Buy nothing on these figures."

@@ -1,0 +1,20 @@
+---
+# The CVEs that spectre-meltdown-checker reports, by the kernel's file for them.
+# It knows more, such as Zenbleed, of which the kernel's report says nothing.
+spectre_v1: [CVE-2017-5753]
+spectre_v2: [CVE-2017-5715]
+meltdown: [CVE-2017-5754]
+spec_store_bypass: [CVE-2018-3639]
+l1tf: [CVE-2018-3620, CVE-2018-3646]
+mds: [CVE-2018-12126, CVE-2018-12127, CVE-2018-12130, CVE-2019-11091]
+tsx_async_abort: [CVE-2019-11135]
+itlb_multihit: [CVE-2018-12207]
+srbds: [CVE-2020-0543]
+mmio_stale_data: [CVE-2022-21123, CVE-2022-21125, CVE-2022-21166]
+retbleed: [CVE-2022-29900, CVE-2022-29901]
+gather_data_sampling: [CVE-2022-40982]
+spec_rstack_overflow: [CVE-2023-20569]
+reg_file_data_sampling: [CVE-2023-28746]
+indirect_target_selection: [CVE-2024-28956]
+tsa: [CVE-2024-36350, CVE-2024-36357]
+vmscape: [CVE-2025-40300]

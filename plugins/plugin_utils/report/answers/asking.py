@@ -1,0 +1,40 @@
+"""The answers that a report has: what was asked for, and what its data allows unasked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...decisions import capacity, choice, comparison, gate
+from ...decisions.gate import Gate
+from ...decisions.study import Study
+from ...evidence import inputs
+from ...questions import Questions, Sizing
+from . import capacity as of_capacity
+from . import comparison as of_comparison
+from . import exposure as of_exposure
+from . import gate as of_gate
+from .section import Section
+
+
+@dataclass(frozen=True)
+class Answers:
+    sections: list[Section]
+    gate: Gate | None
+
+
+def ask(study: Study, questions: Questions, baseline: str | None) -> Answers:
+    judged = None if questions.budget_pct is None else gate.judge(study, questions.budget_pct, questions.threat_model)
+    first = [of_gate.section(judged)] if judged else []
+    return Answers([*first, *_others(study, questions, baseline)], judged)
+
+
+def _others(study: Study, questions: Questions, baseline: str | None) -> Iterator[Section]:
+    if questions.since:
+        earlier = inputs.load([questions.since])
+        known = baseline and baseline.casefold() in earlier.samples["config"].cat.categories.str.casefold()
+        old = Study.of(earlier, baseline if known else None, study.analysis.negligible_pct)
+        yield of_comparison.section(comparison.compare(old, study))
+    if machines := choice.machines(study):
+        yield of_exposure.section(machines, questions.threat_model)
+    if len(study.analysis.rows):
+        counted = capacity.count(study.from_stock(), questions.sizing or Sizing())
+        yield of_capacity.section(counted, asked=questions.sizing is not None)

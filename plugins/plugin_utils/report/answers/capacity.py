@@ -1,0 +1,127 @@
+"""The extra hosts that each config takes, and their price."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
+
+from ...decisions.capacity import Capacity, Need
+from ...model.text import count, some
+from ...questions import Sizing
+from .. import notation
+from ..findings import Finding
+from ..hosts import Table
+from .section import Section, table
+
+MOST_GROUPS = 12
+_NUMBERS = ("Overhead (%)", "Extra hosts", "95% interval", "Cost")
+_BOUNDS = ("", "_low", "_high")
+
+
+def section(capacity: Capacity, asked: bool = True) -> Section:
+    sizing, totals = capacity.sizing, capacity.totals()
+    groups = [list(needs) for _, needs in groupby(capacity.needs, lambda n: (n.group, n.kernel, n.baseline))]
+    groups = sorted((needs for needs in groups if needs[0].mix), key=lambda needs: -needs[0].hosts_measured)
+    tables = [_table(needs, sizing) for needs in groups[:MOST_GROUPS]]
+    if totals:
+        rows = [{"Configuration": config, **_cells(figures, sizing)} for config, figures in totals.items()]
+        tables.append(table(f"All {sum(sizing.hosts.values()):,} hosts", rows, _NUMBERS))
+    notes = [*capacity.notes]
+    notes += [f"The JSON has {count(len(groups) - MOST_GROUPS, 'more group')}."] * (len(groups) > MOST_GROUPS)
+    notes += ["For your own fleet, mix and price, use `sidelab capacity`."] * (capacity.counted and not asked)
+    data = {
+        "utilisation_pct": sizing.utilisation_pct,
+        "target_pct": sizing.target_pct,
+        "price": sizing.price,
+        "currency": sizing.currency or None,
+        "rows": [_row(need, sizing) for need in capacity.needs],
+        "totals": [{"config": config, **_priced(figures, sizing)} for config, figures in totals.items()],
+        "notes": capacity.notes,
+    }
+    sentence = _premise(sizing) if capacity.counted else why_not(capacity)
+    findings = [Finding("result", text) for needs in groups[:3] for text in _finding(needs)] if asked else []
+    return Section("capacity", "How many more hosts", [sentence], tables * capacity.counted, notes, data, findings)
+
+
+def why_not(capacity: Capacity) -> str:
+    compared = [need.note for need in capacity.needs if need.config != need.baseline]
+    return f"No hosts can be counted: {compared[0] if compared else 'there is only one config'}."
+
+
+def _premise(sizing: Sizing) -> str:
+    now, target = sizing.utilisation_pct, sizing.target_pct
+    if now == target:
+        return f"The hosts are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so for the same work."
+    return f"The hosts are {now:g}% busy, and may be up to {target:g}% busy with the same work."
+
+
+def _counted_from(need: Need) -> str:
+    kind = "the stock config" if need.baseline_is_stock else "the baseline"
+    return f"counted from {kind}, '{need.baseline}'"
+
+
+def _label(need: Need) -> str:
+    group = ", ".join(filter(None, [need.group, need.cpu * (need.cpu != need.group), need.kernel]))
+    return count(need.hosts, "host") + f" ({group})" * bool(group)
+
+
+def _finding(needs: list[Need]) -> Iterator[str]:
+    parts = [
+        f"'{need.config}' {'frees' if extra < 0 else 'takes'} {abs(extra):,}{' more' * (extra >= 0)}"
+        + f" but opens {some(need.opens or [])}" * bool(need.opens)
+        for need in needs
+        if (extra := need.extra_hosts) is not None and need.config != need.baseline
+    ]
+    if parts:
+        yield f"Of {_label(needs[0])}, {_counted_from(needs[0])}: {'; '.join(parts)}."
+
+
+def _table(needs: list[Need], sizing: Sizing) -> Table:
+    rows = [
+        {
+            "Configuration": need.config,
+            "Overhead (%)": notation.ABSENT
+            if need.overhead_pct is None or need.config == need.baseline
+            else notation.percent(need.overhead_pct),
+            **_cells(_figures(need), sizing),
+            "What it opens": ", ".join(need.opens or []),
+        }
+        for need in needs
+    ]
+    first = needs[0]
+    mix = some([f"{name} {100 * share:.3g}%" for name, share in first.mix.items()], 12)
+    notes = [
+        f"Measured on {count(first.hosts_measured, 'host')}, with {mix if len(first.mix) > 1 else min(first.mix)}."
+    ]
+    for note in dict.fromkeys(need.note for need in needs if need.note):
+        notes.append(f"{some([repr(need.config) for need in needs if need.note == note])}: {note}.")
+    return table(f"{_label(first)}, {_counted_from(first)}", rows, _NUMBERS, ("What it opens",), *notes)
+
+
+def _figures(need: Need) -> list[int | None]:
+    return [need.extra_hosts, need.extra_hosts_low, need.extra_hosts_high]
+
+
+def _cells(figures: Sequence[int | None], sizing: Sizing) -> dict[str, str]:
+    extra, low, high = figures
+    cells = {"Extra hosts": notation.ABSENT if extra is None else f"{extra:,}", "95% interval": "", "Cost": ""}
+    if low is not None and high is not None and (low, high) != (0, 0):
+        cells["95% interval"] = f"{low:,} to {high:,}"
+    if sizing.price is not None and extra is not None:
+        decimals = 0 if sizing.price.is_integer() else 2
+        cost, *bounds = (f"{each * sizing.price:,.{decimals}f}" for each in figures if each is not None)
+        cells["Cost"] = f"{sizing.currency} {cost}".strip() + f" ({' to '.join(bounds)})" * (low != high)
+    return cells
+
+
+def _priced(figures: Sequence[int | None], sizing: Sizing) -> dict[str, object]:
+    costs = [None if each is None or sizing.price is None else round(each * sizing.price, 2) for each in figures]
+    return {
+        f"{name}{bound}": value
+        for name, column in (("extra_hosts", figures), ("cost", costs))
+        for bound, value in zip(_BOUNDS, column, strict=True)
+    }
+
+
+def _row(need: Need, sizing: Sizing) -> dict[str, object]:
+    fields = {name: None if value == "" else value for name, value in asdict(need).items()}
+    return fields | _priced(_figures(need), sizing)

@@ -1,0 +1,130 @@
+"""What changed between two runs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from ...analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
+from ...decisions.comparison import AS_FOUND, Comparison
+from ...model.text import count, some
+from .. import notation
+from ..findings import Finding
+from ..hosts import Table
+from ..records import records
+from .section import MOST_ROWS, Section, table, with_interval
+
+_NUMBERS = ("Old", "New", "Extra time (%)", "Old (%)", "New (%)", "Shift (%)")
+CAUTION = (
+    "The runs were not interleaved, so all else that changed between them is in the extra time too. "
+    "A config's overhead is measured within each run, and suffers less from that."
+)
+
+
+def section(comparison: Comparison) -> Section:
+    rows = comparison.rows
+    primary = rows[rows["primary"]]
+    sentences = [_cost(comparison), *_state(comparison)]
+    data = {
+        "old": comparison.old,
+        "new": comparison.new,
+        "rows": records(rows),
+        "states": [
+            asdict(change)
+            | {
+                "config": change.config or None,
+                "changes": [dict(zip(("what", "old", "new"), each, strict=True)) for each in change.changes],
+            }
+            for change in comparison.states
+        ],
+        "notes": comparison.notes,
+    }
+    tables = [*_state_table(comparison), *_time_table(primary), *_shift_table(primary.dropna(subset="shift_verdict"))]
+    notes = [*comparison.notes, CAUTION]
+    findings = [Finding("result", " ".join(sentences))]
+    return Section("comparison", f"What changed since {comparison.old}", sentences, tables, notes, data, findings)
+
+
+def _cost(comparison: Comparison) -> str:
+    rows = comparison.rows[comparison.rows["primary"]].dropna(subset="overhead_pct")
+    if rows.empty:
+        return f"No result can be compared with one of '{comparison.old}'."
+    verdicts = rows["verdict"].value_counts()
+    words = {SLOWER: "slower", FASTER: "faster", NEGLIGIBLE: "unchanged"}
+    tally = some([f"{number:,} {words.get(str(verdict), 'inconclusive')}" for verdict, number in verdicts.items()])
+    text = f"Of {count(len(rows), 'result')} against '{comparison.old}': {tally}."
+    clear = rows[rows["verdict"].isin([SLOWER, FASTER])]
+    if clear.empty:
+        return text
+    most = clear.iloc[int(clear["overhead_pct"].abs().argmax())]
+    size = notation.signed_percent(most["overhead_pct"])
+    return f"{text} The largest change is {size} for {most['workload']} under '{most['config']}' on {most['host']}."
+
+
+def _state(comparison: Comparison) -> Iterator[str]:
+    if not comparison.states_known:
+        yield "States are compared only between run folders."
+    elif not comparison.states:
+        yield "The state is the same."
+    else:
+        yield f"The state changed on {some(list({change.host: None for change in comparison.states}))}."
+    for verb in ("opens", "closes"):
+        if names := list({name: None for change in comparison.states for name in getattr(change, verb)}):
+            yield f"That {verb} {some(names, 30)}."
+
+
+def _state_table(comparison: Comparison) -> Iterator[Table]:
+    hosts = defaultdict(list)
+    for change in comparison.states:
+        for each in change.changes:
+            hosts[change.config, *each].append(change.host)
+    rows = [
+        {"Hosts": some(names, 3), "Configuration": "(as found)" if config == AS_FOUND else config}
+        | {"What": what, "Old": old, "New": new}
+        for (config, what, old, new), names in hosts.items()
+    ]
+    if rows:
+        yield table("State", rows, (), ("Old", "New"))
+
+
+def _largest_first(rows: Any, prefix: str) -> list[Any]:
+    """Where not all fit, the clear changes are the ones to show."""
+    if len(rows) > MOST_ROWS:
+        order = rows.assign(
+            clear=rows[f"{prefix}verdict"].isin([SLOWER, FASTER]), size=rows[f"{prefix}overhead_pct"].abs()
+        )
+        rows = order.sort_values(["clear", "size"], ascending=False)
+    return list(rows.to_dict("records"))
+
+
+def _labels(row: Any) -> dict[str, str]:
+    host = row["host"] + f" ({row['kernel']})" * bool(row["kernel"])
+    return {"Host": host, "Configuration": row["config"], "Workload": row["workload"]}
+
+
+def _time_table(rows: Any) -> Iterator[Table]:
+    cells = []
+    for row in _largest_first(rows, ""):
+        values = notation.column([row["old_value"], row["new_value"]])
+        unit = "" if row["note"] else f" {row['unit']}".rstrip()
+        cells.append(
+            _labels(row)
+            | {"Old": values[0] + unit, "New": values[1] + unit}
+            | {"Extra time (%)": with_interval(row["overhead_pct"], row["ci_low_pct"], row["ci_high_pct"])}
+            | {"Verdict": row["note"] if math.isnan(row["overhead_pct"]) else row["verdict"]}
+        )
+    if cells:
+        yield table("The new run's extra time for the same work, with its 95% interval", cells, _NUMBERS, ("Verdict",))
+
+
+def _shift_table(rows: Any) -> Iterator[Table]:
+    cells = [
+        _labels(row)
+        | {"Old (%)": notation.percent(row["old_overhead_pct"]), "New (%)": notation.percent(row["new_overhead_pct"])}
+        | {"Shift (%)": with_interval(row["shift_overhead_pct"], row["shift_ci_low_pct"], row["shift_ci_high_pct"])}
+        | {"Verdict": {SLOWER: "dearer", FASTER: "cheaper"}.get(row["shift_verdict"], row["shift_verdict"])}
+        for row in _largest_first(rows, "shift_")
+    ]
+    if cells:
+        yield table("Each config's overhead against its own run's baseline", cells, _NUMBERS)

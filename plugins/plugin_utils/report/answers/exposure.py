@@ -1,0 +1,227 @@
+"""What each config leaves open, beside its cost."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from ...decisions.choice import Choice, Machine, Option
+from ...decisions.exposure import PASSED, titles
+from ...decisions.second_opinion import Opinion
+from ...mitigations.threats import Opening, ThreatModel, models
+from ...model.text import count, some
+from .. import notation
+from ..findings import Finding
+from ..hosts import Table
+from .section import Section, known, table, with_interval
+
+MOST_GROUPS = 12
+MOST_FINDINGS = 3
+COST = "Overhead (%)"
+CHECKER = "spectre-meltdown-checker"
+
+
+def section(machines: list[Machine], model: ThreatModel) -> Section:
+    groups = defaultdict(list)
+    for machine in machines:
+        states = tuple((option.config, option.exposure, option.opens) for option in machine.options)
+        groups[machine.cpu, machine.kernel, machine.baseline, states].append(machine)
+    largest = sorted(groups.values(), key=len, reverse=True)
+    notes = [
+        "Open is what the kernel reports as vulnerable; [brackets] name the part where the rest is mitigated. "
+        "It cannot report what it does not know of, and nothing here attempts an attack."
+    ]
+    if len(largest) > MOST_GROUPS:
+        notes.append(f"The JSON and `sidelab exposure --host` have {count(len(largest) - MOST_GROUPS, 'more group')}.")
+    advice = list(_advice(machines, model))
+    return Section(
+        "exposure",
+        "What is left open",
+        advice[:MOST_GROUPS],
+        [each for group in largest[:MOST_GROUPS] for each in _tables(group, model, _label(group, machines))],
+        notes,
+        {"threat_model": model.name, "rows": list(_rows(machines, model)), "cheapest": list(_cheapest(machines))},
+        [*(Finding("result", text) for text in advice[:MOST_FINDINGS]), *_cautions(machines)],
+    )
+
+
+def _label(group: list[Machine], everyone: list[Machine]) -> str:
+    hosts = list(dict.fromkeys(machine.host for machine in group))
+    kernels = {machine.kernel for machine in everyone if machine.host == hosts[0]}
+    return some(hosts, 4) + f", kernel {group[0].kernel}" * (len(kernels) > 1)
+
+
+def _listed(openings: Sequence[Opening]) -> str:
+    return ", ".join(titles(openings))
+
+
+def _advice(machines: list[Machine], model: ThreatModel) -> Iterator[str]:
+    alike = defaultdict(list)
+    for machine in (machine for machine in machines if machine.choices):
+        choice = machine.choices[model.name]
+        alike[choice.option.config, machine.baseline, choice.left_open, choice.opens, choice.forgoes].append(machine)
+    for group in sorted(alike.values(), key=len, reverse=True):
+        choices = [machine.choices[model.name] for machine in group]
+        choice, where = choices[0], f" on {_label(group, machines)}" * (len(machines) > 1)
+        cost = notation.signed_percent(statistics.median(each.option.overhead_pct for each in choices))
+        against = f" ({cost} against '{group[0].baseline}')" * (choice.option.config != group[0].baseline)
+        name = f"'{choice.option.config}'{against}"
+        whom = f"to {model.title.lower()}" if model.vectors else f"that matters to a {model.title.lower()}"
+        if choice.clean:
+            text = f"The cheapest measured config that leaves nothing open {whom}{where} is {name}."
+        else:
+            text = (
+                f"No measured config{where} is known to leave nothing open {whom}. "
+                f"{name} leaves least: {_listed(choice.left_open)}."
+            )
+        yield " ".join([text, *_caveats(choices)])
+
+
+def _caveats(choices: list[Choice]) -> Iterator[str]:
+    choice = choices[0]
+    if choice.opens:
+        yield f"Against the host as found it opens {_listed(choice.opens)}."
+    if choice.forgoes:
+        yield f"Other measured configs also close {_listed(choice.forgoes)}."
+    opinions = (each.option.exposure.opinion or Opinion() for each in choices)
+    if disputed := {d.title: None for opinion in opinions for d in opinion.disagreements if d.vulnerable}:
+        yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
+    if ties := [f"'{name}'" for name in choice.ties if all(name in each.ties for each in choices)]:
+        yield f"These trials do not show that it is cheaper than {some(ties)}."
+
+
+def _cautions(machines: list[Machine]) -> Iterator[Finding]:
+    """No reader should take a saving from the findings without its price."""
+    opened: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for machine in machines:
+        base = next((option for option in machine.options if option.config == machine.baseline), None)
+        for option in machine.options:
+            if base and option.overhead_pct < 0:
+                opened[option.config, base.config] |= dict.fromkeys(titles(option.exposure.opens(base.exposure)))
+    for (config, baseline), names in opened.items():
+        if names:
+            yield Finding("caution", f"'{config}' took less time than '{baseline}', but opens {', '.join(names)}.")
+    options = [(machine.host, option.exposure) for machine in machines for option in machine.options]
+    if hosts := {host: None for host, each in options if each.opinion and each.opinion.disagreements}:
+        yield Finding("caution", f"{CHECKER} disagrees with the kernel on {some(list(hosts))}.")
+
+
+def _tables(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Table]:
+    first = group[0]
+    heading = f"Left open: {model.title.lower()}"
+    rows = [
+        {
+            "Configuration": option.config,
+            COST: _cost([machine.options[at] for machine in group], first.baseline),
+            heading: _listed(option.exposure.open_to(model)) or "nothing",
+            "Against the host as found": _change(option, model),
+        }
+        for at, option in enumerate(first.options)
+    ]
+    spread = "its 95% interval" if len(group) == 1 else "the hosts' median and range"
+    yield table(
+        f"{label}: overhead over all workloads, with {spread}",
+        rows,
+        (COST,),
+        (heading, "Against the host as found"),
+        *_remarks(first.options),
+    )
+    if rows := list(_choices(group)):
+        yield table(f"{label}: the cheapest that leaves nothing open", rows, (COST,), ("What it opens",))
+
+
+def _cost(options: list[Option], baseline: str) -> str:
+    figures = [option.overhead_pct for option in options if not math.isnan(option.overhead_pct)]
+    if options[0].config == baseline or not figures:
+        return notation.ABSENT
+    if len(options) == 1:
+        return with_interval(figures[0], options[0].ci_low_pct, options[0].ci_high_pct)
+    return with_interval(statistics.median(figures), min(figures), max(figures))
+
+
+def _change(option: Option, model: ThreatModel) -> str:
+    all_of_them = len(option.opens) > 2 and list(option.opens) == option.exposure.open_to(model)
+    parts = {"opens": "all of these" if all_of_them else _listed(option.opens), "closes": _listed(option.closes)}
+    return "; ".join(f"{verb} {names}" for verb, names in parts.items() if names) or "the same"
+
+
+def _choices(group: list[Machine]) -> Iterator[dict[str, str]]:
+    for name, model in models().items():
+        by_config = defaultdict(list)
+        for choice in (machine.choices[name] for machine in group if machine.choices):
+            by_config[choice.option.config if choice.clean else None].append(choice)
+        for config, choices in by_config.items():
+            share = f" (on {count(len(choices), 'host')})" * (len(by_config) > 1)
+            opens = _listed([*choices[0].opens, *choices[0].forgoes])
+            yield {
+                "Threat model": model.title,
+                "Configuration": (config or "none of those measured") + share,
+                COST: _cost([each.option for each in choices], group[0].baseline) if config else "",
+                "What it opens": (opens or "nothing") if config else "",
+            }
+
+
+def _remarks(options: list[Option]) -> Iterator[str]:
+    configs = defaultdict(list)
+    for option in options:
+        for remark in _of_checks(option):
+            configs[remark].append(f"'{option.config}'")
+    for remark, names in configs.items():
+        yield f"{'Every config' if len(names) == len(options) > 1 else some(names, 64)}: {remark}."
+
+
+def _of_checks(option: Option) -> Iterator[str]:
+    for check in option.exposure.checks:
+        yield f"check '{check.name}' {check.outcome}" + f" ({check.detail})" * (check.outcome != PASSED)
+    opinion = option.exposure.opinion
+    if opinion is None:
+        return
+    if opinion.failure:
+        yield f"no second opinion: {CHECKER} {opinion.failure}"
+        return
+    undecided = f", and gives no verdict on {some(list(opinion.undecided), 30)}" * bool(opinion.undecided)
+    yield f"{CHECKER} agrees on {opinion.agreed} of {opinion.agreed + len(opinion.disagreements)}{undecided}"
+    for each in opinion.disagreements:
+        kernel = f"says '{each.kernel}'" if each.kernel else "reports nothing"
+        verdict = "vulnerable" if each.vulnerable else "not vulnerable"
+        yield f"on {each.title} the kernel {kernel}, but {CHECKER} says {verdict} ({each.reason})"
+
+
+def _figures(machine: Machine, option: Option) -> dict[str, object]:
+    return {
+        "host": machine.host,
+        "kernel": machine.kernel,
+        "config": option.config,
+        "baseline": machine.baseline,
+        **{name: known(getattr(option, name)) for name in ("overhead_pct", "ci_low_pct", "ci_high_pct")},
+    }
+
+
+def _rows(machines: list[Machine], model: ThreatModel) -> Iterator[dict[str, object]]:
+    for machine, option in ((each, option) for each in machines for option in each.options):
+        exposure = option.exposure
+        yield _figures(machine, option) | {
+            "open": [
+                {"vulnerability": each.vulnerability, "part": each.part or None, "sure": not each.unsure}
+                | {"title": each.title, "in_model": model.minds(each)}
+                for each in exposure.openings
+            ],
+            "opens": titles(option.opens),
+            "closes": titles(option.closes),
+            "checks": [asdict(check) for check in exposure.checks],
+            "second_opinion": exposure.opinion and asdict(exposure.opinion),
+        }
+
+
+def _cheapest(machines: list[Machine]) -> Iterator[dict[str, object]]:
+    for machine in machines:
+        for name, choice in machine.choices.items():
+            figures = _figures(machine, choice.option)
+            blank = dict.fromkeys(() if choice.clean else ("config", "overhead_pct", "ci_low_pct", "ci_high_pct"))
+            yield {"threat_model": name, **figures, **blank} | {
+                "least_open": choice.option.config,
+                "left_open": titles(choice.left_open),
+                "opens": titles([*choice.opens, *choice.forgoes]),
+                "ties": choice.ties,
+            }

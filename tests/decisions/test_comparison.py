@@ -1,0 +1,61 @@
+"""`sidelab compare`."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import hosts
+from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
+
+
+def test_a_new_kernel_shows_in_cost_and_in_state(capsys, tmp_path):
+    old = write_run(tmp_path / "old", [OFF, STOCK], names=["db1", "db2"])
+    lines = hosts.MITIGATED | {"gather_data_sampling": "Vulnerable: No microcode"}
+    new = write_run(tmp_path / "new", [OFF, config("Stock", 110)], stock={"kernel": "6.12.0", "lines": lines})
+    status, answer = ask(capsys, "compare", old, new)
+    off, stock = answer["rows"]
+    assert (status, off["verdict"], stock["verdict"], stock["shift_verdict"]) == (0, "negligible", "slower", "slower")
+    figures = [stock[name] for name in ("overhead_pct", "old_overhead_pct", "new_overhead_pct", "shift_overhead_pct")]
+    assert figures == pytest.approx([10, 25, 37.5, 10])
+    (change,) = answer["states"]
+    assert change["changes"] == [
+        {"what": "Kernel", "old": "6.8.0", "new": "6.12.0"},
+        {"what": "GDS (Downfall)", "old": "Mitigation: Microcode", "new": "Vulnerable: No microcode"},
+    ]
+    assert (change["opens"], answer["notes"]) == (["GDS (Downfall)"], ["Only the old run has the host db2."])
+
+    assert "That opens GDS (Downfall)." in said(capsys, "report", new, "--since", old)
+    assert json.loads((new / "overhead.json").read_text())["comparison"] == answer
+    assert all("What changed since old" in (new / name).read_text() for name in ("report.md", "report.html"))
+
+
+def test_the_same_state_in_other_boots_is_no_change(capsys, tmp_path):
+    runs = [write_run(tmp_path / name, [OFF, STOCK]) for name in ("old", "new")]
+    assert "2 unchanged. * The state is the same." in said(capsys, "compare", *runs)
+
+
+def test_rounds_of_different_days_are_not_paired(capsys, tmp_path):
+    values = {"old": [100, 104, 97, 101], "new": [103, 109, 99, 105, 104]}
+    paths = [
+        write_csv(tmp_path / f"{name}.csv", [("A", *pair) for pair in enumerate(each)], "config,round,score")
+        for name, each in values.items()
+    ]
+    (row,) = ask(capsys, "compare", *paths)[1]["rows"]
+    expected = stats.ttest_ind(np.log(values["old"]), np.log(values["new"]), equal_var=False).confidence_interval()
+    assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(100 * np.expm1(expected))
+
+
+def test_unlike_work_is_not_compared(capsys, tmp_path):
+    runs = [write_run(tmp_path / str(n), [STOCK], command=command) for n, command in enumerate(["make", "make -j9"])]
+    units = [write_csv(tmp_path / f"{unit}.csv", [("A", 1, unit), ("A", 2, unit)]) for unit in ("s", "ms")]
+    for pair, why in ((runs, "the workload was defined differently"), (units, "the units differ")):
+        (row,) = ask(capsys, "compare", *pair)[1]["rows"]
+        assert (row["overhead_pct"], row["note"]) == (None, why)
+
+
+def test_runs_with_little_in_common(capsys, tmp_path):
+    fleets = [write_run(tmp_path / a, [STOCK], names=[a, b]) for a, b in ("ab", "cd")]
+    assert "no host in common" in ask(capsys, "compare", *fleets)[1]
+    configs = [write_csv(tmp_path / f"{name}.csv", [(name, 1, "s")]) for name in "AB"]
+    assert "No result can be compared" in said(capsys, "compare", *configs)

@@ -1,0 +1,70 @@
+"""The gate and the checks under real Ansible, on this machine and in a container. Nothing reboots."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import boxes
+from support.answers import ask
+from support.hosts import write_tree
+from support.project import LOCAL
+
+SHIELDED = "grep -q 'Store_Bypass:.*mitigated' /proc/self/status"
+# Stands in for a cost of 10%, with a little noise, so that the verdicts do not hang on this machine's speed.
+COSTLY = {
+    "name": "work",
+    "command": f"echo >>runs; n=$(wc -l <runs); if {SHIELDED}; then echo 110.$((n * n % 7)); else echo 100; fi",
+    "metrics": [{"name": "time", "unit": "s", "pattern": r"(\S+)"}],
+}
+ONCE = {"warmup": 0, "repeats": 1}
+
+
+def checks(project):
+    rows = project.report()["exposure"]["rows"]
+    return {row["config"]: {check["name"]: check["outcome"] for check in row["checks"]} for row in rows}
+
+
+def test_an_update_over_its_budget_fails_the_play_after_the_report(capsys, project):
+    write_tree(project.path, {"bin/shielded": f"#!/bin/sh\necho $SIDELAB_CONFIG >>{project.path}/log\n{SHIELDED}"})
+    own = [{"name": "shielded", "command": "./bin/shielded"}, {"name": "slow", "command": "sleep 60", "timeout": 0.1}]
+    candidate = {"per_process": ["store_bypass"]}
+    done = project.play(
+        LOCAL, matrix="update", candidate=candidate, budget="5%", rounds=3, workloads=[COSTLY], checks=own, **ONCE
+    )
+    assert done.returncode != 0
+    assert "The gate fails, with a budget of 5%. localhost, 'Candidate', work: +10." in done.stdout.splitlines()[-2]
+    assert project.report()["gate"]["exit_status"] == 3
+    assert "<failure" in (project.run_dir / "gate.xml").read_text()
+    assert checks(project) == {
+        "Stock": {"shielded": "failed", "slow": "not run"},
+        "Candidate": {"shielded": "passed", "slow": "not run"},
+    }
+    assert sorted((project.path / "log").read_text().split()) == ["Candidate", "Stock"]
+    assert list((project.path / "work").iterdir()) == []
+
+    # The other way round it is faster, and gives up what the baseline had.
+    status, answer = ask(capsys, "gate", project.run_dir, "--budget", 5, "--baseline", "Candidate")
+    assert status == 3
+    assert "Speculative store bypass" in answer["cases"][0]["reason"]
+
+    unsure = project.play({}, "-e", "sidelab_budget=20", playbook="playbooks/report.yml")
+    assert unsure.returncode != 0
+    assert "The gate cannot tell" in unsure.stdout
+    for path in project.run_dir.glob("hosts/*/checks-*"):
+        path.unlink()
+    passed = project.play({}, "-e", "sidelab_budget=20", playbook="playbooks/report.yml")
+    assert (passed.returncode, project.report()["gate"]["outcome"]) == (0, "pass")
+
+
+@pytest.mark.slow
+def test_the_real_checker_runs_as_root_and_other_checks_as_the_login(project):
+    assert Path(shutil.which("spectre-meltdown-checker") or "").is_file()
+    own = [{"name": "login", "command": '[ "$(id -u)" != 0 ]'}, {"name": "root", "command": "test -w /", "root": True}]
+    with boxes.running("checks", "box") as site:
+        host = site.host("box", ansible_user="tester", ansible_become_password="lab-sudo-password")
+        done = project.play(host, **boxes.ONCE, workloads=["syscall"], checks=own, second_opinion=True)
+        assert done.returncode == 0, done.stdout
+        assert site.leftovers("box") == ""
+    assert checks(project) == {"A": {"login": "passed", "root": "passed"}}
+    opinion = project.report()["exposure"]["rows"][0]["second_opinion"]
+    assert opinion["agreed"] >= 5, opinion
