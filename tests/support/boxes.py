@@ -1,6 +1,7 @@
 """Containers to run the playbooks on, and to look into afterwards."""
 
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 
@@ -18,7 +19,9 @@ class Boxes:
         self.config = config
 
     def host(self, name, **variables):
-        return {name: {"ansible_ssh_common_args": f"-F {self.config}", **variables}}
+        # Ansible shares a connection by name and port, so without the port two tests' boxes would be one.
+        port = int(re.findall(rf"^Host {name}\n  Port (\d+)", self.config.read_text(), re.MULTILINE)[0])
+        return {name: {"ansible_ssh_common_args": f"-F {self.config}", "ansible_port": port, **variables}}
 
     def run(self, name, command, stdin=b""):
         done = subprocess.run(["ssh", "-F", self.config, name, command], input=stdin, capture_output=True, check=False)

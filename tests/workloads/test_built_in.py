@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -12,6 +12,10 @@ from support.boxes import ONCE
 from support.hosts import write_tree
 
 STAND_INS = Path(__file__).with_name("stand-ins")
+NOTING_MAKEFILE = """
+all: ; test ! -e $(O)/vmlinux && echo $(filter -j%,$(MAKEFLAGS)) | tee $(O)/vmlinux >>/tmp/builds
+%config: ; mkdir -p $(O) && touch $(O)/.config
+"""
 
 
 @pytest.fixture
@@ -71,10 +75,13 @@ def test_those_whose_tools_cannot_be_had_drive_stand_ins(project, box):
         {"name": "vm_exit", "flat": "vmexit.flat"},
         {"name": "phoronix", "tests": ["pts/zip-1.0.0", "pts/broken-1.0.0"]},
     ]
-    done = project.play(box.host("box"), workloads=workloads, **ONCE)
+    done = project.play(box.host("box"), workloads=workloads, **{**ONCE, "matrix": [{"name": "A"}, {"name": "B"}]})
     values = project.values()
     assert values["factorio large", "tick time, fastest run"] == pytest.approx(3), done.stdout
     assert values["factorio small", "tick time, mean of runs"] == pytest.approx(2)
+    assert {(each["minimum_pct"], each["sum_pct"]) for each in project.report()["per_tick"]} == {(0, 0)}
+    assert len(list(project.run_dir.glob("plots/*ticks*factorio*.png"))) == 2
+    assert 'alt="factorio large on box' in (project.run_dir / "report.html").read_text()
     assert values["vm_exit", "port read in QEMU"] == 15662
     assert [value for (name, _), value in values.items() if name == "phoronix pts/zip-1.0.0"] == [50]
     assert project.gaps().keys() == {"phoronix pts/broken-1.0.0"}
@@ -97,14 +104,17 @@ def test_a_kernel_compiles_from_the_distributions_source_and_from_a_tarball(proj
     small = {"use": "kernel_compile", "size": "small"}
     values, _ = measured(project, box, [{"name": "kernel", **small}])
     assert values["kernel", "compile time"] > 5
-    tarball = project.path / "linux.tar.xz"
-    tarball.write_bytes(box.run("box", "cat /usr/src/linux-source-*.tar.xz && rm /usr/src/linux-source-*.tar.xz"))
-    done = project.play(
-        box.host("box"), workloads=[{"name": "own", "tarball": checked(tarball), **small}], **ONCE, run="own"
-    )
+    # The real tree was unpacked the same way, so one that only notes its builds will do.
+    tree = write_tree(project.path / "linux-9.9", {"Makefile": NOTING_MAKEFILE, "scripts/config": "#!/bin/sh"})
+    (tree / "scripts/config").chmod(0o755)
+    tarball = Path(shutil.make_archive(str(tree), "xztar", project.path, tree.name))
+    box.run("box", "rm /usr/src/linux-source-*.tar.xz")
+    own = {"name": "own", "tarball": checked(tarball), "repeats": 2, **small}
+    done = project.play(box.host("box"), workloads=[own, {**own, "name": "one", "pin": 0}], **ONCE, run="own")
     assert done.returncode == 0, done.stdout
     assert "installs" not in done.stdout
-    assert json.loads((project.path / "reports/own/overhead.json").read_text())["rows"][0]["value"] > 5
+    cpus = int(box.run("box", "nproc"))
+    assert box.run("box", "cat /tmp/builds").decode().split() == [f"-j{cpus}", f"-j{cpus}", "-j1", "-j1"]
 
 
 @pytest.mark.slow

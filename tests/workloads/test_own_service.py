@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 import time
 
 import pytest
@@ -47,8 +46,7 @@ def test_a_service_runs_as_its_user_under_load_from_another_host(project, box):
     dead = {"name": "dead", "command": "true", "service": "echo no port >&2; exit 4", "ready": "false", **shop}
     workloads = [{"name": "shop", "price": 7, **shop}, who, dead]
     # Both containers are on this machine's loopback, and ssh knows each by its port.
-    port = subprocess.check_output(["ssh", "-F", box.config, "-G", "box"], text=True).split("\nport ")[1].split()[0]
-    host = box.host("box", ansible_host="127.0.0.1", ansible_port=int(port), **SUDO)
+    host = box.host("box", ansible_host="127.0.0.1", **SUDO)
     done = project.play(host, "-vvv", others=box.host("generator"), workloads=workloads, **{**ONCE, "rounds": 2})
     assert project.values() == {
         ("shop", "prepared"): 1,
@@ -80,7 +78,7 @@ def test_the_plan_names_each_host_that_cannot_run_a_workload(project, box):
     hosts["no-root"] = box.host("box", ansible_host="box", ansible_user="tester", sidelab_workloads=["redis"])["box"]
     done = project.play(hosts, "--check", others=box.host("generator") | box.host("nowhere"), **ONCE)
     for cause in [*causes, "--ask-become-pass"]:
-        assert cause in done.stdout
+        assert cause in done.stdout, done.stdout
     assert "on 0 hosts; 9 refused" in done.stdout
     assert box.leftovers("box") == ""
 
