@@ -25,6 +25,7 @@ test-all: test  ## That and every slow scenario
 	@scripts/install-packages test-all
 	pytest -m slow
 	molecule test --scenario-name lab-slow
+	molecule test --scenario-name lab-attribution
 	molecule test --scenario-name lab-loaders
 
 bench: dev  ## Every benchmark, each ratio beside its target

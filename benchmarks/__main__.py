@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = ("simulation", "report_scale", "timer")
+NAMES = ("simulation", "precision", "report_scale", "timer")
 
 
 def main(chosen: list[str]) -> int:

@@ -13,15 +13,15 @@ def fleet(
     rounds: int,
     workloads: int = 1,
     repeats: int = 5,
-    between: float = 0.02,
+    between: float | np.ndarray = 0.02,
     within: float = 0.005,
     seed: int = 1,
 ) -> pd.DataFrame:
-    """Times with log-normal noise: `between` boots, and `within` one."""
+    """Times with log-normal noise: `between` boots, for all hosts or for each, and `within` one."""
     random = np.random.default_rng(seed)
     shape = (hosts, len(overheads_pct), workloads, rounds, repeats)
     host, config, workload, number, _ = np.indices(shape, np.int32).reshape(len(shape), -1)
-    noise = random.normal(0, between, (*shape[:-1], 1)) + random.normal(0, within, shape)
+    noise = random.normal(0, np.reshape(between, (-1, 1, 1, 1, 1)), (*shape[:-1], 1)) + random.normal(0, within, shape)
 
     def labels(prefix: str, codes: np.ndarray) -> "pd.Categorical[str]":
         return pd.Categorical.from_codes(codes, pd.Index([f"{prefix}{n}" for n in range(codes.max() + 1)]))

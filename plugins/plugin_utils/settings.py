@@ -22,6 +22,7 @@ from .workloads import selection, surroundings
 from .workloads.workload import Workload
 
 MAX_ROUNDS = 200
+MIN_FIRST_ROUNDS = 3
 MAX_TRIALS = 2000
 _Value = TypeVar("_Value")
 
@@ -115,6 +116,24 @@ class Settings:
     @cached_property
     def rounds(self) -> int:
         return self._parse("rounds", lambda value: values.integer(value, 1, MAX_ROUNDS))
+
+    @cached_property
+    def precision_pct(self) -> float | None:
+        percent = self._optional("precision", lambda value: negligible_pct(re.sub(r"^\s*(±|\+/?-)", "", str(value))))
+        if percent and not MIN_FIRST_ROUNDS <= self.rounds <= self.max_rounds:
+            raise InputError(
+                f"sidelab_precision starts with sidelab_rounds, which is {self.rounds}. It must be at least "
+                f"{MIN_FIRST_ROUNDS}, and at most sidelab_max_rounds, which is {self.max_rounds}"
+            )
+        return percent
+
+    @cached_property
+    def max_rounds(self) -> int:
+        return self._parse("max_rounds", lambda value: values.integer(value, MIN_FIRST_ROUNDS, MAX_ROUNDS))
+
+    @cached_property
+    def boot_same_state(self) -> bool:
+        return self._parse("boot_same_state", values.boolean)
 
     @cached_property
     def reboot_ok(self) -> bool:

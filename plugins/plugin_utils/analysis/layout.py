@@ -163,7 +163,11 @@ def _trials(samples: pd.DataFrame, row: Codes, rows: int) -> tuple[pd.DataFrame,
     kept = np.flatnonzero(present & ~bad)
     trial = group_codes(row[kept], boot[kept])
     at = kept[first_rows(trial)]
-    trials = samples[["round", *frame.NOISE]].iloc[at].reset_index(drop=True)
+    trials = (
+        samples[["round", *frame.NOISE, *(name for name in frame.DESIGN if name in samples)]]
+        .iloc[at]
+        .reset_index(drop=True)
+    )
     trials["row"], trials["boot"] = row[at], np.where(unnamed[at], -1, boot[at])
     trials["value"] = pd.Series(value[kept]).groupby(trial).median().to_numpy()
     return trials, bad_value

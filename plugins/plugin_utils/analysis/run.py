@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from . import layout, per_tick, standouts, statistics, summaries, suspects, verdicts
+from . import attribution, layout, per_tick, precision, stand_ins, standouts, statistics, summaries, suspects, verdicts
 from .per_tick import Comparison
 from .suspects import Suspicion
 
@@ -25,6 +25,9 @@ class Analysis:
     suspicions: list[Suspicion]
     negligible_pct: float
     per_tick: list[Comparison]
+    attribution: pd.DataFrame
+    # The hosts whose rounds were chosen by `sidelab_precision`.
+    precision: pd.DataFrame
 
 
 def analyse(
@@ -36,7 +39,7 @@ def analyse(
     samples, ticks = per_tick.split(samples)
     arranged = layout.arrange(samples, baseline, planned_baselines or {})
     rows = verdicts.of_rows(arranged, negligible_pct)
-    summary = summaries.of_rows(rows, arranged.trials, negligible_pct)
+    summary = summaries.of_rows(rows, stand_ins.filled(rows, arranged.trials), negligible_pct)
     # Findings are picked from the whole report, so they are corrected over the whole report.
     rows["p_report"] = statistics.holm(rows["p"].to_numpy(), np.zeros(len(rows), np.int64))
 
@@ -54,4 +57,6 @@ def analyse(
         suspects.find(rows, arranged.trials, negligible_pct),
         negligible_pct,
         per_tick.compare(ticks, rows, baseline),
+        attribution.of_rows(rows, arranged.trials, negligible_pct),
+        precision.of_hosts(rows, arranged.trials),
     )

@@ -1,19 +1,24 @@
 """Compare every row with its baseline at once, on the log scale. Trials are the only evidence."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import numpy.typing as npt
 import pandas as pd
 from scipy import special
 
-from ..samples.frame import Codes
+from ..samples.frame import Codes, first_rows
 
 ALPHA = 0.05
-PAIRED, WELCH = "paired", "welch"
+PAIRED, WELCH, STEIN = "paired", "welch", "stein"
 MAX_ROUNDS_SUGGESTED = 10_000
 # Spread below this is rounding in the logarithm, not measurement.
-_NO_SPREAD = 1e-12
+NO_SPREAD = 1e-12
+# The chance of taking steady later rounds for noisier ones.
+_UNSTEADY = 0.001
 
 Floats = npt.NDArray[np.float64]
+Flags = npt.NDArray[np.bool_]
 
 
 def t_quantile(df: Floats) -> Floats:
@@ -35,36 +40,75 @@ def moments(group: Codes, values: Floats, groups: int) -> tuple[Floats, Floats, 
         return n, mean, np.where(n > 1, squares / (n - 1), np.nan)
 
 
+@dataclass(frozen=True)
+class Means:
+    """The mean of each group of per-round values, and what its interval is made from."""
+
+    rounds: Floats
+    mean: Floats
+    variance: Floats
+    df: Floats
+    # By Stein's rule, the variance is that of the first rounds alone.
+    staged: Flags
+    # The later rounds scatter too much for that to be believed, so it is that of all rounds.
+    unsteady: Flags
+
+
+def means(group: Codes, values: Floats, first: Flags, groups: int) -> Means:
+    """`first` marks the values from which the number of rounds was chosen; none where it was fixed."""
+    n, mean, variance = moments(group, values, groups)
+    first_n, _, first_variance = moments(group[first], values[first], groups)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        later = (variance * (n - 1) - first_variance * (first_n - 1)) / (n - first_n)
+        unsteady = (n > first_n) & (special.fdtrc(n - first_n, first_n - 1, later / first_variance) < _UNSTEADY)
+    staged = (first_n >= 2) & ~unsteady
+    return Means(
+        n, mean, np.where(staged, first_variance, variance), np.where(staged, first_n, n) - 1, staged, unsteady
+    )
+
+
+def in_first_stage(trials: pd.DataFrame) -> Flags:
+    if "first_rounds" not in trials:
+        return np.zeros(len(trials), bool)
+    return np.asarray(trials["round"] <= trials["first_rounds"], bool)
+
+
 def compare(trials: pd.DataFrame, base: Codes) -> pd.DataFrame:
     """For each row, the difference in `cost` from the row that `base` names, with its standard error."""
     rows = len(base)
     row = trials["row"].to_numpy()
     n, mean, variance = moments(row, trials["cost"].to_numpy(), rows)
-    pairs, pair_mean, pair_variance, rounds = _paired(trials, base)
+    pairs, unpaired = _paired(trials, base)
     roundless = np.bincount(row, trials["round"].isna(), rows) > 0
-    paired = (pairs >= 2) & ~roundless & ~roundless[base]
+    paired = (pairs.rounds >= 2) & ~roundless & ~roundless[base]
     with np.errstate(divide="ignore", invalid="ignore"):
         own = variance / n
         welch_df = (own + own[base]) ** 2 / (own**2 / (n - 1) + (own**2 / (n - 1))[base])
-        error = np.sqrt(np.where(paired, pair_variance / pairs, own + own[base]))
-    tested = (error > _NO_SPREAD) & (base != np.arange(rows))
+        error = np.sqrt(np.where(paired, pairs.variance / pairs.rounds, own + own[base]))
+    tested = (error > NO_SPREAD) & (base != np.arange(rows))
     return pd.DataFrame(
         {
-            "trials": n.astype(int),
+            "trials": (n - np.bincount(row[_borrowed(trials)], minlength=rows)).astype(int),
             "mean_cost": mean,
-            "difference": np.where(paired, pair_mean, mean - mean[base]),
+            "difference": np.where(paired, pairs.mean, mean - mean[base]),
             "error": np.where(tested, error, np.nan),
-            "df": np.where(tested, np.where(paired, pairs - 1, welch_df), np.nan),
+            "df": np.where(tested, np.where(paired, pairs.df, welch_df), np.nan),
             # The standard deviation of one round's difference.
-            "spread": np.sqrt(np.where(paired, pair_variance, variance + variance[base])),
-            "test": np.where(tested, np.where(paired, PAIRED, WELCH), ""),
-            "rounds": np.where(paired, pairs, np.minimum(n, n[base])).astype(int),
-            "unpaired": np.where(paired, rounds + rounds[base] - 2 * pairs, 0).astype(int),
+            "spread": np.sqrt(np.where(paired, pairs.variance, variance + variance[base])),
+            "test": np.select([~tested, ~paired, pairs.staged], ["", WELCH, STEIN], PAIRED),
+            "rounds": np.where(paired, pairs.rounds, np.minimum(n, n[base])).astype(int),
+            "unpaired": np.where(paired, unpaired, 0).astype(int),
+            "unsteady": tested & paired & pairs.unsteady,
         }
     )
 
 
-def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Floats, Floats, Floats, Floats]:
+def _borrowed(trials: pd.DataFrame) -> Flags:
+    return trials["borrowed"].to_numpy(bool) if "borrowed" in trials else np.zeros(len(trials), bool)
+
+
+def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Means, Floats]:
+    """The differences by round, and how many rounds of a row or its baseline lack a partner."""
     known = trials[trials["round"].notna()]
     round_code, distinct = pd.factorize(known["round"])
     span = max(len(distinct), 1)
@@ -75,7 +119,14 @@ def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Floats, Floats, Floats, 
     partner = pd.Index(keys).get_indexer(pd.Index(base[row] * span + keys % span))
     found = partner >= 0
     rounds = np.bincount(row, minlength=len(base)).astype(float)
-    return *moments(row[found], cost[found] - cost[partner[found]], len(base)), rounds
+    unpaired = rounds + rounds[base] - 2 * np.bincount(row[found], minlength=len(base))
+    at = first_rows(np.asarray(cell, np.int64))
+    if (borrowed := _borrowed(known)[at]).any():
+        # A boot that stands in for its twin's is no evidence of how the two differ.
+        boot = known["boot"].to_numpy()[at]
+        found &= ~((borrowed | borrowed[partner]) & (boot == boot[partner]) & (row != base[row]))
+    differences = cost[found] - cost[partner[found]]
+    return means(row[found], differences, in_first_stage(known)[at][found], len(base)), unpaired
 
 
 def holm(p: Floats, family: Codes) -> Floats:

@@ -52,7 +52,8 @@ def _from_whole_trials(summary: pd.DataFrame, used: pd.DataFrame, trials: pd.Dat
     mine = trials.assign(row=trials["row"].map(position)).dropna(subset="row").astype({"row": int})
     mine = mine.assign(trial=np.where(mine["round"].notna(), -2 - mine["round"], mine["boot"]))
     whole = mine[mine["trial"] != -1].groupby(["row", "trial"], sort=False)
-    means = whole.agg(cost=("cost", "mean"), parts=("cost", "size"), round=("round", "first")).reset_index()
+    carried = {name: (name, "first") for name in ("round", "boot", "first_rounds", "borrowed") if name in mine}
+    means = whole.agg(cost=("cost", "mean"), parts=("cost", "size"), **carried).reset_index()
     means = means[means["parts"] == summary["workloads"].to_numpy()[means["row"]]]
     base = np.flatnonzero(summary["is_baseline"])[pd.factorize(summary["machine_id"])[0]]
     return statistics.compare(means, base)

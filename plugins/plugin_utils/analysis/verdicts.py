@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..model.metric import HIGHER
-from . import statistics
+from . import stand_ins, statistics
 from .layout import Layout
 from .statistics import ALPHA, MAX_ROUNDS_SUGGESTED, Floats
 
@@ -16,6 +16,7 @@ BASELINE, NEGLIGIBLE, SLOWER, FASTER, INCONCLUSIVE, MISSING = VERDICTS = (
     "inconclusive",
     "missing",
 )
+UNSTEADY = "the later rounds were far noisier than the first, so the interval is from all of them"
 
 
 def percent(log_ratio: Floats) -> Floats:
@@ -25,7 +26,9 @@ def percent(log_ratio: Floats) -> Floats:
 
 def of_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     base = layout.rows["base"].to_numpy()
-    rows = pd.concat([layout.rows, statistics.compare(layout.trials, base)], axis=1)
+    compared = statistics.compare(stand_ins.filled(layout.rows, layout.trials), base)
+    rows = pd.concat([layout.rows, compared], axis=1)
+    rows["twin"] = stand_ins.twins(layout.rows, layout.trials)
     spoilt = rows["bad_value"].notna().to_numpy()
     incomparable = spoilt | spoilt[base]
     incomparable[list(layout.unlike)] = True
@@ -38,7 +41,11 @@ def of_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     rows["change_pct"] = percent(sign * rows["difference"].to_numpy())
     rows = with_verdicts(rows, negligible_pct)
     rows["verdict"] = rows["verdict"].where(rows["trials"] > 0, MISSING)
+    # More rounds would not be spent on telling a state from itself.
+    twin = rows["twin"].to_numpy()
+    rows["own_twin"] = (twin == twin[base]) & ~rows["is_baseline"]
     notes = _notes(rows, negligible_pct)
+    rows["rounds_needed"] = rows["rounds_needed"].mask(rows["own_twin"])
     for row, works in layout.unlike.items():
         notes[row] = f"no overhead: the trials did different work ({'; '.join(works[:3])})"
     rows["note"] = notes
@@ -91,13 +98,25 @@ def _notes(rows: pd.DataFrame, negligible_pct: float) -> list[str]:
         excludes_zero,
         strict=True,
     )
-    reasons = [_reason(negligible_pct, *fact) for fact in facts]
-    return [
-        "; ".join(filter(None, [_sameness(same, baseline), reason, _left_out(unpaired)]))
-        for reason, same, baseline, unpaired in zip(
-            reasons, rows["same_state_as"], rows["baseline"], rows["unpaired"], strict=True
+    notes = [
+        "; ".join(filter(None, [_sameness(same, baseline), _reason(negligible_pct, *fact), _left_out(unpaired)]))
+        for fact, same, baseline, unpaired in zip(
+            facts, rows["same_state_as"], rows["baseline"], rows["unpaired"], strict=True
         )
     ]
+    for row in rows.index[(rows["twin"] != rows.index) | rows["own_twin"]]:
+        notes[row] = _spared(rows, row, notes[row])
+    for row in rows.index[rows["unsteady"]]:
+        notes[row] = "; ".join(filter(None, [notes[row], UNSTEADY]))
+    return notes
+
+
+def _spared(rows: pd.DataFrame, row: int, note: str) -> str:
+    twin = rows["config"].iloc[rows["twin"].iloc[row]]
+    if rows["own_twin"].iloc[row]:
+        return "same state as the baseline, so one of them was not booted again: this is the noise floor"
+    rest = [part for part in note.split("; ") if part and not part.startswith("same state as")]
+    return "; ".join([f"same state as '{twin}', whose later trials stand in for it", *rest])
 
 
 def _reason(

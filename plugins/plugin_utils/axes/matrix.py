@@ -8,7 +8,7 @@ from typing import Any
 from ..model import values
 from ..model.errors import InputError, located
 from ..model.text import read_yaml
-from . import product
+from . import product, writers
 from .keys import parse_config
 from .row import Row
 
@@ -17,11 +17,12 @@ MAX_CONFIGS = 64
 
 
 def preset_names() -> list[str]:
-    return sorted(path.stem for path in PRESETS.glob("*.yml"))
+    return sorted([*(path.stem for path in PRESETS.glob("*.yml")), *writers.PRESETS])
 
 
 def parse(typed: object, kernels: Sequence[str] = ()) -> list[Row]:
     rows = product.under_kernels(_rows(typed), kernels)
+    writers.require_none(rows if kernels else [], "sidelab_kernels")
     _require_at_most(len(rows))
     values.require_distinct((row.config.name for row in rows), "config")
     return rows
@@ -54,6 +55,7 @@ def _cross(entry: dict[str, Any]) -> list[Row]:
     for number, axis in enumerate(typed, 1):
         with located(f"list {number}"):
             axes.append(_rows(axis))
+            writers.require_none(axes[-1], "other lists")
         _require_at_most(math.prod(map(len, axes)))
     return product.cross(axes)
 
@@ -64,6 +66,8 @@ def _require_at_most(configs: int) -> None:
 
 
 def _preset(name: str) -> list[Row]:
+    if name in writers.PRESETS:
+        return writers.placeholders(name)
     rows: list[dict[str, Any]] = read_yaml(PRESETS / f"{name}.yml")["configs"]
     fitting = [{key: row.pop(key) for key in ("also_off", "optional") if key in row} for row in rows]
     return [Row(parse_config(row), **fit) for row, fit in zip(rows, fitting, strict=True)]

@@ -14,3 +14,5 @@ class Row:
     also_off: list[str] = field(default_factory=list)
     # Left out, not refused, on a host that cannot give it.
     optional: bool = False
+    # The preset that replaces this row with the host's own configs.
+    writer: str | None = None

@@ -95,12 +95,14 @@ def _costs(rows: pd.DataFrame, budget_pct: float) -> Iterator[Case]:
     sure = statistics.holm(p, np.zeros(len(p), np.int64)) < statistics.ALPHA
     needed = statistics.rounds_for((excess.abs() * rows["error"]).to_numpy(float), rows["spread"].to_numpy(float))
     figures = rows[["overhead_pct", "ci_low_pct", "ci_high_pct"]].astype(object)
-    labels = rows[["host", "config", "workload", "kernel_label", "note", "rounds"]].to_numpy()
-    for (host, config, workload, kernel, note, rounds), (cost, low, high), over, enough in zip(
+    labels = rows[["host", "config", "workload", "kernel_label", "note", "rounds", "own_twin"]].to_numpy()
+    for (host, config, workload, kernel, note, rounds, twin), (cost, low, high), over, enough in zip(
         labels, figures.where(figures.notna(), None).to_numpy(), sure, needed, strict=True
     ):
         size = "" if cost is None else f"{cost:+.1f}%" + ("" if low is None else f" ({low:.1f} to {high:.1f})")
-        if low is None:
+        if twin and not over:
+            outcome, reason = PASS, "it is proven to be the same state as the baseline"
+        elif low is None:
             outcome, reason = UNKNOWN, ": ".join(filter(None, [size, note or "no interval"]))
         elif high <= budget_pct:
             outcome, reason = PASS, f"{size} is within the budget"

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from ..axes import kernels
 from ..model.config import Config
 from ..model.errors import InputError
 from ..model.metric import Metric
+from ..planning import twins
 from ..planning.plan import Plan
 from ..planning.planner import identity
 from ..runfolder import HostFolder, RunFolder, Slot, read_trial
@@ -48,6 +49,11 @@ def read(run: RunFolder) -> Dataset:
     return dataset
 
 
+def read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame]:
+    host = _HostReader(folder)
+    return host.record, frame.complete(pd.DataFrame(list(host.rows())))
+
+
 def _damage(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else f"its files in the run folder are damaged ({error!r})"
 
@@ -62,6 +68,7 @@ class _HostReader:
         # Each slot with each workload that gave samples in it, and with "" if any did.
         self._measured: set[tuple[Slot, str]] = set()
         self._failures: list[tuple[Slot, str, str]] = []
+        self._spared = twins.in_effect(self._plan, folder) if self._plan else {}
         if self._plan:
             self.record.survey, self.record.notes = self._survey, self._plan.notes
             self.record.placements = kernels.placements(self._plan.configs, self._survey["state"]["kernel"])
@@ -110,6 +117,7 @@ class _HostReader:
             "cmdline": (replace(config, kernel=None) if config.kernel == kernel else config).summary,
             "control": frame.YES if workload.control and self._spares_computation(config) else frame.NO,
         }
+        shared |= self._design(config)
         usable = [(trial, judged) for trial, judged in trials if workload.name in judged.repeats]
         for trial, judged in usable:
             of_trial = {"boot": trial["token"], "round": trial["round"], "state": state_label(config, trial)}
@@ -120,6 +128,16 @@ class _HostReader:
             # An empty value keeps the config's row in the table, as `missing`.
             for metric in metrics:
                 yield {**shared, **described(metric), "boot": "", "state": "", "value": math.nan}
+
+    def _design(self, config: Config) -> Row:
+        """The columns that tell the analysis how the plan went about this config."""
+        plan, twin = self._plan, self._spared.get(config.name)
+        if plan is None:
+            return {}
+        labels = {"parts_off": plan.parts_off.get(config.name), "spared_for": twin and self.record.placements[twin][1]}
+        return {name: label for name, label in labels.items() if label} | (
+            asdict(plan.precision) if plan.precision else {}
+        )
 
     def _spares_computation(self, config: Config) -> bool:
         """Whether, against the baseline, a config changes nothing that slows plain computation."""
@@ -138,7 +156,8 @@ class _HostReader:
         done = {slot for slot, _ in self._measured}
         failed = {slot for slot, _, _ in self._failures} - done
         given_up = {slot.config for slot in failed}
-        for slot in sorted({*self._plan.slots} - done - failed):
+        due = {slot for slot in self._plan.slots if self._plan.config(slot).name not in self._spared}
+        for slot in sorted(due - done - failed):
             rounds[slot.config, "", self._why_not_run(slot.config in given_up), False].append(slot.round)
         return [
             Gap(

@@ -232,8 +232,8 @@ options:
     force: {starts: [vmscape]}
   # arm64
   kpti:
-    "0": {stops: [meltdown]}
-    "off": {stops: [meltdown]}
+    "0": {stops: [meltdown], unseen: true} # KASLR turns it on where the line says Not affected
+    "off": {stops: [meltdown], unseen: true}
     "1": {starts: [meltdown], unseen: true}
     "on": {starts: [meltdown], unseen: true}
   nospectre_bhb:

@@ -12,6 +12,14 @@ from ..workloads.workload import Workload
 
 
 @dataclass(frozen=True)
+class Precision:
+    # The host's samples have a column of each name.
+    precision_pct: float
+    first_rounds: int
+    max_rounds: int
+
+
+@dataclass(frozen=True)
 class Plan:
     configs: list[Config]
     workloads: list[Workload]
@@ -24,6 +32,12 @@ class Plan:
     tuning: dict[str, Any] = field(default_factory=dict)
     # Whether each round has only the configs of one BIOS version.
     in_blocks: bool = False
+    # By config, its place in an attribution.
+    parts_off: dict[str, str] = field(default_factory=dict)
+    # Whether a config that proves to be another's state is left out from then on.
+    spares_twins: bool = False
+    # With it, `order` grows once the first rounds are done.
+    precision: Precision | None = None
 
     @property
     def rounds(self) -> int:
@@ -55,6 +69,9 @@ class Plan:
             stored["notes"],
             stored.get("tuning", {}),
             stored.get("in_blocks", False),
+            stored.get("parts_off", {}),
+            stored.get("spares_twins", False),
+            Precision(**stored["precision"]) if stored.get("precision") else None,
         )
 
 

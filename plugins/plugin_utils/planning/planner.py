@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils import cmdline
-from ..axes import entry
+from ..axes import entry, writers
 from ..axes.fitting import fit
 from ..mitigations import options
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..runfolder import HostFolder
 from ..settings import Settings
-from . import blocks, platforms, provisions
+from . import blocks, platforms, precision, provisions
 from .plan import Plan, shuffled_rounds
 
 Survey = Mapping[str, Any]
@@ -26,19 +26,21 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
         )
     if settings.reboots and (reasons := list(_against_rebooting(settings, survey, controller_boot_id))):
         raise HostRefusedError(". Also, ".join(reasons))
-    configs, notes = fit(settings.matrix, survey["state"])
+    rows, preset_notes, parts_off = writers.fill_in(settings.matrix, survey["state"])
+    configs, notes = fit(rows, survey["state"])
     configs, platform_notes = platforms.resolve(configs, settings, survey)
     if settings.reboots:
         for config in configs:
             _check_length(config, survey)
     provided = provisions.of(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
-    notes = [*notes, *platform_notes, *provided.notes]
+    notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
     plan = Plan(configs, provided.workloads, order, settings.reboots, notes, provided.tuning)
+    plan = replace(plan, parts_off=parts_off, spares_twins=settings.reboots and not settings.boot_same_state)
     if len(grouped := blocks.groups(configs, survey)) > 1:
         order = blocks.order(seed, host, settings.rounds, grouped)
-        return replace(plan, order=order, notes=[*notes, blocks.note(grouped)], in_blocks=True)
-    return plan
+        plan = replace(plan, order=order, notes=[*notes, blocks.note(grouped)], in_blocks=True)
+    return precision.asked(plan, settings)
 
 
 def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int = 0) -> Plan:
@@ -55,7 +57,7 @@ def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int = 0) ->
         more, start = plan.rounds - earlier.rounds, len(earlier.order) + 1
         added = blocks.order(seed, folder.name, more, blocks.groups(plan.configs, survey), start) if more > 0 else []
         return replace(plan, order=[*earlier.order, *added])
-    return replace(plan, order=max(plan.order, earlier.order, key=len))
+    return precision.continued(plan, earlier)
 
 
 def identity(plan: Plan, survey: Survey) -> dict[str, object]:

@@ -20,19 +20,25 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
     reboots = trials + flashes + stagings + (not ends_with_bios) if plan.reboots and trials else 0
     rounds = f"{count(plan.rounds, 'round')} in blocks" if plan.in_blocks else count(len(plan.order), "shuffled round")
     done = len(plan.slots) - trials
+    more = (plan.precision.max_rounds - len(plan.order)) * len(plan.configs) if plan.precision else 0
     width = max(len(config.name) for config in plan.configs)
     lines = [
         f"{count(len(plan.configs), 'config')} x {rounds}"
         + (f", less {done} already done" if done else "")
         + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
         + (f", {flashes} BIOS flash{'es' * (flashes > 1)}" if flashes else ""),
+        *([f"then as many as ±{plan.precision.precision_pct:g}% takes: {_at_most(more)}"] if plan.precision else []),
         *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
         "workloads: " + ", ".join(f"{w.name} x {w.job.warmup + w.job.repeats}" for w in plan.workloads),
         *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
         *([f"installs, and leaves installed: {installing}"] if installing else []),
         *(f"note: {note}" for note in plan.notes),
     ]
-    return {"lines": lines, "trials": trials, "reboots": reboots}
+    return {"lines": lines, "trials": trials, "reboots": reboots, "more": more}
+
+
+def _at_most(trials: int) -> str:
+    return f"at most {count(trials, 'more trial')}"
 
 
 def refusal(reason: str) -> dict[str, Any]:
@@ -51,5 +57,7 @@ def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]]) -> str:
     refusals = sum(bool(part.get("refused")) for part in hosts.values())
     trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
     total = f"In all: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(len(hosts) - refusals, 'host')}"
+    if more := sum(part.get("more", 0) for part in hosts.values()):
+        total += f", and for the precision {_at_most(more)}"
     lines += ["", total + (f"; {refusals} refused." if refusals else ".")]
     return "\n".join(map(one_line, lines))

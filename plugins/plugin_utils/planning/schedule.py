@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..runfolder import HostFolder, Slot
+from . import twins
 from .plan import Plan
 
 # A config is given up on a host after this many void trials.
@@ -13,7 +14,8 @@ MAX_FAILURES = 2
 
 def remaining(plan: Plan, folder: HostFolder) -> list[Slot]:
     done = {slot for slot, void, _ in folder.trial_files() if not void}
-    return [slot for slot in plan.slots if slot not in done]
+    spared = twins.spared(plan, folder)
+    return [slot for slot in plan.slots if slot not in done and slot.config not in spared]
 
 
 def most_steps(plan: Plan, folder: HostFolder) -> int:

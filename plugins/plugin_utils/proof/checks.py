@@ -85,10 +85,13 @@ def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool 
 
 def fingerprint(state: State) -> tuple[Any, ...]:
     """Equal for two boots that nothing the kernel reports can tell apart."""
+    # A line that warns of eBPF leaves out what else is on.
+    hidden = "eBPF" in (state["vulnerabilities"].get("spectre_v2") or "")
     unseen = [
         cmdline.canonical(token)
         for token in cmdline.split(state["cmdline"])
-        if cmdline.name_of(token) not in _SHOWN_ELSEWHERE and ((e := options.effect_of(token)) is None or e.unseen)
+        if cmdline.name_of(token) not in _SHOWN_ELSEWHERE
+        and (hidden or (e := options.effect_of(token)) is None or e.unseen)
     ]
     return (
         *(str(state[field]) for field in (*PLATFORM, "smt_active", "online_cpus", "flags")),

@@ -6,7 +6,7 @@ from ..analysis.run import Analysis
 from ..decisions.study import Study
 from ..evidence.dataset import Dataset, Gap
 from ..questions import Questions
-from . import findings, hosts
+from . import attribution, findings, hosts, precision
 from .answers.asking import Answers, ask
 from .findings import Finding
 from .hosts import HostSection
@@ -31,7 +31,8 @@ class Content:
 
     @property
     def method(self) -> str:
-        return METHOD.format(margin=self.analysis.negligible_pct)
+        staged = [precision.METHOD] * bool(len(self.analysis.precision))
+        return " ".join([METHOD.format(margin=self.analysis.negligible_pct), *staged])
 
 
 def compose(
@@ -41,15 +42,29 @@ def compose(
     analysis, answers = study.analysis, ask(study, questions or Questions(), baseline)
     dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
     found = [*findings.of(dataset, analysis), *(each for section in answers.sections for each in section.findings)]
+    found[:0] = [Finding("result", text) for text in attribution.findings(analysis)]
+    found += [Finding("caution", text) for text in precision.cautions(analysis)]
     return Content(
         dataset,
         analysis,
         findings.scope(analysis),
         sorted(found, key=lambda finding: findings.KINDS.index(finding.kind)),
-        hosts.sections(dataset, analysis),
+        _hosts(dataset, analysis),
         study,
         answers,
     )
+
+
+def _hosts(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
+    sections, parts, reached = (
+        hosts.sections(dataset, analysis),
+        attribution.tables(analysis),
+        precision.remarks(analysis),
+    )
+    for section in sections:
+        section.tables += parts.get(section.name, [])
+        section.precision = reached.get(section.name, "")
+    return sections
 
 
 def _gaps_in_values(dataset: Dataset, analysis: Analysis) -> list[Gap]:

@@ -55,6 +55,8 @@ def write(content: Content, folder: Path) -> None:
             {name: None if (value := getattr(each, name)) == "" else value for name in PER_TICK_FIELDS}
             for each in analysis.per_tick
         ]
+    for key, table in (("attribution", analysis.attribution), ("precision", analysis.precision)):
+        document |= {key: records(table)} if len(table) else {}
     document |= {section.key: section.data for section in content.answers.sections}
     # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.
     parts = (f"{json.dumps(key)}: {_lines(value)}" for key, value in document.items())

@@ -3,13 +3,14 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import matplotlib
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -204,7 +205,7 @@ def _frame(figure: Figure, title: str, rows: pd.DataFrame, series: list[str], le
     legend(figure, handles, series, f"{left_out} more in the tables" if left_out else None)
 
 
-def legend(figure: Figure, handles: list[Line2D], series: list[str], title: str | None = None) -> None:
+def legend(figure: Figure, handles: Sequence[Artist], series: list[str], title: str | None = None) -> None:
     drawn = figure.legend(
         handles[: len(series)],
         [" "] * len(series),

@@ -54,6 +54,7 @@ class HostSection:
     tables: list[Table] = field(default_factory=list)
     suspicions: list[Suspicion] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    precision: str = ""
 
     @property
     def subtitle(self) -> str:
@@ -80,7 +81,7 @@ class HostSection:
                     configs[caveat].append(f"'{config}'")
             found += [f"In {some(names)}, {caveat}." for caveat, names in configs.items()]
             found += [f"{note[0].upper()}{note[1:]}." for note in self.record.notes]
-        return found
+        return found + [self.precision] * bool(self.precision)
 
 
 def describe_gap(gap: Gap) -> str:

@@ -25,7 +25,7 @@ def render(content: Content) -> dict[str, str]:
     opening += [_item(f.text, bold=f.kind == "alarm") for f in content.findings]
     if overview := fleet.table(content.analysis):
         opening += ["", "## Fleet", *_table(overview)]
-    answers = ["\n".join(_answer(section)) for section in content.answers.sections]
+    answers = ["\n".join(answer(section)) for section in content.answers.sections]
     hosts = "\n".join(line for host in content.hosts for line in _host(host))
     method = f"\n\n## Method\n\n{content.method}\n"
     whole = "\n".join([*opening, *answers, hosts]) + method
@@ -53,7 +53,7 @@ def _item(raw: str, bold: bool = False) -> str:
     return f"- **{escaped}**" if bold else f"- {escaped}"
 
 
-def _answer(section: Section) -> Iterator[str]:
+def answer(section: Section) -> Iterator[str]:
     yield from ["", f"## {text(section.title)}", "", *map(_item, [*section.sentences, *section.notes])]
     for table in section.tables:
         yield from _table(table)

@@ -30,7 +30,7 @@ class HostPart:
     standouts: list[str]
 
 
-def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = ()) -> str:
+def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = (), parts: Sequence[Plot] = ()) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -44,6 +44,7 @@ def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = ()) -> s
         content=content,
         plots=plots,
         ticks=ticks,
+        stacked=parts,
         ticks_left_out=len(tick_plots.subjects(content.analysis)) - len(ticks),
         heat=heatmap.build(content.analysis),
         steps=heatmap.STEPS,

@@ -13,7 +13,7 @@ from ..questions import Questions
 from ..runfolder import RunFolder
 from ..samples.reading import Hints
 from ..samples.writing import write_samples
-from . import data_files, figures, markdown, page, terminal, tick_plots
+from . import attribution_plots, data_files, figures, markdown, page, terminal, tick_plots
 from .answers.gate import junit
 from .content import Content, compose
 
@@ -66,11 +66,12 @@ def write(request: Request) -> Written:
             (draft / "gate.xml").write_bytes(junit(content.answers.gate))
         plots = figures.draw(content.analysis)
         ticks = tick_plots.draw(content.analysis)
+        parts = attribution_plots.draw(content.analysis)
         (draft / "plots").mkdir()
-        for plot in (*plots, *ticks):
+        for plot in (*plots, *ticks, *parts):
             (draft / "plots" / f"{plot.stem}.png").write_bytes(plot.png)
             (draft / "plots" / f"{plot.stem}.svg").write_bytes(plot.svg)
-        (draft / "report.html").write_text(page.render(content, plots, ticks), encoding="utf-8")
+        (draft / "report.html").write_text(page.render(content, plots, ticks, parts), encoding="utf-8")
         ours = [name for name in FILES if name not in spared]
         (request.out / MANIFEST).write_text("\n".join(ours) + "\n")
         for name in ours:

@@ -14,9 +14,13 @@ NOISE = ("steal_pct", "throttle_events", "busy_cpus")
 COLUMNS = (*CORE, *LABELS, *NOISE)
 NUMERIC = ("value", "round", *NOISE)
 TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
+PRECISION = ("precision_pct", "first_rounds", "max_rounds")
 # Few sources have these, and a table of the others does not carry them at all.
-RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "tick", "runs")
-RARE = (*RARE_NUMERIC, "work_done")
+RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "tick", "runs", *PRECISION)
+RARE_LABELS = ("work_done", "parts_off", "spared_for")
+RARE = (*RARE_NUMERIC, *RARE_LABELS)
+# What a trial's place in its plan was. The analysis carries these from a trial's samples to the trial.
+DESIGN = (*PRECISION, "parts_off", "spared_for")
 MACHINE_KINDS = ("physical", "virtual", "emulated")
 YES, NO = "yes", "no"
 

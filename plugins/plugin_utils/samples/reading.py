@@ -41,7 +41,7 @@ def parse(text: str, hints: Hints) -> pd.DataFrame:
     top = text[:2_000_000].split("\n", header.MAX_LINES_ABOVE + 200)[: header.MAX_LINES_ABOVE + 200]
     head = header.find(top)
     table = _table(text, top, head, hints)
-    for name in (*frame.TEXT, "work_done"):
+    for name in (*frame.TEXT, *frame.RARE_LABELS):
         if name in table:
             table[name] = _tidy_labels(table[name], name)
     table = _without_filler(table, head)

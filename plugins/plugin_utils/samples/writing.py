@@ -45,7 +45,9 @@ def write_samples(samples: pd.DataFrame, path: Path) -> None:
         return bool((samples[name] != "" if samples[name].dtype == "category" else samples[name].notna()).any())
 
     table = samples[[name for name in samples.columns if name in frame.CORE or has_content(name)]]
-    counts = [name for name in ("tick", "runs") if name in table and _is_whole(table[name])]
+    counts = [
+        name for name in ("tick", "runs", "first_rounds", "max_rounds") if name in table and _is_whole(table[name])
+    ]
     write_table(table.assign(**{name: table[name].astype("Int64") for name in ("round", *counts)}), path)
 
 

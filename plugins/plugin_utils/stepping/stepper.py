@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ...module_utils.errors import HostError
+from ..decisions import second_stage
 from ..evidence import recording
 from ..model.config import Config
 from ..model.errors import HostRefusedError, InputError
@@ -86,6 +87,11 @@ class Stepper:
 
     def _begin_next(self, progress: Progress) -> None:
         progress.trial, progress.boot_id = recording.begin(self._folder, progress.forgiven), self._machine.boot_id()
+        seed = self._run.header()["seed"]
+        if not progress.trial and (line := second_stage.extend(self._folder, seed, self._settings.baseline)):
+            progress.trial = recording.begin(self._folder, progress.forgiven)
+            if progress.trial:
+                self._say(line)
         self._folder.write("step", asdict(progress))
 
     def _ask_for_boot(self, progress: Progress, trial: dict[str, Any]) -> None:

@@ -3,6 +3,9 @@ sidelab_hosts: fleet
 sidelab_matrix: cyberus
 sidelab_kernels: []
 sidelab_rounds: 6
+sidelab_precision:
+sidelab_max_rounds: 30
+sidelab_boot_same_state: false
 sidelab_workloads: [syscall, context_switch, compute]
 sidelab_warmup:
 sidelab_repeats:

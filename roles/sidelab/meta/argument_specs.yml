@@ -16,6 +16,15 @@ argument_specs:
       sidelab_rounds:
         description: How often each config is tried, from 1 to 200.
         type: raw
+      sidelab_precision:
+        description: Go on after those rounds until the host's intervals are this narrow, such as 1%. If empty, stop there.
+        type: raw
+      sidelab_max_rounds:
+        description: The most rounds that a host takes for sidelab_precision.
+        type: raw
+      sidelab_boot_same_state:
+        description: Keep booting a config that has proven to be the same state as another.
+        type: raw
       sidelab_workloads:
         description: What to measure. Each is a workload's name, or a mapping with its options.
         type: raw

@@ -15,6 +15,10 @@
       loop: "{{ range(plan_result['steps']) | list }}"
       loop_control:
         loop_var: __trials_step
+
+    - name: Go on until the precision is reached
+      ansible.builtin.include_tasks: second_stage.yml
+      when: plan_result['two_stages']
   rescue:
     - name: Record why the trials stopped
       sidelab.fleet.close_host:

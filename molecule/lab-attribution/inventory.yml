@@ -1,0 +1,20 @@
+---
+guests:
+  hosts:
+    by_preset:
+      sidelab_matrix: attribution
+      sidelab_rounds: 2
+    by_hand:
+      sidelab_rounds: 3
+      sidelab_matrix:
+        - {name: No mitigations, cmdline: mitigations=off}
+        - {name: No PTI, cmdline: nopti}
+        - {name: Stock}
+        - {name: Auto, cmdline: mitigations=auto}
+fleet:
+  children:
+    guests:
+  vars:
+    sidelab_run: attribution
+    sidelab_reboot_ok: true
+    sidelab_workloads: [syscall]

@@ -1,0 +1,19 @@
+"""Add the rounds that a host's noise calls for, and say how many steps they can take."""
+
+from typing import Any
+
+from ..adapters.controller import Action, Result
+from ..plugin_utils.decisions import second_stage
+from ..plugin_utils.model.text import one_line
+from ..plugin_utils.planning import schedule
+from ..plugin_utils.planning.plan import Plan
+
+
+class ActionModule(Action):
+    def act(self, args: dict[str, Any]) -> Result:
+        folder = self.folder(args["run"])
+        line = second_stage.extend(folder, args["run"]["seed"], self.settings.baseline)
+        if line is None:
+            return {"steps": 0}
+        self.say(one_line(line))
+        return {"steps": schedule.most_steps(Plan.from_stored(folder.read("plan")), folder)}

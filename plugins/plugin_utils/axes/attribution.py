@@ -1,0 +1,123 @@
+"""The `attribution` preset: one host's ladder, and each of its mitigations off alone."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils import cmdline
+from ..mitigations import options, parts
+from ..mitigations.catalogue import catalogue
+from ..mitigations.parts import FOLLOW_KVM, Part
+from ..mitigations.status import MITIGATED, PARTIAL, Reading, read_all
+from ..model import ladder
+from ..model.config import Config
+from ..model.errors import HostRefusedError
+from ..model.text import some
+from .written import Written
+
+NO_MITIGATIONS, STOCK = Config("No mitigations", ["mitigations=off"]), Config("Stock")
+SMT_OFF = Part("SMT off", [], [])
+
+
+@dataclass(frozen=True)
+class _Whole:
+    """The state that is taken apart."""
+
+    config: Config
+    parts: list[Part]
+    # Its mitigation options, none of which touches SMT.
+    tokens: list[str]
+    # The mitigations that must be seen to protect wherever their part is on.
+    protecting: list[str]
+
+
+def outline() -> list[Config]:
+    return [NO_MITIGATIONS, STOCK]
+
+
+def write(state: Mapping[str, Any]) -> Written:
+    if state["arch"] not in parts.architectures():
+        raise HostRefusedError(
+            f"the attribution preset knows the options of {some(parts.architectures())}, not of {state['arch']}. "
+            "List its configs in sidelab_matrix"
+        )
+    readings = read_all(state["vulnerabilities"])
+    whole = _whole(state, readings)
+    if not whole.parts:
+        raise HostRefusedError(
+            "its kernel runs no mitigation that an option can turn off, so there is nothing to attribute. "
+            "sidelab_matrix: on_off measures whatever mitigations=off still changes"
+        )
+    # Rung n has the first n parts on. The rung below the top is also the last part off alone.
+    rungs = [(f"+ {part.name}", whole.parts[at:]) for at, part in enumerate(whole.parts[:-1], 1)]
+    alone = [(f"Without {part.name}", [part]) for part in whole.parts[:-1]]
+    steps = [("Every part off", whole.parts), *rungs, (whole.config.name, []), *alone]
+    configs = [_without(name, off, whole) if off else whole.config for name, off in steps]
+    return Written(
+        [NO_MITIGATIONS, *configs],
+        list(_notes(whole, readings, state["arch"])),
+        {NO_MITIGATIONS.name: ladder.ALL} | {name: ladder.label([part.name for part in off]) for name, off in steps},
+    )
+
+
+def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> _Whole:
+    line = cmdline.kernel_part(cmdline.split(state["cmdline"]))
+    smt = [SMT_OFF] if state["smt_control"] in ("off", "forceoff") and options.may_turn_smt_off(" ".join(line)) else []
+    if cmdline.last_value(line, "mitigations") == "off":
+        defaults = Config("Kernel defaults", ["mitigations=auto", *["nosmt"] * len(smt)])
+        return _Whole(defaults, [*parts.in_use(readings, state["arch"], all_off=True), *smt], ["mitigations=auto"], [])
+    latest = {cmdline.name_of(token): token for typed in line for token in _without_smt(typed)}
+    tokens = [token for name, token in latest.items() if name not in catalogue().inherited and _holds(token, readings)]
+    protecting = [n for n, each in readings.items() if each.status in (MITIGATED, PARTIAL) and n not in FOLLOW_KVM]
+    return _Whole(STOCK, [*parts.in_use(readings, state["arch"]), *smt], tokens, protecting)
+
+
+def _without_smt(token: str) -> list[str]:
+    """`auto,nosmt` would bring SMT back with the last flaw that calls for it, and charge that to the wrong part."""
+    if token in ("l1tf=full", "l1tf=full,force"):
+        return ["l1tf=flush", "kvm_intel.vmentry_l1d_flush=always"]
+    effect = options.effect_of(token)
+    if effect is None or effect.smt_off is False:
+        return [token]
+    return [re.sub(",nosmt", "", token)] if ",nosmt" in token else []
+
+
+def _holds(token: str, readings: dict[str, Reading]) -> bool:
+    """Whether a token is a mitigation option that this kernel obeys. Any other would fail every proof."""
+    effect = options.effect_of(token)
+    if effect is None or any(name not in readings for name in effect.starts):
+        return False
+    return not any(readings[name].running for name in effect.stops if name in readings)
+
+
+def _without(name: str, off: Sequence[Part], whole: _Whole) -> Config:
+    members = {member for part in off for member in part.members}
+    switches = [switch for part in off for switch in part.switches]
+    replaced = {cmdline.name_of(switch) for switch in switches}
+    kept = [t for t in whole.tokens if cmdline.name_of(t) not in replaced and not members & _concerns(t)]
+    on = [part for part in whole.parts if part not in off]
+    expect = {member: [MITIGATED, PARTIAL] for part in on for member in part.members if member in whole.protecting}
+    return Config(name, [*kept, *switches, *["nosmt"] * (SMT_OFF in on)], expect=expect)
+
+
+def _concerns(token: str) -> set[str]:
+    effect = options.effect_of(token)
+    return {*effect.stops, *effect.starts, *effect.shows, *effect.hides} if effect else set()
+
+
+def _notes(whole: _Whole, readings: dict[str, Reading], arch: str) -> Iterator[str]:
+    def titles(names: Sequence[str]) -> str:
+        return some([catalogue().vulnerability(name).title for name in names], 8)
+
+    if whole.config.cmdline is not None:
+        yield "it boots with mitigations=off, so the parts are those that its kernel should turn on by default"
+    for part in whole.parts:
+        if len(part.members) > 1:
+            yield f"the mitigations of {titles(part.members)} share a mechanism, and count as one part: {part.name}"
+    covered = {member for part in whole.parts for member in part.members}
+    rest = [each for each in readings.values() if each.running and each.name not in covered]
+    if asked := [each.name for each in rest if parts.on_request_only(each, arch)]:
+        yield f"{titles(asked)} is mitigated only for processes that ask, and is no part; per_process measures it"
+    if fixed := [each.name for each in rest if each.name not in asked]:
+        yield f"no known option turns off the mitigation of {titles(fixed)} here, so it is no part"

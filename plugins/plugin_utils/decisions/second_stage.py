@@ -1,0 +1,28 @@
+"""Once a host's first rounds are done, add those that `sidelab_precision` calls for to its plan."""
+
+from ..model.text import count
+from ..planning import precision
+from ..planning.plan import Plan
+from ..runfolder import HostFolder
+
+
+def extend(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
+    """Return a line for the user. The choice follows from the first rounds alone, so it can be made again."""
+    plan = Plan.from_stored(folder.read("plan"))
+    if plan.precision is None or folder.read("status")["state"] != "running":
+        return None
+    # pandas takes a second to load, which other runs need not wait for.
+    from ..analysis.precision import rounds_to_take
+    from ..evidence import runs
+
+    record, samples = runs.read_host(folder)
+    if not samples["value"].notna().any():
+        return None
+    has_it = baseline and baseline.casefold() in samples["config"].cat.categories.str.casefold()
+    chosen = rounds_to_take(samples, baseline if has_it else None, {record.name: record.baseline or ""})
+    if chosen.empty:
+        return None
+    needed, rounds = map(int, chosen.iloc[0])
+    folder.write("plan", precision.extended(plan, rounds, seed, folder.name).stored())
+    capped = f", and the cap is {rounds}" * (needed > rounds)
+    return f"{folder.name}: ±{plan.precision.precision_pct:g}% takes {count(needed, 'round')}{capped}"

@@ -1,0 +1,15 @@
+"""The label by which a config says where it stands in an attribution: the parts that it has off."""
+
+from collections.abc import Sequence
+
+# The two ends: every mitigation in use, and mitigations=off.
+NONE, ALL = "none", "all"
+
+
+def label(parts_off: Sequence[str]) -> str:
+    return "; ".join(parts_off) or NONE
+
+
+def parts_of(parts_off: str) -> list[str]:
+    names = (name.strip() for name in parts_off.split(";"))
+    return [] if parts_off in (NONE, ALL) else list(dict.fromkeys(filter(None, names)))

@@ -1,0 +1,92 @@
+"""What each mitigation costs, in tables and sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+
+from ..analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
+from ..analysis.run import ALL_WORKLOADS, Analysis
+from ..analysis.verdicts import MISSING, SLOWER
+from ..model.text import some
+from . import notation
+from .hosts import Table
+
+MOST_FINDINGS = 4
+NAMES = {REMAINDER: "Unexplained", TOTAL: "All mitigations"}
+VIEWS = (
+    "Ladder: what a part adds to those above it. Alone: what is saved with only that part off. "
+    "Both are in % of the time without mitigations, so each column adds up."
+)
+
+Row = dict[Any, Any]
+
+
+def tables(analysis: Analysis) -> dict[str, list[Table]]:
+    """By host."""
+    found: dict[str, list[Table]] = defaultdict(list)
+    several_kernels = analysis.attribution.groupby("host")["kernel"].nunique() > 1
+    records = analysis.attribution.to_dict("records")
+    for (host, kernel, workload), rows in groupby(records, lambda row: (row["host"], row["kernel"], row["workload"])):
+        subject = f"{workload or 'All workloads'}{f', kernel {kernel}' if several_kernels[host] else ''}"
+        found[host].append(_table(subject, list(rows), explain=not found[host]))
+    return found
+
+
+def _table(subject: str, rows: list[Row], explain: bool) -> Table:
+    ladder, alone = ([row for row in rows if row["view"] == view] for view in (LADDER, ALONE))
+    cells = [[name_of(one), *_cells(one), *_cells(other)] for one, other in zip(ladder, alone, strict=True)]
+    notes = [VIEWS] * explain
+    if same := list(dict.fromkeys(f"'{name_of(row)}'" for row in rows if row["same_state"])):
+        notes.append(f"{some(same)}: a 0.0 with no interval is between configs that proved to be the same state.")
+    if any(row["verdict"] == MISSING for row in rows):
+        notes.append("A figure is missing where one of its configs gave no number.")
+    return Table(
+        f"{subject}: what each mitigation costs",
+        ["Part", "Ladder (%)", "95% interval", "Verdict", "Alone (%)", "95% interval", "Verdict"],
+        cells,
+        [False, *[True, True, False] * 2],
+        notes,
+    )
+
+
+def name_of(row: Row) -> str:
+    return str(row["part"] or NAMES[row["kind"]])
+
+
+def _cells(row: Row) -> list[str]:
+    return [notation.percent(row["cost_pct"]), notation.interval(row["ci_low_pct"], row["ci_high_pct"]), row["verdict"]]
+
+
+def findings(analysis: Analysis) -> Iterator[str]:
+    """The costliest part, for the workloads that pay most."""
+    known = analysis.attribution[analysis.attribution["view"] == ALONE].dropna(subset="cost_pct")
+    known = known[known["workload"] != ALL_WORKLOADS]
+    totals = known[known["kind"] == TOTAL].groupby("workload", sort=False)["cost_pct"].median()
+    for workload in totals.sort_values(ascending=False, kind="stable").index[:MOST_FINDINGS]:
+        rows = known[known["workload"] == workload]
+        parts = rows[rows["kind"] == PART].sort_values("cost_pct", ascending=False, kind="stable")
+        if len(largest := parts.drop_duplicates(["host", "kernel"])):
+            yield _on_one(largest.iloc[0], totals[workload]) if len(largest) == 1 else _on_many(largest)
+
+
+def _on_one(part: "pd.Series[Any]", total: float) -> str:
+    bounds = notation.interval(part["ci_low_pct"], part["ci_high_pct"])
+    saving = f"turning it off alone saves {notation.percent(part['cost_pct'])} points"
+    largest = f"the largest part is {part['part']}: {saving}{f' (95% interval {bounds})' if bounds else ''}"
+    where = f"{part['workload']} on {part['host']}"
+    if part["verdict"] == SLOWER:
+        return f"Of the {notation.percent(total)}% that mitigations add to {where}, {largest}."
+    return f"No single mitigation is a clear cost to {where}. As measured, {largest}."
+
+
+def _on_many(largest: pd.DataFrame) -> str:
+    workload, clear = largest["workload"].iloc[0], largest[largest["verdict"] == SLOWER]
+    if clear.empty:
+        return f"No single mitigation stands out as a cost to {workload} on any of {len(largest):,} hosts."
+    groups = sorted(clear.groupby("part", sort=False)["cost_pct"], key=lambda group: -len(group[1]))
+    told = [f"{part} on {len(costs):,} (median {notation.percent(costs.median())}%)" for part, costs in groups]
+    told += [f"unclear on {len(largest) - len(clear):,}"] * (len(clear) < len(largest))
+    return f"Of {len(largest):,} hosts, the mitigation that costs {workload} most is {some(told)}."

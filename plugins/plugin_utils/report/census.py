@@ -1,0 +1,158 @@
+"""The fleet's survey, for a terminal, a ticket, a spreadsheet and programs."""
+
+import json
+import shlex
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..decisions.census import Census, Group
+from ..mitigations import threats
+from ..mitigations.threats import Opening
+from ..model.text import count, one_line, some
+from ..runfolder import now
+from ..samples.writing import write_table
+from . import fleet, markdown, terminal
+from .answers.section import Section
+from .hosts import Table
+
+FORMAT = 1
+LIMIT_FILE = "worth-measuring.txt"
+_SMT = {True: "on", False: "off", None: "unknown"}
+
+
+def write(census: Census, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "survey.md").write_text(
+        "\n".join(markdown.answer(_section(census, None))).lstrip() + "\n", encoding="utf-8"
+    )
+    (folder / "survey.json").write_text(json.dumps(_document(census), indent=1) + "\n", encoding="utf-8")
+    (folder / LIMIT_FILE).write_text("".join(f"{each.host}\n" for each in census.suggestions), encoding="utf-8")
+    write_table(_by_host(census), folder / "survey.csv")
+
+
+def printout(census: Census, folder: Path | None) -> str:
+    lines = ["", terminal.answer(_section(census, fleet.FEW_HOSTS))]
+    if folder and census.suggestions:
+        limit = shlex.quote(f"@{folder / LIMIT_FILE}")
+        lines += ["", one_line(f"To measure them: ansible-playbook run-matrix.yml --limit {limit}")]
+    return "\n".join(
+        [*lines, "", f"Survey: {folder / 'survey.md'}" if folder else "This was --check: nothing was written."]
+    )
+
+
+def _sentences(census: Census) -> list[str]:
+    found = [f"{count(census.hosts, 'host')} in {count(len(census.groups), 'group')} of like hosts."]
+    for model in (model for model in threats.models().values() if model.vectors and census.groups):
+        sure = sum(len(group.hosts) for group in census.groups if not all(o.unsure for o in group.open_to(model)))
+        unsure = sum(len(group.hosts) for group in census.groups if group.open_to(model)) - sure
+        doubt = f", and on {unsure:,} more the kernel cannot tell" * bool(unsure)
+        found.append(f"{model.title}: the kernel reports something open on {count(sure, 'host')}{doubt}.")
+    if census.suggestions:
+        covered = sum(each.stands_for for each in census.suggestions)
+        names = some([each.host for each in census.suggestions], len(census.suggestions))
+        found.append(
+            f"Worth measuring: {names}, with the CPU and mitigations of {covered:,} of {census.hosts:,} hosts."
+        )
+    elif census.groups:
+        found.append("No host here can be rebooted by a run. sidelab_matrix: per_process needs no reboot.")
+    reasons = defaultdict(list)
+    for host, reason in census.missing.items():
+        reasons[reason].append(host)
+    return found + [f"Not surveyed: {some(hosts)}: {reason.rstrip('.')}." for reason, hosts in reasons.items()]
+
+
+def _section(census: Census, most_groups: int | None) -> Section:
+    tables = [_groups(census, most_groups), _exposure(census), _suggested(census)]
+    return Section("survey", "Fleet survey", _sentences(census), [table for table in tables if table.cells], [], {})
+
+
+def _groups(census: Census, most: int | None) -> Table:
+    shown = census.groups[:most]
+    cells = [
+        [str(group.number), f"{len(group.hosts):,}", fleet.cpu_model(cpu), *rest, some(group.hosts, 2)]
+        for group in shown
+        for cpu, *rest in [_facts(group).values()]
+    ]
+    return Table(
+        "Like hosts",
+        ["Group", "Hosts", "CPU", "Machine", "SMT", "Kernel", "Microcode", "Names"],
+        cells,
+        [True, True, *[False] * 6],
+        [f"survey.md has all {len(census.groups):,} groups."] * (len(shown) < len(census.groups)),
+        prose=(2, 7),
+    )
+
+
+def _exposure(census: Census) -> Table:
+    hosts: Counter[Opening] = Counter()
+    groups = defaultdict(list)
+    for group in census.groups:
+        for opening in dict.fromkeys(group.likeness.openings):
+            hosts[opening] += len(group.hosts)
+            groups[opening].append(str(group.number))
+    cells = [
+        [opening.title, _attackers(opening), f"{number:,}", some(groups[opening], 8)]
+        for opening, number in hosts.most_common()
+    ]
+    return Table(
+        "Open, by the kernel's own report", ["Open", "To", "Hosts", "Groups"], cells, [False, False, True, False], []
+    )
+
+
+def _suggested(census: Census) -> Table:
+    cells = [
+        [each.host, f"{each.stands_for:,}", some([str(number) for number in each.groups], 8)]
+        for each in census.suggestions
+    ]
+    note = "One host for each CPU and set of running mitigations. Kernel, microcode and workload move the cost too."
+    return Table("Worth measuring", ["Host", "Hosts like it", "Groups"], cells, [False, True, False], [note])
+
+
+def _attackers(opening: Opening) -> str:
+    models = {"users": "untrusted_users", "guests": "untrusted_guests"}
+    return some([who for who, model in models.items() if threats.model(model).minds(opening)])
+
+
+def _facts(group: Group) -> dict[str, str]:
+    like, platform = group.likeness, group.likeness.platform
+    return {
+        "cpu": platform.cpu,
+        "machine": platform.machine,
+        "smt": _SMT[platform.smt],
+        "kernel": like.kernel,
+        "microcode": like.microcode,
+    }
+
+
+def _open(group: Group) -> dict[str, list[str]]:
+    return {
+        name: [each.title for each in group.open_to(model)] for name, model in threats.models().items() if model.vectors
+    }
+
+
+def _document(census: Census) -> dict[str, Any]:
+    groups = [
+        {"group": g.number, "hosts": g.hosts, **_facts(g), "statuses": dict(g.likeness.statuses), "open": _open(g)}
+        for g in census.groups
+    ]
+    return {
+        "format": FORMAT,
+        "taken": now(),
+        "groups": groups,
+        "worth_measuring": [asdict(each) for each in census.suggestions],
+        "missing": [{"host": host, "reason": reason} for host, reason in census.missing.items()],
+    }
+
+
+def _by_host(census: Census) -> pd.DataFrame:
+    rows = []
+    for group in census.groups:
+        shared = {"group": str(group.number), **_facts(group)}
+        shared |= {f"open_to_{name}": "; ".join(titles) for name, titles in _open(group).items()}
+        rows += [{"host": host, **shared, **dict(group.likeness.statuses)} for host in group.hosts]
+    rows += [{"host": host, "not_surveyed": reason} for host, reason in census.missing.items()]
+    return pd.DataFrame(rows)

@@ -1,0 +1,41 @@
+"""How near each host came to the precision that was asked of it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..analysis.precision import CAPPED, REACHED, SHORT
+from ..analysis.run import Analysis
+from ..model.text import count, some
+from . import notation
+
+MOST_NAMED = 20
+METHOD = (
+    "Where a precision was asked for, the spread of a host's first rounds set how many it took, "
+    "and its intervals use that spread (Stein's two-stage rule)."
+)
+
+
+def remarks(analysis: Analysis) -> dict[str, str]:
+    """By host."""
+    return {host["host"]: _remark(host) for host in analysis.precision.to_dict("records")}
+
+
+def _remark(host: dict[Any, Any]) -> str:
+    asked, widest = f"±{host['precision_pct']:g}%", host["widest_pct"]
+    if host["outcome"] == REACHED:
+        return f"It reached {asked} in {count(host['rounds'], 'round')}, chosen from its first {host['first_rounds']}."
+    got = f"its widest interval is ±{notation.fine_percent(widest)}%" if widest == widest else "it has no interval"
+    if host["outcome"] == CAPPED and host["rounds_needed"] > host["max_rounds"]:
+        return f"It hit the cap of {host['max_rounds']} rounds, where {asked} takes {host['rounds_needed']:,}: {got}."
+    return f"It did not reach {asked} in {count(host['rounds'], 'round')}: {got}."
+
+
+def cautions(analysis: Analysis) -> Iterator[str]:
+    hosts = analysis.precision
+    if capped := hosts.loc[hosts["outcome"] == CAPPED, "host"].tolist():
+        yield (
+            f"Hit the cap on rounds before the precision asked for: {some(capped, MOST_NAMED)}. The intervals hold, "
+            "but are wider. Quieten the host, or resume the run with a higher sidelab_max_rounds."
+        )
+    if short := hosts.loc[hosts["outcome"] == SHORT, "host"].tolist():
+        yield f"Short of the precision asked for, for want of trials or of steady ones: {some(short, MOST_NAMED)}."

@@ -1,0 +1,48 @@
+"""A made-up host that goes through the real plan, schedule, proof and run folder, with no boot."""
+
+import random
+
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions import second_stage
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence import recording
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import admission, planner
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
+
+from . import hosts
+from .reports import QUIET
+
+# What turns each mitigation off, and the seconds that it adds to 100.
+MITIGATIONS = {"meltdown": ("pti=off", 20), "spectre_v2": ("spectre_v2=off", 5)}
+LINES = {name: hosts.MITIGATED[name] for name in MITIGATIONS}
+SEED = 7
+
+
+def run(path, noise=0.002, lines=LINES, trials=None, **settings):
+    """Run or resume, for at most so many trials. Return the plan's printout and the configs that were booted."""
+    folder, survey = RunFolder(path).host("db1"), hosts.survey(hosts.state(lines=lines))
+    RunFolder(path).create(SEED)
+    parsed = hosts.settings(workloads=[{"name": "build", "command": "make"}], **settings)
+    parsed.validate()
+    planned = admission.admit(planner.make("db1", parsed, survey, SEED, None), parsed, survey, folder, SEED, False)
+    booted = []
+    for _ in range(2):
+        while len(booted) != trials and (trial := recording.begin(folder, planned["forgiven"])):
+            line, proven = recording.store(folder, trial, _boot(trial, lines, noise))
+            assert proven, line
+            booted.append(trial["config"]["name"])
+        if len(booted) != trials:
+            second_stage.extend(folder, SEED, parsed.baseline)
+    folder.set_status("stock")
+    return "\n".join(planned["printout"]["lines"]), booted
+
+
+def _boot(trial, lines, noise):
+    tokens = trial["config"]["cmdline"] or []
+    off = [name for name, (switch, _) in MITIGATIONS.items() if {switch, "mitigations=off"} & {*tokens}]
+    line = " ".join([*tokens, f"sidelab.trial={trial['token']}"])
+    state = hosts.state(line, lines | dict.fromkeys(off, "Vulnerable"), boot_id=trial["token"])
+    seconds = 100 + sum(cost for name, (_, cost) in MITIGATIONS.items() if name not in off)
+    seconds *= random.Random(str(trial["slot"])).lognormvariate(0, noise)
+    runs = [{"warmup": False, "seconds": seconds, "stdout": "", "stderr": ""}]
+    workloads = {"build": {"failure": None, "runs": runs, "noise_before": QUIET, "noise_after": QUIET}}
+    measured = {"before": state, "after": state, "settled": {"busy_cpus": 0}, "workloads": workloads}
+    return {"armed_in_boot": "earlier", "measured": measured}
