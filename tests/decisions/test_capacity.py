@@ -117,7 +117,7 @@ def test_a_workload_that_was_seen_to_leave_cpus_idle_is_not_counted(capsys, tmp_
     for source in (run, tmp_path / "out/samples.csv"):
         status, message = ask(capsys, "capacity", source, "--hosts", 100)
         assert status == 2
-        assert "it kept only 12% of the CPUs busy" in message
+        assert "only 12% of the CPUs were busy" in message
 
 
 def test_nor_is_one_that_does_so_by_design(capsys, tmp_path):

@@ -10,7 +10,7 @@ from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
 
 
 def test_a_new_kernel_shows_in_cost_and_in_state(capsys, tmp_path):
-    old = write_run(tmp_path / "old", [OFF, STOCK], names=["db1", "db2"])
+    old = write_run(tmp_path / "old", [STOCK, OFF], names=["db1", "db2"])
     lines = hosts.MITIGATED | {"gather_data_sampling": "Vulnerable: No microcode"}
     new = write_run(tmp_path / "new", [OFF, config("Stock", 110)], stock={"kernel": "6.12.0", "lines": lines})
     status, answer = ask(capsys, "compare", old, new)

@@ -3,6 +3,7 @@
 import fnmatch
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -150,7 +151,9 @@ def _needs(
         own = pooled.get(config, {})
         lacking = [name for name in mix if name not in own]
         factors, note = np.full(3, np.nan), f"no usable overhead for {some(lacking)}" if lacking else ""
-        if not mix:
+        if (part["idle"] != "").all():
+            note = "no workload keeps the CPUs busy. Measure one that does, such as kernel_compile or your own service"
+        elif not mix:
             note = "no workload that keeps the CPUs busy has an overhead in every config"
         elif config == first["baseline"] and not lacking:
             factors = np.ones(3)
@@ -186,10 +189,13 @@ def _opens(study: Study, machines: list[tuple[str, str]], config: str, baseline:
 
 
 def _notes(rows: pd.DataFrame, sizing: Sizing, mixed: bool) -> Iterator[str]:
+    left_out = defaultdict(list)
     for workload, own in rows.groupby("workload", sort=False):
         if len(left := own[own["idle"] != ""]):
             where = f" on {some(left['host'].unique().tolist())}" * (len(left) < len(own))
-            yield f"{workload} is left out{where}, as it leaves CPUs idle: {left['idle'].iloc[0]}."
+            left_out[left["idle"].iloc[0]].append(f"{workload}{where}")
+    for reason, workloads in left_out.items():
+        yield f"Left out for leaving CPUs idle: {some(workloads, 12)} ({reason})."
     used = rows[rows["idle"] == ""]
     if not mixed and used["workload"].nunique() > 1:
         yield "No mix was given, so the workloads have equal shares."

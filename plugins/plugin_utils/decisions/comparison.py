@@ -52,6 +52,7 @@ class Comparison:
 
 
 def compare(old: Study, new: Study) -> Comparison:
+    old = old.against(new.baselines)
     before, after = (each.analysis.rows.reset_index(names="row") for each in (old, new))
     notes = []
     hosts = [list({**dict.fromkeys(each.analysis.rows["host"]), **each.dataset.hosts}) for each in (old, new)]

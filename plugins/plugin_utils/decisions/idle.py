@@ -21,12 +21,12 @@ def reasons(rows: pd.DataFrame, dataset: Dataset) -> "pd.Series[str]":
     names = rows["workload"] + "/" + rows["metric"]
     one_cpu = [name for name, host in dataset.hosts.items() if host.survey and host.survey["state"]["online_cpus"] == 1]
     by_design = names.isin(list(filter(_BY_DESIGN.search, names.unique()))) & ~rows["host"].isin(one_cpu)
-    found = by_design.map({True: "it does one thing at a time", False: ""})
+    found = by_design.map({True: "one thing at a time, by design", False: ""})
     if "cpu_used_pct" not in dataset.samples:
         return found
     used = dataset.samples.groupby(["host", "workload", "config"], observed=True)["cpu_used_pct"].median()
     least = used.groupby(["host", "workload"], observed=True).min().rename("used").reset_index()
     keys = ["host", "workload"]
     share = rows[keys].merge(least.astype(dict.fromkeys(keys, str)), how="left")["used"].set_axis(rows.index)
-    low = share[share < BUSY_ENOUGH_PCT].map("it kept only {:.0f}% of the CPUs busy".format)
+    low = share[share < BUSY_ENOUGH_PCT].map("only {:.0f}% of the CPUs were busy".format)
     return found.mask(share < BUSY_ENOUGH_PCT, low)

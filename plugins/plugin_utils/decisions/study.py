@@ -56,11 +56,16 @@ class Study:
         stock = rows[(unchanged | named) & (rows["trials"] > 0)].drop_duplicates("host")
         return dict(zip(stock["host"], stock["config"], strict=True))
 
+    @cached_property
+    def baselines(self) -> dict[str, str]:
+        first = self.rows[self.rows["is_baseline"]].drop_duplicates("host")
+        return dict(zip(first["host"], first["config"], strict=True))
+
+    def against(self, baselines: Mapping[str, str]) -> "Study":
+        """The same with other baselines, on the hosts that have those configs."""
+        held = {*zip(self.rows["host"], self.rows["config"], strict=True)}
+        wanted = self.baselines | {host: config for host, config in baselines.items() if (host, config) in held}
+        return self if wanted == self.baselines else Study.of(self.dataset, None, self.analysis.negligible_pct, wanted)
+
     def from_stock(self) -> "Study":
-        """The same with each host's stock config as its baseline, where it has one."""
-        rows = self.analysis.rows
-        baselines = rows[rows["is_baseline"]].drop_duplicates("host")
-        current = dict(zip(baselines["host"], baselines["config"], strict=True))
-        if self.stock_configs.items() <= current.items():
-            return self
-        return Study.of(self.dataset, None, self.analysis.negligible_pct, current | self.stock_configs)
+        return self.against(self.stock_configs)

@@ -39,7 +39,7 @@ def compose(
     dataset: Dataset, baseline: str | None, negligible_pct: float, questions: Questions | None = None
 ) -> Content:
     study = Study.of(dataset, baseline, negligible_pct)
-    analysis, answers = study.analysis, ask(study, questions or Questions(), baseline)
+    analysis, answers = study.analysis, ask(study, questions or Questions())
     dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
     found = [*findings.of(dataset, analysis), *(each for section in answers.sections for each in section.findings)]
     found[:0] = [Finding("result", text) for text in attribution.findings(analysis)]

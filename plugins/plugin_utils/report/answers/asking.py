@@ -21,17 +21,15 @@ class Answers:
     gate: Gate | None
 
 
-def ask(study: Study, questions: Questions, baseline: str | None) -> Answers:
+def ask(study: Study, questions: Questions) -> Answers:
     judged = None if questions.budget_pct is None else gate.judge(study, questions.budget_pct, questions.threat_model)
     first = [of_gate.section(judged)] if judged else []
-    return Answers([*first, *_others(study, questions, baseline)], judged)
+    return Answers([*first, *_others(study, questions)], judged)
 
 
-def _others(study: Study, questions: Questions, baseline: str | None) -> Iterator[Section]:
+def _others(study: Study, questions: Questions) -> Iterator[Section]:
     if questions.since:
-        earlier = inputs.load([questions.since])
-        known = baseline and baseline.casefold() in earlier.samples["config"].cat.categories.str.casefold()
-        old = Study.of(earlier, baseline if known else None, study.analysis.negligible_pct)
+        old = Study.of(inputs.load([questions.since]), negligible_pct=study.analysis.negligible_pct)
         yield of_comparison.section(comparison.compare(old, study))
     if machines := choice.machines(study):
         yield of_exposure.section(machines, questions.threat_model)

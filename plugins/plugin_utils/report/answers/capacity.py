@@ -89,9 +89,7 @@ def _table(needs: list[Need], sizing: Sizing) -> Table:
     ]
     first = needs[0]
     mix = some([f"{name} {100 * share:.3g}%" for name, share in first.mix.items()], 12)
-    notes = [
-        f"Measured on {count(first.hosts_measured, 'host')}, with {mix if len(first.mix) > 1 else min(first.mix)}."
-    ]
+    notes = [f"Measured on {count(first.hosts_measured, 'host')}, with the mix {mix}."]
     for note in dict.fromkeys(need.note for need in needs if need.note):
         notes.append(f"{some([repr(need.config) for need in needs if need.note == note])}: {note}.")
     return table(f"{_label(first)}, {_counted_from(first)}", rows, _NUMBERS, ("What it opens",), *notes)

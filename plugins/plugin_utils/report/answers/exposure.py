@@ -49,6 +49,8 @@ def section(machines: list[Machine], model: ThreatModel) -> Section:
 def _label(group: list[Machine], everyone: list[Machine]) -> str:
     hosts = list(dict.fromkeys(machine.host for machine in group))
     kernels = {machine.kernel for machine in everyone if machine.host == hosts[0]}
+    if len(group) == len(everyone) > 4 and len(kernels) == 1:
+        return f"all {len(hosts):,} hosts"
     return some(hosts, 4) + f", kernel {group[0].kernel}" * (len(kernels) > 1)
 
 

@@ -1,7 +1,7 @@
 """The gate's verdict: for people, for programs, and as JUnit XML for CI."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from xml.etree import ElementTree
 
 from ...decisions.gate import EXIT_STATUS, FAIL, PASS, UNKNOWN, Case, Gate
@@ -15,15 +15,12 @@ _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
 def section(gate: Gate) -> Section:
+    hosts = defaultdict(list)
+    for case in gate.cases:
+        hosts[_WORDS[case.outcome], case.config, _subject(case), case.reason].append(_host(case))
     rows = [
-        {
-            "Outcome": _WORDS[case.outcome],
-            "Host": _host(case),
-            "Configuration": case.config,
-            "What": _subject(case),
-            "Why": case.reason,
-        }
-        for case in gate.cases
+        {"Outcome": outcome, "Host": some(names, 3), "Configuration": config, "What": subject, "Why": reason}
+        for (outcome, config, subject, reason), names in hosts.items()
     ]
     outcomes = Counter(case.outcome for case in gate.cases)
     tally = ", ".join(f"{outcomes[outcome]:,} {word.lower()}" for outcome, word in _WORDS.items())
@@ -40,7 +37,7 @@ def section(gate: Gate) -> Section:
         "gate",
         "The gate",
         [verdict(gate)],
-        [table(f"{count(len(rows), 'test')}{against}: {tally}", rows, (), ("Why",))],
+        [table(f"{count(len(gate.cases), 'test')}{against}: {tally}", rows, (), ("Why",))],
         gate.notes,
         data,
         [Finding({PASS: "result", FAIL: "alarm", UNKNOWN: "caution"}[gate.outcome], verdict(gate))],
@@ -55,7 +52,7 @@ def verdict(gate: Gate) -> str:
     where = ", ".join(filter(None, [_host(first), first.config and f"'{first.config}'", first.workload]))
     cause = ": ".join(filter(None, [where, first.reason.rstrip(".")]))
     opening = "The gate fails" if gate.outcome == FAIL else "The gate cannot tell"
-    return f"{opening}, with {budget}. {cause}" + f" (and {others:,} more)" * bool(others) + "."
+    return f"{opening}, with {budget}. {cause}." + f" {count(others, 'more test')} ended likewise." * bool(others)
 
 
 def junit(gate: Gate) -> bytes:
