@@ -11,6 +11,9 @@ guests:
         - {name: No PTI, cmdline: nopti}
         - {name: Stock}
         - {name: Auto, cmdline: mitigations=auto}
+    by_threat:
+      sidelab_matrix: threat_models
+      sidelab_rounds: 1
 fleet:
   children:
     guests:

@@ -14,11 +14,20 @@
     total: "{{ alone | selectattr('kind', '==', 'total') | first }}"
     by_hand: "{{ report['rows'] | selectattr('host', '==', 'by_hand') | items2dict('config', 'overhead_pct') }}"
     trials: "{{ report['rows'] | selectattr('host', '==', 'by_hand') | items2dict('config', 'trials') }}"
+    by_threat: "{{ report['rows'] | selectattr('host', '==', 'by_threat') | items2dict('config', 'value') }}"
   tasks:
-    - name: Check that every config was proven, and both guests came back
+    - name: Show the parts
+      ansible.builtin.debug:
+        msg:
+          alone: "{{ alone | selectattr('part') | items2dict('part', 'cost_pct') }}"
+          ladder: "{{ ladder | selectattr('part') | items2dict('part', 'cost_pct') }}"
+          by_hand: "{{ by_hand }}"
+          by_threat: "{{ by_threat }}"
+
+    - name: Check that every config was proven, and all guests came back
       ansible.builtin.assert:
         that:
-          - "report['hosts'] | items2dict('host', 'status') == {'by_preset': 'stock', 'by_hand': 'stock'}"
+          - report['hosts'] | map(attribute='status') == ['stock'] * 3
           - report['gaps'] == []
 
     - name: Check that it switched what this CPU has, and nothing that it lacks
@@ -50,3 +59,8 @@
         that:
           - trials['Stock'] == 3
           - trials['Auto'] == 2
+
+    - name: Check that only a model with untrusted users pays for PTI
+      ansible.builtin.assert:
+        that:
+          - by_threat['Untrusted users'] > 2 * by_threat['Untrusted guests']

@@ -44,10 +44,12 @@ def test_both_views_find_the_costs_and_add_up():
         assert found[view].drop("total").sum() == pytest.approx(found[view, "total"])
 
 
-def test_rates_and_another_baseline_give_the_same_costs():
+def test_rates_typed_labels_and_another_baseline_give_the_same_costs():
     times = measured()
     rates = times.assign(value=1 / times["value"], unit="ops/s", better="higher")
     expected = pytest.approx(costs(times)["cost_pct"].to_dict())
+    typed = times["parts_off"].str.replace("; ", ";").replace({"all": "ALL", "none": "None"})
+    assert costs(times.assign(parts_off=typed))["cost_pct"].to_dict() == expected
     assert costs(rates)["cost_pct"].to_dict() == expected
     assert costs(times, baseline="off: none")["cost_pct"].to_dict() == expected
 

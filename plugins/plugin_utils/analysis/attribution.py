@@ -31,7 +31,7 @@ def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> 
     if "parts_off" not in trials:
         return pd.DataFrame(columns=COLUMNS)
     labelled = trials[(trials["parts_off"] != "") & trials["round"].notna()]
-    labels = labelled.groupby("row")["parts_off"].first().astype(str)
+    labels = labelled.groupby("row")["parts_off"].first().astype(str).map(ladder.tidy)
     usable = rows.loc[labels.index].assign(label=labels)
     usable = usable[usable["primary"] & usable["difference"].notna()]
     # A row for each row of a table, and a column for each round.

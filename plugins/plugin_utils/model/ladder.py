@@ -10,6 +10,11 @@ def label(parts_off: Sequence[str]) -> str:
     return "; ".join(parts_off) or NONE
 
 
+def tidy(typed: str) -> str:
+    """One spelling for a label from a CSV."""
+    return typed.lower() if typed.lower() in (NONE, ALL) else label(parts_of(typed))
+
+
 def parts_of(parts_off: str) -> list[str]:
     names = (name.strip() for name in parts_off.split(";"))
     return [] if parts_off in (NONE, ALL) else list(dict.fromkeys(filter(None, names)))
