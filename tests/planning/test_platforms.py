@@ -187,7 +187,7 @@ def test_settings_are_shuffled_under_the_vendors_name_and_their_reboots_counted(
     plan = make([{"name": "Stock"}, NO_SMT], rounds=3)
     assert plan.configs[1].summary == "BIOS A14 LogicalProc=Disabled"
     assert (plan.configs[1].smt, plan.in_blocks) == (False, False)
-    assert "outlast a reset" in plan.notes[0]
+    assert "outlast a reset" in printout.describe(plan, plan.slots)["lines"][-1]
     first, second = sorted(plan.slots)[:2]
     assert printout.describe(plan, [second, first])["reboots"] == 5
     assert printout.describe(plan, [first, second])["reboots"] == 4

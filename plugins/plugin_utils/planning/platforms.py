@@ -1,6 +1,6 @@
 """Each config's kernel, microcode and BIOS on one host, or why the host cannot be given them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,7 +34,7 @@ def resolve(configs: Sequence[Config], settings: Settings, survey: Survey) -> tu
             raise HostRefusedError(f"config '{config.name}': {error}") from None
         resolved.append(config)
     _require_distinct_rows(resolved, survey["state"]["kernel"])
-    return resolved, [*dict.fromkeys(notes), *_lasting(resolved)]
+    return resolved, [*dict.fromkeys(notes)]
 
 
 def other_firmware(config: Config, survey: Survey) -> str | None:
@@ -52,8 +52,3 @@ def _require_distinct_rows(configs: Sequence[Config], stock: str) -> None:
     for name, (kernel, row) in kernels.placements(configs, stock).items():
         if (other := names.setdefault((kernel, row.casefold()), name)) != name:
             raise HostRefusedError(f"'{other}' and '{name}' are both '{row}' under its kernel {kernel}. Leave one out")
-
-
-def _lasting(configs: Sequence[Config]) -> Iterator[str]:
-    if any(config.sets_bios for config in configs):
-        yield "its BIOS changes outlast a reset, until the run's end or playbooks/restore.yml undoes them"

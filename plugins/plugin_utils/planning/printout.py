@@ -10,6 +10,8 @@ from ..runfolder import Slot
 from . import blocks
 from .plan import Plan
 
+LASTING = "its BIOS changes outlast a reset, until the run's end or playbooks/restore.yml undoes them"
+
 
 def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> dict[str, Any]:
     """One host's part. Hosts whose text is the same are printed together."""
@@ -32,6 +34,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         "workloads: " + ", ".join(f"{w.name} x {w.job.warmup + w.job.repeats}" for w in plan.workloads),
         *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
         *([f"installs, and leaves installed: {installing}"] if installing else []),
+        *([LASTING] if plan.sets_bios else []),
         *(f"note: {note}" for note in plan.notes),
     ]
     return {"lines": lines, "trials": trials, "reboots": reboots, "more": more}
