@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from ansible_collections.sidelab.fleet.plugins.module_utils.observe import noise
 from ansible_collections.sidelab.fleet.plugins.module_utils.runner import preparation, trial
 from ansible_collections.sidelab.fleet.plugins.module_utils.runner.workspace import Workspace
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import selection, shipping
@@ -31,7 +32,7 @@ def sidelab(command: str, scratch: Path) -> Timer:
     """A user's command as the modules `workspace` and `measure` prepare and run it."""
     context = selection.Context(scratch, str(scratch), WARMUP, REPEATS, timeout_s=3600)
     workloads = selection.parse([{"name": "timed", "command": command}], context)
-    request = {"jobs": [asdict(each.job) for each in workloads], "secrets": {}, "login_uid": None}
+    request: dict[str, object] = {"jobs": [asdict(each.job) for each in workloads], "secrets": {}, "login_uid": None}
     workspace = Workspace(str(scratch), "benchmark")
     workspace.open()
     shipping.pack(workloads, scratch / "files.tar")
@@ -59,7 +60,9 @@ def compare(what: str, command: str, within_pct: float | None) -> Iterator[Resul
     with tempfile.TemporaryDirectory() as scratch:
         timers: list[Timer] = [sidelab(command, Path(scratch)), partial(hyperfine, command, Path(scratch))]
         seconds = np.empty((len(timers), PAIRS))
+        busy = []
         for pair in range(PAIRS):
+            busy.append(noise.settle(0)["busy_cpus"])
             for side in shuffler.sample(range(len(timers)), len(timers)):
                 seconds[side, pair] = statistics.median(timers[side](pair))
     ours, theirs = np.log(seconds)
@@ -70,6 +73,7 @@ def compare(what: str, command: str, within_pct: float | None) -> Iterator[Resul
     yield Result(f"{what}: Sidelab against hyperfine", 100 * np.exp((ours - theirs).mean()), "%", *bounds)
     yield Result("  its 95% interval, from", 100 * np.exp(interval.low), "%")
     yield Result("  to", 100 * np.exp(interval.high), "%")
+    yield Result("  kept busy by other processes, between pairs", statistics.mean(busy), "CPUs")
 
 
 def run() -> Iterator[Result]:
