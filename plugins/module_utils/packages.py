@@ -60,7 +60,8 @@ def _install(family: str, wanted: list[str], offline: bool) -> None:
         )
     else:
         # The user's own files need no signature, as with apt and dnf.
-        before, after = ["--disable-repositories"] * offline, ["--allow-unsigned-rpm"] * offline
+        # zypper makes a repository of them, which --disable-repositories would shut out too.
+        before, after = ["--no-remote", "--no-refresh"] * offline, ["--allow-unsigned-rpm"] * offline
         problem = _attempt(["zypper", "--non-interactive", *before, "install", "--no-recommends", *after, *wanted])
     if problem:
         advice = "Add what is missing to" if offline else "On a host with no internet, use"

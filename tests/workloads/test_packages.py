@@ -50,7 +50,7 @@ def install(tmp_path, monkeypatch):
     [
         (["linuxmint", "ubuntu"], "apt-get --yes", "Dir::Etc::SourceList=/dev/null"),
         (["rocky", "rhel", "centos"], "dnf -y", "--disablerepo=*"),
-        (["opensuse-leap", "suse"], "zypper --non-interactive", "--disable-repositories"),
+        (["opensuse-leap", "suse"], "zypper --non-interactive", "--no-remote"),
     ],
 )
 def test_each_family_installs_by_name_or_from_files_alone(install, ids, tool, no_network):
