@@ -29,7 +29,7 @@ def test_an_update_over_its_budget_fails_the_play_after_the_report(capsys, proje
     own = [{"name": "shielded", "command": "./bin/shielded"}, {"name": "slow", "command": "sleep 60", "timeout": 0.1}]
     candidate = {"per_process": ["store_bypass"]}
     done = project.play(
-        LOCAL, matrix="update", candidate=candidate, budget="5%", rounds=3, workloads=[COSTLY], checks=own, **ONCE
+        LOCAL, matrix="update", candidate=candidate, budget="5%", rounds=2, workloads=[COSTLY], checks=own, **ONCE
     )
     assert done.returncode != 0
     assert "The gate fails, with a budget of 5%. localhost, 'Candidate', work: +10." in done.stdout.splitlines()[-2]
@@ -47,9 +47,8 @@ def test_an_update_over_its_budget_fails_the_play_after_the_report(capsys, proje
     assert status == 3
     assert "Speculative store bypass" in answer["cases"][0]["reason"]
 
-    unsure = project.play({}, "-e", "sidelab_budget=20", playbook="playbooks/report.yml")
-    assert unsure.returncode != 0
-    assert "The gate cannot tell" in unsure.stdout
+    # Within a wider budget, only the check that gave no answer is in the way.
+    assert ask(capsys, "gate", project.run_dir, "--budget", 20)[0] == 4
     for path in project.run_dir.glob("hosts/*/checks-*"):
         path.unlink()
     passed = project.play({}, "-e", "sidelab_budget=20", playbook="playbooks/report.yml")

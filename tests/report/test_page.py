@@ -61,7 +61,8 @@ def test_one_host_has_every_part_in_order(show, tmp_path):
             trial["failure"] = "it did not boot"
 
     page = show(write_run(tmp_path / "run", rounds=4, change=fail))
-    parts = ["Findings", "All machines", "Heat map", "Failed and missing trials", "Hosts", "Method"]
+    answers = ["What is left open", "How many more hosts"]
+    parts = ["Findings", "All machines", "Heat map", *answers, "Failed and missing trials", "Hosts", "Method"]
     assert page.locator("h2").all_inner_texts() == parts
     assert "'Stock' took 10.0% more time" in page.inner_text("#findings")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]

@@ -65,7 +65,7 @@ class HostExposure:
 
     def against_stock(self, own: Exposure) -> tuple[list[Opening], list[Opening]]:
         """What a config opens and closes. No check ran in the survey, so checks take no part."""
-        of_checks = {_check_title(check.name) for check in own.checks}
+        of_checks = {check_title(check.name) for check in own.checks}
         opens = [each for each in own.opens(self.stock) if each.vulnerability not in of_checks]
         return opens, own.closes(self.stock)
 
@@ -101,7 +101,7 @@ def _of_state(state: State, others: list[Any], check_names: list[str], runs: lis
     checks = tuple(_check(name, own.get(name)) for name in check_names)
     every_vector = threats.model(threats.STRICTEST).vectors
     of_checks = [
-        Opening(_check_title(check.name), "", every_vector, unsure=check.outcome == NOT_RUN)
+        Opening(check_title(check.name), "", every_vector, unsure=check.outcome == NOT_RUN)
         for check in checks
         if check.outcome != PASSED
     ]
@@ -123,7 +123,7 @@ def _per_process(state: State, protected: bool) -> tuple[Opening, ...]:
     )
 
 
-def _check_title(name: str) -> str:
+def check_title(name: str) -> str:
     return f"check '{name}'"
 
 

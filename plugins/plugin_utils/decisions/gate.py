@@ -13,7 +13,7 @@ from ..mitigations.threats import ThreatModel
 from ..model.errors import InputError
 from ..model.text import some
 from ..model.values import choices_hint
-from .exposure import NOT_RUN, Exposure, titles
+from .exposure import NOT_RUN, Exposure, check_title, titles
 from .study import Study
 
 # From the worst: one certain failure settles it, whatever else is unknown.
@@ -138,7 +138,9 @@ def _boot(record: HostRecord, config: str, baseline: str) -> tuple[str, str]:
 def _exposure(own: Exposure, base: Exposure, model: ThreatModel) -> tuple[str, str]:
     opens = [each for each in own.opens(base) if model.minds(each)]
     if sure := titles([each for each in opens if not each.unsure]):
-        return FAIL, f"it reopens {some(sure, 30)}"
+        checks = [check_title(check.name) for check in own.checks]
+        parts = {"reopens": [t for t in sure if t not in checks], "fails": [t for t in sure if t in checks]}
+        return FAIL, "it " + ", and ".join(f"{verb} {some(names, 30)}" for verb, names in parts.items() if names)
     if not_run := [check for check in own.checks if check.outcome == NOT_RUN]:
         return UNKNOWN, f"check '{not_run[0].name}' gave no answer: {not_run[0].detail}"
     if opens:

@@ -52,9 +52,10 @@ def judge(run: Mapping[str, Any], lines: Mapping[str, str | None], openings: Seq
     disagreements = []
     for name, verdicts in by_file.items():
         found = next((each for each in verdicts if each.vulnerable), verdicts[0])
-        known = [each for each in openings if each.vulnerability == name and not each.unsure]
+        own = [each for each in openings if each.vulnerability == name]
         # The checker forgives an open part, such as SMT, unless it is told to be paranoid.
-        if not known if found.vulnerable else any(not each.part for each in known):
+        agrees = any(not each.unsure for each in own) if found.vulnerable else all(each.part for each in own)
+        if not agrees:
             title = catalogue().vulnerability(name).title
             disagreements.append(Disagreement(title, lines.get(name), bool(found.vulnerable), found.reason))
     undecided = (name for name, raw in lines.items() if name not in by_file and raw != "Not affected")
