@@ -2,10 +2,10 @@
 guests:
   hosts:
     uefi: {loader: grub}
-    lvm: {loader: grub}
-    mirrored: {loader: grub}
     bls: {loader: grub}
     systemd-boot: {loader: systemd-boot}
+    lvm: {loader: grub}
+    mirrored: {loader: grub}
   vars:
     lab_flavour: "{{ inventory_hostname }}"
     ansible_python_interpreter: /usr/bin/python3
@@ -16,6 +16,7 @@ fleet:
     sidelab_run: lab
     sidelab_reboot_ok: true
     sidelab_rounds: 1
+    sidelab_settle: 0
     sidelab_workloads: [syscall]
     sidelab_matrix:
       - {name: Full, cmdline: "mitigations=auto,nosmt"}
