@@ -102,7 +102,9 @@ def test_postgres_runs_as_nobody_for_root_and_as_itself_for_a_user(project, box)
 @pytest.mark.slow
 def test_a_kernel_compiles_from_the_distributions_source_and_from_a_tarball(project, box):
     small = {"use": "kernel_compile", "size": "small"}
-    values, _ = measured(project, box, [{"name": "kernel", **small}])
+    # A volume: on some engines' overlays a build takes many times as long.
+    values, _ = measured(project, box, [{"name": "kernel", **small}], work_dir="/boot")
+    assert box.run("box", "find /boot -name 'sidelab*'") == b""
     assert values["kernel", "compile time"] > 5
     # The real tree was unpacked the same way, so one that only notes its builds will do.
     tree = write_tree(project.path / "linux-9.9", {"Makefile": NOTING_MAKEFILE, "scripts/config": "#!/bin/sh"})
