@@ -1,43 +1,28 @@
 """Write a run's report, print its tables, and only then fail if the run is not whole or the gate is shut."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..adapters.controller import Action, Result
 from ..plugin_utils.model.errors import InputError
-from ..plugin_utils.model.text import one_line, some
+from ..plugin_utils.model.text import one_line
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         # Imported here so that pandas is not in every worker that Ansible forks.
-        from ..plugin_utils.decisions import gate
-        from ..plugin_utils.report import writer
-        from ..plugin_utils.report.answers.gate import verdict
+        from ..plugin_utils.decisions.gate import EXIT_STATUS
+        from ..plugin_utils.report.conclusion import conclude
 
         run = self.settings.project / args["run_dir"] if args.get("run_dir") else self._named_or_latest()
         if self.check_mode:
             return {"skipped": True, "msg": f"check mode writes no report of {run}"}
-        questions, problems = self.settings.questions, []
-        request = writer.Request([run], run, self.settings.baseline, self.settings.negligible_pct, None, questions)
-        try:
-            written = writer.write(request)
-        except InputError as error:
-            # A question that these hosts cannot answer must not cost the run its report.
-            problems.append(f"{error}.")
-            written = writer.write(replace(request, questions=replace(questions, sizing=None, since=None)))
-        self.say(written.printout())
-        result: Result = {"changed": True, "report": str(written.path)}
-        ours = set(args.get("require_whole") or [])
-        if questions.budget_pct is not None:
-            # Other controllers may share the run, and each answers for its own hosts.
-            judged = gate.judge(written.content.study, questions.budget_pct, questions.threat_model, hosts=ours)
-            result["gate"] = {"outcome": judged.outcome, "exit_status": gate.EXIT_STATUS[judged.outcome]}
-            problems += [verdict(judged)] * (judged.outcome != gate.PASS)
-        if incomplete := [host for host in written.content.dataset.incomplete_hosts() if host in ours]:
-            problems.append(f"The run is not whole: see {some(incomplete)} in the report.")
-        return result | ({"failed": True, "msg": one_line(" ".join(problems))} if problems else {})
+        ended = conclude(run, self.settings, set(args.get("require_whole") or []))
+        self.say(ended.written.printout())
+        result: Result = {"changed": True, "report": str(ended.written.path)}
+        if ended.outcome:
+            result["gate"] = {"outcome": ended.outcome, "exit_status": EXIT_STATUS[ended.outcome]}
+        return result | ({"failed": True, "msg": one_line(" ".join(ended.problems))} if ended.problems else {})
 
     def _named_or_latest(self) -> Path:
         reports = self.settings.reports_dir

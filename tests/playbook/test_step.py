@@ -18,6 +18,7 @@ STEP = [Path(sys.executable).with_name("sidelab"), "step", "pc.yml", "--host", "
 def write_settings(folder, command):
     given = {"matrix": [{"name": "A"}, {"name": "B"}], "rounds": 1, "warmup": 0, "repeats": 1}
     given |= {"work_dir": str(folder / "work"), "workloads": [{"name": "mine", "command": command}]}
+    given["checks"] = [{"name": "in B", "command": 'test "$SIDELAB_CONFIG" = B'}]
     (folder / "pc.yml").write_text(json.dumps({f"sidelab_{name}": value for name, value in given.items()}))
 
 
@@ -41,6 +42,8 @@ def test_an_interrupted_step_goes_on_and_repeats_nothing(tmp_path):
     done = step(tmp_path)
     assert done.returncode == 0, done.stderr
     assert done.stdout.endswith("reports/steps/report.html\n")
+    checked = sorted(tmp_path.glob("reports/steps/hosts/pc/checks-*"))
+    assert [json.loads(path.read_text())["checks"][0]["status"] for path in checked] == [1, 0]
     assert (tmp_path / "runs").read_text() == "\n\n"
     assert list((tmp_path / "work").iterdir()) == []
 

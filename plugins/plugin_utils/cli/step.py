@@ -3,6 +3,7 @@
 import argparse
 import os
 import socket
+import sys
 from pathlib import Path
 
 from ...module_utils.errors import HostError
@@ -16,7 +17,7 @@ from ..stepping.machine import ThisMachine, sudo_uid
 from ..stepping.stepper import Stepper
 
 DEFAULT_RUN = "steps"
-NOT_WHOLE = 1
+FAILED = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stop", action="store_true", help="leave out the remaining trials, and put the machine back")
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     settings = settings_file.load(arguments.file, Path.cwd())
     with located("--host"):
         host = values.name(arguments.host or socket.gethostname())
@@ -42,8 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     stepper = Stepper(settings, folder, host, ThisMachine(settings, folder.key(host)), _say)
     made = [path for path in (settings.reports_dir, folder.path) if not path.exists()]
     try:
-        if stepper.step(arguments.stop) and not _report(folder, host, settings):
-            raise SystemExit(NOT_WHOLE)
+        return _report(folder, host, settings) if stepper.step(arguments.stop) else 0
     except (HostRefusedError, HostError) as error:
         raise InputError(f"{host}: {error}") from None
     finally:
@@ -54,14 +54,15 @@ def _say(text: str) -> None:
     print("\n".join(map(one_line, text.split("\n"))), flush=True)
 
 
-def _report(folder: RunFolder, host: str, settings: Settings) -> bool:
-    """Return whether nothing is missing."""
+def _report(folder: RunFolder, host: str, settings: Settings) -> int:
     # pandas takes a second to load, which the steps before the last need not wait for.
-    from ..report import writer
+    from ..report.conclusion import conclude
 
-    written = writer.write(writer.Request([folder.path], folder.path, settings.baseline, settings.negligible_pct))
-    print(written.printout())
-    return host not in written.content.dataset.incomplete_hosts()
+    ended = conclude(folder.path, settings, [host])
+    print(ended.written.printout())
+    for problem in ended.problems:
+        print(f"sidelab: {one_line(problem)}", file=sys.stderr)
+    return FAILED if ended.problems else 0
 
 
 def _give_to_user(paths: list[Path]) -> None:

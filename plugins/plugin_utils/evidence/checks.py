@@ -1,6 +1,6 @@
 """The raw output of a config's checks, in the run folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..model.config import Config
@@ -8,7 +8,21 @@ from ..planning.failures import failure_text
 from ..runfolder import HostFolder, Slot, read_trial
 
 Run = dict[str, Any]
+AskHost = Callable[[dict[str, Any]], Mapping[str, Any]]
 _FIELDS = ("name", "digest", "second_opinion", "status", "failure", "stdout")
+
+
+def run_if_due(folder: HostFolder, trial: Mapping[str, Any], wanted: Sequence[Run], ask_host: AskHost) -> str | None:
+    """After a trial has been stored. Return a line for the user if the checks could not run."""
+    slot, config = Slot(**trial["slot"]), trial["config"]
+    boot_id = due_in_boot(folder, slot, wanted) if wanted else None
+    if boot_id is None:
+        return None
+    result = ask_host(
+        {"checks": list(wanted), "config": config["name"], "per_process": config["per_process"], "boot_id": boot_id}
+    )
+    store(folder, slot, wanted, result)
+    return None if "checks" in result else f"{folder.name}: {config['name']}: no check ran: {failure_text(result)}"
 
 
 def due_in_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str | None:

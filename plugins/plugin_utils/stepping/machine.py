@@ -7,8 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ...module_utils import cmdline, early_microcode, packages, survey, tuning
+from ...module_utils import checks, cmdline, early_microcode, packages, survey, tuning
 from ...module_utils.bootloaders import one_shot, stock
+from ...module_utils.errors import HostError
 from ...module_utils.observe import machine, microcode, state
 from ...module_utils.runner import preparation, trial
 from ...module_utils.runner.workspace import Workspace
@@ -72,6 +73,12 @@ class ThisMachine:
         finally:
             if clock:
                 tuning.restore(False)
+
+    def check(self, request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return checks.run_all(request | {"parent": self._settings.work_dir, "login_uid": sudo_uid()})
+        except (HostError, OSError) as error:
+            return {"msg": str(error)}
 
     def restore(self) -> None:
         if one_shot.touched():

@@ -7,6 +7,7 @@ from typing import Any
 from ...module_utils.errors import HostError
 from ..decisions import second_stage
 from ..evidence import recording
+from ..evidence.checks import run_if_due
 from ..model.config import Config
 from ..model.errors import HostRefusedError, InputError
 from ..model.text import count
@@ -113,6 +114,9 @@ class Stepper:
         except (HostError, OSError) as error:
             outcome = {"failure": {"msg": str(error)}}
         self._say(recording.store(self._folder, trial, outcome)[0])
+        wanted = [check.for_host() for check in self._settings.checks]
+        if line := run_if_due(self._folder, trial, wanted, self._machine.check):
+            self._say(line)
 
     def _outcome(self, progress: Progress, trial: dict[str, Any]) -> dict[str, Any]:
         plan, config = self._plan, Config.from_stored(trial["config"])

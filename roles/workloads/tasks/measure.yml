@@ -1,10 +1,10 @@
 ---
 - name: measure | Set the governor and turbo
   sidelab.fleet.tuning:
-    governor: "{{ __workloads['tuning']['governor'] | default(omit) }}"
-    turbo: "{{ __workloads['tuning']['turbo'] | default(omit) }}"
+    governor: "{{ __workloads_provided['tuning']['governor'] | default(omit) }}"
+    turbo: "{{ __workloads_provided['tuning']['turbo'] | default(omit) }}"
   become: "{{ __workloads_needs_become }}"
-  when: __workloads['tuning'] | default(false) is truthy
+  when: __workloads_provided['tuning'] | default(false) is truthy
 
 - name: measure | Run each load that comes from another host
   ansible.builtin.include_tasks: load.yml

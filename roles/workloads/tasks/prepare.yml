@@ -5,9 +5,9 @@
 
 - name: prepare | Install the packages that are missing
   sidelab.fleet.packages:
-    names: "{{ __workloads['packages'] }}"
+    names: "{{ __workloads_provided['packages'] }}"
   become: "{{ __workloads_needs_become }}"
-  when: __workloads['packages'] is not none
+  when: __workloads_provided['packages'] is not none
 
 - name: prepare | Send the workloads' files, and prepare them
   sidelab.fleet.workspace:

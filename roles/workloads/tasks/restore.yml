@@ -3,7 +3,7 @@
   sidelab.fleet.tuning:
     state: absent
   become: "{{ __workloads_needs_become }}"
-  when: __workloads['tuning'] | default(false) is truthy
+  when: __workloads_provided['tuning'] | default(false) is truthy
 
 - name: restore | Remove the workloads' files
   sidelab.fleet.workspace:
