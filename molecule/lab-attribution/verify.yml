@@ -33,9 +33,10 @@
     - name: Check that it switched what this CPU has, and nothing that it lacks
       ansible.builtin.assert:
         that:
-          - switched | sort == ['mds=off', 'mitigations=off', 'nospectre_v1', 'pti=off', 'spectre_v2=off']
+          - switched | sort == wanted
           - lacking is superset(['tsx_async_abort', 'retbleed', 'gather_data_sampling', 'spec_rstack_overflow'])
       vars:
+        wanted: [indirect_target_selection=off, mds=off, mitigations=off, nospectre_v1, pti=off, spectre_v2=off]
         switched: "{{ plan['configs'] | map(attribute='cmdline') | select | flatten | unique }}"
         lines: "{{ survey['state']['vulnerabilities'] | dict2items }}"
         lacking: "{{ lines | selectattr('value', '==', 'Not affected') | map(attribute='key') }}"
