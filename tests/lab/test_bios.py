@@ -10,12 +10,12 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware import bmc
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.session import Session
 from support import guests
+from support.guests import QUICK
 
 from lab import ssh
 from lab.bmc import resources
 
 pytestmark = pytest.mark.slow
-QUICK = {"reboot_ok": True, "rounds": 1, "workloads": ["syscall"], "settle": 0}
 
 
 def test_three_versions_with_a_rollback_and_a_reset_end_in_stock_and_show_no_password(project):
@@ -73,7 +73,7 @@ def test_a_run_killed_after_a_bios_change_is_put_right_by_restore(project):
         assert guest.run("nproc; grep -c sidelab /proc/cmdline", check=False).stdout == "1\n0\n"
 
         for _ in range(2):
-            done = project.play(guest.hosts, playbook="playbooks/restore.yml", bmc=guest.bmc, reboot_ok=True)
+            done = project.play(guest.hosts, playbook="playbooks/restore.yml", bmc=guest.bmc, **QUICK)
             assert done.returncode == 0, done.stdout
         assert guest.fingerprint() == before
         assert guest.firmware.flashed == ["A15", "A14"]

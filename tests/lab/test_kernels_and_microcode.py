@@ -4,9 +4,9 @@ import json
 
 import pytest
 from support import guests, microcode
+from support.guests import QUICK
 
 pytestmark = pytest.mark.slow
-QUICK = {"reboot_ok": True, "rounds": 1, "workloads": ["syscall"], "settle": 0}
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from lab import site, ssh
 from lab.bmc.firmware import Chip
 
+from .boxes import Boxes
 from .project import CHECKOUT
 
 NAME = "guest"
+QUICK = {"reboot_ok": True, "rounds": 1, "workloads": ["syscall"], "settle": 0, "work_dir": None}
 
 
 class Guest:
@@ -19,8 +21,7 @@ class Guest:
         self.chip = Chip(NAME, self.folder)
         self.bmc = json.loads((self.folder / f"{NAME}.bmc.json").read_text())
         self.images = json.loads((self.folder / "bios-images.json").read_text())
-        reach = {"ansible_ssh_common_args": f"-F {config}", "ansible_python_interpreter": "/usr/bin/python3"}
-        self.hosts = {NAME: {**reach, "ansible_ssh_timeout": 60}}
+        self.hosts = Boxes(config).host(NAME, ansible_python_interpreter="/usr/bin/python3", ansible_ssh_timeout=60)
 
     def run(self, command, data=b"", check=True):
         words = ["ssh", "-F", self.config, "-o", "ServerAliveInterval=30", NAME, command]
