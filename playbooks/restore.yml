@@ -14,25 +14,15 @@
           ansible.builtin.import_role:
             name: sidelab.fleet.survey
       rescue:
-        - name: Keep why it failed
-          ansible.builtin.set_fact:
-            __restore_unseen: "{{ ansible_failed_result }}"
-
         # A BIOS setting may be why it does not boot.
         - name: Have its BMC put the settings back all the same
           ansible.builtin.import_role:
             name: sidelab.fleet.bios
             tasks_from: restore
 
-        - name: Survey it again, if that has brought it back
-          ansible.builtin.include_role:
+        - name: Survey it again, or give up
+          ansible.builtin.import_role:
             name: sidelab.fleet.survey
-          when: bios_result is changed
-
-        - name: Give up on the host
-          ansible.builtin.fail:
-            msg: "{{ __restore_unseen['msg'] }}"
-          when: bios_result is not changed
 
     - name: Undo it
       ansible.builtin.import_role:

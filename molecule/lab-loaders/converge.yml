@@ -13,7 +13,7 @@
         before: "{{ fingerprint['stdout'] | trim }}"
 
     - name: Try the role alone
-      ansible.builtin.import_tasks: early_initrd.yml
+      ansible.builtin.import_tasks: tasks/early_initrd.yml
 
     - name: Run the matrix, which must end in failure for its gaps # noqa: run-once[task]
       ansible.builtin.command: "{{ run_playbook }} {{ project }}/run-matrix.yml --limit {{ ansible_play_batch | join(',') }}"
