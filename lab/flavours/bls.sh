@@ -27,7 +27,7 @@ install_loader() {
 			grub_arg --unrestricted
 		END
     done
-    # The older kernel, so that the default is not simply the first entry.
+    # The older kernel, so that the default is not the first entry. By title: this GRUB has other ids than Red Hat's.
     image=$(echo /boot/vmlinuz-6.1.*)
-    grub2-editenv /boot/grub2/grubenv set "saved_entry=$(cat /etc/machine-id)-${image#*-}" "kernelopts=$options"
+    grub2-editenv /boot/grub2/grubenv set "saved_entry=Lab (${image#*-})" "kernelopts=$options"
 }
