@@ -7,7 +7,7 @@ export ANSIBLE_CONFIG := $(CURDIR)/ansible.cfg
 unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 
-.PHONY: run lab test test-all bench setup dev lint lock
+.PHONY: run lab test test-all bench setup dev lint containers lock
 
 run: setup  ## The main job on this machine
 	@ansible-playbook run-matrix.yml
@@ -16,10 +16,14 @@ lab: setup  ## The main job on two emulated guests, with real reboots
 	@scripts/install-packages lab
 	@.venv/bin/python -m lab demo
 
-test: dev lint  ## What CI runs
+# The linters and the containers each keep one core busy; pytest and the lab each keep two.
+test: dev  ## What CI runs
+	@$(MAKE) --jobs 2 --output-sync=target lint containers
 	pytest --numprocesses 2 --dist loadfile -m "not slow"
-	molecule test --scenario-name containers
 	molecule test --scenario-name lab
+
+containers: dev
+	molecule test --scenario-name containers </dev/null
 
 test-all: test  ## That and every slow scenario
 	@scripts/install-packages test-all
@@ -41,7 +45,7 @@ lint: dev
 	ruff format --check .
 	mypy
 	lint-imports
-	ansible-lint
+	ansible-lint </dev/null
 	git grep -lE '^#!/bin/(ba)?sh' -- ':!*.py' ':!*.yml' ':!*.md' | xargs shellcheck
 
 lock: setup  ## Pin the newest versions that pyproject.toml allows

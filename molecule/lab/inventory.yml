@@ -30,4 +30,5 @@ fleet:
   vars:
     sidelab_run: lab
     sidelab_reboot_ok: true
+    sidelab_settle: 10s
     sidelab_workloads: [syscall]

@@ -1,5 +1,6 @@
 """sidelab_precision under real Ansible, on this machine."""
 
+import pytest
 from support.project import LOCAL
 
 MATRIX = [{"name": "A"}, {"name": "B"}]
@@ -12,6 +13,7 @@ NOISY = {
 }
 
 
+@pytest.mark.slow
 def test_a_noisy_host_goes_on_to_the_cap_and_is_named(project):
     done = project.play(LOCAL, "-e", "sidelab_precision=0,1%", matrix=MATRIX, rounds=3, max_rounds=4, workloads=[NOISY])
     assert done.returncode == 0, done.stdout
