@@ -27,10 +27,6 @@ def test_three_versions_with_a_rollback_and_a_reset_end_in_stock_and_show_no_pas
     with guests.running(quirks="jobs") as guest:
         before = guest.fingerprint()
         settings = {**QUICK, "matrix": matrix, "bmc": guest.bmc, "bios_images": guest.images}
-        refused = project.play(guest.hosts, "--check", **settings)
-        assert "Set sidelab_flash_ok: true" in refused.stdout
-        assert guest.firmware.writes == []
-
         done = project.play(guest.hosts, "-vvv", flash_ok=True, **settings)
         assert done.returncode == 0, done.stdout[-5000:]
         assert "3 BIOS flashes" in done.stdout

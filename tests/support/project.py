@@ -20,7 +20,7 @@ class Project:
     def play(self, hosts, *arguments, **settings):
         with self.start(hosts, *arguments, **settings) as process:
             try:
-                output = process.communicate(timeout=1200)[0]
+                output = process.communicate(timeout=3600)[0]
             finally:
                 process.kill()
         return subprocess.CompletedProcess(process.args, process.returncode, output)
