@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -29,37 +31,44 @@ SETTINGS = {
 Variables = Mapping[str, object]
 
 
+@dataclass(frozen=True)
+class Figures:
+    ping_s: float
+    trial_s: float
+    host_s: float
+    peak_mib: float
+
+
 def run() -> Iterator[Result]:
     names = [f"host{number:03}" for number in range(max(SIZES))]
     with site.running(f"bench-{os.getpid()}", racked=names) as config:
         reach = {"ansible_ssh_common_args": f"-F {config}", "ansible_python_interpreter": "/usr/bin/python3"}
-        trial_s: dict[int, list[float]] = {size: [] for size in SIZES}
-        for size in reversed(SIZES):
-            yield from _of_a_fleet(names[:size], reach, trial_s[size])
-        few, many = trial_s.values()
-        yield Result("CPU per trial, 200 hosts / 20: medians", median(many) / median(few), "x", at_most=1.5)
-        yield Result("The same, of the first runs alone", many[0] / few[0], "x", at_most=1.5)
+        runs: dict[int, list[Figures]] = {size: [] for size in SIZES}
+        # The sizes take turns, so that a machine which drifts treats both alike.
+        for number, size in product(range(1, RUNS + 1), SIZES):
+            runs[size].append(figures := _of_a_run(names[:size], reach))
+            yield Result(f"{size} hosts, run {number}: CPU per ping task", 1000 * figures.ping_s, "ms")
+            yield Result(f"{size} hosts, run {number}: CPU per trial", 1000 * figures.trial_s, "ms")
+        for size, three in runs.items():
+            yield Result(f"{size} hosts: CPU per host, besides its trials", median(run.host_s for run in three), "s")
+            yield Result(f"{size} hosts: peak memory", max(run.peak_mib for run in three), "MiB")
+            ratio = median(run.trial_s / run.ping_s for run in three)
+            yield Result(f"{size} hosts: trial / ping, median", ratio, "x", at_most=20)
+        few_s, many_s = (median(run.trial_s for run in three) for three in runs.values())
+        yield Result("CPU per trial, 200 hosts / 20: medians", many_s / few_s, "x", at_most=1.5)
         short_s, long_s = (_seconds_for(trials, names[0], reach) for trials in (10, 100))
         yield Result("100 trials on one host / 10 trials, in time", long_s / short_s, "x", at_most=12)
 
 
-def _of_a_fleet(names: list[str], reach: Variables, trial_s: list[float]) -> Iterator[Result]:
-    """The first run takes every host through its turn. The others resume it, with more rounds for the last hosts."""
-    size, last, ping_s = len(names), names[-FORKS:], []
+def _of_a_run(names: list[str], reach: Variables) -> Figures:
+    """A new run, which takes every host through its turn. Trials are costed at its end, where they are dearest."""
+    last, ping_s = names[-FORKS:], _ping_s(names, reach)
+    hosts = {name: {"sidelab_rounds": LAST_TRIALS} if name in last else None for name in names}
     with TemporaryDirectory() as scratch:
-        for number in range(1, RUNS + 1):
-            ping_s.append(_ping_s(names, reach))
-            hosts = {name: {"sidelab_rounds": number * LAST_TRIALS} if name in last else None for name in names}
-            cost = play(Path(scratch), CHECKOUT / "run-matrix.yml", hosts, {**SETTINGS, **reach}, FORKS)
-            trial_s.append(_per_trial(cost, Path(scratch, "reports/bench/hosts"), last))
-            yield Result(f"{size} hosts, run {number}: CPU per ping task", 1000 * ping_s[-1], "ms")
-            yield Result(f"{size} hosts, run {number}: CPU per trial", 1000 * trial_s[-1], "ms")
-            if number == 1:
-                besides_s = cost.cpu_s - trial_s[0] * (size - FORKS + FORKS * LAST_TRIALS)
-                yield Result(f"{size} hosts: CPU per host, besides its trials", besides_s / size, "s")
-                yield Result(f"{size} hosts: peak memory", cost.peak_mib, "MiB")
-    ratio = median(trial / ping for trial, ping in zip(trial_s, ping_s, strict=True))
-    yield Result(f"{size} hosts: trial / ping, median", ratio, "x", at_most=20)
+        cost = play(Path(scratch), CHECKOUT / "run-matrix.yml", hosts, {**SETTINGS, **reach}, FORKS)
+        trial_s = _per_trial(cost, Path(scratch, "reports/bench/hosts"), last)
+    besides_s = cost.cpu_s - trial_s * (len(names) - FORKS + FORKS * LAST_TRIALS)
+    return Figures(ping_s, trial_s, besides_s / len(names), cost.peak_mib)
 
 
 def _per_trial(cost: Cost, hosts: Path, last: list[str]) -> float:

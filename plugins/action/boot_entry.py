@@ -13,6 +13,8 @@ from ..plugin_utils.model.errors import HostRefusedError, InputError, located
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
         typed, chosen = args.pop("cmdline", None), args.pop("windows", None)
+        prepared = args.pop("microcode", None) or {}
+        args |= {name: prepared[name] for name in ("early_initrd", "add", "remove") if prepared.get(name)}
         if chosen is not None:
             if not self.on_windows:
                 raise HostRefusedError("Linux has no windows axis. Use the role kernel_cmdline")

@@ -4,24 +4,20 @@
   when: plan_result['sets_bios'] or __trials_trial['config']['microcode'] is not none
 
 - name: boot | Arm the trial's entry
-  ansible.builtin.import_role:
-    name: sidelab.fleet.kernel_cmdline
-    rolespec_validate: false
-    public: false
-  vars:
-    kernel_cmdline_options: "{{ __trials_trial['config']['cmdline'] }}"
-    kernel_cmdline_kernel: "{{ __trials_trial['config']['kernel'] }}"
-    kernel_cmdline_microcode: "{{ microcode_result if __trials_trial['config']['microcode'] else {} }}"
-    kernel_cmdline_windows: "{{ __trials_trial['config']['windows'] }}"
-    kernel_cmdline_trial: "{{ __trials_trial['token'] }}"
+  sidelab.fleet.boot_entry:
+    cmdline: "{{ __trials_trial['config']['cmdline'] }}"
+    kernel: "{{ __trials_trial['config']['kernel'] }}"
+    microcode: "{{ microcode_result if __trials_trial['config']['microcode'] else none }}"
+    windows: "{{ __trials_trial['config']['windows'] }}"
+    trial: "{{ __trials_trial['token'] }}"
+  become: "{{ survey_login['needs_become'] }}"
+  register: __trials_armed
 
 - name: boot | Reboot
-  ansible.builtin.import_role:
-    name: sidelab.fleet.reboot
-    rolespec_validate: false
-    public: false
-  vars:
-    reboot_from_boot: "{{ kernel_cmdline_result['boot_id'] }}"
+  sidelab.fleet.reboot:
+    from_boot: "{{ __trials_armed['boot_id'] }}"
+  become: "{{ survey_login['needs_become'] }}"
+  register: __trials_booted
 
 - name: boot | Look at the boot before its workloads
   ansible.builtin.include_tasks: look.yml

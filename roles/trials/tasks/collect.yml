@@ -5,7 +5,7 @@
     workloads: "{{ plan_result['workloads'] }}"
     trial: "{{ __trials_trial['token'] }}"
     collect_only: true
-  become: "{{ (plan_result['provisions']['as_root'] and survey_login['needs_become']) or omit }}"
+  become: "{{ __trials_elevated or omit }}"
   register: __trials_collected
   # A trial that did not get to its end is run again, and counts against nothing.
   failed_when: __trials_collected['lost'] | default(false)

@@ -9,15 +9,12 @@
 
 # Every trial is proven from what its runner observes. This spares the workloads of a config that never works.
 - name: look | Prove a new config before spending time on it
-  ansible.builtin.import_role:
-    name: sidelab.fleet.proof
-    rolespec_validate: false
-    public: false
-  vars:
-    proof_config: "{{ __trials_trial['config'] }}"
-    proof_planned: true
-    proof_bios: "{{ bios_reading['reading'] if plan_result['sets_bios'] else none }}"
-    proof_trial: "{{ __trials_trial['token'] }}"
-    proof_previous_boot_id: "{{ kernel_cmdline_result['boot_id'] }}"
-    proof_stock: "{{ plan_result['stock'] }}"
+  sidelab.fleet.prove:
+    config: "{{ __trials_trial['config'] }}"
+    planned: true
+    bios: "{{ bios_reading['reading'] if plan_result['sets_bios'] else none }}"
+    trial: "{{ __trials_trial['token'] }}"
+    previous_boot_id: "{{ __trials_armed['boot_id'] }}"
+    stock: "{{ plan_result['stock'] }}"
+  become: "{{ (__trials_trial['config']['microcode'] is not none and survey_login['needs_become']) or omit }}"
   when: __trials_trial['untried']

@@ -1,29 +1,42 @@
 ---
+# A trial calls the actions of the roles kernel_cmdline, reboot, proof and workloads itself. Ansible keeps every role
+# that it loads and walks them all for each task, so a role in here would make each trial dearer than the last.
 - name: trial | Run the trial
   block:
     - name: trial | Boot into the config
       ansible.builtin.import_tasks: boot.yml
       when: __trials_trial['reboots']
 
-    - name: trial | Run the workloads
-      ansible.builtin.import_role:
+    - name: trial | Set the clock, and run the loads that come from other hosts
+      ansible.builtin.include_role:
         name: sidelab.fleet.workloads
-        tasks_from: measure
-        rolespec_validate: false
-        public: false
+        tasks_from: surround
       vars:
         workloads_run: "{{ __sidelab_run['key'] }}"
         workloads_provisions: "{{ plan_result['provisions'] }}"
         workloads_trial: "{{ __trials_trial['token'] }}"
         workloads_per_process: "{{ __trials_trial['config']['per_process'] }}"
         workloads_after_boot: "{{ __trials_trial['reboots'] }}"
-        workloads_boot_id: "{{ reboot_result['boot_id'] if __trials_trial['reboots'] else none }}"
+      when: plan_result['provisions']['tuning'] is truthy or plan_result['provisions']['loads'] is truthy
+
+    - name: trial | Run the workloads
+      sidelab.fleet.measure:
+        run: "{{ __sidelab_run['key'] }}"
+        workloads: "{{ plan_result['provisions']['workloads'] }}"
+        trial: "{{ __trials_trial['token'] }}"
+        per_process: "{{ __trials_trial['config']['per_process'] }}"
+        after_boot: "{{ __trials_trial['reboots'] }}"
+        boot_id: "{{ __trials_booted['boot_id'] | default(omit) }}"
+        login_uid: "{{ survey_login['uid'] if __trials_elevated else omit }}"
+        loads: "{{ workloads_generated | default(omit) }}"
+      become: "{{ __trials_elevated or omit }}"
+      register: __trials_measured
 
     - name: trial | Prove and store the trial
       sidelab.fleet.store_trial:
         trial: "{{ __trials_trial }}"
-        armed_in_boot: "{{ kernel_cmdline_result['boot_id'] | default(omit) }}"
-        measured: "{{ workloads_result['measured'] }}"
+        armed_in_boot: "{{ __trials_armed['boot_id'] | default(omit) }}"
+        measured: "{{ __trials_measured['measured'] }}"
   rescue:
     - name: trial | Store the failure
       sidelab.fleet.store_trial:

@@ -23,9 +23,11 @@
 
     # As a role, which a step can end.
     - name: turn | Take the steps
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: sidelab.fleet.trials
         tasks_from: steps
+        rolespec_validate: false
+        public: false
       vars:
         __trials_steps: "{{ plan_result['steps'] }}"
 

@@ -26,6 +26,6 @@
 
 - name: load | Keep its result
   ansible.builtin.set_fact:
-    __workloads_generated: >-
-      {{ __workloads_generated | default({})
+    workloads_generated: >-
+      {{ workloads_generated | default({})
          | combine({__workloads_loads[__workloads_turn]['name']: __workloads_load_result}) }}

@@ -12,6 +12,6 @@
     after_boot: "{{ workloads_after_boot }}"
     boot_id: "{{ workloads_boot_id }}"
     login_uid: "{{ survey_login['uid'] if __workloads_elevated else omit }}"
-    loads: "{{ __workloads_generated if __workloads_loads else omit }}"
+    loads: "{{ workloads_generated if __workloads_loads else omit }}"
   become: "{{ __workloads_elevated or omit }}"
   register: workloads_result
