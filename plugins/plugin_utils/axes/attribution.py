@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from ...module_utils import cmdline
@@ -10,14 +11,14 @@ from ..mitigations import options, parts
 from ..mitigations.catalogue import catalogue
 from ..mitigations.parts import FOLLOW_KVM, Part
 from ..mitigations.status import MITIGATED, PARTIAL, Reading, read_all
-from ..model import ladder, systems
+from ..model import systems
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.text import some
-from . import windows_attribution
+from . import rungs, windows_attribution
 from .written import Written
 
-NO_MITIGATIONS, STOCK = Config("No mitigations", ["mitigations=off"]), Config("Stock")
+NO_MITIGATIONS, STOCK = Config(rungs.NO_MITIGATIONS, ["mitigations=off"]), Config("Stock")
 SMT_OFF = Part("SMT off", [], [])
 
 
@@ -52,16 +53,8 @@ def write(state: Mapping[str, Any]) -> Written:
             "its kernel runs no mitigation that an option can turn off, so there is nothing to attribute. "
             "sidelab_matrix: on_off measures whatever mitigations=off still changes"
         )
-    # Rung n has the first n parts on. The rung below the top is also the last part off alone.
-    rungs = [(f"+ {part.name}", whole.parts[at:]) for at, part in enumerate(whole.parts[:-1], 1)]
-    alone = [(f"Without {part.name}", [part]) for part in whole.parts[:-1]]
-    steps = [("Every part off", whole.parts), *rungs, (whole.config.name, []), *alone]
-    configs = [_without(name, off, whole) if off else whole.config for name, off in steps]
-    return Written(
-        [NO_MITIGATIONS, *configs],
-        list(_notes(whole, readings, state["arch"])),
-        {NO_MITIGATIONS.name: ladder.ALL} | {name: ladder.label([part.name for part in off]) for name, off in steps},
-    )
+    names, notes = [part.name for part in whole.parts], list(_notes(whole, readings, state["arch"]))
+    return rungs.write(NO_MITIGATIONS, names, whole.config, partial(_without, whole), notes)
 
 
 def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> _Whole:
@@ -94,7 +87,8 @@ def _holds(token: str, readings: dict[str, Reading]) -> bool:
     return not any(readings[name].running for name in effect.stops if name in readings)
 
 
-def _without(name: str, off: Sequence[Part], whole: _Whole) -> Config:
+def _without(whole: _Whole, name: str, parts_off: Sequence[str]) -> Config:
+    off = [part for part in whole.parts if part.name in parts_off]
     members = {member for part in off for member in part.members}
     switches = [switch for part in off for switch in part.switches]
     replaced = {cmdline.name_of(switch) for switch in switches}

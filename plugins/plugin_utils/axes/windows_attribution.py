@@ -1,15 +1,16 @@
 """The `attribution` preset on Windows, whose registry has fewer parts to offer than Linux's command line."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..mitigations.catalogue import catalogue
 from ..mitigations.status import MITIGATED, PARTIAL, Reading, read_all
 from ..mitigations.windows import seen, switches
-from ..model import ladder
 from ..model.config import Config, Switches
 from ..model.errors import HostRefusedError
 from ..model.text import some
+from . import rungs
 from .written import Written
 
 ALL_OFF: Switches = {"spectre_v2": False, "meltdown": False, "gds": False}
@@ -29,21 +30,14 @@ def write(state: Mapping[str, Any]) -> Written:
     whole, parts, top = _whole(state, readings)
     if not parts:
         raise HostRefusedError("Windows runs no mitigation here that a switch can turn off, so none can be attributed")
-    rungs = [(f"+ {part}", parts[at:]) for at, part in enumerate(parts[:-1], 1)]
-    alone = [(f"Without {part}", [part]) for part in parts[:-1]]
-    steps = [("Every part off", parts), *rungs, (top.name, []), *alone]
-    configs = [_without(name, off, whole, parts) if off else top for name, off in steps]
-    notes = ["it boots with its mitigations off, so the parts are those of Microsoft's override 0"] * (
-        top.name != "Stock"
-    )
+    notes = []
+    if top.windows is not None:
+        notes.append("it boots with its mitigations off, so the parts are those of Microsoft's override 0")
     if shared := [name for name in _WITHOUT_A_SWITCH if name in readings and readings[name].running]:
         titles = some([catalogue().vulnerability(name).title for name in shared])
         notes.append(f"Windows has no switch for {titles} alone, so that cost is in the part that takes it along")
-    return Written(
-        [Config("No mitigations", windows=ALL_OFF), *configs],
-        notes,
-        {"No mitigations": ladder.ALL} | {name: ladder.label(off) for name, off in steps},
-    )
+    bottom = Config(rungs.NO_MITIGATIONS, windows=ALL_OFF)
+    return rungs.write(bottom, parts, top, partial(_without, whole, parts), notes)
 
 
 def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
@@ -90,7 +84,7 @@ def _is_dormant(reading: Reading | None) -> bool:
     return reading is not None and "not active" in (reading.raw or "")
 
 
-def _without(name: str, off: Sequence[str], whole: Switches, parts: Sequence[str]) -> Config:
+def _without(whole: Switches, parts: Sequence[str], name: str, off: Sequence[str]) -> Config:
     chosen = dict(whole)
     for part in off:
         own, *followers = _PARTS[part]
