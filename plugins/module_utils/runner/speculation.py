@@ -10,6 +10,9 @@ from ..errors import HostError
 PR_SET_SPECULATION_CTRL = 53
 PR_SPEC_DISABLE = 4
 CONTROLS = {"store_bypass": 0, "indirect_branch": 1}
+# What /proc/PID/status says of a process that has a control and has not used it, or has.
+UNRESTRICTED = {"store_bypass": "thread vulnerable", "indirect_branch": "conditional enabled"}
+RESTRICTED = {"store_bypass": "thread mitigated", "indirect_branch": "conditional disabled"}
 
 
 def restrict(control: str) -> None:

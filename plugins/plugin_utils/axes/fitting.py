@@ -1,25 +1,20 @@
 """Fit a matrix to one host, from its survey."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils import cmdline
-from ..mitigations import options
+from ...module_utils.runner.speculation import UNRESTRICTED
 from ..mitigations.catalogue import catalogue
-from ..mitigations.status import NOT_AFFECTED, Reading, read_all
-from ..mitigations.windows import seen, switches
+from ..mitigations.status import UNKNOWN, Reading, read_all
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.text import some
 from ..model.values import choices_hint
-from . import kernels
+from . import forecasts, kernels
 from .row import Row
 
-# What /proc/PID/status says of a process that has a control and has not used it, or has.
-UNRESTRICTED = {"store_bypass": "thread vulnerable", "indirect_branch": "conditional enabled"}
-RESTRICTED = {"store_bypass": "thread mitigated", "indirect_branch": "conditional disabled"}
 # `also_off` for a part of a line that has an option of its own.
 _SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
 
@@ -42,15 +37,15 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
         configs.append(_with_also_off(row, readings, other_kernel))
         if not other_kernel:
             _check_expectations(row, readings)
-            notes += _out_of_reach(configs[-1], readings)
-        notes += _revivals(configs[-1], readings)
-        notes += _of_switches(configs[-1], state)
+            notes += forecasts.out_of_reach(configs[-1], readings)
+        notes += forecasts.revivals(configs[-1], readings)
+        notes += forecasts.of_switches(configs[-1], state)
     if lacking and len(configs) < 2:
         raise HostRefusedError(
             f"it offers no per-process control of speculation ({'; '.join(dict.fromkeys(lacking))}), so there "
             "is nothing to compare without a reboot. `make lab` shows a whole run on emulated guests"
         )
-    return configs, [*notes, *_still_on(rows, readings)]
+    return configs, [*notes, *forecasts.still_on(rows, readings)]
 
 
 def _of_this_system(rows: list[Row]) -> tuple[list[Row], list[str]]:
@@ -69,18 +64,6 @@ def _of_this_system(rows: list[Row]) -> tuple[list[Row], list[str]]:
     return kept, [*(row.note for row in rows if row.note), *notes]
 
 
-def _of_switches(config: Config, state: Mapping[str, Any]) -> Iterator[str]:
-    if config.windows is None:
-        return
-    if idle := [name for name, at in config.windows.items() if at is True and not seen.applies(name, state)]:
-        yield f"in '{config.name}', {some(idle)} can do nothing on this CPU"
-    if more := [name for name in switches.brought(config.windows) if seen.applies(name, state)]:
-        yield (
-            f"'{config.name}' also turns on {some(more)}, as Microsoft's value does, and includes that cost. "
-            f"To go without, add {more[0]}: false"
-        )
-
-
 def _missing_controls(config: Config, state: Mapping[str, Any]) -> list[str]:
     if config.needs_boot:
         return []  # another boot may offer other controls; the proof decides
@@ -94,7 +77,7 @@ def _missing_controls(config: Config, state: Mapping[str, Any]) -> list[str]:
 
 def _check_expectations(row: Row, readings: dict[str, Reading]) -> None:
     for name, allowed in row.config.expect.items():
-        if name not in readings and "unknown" not in allowed:
+        if name not in readings and UNKNOWN not in allowed:
             raise HostRefusedError(
                 f"config '{row.config.name}' expects something of '{name}', which this kernel does not report. "
                 + choices_hint(name, readings)
@@ -114,44 +97,3 @@ def _with_also_off(row: Row, readings: dict[str, Reading], other_kernel: bool) -
         elif (reading.affected and not reading.locked) if reading else other_kernel:
             tokens.append(str(catalogue().vulnerability(name).switch_off))
     return replace(row.config, cmdline=tokens)
-
-
-def _still_on(rows: list[Row], readings: dict[str, Reading]) -> Iterator[str]:
-    wanted_off = {name for row in rows for name in row.also_off}
-    if not wanted_off:
-        return
-    stuck = [
-        name
-        for name, reading in readings.items()
-        if reading.running and (name not in catalogue().vulnerabilities or (name in wanted_off and reading.locked))
-    ]
-    if stuck:
-        yield f"the preset has no option that turns off {some(stuck)} here, so its rows include that cost"
-
-
-def _revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
-    tokens = config.cmdline or []
-    if cmdline.last_value(tokens, "mitigations") == "off":
-        return
-    stopped = {name for token in tokens if (effect := options.effect_of(token)) for name in effect.stops}
-    for coupling in catalogue().couplings:
-        present = [name for name in coupling.members if name in readings and readings[name].running]
-        off = [name for name in present if name in stopped and name not in config.expect]
-        left_on = [name for name in present if name not in stopped]
-        if coupling.revives and off and left_on:
-            more = " ".join(str(catalogue().vulnerability(name).switch_off) for name in left_on)
-            yield (
-                f"'{config.name}' will probably fail its proof: {some(off)} and {some(left_on)} share "
-                f"{coupling.mechanism}, and one left on brings back the rest. Add: {more}"
-            )
-
-
-def _out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
-    doomed = f"'{config.name}' will fail its proof"
-    for token in config.cmdline or []:
-        effect = options.effect_of(token)
-        if effect and (unknown := [name for name in effect.starts if name not in (*readings, *config.expect)]):
-            yield f"{doomed}: {token} needs a kernel that knows {some(unknown)}"
-    for name, allowed in config.expect.items():
-        if name in readings and readings[name].status == NOT_AFFECTED and NOT_AFFECTED not in allowed:
-            yield f"{doomed}: this CPU is not affected by {name}. Add {NOT_AFFECTED} to what it expects"

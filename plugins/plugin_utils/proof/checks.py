@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils import cmdline
+from ...module_utils.runner.speculation import RESTRICTED, UNRESTRICTED
 from ..axes import entry
-from ..axes.fitting import RESTRICTED, UNRESTRICTED
 from ..mitigations import options
 from ..mitigations.catalogue import catalogue
 from ..mitigations.status import UNKNOWN, read_all
