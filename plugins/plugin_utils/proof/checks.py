@@ -12,9 +12,9 @@ from ..mitigations.catalogue import catalogue
 from ..mitigations.status import UNKNOWN, read_all
 from ..model import systems
 from ..model.config import Config
-from . import effects, platform, windows
-from .effects import Finding, State
-from .states import PLATFORM, differences, shown
+from . import effects, platform, smt, windows
+from .finding import Finding
+from .states import CPUS, PLATFORM, State, differences, shown
 
 # Tokens that say nothing which the rest of a state does not.
 _SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, "initrd", entry.NO_MICROCODE)
@@ -23,8 +23,7 @@ STEADY = {
     **PLATFORM,
     "boot_id": "the boot id",
     "cmdline": "the command line",
-    "smt_active": "SMT",
-    "online_cpus": "the number of online CPUs",
+    **CPUS,
     "per_process": "the per-process state",
 }
 
@@ -96,7 +95,7 @@ def fingerprint(state: State) -> tuple[Any, ...]:
         and (hidden or (e := options.effect_of(token)) is None or e.unseen)
     ]
     return (
-        *(str(state[field]) for field in (*PLATFORM, "smt_active", "online_cpus", "flags")),
+        *(str(state[field]) for field in (*PLATFORM, *CPUS, "flags")),
         *sorted(state["per_process"].items()),
         *sorted(state["vulnerabilities"].items()),
         *(windows.marks(state) if systems.of(state) == systems.WINDOWS else unseen),
@@ -137,7 +136,7 @@ def _machine(config: Config, state: State, stock: State | None) -> Iterator[Find
     else:
         yield from _command_line(config, state, stock)
         yield from effects.of_options(config, state)
-    yield from effects.of_smt(config, state, stock)
+    yield from smt.of(config, state, stock)
     readings = read_all(state["vulnerabilities"])
     for name, allowed in config.expect.items():
         status, raw = (readings[name].status, readings[name].raw) if name in readings else (UNKNOWN, None)

@@ -9,11 +9,11 @@ from ..firmware import versions
 from ..microcode import host
 from ..model.config import Bios, Config, Microcode
 from ..model.text import some
-from .effects import Finding, State
-from .states import PLATFORM, differences, shown
+from .finding import Finding
+from .states import CPUS, PLATFORM, State, differences, shown
 
 # What a config may leave open, and all its trials must then agree on.
-_MARKS = {**PLATFORM, "smt_active": "SMT", "online_cpus": "the number of online CPUs"}
+_MARKS = {**PLATFORM, **CPUS}
 _SURVEY = "differs from the survey"
 
 
@@ -87,7 +87,7 @@ def _unnamed_change(config: Config, state: State, stock: State) -> Iterator[Find
     """The config does not say what its instruction changes, so something must be seen that nothing else explains."""
     explained = {"kernel"}
     explained |= {"microcode"} if config.microcode or config.kernel else set()
-    explained |= {"smt_active", "online_cpus"} if config.cmdline is not None else set()
+    explained |= {*CPUS} if config.cmdline is not None else set()
     fields = {field: words for field, words in _MARKS.items() if field not in explained}
     alone = not (config.microcode or config.kernel) and config.cmdline is None
     if seen := list(differences(stock, state, fields, "changed", with_lines=alone)):

@@ -5,11 +5,14 @@ from typing import Any
 
 from ..mitigations.status import read_all
 
+State = Mapping[str, Any]
+# Fields of a state, and what messages call them.
 PLATFORM = {"kernel": "the kernel", "microcode": "the microcode", "bios_version": "the BIOS version"}
+CPUS = {"smt_active": "SMT", "online_cpus": "the number of online CPUs"}
 
 
 def differences(
-    then: Mapping[str, Any], now: Mapping[str, Any], fields: Mapping[str, str], verb: str, with_lines: bool = False
+    then: State, now: State, fields: Mapping[str, str], verb: str, with_lines: bool = False
 ) -> Iterator[str]:
     for field, words in fields.items():
         if then[field] != now[field]:

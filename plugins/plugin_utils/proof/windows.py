@@ -6,7 +6,8 @@ from ..mitigations.status import read_all
 from ..mitigations.windows import lines, probe, seen, switches
 from ..model.config import Config
 from ..model.values import as_typed
-from .effects import Finding, State
+from .finding import Finding
+from .states import State
 
 
 def of_switches(config: Config, state: State) -> Iterator[Finding]:
@@ -36,9 +37,8 @@ def of_switches(config: Config, state: State) -> Iterator[Finding]:
 def marks(state: State) -> tuple[object, ...]:
     """What tells two boots apart beyond their lines."""
     own = state["windows"]
-    override = own["registry"].get(switches.OVERRIDE)
     # That the kernel's words show this bit is the least certain, so it counts by itself.
-    user_to_kernel = isinstance(override, int) and bool(override & switches.known()["user_to_kernel"].bit)
+    user_to_kernel = switches.is_moved("user_to_kernel", own["registry"])
     return *sorted(own["words"].items()), own["vendor"] == probe.AMD and user_to_kernel
 
 

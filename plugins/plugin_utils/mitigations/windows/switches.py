@@ -108,6 +108,12 @@ def brought(switches: Switches) -> list[str]:
     return [name for name, switch in known().items() if override & switch.bit and name not in switches]
 
 
+def is_moved(name: str, registry: Mapping[str, object]) -> bool:
+    """Whether the override has this switch's own bit."""
+    override = registry.get(OVERRIDE)
+    return isinstance(override, int) and bool(override & known()[name].bit)
+
+
 def shown(registry: Mapping[str, object]) -> str:
     """The values as one line, which stands where Linux has its command line."""
     return " ".join(
