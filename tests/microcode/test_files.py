@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe.commands import find
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.microcode import amd, initrd, intel, library
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.microcode.patch import INTEL, Cpu, signature
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.microcode.patch import Cpu, signature
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.cpus import INTEL
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import InputError
 from hypothesis import given
 from hypothesis import strategies as st

@@ -10,7 +10,7 @@ from ...module_utils import cmdline
 from ..mitigations import options, parts
 from ..mitigations.catalogue import catalogue
 from ..mitigations.parts import FOLLOW_KVM, Part
-from ..mitigations.status import MITIGATED, PARTIAL, Reading, read_all
+from ..mitigations.status import PROTECTING, Reading, read_all
 from ..model import systems
 from ..model.config import Config
 from ..model.errors import HostRefusedError
@@ -65,7 +65,7 @@ def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> _Whole:
         return _Whole(defaults, [*parts.in_use(readings, state["arch"], all_off=True), *smt], ["mitigations=auto"], [])
     latest = {cmdline.name_of(token): token for typed in line for token in _without_smt(typed)}
     tokens = [token for name, token in latest.items() if name not in catalogue().inherited and _holds(token, readings)]
-    protecting = [n for n, each in readings.items() if each.status in (MITIGATED, PARTIAL) and n not in FOLLOW_KVM]
+    protecting = [n for n, each in readings.items() if each.status in PROTECTING and n not in FOLLOW_KVM]
     return _Whole(STOCK, [*parts.in_use(readings, state["arch"]), *smt], tokens, protecting)
 
 
@@ -94,7 +94,7 @@ def _without(whole: _Whole, name: str, parts_off: Sequence[str]) -> Config:
     replaced = {cmdline.name_of(switch) for switch in switches}
     kept = [t for t in whole.tokens if cmdline.name_of(t) not in replaced and not members & _concerns(t)]
     on = [part for part in whole.parts if part not in off]
-    expect = {member: [MITIGATED, PARTIAL] for part in on for member in part.members if member in whole.protecting}
+    expect = {member: [*PROTECTING] for part in on for member in part.members if member in whole.protecting}
     return Config(name, [*kept, *switches, *["nosmt"] * (SMT_OFF in on)], expect=expect)
 
 

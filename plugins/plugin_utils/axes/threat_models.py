@@ -8,6 +8,7 @@ from ..mitigations import parts, threats
 from ..mitigations.status import Reading, read_all
 from ..mitigations.threats import CROSS_THREAD, ThreatModel
 from ..model.config import Config
+from ..model.cpus import X86
 from .written import Written
 
 # Nothing short of a boot shows whether a kernel has an option, so a backport counts as an older kernel.
@@ -24,7 +25,7 @@ def outline() -> list[Config]:
 def write(state: Mapping[str, Any]) -> Written:
     readings, arch = read_all(state["vulnerabilities"]), state["arch"]
     version = tuple(map(int, re.findall(r"\d+", state["kernel"] or "")[:2]))
-    controls = arch == parts.X86 and version >= ATTACK_VECTORS_SINCE
+    controls = arch == X86 and version >= ATTACK_VECTORS_SINCE
     configs = [
         Config(model.title, [*(_vectors(model, readings) if controls else _equivalent(model, readings, arch, version))])
         for model in threats.models().values()
@@ -35,7 +36,7 @@ def write(state: Mapping[str, Any]) -> Written:
 
 def _vectors(model: ThreatModel, readings: dict[str, Reading]) -> Iterator[str]:
     yield ",".join([_umbrella(model), *model.vectors_off])
-    yield from _unneeded(model, {name: readings[name] for name in _BESIDE_VECTORS if name in readings}, parts.X86)
+    yield from _unneeded(model, {name: readings[name] for name in _BESIDE_VECTORS if name in readings}, X86)
     # With no_guest_host the kernel drops BHI's mitigation, which users can attack as well.
     if "user_kernel" in model.vectors and "guest_host" not in model.vectors and _bhi(readings, "(?!Not affected)"):
         yield "spectre_bhi=on"

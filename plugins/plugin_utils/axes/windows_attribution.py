@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..mitigations.catalogue import catalogue
-from ..mitigations.status import MITIGATED, PARTIAL, Reading, read_all
+from ..mitigations.status import PROTECTING, Reading, read_all
 from ..mitigations.windows import seen, switches
 from ..model.config import Config, Switches
 from ..model.errors import HostRefusedError
@@ -93,4 +93,4 @@ def _without(whole: Switches, parts: Sequence[str], name: str, off: Sequence[str
     # Microsoft's value for turning SMT off would bring these back.
     chosen |= dict.fromkeys(switches.brought(chosen), False)
     on = [_line(_PARTS[part][0]) for part in parts if part not in off]
-    return Config(name, windows=switches.parse(chosen), expect={line: [MITIGATED, PARTIAL] for line in on if line})
+    return Config(name, windows=switches.parse(chosen), expect={line: [*PROTECTING] for line in on if line})

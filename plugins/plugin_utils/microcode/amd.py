@@ -4,8 +4,9 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..model.cpus import AMD
 from ..model.errors import InputError
-from .patch import AMD, Patch
+from .patch import Patch
 
 _MAGIC = b"DMA\0"
 _TABLE, _PATCH = 0, 1

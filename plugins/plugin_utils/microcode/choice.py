@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..model.config import Microcode
+from ..model.cpus import AMD
 from ..model.errors import HostRefusedError, InputError
 from ..model.text import some
 from . import amd, host, library
 from .host import Survey
-from .patch import AMD, Cpu, Patch
+from .patch import Cpu, Patch
 
 
 def fit(asked: Microcode, survey: Survey, project: Path, other_bios: bool = False) -> tuple[Microcode, list[str]]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..model.cpus import AMD, INTEL
 from ..model.errors import HostRefusedError
-from .patch import AMD, INTEL, Cpu, signature
+from .patch import Cpu, signature
 
 Survey = Mapping[str, Any]
 _FROM = re.compile(r"updated early(?: from)?: (0x[0-9a-f]+)", re.IGNORECASE)

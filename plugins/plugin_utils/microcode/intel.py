@@ -4,8 +4,9 @@ import re
 import struct
 from collections.abc import Iterator
 
+from ..model.cpus import INTEL
 from ..model.errors import InputError
-from .patch import INTEL, Patch
+from .patch import Patch
 
 _HEADER = struct.Struct("<Ii7I12x")
 _TABLE_HEADER_BYTES, _ENTRY_BYTES = 20, 12

@@ -3,8 +3,6 @@
 import hashlib
 from dataclasses import dataclass, field
 
-INTEL, AMD = "GenuineIntel", "AuthenticAMD"
-
 
 @dataclass(frozen=True)
 class Cpu:

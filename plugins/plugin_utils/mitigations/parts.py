@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..model.cpus import X86
 from ..model.text import read_yaml
 from .catalogue import catalogue
 from .status import Reading
 
-X86 = "x86_64"
 # These lines change as KVM is loaded and used.
 FOLLOW_KVM = ("l1tf", "itlb_multihit")
 

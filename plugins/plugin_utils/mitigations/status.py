@@ -14,6 +14,7 @@ NOT_AFFECTED, MITIGATED, PARTIAL, VULNERABLE, UNKNOWN = STATUSES = (
     "vulnerable",
     "unknown",
 )
+PROTECTING = (MITIGATED, PARTIAL)
 OPENING = re.compile(r"(?:KVM: )?(not affected|mitigation|vulnerable|processor vulnerable|unknown)\b", re.I)
 
 
@@ -60,7 +61,7 @@ def read(name: str, raw: str | None) -> Reading:
 
     status = _status(line)
     free = has(known.free)
-    running = has(known.attempted) or (status in (MITIGATED, PARTIAL) and not free)
+    running = has(known.attempted) or (status in PROTECTING and not free)
     steady = re.sub(known.volatile, "", line) if known.volatile else line
     return Reading(name, raw, status, running, free, has(known.locked), steady)
 

@@ -10,7 +10,7 @@ from typing import Any
 from ..model import values
 from ..model.text import read_yaml
 from .catalogue import catalogue
-from .status import MITIGATED, NOT_AFFECTED, PARTIAL, UNKNOWN, VULNERABLE, read
+from .status import NOT_AFFECTED, PROTECTING, UNKNOWN, VULNERABLE, read
 
 CROSS_THREAD = "cross_thread"
 STRICTEST = "untrusted_users_and_guests"
@@ -94,7 +94,7 @@ def unreported(lines: Mapping[str, str | None], others: Iterable[Mapping[str, st
     for name, raw in (line for other in others for line in other.items() if read(*line).affected):
         if name not in lines:
             found.append(Opening(name, "", _whole_reach(name), unreported=True))
-        elif read(name, lines[name]).status in (MITIGATED, PARTIAL):
+        elif read(name, lines[name]).status in PROTECTING:
             found += [
                 Opening(name, part, _whole_reach(name, part), unreported=True)
                 for part in _data()["newer_parts"].get(name, [])

@@ -8,6 +8,7 @@ from ..mitigations import options
 from ..mitigations.catalogue import Effect, catalogue
 from ..mitigations.status import NOT_AFFECTED, VULNERABLE, Reading, read_all
 from ..model.config import Config
+from ..model.cpus import X86
 from .finding import Finding
 from .states import State
 
@@ -20,7 +21,7 @@ def of_options(config: Config, state: State) -> Iterator[Finding]:
         yield from _stops(token, effect.stops, readings)
         yield from _starts(token, [name for name in effect.starts if name not in config.expect], readings)
         yield from _wording(token, effect, readings)
-        if state["arch"] == "x86_64":
+        if state["arch"] == X86:
             yield from _flags(token, effect, state)
         if cmdline.name_of(token) == "mitigations":
             yield from _umbrella(token, _left_to_umbrella(effects, readings), state["arch"])
@@ -108,6 +109,6 @@ def _umbrella(token: str, readings: dict[str, Reading], arch: str) -> Iterator[F
             yield Finding(f"{token} leaves one mitigation on: {_says(reading)}", True)
         elif not beyond_it:
             yield from _stops(token, [reading.name], {reading.name: reading})
-    if arch == "x86_64":
+    if arch == X86:
         defaults = [n for n in known.on_by_default if n in readings and n not in stopped and readings[n].affected]
         yield from _starts(token, defaults, readings)

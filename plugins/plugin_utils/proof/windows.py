@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ..mitigations.status import read_all
-from ..mitigations.windows import lines, probe, seen, switches
+from ..mitigations.windows import lines, seen, switches
 from ..model.config import Config
+from ..model.cpus import AMD
 from ..model.values import as_typed
 from .finding import Finding
 from .states import State
@@ -39,7 +40,7 @@ def marks(state: State) -> tuple[object, ...]:
     own = state["windows"]
     # That the kernel's words show this bit is the least certain, so it counts by itself.
     user_to_kernel = switches.is_moved("user_to_kernel", own["registry"])
-    return *sorted(own["words"].items()), own["vendor"] == probe.AMD and user_to_kernel
+    return *sorted(own["words"].items()), own["vendor"] == AMD and user_to_kernel
 
 
 def _of_switch(name: str, wanted: bool, named: bool, state: State) -> Iterator[Finding]:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-INTEL, AMD = "GenuineIntel", "AuthenticAMD"
+from ...model.cpus import AMD, INTEL
+
 UNSUPPORTED, DISABLED, IMMUNE, MITIGATED, LOCKED = VERDICTS = (
     "MITIGATION_UNSUPPORTED",
     "MITIGATION_DISABLED",

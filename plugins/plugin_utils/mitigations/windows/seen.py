@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..status import MITIGATED, NOT_AFFECTED, PARTIAL, UNKNOWN, Reading, read
+from ..status import NOT_AFFECTED, PROTECTING, UNKNOWN, Reading, read
 from . import switches
 
 
@@ -30,9 +30,7 @@ def is_on(name: str, state: Mapping[str, Any]) -> bool | None:
     reading = reading_of(name, state)
     if reading is None or reading.status == UNKNOWN:
         return None
-    return reading.status in (MITIGATED, PARTIAL) and bool(
-        re.search(switches.known()[name].shows or "", reading.raw or "")
-    )
+    return reading.status in PROTECTING and bool(re.search(switches.known()[name].shows or "", reading.raw or ""))
 
 
 def says(name: str, state: Mapping[str, Any]) -> str:
