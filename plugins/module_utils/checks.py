@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import os
 import pwd
-import re
 import tempfile
 from collections.abc import Mapping
 from functools import partial
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import HostError
-from .observe import state
+from .observe import commands, state
 from .runner import containment, speculation
 from .runner.process import Shell
 from .runner.workspace import remove_tree
@@ -49,13 +48,9 @@ def _run(check: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, Any]
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(base64.b64decode(content))
             (folder / name).chmod(0o700)
-        path = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
-        env = {**os.environ, "LC_ALL": "C.UTF-8", "PATH": path, "SIDELAB_CONFIG": request["config"]}
+        env = {**os.environ, "LC_ALL": "C.UTF-8", "PATH": commands.search_path(), "SIDELAB_CONFIG": request["config"]}
         result = Shell(folder, env, check["timeout_s"], folder).run(check["command"], check["second_opinion"])
     finally:
         remove_tree(folder)
-    failure = result.get("failure")
-    exited = re.match(r"exited with status (\d+)", failure or "exited with status 0")
     outputs = {name: result[name][-MAX_OPINION_CHARACTERS:] for name in ("stdout", "stderr")}
-    # A check that timed out or was killed gave no answer.
-    return {"status": int(exited[1]) if exited else None, "failure": failure, **outputs}
+    return {"status": result["status"], "failure": result.get("failure"), **outputs}

@@ -30,16 +30,17 @@ def wait_for_end(pid):
 
 
 @pytest.mark.parametrize(
-    ("command", "failure"),
+    ("command", "status", "failure"),
     [
-        ("echo broken >&2; exit 3", "exited with status 3: broken"),
-        ("false; true", "exited with status 1"),
-        ("kill -SEGV $$", "was killed by signal 11"),
-        ("head -c 17000000 /dev/zero", "printed more than 16 MiB"),
+        ("echo broken >&2; exit 3", 3, "exited with status 3: broken"),
+        ("false; true", 1, "exited with status 1"),
+        ("kill -SEGV $$", None, "was killed by signal 11"),
+        ("head -c 17000000 /dev/zero", None, "printed more than 16 MiB"),
     ],
 )
-def test_a_failure_is_recorded_with_its_cause(tmp_path, command, failure):
-    assert shell(tmp_path).run(command, keep_output=True)["failure"] == failure
+def test_a_failure_is_recorded_with_its_cause(tmp_path, command, status, failure):
+    result = shell(tmp_path).run(command, keep_output=True)
+    assert (result["status"], result["failure"]) == (status, failure)
 
 
 @pytest.mark.parametrize(("ending", "failure"), [("wait", "timed out after 1 s"), ("true", None)])

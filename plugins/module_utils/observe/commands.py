@@ -11,8 +11,13 @@ from ..errors import HostError
 TIMEOUT_S = 120
 
 
+def search_path() -> str:
+    """A login's own may lack the system's tools."""
+    return os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
+
+
 def find(program: str) -> str | None:
-    return shutil.which(program, path=os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin")
+    return shutil.which(program, path=search_path())
 
 
 def output_of(program: str, *arguments: str) -> str:

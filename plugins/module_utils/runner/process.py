@@ -36,6 +36,7 @@ class Shell:
     ) -> dict[str, Any]:
         """Return the time and output of a command, with `failure` set if it went wrong.
 
+        `status` is None if it gave no answer: it timed out, was killed or printed too much.
         What it leaves running is killed at once, or with `leftovers` when those are closed.
         """
         # Files, not pipes: nothing here has to wake up while the command runs.
@@ -48,6 +49,7 @@ class Shell:
                 seconds = time.perf_counter() - started
             result: dict[str, Any] = {
                 "seconds": seconds,
+                "status": status if status is not None and status >= 0 else None,
                 "stdout": self.tail(out, MAX_OUTPUT_BYTES if keep_output else TAIL_BYTES),
                 "stderr": self.tail(err, MAX_OUTPUT_BYTES if keep_output else TAIL_BYTES),
             }
@@ -57,7 +59,7 @@ class Shell:
         elif status:
             result["failure"] = _describe_exit(status, result["stderr"] or result["stdout"])
         elif too_long:
-            result.update(stdout="", stderr="", failure=f"printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
+            result.update(status=None, stdout="", stderr="", failure=f"printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
         return result
 
     @contextlib.contextmanager

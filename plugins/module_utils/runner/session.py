@@ -108,10 +108,9 @@ def _repeat(job: Job, shell: Shell, runs: list[dict[str, Any]]) -> None:
     for number in range(job.warmup + job.repeats):
         take_step(job, "before", shell)
         result = shell.run(job.steps["run"], job.keep_output)
-        failure = result.pop("failure", None)
-        runs.append({"warmup": number < job.warmup, **result})
-        if failure:
-            raise HostError(failure)
+        runs.append({"warmup": number < job.warmup, **{key: result[key] for key in ("seconds", "stdout", "stderr")}})
+        if "failure" in result:
+            raise HostError(result["failure"])
 
 
 def _free_port() -> int:
