@@ -20,6 +20,12 @@ def read(path: Path) -> str | None:
         return None
 
 
+def fields(path: Path, separator: str) -> dict[str, str]:
+    """Read lines such as `name: value` or `NAME="value"`; the first of each name counts."""
+    pairs = (line.partition(separator) for line in reversed((read(path) or "").splitlines()))
+    return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
+
+
 def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Write a file so that a crash or a full disk leaves the old content or the new."""
     path = path.resolve()

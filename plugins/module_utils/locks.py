@@ -71,7 +71,7 @@ def renew(lock: Lock | None, busy_s: float = 0) -> None:
         return
     locks = held(_folder_of(lock))
     others = [each for each in locks if each["left_s"] and conflict(lock["holder"], each["holder"])]
-    ours = next((each for each in locks if (each["path"], each["holder"]) == (lock["path"], lock["holder"])), None)
+    ours = next((each for each in locks if _is(lock, each)), None)
     if ours is None or (others and not ours["left_s"]):
         raise LockLostError("this run no longer holds its lock: another run or playbooks/restore.yml has taken it")
     with _opened(Path(lock["path"])) as file:
@@ -79,7 +79,7 @@ def renew(lock: Lock | None, busy_s: float = 0) -> None:
 
 
 def release(lock: Lock) -> None:
-    if any((each["path"], each["holder"]) == (lock["path"], lock["holder"]) for each in held(_folder_of(lock))):
+    if any(_is(lock, each) for each in held(_folder_of(lock))):
         _remove(Path(lock["path"]), with_code=True)
 
 
@@ -95,6 +95,10 @@ def code_folder(path: str) -> str:
 
 class LockLostError(HostError):
     """The host is somebody else's now."""
+
+
+def _is(lock: Lock, found: Mapping[str, Any]) -> bool:
+    return (found["path"], found["holder"]) == (lock["path"], lock["holder"])
 
 
 def _folder_of(lock: Lock) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import locks, packages, tuning
-from .bootloaders import one_shot
+from .bootloaders import detect, one_shot
 from .firmware import dmi, sysfs
 from .observe import guests, machine, microcode, services, state, storage
 from .runner import needs
@@ -30,7 +30,7 @@ def take(
     return {
         "machine": described,
         "state": state.running_state(),
-        "boot": {"loader": one_shot.loader_name(), "touched": one_shot.touched(), **boot},
+        "boot": {"loader": detect.loader_name(), "touched": one_shot.touched(), **boot},
         **({"microcode": microcode.describe()} if with_boot else {}),
         "tuning": {"governors": tuning.offered_governors(), "touched": tuning.touched()},
         "unmet_needs": {name: each["unmet"] for name, each in found.items()},

@@ -22,8 +22,6 @@ PANIC_REBOOT = "panic=10"
 # Left alone, dracut waits for a missing disk for ever, and then opens a shell.
 DRACUT_REBOOT = ("rd.shell=0", "rd.emergency=reboot", "rd.timeout=300")
 
-loader_name = detect.loader_name
-
 
 def inspect(root: Path = ROOT) -> dict[str, Any]:
     """Everything that the plan must know before it lets this host reboot. Needs root."""

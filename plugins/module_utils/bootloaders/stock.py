@@ -6,12 +6,13 @@ import re
 from pathlib import Path
 
 from .. import cmdline
+from ..files import ROOT
 from ..journal import Journal
 from ..observe import state
 from .loader import Loader, Target
 
 
-def in_trial_boot(root: Path) -> bool:
+def in_trial_boot(root: Path = ROOT) -> bool:
     return cmdline.last_value(state.running_tokens(root), cmdline.TRIAL_OPTION) is not None
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import subprocess
 from pathlib import Path
 from typing import Any
 
+from ..cargo import checksum
 from ..errors import HostError
 from ..files import read
 from ..observe.commands import find, output_of
@@ -36,7 +36,7 @@ def describe(sysfs: Path) -> dict[str, Any]:
 
 def install(sysfs: Path, archive: Path, sha256: str) -> str | None:
     """Have the next boot write it. Return why not, if fwupd declines."""
-    if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
+    if checksum(archive) != sha256:
         return "the image was damaged on its way to the host. Try again"
     try:
         device = _device(sysfs)["DeviceId"]

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..files import CPU, ROOT, read
+from ..files import CPU, ROOT, fields, read
 from .state import online_cpus
 
 DMI_FIELDS = ("sys_vendor", "product_name", "bios_vendor", "bios_version", "bios_date")
@@ -17,11 +17,11 @@ PARAVIRTUAL_CLOCKS = {"kvm-clock": "KVM", "hyperv": "Hyper-V", "xen": "Xen"}
 
 
 def describe(root: Path = ROOT) -> dict[str, Any]:
-    cpuinfo = _fields(read(root / "proc/cpuinfo"), ":")
+    cpuinfo = fields(root / "proc/cpuinfo", ":")
     flags = cpuinfo.get("flags", "").split()
     dmi = {field: read(root / "sys/class/dmi/id" / field) for field in DMI_FIELDS}
-    release = _fields(read(root / "etc/os-release"), "=")
-    memory_kib = _fields(read(root / "proc/meminfo"), ":").get("MemTotal", "0").split()[0]
+    release = fields(root / "etc/os-release", "=")
+    memory_kib = fields(root / "proc/meminfo", ":").get("MemTotal", "0").split()[0]
     return {
         "cpu": {
             "name": _cpu_name(cpuinfo),
@@ -39,12 +39,6 @@ def describe(root: Path = ROOT) -> dict[str, Any]:
         "container": in_container(root),
         **_virtualisation(root, flags, dmi),
     }
-
-
-def _fields(text: str | None, separator: str) -> dict[str, str]:
-    """Read `name: value` lines; the first of each name counts."""
-    pairs = (line.partition(separator) for line in reversed((text or "").splitlines()))
-    return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
 
 
 def _cpu_name(cpuinfo: dict[str, str]) -> str:

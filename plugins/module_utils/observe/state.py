@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import cmdline, tuning
-from ..files import CPU, ROOT, read
+from ..files import CPU, ROOT, fields, read
 
 STATUS_FIELDS = {"store_bypass": "Speculation_Store_Bypass", "indirect_branch": "SpeculationIndirectBranch"}
 # CPU flags that options or microcode switch, and that no vulnerability line need show.
@@ -55,6 +55,5 @@ def running_state(root: Path = ROOT) -> dict[str, Any]:
 
 
 def _per_process(root: Path) -> dict[str, str | None]:
-    lines = (read(root / "proc/self/status") or "").splitlines()
-    fields = {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
-    return {control: fields.get(field) for control, field in STATUS_FIELDS.items()}
+    status = fields(root / "proc/self/status", ":")
+    return {control: status.get(field) for control, field in STATUS_FIELDS.items()}

@@ -6,7 +6,6 @@ import os
 
 from .. import cmdline, lease, locks
 from ..bootloaders import one_shot, stock
-from ..files import ROOT
 from ..observe import services, state
 from . import Given, Result
 
@@ -29,7 +28,7 @@ ARGUMENTS = {
 def run(given: Given, dry_run: bool) -> Result:
     locks.renew(given["lock"])
     changed = _undo(dry_run) if given["state"] == "absent" else _arm(given, dry_run)
-    return {"changed": changed, "boot_id": state.boot_id(), "in_trial_boot": stock.in_trial_boot(ROOT)}
+    return {"changed": changed, "boot_id": state.boot_id(), "in_trial_boot": stock.in_trial_boot()}
 
 
 def _arm(given: Given, dry_run: bool) -> bool:
@@ -50,6 +49,6 @@ def _arm(given: Given, dry_run: bool) -> bool:
 def _undo(dry_run: bool) -> bool:
     changed = one_shot.restore(dry_run)
     # A trial's boot keeps its watchdog, for the reboot that is still owed.
-    if not dry_run and not stock.in_trial_boot(ROOT):
+    if not dry_run and not stock.in_trial_boot():
         lease.stop()
     return changed

@@ -37,7 +37,7 @@ class ThisMachine:
         return {**state.running_state(), "microcode_loader": microcode.describe()}
 
     def in_trial_boot(self) -> bool:
-        return stock.in_trial_boot(Path("/"))
+        return stock.in_trial_boot()
 
     def prepare(self, workloads: list[Workload], missing: list[str] | None) -> None:
         if missing is not None:
