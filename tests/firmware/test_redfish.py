@@ -262,7 +262,7 @@ def test_somebody_elses_pending_value_or_job_refuses_the_host(build, quirk):
     with machine.chip.opened() as firmware:
         firmware.pending = {"MemTest": False}
         job = firmware.add_job()
-    with pytest.raises(HostRefusedError, match=f"somebody else's .* MemTest=False, job {job}"):
+    with pytest.raises(HostRefusedError, match=f"somebody else's .* MemTest=False and job {job}"):
         settings_only(machine).apply(settings=NO_SMT)
     assert machine.firmware.writes == []
 

@@ -25,6 +25,11 @@ class Bmc:
     # IPMI is only a power switch.
     protocol: str = REDFISH
 
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return f"its BMC at {self.address}"
+
 
 def parse(typed: object, project: Path) -> Bmc:
     if not isinstance(typed, dict):

@@ -17,7 +17,7 @@ APPLICATION, GET_SYSTEM_GUID = 0x06, 0x37
 class Ipmi:
     def __init__(self, bmc: Bmc, machine: Mapping[str, Any]) -> None:
         """There is no such object unless the BMC is that machine's, which community.general's module cannot tell."""
-        self._name = f"its BMC at {bmc.address}"
+        self._name = bmc.name
         try:
             from pyghmi.ipmi.command import Command
         except ImportError:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..model.config import Bios
 from ..model.errors import HostRefusedError, InputError
+from ..model.text import some
 from . import attributes, versions
 from .request import Image, image_of
 from .survey import Survey
@@ -48,13 +49,9 @@ def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) ->
 def require_nothing_waiting(survey: Survey) -> None:
     if survey.waiting:
         raise HostRefusedError(
-            f"somebody else's changes wait for its next boot: {listed(survey.waiting)}. "
+            f"somebody else's changes wait for its next boot: {some(survey.waiting, 8)}. "
             "Reboot it to apply them, or discard them"
         )
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def _image_to_flash(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image:

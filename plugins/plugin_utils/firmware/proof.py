@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..model.config import Bios
+from ..model.text import some
 from . import versions
-from .plan import listed
 
 
 def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:
@@ -23,7 +23,7 @@ def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:
             problems.append(f"the BIOS setting {name} is {found[name]}, not {value}")
     if strays := [f"{name} is {value}" for name, value in found.items() if name not in wanted.settings]:
         problems.append(
-            f"BIOS settings that were not asked for differ from the originals: {listed(strays)}. "
+            f"BIOS settings that were not asked for differ from the originals: {some(strays, 8)}. "
             "If they change by themselves or follow another, list them in sidelab_bios_ignore"
         )
     if reading["reboot_owed"]:

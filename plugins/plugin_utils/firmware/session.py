@@ -71,7 +71,7 @@ def polls(limit_s: float) -> Iterator[float]:
 class Session:
     def __init__(self, bmc: Bmc, patience_s: float) -> None:
         self.bmc = bmc
-        self.name = f"its BMC at {bmc.address}"
+        self.name = bmc.name
         self.patience_s = patience_s
         # How long a BMC may be busy, restarting or behind the times before that counts.
         self.grace_s = patience_s / 10
