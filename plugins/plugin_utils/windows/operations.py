@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ...module_utils.cargo import HASHES
+from ...module_utils.runner.workspace import EVERY_RUN
 from ..model.errors import HostRefusedError, InputError
 from . import state, survey, updater
 from .updater import Updater
@@ -19,6 +20,7 @@ START_UP_S = 300
 _LINUX_WORK_DIR = "/var/tmp"
 _NO_CHECKER = "could not start: spectre-meltdown-checker does not run on Windows"
 _OF_A_BOOT_ENTRY = ("add", "remove", "kernel", "early_initrd")
+_OF_A_RUN = ("status", "failure", "stdout", "stderr")
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def _ask_workspace(args: Args) -> Result:
     return {
         **_place(args),
         "state": args.get("state", "present"),
-        "run": args["run"] if args["run"] == "*" and args.get("state") == "absent" else _plain(args["run"]),
+        "run": args["run"] if args["run"] == EVERY_RUN and args.get("state") == "absent" else _plain(args["run"]),
         "archive": archive,
         # The same archive again is a call repeated after a dropped connection.
         "spool": re.sub(r"\W", "", PureWindowsPath(archive).parent.name)[-24:],
@@ -170,7 +172,6 @@ def _checked(raw: Args, args: Args) -> Result:
     return {"checks": records}
 
 
-_OF_A_RUN = ("status", "failure", "stdout", "stderr")
 _OPERATIONS: dict[str, tuple[Callable[[Args], Result], Callable[[Args, Args], Result]]] = {
     "survey": (_ask_survey, lambda raw, args: {"survey": survey.of(raw, args)}),
     "running_state": (lambda _: {}, lambda raw, _: {"state": state.running(raw["state"])}),

@@ -104,7 +104,7 @@ def load(folder: Path, system: str = LINUX) -> Definition:
         with located("files"):
             files = _own_files(folder, system, WINDOWS in by_system) | shipping.named(given.get("files"), folder)
         plain = _plain_keys(given, declared)
-        parser = plain.pop("parser", "patterns" if "metrics" in given else "timed")
+        parser = plain.pop("parser", implied_parser(given))
         return Definition(
             steps=by_system[system],
             parser=parser,
@@ -159,6 +159,10 @@ def parse_steps(typed: object) -> dict[str, str]:
             if not steps[step].strip():
                 raise InputError("it is empty")
     return steps
+
+
+def implied_parser(given: dict[str, Any]) -> str:
+    return "patterns" if "metrics" in given else "timed"
 
 
 def parse_metrics(typed: object, parser: str) -> list[Metric]:

@@ -21,8 +21,9 @@ _SHELL_WORDS = re.compile(
 def define(given: dict[str, Any], project: Path, home: str, system: str = LINUX) -> tuple[Definition, str | None]:
     """Return the definition, and the folder that it runs in if that is not its own."""
     typed, given = given, _for_system(given, system)
+    parser = definition.implied_parser(given)
     if "command" in typed and "command" not in given:
-        parser = "patterns" if "metrics" in given else "timed"
+        # Its command is for the other system, so it has no steps here and will be skipped.
         return Definition({}, parser, definition.parse_metrics(given.get("metrics"), parser)), None
     program_of = _windows_program if system == WINDOWS else _program
     steps = definition.parse_steps({step: given[step] for step in _OTHER_STEPS if step in given})
@@ -32,17 +33,14 @@ def define(given: dict[str, Any], project: Path, home: str, system: str = LINUX)
     chdir = values.text(given["chdir"]) if "chdir" in given else None
     with located("files"):
         files = shipping.named(given.get("files"), project)
-    # `./load.sh` beside the playbook means that file, on every host.
     in_place = home == str(project) and not files and not {"user", "load_from", "prepare"} & {*given}
-    for named in filter(None, map(program_of, steps.values())):
-        beside = "/" in named and not named.startswith(("/", "../")) and (project / named).is_file()
-        if beside and chdir is None and not in_place:
-            files |= shipping.named([named], project)
+    programs = [*filter(None, map(program_of, steps.values()))]
+    if chdir is None and not in_place:
+        files |= shipping.named([each for each in programs if _is_in(project, each)], project)
     shipped = program is not None and chdir is None and str(Path(program)) in files
     stated = needs.parse(given.get("needs", {}))
     # Preparing may be what makes the program.
     implied = [] if not program or shipped or "prepare" in steps or program in stated["programs"] else [program]
-    parser = "patterns" if "metrics" in given else "timed"
     found = Definition(
         steps=steps,
         parser=parser,
@@ -53,6 +51,11 @@ def define(given: dict[str, Any], project: Path, home: str, system: str = LINUX)
     )
     own_folder = files or {"user", "prepare"} & {*given}
     return found, chdir or (None if own_folder else home)
+
+
+def _is_in(project: Path, program: str) -> bool:
+    """`./load.sh` beside the playbook means that file, on every host."""
+    return "/" in program and not program.startswith(("/", "../")) and (project / program).is_file()
 
 
 def _for_system(given: dict[str, Any], system: str) -> dict[str, Any]:
