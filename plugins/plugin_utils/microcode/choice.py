@@ -34,8 +34,8 @@ def fit(asked: Microcode, survey: Survey, project: Path, other_bios: bool = Fals
 
 
 def planned_patch(planned: Microcode, project: Path) -> Patch:
-    for patch in library.read(library.path_of(planned.source, project)):
-        if patch.revision == planned.revision and patch.sha256 == planned.sha256:
+    for patch in library.with_revision(library.path_of(planned.source, project), planned.revision or 0):
+        if patch.sha256 == planned.sha256:
             return patch
     raise InputError(f"{planned.source} no longer holds the {planned.summary} of the plan. Put it back")
 

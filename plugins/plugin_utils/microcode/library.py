@@ -6,6 +6,7 @@ import lzma
 import os
 import zlib
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,15 +28,30 @@ def path_of(source: str, project: Path) -> Path:
 
 def read(path: Path) -> list[Patch]:
     """In a folder, files of other kinds are passed over, and damaged microcode is not."""
-    patches: list[Patch] = []
-    for file in _files_in(path) if path.is_dir() else [path]:
-        with located(str(file)):
-            patches += _patches(_unpacked(read_bytes(file, MAX_FILE_MIB)))
+    patches = _read(path)
     if not patches:
         raise InputError(
             f"{path} holds no Intel or AMD microcode. Give files such as intel-ucode/06-8e-09 or "
             "amd-ucode/microcode_amd_fam19h.bin, and unpack any package, archive or initrd first"
         )
+    return patches
+
+
+def with_revision(path: Path, revision: int) -> list[Patch]:
+    """Every trial asks for its patch again, so the files that cannot hold it are not parsed."""
+    spelt = (revision % 2**32).to_bytes(4, "little")
+    return [patch for patch in _read(path, spelt) if patch.revision == revision]
+
+
+def _read(path: Path, containing: bytes = b"") -> list[Patch]:
+    patches: list[Patch] = []
+    for file in _files_in(path) if path.is_dir() else [path]:
+        with located(str(file)):
+            data = _unpacked(read_bytes(file, MAX_FILE_MIB))
+            data = intel.from_text(data) or data
+            for vendor in (intel, amd):
+                if vendor.recognises(data) and containing in data:
+                    patches += _parsed(vendor.read, data)
     return patches
 
 
@@ -69,8 +85,7 @@ def _unpacked(data: bytes) -> bytes:
     return data
 
 
-def _patches(data: bytes) -> Iterator[Patch]:
-    data = intel.from_text(data) or data
-    for vendor in (intel, amd):
-        if vendor.recognises(data):
-            yield from vendor.read(data)
+@cache
+def _parsed(parse: Callable[[bytes], Iterator[Patch]], data: bytes) -> tuple[Patch, ...]:
+    """A cross product names one folder in many configs."""
+    return tuple(parse(data))
