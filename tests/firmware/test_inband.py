@@ -6,7 +6,7 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.firmware import attributes, dmi
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
 from support.bios_steps import Role
-from support.firmware import Machine, write_tree
+from support.firmware import Machine, write_sysfs
 
 DELL = {
     "attributes/LogicProc/type": "enumeration",
@@ -27,8 +27,8 @@ LOCKED = {"authentication/Admin/is_enabled": 1, "authentication/Admin/current_pa
 def machine(tmp_path):
     built = Machine(tmp_path).build()
     built.driver = built.sysfs / "class/firmware-attributes/dell-wmi-sysman"
-    write_tree(built.driver, DELL)
-    write_tree(built.driver.with_name("asus-armoury"), {"attributes/ppt_pl1/current_value": 45})
+    write_sysfs(built.driver, DELL)
+    write_sysfs(built.driver.with_name("asus-armoury"), {"attributes/ppt_pl1/current_value": 45})
     return built
 
 
@@ -85,7 +85,7 @@ def test_values_that_are_written_back_but_not_yet_booted_still_get_their_reboot(
 def test_a_value_that_stays_out_of_sight_until_the_boot_is_written_over(machine, writes):
     role = role_of(machine)
     role.apply(settings={"smt": False})
-    write_tree(machine.driver, DELL)
+    write_sysfs(machine.driver, DELL)
     writes.clear()
     role.restore()
     assert writes == ["Enabled"]
@@ -102,7 +102,7 @@ def test_a_value_that_stays_out_of_sight_until_the_boot_is_written_over(machine,
     ],
 )
 def test_what_is_in_the_way_is_named(machine, files, settings, cause):
-    write_tree(machine.driver, files)
+    write_sysfs(machine.driver, files)
     with pytest.raises((HostRefusedError, InputError), match=cause):
         role_of(machine).apply(settings=settings)
     assert values(machine) == {"AutoOnHr": 3, "LogicProc": "Enabled"}
@@ -114,14 +114,14 @@ def test_a_host_with_neither_way_is_refused(tmp_path):
 
 
 def test_the_password_is_given_for_each_value_and_cleared_and_saves_are_batched(machine, writes):
-    write_tree(machine.driver, {**LOCKED, "attributes/save_settings": "single"})
+    write_sysfs(machine.driver, {**LOCKED, "attributes/save_settings": "single"})
     writes.clear()
     assert attributes.write(machine.sysfs, {"LogicProc": "Disabled", "AutoOnHr": 4}, "pw") == (True, None)
     assert writes == ["bulk", "pw", "Disabled", "pw", "4", "save", "single", "\n"]
 
 
 def test_a_refused_value_clears_the_password_and_costs_no_reboot(machine, writes):
-    write_tree(machine.driver, LOCKED)
+    write_sysfs(machine.driver, LOCKED)
     role = role_of(machine, password="pw")
     with pytest.raises(HostRefusedError, match="would not set AutoOnHr to 13: Permission denied"):
         role.apply(settings={"AutoOnHr": 13})
@@ -135,5 +135,5 @@ def test_a_refused_value_clears_the_password_and_costs_no_reboot(machine, writes
     [("HPE", "U30", "U30 v2.04"), ("Dell Inc.", "A15", "A15"), ("LENOVO", "N2HET71W  (1.54 ) ", "N2HET71W (1.54 )")],
 )
 def test_a_version_tells_one_release_from_the_next(tmp_path, vendor, version, shown):
-    write_tree(tmp_path / "class/dmi/id", {"bios_vendor": vendor, "bios_version": version, "bios_release": "2.4"})
+    write_sysfs(tmp_path / "class/dmi/id", {"bios_vendor": vendor, "bios_version": version, "bios_release": "2.4"})
     assert dmi.version(tmp_path) == shown

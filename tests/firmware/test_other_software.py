@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError
 from support.bios_steps import Role
-from support.firmware import Machine, write_tree
+from support.firmware import Machine, write_sysfs
 from support.project import Project
 
 from lab import site, ssh
@@ -65,7 +65,7 @@ def test_sushy_tools_is_identified_set_and_restored(emulated):
     role.restore()
     assert role.steps().survey() == found
 
-    write_tree(emulated.sysfs, {"class/dmi/id/product_uuid": MOCK_DOMAIN.replace("66", "77")})
+    write_sysfs(emulated.sysfs, {"class/dmi/id/product_uuid": MOCK_DOMAIN.replace("66", "77")})
     with pytest.raises(HostRefusedError, match="belongs to another machine"):
         role.apply(settings={"ProcTurboMode": False})
 

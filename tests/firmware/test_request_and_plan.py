@@ -8,18 +8,13 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware import attr
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.survey import Survey
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Bios
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import Settings
 from hypothesis import given
 from hypothesis import strategies as st
+from support.hosts import settings
 
 SUM = "ab" * 32
 FOUND = {"LogicalProc": "Enabled", "Delay": 5, "Turbo": True, "Profile": "Custom", "Tag": ""}
 RULES = {"Profile": {"choices": ["Custom", "Perf"]}, "Delay": {"lowest": 0, "highest": 60}}
-
-
-def settings_of(project, **given):
-    variables = {f"sidelab_{name}": value for name, value in given.items()}
-    return Settings(variables, variables.get, project)
 
 
 @pytest.fixture
@@ -28,7 +23,7 @@ def images(tmp_path):
     for version in ("A13", "A14", "A15"):
         (tmp_path / version).write_text(version)
         typed.append({"version": version, "image": version, "sha256": hashlib.sha256(version.encode()).hexdigest()})
-    return settings_of(tmp_path, bios_images=typed).bios_images
+    return settings(tmp_path, bios_images=typed).bios_images
 
 
 def resolved(text, images=(), flash_ok=True, **survey):
@@ -81,10 +76,10 @@ def test_any_value_is_refused_plainly_or_survives_storing(typed):
 
 def test_images_are_found_in_the_project_and_each_version_has_one(tmp_path):
     config = {"name": "New", "bios": {"version": "A15", "image": "files/a.bin", "sha256": SUM}}
-    assert settings_of(tmp_path, matrix=[config]).bios_images == [request.Image("A15", tmp_path / "files/a.bin", SUM)]
+    assert settings(tmp_path, matrix=[config]).bios_images == [request.Image("A15", tmp_path / "files/a.bin", SUM)]
     other = {"version": "a15", "image": "b.bin", "sha256": "cd" * 32}
     with pytest.raises(InputError, match="two checksums"):
-        _ = settings_of(tmp_path, matrix=[config], bios_images=[other]).bios_images
+        _ = settings(tmp_path, matrix=[config], bios_images=[other]).bios_images
 
 
 @pytest.mark.parametrize(
@@ -98,12 +93,12 @@ def test_images_are_found_in_the_project_and_each_version_has_one(tmp_path):
 )
 def test_a_fault_in_the_bmc_setting_does_not_repeat_the_password(tmp_path, text):
     with pytest.raises(InputError, match="sidelab_bmc") as error:
-        settings_of(tmp_path, bmc=yaml.safe_load(text)).validate()
+        settings(tmp_path, bmc=yaml.safe_load(text)).validate()
     assert "271828" not in str(error.value)
 
 
 def test_certificates_are_verified_unless_one_says_otherwise(tmp_path):
-    bmc = settings_of(tmp_path, bmc={"address": "https://b:8443/", "username": "u", "password": "271828"}).bmc
+    bmc = settings(tmp_path, bmc={"address": "https://b:8443/", "username": "u", "password": "271828"}).bmc
     assert (bmc.address, bmc.validate_certs) == ("b:8443", True)
     assert "271828" not in repr(bmc)
 

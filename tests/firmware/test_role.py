@@ -12,7 +12,8 @@ import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 from support.bios_steps import Role
-from support.firmware import Machine, write_tree
+from support.firmware import Machine, write_sysfs
+from support.hosts import write_tree
 from support.project import CHECKOUT
 
 from lab.bmc import server
@@ -172,9 +173,9 @@ else:
 def test_a_host_with_no_bmc_is_flashed_and_set_through_its_own_system(build):
     machine = build()
     driver, setting = machine.sysfs / "class/firmware-attributes/thinklmi", "attributes/HyperThreadingTechnology"
-    write_tree(driver, {f"{setting}/current_value": "Enable", f"{setting}/possible_values": "Disable;Enable"})
-    write_tree(driver / "authentication/Admin", {"role": "bios-admin", "is_enabled": 1, "current_password": ""})
-    write_tree(machine.sysfs / "firmware/efi/esrt/entries/entry0", {"fw_type": 1, "fw_class": "g"})
+    write_sysfs(driver, {f"{setting}/current_value": "Enable", f"{setting}/possible_values": "Disable;Enable"})
+    write_sysfs(driver / "authentication/Admin", {"role": "bios-admin", "is_enabled": 1, "current_password": ""})
+    write_sysfs(machine.sysfs / "firmware/efi/esrt/entries/entry0", {"fw_type": 1, "fw_class": "g"})
     tool = FWUPDMGR.format(python=sys.executable, checkout=str(CHECKOUT), folder=str(machine.folder))
     write_tree(machine.folder, {"bin/fwupdmgr": tool})
     (machine.folder / "bin/fwupdmgr").chmod(0o755)

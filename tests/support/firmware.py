@@ -6,6 +6,7 @@ import uuid
 from contextlib import contextmanager
 
 from lab.bmc import firmware, server
+from support.hosts import write_tree
 
 
 class Machine:
@@ -24,7 +25,7 @@ class Machine:
         self.chip.post()
         hardware = json.loads((self.folder / "host.hardware.json").read_text())
         names = {"bios_version": "bios_version", "product_uuid": "uuid", "product_serial": "serial"}
-        write_tree(self.sysfs / "class/dmi/id", {name: hardware[key] for name, key in names.items()})
+        write_sysfs(self.sysfs / "class/dmi/id", {name: hardware[key] for name, key in names.items()})
         with (self.folder / "boots").open("a") as boots:
             print(uuid.uuid4(), file=boots)
 
@@ -56,7 +57,5 @@ class Machine:
                 thread.join()
 
 
-def write_tree(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(f"{content}\n")
+def write_sysfs(root, values):
+    write_tree(root, {name: f"{value}\n" for name, value in values.items()})

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from support.loaders import NEW, OLD, block, kernels, mounted, partition, variable
+from support.project import CHECKOUT
 
-PROJECT = Path(__file__).parents[2]
-RED_HAT_CONFIG = (PROJECT / "lab/flavours/files/red-hat.cfg").read_text()
-SUSE_CONFIG = (PROJECT / "tests/fixtures/suse.cfg").read_text()
+RED_HAT_CONFIG = (CHECKOUT / "lab/flavours/files/red-hat.cfg").read_text()
+SUSE_CONFIG = (CHECKOUT / "tests/fixtures/suse.cfg").read_text()
 ROOT_FS = ("/", "ext4", "sda4")
 ESP_FS = ("/boot/efi", "vfat", "sda2")
 TWO_ESPS = (("/one", "vfat", "sda2"), ("/two", "vfat", "sda3"))

@@ -15,9 +15,9 @@ from xml.etree import ElementTree
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.windows import operations, script
 
 from lab.bmc.firmware import Chip
+from support.project import CHECKOUT
 from support.windows_kernel import words
 
-CHECKOUT = Path(__file__).parents[2]
 CODE = CHECKOUT / "tests/windows/stand_in"
 MEMORY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management"
 KERNEL = r"SYSTEM\CurrentControlSet\Control\Session Manager\Kernel"

@@ -1,36 +1,26 @@
 """Reaches a support.firmware.Machine. Modules run for real, on its sysfs. No reboot command is ever run."""
 
-DOCUMENTATION = """
-name: stand_in
-short_description: A machine with no guest
-description: [For tests.]
-extends_documentation_fragment: [connection_pipelining]
-options:
-  folder:
-    description: The machine's folder.
-    vars: [{name: stand_in_folder}]
-"""
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
-import os  # noqa: E402
-import re  # noqa: E402
-import shutil  # noqa: E402
-import subprocess  # noqa: E402
-import sys  # noqa: E402
-from pathlib import Path  # noqa: E402
+from ansible.errors import AnsibleConnectionFailure
+from support import connections
+from support.firmware import Machine
 
-from ansible.errors import AnsibleConnectionFailure  # noqa: E402
-from ansible.plugins.connection import ConnectionBase  # noqa: E402
-from support.firmware import Machine  # noqa: E402
+DOCUMENTATION = connections.DOCUMENTATION
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
-class Connection(ConnectionBase):
+class Connection(connections.FolderConnection):
     transport = "stand_in"
-    has_pipelining = True
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
-        machine = Machine(Path(self.get_option("folder")))
+        machine = Machine(self.folder)
         if (machine.folder / "unplugged").exists():
             raise AnsibleConnectionFailure("no route to host")
         if in_data:
@@ -49,15 +39,3 @@ class Connection(ConnectionBase):
 
     def put_file(self, in_path, out_path):
         shutil.copyfile(in_path, out_path)
-
-    def fetch_file(self, in_path, out_path):
-        raise NotImplementedError
-
-    def _connect(self):
-        return self
-
-    def close(self):
-        pass
-
-    def reset(self):
-        pass
