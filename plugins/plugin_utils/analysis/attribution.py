@@ -12,7 +12,8 @@ import pandas as pd
 
 from ..model import ladder
 from . import statistics, verdicts
-from .statistics import ALPHA, Flags, Floats
+from .statistics import Flags, Floats
+from .summaries import ALL_WORKLOADS
 
 LADDER, ALONE = "ladder", "alone"
 PART, REMAINDER, TOTAL = "part", "remainder", "total"
@@ -27,7 +28,7 @@ Places = dict[str, int]
 
 
 def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
-    """For each host and primary metric, and over all its workloads (named ""), both views."""
+    """For each host and primary metric, and over all its workloads, both views."""
     if "parts_off" not in trials:
         return pd.DataFrame(columns=COLUMNS)
     labelled = trials[(trials["parts_off"] != "") & trials["round"].notna()]
@@ -61,7 +62,7 @@ def _subjects(machine: pd.DataFrame, costs: Floats) -> Iterator[tuple[str, Place
     if len(common) > 1:
         mean = np.mean([costs[[places[label] for label in labels]] for places in common], axis=0)
         rows = [common[0][label] for label in labels]
-        yield "", {label: rows.index(row) for label, row in zip(labels, rows, strict=True)}, mean
+        yield ALL_WORKLOADS, {label: rows.index(row) for label, row in zip(labels, rows, strict=True)}, mean
     for name, places in tables.items():
         yield name, places, costs
 
@@ -139,14 +140,9 @@ def _judged(found: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
     family = np.asarray(found.groupby(["table", "view"], sort=False).ngroup(), np.int64)
     adjusted = statistics.holm(statistics.two_sided_p(cost / error, df), family)
     verdict = np.select(
-        [
-            np.isnan(cost),
-            found["same_state"].to_numpy(bool) | ((low >= -negligible_pct) & (high <= negligible_pct)),
-            (adjusted < ALPHA) & (cost > 0),
-            adjusted < ALPHA,
-        ],
-        [verdicts.MISSING, verdicts.NEGLIGIBLE, verdicts.SLOWER, verdicts.FASTER],
-        verdicts.INCONCLUSIVE,
+        [np.isnan(cost), found["same_state"].to_numpy(bool)],
+        [verdicts.MISSING, verdicts.NEGLIGIBLE],
+        verdicts.of_tests(cost, low, high, adjusted, negligible_pct),
     )
     judged = found.assign(cost_pct=100 * cost, ci_low_pct=low, ci_high_pct=high, p_adjusted=adjusted, verdict=verdict)
     return judged[COLUMNS]

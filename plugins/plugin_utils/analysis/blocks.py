@@ -1,5 +1,6 @@
 """Configs that ran in blocks of their own, as BIOS versions do, and how far the host drifted meanwhile."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,7 +21,8 @@ def unshuffled(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[tuple[str, 
     drifts = {table: _drift(of_table) for table, of_table in concerned.groupby("table")}
     for host, found in rows[apart].groupby("host", sort=False):
         drift = {name: drifts[table] for name, table in zip(found["workload"], found["table"], strict=True)}
-        yield str(host), list(found["config"].unique()), {name: by for name, by in drift.items() if by == by}
+        known = {name: change for name, change in drift.items() if not math.isnan(change)}
+        yield str(host), list(found["config"].unique()), known
 
 
 def _drift(trials: pd.DataFrame) -> float:

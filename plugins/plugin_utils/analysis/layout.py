@@ -3,20 +3,22 @@
 A table is one host, kernel, workload and metric. It has a row for each of the host's configs.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..model.errors import InputError
-from ..model.metric import HIGHER, direction_of_unit
+from ..model.metric import HIGHER, LOWER, direction_of_unit
 from ..model.values import choices_hint
 from ..samples import frame
 from ..samples.frame import Codes, first_rows, group_codes
 
 MAX_ROWS = 2_000_000
 TABLE_KEYS = ["host", "kernel", "workload", "metric"]
+# The `boot` of a trial that its input did not name.
+NO_BOOT = -1
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,27 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     named_control = rows["workload"].str.lower() == "control"
     rows["control"] |= named_control & (np.bincount(row, samples["control"] != "", len(rows)) == 0)
     trials, rows["bad_value"] = _trials(samples, np.asarray(row, np.int64), len(rows))
-    sign = np.where(rows["better"] == HIGHER, -1.0, 1.0)
-    trials["cost"] = np.log(trials["value"]) * sign[trials["row"]]
+    trials["cost"] = np.log(trials["value"]) * cost_sign(rows)[trials["row"]]
     return Layout(rows, trials, _unlike_work(samples, np.asarray(row, np.int64), rows["base"].to_numpy()))
+
+
+def cost_sign(rows: pd.DataFrame) -> np.ndarray:
+    """What turns the log of each row's value into that of its time per work, and back."""
+    return np.where(rows["better"] == HIGHER, -1.0, 1.0)
+
+
+def kernel_labels(rows: pd.DataFrame) -> "pd.Series[str]":
+    """Each row's kernel, where that tells it from other rows of its host."""
+    return rows["kernel"].where(rows.groupby("host")["kernel"].transform("nunique") > 1, "")
+
+
+def config_key(typed: str) -> str:
+    """People type a config's name in any case and spacing."""
+    return " ".join(typed.split()).casefold()
+
+
+def no_such_config(typed: str, configs: Iterable[str]) -> InputError:
+    return InputError(f"no config is named '{typed}'. {choices_hint(typed, configs)}")
 
 
 def _unlike_work(samples: pd.DataFrame, row: Codes, base: Codes) -> dict[int, list[str]]:
@@ -76,7 +96,7 @@ def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
     kinds = _labels(samples, at, [*TABLE_KEYS, "unit", "better"]).assign(table=table[at])
     kinds = kinds[kinds.duplicated("table", keep=False)]
     # "MS" is milliseconds typed carelessly, but "Mb/s" is not "MB/s".
-    kinds["scale"] = [unit.lower() if direction_of_unit(unit) == "lower" else unit for unit in kinds["unit"]]
+    kinds["scale"] = [unit.lower() if direction_of_unit(unit) == LOWER else unit for unit in kinds["unit"]]
     for column, shown in (("scale", "unit"), ("better", "better")):
         differing = kinds[kinds.groupby("table")[column].transform("nunique") > 1]
         if len(differing):
@@ -110,10 +130,9 @@ def _configs(
     configs["place"] = np.where(in_plan, configs["member"], pd.factorize(configs["config"])[0])
     preference = 1 * (configs["config"] == configs["host"].map(dict(planned)))
     if baseline is not None:
-        chosen = configs["config"].str.casefold() == " ".join(baseline.split()).casefold()
+        chosen = configs["config"].str.casefold() == config_key(baseline)
         if len(configs) and not chosen.any():
-            names = configs["config"].unique()[:30]
-            raise InputError(f"no config is named '{baseline}'. {choices_hint(baseline, names)}")
+            raise no_such_config(baseline, configs["config"].unique()[:30])
         preference += 2 * chosen
     ranked = configs.assign(preference=-preference).sort_values(["preference", "place"])
     configs["is_baseline"] = ~ranked.duplicated("machine_id")
@@ -168,6 +187,6 @@ def _trials(samples: pd.DataFrame, row: Codes, rows: int) -> tuple[pd.DataFrame,
         .iloc[at]
         .reset_index(drop=True)
     )
-    trials["row"], trials["boot"] = row[at], np.where(unnamed[at], -1, boot[at])
+    trials["row"], trials["boot"] = row[at], np.where(unnamed[at], NO_BOOT, boot[at])
     trials["value"] = pd.Series(value[kept]).groupby(trial).median().to_numpy()
     return trials, bad_value

@@ -9,9 +9,9 @@ import pandas as pd
 from ..model.errors import InputError, located
 from ..model.text import count, some
 from ..model.ticks import MINIMUM, SUM, Ticks
-from ..model.values import choices_hint
 from . import estimators
 from .estimators import Curves
+from .layout import config_key, no_such_config
 
 # The workload of a comparison over all maps. No real workload has an empty name.
 ALL_MAPS = ""
@@ -65,9 +65,9 @@ def compare(per_tick: pd.DataFrame, rows: pd.DataFrame, baseline: str | None) ->
         return []
     _require_whole_numbers(per_tick)
     named = {str(name).casefold(): str(name) for name in per_tick["config"].unique()}
-    chosen = named.get(" ".join(baseline.split()).casefold()) if baseline else None
+    chosen = named.get(config_key(baseline)) if baseline else None
     if baseline and not chosen and rows.empty:
-        raise InputError(f"no config is named '{baseline}'. {choices_hint(baseline, named.values())}")
+        raise no_such_config(baseline, named.values())
     baselines = dict(zip(zip(rows["host"], rows["kernel"], strict=True), rows["baseline"], strict=True))
     found: list[Comparison] = []
     for (host, kernel), of_machine in per_tick.groupby(["host", "kernel"], observed=True, sort=False):

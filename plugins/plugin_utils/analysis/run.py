@@ -3,15 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from . import attribution, layout, per_tick, precision, stand_ins, standouts, statistics, summaries, suspects, verdicts
+from . import (
+    attribution,
+    layout,
+    notes,
+    per_tick,
+    precision,
+    stand_ins,
+    standouts,
+    statistics,
+    summaries,
+    suspects,
+    verdicts,
+)
 from .per_tick import Comparison
+from .summaries import ALL_WORKLOADS
 from .suspects import Suspicion
-
-# In `overview`, the workload of a summary. No real workload has an empty name.
-ALL_WORKLOADS = ""
 
 
 @dataclass(frozen=True)
@@ -39,9 +48,10 @@ def analyse(
     samples, ticks = per_tick.split(samples)
     arranged = layout.arrange(samples, baseline, planned_baselines or {})
     rows = verdicts.of_rows(arranged, negligible_pct)
+    rows["note"] = notes.of_rows(rows, arranged.unlike, negligible_pct)
     summary = summaries.of_rows(rows, stand_ins.filled(rows, arranged.trials), negligible_pct)
     # Findings are picked from the whole report, so they are corrected over the whole report.
-    rows["p_report"] = statistics.holm(rows["p"].to_numpy(), np.zeros(len(rows), np.int64))
+    rows["p_report"] = statistics.holm(rows["p"].to_numpy())
 
     parts = [rows[rows["primary"]]]
     if (summary["workloads"] > 1).any():

@@ -129,8 +129,8 @@ def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Means, Floats]:
     return means(row[found], differences, in_first_stage(known)[at][found], len(base)), unpaired
 
 
-def holm(p: Floats, family: Codes) -> Floats:
-    """Holm's step-down adjustment within each family. A NaN is no test, and stays NaN."""
+def holm(p: Floats, family: Codes | int = 0) -> Floats:
+    """Holm's step-down adjustment within each family, or over all. A NaN is no test, and stays NaN."""
     tests = pd.DataFrame({"p": p, "family": family}).dropna().sort_values("p", kind="stable")
     remaining = tests.groupby("family").cumcount(ascending=False) + 1
     adjusted = (tests["p"] * remaining).groupby(tests["family"]).cummax().clip(upper=1)

@@ -4,18 +4,11 @@ import numpy as np
 import pandas as pd
 
 from . import statistics, verdicts
+from .layout import NO_BOOT
 
-_CARRIED = [
-    "machine_id",
-    "host",
-    "kernel",
-    "cpu",
-    "machine",
-    "config",
-    "baseline",
-    "is_baseline",
-    "same_state_as",
-]
+# The workload of a figure over all of them. No real workload has an empty name.
+ALL_WORKLOADS = ""
+_CARRIED = ["machine_id", "host", "kernel", "cpu", "machine", "config", "baseline", "is_baseline", "same_state_as"]
 
 
 def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
@@ -50,8 +43,9 @@ def _from_whole_trials(summary: pd.DataFrame, used: pd.DataFrame, trials: pd.Dat
     """Workloads in one boot share its luck, so average them per trial first, and compare those."""
     position = pd.Series(pd.Index(summary["member"]).get_indexer(pd.Index(used["member"])), used.index)
     mine = trials.assign(row=trials["row"].map(position)).dropna(subset="row").astype({"row": int})
+    # A trial is told by its round, else by its boot. Rounds count down from -2, as boots count up from NO_BOOT.
     mine = mine.assign(trial=np.where(mine["round"].notna(), -2 - mine["round"], mine["boot"]))
-    whole = mine[mine["trial"] != -1].groupby(["row", "trial"], sort=False)
+    whole = mine[mine["trial"] != NO_BOOT].groupby(["row", "trial"], sort=False)
     carried = {name: (name, "first") for name in ("round", "boot", "first_rounds", "borrowed") if name in mine}
     means = whole.agg(cost=("cost", "mean"), parts=("cost", "size"), **carried).reset_index()
     means = means[means["parts"] == summary["workloads"].to_numpy()[means["row"]]]

@@ -120,15 +120,10 @@ def _strays(rows: pd.DataFrame, trials: pd.DataFrame, least: float) -> Iterator[
     far = far[statistics.two_sided_p(t[far], df[far]) * len(trials) < FALSE_ALARM]
     named = rows.loc[row[far]]
     found = zip(
-        named["host"],
-        named["workload"],
-        named["config"],
-        trials["round"].iloc[far],
-        distance[far],
-        strict=True,
+        named["host"], named["workload"], named["config"], trials["round"].iloc[far], distance[far], strict=True
     )
     for host, workload, config, number, change in found:
-        which = f"in round {number:.0f}" if number == number else "in one trial"
+        which = "in one trial" if np.isnan(number) else f"in round {number:.0f}"
         yield Suspicion(
             "outlier",
             host,

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import statistics
-from ..evidence.dataset import Gap, HostRecord
+from ..analysis.layout import config_key
+from ..evidence.dataset import HostRecord
 from ..mitigations.threats import ThreatModel
 from ..model.errors import InputError
 from ..model.text import some
@@ -59,7 +60,7 @@ def judge(
     compared = _named(rows[rows["primary"] & ~rows["is_baseline"]], configs)
     cases = [*_costs(compared, budget_pct)]
     gaps = defaultdict(list)
-    for gap in (gap for gap in study.dataset.gaps if not gap.made_good):
+    for gap in study.dataset.open_gaps():
         gaps[gap.host, gap.config].append(gap)
     labels = compared.drop_duplicates("member")[["host", "kernel", "kernel_label", "config", "baseline"]]
     for host, kernel, label, config, baseline in labels[labels["host"].isin(list(records))].to_numpy():
@@ -70,7 +71,7 @@ def judge(
             known = study.exposures[host].configs
             found.append((EXPOSURE, *_exposure(known[own], known[base], model)))
             # Its other trials may look fine while some broke a workload, or were never run.
-            found += [(RUN, UNKNOWN, _describe(gap)) for gap in gaps[host, own]]
+            found += [(RUN, UNKNOWN, f"some of its trials gave no number: {gap.cause}") for gap in gaps[host, own]]
         cases += [Case(host, config, *each, kernel=label) for each in found]
     cases += [_not_stock(record) for record in records.values() if record.status != "stock"]
     cases += [] if configs else _unjudged(rows, compared)
@@ -80,11 +81,12 @@ def judge(
 
 
 def _named(compared: pd.DataFrame, configs: Sequence[str]) -> pd.DataFrame:
-    wanted = {" ".join(name.split()).casefold(): name for name in configs}
+    wanted = {config_key(name): name for name in configs}
     names = compared["config"].str.casefold()
-    for name in (typed for key, typed in wanted.items() if not (names == key).any()):
-        known = compared["config"].unique()[:30]
-        raise InputError(f"no config but the baseline is named '{name}'. {choices_hint(name, known)}")
+    for key, typed in wanted.items():
+        if not (names == key).any():
+            known = compared["config"].unique()[:30]
+            raise InputError(f"no config but the baseline is named '{typed}'. {choices_hint(typed, known)}")
     return compared[names.isin(list(wanted))] if wanted else compared
 
 
@@ -92,7 +94,7 @@ def _costs(rows: pd.DataFrame, budget_pct: float) -> Iterator[Case]:
     """To pass, every row must, so passes need no correction. One failure is enough, so failures do."""
     excess = (rows["difference"] - np.log1p(budget_pct / 100)) / rows["error"]
     p = statistics.two_sided_p(excess.clip(lower=0).to_numpy(float), rows["df"].to_numpy(float))
-    sure = statistics.holm(p, np.zeros(len(p), np.int64)) < statistics.ALPHA
+    sure = statistics.holm(p) < statistics.ALPHA
     needed = statistics.rounds_for((excess.abs() * rows["error"]).to_numpy(float), rows["spread"].to_numpy(float))
     figures = rows[["overhead_pct", "ci_low_pct", "ci_high_pct"]].astype(object)
     labels = rows[["host", "config", "workload", "kernel_label", "note", "rounds", "own_twin"]].to_numpy()
@@ -142,17 +144,12 @@ def _exposure(own: Exposure, base: Exposure, model: ThreatModel) -> tuple[str, s
         parts = {"reopens": [t for t in sure if t not in checks], "fails": [t for t in sure if t in checks]}
         return FAIL, "it " + ", and ".join(f"{verb} {some(names, 30)}" for verb, names in parts.items() if names)
     if not_run := [check for check in own.checks if check.outcome == NOT_RUN]:
-        return UNKNOWN, f"check '{not_run[0].name}' gave no answer: {not_run[0].detail}"
+        return UNKNOWN, f"{check_title(not_run[0].name)} gave no answer: {not_run[0].detail}"
     if opens:
         return UNKNOWN, f"it may reopen {some(titles(opens), 30)}"
     others, closes = titles(own.opens(base)), titles(own.closes(base))
     besides = f" in the threat model, but outside it opens {some(others, 30)}" * bool(others)
     return PASS, f"it reopens nothing{besides}" + f"; it closes {some(closes, 30)}" * bool(closes)
-
-
-def _describe(gap: Gap) -> str:
-    what = f"workload '{gap.workload}' {gap.reason}" if gap.workload else gap.reason
-    return f"some of its trials gave no number: {what}"
 
 
 def _unjudged(rows: pd.DataFrame, compared: pd.DataFrame) -> list[Case]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from ..analysis.layout import kernel_labels
 from ..analysis.run import Analysis, analyse
 from ..evidence.dataset import Dataset
 from ..model.config import Config
@@ -38,9 +39,7 @@ class Study:
     @cached_property
     def rows(self) -> pd.DataFrame:
         """The analysis's, with a `kernel_label` on the hosts that have tables for several kernels."""
-        rows = self.analysis.rows
-        several = rows.groupby("host")["kernel"].transform("nunique") > 1
-        return rows.assign(kernel_label=rows["kernel"].where(several, ""))
+        return self.analysis.rows.assign(kernel_label=kernel_labels(self.analysis.rows))
 
     def exposure_at(self, host: str, kernel: str, config: str) -> Exposure | None:
         if host not in self.exposures:

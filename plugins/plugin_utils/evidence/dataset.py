@@ -18,6 +18,10 @@ class Gap:
     # A void trial that was run again with success leaves nothing missing.
     made_good: bool = False
 
+    @property
+    def cause(self) -> str:
+        return f"workload '{self.workload}' {self.reason}" if self.workload else self.reason
+
 
 @dataclass(frozen=True)
 class Void:
@@ -63,6 +67,12 @@ class Dataset:
     hosts: dict[str, HostRecord] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
 
+    def hosts_that_are(self, *statuses: str) -> list[str]:
+        return [name for name, host in self.hosts.items() if host.status in statuses]
+
+    def open_gaps(self) -> list[Gap]:
+        return [gap for gap in self.gaps if not gap.made_good]
+
     def incomplete_hosts(self) -> list[str]:
-        troubled = {name for name, host in self.hosts.items() if host.status != "stock"}
-        return sorted(troubled | {gap.host for gap in self.gaps if not gap.made_good})
+        troubled = self.hosts.keys() - self.hosts_that_are("stock")
+        return sorted(troubled | {gap.host for gap in self.open_gaps()})

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ..analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
-from ..analysis.run import ALL_WORKLOADS, Analysis
+from ..analysis.run import Analysis
+from ..analysis.summaries import ALL_WORKLOADS
 from ..analysis.verdicts import MISSING, SLOWER
 from ..model.text import some
 from . import notation

@@ -15,7 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..analysis.run import ALL_WORKLOADS, Analysis
+from ..analysis.run import Analysis
+from ..analysis.summaries import ALL_WORKLOADS
 from ..model.text import one_line
 from . import fleet, notation
 

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from ..analysis.per_tick import ALL_MAPS
-from ..analysis.run import ALL_WORKLOADS, Analysis
+from ..analysis.run import Analysis
 from ..analysis.statistics import ALPHA
+from ..analysis.summaries import ALL_WORKLOADS
 from ..analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from ..evidence.dataset import Dataset
 from ..model.text import count, some
@@ -76,20 +77,17 @@ def describe_standout(row: Any) -> str:
 
 
 def _alarms(dataset: Dataset) -> Iterator[str]:
-    def hosts(*states: str) -> list[str]:
-        return [name for name, host in dataset.hosts.items() if host.status in states]
-
-    if lost := hosts("lost"):
+    if lost := dataset.hosts_that_are("lost"):
         yield (
             f"Lost, and perhaps without mitigations: {some(lost, 20)}. A reset boots the stock entry; "
             "then run playbooks/restore.yml."
         )
-    if unproven := hosts("not_stock", "running", "stopped"):
+    if unproven := dataset.hosts_that_are("not_stock", "running", "stopped"):
         yield (
             f"Not proven to be back in the stock state: {some(unproven, 20)}. "
             "See why below; playbooks/restore.yml undoes a run."
         )
-    if drained := hosts("drained"):
+    if drained := dataset.hosts_that_are("drained"):
         yield f"Stock, but not back in service: {some(drained, 20)}. playbooks/restore.yml runs sidelab_undrain again."
 
 
@@ -182,10 +180,9 @@ def _cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
         yield f"Factorio's per-tick sums on {some(list(doubted))} cannot come from the stated number of runs."
     if emulated := rows.loc[rows["machine"] == "emulated", "host"].unique().tolist():
         yield f"Emulated: {some(emulated)}. Such timings show Sidelab working, not what a CPU pays."
-    if refused := [name for name, host in dataset.hosts.items() if host.status == "refused"]:
+    if refused := dataset.hosts_that_are("refused"):
         yield f"Left out, for the reasons given below: {some(refused)}."
-    gapped = {gap.host for gap in dataset.gaps if not gap.made_good}
-    if gapped := gapped - set(refused):
+    if gapped := {gap.host for gap in dataset.open_gaps()} - set(refused):
         yield f"Some results are missing on {some(sorted(gapped))}, for the reasons given below."
     if kinds := Counter(suspicion.kind for suspicion in analysis.suspicions):
         hosts = list(dict.fromkeys(suspicion.host for suspicion in analysis.suspicions))

@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-from ..analysis.run import ALL_WORKLOADS, Analysis
+from ..analysis.run import Analysis
+from ..analysis.summaries import ALL_WORKLOADS
 from ..model.text import count
 from . import notation
 from .hosts import Table

@@ -87,8 +87,7 @@ class HostSection:
 
 def describe_gap(gap: Gap) -> str:
     which = f", round{'s' * (len(set(gap.rounds)) > 1)} {notation.rounds(gap.rounds)}" if gap.rounds else ""
-    what = f"workload '{gap.workload}' {gap.reason}" if gap.workload else gap.reason
-    return f"'{gap.config}'{which}: {what}{' (run again, with success)' * gap.made_good}"
+    return f"'{gap.config}'{which}: {gap.cause}{' (run again, with success)' * gap.made_good}"
 
 
 def sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:

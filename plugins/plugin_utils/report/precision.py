@@ -1,5 +1,6 @@
 """How near each host came to the precision that was asked of it."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,7 +25,7 @@ def _remark(host: dict[Any, Any]) -> str:
     asked, widest = f"±{host['precision_pct']:g}%", host["widest_pct"]
     if host["outcome"] == REACHED:
         return f"It reached {asked} in {count(host['rounds'], 'round')}, chosen from its first {host['first_rounds']}."
-    got = f"its widest interval is ±{notation.fine_percent(widest)}%" if widest == widest else "it has no interval"
+    got = "it has no interval" if math.isnan(widest) else f"its widest interval is ±{notation.fine_percent(widest)}%"
     if host["outcome"] == CAPPED and host["rounds_needed"] > host["max_rounds"]:
         return f"It hit the cap of {host['max_rounds']} rounds, where {asked} takes {host['rounds_needed']:,}: {got}."
     return f"It did not reach {asked} in {count(host['rounds'], 'round')}: {got}."
