@@ -116,7 +116,7 @@ def _share_of_capacity(typed: object) -> float:
 
 def _price(typed: object) -> tuple[float, str]:
     match = _PRICE.fullmatch(str(typed).strip())
-    if match and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", match[2]):
+    if match and numbers.is_ambiguous(match[2]):
         raise InputError(f"'{typed}' could be thousands or a fraction. Write it without a separator")
     amount = numbers.parse_alone(match[2]) if match and not _MAGNITUDES.fullmatch(match[3]) else None
     if match is None or amount is None or amount > 1e15 or (match[1] and match[3]):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ..samples.machines import EMULATED
 from .verdicts import percent
 
 MIN_PEERS = 3
@@ -19,7 +20,7 @@ COLUMNS = ["kind", "name", "cpu", *_COMPARISON, "overhead_pct", "peers_pct", "pe
 def find(overview: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
     """One row for each host or CPU that stands out, about the comparison in which it does so most."""
     margin = np.log1p(negligible_pct / 100)
-    known = overview[overview["difference"].notna() & (overview["machine"] != "emulated")]
+    known = overview[overview["difference"].notna() & (overview["machine"] != EMULATED)]
     hosts = _far_from_peers(known, ["cpu", "kernel", *_COMPARISON], margin).assign(kind="host")
     by_cpu = known[known["cpu"] != ""].groupby(["cpu", *_COMPARISON], sort=False)
     typical = by_cpu[["difference", "error", "df"]].median().reset_index()

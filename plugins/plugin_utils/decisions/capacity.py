@@ -16,6 +16,7 @@ from ..model.errors import InputError
 from ..model.text import some
 from ..model.values import choices_hint
 from ..questions import ANY_GROUP, Sizing
+from ..samples.machines import EMULATED
 from . import exposure, idle
 from .study import Study
 
@@ -205,5 +206,5 @@ def _notes(rows: pd.DataFrame, sizing: Sizing, mixed: bool) -> Iterator[str]:
         yield f"Each CPU is counted as if all {sizing.hosts[ANY_GROUP]:,} hosts had it."
     if (used["cpu"] == "").any():
         yield "The input names no CPU: the count holds for hosts like the measured ones, and for no others."
-    if (used["machine"] == "emulated").any():
+    if (used["machine"] == EMULATED).any():
         yield "Emulated machines were measured. Buy nothing on these figures."

@@ -9,6 +9,7 @@ from ..mitigations import threats
 from ..mitigations.parts import FOLLOW_KVM
 from ..mitigations.status import read_all
 from ..mitigations.threats import Opening
+from ..samples import machines
 
 MOST_SUGGESTED = 12
 Survey = Mapping[str, Any]
@@ -89,11 +90,10 @@ def take(surveys: Mapping[str, Survey], failures: Mapping[str, str], controller_
 def _likeness(survey: Survey) -> Likeness:
     machine, state = survey["machine"], survey["state"]
     readings = read_all(state["vulnerabilities"])
-    kind = "emulated" if machine["emulated"] else "virtual" if machine["hypervisor"] else "physical"
     platform = Platform(
         machine["cpu"]["name"],
         "/".join(filter(None, map(machine["cpu"].get, ("family", "model", "stepping")))),
-        "container" if machine["container"] else kind,
+        "container" if machine["container"] else machines.kind_of(machine),
         state["smt_active"],
         # KVM's parts of a line come and go with the guests, and would split hosts by the hour.
         tuple((name, each.steady) for name, each in readings.items() if each.running and name not in FOLLOW_KVM),

@@ -14,6 +14,7 @@ from ..mitigations.threats import ThreatModel
 from ..model.errors import InputError
 from ..model.text import some
 from ..model.values import choices_hint
+from ..samples.machines import EMULATED
 from .exposure import NOT_RUN, Exposure, check_title, titles
 from .study import Study
 
@@ -172,5 +173,5 @@ def _notes(compared: pd.DataFrame, records: dict[str, HostRecord]) -> Iterator[s
         yield "A samples CSV tells only the cost. To judge boots and vulnerabilities too, give the run folder."
     if (compared["kernel_label"] != "").any():
         yield "Each kernel's configs are held against that kernel's baseline, not against another kernel."
-    if (compared["machine"] == "emulated").any():
+    if (compared["machine"] == EMULATED).any():
         yield "Emulated machines were measured: their timings are not what a CPU pays."

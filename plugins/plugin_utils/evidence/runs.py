@@ -18,7 +18,7 @@ from ..planning import twins
 from ..planning.plan import Plan
 from ..planning.resuming import identity
 from ..runfolder import HostFolder, RunFolder, Slot, read_trial
-from ..samples import frame
+from ..samples import frame, machines
 from ..samples.rows import Row, described, of_measurements
 from ..workloads.workload import Workload
 from . import checks
@@ -107,7 +107,6 @@ class _HostReader:
         self, workload: Workload, metrics: Sequence[Metric], config: Config, trials: list[tuple[Row, Judged]]
     ) -> Iterator[Row]:
         machine = self._survey["machine"]
-        kind = "emulated" if machine["emulated"] else "virtual" if machine["hypervisor"] else "physical"
         kernel, name = self.record.placements[config.name]
         shared = {
             "host": self.record.name,
@@ -115,7 +114,7 @@ class _HostReader:
             "workload": workload.name,
             "kernel": kernel,
             "cpu": machine["cpu"]["name"],
-            "machine": kind,
+            "machine": machines.kind_of(machine),
             "cmdline": (replace(config, kernel=None) if config.kernel == kernel else config).summary,
             "control": frame.YES if workload.control and self._spares_computation(config) else frame.NO,
         }

@@ -12,11 +12,16 @@ def tidy(text: str) -> str:
     return _GROUPING.sub("", text.strip().replace("\u2212", "-"))
 
 
+def is_ambiguous(text: str) -> bool:
+    """Whether its one mark may be a decimal one or group thousands, as in `1,234`."""
+    return bool(_AMBIGUOUS.fullmatch(text))
+
+
 def decimal_mark(text: str) -> str | None:
     """The decimal mark that a number proves to be in use. `1,234` and `12` prove none."""
     text = tidy(text)
     marks = re.findall(r"[.,]", text)
-    if not marks or _AMBIGUOUS.fullmatch(text):
+    if not marks or is_ambiguous(text):
         return None
     if len(marks) > 1 and len(set(marks)) == 1:
         return "," if marks[0] == "." else "."

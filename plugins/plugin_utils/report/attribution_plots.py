@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 
 from ..analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
 from ..analysis.run import Analysis
+from ..samples.machines import EMULATED
 from . import figures, fleet, notation
 from .attribution import NAMES
 from .figures import INK, Plot, saved, shortened
@@ -43,7 +44,7 @@ def _plot(number: int, workload: str, rows: pd.DataFrame, styles: Styles) -> Plo
     figure = Figure((9, 5.2 if dense else 1.7 + 1.05 * hosts), layout="constrained")
     (_columns if dense else _bars)(figure.subplots(), rows, styles)
     title = f"{shortened(fleet.workload_title(workload), 45)}: what each mitigation costs"
-    emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == "emulated").any())
+    emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == EMULATED).any())
     figure.suptitle(title + emulated, x=0.01, ha="left", weight="bold", size=11)
     shown = [part for part in styles if part in {*rows["part"]}]
     handles = [*(Patch(**styles[part]) for part in shown), Line2D([], [], color=INK, marker="D", linestyle="")]

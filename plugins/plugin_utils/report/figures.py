@@ -18,6 +18,7 @@ from matplotlib.lines import Line2D
 from ..analysis.run import Analysis
 from ..analysis.summaries import ALL_WORKLOADS
 from ..model.text import one_line
+from ..samples.machines import EMULATED
 from . import fleet, notation
 
 MOST_FIGURES = 7
@@ -200,7 +201,7 @@ def _hosts_in_order(ax: Axes, rows: pd.DataFrame, series: list[str], named: list
 
 
 def _frame(figure: Figure, title: str, rows: pd.DataFrame, series: list[str], left_out: int) -> None:
-    emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == "emulated").any())
+    emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == EMULATED).any())
     figure.suptitle(title + emulated, x=0.01, ha="left", weight="bold", size=11)
     handles = [Line2D([], [], color=colour, marker=marker) for colour, marker in zip(COLOURS, MARKERS, strict=True)]
     legend(figure, handles, series, f"{left_out} more in the tables" if left_out else None)

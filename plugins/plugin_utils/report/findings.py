@@ -14,6 +14,7 @@ from ..analysis.summaries import ALL_WORKLOADS
 from ..analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from ..evidence.dataset import Dataset
 from ..model.text import count, some
+from ..samples.machines import EMULATED
 from .notation import fine_percent, interval, percent, signed_percent
 
 # In the order in which they are shown.
@@ -178,7 +179,7 @@ def _cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
         yield f"{which} have no interval, for want of repeated trials that vary: how sure they are is unknown."
     if doubted := {each.host: None for each in analysis.per_tick if each.sum_as_stated_pct is not None}:
         yield f"Factorio's per-tick sums on {some(list(doubted))} cannot come from the stated number of runs."
-    if emulated := rows.loc[rows["machine"] == "emulated", "host"].unique().tolist():
+    if emulated := rows.loc[rows["machine"] == EMULATED, "host"].unique().tolist():
         yield f"Emulated: {some(emulated)}. Such timings show Sidelab working, not what a CPU pays."
     if refused := dataset.hosts_that_are("refused"):
         yield f"Left out, for the reasons given below: {some(refused)}."

@@ -11,11 +11,12 @@ from ..analysis.suspects import Suspicion
 from ..evidence.dataset import Dataset, Gap, HostRecord
 from ..model.metric import HIGHER
 from ..model.text import count, some
+from ..samples.machines import EMULATED, VIRTUAL
 from . import notation
 
 MACHINE_NOTES = {
-    "emulated": "Emulated machine: these timings show Sidelab working, not what a CPU pays.",
-    "virtual": "Virtual machine: the hypervisor's own mitigations are in every row, and are not measured.",
+    EMULATED: "Emulated machine: these timings show Sidelab working, not what a CPU pays.",
+    VIRTUAL: "Virtual machine: the hypervisor's own mitigations are in every row, and are not measured.",
 }
 STATUS_WORDS = {
     "refused": "Left out",

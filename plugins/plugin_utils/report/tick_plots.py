@@ -10,6 +10,7 @@ from ..analysis import estimators
 from ..analysis.estimators import Curves
 from ..analysis.per_tick import Comparison
 from ..analysis.run import Analysis
+from ..samples.machines import EMULATED
 from .figures import COLOURS, INK, Plot, legend, saved, shortened, slug, styled
 
 MOST_FIGURES = 12
@@ -28,7 +29,7 @@ def subjects(analysis: Analysis) -> list[list[Comparison]]:
 def draw(analysis: Analysis) -> list[Plot]:
     if not analysis.per_tick:
         return []
-    emulated = set(analysis.rows.loc[analysis.rows["machine"] == "emulated", "host"])
+    emulated = set(analysis.rows.loc[analysis.rows["machine"] == EMULATED, "host"])
     with styled():
         return [
             _plot(number, configs[: len(COLOURS)], configs[0].host in emulated)

@@ -21,7 +21,6 @@ RARE_LABELS = ("work_done", "parts_off", "spared_for")
 RARE = (*RARE_NUMERIC, *RARE_LABELS)
 # What a trial's place in its plan was. The analysis carries these from a trial's samples to the trial.
 DESIGN = (*PRECISION, "parts_off", "spared_for")
-MACHINE_KINDS = ("physical", "virtual", "emulated")
 YES, NO = "yes", "no"
 
 Codes = npt.NDArray[np.int64]

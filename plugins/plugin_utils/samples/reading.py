@@ -13,7 +13,7 @@ import pandas as pd
 from ..model import metric as directions
 from ..model.errors import InputError, located
 from ..model.text import read_text
-from . import cells, frame, header
+from . import cells, frame, header, machines
 from .header import Header
 
 MAX_MIB = 1024
@@ -200,7 +200,7 @@ def _round_numbers(column: "pd.Series[str]") -> Any:
 
 def _fill_in(table: pd.DataFrame, head: Header, hints: Hints) -> None:
     # Without a host column, these are what tells the machines apart.
-    if "machine" in table and not table["machine"].isin(["", *frame.MACHINE_KINDS]).all():
+    if "machine" in table and not table["machine"].isin(["", *machines.KINDS]).all():
         table["host"] = table.get("host", table.pop("machine"))
     if "host" not in table and "cpu" in table and (table["cpu"] != "").all():
         table["host"] = table["cpu"]
