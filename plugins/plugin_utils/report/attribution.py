@@ -3,17 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
 
 from ..analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
+from ..analysis.layout import kernel_labels
 from ..analysis.run import Analysis
 from ..analysis.summaries import ALL_WORKLOADS
 from ..analysis.verdicts import MISSING, SLOWER
 from ..model.text import some
 from . import notation
-from .hosts import Table
+from .records import Row, rows_of
+from .tables import NUMBER, Column, Table
 
 MOST_FINDINGS = 4
 NAMES = {REMAINDER: "Unexplained", TOTAL: "All mitigations"}
@@ -22,43 +25,41 @@ VIEWS = (
     "Both are in % of the time without mitigations, so each column adds up."
 )
 
-Row = dict[Any, Any]
-
 
 def tables(analysis: Analysis) -> dict[str, list[Table]]:
     """By host."""
     found: dict[str, list[Table]] = defaultdict(list)
-    several_kernels = analysis.attribution.groupby("host")["kernel"].nunique() > 1
-    records = analysis.attribution.to_dict("records")
-    for (host, kernel, workload), rows in groupby(records, lambda row: (row["host"], row["kernel"], row["workload"])):
-        subject = f"{workload or 'All workloads'}{f', kernel {kernel}' if several_kernels[host] else ''}"
+    labelled = analysis.attribution.assign(kernel=kernel_labels(analysis.attribution))
+    for (host, kernel, workload), rows in groupby(rows_of(labelled), itemgetter("host", "kernel", "workload")):
+        subject = notation.on_kernel(workload or "All workloads", kernel)
         found[host].append(_table(subject, list(rows), explain=not found[host]))
     return found
 
 
 def _table(subject: str, rows: list[Row], explain: bool) -> Table:
     ladder, alone = ([row for row in rows if row["view"] == view] for view in (LADDER, ALONE))
-    cells = [[name_of(one), *_cells(one), *_cells(other)] for one, other in zip(ladder, alone, strict=True)]
     notes = [VIEWS] * explain
-    if same := list(dict.fromkeys(f"'{name_of(row)}'" for row in rows if row["same_state"])):
+    if same := list(dict.fromkeys(f"'{_name(row)}'" for row in rows if row["same_state"])):
         notes.append(f"{some(same)}: a 0.0 with no interval is between configs that proved to be the same state.")
     if any(row["verdict"] == MISSING for row in rows):
         notes.append("A figure is missing where one of its configs gave no number.")
     return Table(
         f"{subject}: what each mitigation costs",
-        ["Part", "Ladder (%)", "95% interval", "Verdict", "Alone (%)", "95% interval", "Verdict"],
-        cells,
-        [False, *[True, True, False] * 2],
+        [Column("Part", [_name(row) for row in ladder]), *_view("Ladder (%)", ladder), *_view("Alone (%)", alone)],
         notes,
     )
 
 
-def name_of(row: Row) -> str:
+def _name(row: Row) -> str:
     return str(row["part"] or NAMES[row["kind"]])
 
 
-def _cells(row: Row) -> list[str]:
-    return [notation.percent(row["cost_pct"]), notation.interval(row["ci_low_pct"], row["ci_high_pct"]), row["verdict"]]
+def _view(heading: str, rows: list[Row]) -> list[Column]:
+    return [
+        Column(heading, [notation.percent(row["cost_pct"]) for row in rows], NUMBER),
+        Column("95% interval", [notation.interval(row["ci_low_pct"], row["ci_high_pct"]) for row in rows], NUMBER),
+        Column("Verdict", [row["verdict"] for row in rows]),
+    ]
 
 
 def findings(analysis: Analysis) -> Iterator[str]:

@@ -31,8 +31,7 @@ def draw(analysis: Analysis) -> list[Plot]:
     known = analysis.attribution.dropna(subset="cost_pct")
     parts = known.loc[known["kind"] == PART, "part"].unique()
     styles: Styles = {part: {"facecolor": COLOURS[at % len(COLOURS)], "linewidth": 0} for at, part in enumerate(parts)}
-    several = known.groupby("host")["kernel"].transform("nunique") > 1
-    known = known.assign(label=known["host"].where(~several, known["host"] + " (" + known["kernel"] + ")"))
+    known = known.assign(label=fleet.host_labels(known))
     subjects = list(known.groupby("workload", sort=False))[:MOST_FIGURES]
     with figures.styled():
         return [_plot(at, str(name), rows, styles | {"": UNEXPLAINED}) for at, (name, rows) in enumerate(subjects, 1)]

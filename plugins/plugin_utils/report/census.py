@@ -17,7 +17,7 @@ from ..runfolder import now
 from ..samples.writing import write_table
 from . import fleet, markdown, terminal
 from .answers.section import Section
-from .hosts import Table
+from .tables import NUMBER, PROSE, Column, Table
 
 FORMAT = 1
 LIMIT_FILE = "worth-measuring.txt"
@@ -67,24 +67,22 @@ def _sentences(census: Census) -> list[str]:
 
 def _section(census: Census, most_groups: int | None) -> Section:
     tables = [_groups(census, most_groups), _exposure(census), _suggested(census)]
-    return Section("survey", "Fleet survey", _sentences(census), [table for table in tables if table.cells], [], {})
+    return Section("survey", "Fleet survey", _sentences(census), [table for table in tables if table.lines], [], {})
 
 
 def _groups(census: Census, most: int | None) -> Table:
     shown = census.groups[:most]
-    cells = [
-        [str(group.number), f"{len(group.hosts):,}", fleet.cpu_model(cpu), *rest, some(group.hosts, 2)]
-        for group in shown
-        for cpu, *rest in [_facts(group).values()]
+    facts = [_facts(group) for group in shown]
+    headings = {"machine": "Machine", "smt": "SMT", "kernel": "Kernel", "microcode": "Microcode"}
+    columns = [
+        Column("Group", [str(group.number) for group in shown], NUMBER),
+        Column("Hosts", [f"{len(group.hosts):,}" for group in shown], NUMBER),
+        Column("CPU", [fleet.cpu_model(each["cpu"]) for each in facts], PROSE),
+        *(Column(heading, [each[name] for each in facts]) for name, heading in headings.items()),
+        Column("Names", [some(group.hosts, 2) for group in shown], PROSE),
     ]
-    return Table(
-        "Like hosts",
-        ["Group", "Hosts", "CPU", "Machine", "SMT", "Kernel", "Microcode", "Names"],
-        cells,
-        [True, True, *[False] * 6],
-        [f"survey.md has all {len(census.groups):,} groups."] * (len(shown) < len(census.groups)),
-        prose=(2, 7),
-    )
+    notes = [f"survey.md has all {len(census.groups):,} groups."] * (len(shown) < len(census.groups))
+    return Table("Like hosts", columns, notes)
 
 
 def _exposure(census: Census) -> Table:
@@ -94,22 +92,24 @@ def _exposure(census: Census) -> Table:
         for opening in dict.fromkeys(group.likeness.openings):
             hosts[opening] += len(group.hosts)
             groups[opening].append(str(group.number))
-    cells = [
-        [opening.title, _attackers(opening), f"{number:,}", some(groups[opening], 8)]
-        for opening, number in hosts.most_common()
+    openings = [opening for opening, _ in hosts.most_common()]
+    columns = [
+        Column("Open", [each.title for each in openings]),
+        Column("To", [_attackers(each) for each in openings]),
+        Column("Hosts", [f"{hosts[each]:,}" for each in openings], NUMBER),
+        Column("Groups", [some(groups[each], 8) for each in openings]),
     ]
-    return Table(
-        "Open, by the kernel's own report", ["Open", "To", "Hosts", "Groups"], cells, [False, False, True, False], []
-    )
+    return Table("Open, by the kernel's own report", columns)
 
 
 def _suggested(census: Census) -> Table:
-    cells = [
-        [each.host, f"{each.stands_for:,}", some([str(number) for number in each.groups], 8)]
-        for each in census.suggestions
+    columns = [
+        Column("Host", [each.host for each in census.suggestions]),
+        Column("Hosts like it", [f"{each.stands_for:,}" for each in census.suggestions], NUMBER),
+        Column("Groups", [some(list(map(str, each.groups)), 8) for each in census.suggestions]),
     ]
     note = "One host for each CPU and set of running mitigations. Kernel, microcode and workload move the cost too."
-    return Table("Worth measuring", ["Host", "Hosts like it", "Groups"], cells, [False, True, False], [note])
+    return Table("Worth measuring", columns, [note])
 
 
 def _attackers(opening: Opening) -> str:

@@ -21,13 +21,17 @@ METHOD = (
 
 @dataclass(frozen=True)
 class Content:
+    # The study's, with the gaps that only its analysis shows.
     dataset: Dataset
-    analysis: Analysis
     scope: str
     findings: list[Finding]
     hosts: list[HostSection]
     study: Study
     answers: Answers
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.study.analysis
 
     @property
     def method(self) -> str:
@@ -41,30 +45,14 @@ def compose(
     study = Study.of(dataset, baseline, negligible_pct)
     analysis, answers = study.analysis, ask(study, questions or Questions())
     dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
-    found = [*findings.of(dataset, analysis), *(each for section in answers.sections for each in section.findings)]
-    found[:0] = [Finding("result", text) for text in attribution.findings(analysis)]
-    found += [Finding("caution", text) for text in precision.cautions(analysis)]
-    return Content(
-        dataset,
-        analysis,
-        findings.scope(analysis),
-        sorted(found, key=lambda finding: findings.KINDS.index(finding.kind)),
-        _hosts(dataset, analysis),
-        study,
-        answers,
-    )
-
-
-def _hosts(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
-    sections, parts, reached = (
-        hosts.sections(dataset, analysis),
-        attribution.tables(analysis),
-        precision.remarks(analysis),
-    )
-    for section in sections:
-        section.tables += parts.get(section.name, [])
-        section.precision = reached.get(section.name, "")
-    return sections
+    found = [
+        *(Finding("result", text) for text in attribution.findings(analysis)),
+        *findings.of(dataset, analysis),
+        *(finding for section in answers.sections for finding in section.findings),
+        *(Finding("caution", text) for text in precision.cautions(analysis)),
+    ]
+    found.sort(key=lambda finding: findings.KINDS.index(finding.kind))
+    return Content(dataset, findings.scope(analysis), found, hosts.sections(dataset, analysis), study, answers)
 
 
 def _gaps_in_values(dataset: Dataset, analysis: Analysis) -> list[Gap]:

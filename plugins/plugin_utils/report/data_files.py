@@ -6,24 +6,13 @@ from pathlib import Path
 
 from ..samples.writing import write_table
 from .content import Content
-from .records import records
+from .records import for_json, records
 
 FORMAT = 1
 _RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
 ROW_FIELDS = [
     *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *_RESULT),
-    *(
-        "better",
-        "primary",
-        "test",
-        "rounds_needed",
-        "same_state_as",
-        "note",
-        "cmdline",
-        "kernel",
-        "cpu",
-        "machine",
-    ),
+    *("better", "primary", "test", "rounds_needed", "same_state_as", "note", "cmdline", "kernel", "cpu", "machine"),
 ]
 SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *_RESULT]
 PER_TICK_FIELDS = [
@@ -52,8 +41,7 @@ def write(content: Content, folder: Path) -> None:
     }
     if analysis.per_tick:
         document["per_tick"] = [
-            {name: None if (value := getattr(each, name)) == "" else value for name in PER_TICK_FIELDS}
-            for each in analysis.per_tick
+            for_json({name: getattr(each, name) for name in PER_TICK_FIELDS}) for each in analysis.per_tick
         ]
     for key, table in (("attribution", analysis.attribution), ("precision", analysis.precision)):
         document |= {key: records(table)} if len(table) else {}

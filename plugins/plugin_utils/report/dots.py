@@ -1,30 +1,51 @@
 """Every trial as a dot, as the text of an SVG path. A matplotlib figure per host would not scale."""
 
+import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ..analysis.run import Analysis
+from . import notation
+from .tables import Table
 
-WIDTH, MARGIN = 400, 10
+WIDTH, HEIGHT, MARGIN = 400, 32, 10
 # Dots take turns at three heights, so that equal values do not hide each other.
 HEIGHTS = (16, 9, 23)
 
 
 @dataclass(frozen=True)
 class Strip:
+    """Three paths: a row's trials, a short line at its value, and a long one at its baseline's."""
+
+    view_box: ClassVar[str] = f"0 0 {WIDTH} {HEIGHT}"
     dots: str
-    # Where the row's value and the baseline's lie.
-    mean: int | None
-    baseline: int | None
+    mean: str
+    baseline: str
+
+
+@dataclass(frozen=True)
+class Dots:
+    """What stands beside one table."""
+
+    # Its smallest and largest trial.
+    ends: list[str]
+    # For each line; None where it has no trial.
+    strips: list[Strip | None]
 
 
 @dataclass(frozen=True)
 class Strips:
     by_row: dict[int, Strip]
-    # Each table's smallest and largest trial.
-    ends: dict[int, tuple[float, float]]
+    ends_by_table: dict[int, tuple[float, float]]
+
+    def beside(self, table: Table) -> Dots | None:
+        ends = self.ends_by_table.get(table.rows[0]["table"]) if table.rows else None
+        if ends is None:
+            return None
+        return Dots(notation.column(list(ends)), [self.by_row.get(row["row"]) for row in table.rows])
 
 
 def build(analysis: Analysis) -> Strips:
@@ -42,14 +63,18 @@ def build(analysis: Analysis) -> Strips:
     y = np.array(HEIGHTS)[trials.groupby("row").cumcount() % len(HEIGHTS)].tolist()
     marks = [f"M{left} {top}h0" for left, top in zip(x, y, strict=True)]
     known = np.where(rows["value"].notna(), position(rows["value"], rows.index.to_numpy()), np.nan)
-    means = [None if np.isnan(each) else int(each) for each in known]
+    means, baselines = ([_line(left, stroke) for left in known.tolist()] for stroke in ("3v26", "-9v50"))
     base = rows["base"].tolist()
     numbers, starts, sizes = (each.tolist() for each in np.unique(row, return_index=True, return_counts=True))
     by_row = {
-        number: Strip(_path(marks[start : start + size]), means[number], means[base[number]])
+        number: Strip(_path(marks[start : start + size]), means[number], baselines[base[number]])
         for number, start, size in zip(numbers, starts, sizes, strict=True)
     }
     return Strips(by_row, dict(zip(ends.index, zip(ends["min"], ends["max"], strict=True), strict=True)))
+
+
+def _line(left: float, stroke: str) -> str:
+    return "" if math.isnan(left) else f"M{left:.0f} {stroke}"
 
 
 def _path(marks: list[str]) -> str:

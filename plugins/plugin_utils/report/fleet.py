@@ -4,11 +4,12 @@ import re
 
 import pandas as pd
 
+from ..analysis.layout import kernel_labels
 from ..analysis.run import Analysis
 from ..analysis.summaries import ALL_WORKLOADS
 from ..model.text import count
 from . import notation
-from .hosts import Table
+from .tables import NUMBER, Column, Table
 
 # Up to here, hosts are shown one by one.
 FEW_HOSTS = 25
@@ -21,9 +22,11 @@ def labelled(analysis: Analysis) -> pd.DataFrame:
     series = overview["config"]
     if overview["baseline"].nunique() > 1:
         series = series + " vs " + overview["baseline"]
-    several = overview.groupby("host")["kernel"].transform("nunique") > 1
-    label = overview["host"].where(~several, overview["host"] + " (" + overview["kernel"] + ")")
-    return overview.assign(series=series, label=label)
+    return overview.assign(series=series, label=host_labels(overview))
+
+
+def host_labels(rows: pd.DataFrame) -> list[str]:
+    return list(map(notation.host_label, rows["host"].tolist(), kernel_labels(rows).tolist()))
 
 
 def workload_title(workload: str) -> str:
@@ -47,20 +50,18 @@ def table(analysis: Analysis) -> Table | None:
     groups = sorted(
         shown.groupby("label" if by_host else "cpu", sort=False), key=lambda pair: -pair[1]["host"].nunique()
     )
-    cells = []
-    for name, group in groups[:FEW_HOSTS]:
-        title = str(name) if by_host else f"{name or 'All'} ({count(group['host'].nunique(), 'host')})"
-        cells.append([title, *(_cell(group[group["series"] == each], by_host) for each in series)])
+    largest = groups[:FEW_HOSTS]
+    names = [
+        str(name) if by_host else f"{name or 'All'} ({count(group['host'].nunique(), 'host')})"
+        for name, group in largest
+    ]
+    columns = [Column("Host" if by_host else "CPU", names)]
+    for each in series:
+        columns.append(Column(each, [_cell(group[group["series"] == each], by_host) for _, group in largest], NUMBER))
     what = ", with its 95% interval" * bool(shown["ci_low_pct"].notna().any()) if by_host else ", median and range"
     notes = [f"Only the {FEW_HOSTS} largest groups are shown."] * (len(groups) > FEW_HOSTS)
     notes += [f"Only the first {MOST_SERIES} configs are shown."] * (shown["series"].nunique() > MOST_SERIES)
-    return Table(
-        f"{workload_title(workload)}: overhead (%) against {against(shown)}{what}",
-        ["Host" if by_host else "CPU", *series],
-        cells,
-        [False] + [True] * len(series),
-        notes,
-    )
+    return Table(f"{workload_title(workload)}: overhead (%) against {against(shown)}{what}", columns, notes)
 
 
 def _cell(rows: pd.DataFrame, by_host: bool) -> str:
@@ -68,8 +69,7 @@ def _cell(rows: pd.DataFrame, by_host: bool) -> str:
         return notation.ABSENT
     figures = rows["overhead_pct"]
     bounds = (rows["ci_low_pct"].iloc[0], rows["ci_high_pct"].iloc[0]) if by_host else (figures.min(), figures.max())
-    spread = notation.interval(*bounds)
-    return notation.percent(figures.median()) + (f" ({spread})" if spread else "")
+    return notation.with_interval(figures.median(), *bounds)
 
 
 def cpu_model(name: str) -> str:

@@ -8,7 +8,8 @@ from ..model.text import one_line
 from . import fleet
 from .answers.section import Section
 from .content import Content
-from .hosts import HostSection, Table, describe_gap
+from .hosts import HostSection, describe_gap
+from .tables import NUMBER, Table
 
 # GitHub takes 65,536 characters in a comment, and Jira half of that.
 TICKET_CHARACTERS = 32_000
@@ -78,9 +79,9 @@ def _host(host: HostSection) -> Iterator[str]:
 
 def _table(table: Table) -> Iterator[str]:
     yield from ["", f"### {text(table.title)}", ""]
-    yield f"| {' | '.join(map(text, table.headings))} |"
-    yield f"|{'|'.join('---:' if right else '---' for right in table.right_aligned)}|"
-    for row in table.cells:
-        yield f"| {' | '.join(map(text, row))} |"
+    yield f"| {' | '.join(text(column.heading) for column in table.columns)} |"
+    yield f"|{'|'.join('---:' if column.kind == NUMBER else '---' for column in table.columns)}|"
+    for line in table.lines:
+        yield f"| {' | '.join(map(text, line))} |"
     if table.notes:
         yield from ["", *map(_item, table.notes)]

@@ -1,4 +1,4 @@
-"""How numbers are written, the same everywhere."""
+"""How numbers and labels are written, the same everywhere."""
 
 import math
 
@@ -25,6 +25,18 @@ def signed_percent(value: float) -> str:
 
 def interval(low: float, high: float) -> str:
     return "" if math.isnan(low) else f"{percent(low)} to {percent(high)}"
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return percent(value) + ("" if math.isnan(low) else f" ({interval(low, high)})")
+
+
+def on_kernel(subject: str, kernel: str) -> str:
+    return f"{subject}, kernel {kernel}" if kernel else subject
+
+
+def host_label(host: str, kernel: str) -> str:
+    return f"{host} ({kernel})" if kernel else host
 
 
 def column(values: list[float]) -> list[str]:

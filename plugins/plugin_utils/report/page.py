@@ -9,11 +9,13 @@ from pathlib import Path
 
 import jinja2
 
-from . import dots, findings, fleet, heatmap, host_facts, notation, tick_plots
+from . import dots, findings, fleet, heatmap, host_facts, tick_plots
 from .content import Content
+from .dots import Dots
 from .figures import Plot
 from .host_facts import StateTable
 from .hosts import HostSection, describe_gap
+from .tables import Table
 
 TEMPLATES = Path(__file__).with_name("templates")
 # More hosts than this start folded.
@@ -23,6 +25,7 @@ MOST_OPEN = 6
 @dataclass(frozen=True)
 class HostPart:
     section: HostSection
+    tables: list[tuple[Table, Dots | None]]
     hardware: list[tuple[str, str]]
     states: StateTable | None
     # An earlier host whose kernel said exactly the same. A fleet is mostly copies.
@@ -38,7 +41,7 @@ def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = (), part
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(gap=describe_gap, values=notation.column, image=_data_address)
+    environment.filters.update(gap=describe_gap, image=_data_address)
     script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
     return environment.get_template("page.html.j2").render(
         content=content,
@@ -48,7 +51,6 @@ def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = (), part
         ticks_left_out=len(tick_plots.subjects(content.analysis)) - len(ticks),
         heat=heatmap.build(content.analysis),
         steps=heatmap.STEPS,
-        strips=dots.build(content.analysis),
         groups=[(cpu, list(parts)) for cpu, parts in groupby(_parts(content), lambda part: part.section.cpu)],
         anchors={host.name: f"h{number}" for number, host in enumerate(content.hosts, 1)},
         few=len(content.hosts) <= fleet.FEW_HOSTS,
@@ -62,6 +64,7 @@ def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = (), part
 def _parts(content: Content) -> list[HostPart]:
     standouts = {row["name"]: findings.describe_standout(row) for row in content.analysis.standouts.to_dict("records")}
     first_with: dict[StateTable, str] = {}
+    strips = dots.build(content.analysis)
     parts = []
     for section in content.hosts:
         record = section.record
@@ -71,7 +74,9 @@ def _parts(content: Content) -> list[HostPart]:
         repeated = first != section.name and len(content.hosts) > MOST_OPEN
         hardware = host_facts.hardware(record) if record else []
         odd = [standouts[section.name]] if section.name in standouts else []
-        parts.append(HostPart(section, hardware, None if repeated else states, first if repeated else None, odd))
+        tables = [(table, strips.beside(table)) for table in section.tables]
+        shown, as_on = (None, first) if repeated else (states, None)
+        parts.append(HostPart(section, tables, hardware, shown, as_on, odd))
     return parts
 
 

@@ -10,12 +10,12 @@ from ..model.text import one_line
 from . import fleet
 from .answers.section import Section
 from .content import Content
-from .hosts import HostSection, Table, describe_gap
+from .hosts import HostSection, describe_gap
+from .tables import NUMBER, PROSE, SETTINGS, Table
 
 GUTTER = " | "
-# A command line is folded to fit the terminal, but not narrower than this.
-NARROWEST_COMMAND_LINE = 40
-NARROWEST_PROSE = 30
+# These kinds of column are folded to fit the terminal, but no narrower than this.
+NARROWEST_FOLDED = {SETTINGS: 40, PROSE: 30}
 NARROWEST_TERMINAL, USUAL_WIDTH = 80, 132
 
 
@@ -64,30 +64,28 @@ def _host(host: HostSection, width: int, with_tables: bool) -> Iterator[str]:
 
 
 def _table(table: Table, width: int) -> Iterator[str]:
-    grid = [[[one_line(cell)] for cell in row] for row in [table.headings, *table.cells]]
-    if table.headings[1] == "Command Line":
-        others = sum(_widths(grid)) - _widths(grid)[1] + len(GUTTER) * (len(table.headings) - 1)
-        room = max(NARROWEST_COMMAND_LINE, width - others)
-        for row in grid:
-            row[1] = textwrap.wrap(row[1][0], room, break_long_words=False, break_on_hyphens=False) or [""]
-    _fold_prose(grid, table.prose, width)
+    headings = tuple(column.heading for column in table.columns)
+    kinds = [column.kind for column in table.columns]
+    grid = [[[one_line(cell)] for cell in line] for line in [headings, *table.lines]]
+    _fold_cells(grid, kinds, width)
     widths = _widths(grid)
     yield one_line(table.title)
     for number, row in enumerate(grid):
         for parts in zip_longest(*row, fillvalue=""):
-            yield GUTTER.join(map(_padded, parts, widths, table.right_aligned)).rstrip()
+            yield GUTTER.join(map(_padded, parts, widths, kinds)).rstrip()
         if number == 0:
             yield "-+-".join("-" * each for each in widths)
     for note in table.notes:
         yield from _folded(note, width, "  ")
 
 
-def _fold_prose(grid: list[list[list[str]]], columns: tuple[int, ...], width: int) -> None:
-    """The columns share what room the others leave, and a narrow one passes on what it does not need."""
-    widths = _widths(grid) if columns else []
+def _fold_cells(grid: list[list[list[str]]], kinds: list[str], width: int) -> None:
+    """Folded columns share what room the others leave, and a narrow one passes on what it does not need."""
+    columns = [at for at, kind in enumerate(kinds) if kind in NARROWEST_FOLDED]
+    widths = _widths(grid)
     room = width - sum(each for at, each in enumerate(widths) if at not in columns) - len(GUTTER) * (len(widths) - 1)
     for done, at in enumerate(sorted(columns, key=widths.__getitem__)):
-        share = max(NARROWEST_PROSE, room // (len(columns) - done))
+        share = max(NARROWEST_FOLDED[kinds[at]], room // (len(columns) - done))
         room -= min(share, widths[at])
         for row in grid:
             row[at] = textwrap.wrap(row[at][0], share, break_long_words=False, break_on_hyphens=False) or [""]
@@ -104,9 +102,9 @@ def _cells(text: str) -> int:
     return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
-def _padded(text: str, width: int, right: bool) -> str:
+def _padded(text: str, width: int, kind: str) -> str:
     padding = " " * (width - _cells(text))
-    return padding + text if right else text + padding
+    return padding + text if kind == NUMBER else text + padding
 
 
 def _folded(text: str, width: int, prefix: str) -> list[str]:

@@ -9,7 +9,8 @@ from ...model.text import count, some
 from ...questions import Sizing
 from .. import notation
 from ..findings import Finding
-from ..hosts import Table
+from ..records import for_json
+from ..tables import Table
 from .section import Section, table
 
 MOST_GROUPS = 12
@@ -24,7 +25,7 @@ def section(capacity: Capacity, asked: bool = True) -> Section:
     tables = [_table(needs, sizing) for needs in groups[:MOST_GROUPS]]
     if totals:
         rows = [{"Configuration": config, **_cells(figures, sizing)} for config, figures in totals.items()]
-        tables.append(table(f"All {sum(sizing.hosts.values()):,} hosts", rows, _NUMBERS))
+        tables.append(table(f"All {sum(sizing.hosts.values()):,} hosts", rows, numbers=_NUMBERS))
     notes = [*capacity.notes]
     notes += [f"The JSON has {count(len(groups) - MOST_GROUPS, 'more group')}."] * (len(groups) > MOST_GROUPS)
     notes += ["For your own fleet, mix and price, use `sidelab capacity`."] * (capacity.counted and not asked)
@@ -92,7 +93,8 @@ def _table(needs: list[Need], sizing: Sizing) -> Table:
     notes = [f"Measured on {count(first.hosts_measured, 'host')}, with the mix {mix}."]
     for note in dict.fromkeys(need.note for need in needs if need.note):
         notes.append(f"{some([repr(need.config) for need in needs if need.note == note])}: {note}.")
-    return table(f"{_label(first)}, {_counted_from(first)}", rows, _NUMBERS, ("What it opens",), *notes)
+    title = f"{_label(first)}, {_counted_from(first)}"
+    return table(title, rows, numbers=_NUMBERS, prose=["What it opens"], notes=notes)
 
 
 def _figures(need: Need) -> list[int | None]:
@@ -121,5 +123,4 @@ def _priced(figures: Sequence[int | None], sizing: Sizing) -> dict[str, object]:
 
 
 def _row(need: Need, sizing: Sizing) -> dict[str, object]:
-    fields = {name: None if value == "" else value for name, value in asdict(need).items()}
-    return fields | _priced(_figures(need), sizing)
+    return for_json(asdict(need)) | _priced(_figures(need), sizing)

@@ -4,16 +4,17 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+
+import pandas as pd
 
 from ...analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from ...decisions.comparison import AS_FOUND, Comparison
 from ...model.text import count, some
 from .. import notation
 from ..findings import Finding
-from ..hosts import Table
-from ..records import records
-from .section import MOST_ROWS, Section, table, with_interval
+from ..records import Row, records, rows_of
+from ..tables import Table
+from .section import MOST_ROWS, Section, table
 
 _NUMBERS = ("Old", "New", "Extra time (%)", "Old (%)", "New (%)", "Shift (%)")
 CAUTION = (
@@ -85,25 +86,29 @@ def _state_table(comparison: Comparison) -> Iterator[Table]:
         for (config, what, old, new), names in hosts.items()
     ]
     if rows:
-        yield table("State", rows, (), ("Old", "New"))
+        yield table("State", rows, prose=["Old", "New"])
 
 
-def _largest_first(rows: Any, prefix: str) -> list[Any]:
+def _largest_first(rows: pd.DataFrame, prefix: str) -> list[Row]:
     """Where not all fit, the clear changes are the ones to show."""
     if len(rows) > MOST_ROWS:
         order = rows.assign(
             clear=rows[f"{prefix}verdict"].isin([SLOWER, FASTER]), size=rows[f"{prefix}overhead_pct"].abs()
         )
         rows = order.sort_values(["clear", "size"], ascending=False)
-    return list(rows.to_dict("records"))
+    return rows_of(rows)
 
 
-def _labels(row: Any) -> dict[str, str]:
-    host = row["host"] + f" ({row['kernel']})" * bool(row["kernel"])
+def _labels(row: Row) -> dict[str, str]:
+    host = notation.host_label(row["host"], row["kernel"])
     return {"Host": host, "Configuration": row["config"], "Workload": row["workload"]}
 
 
-def _time_table(rows: Any) -> Iterator[Table]:
+def _figure(row: Row, prefix: str) -> str:
+    return notation.with_interval(row[f"{prefix}overhead_pct"], row[f"{prefix}ci_low_pct"], row[f"{prefix}ci_high_pct"])
+
+
+def _time_table(rows: pd.DataFrame) -> Iterator[Table]:
     cells = []
     for row in _largest_first(rows, ""):
         values = notation.column([row["old_value"], row["new_value"]])
@@ -111,20 +116,21 @@ def _time_table(rows: Any) -> Iterator[Table]:
         cells.append(
             _labels(row)
             | {"Old": values[0] + unit, "New": values[1] + unit}
-            | {"Extra time (%)": with_interval(row["overhead_pct"], row["ci_low_pct"], row["ci_high_pct"])}
+            | {"Extra time (%)": _figure(row, "")}
             | {"Verdict": row["note"] if math.isnan(row["overhead_pct"]) else row["verdict"]}
         )
     if cells:
-        yield table("The new run's extra time for the same work, with its 95% interval", cells, _NUMBERS, ("Verdict",))
+        title = "The new run's extra time for the same work, with its 95% interval"
+        yield table(title, cells, numbers=_NUMBERS, prose=["Verdict"])
 
 
-def _shift_table(rows: Any) -> Iterator[Table]:
+def _shift_table(rows: pd.DataFrame) -> Iterator[Table]:
     cells = [
         _labels(row)
         | {"Old (%)": notation.percent(row["old_overhead_pct"]), "New (%)": notation.percent(row["new_overhead_pct"])}
-        | {"Shift (%)": with_interval(row["shift_overhead_pct"], row["shift_ci_low_pct"], row["shift_ci_high_pct"])}
-        | {"Verdict": {SLOWER: "dearer", FASTER: "cheaper"}.get(row["shift_verdict"], row["shift_verdict"])}
+        | {"Shift (%)": _figure(row, "shift_")}
+        | {"Verdict": {SLOWER: "dearer", FASTER: "cheaper"}.get(row["shift_verdict"]) or row["shift_verdict"]}
         for row in _largest_first(rows, "shift_")
     ]
     if cells:
-        yield table("Each config's overhead against its own run's baseline", cells, _NUMBERS)
+        yield table("Each config's overhead against its own run's baseline", cells, numbers=_NUMBERS)

@@ -13,8 +13,9 @@ from ...mitigations.threats import Opening, ThreatModel, models
 from ...model.text import count, some
 from .. import notation
 from ..findings import Finding
-from ..hosts import Table
-from .section import Section, known, table, with_interval
+from ..records import for_json
+from ..tables import Table
+from .section import Section, table
 
 MOST_GROUPS = 12
 MOST_FINDINGS = 3
@@ -125,12 +126,12 @@ def _tables(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Ta
     yield table(
         f"{label}: overhead over all workloads, with {spread}",
         rows,
-        (COST,),
-        (heading, "Against the host as found"),
-        *_remarks(first.options),
+        numbers=[COST],
+        prose=[heading, "Against the host as found"],
+        notes=_remarks(first.options),
     )
     if rows := list(_choices(group)):
-        yield table(f"{label}: the cheapest that leaves nothing open", rows, (COST,), ("What it opens",))
+        yield table(f"{label}: the cheapest that leaves nothing open", rows, numbers=[COST], prose=["What it opens"])
 
 
 def _cost(options: list[Option], baseline: str) -> str:
@@ -138,8 +139,8 @@ def _cost(options: list[Option], baseline: str) -> str:
     if options[0].config == baseline or not figures:
         return notation.ABSENT
     if len(options) == 1:
-        return with_interval(figures[0], options[0].ci_low_pct, options[0].ci_high_pct)
-    return with_interval(statistics.median(figures), min(figures), max(figures))
+        return notation.with_interval(figures[0], options[0].ci_low_pct, options[0].ci_high_pct)
+    return notation.with_interval(statistics.median(figures), min(figures), max(figures))
 
 
 def _change(option: Option, model: ThreatModel) -> str:
@@ -196,7 +197,7 @@ def _figures(machine: Machine, option: Option) -> dict[str, object]:
         "kernel": machine.kernel,
         "config": option.config,
         "baseline": machine.baseline,
-        **{name: known(getattr(option, name)) for name in ("overhead_pct", "ci_low_pct", "ci_high_pct")},
+        **for_json({name: getattr(option, name) for name in ("overhead_pct", "ci_low_pct", "ci_high_pct")}),
     }
 
 

@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 
 from ...decisions.gate import EXIT_STATUS, FAIL, PASS, UNKNOWN, Case, Gate
 from ...model.text import count, one_line, some
+from .. import notation
 from ..findings import Finding
+from ..records import for_json
 from .section import Section, table
 
 _WORDS = {PASS: "pass", FAIL: "FAIL", UNKNOWN: "cannot tell"}
@@ -29,7 +31,7 @@ def section(gate: Gate) -> Section:
         "exit_status": EXIT_STATUS[gate.outcome],
         "budget_pct": gate.budget_pct,
         "threat_model": gate.threat_model.name,
-        "cases": [{name: None if value == "" else value for name, value in vars(case).items()} for case in gate.cases],
+        "cases": [for_json(vars(case)) for case in gate.cases],
         "notes": gate.notes,
     }
     against = f", against {some([repr(name) for name in gate.baselines])}" * bool(gate.baselines)
@@ -37,7 +39,7 @@ def section(gate: Gate) -> Section:
         "gate",
         "The gate",
         [verdict(gate)],
-        [table(f"{count(len(gate.cases), 'test')}{against}: {tally}", rows, (), ("Why",))],
+        [table(f"{count(len(gate.cases), 'test')}{against}: {tally}", rows, prose=["Why"])],
         gate.notes,
         data,
         [Finding({PASS: "result", FAIL: "alarm", UNKNOWN: "caution"}[gate.outcome], verdict(gate))],
@@ -86,7 +88,7 @@ def _xml(text: str) -> str:
 
 
 def _host(case: Case) -> str:
-    return case.host + f" ({case.kernel})" * bool(case.kernel)
+    return notation.host_label(case.host, case.kernel)
 
 
 def _subject(case: Case) -> str:

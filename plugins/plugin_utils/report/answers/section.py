@@ -1,12 +1,10 @@
 """One answer, before it takes a format."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from .. import notation
 from ..findings import Finding
-from ..hosts import Table
+from ..tables import NUMBER, PROSE, TEXT, Column, Table
 
 # A table for people ends here. The JSON has every row.
 MOST_ROWS = 40
@@ -26,25 +24,15 @@ class Section:
 
 
 def table(
-    title: str, rows: list[dict[str, str]], numbers: tuple[str, ...], prose: tuple[str, ...] = (), *notes: str
+    title: str,
+    rows: list[dict[str, str]],
+    *,
+    numbers: Collection[str] = (),
+    prose: Collection[str] = (),
+    notes: Iterable[str] = (),
 ) -> Table:
     """From rows that map headings to cells. A column that is empty throughout is left out."""
-    shown = rows[:MOST_ROWS]
-    headings = [heading for heading in rows[0] if any(row[heading] for row in shown)]
+    kinds = dict.fromkeys(numbers, NUMBER) | dict.fromkeys(prose, PROSE)
+    columns = [Column(name, [row[name] for row in rows[:MOST_ROWS]], kinds.get(name, TEXT)) for name in rows[0]]
     cut = [f"The JSON has {len(rows) - MOST_ROWS:,} more rows."] * (len(rows) > MOST_ROWS)
-    return Table(
-        title,
-        headings,
-        [[row[heading] for heading in headings] for row in shown],
-        [heading in numbers for heading in headings],
-        [*notes, *cut],
-        prose=tuple(at for at, heading in enumerate(headings) if heading in prose),
-    )
-
-
-def known(value: float) -> float | None:
-    return None if math.isnan(value) else value
-
-
-def with_interval(value: float, low: float, high: float) -> str:
-    return notation.percent(value) + ("" if math.isnan(low) else f" ({notation.interval(low, high)})")
+    return Table(title, [column for column in columns if any(column.cells)], [*notes, *cut])
