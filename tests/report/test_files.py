@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.report import figures
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.plots import overhead
 from markdown_it import MarkdownIt
 from support.hosts import MITIGATED
 from support.reports import CYBERUS, report, write_run
@@ -20,7 +20,7 @@ AWKWARD = ["<script>", "=1+1", "{{ 7*7 }}", "$x$", "a|b", "_a_ *b* [c](d) `e` &a
 @pytest.fixture
 def no_plots(monkeypatch):
     """Most of a small report's time goes into drawing."""
-    monkeypatch.setattr(figures, "draw", lambda analysis: [])
+    monkeypatch.setattr(overhead, "draw", lambda analysis: [])
 
 
 def write(path, text):
@@ -67,7 +67,7 @@ def test_awkward_names_stay_text_in_every_format(tmp_path, capsys):
 def test_a_large_fleet_has_few_figures_and_a_report_md_that_fits_a_ticket(tmp_path):
     synthetic.fleet(60, (0, 5), rounds=2, workloads=9, repeats=1).to_csv(tmp_path / "in.csv", index=False)
     report(tmp_path / "out", tmp_path / "in.csv")
-    assert len(list(tmp_path.glob("out/plots/*.png"))) == figures.MOST_FIGURES
+    assert len(list(tmp_path.glob("out/plots/*.png"))) == overhead.MOST_FIGURES
     assert len((tmp_path / "out/report.md").read_text()) < 4000
     assert (tmp_path / "out/report-hosts.md").read_text().count("\n## host") == 60
 

@@ -12,6 +12,8 @@ from ..model.text import count
 from . import fleet, notation
 
 MOST_COLUMNS = 48
+# With more columns than this, their headings are turned on their side.
+MOST_UPRIGHT = 9
 # Overheads in percent at which the shade deepens.
 STEPS = (1, 3, 10, 30, 100)
 
@@ -40,6 +42,14 @@ class HeatMap:
     def brief(self) -> list[Line]:
         """The groups, and the hosts that differ from theirs."""
         return [line for line in self.lines if line.host is None or line.stands_out]
+
+    @property
+    def has_medians(self) -> bool:
+        return any(line.host is None and line.cells for line in self.lines)
+
+    @property
+    def wide(self) -> bool:
+        return len(self.series) > MOST_UPRIGHT
 
 
 def build(analysis: Analysis) -> HeatMap | None:

@@ -2,19 +2,19 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 import jinja2
 
-from . import dots, findings, fleet, heatmap, host_facts, tick_plots
+from . import dots, findings, fleet, heatmap, host_facts
 from .content import Content
 from .dots import Dots
-from .figures import Plot
 from .host_facts import StateTable
 from .hosts import HostSection, describe_gap
+from .plots.all_plots import Plots
+from .plots.canvas import Plot
 from .tables import Table
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -33,7 +33,7 @@ class HostPart:
     standouts: list[str]
 
 
-def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = (), parts: Sequence[Plot] = ()) -> str:
+def render(content: Content, plots: Plots) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -46,9 +46,7 @@ def render(content: Content, plots: list[Plot], ticks: Sequence[Plot] = (), part
     return environment.get_template("page.html.j2").render(
         content=content,
         plots=plots,
-        ticks=ticks,
-        stacked=parts,
-        ticks_left_out=len(tick_plots.subjects(content.analysis)) - len(ticks),
+        troubled=[host for host in content.hosts if host.has_gaps],
         heat=heatmap.build(content.analysis),
         steps=heatmap.STEPS,
         groups=[(cpu, list(parts)) for cpu, parts in groupby(_parts(content), lambda part: part.section.cpu)],

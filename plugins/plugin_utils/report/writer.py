@@ -13,9 +13,11 @@ from ..questions import Questions
 from ..runfolder import RunFolder
 from ..samples.reading import Hints
 from ..samples.writing import write_samples
-from . import attribution_plots, data_files, figures, markdown, page, terminal, tick_plots
+from . import data_files, markdown, page, terminal
 from .answers.gate import junit
 from .content import Content, compose
+from .plots import all_plots
+from .plots.canvas import FILE_PREFIX
 
 FILES = (
     "report.html",
@@ -58,25 +60,23 @@ def write(request: Request) -> Written:
     # Everything is made aside first, so a failure leaves the earlier report whole.
     with tempfile.TemporaryDirectory(dir=request.out, prefix=".report-") as scratch:
         draft = Path(scratch)
-        data_files.write(content, draft)
-        write_samples(content.dataset.samples, draft / "samples.csv")
-        for name, text in markdown.render(content).items():
-            (draft / name).write_text(text, encoding="utf-8")
-        if content.answers.gate:
-            (draft / "gate.xml").write_bytes(junit(content.answers.gate))
-        plots = figures.draw(content.analysis)
-        ticks = tick_plots.draw(content.analysis)
-        parts = attribution_plots.draw(content.analysis)
-        (draft / "plots").mkdir()
-        for plot in (*plots, *ticks, *parts):
-            (draft / "plots" / f"{plot.stem}.png").write_bytes(plot.png)
-            (draft / "plots" / f"{plot.stem}.svg").write_bytes(plot.svg)
-        (draft / "report.html").write_text(page.render(content, plots, ticks, parts), encoding="utf-8")
+        _write_files(content, draft)
         ours = [name for name in FILES if name not in spared]
         (request.out / MANIFEST).write_text("\n".join(ours) + "\n")
         for name in ours:
             _move(draft / name, request.out / name)
     return Written(content, request.out.resolve() / "report.html")
+
+
+def _write_files(content: Content, folder: Path) -> None:
+    data_files.write(content, folder)
+    write_samples(content.dataset.samples, folder / "samples.csv")
+    if content.answers.gate:
+        (folder / "gate.xml").write_bytes(junit(content.answers.gate))
+    plots = all_plots.draw(content.analysis)
+    plots.write(folder / "plots")
+    for name, text in {**markdown.render(content), "report.html": page.render(content, plots)}.items():
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 def _check_destination(request: Request) -> set[str]:
@@ -99,7 +99,7 @@ def _check_destination(request: Request) -> set[str]:
 def _move(draft: Path, target: Path) -> None:
     if draft.is_dir():
         target.mkdir(exist_ok=True)
-        for stale in target.glob("overhead-*"):
+        for stale in target.glob(f"{FILE_PREFIX}*"):
             stale.unlink(missing_ok=True)
         shutil.copytree(draft, target, dirs_exist_ok=True)
     elif draft.exists():

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
-from ..analysis.run import Analysis
-from ..samples.machines import EMULATED
-from . import figures, fleet, notation
-from .attribution import NAMES
-from .figures import INK, Plot, saved, shortened
+from ...analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
+from ...analysis.run import Analysis
+from ...samples.machines import EMULATED
+from .. import fleet, notation
+from ..attribution import NAMES
+from . import canvas
+from .canvas import INK, Plot, shortened
 
 MOST_FIGURES = 5
 # Paul Tol's muted and pale colours, for more parts than the other graphs have series.
@@ -33,23 +33,20 @@ def draw(analysis: Analysis) -> list[Plot]:
     styles: Styles = {part: {"facecolor": COLOURS[at % len(COLOURS)], "linewidth": 0} for at, part in enumerate(parts)}
     known = known.assign(label=fleet.host_labels(known))
     subjects = list(known.groupby("workload", sort=False))[:MOST_FIGURES]
-    with figures.styled():
-        return [_plot(at, str(name), rows, styles | {"": UNEXPLAINED}) for at, (name, rows) in enumerate(subjects, 1)]
+    return [_plot(at, str(name), rows, styles | {"": UNEXPLAINED}) for at, (name, rows) in enumerate(subjects, 1)]
 
 
 def _plot(number: int, workload: str, rows: pd.DataFrame, styles: Styles) -> Plot:
     hosts = rows["label"].nunique()
     dense = hosts > fleet.FEW_HOSTS
-    figure = Figure((9, 5.2 if dense else 1.7 + 1.05 * hosts), layout="constrained")
+    figure = canvas.blank(5.2 if dense else 1.7 + 1.05 * hosts)
     (_columns if dense else _bars)(figure.subplots(), rows, styles)
     title = f"{shortened(fleet.workload_title(workload), 45)}: what each mitigation costs"
-    emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == EMULATED).any())
-    figure.suptitle(title + emulated, x=0.01, ha="left", weight="bold", size=11)
+    canvas.headline(figure, title, EMULATED in {*rows["machine"]})
     shown = [part for part in styles if part in {*rows["part"]}]
     handles = [*(Patch(**styles[part]) for part in shown), Line2D([], [], color=INK, marker="D", linestyle="")]
-    figures.legend(figure, handles, [*(part or NAMES[REMAINDER] for part in shown), NAMES[TOTAL]])
-    stem = f"overhead-parts-{number}-{figures.slug(workload or 'all')}".rstrip("-")
-    return Plot(stem, title, saved(figure, "png"), saved(figure, "svg"), dense)
+    canvas.legend(figure, handles, [*(part or NAMES[REMAINDER] for part in shown), NAMES[TOTAL]])
+    return canvas.finished(figure, f"parts-{number}", workload or "all", title, dense)
 
 
 def _stacked(rows: pd.DataFrame) -> pd.DataFrame:
@@ -74,7 +71,7 @@ def _bars(ax: Axes, rows: pd.DataFrame, styles: Styles) -> None:
     below = totals["y"] + BAR_HEIGHT / 2 + 0.12
     ax.hlines(below, totals["ci_low_pct"], totals["ci_high_pct"], color=INK, linewidth=1.4)
     ax.plot(totals["cost_pct"], below, "D", color=INK, markersize=4.5)
-    names = [f"{shortened(row.label, 26)}, {VIEW_TITLES[row.view]}" for row in totals.itertuples()]  # type: ignore
+    names = [f"{shortened(label, 26)}, {VIEW_TITLES[view]}" for label, view in totals[["label", "view"]].to_numpy()]
     ax.set_yticks(totals["y"], names)
     sums = ax.secondary_yaxis("right")
     sums.set_yticks(totals["y"], [f"{notation.percent(value)}%" for value in totals["cost_pct"]])

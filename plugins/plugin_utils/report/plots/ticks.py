@@ -2,16 +2,17 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from ..analysis import estimators
-from ..analysis.estimators import Curves
-from ..analysis.per_tick import Comparison
-from ..analysis.run import Analysis
-from ..samples.machines import EMULATED
-from .figures import COLOURS, INK, Plot, legend, saved, shortened, slug, styled
+from ...analysis import estimators
+from ...analysis.estimators import Curves
+from ...analysis.per_tick import Comparison
+from ...analysis.run import Analysis
+from ...samples.machines import EMULATED
+from .. import notation
+from . import canvas
+from .canvas import COLOURS, INK, Plot, shortened
 
 MOST_FIGURES = 12
 # More points than this are lighter as pixels.
@@ -27,21 +28,18 @@ def subjects(analysis: Analysis) -> list[list[Comparison]]:
 
 
 def draw(analysis: Analysis) -> list[Plot]:
-    if not analysis.per_tick:
-        return []
     emulated = set(analysis.rows.loc[analysis.rows["machine"] == EMULATED, "host"])
-    with styled():
-        return [
-            _plot(number, configs[: len(COLOURS)], configs[0].host in emulated)
-            for number, configs in enumerate(subjects(analysis)[:MOST_FIGURES], 1)
-        ]
+    return [
+        _plot(number, configs[: len(COLOURS)], configs[0].host in emulated)
+        for number, configs in enumerate(subjects(analysis)[:MOST_FIGURES], 1)
+    ]
 
 
 def _plot(number: int, configs: list[Comparison], emulated: bool) -> Plot:
     first = configs[0]
-    kernel = f", kernel {shortened(first.kernel, 24)}" if first.kernel else ""
-    title = f"{shortened(first.workload, 36)} on {shortened(first.host, 24)}{kernel}: tick by tick"
-    figure = Figure((9, 5.6), layout="constrained")
+    subject = f"{shortened(first.workload, 36)} on {shortened(first.host, 24)}"
+    title = f"{notation.on_kernel(subject, shortened(first.kernel, 24))}: tick by tick"
+    figure = canvas.blank(5.6)
     both = {
         "By minimum: each tick's fastest run": [each.minimum for each in configs],
         "By sum: each tick's mean over the runs": [each.mean for each in configs],
@@ -52,12 +50,10 @@ def _plot(number: int, configs: list[Comparison], emulated: bool) -> Plot:
         _estimator(axes[0, column], axes[1, column], name, curves)
     _time_axis(axes[0, 0])
     axes[1, 0].set_ylabel("Overhead (%)")
-    warning = "\nEmulated machine: not what a CPU pays" * emulated
-    figure.suptitle(title + warning, x=0.01, ha="left", weight="bold", size=11)
+    canvas.headline(figure, title, emulated, "machine")
     names = [f"{first.baseline} (baseline)", *(each.config for each in configs)]
-    legend(figure, [Line2D([], [], color=colour) for colour in (INK, *COLOURS)], names)
-    stem = f"overhead-ticks-{number}-{slug(first.workload)}".rstrip("-")
-    return Plot(stem, title, saved(figure, "png"), saved(figure, "svg"), first.ticks * len(names) > MOST_AS_LINES)
+    canvas.legend(figure, [Line2D([], [], color=colour) for colour in (INK, *COLOURS)], names)
+    return canvas.finished(figure, f"ticks-{number}", first.workload, title, first.ticks * len(names) > MOST_AS_LINES)
 
 
 def _estimator(times: Axes, overheads: Axes, title: str, configs: list[Curves | None]) -> None:

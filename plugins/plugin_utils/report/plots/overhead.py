@@ -1,61 +1,27 @@
 """The fleet's graphs. However many hosts there are, matplotlib draws at most MOST_FIGURES."""
 
-import io
-import re
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import math
 
-import matplotlib
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..analysis.run import Analysis
-from ..analysis.summaries import ALL_WORKLOADS
-from ..model.text import one_line
-from ..samples.machines import EMULATED
-from . import fleet, notation
+from ...analysis.run import Analysis
+from ...analysis.summaries import ALL_WORKLOADS
+from ...samples.machines import EMULATED
+from .. import fleet, notation
+from . import canvas
+from .canvas import COLOURS, INK, Plot, shortened
 
 MOST_FIGURES = 7
 MOST_PANELS = 4
 MOST_LABELLED_POINTS = 110
 MOST_NAMED = 5
-# Okabe and Ito's colours, which stay apart for the colour-blind. Shapes repeat the distinction.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
+# Shapes repeat the distinction that the colours make.
 MARKERS = "osD^vPX*"
-INK, FAINT = "#1c2430", "#dfe3e8"
 _OVER_LINES = {"color": "white", "pad": 0.5}
 AXIS_LABEL = "Overhead (%): extra time for the same work"
-STYLE = {
-    # A config named $x$ is not mathematics.
-    "text.parse_math": False,
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "sidelab",
-    "font.size": 9.5,
-    "axes.edgecolor": FAINT,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": FAINT,
-    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
-    **dict.fromkeys(("xtick.color", "ytick.color"), FAINT),
-}
-
-
-@dataclass(frozen=True)
-class Plot:
-    stem: str
-    title: str
-    png: bytes
-    svg: bytes
-    # Thousands of points are lighter as pixels.
-    dense: bool
 
 
 def draw(analysis: Analysis) -> list[Plot]:
@@ -75,35 +41,16 @@ def draw(analysis: Analysis) -> list[Plot]:
         groups = list(overview.groupby("workload", sort=False))[:MOST_FIGURES]
         subjects = [(fleet.workload_title(str(name)), rows.assign(label=rows["host"])) for name, rows in groups]
     named = analysis.standouts.loc[analysis.standouts["kind"] == "host", "name"].tolist()[:MOST_NAMED]
-    plots = []
-    with styled():
-        for number, (subject, rows) in enumerate(subjects, 1):
-            title = f"{shortened(subject, 45)}: overhead against {shortened(fleet.against(rows), 36)}"
-            name = "all" if rows["workload"].iloc[0] == ALL_WORKLOADS else slug(subject)
-            stem = f"overhead-{number}-{name}".rstrip("-")
-            plots.append(_plot(stem, title, rows, series, named, left_out))
-    return plots
+    return [_plot(at, subject, rows, series, named, left_out) for at, (subject, rows) in enumerate(subjects, 1)]
 
 
-@contextmanager
-def styled() -> Iterator[None]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        # The SVG leaves such letters to the reader's fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield
-
-
-def slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:40]
-
-
-def _plot(stem: str, title: str, rows: pd.DataFrame, series: list[str], named: list[str], left_out: int) -> Plot:
+def _plot(number: int, subject: str, rows: pd.DataFrame, series: list[str], named: list[str], left_out: int) -> Plot:
     panels = _panels(rows)
     lines = sum(panel["label"].nunique() for _, panel in panels)
     dense = lines * len(series) > MOST_LABELLED_POINTS or lines > 2 * fleet.FEW_HOSTS
-    legend_lines = -(-len(series) // _legend_columns(series))
+    legend_lines = math.ceil(len(series) / canvas.legend_columns(series))
     if dense:
-        figure = Figure((9, 4.8 + 0.2 * legend_lines), layout="constrained")
+        figure = canvas.blank(4.8 + 0.2 * legend_lines)
         sizes = [max(panel["label"].nunique(), lines / 5) for _, panel in panels]
         axes = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=sizes).ravel()
         for ax, (_, panel) in zip(axes, panels, strict=True):
@@ -111,7 +58,7 @@ def _plot(stem: str, title: str, rows: pd.DataFrame, series: list[str], named: l
         axes[0].set(ylim=_limits(rows), ylabel=AXIS_LABEL)
     else:
         height = 1.2 + 0.2 * legend_lines + 0.3 * len(panels) + lines * (0.17 * len(series) + 0.17)
-        figure = Figure((9, height), layout="constrained")
+        figure = canvas.blank(height)
         sizes = [panel["label"].nunique() for _, panel in panels]
         axes = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=sizes).ravel()
         for ax, (_, panel) in zip(axes, panels, strict=True):
@@ -119,8 +66,12 @@ def _plot(stem: str, title: str, rows: pd.DataFrame, series: list[str], named: l
         axes[-1].set_xlabel(AXIS_LABEL + (", with 95% intervals" if rows["ci_low_pct"].notna().any() else ""))
     for ax, (kernel, _) in zip(axes, panels, strict=True):
         ax.set_title(kernel, loc="left", fontsize=9.5)
-    _frame(figure, title, rows, series, left_out)
-    return Plot(stem, title, saved(figure, "png"), saved(figure, "svg"), dense)
+    title = f"{shortened(subject, 45)}: overhead against {shortened(fleet.against(rows), 36)}"
+    canvas.headline(figure, title, EMULATED in {*rows["machine"]})
+    handles = [Line2D([], [], color=colour, marker=marker) for colour, marker in zip(COLOURS, MARKERS, strict=True)]
+    canvas.legend(figure, handles, series, f"{left_out} more in the tables" if left_out else None)
+    name = "all" if rows["workload"].iloc[0] == ALL_WORKLOADS else subject
+    return canvas.finished(figure, str(number), name, title, dense)
 
 
 def _panels(rows: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
@@ -198,42 +149,3 @@ def _hosts_in_order(ax: Axes, rows: pd.DataFrame, series: list[str], named: list
     ax.set_xlabel(f"{len(hosts):,} hosts, by {'CPU and ' * (len(bands) > 1)}overhead")
     ax.axhline(0, color=INK, linewidth=0.8)
     ax.grid(axis="y")
-
-
-def _frame(figure: Figure, title: str, rows: pd.DataFrame, series: list[str], left_out: int) -> None:
-    emulated = "\nEmulated machines: not what a CPU pays" * bool((rows["machine"] == EMULATED).any())
-    figure.suptitle(title + emulated, x=0.01, ha="left", weight="bold", size=11)
-    handles = [Line2D([], [], color=colour, marker=marker) for colour, marker in zip(COLOURS, MARKERS, strict=True)]
-    legend(figure, handles, series, f"{left_out} more in the tables" if left_out else None)
-
-
-def legend(figure: Figure, handles: Sequence[Artist], series: list[str], title: str | None = None) -> None:
-    drawn = figure.legend(
-        handles[: len(series)],
-        [" "] * len(series),
-        loc="outside lower center",
-        ncols=_legend_columns(series),
-        frameon=False,
-        title=title,
-    )
-    # Set afterwards, because matplotlib drops a label that starts with an underscore.
-    for text, name in zip(drawn.get_texts(), series, strict=True):
-        text.set_text(shortened(name, 52))
-
-
-def _legend_columns(series: list[str]) -> int:
-    return max(2, min(4, 100 // (max(map(len, series)) + 6)))
-
-
-def shortened(text: str, most: int) -> str:
-    """Cut from the middle: host names differ at their start, and configs at their end."""
-    text = one_line(text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
-
-
-def saved(figure: Figure, kind: str) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
-    # The layout is worked out once, for the first format.
-    figure.set_layout_engine("none")
-    return buffer.getvalue()

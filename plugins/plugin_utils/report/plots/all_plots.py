@@ -1,0 +1,29 @@
+"""Every figure of one report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...analysis.run import Analysis
+from . import attribution, canvas, overhead, ticks
+from .canvas import Plot
+
+
+@dataclass(frozen=True)
+class Plots:
+    overhead: list[Plot]
+    attribution: list[Plot]
+    ticks: list[Plot]
+    ticks_left_out: int
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir()
+        for plot in (*self.overhead, *self.attribution, *self.ticks):
+            (folder / f"{plot.stem}.png").write_bytes(plot.png)
+            (folder / f"{plot.stem}.svg").write_bytes(plot.svg)
+
+
+def draw(analysis: Analysis) -> Plots:
+    with canvas.styled():
+        by_tick = ticks.draw(analysis)
+        left_out = len(ticks.subjects(analysis)) - len(by_tick)
+        return Plots(overhead.draw(analysis), attribution.draw(analysis), by_tick, left_out)

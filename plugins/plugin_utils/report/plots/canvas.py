@@ -1,0 +1,100 @@
+"""What all figures share: their style, headline and legend, and their files."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+from ...model.text import one_line
+
+FILE_PREFIX = "overhead-"
+WIDTH_INCHES = 9
+# Okabe and Ito's colours, which stay apart for the colour-blind.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
+INK, FAINT = "#1c2430", "#dfe3e8"
+STYLE = {
+    # A config named $x$ is not mathematics.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sidelab",
+    "font.size": 9.5,
+    "axes.edgecolor": FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color"), FAINT),
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    stem: str
+    title: str
+    png: bytes
+    svg: bytes
+    # Thousands of points are lighter as pixels.
+    dense: bool
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        # The SVG leaves such letters to the reader's fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def blank(height: float) -> Figure:
+    return Figure((WIDTH_INCHES, height), layout="constrained")
+
+
+def headline(figure: Figure, title: str, emulated: bool, subject: str = "machines") -> None:
+    warning = f"\nEmulated {subject}: not what a CPU pays" if emulated else ""
+    figure.suptitle(title + warning, x=0.01, ha="left", weight="bold", size=11)
+
+
+def legend(figure: Figure, handles: Sequence[Artist], series: list[str], title: str | None = None) -> None:
+    drawn = figure.legend(
+        handles[: len(series)],
+        [" "] * len(series),
+        loc="outside lower center",
+        ncols=legend_columns(series),
+        frameon=False,
+        title=title,
+    )
+    # Set afterwards, because matplotlib drops a label that starts with an underscore.
+    for text, name in zip(drawn.get_texts(), series, strict=True):
+        text.set_text(shortened(name, 52))
+
+
+def legend_columns(series: list[str]) -> int:
+    return max(2, min(4, 100 // (max(map(len, series)) + 6)))
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut from the middle: host names differ at their start, and configs at their end."""
+    text = one_line(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
+
+
+def finished(figure: Figure, place: str, subject: str, title: str, dense: bool) -> Plot:
+    """`place` tells its files from the other figures', and `subject` makes their name readable."""
+    slug = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:40]
+    return Plot(f"{FILE_PREFIX}{place}-{slug}".rstrip("-"), title, _saved(figure, "png"), _saved(figure, "svg"), dense)
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
+    # The layout is worked out once, for the first format.
+    figure.set_layout_engine("none")
+    return buffer.getvalue()
