@@ -15,6 +15,7 @@ from ..mitigations.status import read
 from ..model.errors import InputError
 from ..model.text import some
 from ..model.values import as_typed
+from ..workloads.workload import Workload
 from . import exposure
 from .study import Study
 
@@ -88,7 +89,7 @@ def compare(old: Study, new: Study) -> Comparison:
 def _why_unlike(matched: pd.DataFrame, records: Mapping[str, tuple[HostRecord, HostRecord]]) -> np.ndarray:
     redefined = set()
     for host, pair in records.items():
-        then, now = ({w.name: w for w in _workloads(record)} for record in pair)
+        then, now = ({w.name: w for w in record.workloads} for record in pair)
         redefined |= {(host, name) for name in now if name in then and _work(then[name]) != _work(now[name])}
     reasons: dict[str, Any] = {
         "the units differ": (matched["unit"] != matched["unit_old"]) | (matched["better"] != matched["better_old"]),
@@ -98,11 +99,7 @@ def _why_unlike(matched: pd.DataFrame, records: Mapping[str, tuple[HostRecord, H
     return np.select(list(reasons.values()), [*map(np.array, reasons)], "")
 
 
-def _workloads(record: HostRecord) -> Any:
-    return record.identity.get("workloads", [])
-
-
-def _work(workload: Any) -> tuple[object, ...]:
+def _work(workload: Workload) -> tuple[object, ...]:
     """More repeats or a longer timeout leave the work the same."""
     job = workload.job
     return job.steps, job.env, job.pin, job.background, job.load_from, job.checksums, workload.files_digest

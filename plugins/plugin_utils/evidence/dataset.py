@@ -1,9 +1,12 @@
 """All that a report is made from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+
+from ..workloads.workload import Workload
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class HostRecord:
     checks: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     baseline: str | None = None
+    workloads: Sequence[Workload] = ()
     # Trials from several runs are pooled only where these agree.
     identity: dict[str, object] = field(default_factory=dict)
     # By config: the kernel of its table, and its name there. Under sidelab_kernels, that is not its own.

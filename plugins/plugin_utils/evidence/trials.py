@@ -12,6 +12,7 @@ from ..model.text import some
 from ..parsers.base import Measurement, Output
 from ..parsers.registry import PARSERS
 from ..proof.checks import fingerprint, prove_trial
+from ..runfolder import Slot
 from ..workloads.workload import Workload
 
 
@@ -23,6 +24,15 @@ class Judged:
     # By workload: each repeat's measurements, or why there are none.
     repeats: dict[str, list[list[Measurement]]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A trial's file, and what it is good for."""
+
+    slot: Slot
+    raw: Mapping[str, Any]
+    judged: Judged
 
 
 def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload], stock: Mapping[str, Any]) -> Judged:
