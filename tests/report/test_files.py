@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import HostRecord
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.plots import overhead
 from markdown_it import MarkdownIt
 from support.hosts import MITIGATED
@@ -93,6 +94,11 @@ class TestRuns:
         ]
         rows = report(tmp_path / "out", *runs)["rows"]
         assert {(row["host"], row["trials"]) for row in rows} == {("db1", 6), ("db1 (new)", 3)}
+
+    def test_a_config_that_only_the_later_run_proved_keeps_its_caveats(self):
+        later = HostRecord("db1", "stock", "", states={"Off": {}}, caveats={"Off": ["SMT is not reported"]})
+        pooled = HostRecord("db1", "stock", "").pooled_with(later)
+        assert (pooled.states, pooled.caveats) == (later.states, later.caveats)
 
     def test_csvs_with_a_config_each_make_one_table(self, tmp_path):
         before = write(tmp_path / "before.csv", "config,seconds,boot,round\nA,10,1,1\nA,20,2,2")

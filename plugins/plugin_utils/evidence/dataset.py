@@ -1,7 +1,7 @@
 """All that a report is made from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -62,6 +62,17 @@ class HostRecord:
     def config_at(self, kernel: str, row: str) -> str:
         """The key into `states` of a row of the analysis."""
         return next((name for name, place in self.placements.items() if place == (kernel, row)), row)
+
+    def pooled_with(self, later: "HostRecord") -> "HostRecord":
+        """The same host in two like runs. A later run that did not end well has the last word."""
+        kept, other = (self, later) if later.status == "stock" else (later, self)
+        return replace(
+            kept,
+            states=other.states | kept.states,
+            caveats=other.caveats | kept.caveats,
+            checks=other.checks | kept.checks,
+            voids=list(dict.fromkeys([*kept.voids, *other.voids])),
+        )
 
 
 @dataclass

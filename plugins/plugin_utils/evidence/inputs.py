@@ -73,13 +73,8 @@ def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
             copies += 1
             new_name = f"{name} ({dataset.title}{f', {copies}' if copies > 1 else ''})"
         names[name] = new_name
-        earlier = merged.hosts.get(new_name)
-        if earlier is None or record.status != "stock":
-            merged.hosts[new_name] = replace(record, name=new_name)
-        for known in filter(None, (earlier, record)):
-            merged.hosts[new_name].states = known.states | merged.hosts[new_name].states
-            merged.hosts[new_name].checks = known.checks | merged.hosts[new_name].checks
-            merged.hosts[new_name].voids = list(dict.fromkeys([*merged.hosts[new_name].voids, *known.voids]))
+        renamed = replace(record, name=new_name)
+        merged.hosts[new_name] = merged.hosts[new_name].pooled_with(renamed) if new_name in merged.hosts else renamed
     merged.gaps += [replace(gap, host=names[gap.host]) for gap in dataset.gaps]
     hosts = dataset.samples["host"]
     return dataset.samples.assign(host=frame.relabelled(hosts, [names.get(h, h) for h in hosts.cat.categories]))
