@@ -7,16 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...module_utils import cmdline, lease
 from ..analysis import statistics, verdicts
 from ..evidence.dataset import HostRecord
-from ..mitigations.catalogue import catalogue
-from ..mitigations.status import read
 from ..model.errors import InputError
 from ..model.text import some
-from ..model.values import as_typed
 from ..workloads.workload import Workload
-from . import exposure
+from . import state_changes
+from .state_changes import StateChange
 from .study import Study
 
 _KEYS = ["host", "kernel", "config", "workload", "metric"]
@@ -25,19 +22,6 @@ ROW_FIELDS = [
     *(*_KEYS, "unit", "primary", "old_value", "new_value", *_SHIFT, "p_adjusted"),
     *("baseline", "old_overhead_pct", "new_overhead_pct", *(f"shift_{name}" for name in _SHIFT), "note"),
 ]
-# In place of a config's name: the host as the survey found it.
-AS_FOUND = ""
-_ABSENT = ("", "not reported")
-
-
-@dataclass(frozen=True)
-class StateChange:
-    host: str
-    config: str
-    # Each thing that differs: its name, then and now.
-    changes: list[tuple[str, str, str]]
-    opens: list[str]
-    closes: list[str]
 
 
 @dataclass(frozen=True)
@@ -55,19 +39,19 @@ class Comparison:
 def compare(old: Study, new: Study) -> Comparison:
     old = old.against(new.baselines)
     before, after = (each.analysis.rows.reset_index(names="row") for each in (old, new))
+    old_names = _paired_hosts(old, new)
     notes = []
-    hosts = [list({**dict.fromkeys(each.analysis.rows["host"]), **each.dataset.hosts}) for each in (old, new)]
-    pairs = {host: host for host in {*hosts[0]}.intersection(hosts[1])}
-    if not pairs and len(hosts[0]) == len(hosts[1]) == 1:
-        pairs = {hosts[1][0]: hosts[0][0]}
-        before = before.assign(host=hosts[1][0])
-        notes.append(f"The hosts have different names: {hosts[1][0]} is compared with {hosts[0][0]}.")
-    if not pairs:
-        raise InputError(f"the two have no host in common: one has {some(hosts[0])}, the other {some(hosts[1])}")
+    for host, old_name in old_names.items():
+        if host != old_name:
+            before = before.assign(host=host)
+            notes.append(f"The hosts have different names: {host} is compared with {old_name}.")
     records = {
-        host: (old.dataset.hosts[pairs[host]], record)
+        host: (earlier, record)
         for host, record in new.dataset.hosts.items()
-        if pairs.get(host) in old.dataset.hosts and record.survey and old.dataset.hosts[pairs[host]].survey
+        if host in old_names
+        and (earlier := old.dataset.hosts.get(old_names[host]))
+        and earlier.survey
+        and record.survey
     }
     # A new kernel is what people compare, so it tells rows apart only where a run has several.
     kernels = pd.concat([rows.groupby("host")["kernel"].nunique() for rows in (before, after)])
@@ -80,10 +64,22 @@ def compare(old: Study, new: Study) -> Comparison:
         old.dataset.title,
         new.dataset.title,
         _costs(matched.assign(note=_why_unlike(matched, records)), old, new),
-        [change for host, pair in records.items() for change in _states(host, *pair)],
+        [change for host, pair in records.items() for change in state_changes.of_host(host, *pair)],
         bool(records),
         [*notes, *_unmatched(before, after, "old"), *_unmatched(after, before, "new")],
     )
+
+
+def _paired_hosts(old: Study, new: Study) -> dict[str, str]:
+    """Each new host's name in the old run. Two runs of one host each need not agree on it."""
+    then, now = (
+        list(dict.fromkeys([*each.analysis.rows["host"].unique(), *each.dataset.hosts])) for each in (old, new)
+    )
+    if common := {*then} & {*now}:
+        return {host: host for host in common}
+    if len(then) == len(now) == 1:
+        return {now[0]: then[0]}
+    raise InputError(f"the two have no host in common: one has {some(then)}, the other {some(now)}")
 
 
 def _why_unlike(matched: pd.DataFrame, records: Mapping[str, tuple[HostRecord, HostRecord]]) -> np.ndarray:
@@ -144,44 +140,3 @@ def _unmatched(rows: pd.DataFrame, others: pd.DataFrame, which: str) -> Iterator
         if only := rows.loc[~rows[key].isin(others[key]) & (rows[key] != ""), key].unique().tolist():
             yield f"Only the {which} run has the {key}{'s' * (len(only) > 1)} {some(only)}."
             rows = rows[~rows[key].isin(only)]
-
-
-def _states(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateChange]:
-    then, now = ({AS_FOUND: (record.survey or {})["state"], **record.states} for record in (old, new))
-    of_host: list[tuple[str, str, str]] = []
-    for config in (config for config in now if config in then):
-        facts = _facts(then[config], old), _facts(now[config], new)
-        changes = [
-            (what, facts[0].get(what, _ABSENT)[1], facts[1].get(what, _ABSENT)[1])
-            for what in {**facts[0], **facts[1]}
-            if len({each.get(what, _ABSENT)[0] for each in facts}) > 1
-        ]
-        # What changed for the host is not said again for each of its configs.
-        own = [(what, was, is_now) for what, was, is_now in changes if (what, was, is_now) not in of_host]
-        of_host = changes if config == AS_FOUND else of_host
-        before, after = exposure.of_two(then[config], now[config])
-        if own:
-            yield StateChange(host, config, own, *map(exposure.titles, (after.opens(before), after.closes(before))))
-
-
-def _facts(state: Mapping[str, Any], record: HostRecord) -> dict[str, tuple[str, str]]:
-    """By name: what is compared, and what is shown."""
-    of_the_boot = (cmdline.TRIAL_OPTION, "BOOT_IMAGE", "initrd")
-    tokens = [token for token in cmdline.split(state["cmdline"]) if token != lease.OPTION]
-    line = [token for token in tokens if cmdline.name_of(token) not in of_the_boot]
-    plain = {
-        "CPU": (record.survey or {})["machine"]["cpu"]["name"],
-        "Kernel": state["kernel"],
-        "Microcode": ", ".join(state["microcode"]),
-        "BIOS": state["bios_version"],
-        "Command line": " ".join(line),
-        "SMT": "on" if state["smt_active"] else "off",
-        "Online CPUs": state["online_cpus"],
-        "Governor": ", ".join(state.get("governors") or []),
-        "Turbo": None if state.get("turbo") is None else as_typed(state["turbo"]),
-        **{f"The workloads' {name.replace('_', ' ')}": value for name, value in state["per_process"].items()},
-    }
-    return {what: (str(value), str(value)) for what, value in plain.items() if value} | {
-        catalogue().vulnerability(name).title: (f"={read(name, raw).steady}", raw or "unreadable")
-        for name, raw in state["vulnerabilities"].items()
-    }

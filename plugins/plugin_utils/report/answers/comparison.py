@@ -8,7 +8,8 @@ from dataclasses import asdict
 import pandas as pd
 
 from ...analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
-from ...decisions.comparison import AS_FOUND, Comparison
+from ...decisions.comparison import Comparison
+from ...decisions.state_changes import AS_FOUND
 from ...model.text import count, some
 from .. import notation
 from ..findings import Finding
