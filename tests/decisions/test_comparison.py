@@ -54,6 +54,17 @@ def test_unlike_work_is_not_compared(capsys, tmp_path):
         assert (row["overhead_pct"], row["note"]) == (None, why)
 
 
+@pytest.mark.parametrize(
+    ("release", "overhead", "note"), [("R20", pytest.approx(-60), None), ("R23", None, "the trials did different work")]
+)
+def test_scores_are_compared_only_on_one_releases_scale(capsys, tmp_path, release, overhead, note):
+    header = "config,score,work_done"
+    old = write_csv(tmp_path / "old.csv", [("A", 400, "Cinebench R20")], header)
+    new = write_csv(tmp_path / "new.csv", [("A", 1000, f"Cinebench {release}")], header)
+    (row,) = ask(capsys, "compare", old, new)[1]["rows"]
+    assert (row["overhead_pct"], row["note"]) == (overhead, note)
+
+
 def test_runs_with_little_in_common(capsys, tmp_path):
     fleets = [write_run(tmp_path / a, [STOCK], names=[a, b]) for a, b in ("ab", "cd")]
     assert "no host in common" in ask(capsys, "compare", *fleets)[1]

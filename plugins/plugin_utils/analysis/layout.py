@@ -5,6 +5,7 @@ A table is one host, kernel, workload and metric. It has a row for each of the h
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -27,8 +28,15 @@ class Layout:
     rows: pd.DataFrame
     # Usable trials: `row`, `boot`, `round`, `value`, `cost` (the log of time per work) and noise.
     trials: pd.DataFrame
-    # The rows whose trials and their baseline's did not all do the same work, with the kinds of work.
-    unlike: dict[int, list[str]]
+    # By row, the kinds of work that its trials did, where the tool says.
+    works: dict[int, list[str]]
+
+    @cached_property
+    def unlike(self) -> dict[int, list[str]]:
+        """The rows whose trials and their baseline's did not all do the same work, with the kinds of work."""
+        base = self.rows["base"].tolist()
+        met = {row: list(dict.fromkeys([*self.works.get(base[row], []), *own])) for row, own in self.works.items()}
+        return {row: kinds for row, kinds in met.items() if len(kinds) > 1}
 
 
 def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, str]) -> Layout:
@@ -54,7 +62,7 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     rows["control"] |= named_control & (np.bincount(row, samples["control"] != "", len(rows)) == 0)
     trials, rows["bad_value"] = _trials(samples, np.asarray(row, np.int64), len(rows))
     trials["cost"] = np.log(trials["value"]) * cost_sign(rows)[trials["row"]]
-    return Layout(rows, trials, _unlike_work(samples, np.asarray(row, np.int64), rows["base"].to_numpy()))
+    return Layout(rows, trials, _works(samples, np.asarray(row, np.int64)))
 
 
 def cost_sign(rows: pd.DataFrame) -> np.ndarray:
@@ -76,15 +84,14 @@ def no_such_config(typed: str, configs: Iterable[str]) -> InputError:
     return InputError(f"no config is named '{typed}'. {choices_hint(typed, configs)}")
 
 
-def _unlike_work(samples: pd.DataFrame, row: Codes, base: Codes) -> dict[int, list[str]]:
+def _works(samples: pd.DataFrame, row: Codes) -> dict[int, list[str]]:
     if "work_done" not in samples:
         return {}
     at = first_rows(group_codes(row, samples["work_done"]))
     works: dict[int, list[str]] = {}
     for number, work in zip(row[at].tolist(), samples["work_done"].iloc[at], strict=True):
         works.setdefault(number, []).extend([work] if work else [])
-    met = {number: list(dict.fromkeys([*works.get(base[number], []), *own])) for number, own in works.items()}
-    return {number: kinds for number, kinds in met.items() if len(kinds) > 1}
+    return works
 
 
 def _labels(samples: pd.DataFrame, at: Codes, names: list[str]) -> pd.DataFrame:

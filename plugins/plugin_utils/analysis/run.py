@@ -27,6 +27,8 @@ from .suspects import Suspicion
 class Analysis:
     rows: pd.DataFrame
     trials: pd.DataFrame
+    # By row, the kinds of work that its trials did, where the tool says.
+    works: dict[int, list[str]]
     summaries: pd.DataFrame
     # What fleet views draw: each config against its baseline, per primary metric and over all workloads.
     overview: pd.DataFrame
@@ -61,6 +63,7 @@ def analyse(
     return Analysis(
         rows,
         arranged.trials,
+        arranged.works,
         summary,
         overview,
         standouts.find(overview, negligible_pct),

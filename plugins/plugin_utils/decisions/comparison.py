@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import statistics, verdicts
+from ..analysis.run import Analysis
 from ..evidence.dataset import HostRecord
 from ..model.errors import InputError
 from ..model.text import some
@@ -63,7 +64,7 @@ def compare(old: Study, new: Study) -> Comparison:
     return Comparison(
         old.dataset.title,
         new.dataset.title,
-        _costs(matched.assign(note=_why_unlike(matched, records)), old, new),
+        _costs(matched.assign(note=_why_unlike(matched, records, old.analysis, new.analysis)), old, new),
         [change for host, pair in records.items() for change in state_changes.of_host(host, *pair)],
         bool(records),
         [*notes, *_unmatched(before, after, "old"), *_unmatched(after, before, "new")],
@@ -82,14 +83,18 @@ def _paired_hosts(old: Study, new: Study) -> dict[str, str]:
     raise InputError(f"the two have no host in common: one has {some(then)}, the other {some(now)}")
 
 
-def _why_unlike(matched: pd.DataFrame, records: Mapping[str, tuple[HostRecord, HostRecord]]) -> np.ndarray:
+def _why_unlike(
+    matched: pd.DataFrame, records: Mapping[str, tuple[HostRecord, HostRecord]], old: Analysis, new: Analysis
+) -> np.ndarray:
     redefined = set()
     for host, pair in records.items():
         then, now = ({w.name: w for w in record.workloads} for record in pair)
         redefined |= {(host, name) for name in now if name in then and _work(then[name]) != _work(now[name])}
+    works = [{*old.works.get(was, []), *new.works.get(row, [])} for was, row in matched[["row_old", "row"]].to_numpy()]
     reasons: dict[str, Any] = {
         "the units differ": (matched["unit"] != matched["unit_old"]) | (matched["better"] != matched["better_old"]),
         "the workload was defined differently": pd.MultiIndex.from_frame(matched[["host", "workload"]]).isin(redefined),
+        "the trials did different work": np.array([len(kinds) > 1 for kinds in works], bool),
         "one of the runs has no usable value": matched["value"].isna() | matched["value_old"].isna(),
     }
     return np.select(list(reasons.values()), [*map(np.array, reasons)], "")
