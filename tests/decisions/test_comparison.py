@@ -65,6 +65,13 @@ def test_scores_are_compared_only_on_one_releases_scale(capsys, tmp_path, releas
     assert (row["overhead_pct"], row["note"]) == (overhead, note)
 
 
+def test_a_report_reads_the_earlier_file_as_it_was_told_to_read_the_new_one(capsys, tmp_path):
+    old, new = (write_csv(tmp_path / f"{n}.csv", [("A", n)], "config,value") for n in ("1.000", "1.100"))
+    said(capsys, "report", new, "--since", old, "--decimal", ",", "--better", "lower", "--out", tmp_path / "out")
+    (row,) = json.loads((tmp_path / "out/overhead.json").read_text())["comparison"]["rows"]
+    assert (row["old_value"], row["overhead_pct"]) == pytest.approx((1000, 10))
+
+
 def test_runs_with_little_in_common(capsys, tmp_path):
     fleets = [write_run(tmp_path / a, [STOCK], names=[a, b]) for a, b in ("ab", "cd")]
     assert "no host in common" in ask(capsys, "compare", *fleets)[1]

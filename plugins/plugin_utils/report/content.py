@@ -40,10 +40,14 @@ class Content:
 
 
 def compose(
-    dataset: Dataset, baseline: str | None, negligible_pct: float, questions: Questions | None = None
+    dataset: Dataset,
+    baseline: str | None,
+    negligible_pct: float,
+    questions: Questions | None = None,
+    earlier: Dataset | None = None,
 ) -> Content:
     study = Study.of(dataset, baseline, negligible_pct)
-    analysis, answers = study.analysis, ask(study, questions or Questions())
+    analysis, answers = study.analysis, ask(study, questions or Questions(), earlier)
     dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
     found = [
         *(Finding("result", text) for text in attribution.findings(analysis)),

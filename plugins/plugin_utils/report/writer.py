@@ -55,7 +55,9 @@ class Written:
 def write(request: Request) -> Written:
     spared = _check_destination(request)
     dataset = inputs.load(request.sources, request.hints)
-    content = compose(dataset, request.baseline, request.negligible_pct, request.questions)
+    since = request.questions.since if request.questions else None
+    earlier = inputs.load([since], request.hints) if since else None
+    content = compose(dataset, request.baseline, request.negligible_pct, request.questions, earlier)
     request.out.mkdir(parents=True, exist_ok=True)
     # Everything is made aside first, so a failure leaves the earlier report whole.
     with tempfile.TemporaryDirectory(dir=request.out, prefix=".report-") as scratch:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...decisions import capacity, choice, comparison, gate
 from ...decisions.gate import Gate
 from ...decisions.study import Study
-from ...evidence import inputs
+from ...evidence.dataset import Dataset
 from ...questions import Questions, Sizing
 from . import capacity as of_capacity
 from . import comparison as of_comparison
@@ -21,15 +21,16 @@ class Answers:
     gate: Gate | None
 
 
-def ask(study: Study, questions: Questions) -> Answers:
+def ask(study: Study, questions: Questions, earlier: Dataset | None) -> Answers:
+    """`earlier` is what `questions.since` names."""
     judged = None if questions.budget_pct is None else gate.judge(study, questions.budget_pct, questions.threat_model)
     first = [of_gate.section(judged)] if judged else []
-    return Answers([*first, *_others(study, questions)], judged)
+    return Answers([*first, *_others(study, questions, earlier)], judged)
 
 
-def _others(study: Study, questions: Questions) -> Iterator[Section]:
-    if questions.since:
-        old = Study.of(inputs.load([questions.since]), negligible_pct=study.analysis.negligible_pct)
+def _others(study: Study, questions: Questions, earlier: Dataset | None) -> Iterator[Section]:
+    if earlier:
+        old = Study.of(earlier, negligible_pct=study.analysis.negligible_pct)
         yield of_comparison.section(comparison.compare(old, study))
     if machines := choice.machines(study):
         yield of_exposure.section(machines, questions.threat_model)
