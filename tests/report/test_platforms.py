@@ -1,7 +1,11 @@
-"""Reports of runs with several kernels, or with BIOS versions in blocks."""
+"""Reports of runs with several kernels, with BIOS versions in blocks, or on Windows."""
 
 import pytest
-from support import hosts, reports
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import Dataset, HostRecord
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Bios, Config
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import reading
+from support import hosts, reports, windows_states
 
 
 def test_each_kernel_has_its_baseline_and_a_lone_one_joins_the_first(tmp_path):
@@ -37,3 +41,19 @@ def test_blocks_are_not_paired_and_their_drift_is_given(tmp_path, late, drift):
     (said,) = (each.cause for each in analysis.suspicions if each.kind == "unshuffled")
     assert said.startswith("'A15' ran at other times than the baseline, not shuffled with it.")
     assert f"was {drift} than at the start" in said
+
+
+@pytest.mark.parametrize(
+    ("config", "state", "heading"),
+    [
+        (Config("B", ["nosmt"]), hosts.state(), "Command Line"),
+        (Config("B", bios=Bios("A15")), windows_states.running(), "Switches"),
+        (Config("B", windows={"meltdown": False}), None, "Switches"),
+    ],
+    ids=["Linux", "Windows", "Windows in a CSV"],
+)
+def test_a_windows_host_has_switches_and_no_command_line(config, state, heading):
+    samples = reading.parse(f"config,seconds,cmdline\nA,1,(stock)\nB,2,{config.summary}", reading.Hints())
+    records = {"host": HostRecord("host", "stock", "", {"state": state})} if state else {}
+    (host,) = compose(Dataset("", samples, records), None, 1.0).hosts
+    assert host.tables[0].columns[1].heading == heading

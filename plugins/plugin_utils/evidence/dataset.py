@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..model import systems
 from ..workloads.workload import Workload
 
 
@@ -58,6 +59,10 @@ class HostRecord:
     identity: dict[str, object] = field(default_factory=dict)
     # By config: the kernel of its table, and its name there. Under sidelab_kernels, that is not its own.
     placements: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    @property
+    def on_windows(self) -> bool:
+        return self.survey is not None and systems.of(self.survey["state"]) == systems.WINDOWS
 
     def config_at(self, kernel: str, row: str) -> str:
         """The key into `states` of a row of the analysis."""

@@ -34,7 +34,7 @@ def hardware(record: HostRecord) -> list[tuple[str, str]]:
     machine, state = record.survey["machine"], record.survey["state"]
     dmi, topology = machine["dmi"], machine["topology"]
     flags = machine["cpu"]["flags"]
-    on_windows = systems.of(state) == systems.WINDOWS
+    on_windows = record.on_windows
     if on_windows:
         # Windows shows them only in a boot with KVA shadow.
         flags = [flag for each in (state, *record.states.values()) if "pti" in each["flags"] for flag in each["flags"]]

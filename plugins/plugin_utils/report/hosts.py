@@ -73,7 +73,8 @@ def describe_gap(gap: Gap) -> str:
 
 def sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
     """Hosts with the same CPU come together."""
-    tables, parts, reached = results.tables(analysis), attribution.tables(analysis), precision.remarks(analysis)
+    tables = results.tables(analysis, {name for name, record in dataset.hosts.items() if record.on_windows})
+    parts, reached = attribution.tables(analysis), precision.remarks(analysis)
     found = {
         name: HostSection(
             name,

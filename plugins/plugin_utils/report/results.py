@@ -1,7 +1,7 @@
 """Each host's tables of results: one for each metric, their summary, and Factorio's ticks."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
@@ -14,8 +14,11 @@ from . import notation
 from .records import Row, rows_of
 from .tables import NUMBER, SETTINGS, TEXT, Column, Table
 
+# How a config's summary names its Windows switches. A samples CSV has no other sign of a host's system.
+_SWITCHES = "Windows: "
 
-def tables(analysis: Analysis) -> dict[str, list[Table]]:
+
+def tables(analysis: Analysis, windows_hosts: Collection[str]) -> dict[str, list[Table]]:
     """By host."""
     found = defaultdict(list)
     summaries = defaultdict(list)
@@ -23,7 +26,8 @@ def tables(analysis: Analysis) -> dict[str, list[Table]]:
         summaries[row["machine_id"]].append(row)
     rows = rows_of(analysis.rows.assign(kernel_label=kernel_labels(analysis.rows)).reset_index(names="row"))
     for (machine, host, kernel), of_machine in groupby(rows, itemgetter("machine_id", "host", "kernel_label")):
-        found[host] += [_of_metric(list(table)) for _, table in groupby(of_machine, itemgetter("table"))]
+        for _, table in groupby(of_machine, itemgetter("table")):
+            found[host].append(_of_metric(list(table), host in windows_hosts))
         if len(summaries[machine]) > 1 and summaries[machine][0]["workloads"] > 1:
             found[host].append(_summary(summaries[machine], kernel))
     labels = {(row["host"], row["kernel"]): row["kernel_label"] for row in rows}
@@ -32,11 +36,12 @@ def tables(analysis: Analysis) -> dict[str, list[Table]]:
     return found
 
 
-def _of_metric(rows: list[Row]) -> Table:
+def _of_metric(rows: list[Row], on_windows: bool) -> Table:
     first = rows[0]
     columns = [_column("Configuration", rows, "config")]
     if any(row["cmdline"] for row in rows):
-        columns.append(_column("Command Line", rows, "cmdline", SETTINGS))
+        switches = on_windows or any(row["cmdline"].startswith(_SWITCHES) for row in rows)
+        columns.append(_column("Switches" if switches else "Command Line", rows, "cmdline", SETTINGS))
     columns.append(Column(_value_heading(first), notation.column([row["value"] for row in rows]), NUMBER))
     if first["better"] == HIGHER:
         columns.append(_against_baseline("Change (%)", rows, "change_pct"))
