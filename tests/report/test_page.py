@@ -100,6 +100,14 @@ def test_awkward_and_long_names_stay_text_and_fit(show):
         assert fits(page)
 
 
+def test_every_figure_is_unfolded_for_printing(show):
+    rows = [(w, off, off, 1, time) for w in "ab" for off, time in (("all", 100), ("PTI", 101), ("none", 120))]
+    page = show(pd.DataFrame(rows, columns=["workload", "config", "parts_off", "round", "seconds"]))
+    assert page.locator("#attribution img:visible").count() == 1
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("img:visible").count() == page.locator("img").count()
+
+
 def test_a_thousand_hosts_are_grouped_and_the_odd_one_is_a_click_away(show):
     fleet = synthetic.fleet(1000, (0, 5, 20), rounds=4, repeats=1, between=0.005)
     fleet["cpu"] = "Xeon " + (fleet["host"].cat.codes % 3).astype(str)
