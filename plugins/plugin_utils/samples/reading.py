@@ -1,6 +1,5 @@
 """Read a samples CSV as people save or type it."""
 
-import io
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import pandas as pd
 from ..model import metric as directions
 from ..model.errors import InputError, located
 from ..model.text import read_text
-from . import cells, frame, header, machines
+from . import cells, frame, grid, machines
 from .header import Header
 
 MAX_MIB = 1024
@@ -38,9 +37,7 @@ def read(path: Path, hints: Hints | None = None) -> pd.DataFrame:
 
 
 def parse(text: str, hints: Hints) -> pd.DataFrame:
-    top = text[:2_000_000].split("\n", header.MAX_LINES_ABOVE + 200)[: header.MAX_LINES_ABOVE + 200]
-    head = header.find(top)
-    table = _table(text, top, head, hints)
+    head, table = grid.read(text, hints.decimal)
     for name in (*frame.TEXT, *frame.RARE_LABELS):
         if name in table:
             table[name] = _tidy_labels(table[name], name)
@@ -50,72 +47,6 @@ def parse(text: str, hints: Hints) -> pd.DataFrame:
         raise InputError("it has a header but no values")
     _fill_in(table, head, hints)
     return frame.complete(table)
-
-
-def _table(text: str, top: list[str], head: Header, hints: Hints) -> pd.DataFrame:
-    """The cells under our column names, indexed by line number."""
-    rows = [header.split(line, head.separator) for line in top[head.line :]]
-    # One spare column, to notice rows with more cells than the header has.
-    width = max(map(len, rows)) + 1
-    start = sum(len(line) + 1 for line in top[: head.line + 1])
-    at_value = head.positions["value"]
-    # A first row of blanks that pandas takes for text: it would read a kernel "6.10" as the number 6.1.
-    blanks = head.separator.join("" if position == at_value else "\x1f" for position in range(width))
-    body = f"{blanks}\n{text[start:]}".encode()
-
-    def load(value_type: str) -> pd.DataFrame:
-        types: Any = dict.fromkeys(range(width), "category") | {at_value: value_type}
-        empty: Any = {at_value: [""]} if value_type == "float64" else None
-        return pd.read_csv(
-            io.BytesIO(body),
-            sep=head.separator,
-            names=list(range(width)),
-            dtype=types,
-            keep_default_na=False,
-            na_values=empty,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-
-    try:
-        try:
-            # Plain numbers need no second look, and a million of them must not get one.
-            plain = head.separator == "," and hints.decimal != ","
-            raw = load("float64" if plain else "object")
-            if plain and np.isin(raw[at_value].dropna(), (0, 1)).all():
-                raise ValueError  # pandas also reads True and False as numbers
-        except pd.errors.ParserError:
-            raise
-        except ValueError:
-            raw = load("object")
-    except pd.errors.ParserError as error:
-        raise InputError(_parser_problem(str(error), head)) from None
-    raw.index = pd.RangeIndex(head.line + 1, head.line + 1 + len(raw))
-    _refuse_overflow(raw, head)
-    return pd.DataFrame({name: raw[position] for name, position in head.positions.items()})
-
-
-def _parser_problem(message: str, head: Header) -> str:
-    if found := re.search(r"in line (\d+), saw", message):
-        return _too_many_cells(int(found[1]) + head.line, head)
-    if found := re.search(r"starting at row (\d+)", message):
-        return f"line {int(found[1]) + head.line + 1} opens a quote that is never closed"
-    return f"it is not a CSV file: {message.strip()}"
-
-
-def _too_many_cells(line: int, head: Header) -> str:
-    return (
-        f"line {line} has more cells than the header. If a name or a decimal comma holds a "
-        f"'{head.separator}', put that cell in double quotes"
-    )
-
-
-def _refuse_overflow(raw: pd.DataFrame, head: Header) -> None:
-    named = max(position for position, cell in enumerate(head.cells) if cell) + 1
-    for position in range(named, raw.shape[1]):
-        filled = [label for label in raw[position].cat.categories if label.strip()]
-        if filled:
-            raise InputError(_too_many_cells(raw[position].isin(filled).idxmax(), head))  # type: ignore[arg-type]
 
 
 def _tidy_labels(column: "pd.Series[str]", name: str) -> "pd.Categorical[str]":
@@ -138,7 +69,7 @@ def _tidy_labels(column: "pd.Series[str]", name: str) -> "pd.Categorical[str]":
 
 def _without_filler(table: pd.DataFrame, head: Header) -> pd.DataFrame:
     """Drop empty rows, rules, notes, repeated headers and a closing total."""
-    table = table.iloc[1:].copy(deep=False)
+    table = table.copy(deep=False)
     config, value = table["config"], table["value"]
     no_value = value.isna() if value.dtype == float else value.str.strip() == ""
     labels = config.cat.categories
