@@ -9,7 +9,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning.plan import
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
 
 from . import hosts
-from .reports import QUIET
+from .reports import write_host
 
 NO_SMT = {name: line.replace("SMT vulnerable", "SMT disabled") for name, line in hosts.MITIGATED.items()}
 
@@ -35,24 +35,15 @@ def write_run(path, configs, names=("db1",), cpu="Example CPU", stock=None, comm
     run.create(7)
     workloads = hosts.settings(workloads=[{"name": "build", "command": command}]).workloads
     plan = Plan([each[0] for each in configs], workloads, [list(range(1, len(configs) + 1))] * 4, True, [])
+
+    def boot(slot, _, token):
+        _, seconds, (options, lines, seen) = configs[slot.config - 1]
+        seen = (stock or {}) | seen | {"lines": lines or (stock or {}).get("lines")}
+        state = hosts.state(f"{options} sidelab.trial={token}", boot_id=token, **seen)
+        return state, seconds * math.exp((slot.round - 2.5) * slot.config / 2000)
+
     for name in names:
-        folder = run.host(name)
-        folder.write("survey", hosts.survey(hosts.state(**(stock or {})), cpu))
-        folder.write("plan", plan.stored())
-        folder.set_status("stock")
-        for slot in plan.slots:
-            asked, seconds, (options, lines, seen) = configs[slot.config - 1]
-            token = f"{abs(hash((str(path), name, slot))):016x}"[:16]
-            seen = (stock or {}) | seen | {"lines": lines or (stock or {}).get("lines")}
-            state = hosts.state(f"{options} sidelab.trial={token}", boot_id=token, **seen)
-            seconds *= math.exp((slot.round - 2.5) * slot.config / 2000)
-            runs = [{"warmup": False, "seconds": seconds, "stdout": "", "stderr": ""}]
-            trial = {"round": slot.round, "config": asked.name, "token": token, "failure": None, "rebooted": True}
-            trial |= {"armed_in_boot": "earlier", "before": state, "after": dict(state), "settled": {"busy_cpus": 0}}
-            trial["workloads"] = {"build": {"failure": None, "runs": runs, "noise_before": QUIET, "noise_after": QUIET}}
-            if change:
-                change(trial)
-            folder.store_trial(slot, trial, void=False)
+        write_host(run.host(name), hosts.survey(hosts.state(**(stock or {})), cpu), plan, boot, change)
     return path
 
 

@@ -26,7 +26,28 @@ def report(out, *sources):
     return json.loads((out / "overhead.json").read_text())
 
 
-def write_run(path, names=("db1",), rounds=3, stock=None, change=lambda trial: None, **given):
+def measured(state, seconds):
+    """What a host returns from a quiet trial of one workload, `build`."""
+    runs = [{"warmup": False, "seconds": seconds, "stdout": "", "stderr": ""}]
+    workloads = {"build": {"failure": None, "runs": runs, "noise_before": QUIET, "noise_after": QUIET}}
+    return {"before": state, "after": dict(state), "settled": {"busy_cpus": 0}, "workloads": workloads}
+
+
+def write_host(folder, survey, plan, boot, change):
+    """`boot` gives a state and seconds for a slot, its config and a token."""
+    folder.write("survey", survey)
+    folder.write("plan", plan.stored())
+    folder.set_status("stock")
+    for slot in plan.slots:
+        token = f"{abs(hash((str(folder.path), slot))):016x}"[:16]
+        trial = {"round": slot.round, "config": plan.config(slot).name, "token": token, "failure": None}
+        trial |= {"rebooted": True, "armed_in_boot": "earlier", **measured(*boot(slot, plan.config(slot), token))}
+        if change:
+            change(trial)
+        folder.store_trial(slot, trial, void=False)
+
+
+def write_run(path, names=("db1",), rounds=3, stock=None, change=None, **given):
     """A run in which mitigations cost 10%. `change` may alter each trial before it is stored."""
     run = RunFolder(path)
     run.create(7)
@@ -37,34 +58,15 @@ def write_run(path, names=("db1",), rounds=3, stock=None, change=lambda trial: N
     ]
     workloads = [{"name": "build", "command": "make"}]
     settings = hosts.settings(**{"matrix": matrix, "rounds": rounds, "workloads": workloads, **given})
+    survey = hosts.survey(hosts.state(**(stock or {})), kernels=["6.12.0", "7.0.0"])
+
+    def boot(slot, config, token):
+        lines, seconds = (hosts.UNMITIGATED, 100) if config.name == "Off" else (None, 110)
+        line = " ".join([*(config.cmdline or []), f"sidelab.trial={token}"])
+        return hosts.state(line, lines, boot_id=token, **(stock or {})), seconds + slot.round * slot.config % 3 / 10
+
     for name in names:
-        folder, survey = run.host(name), hosts.survey(hosts.state(**(stock or {})), kernels=["6.12.0", "7.0.0"])
-        plan = planner.make(name, settings, survey, 7, None)
-        folder.write("survey", survey)
-        folder.write("plan", plan.stored())
-        folder.set_status("stock")
-        for slot in plan.slots:
-            config = plan.config(slot)
-            token = f"{abs(hash((str(path), name, slot))):016x}"[:16]
-            lines = hosts.UNMITIGATED if config.name == "Off" else None
-            line = " ".join([*(config.cmdline or []), f"sidelab.trial={token}"])
-            state = hosts.state(line, lines, boot_id=token, **(stock or {}))
-            seconds = (100 if config.name == "Off" else 110) + slot.round * slot.config % 3 / 10
-            runs = [{"warmup": False, "seconds": seconds, "stdout": "", "stderr": ""}]
-            trial = {
-                "round": slot.round,
-                "config": config.name,
-                "token": token,
-                "failure": None,
-                "rebooted": True,
-                "armed_in_boot": "earlier",
-                "before": state,
-                "after": dict(state),
-                "settled": {"busy_cpus": 0},
-                "workloads": {"build": {"failure": None, "runs": runs, "noise_before": QUIET, "noise_after": QUIET}},
-            }
-            change(trial)
-            folder.store_trial(slot, trial, void=False)
+        write_host(run.host(name), survey, planner.make(name, settings, survey, 7, None), boot, change)
     return path
 
 

@@ -8,7 +8,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import admi
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
 
 from . import hosts
-from .reports import QUIET
+from .reports import measured
 
 # What turns each mitigation off, and the seconds that it adds to 100.
 MITIGATIONS = {"meltdown": ("pti=off", 20), "spectre_v2": ("spectre_v2=off", 5)}
@@ -43,7 +43,4 @@ def _boot(trial, lines, noise):
     state = hosts.state(line, lines | dict.fromkeys(off, "Vulnerable"), boot_id=trial["token"])
     seconds = 100 + sum(cost for name, (_, cost) in MITIGATIONS.items() if name not in off)
     seconds *= random.Random(str(trial["slot"])).lognormvariate(0, noise)
-    runs = [{"warmup": False, "seconds": seconds, "stdout": "", "stderr": ""}]
-    workloads = {"build": {"failure": None, "runs": runs, "noise_before": QUIET, "noise_after": QUIET}}
-    measured = {"before": state, "after": state, "settled": {"busy_cpus": 0}, "workloads": workloads}
-    return {"armed_in_boot": "earlier", "measured": measured}
+    return {"armed_in_boot": "earlier", "measured": measured(state, seconds)}
