@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import yaml
+from ansible_collections.sidelab.fleet.plugins.module_utils.runner.containment import PR_SET_CHILD_SUBREAPER
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)

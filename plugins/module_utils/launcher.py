@@ -6,12 +6,32 @@ passed to `python -c`, and reads its request from standard input.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
 
 PACKAGE = "sidelab_host"
 MARK = "sidelab-result "
+# Loading modules is most of a call's time on a slow host. The standard library loads these, and we seldom use them.
+SELDOM_USED = ("bz2", "inspect", "ipaddress", "locale", "lzma")
+# Not for workloads: once they have switched user, Python's own files may be out of reach.
+SELDOM_USED_BY = {"boot_entry": ("shutil", "subprocess", "tempfile")}
+
+
+def load_on_first_use(name: str) -> None:
+    """importlib's LazyLoader loads a module at the next `import` of it."""
+    stand_in = type(sys)(name)
+
+    def load(attribute: str) -> object:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        return getattr(__import__(name), attribute)
+
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)
 
 
 def install(folder: str, packed: str) -> None:
@@ -36,7 +56,12 @@ def main() -> None:
     if "code" in request:
         install(folder, request["code"])
     sys.path.insert(0, folder)
+    for name in (*SELDOM_USED, *SELDOM_USED_BY.get(request["operation"], ())):
+        load_on_first_use(name)
+    gc.disable()
     operations = __import__(f"{PACKAGE}.operations", fromlist=[request["operation"]])
+    gc.freeze()
+    gc.enable()
     result = operations.outcome(getattr(operations, request["operation"]).run, request["arguments"], False)
     print(f"\n{MARK}{json.dumps(result)}", flush=True)
     # Tearing the interpreter down would only keep the controller waiting.

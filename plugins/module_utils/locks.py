@@ -73,7 +73,9 @@ def renew(lock: Lock | None, busy_s: float = 0) -> None:
     others = [each for each in locks if each["left_s"] and conflict(lock["holder"], each["holder"])]
     ours = next((each for each in locks if _is(lock, each)), None)
     if ours is None or (others and not ours["left_s"]):
-        raise LockLostError("this run no longer holds its lock: another run or playbooks/restore.yml has taken it")
+        raise LockLostError(
+            "this run no longer holds its lock: another run or the playbook sidelab.fleet.restore has taken it"
+        )
     with _opened(Path(lock["path"])) as file:
         os.utime(file, (time.time(), time.time() + lock["lease_s"] + busy_s))
 

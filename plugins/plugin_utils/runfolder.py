@@ -69,16 +69,19 @@ class HostFolder:
     def remove(self, document: str) -> None:
         (self.path / f"{document}.json").unlink(missing_ok=True)
 
+    def status(self) -> Document:
+        """Empty where none can be read: a damaged status must not keep a host from being restored."""
+        with contextlib.suppress(InputError):
+            return self.read("status")
+        return {}
+
     def set_status(self, state: str, detail: str = "") -> None:
         """`refused`, `running`, `stopped`, `stock`, `drained`, `not_stock` or `lost`."""
         self.write("status", {"state": state, "detail": detail, "at": now()})
 
     def refuse(self, reason: str) -> None:
         """A host that an earlier invocation did not leave stock stays an alarm."""
-        try:
-            earlier = self.read("status")["state"]
-        except InputError:
-            earlier = "stopped" if self.has("turn") else "refused"
+        earlier = self.status().get("state") or ("stopped" if self.has("turn") else "refused")
         self.set_status("refused" if earlier == "stock" else earlier, reason)
 
     def set_aside_damaged(self) -> int:

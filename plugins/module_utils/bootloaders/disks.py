@@ -5,8 +5,8 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import HostError
 from ..observe import commands, storage
@@ -17,8 +17,7 @@ XBOOTLDR = ("bc13c2ff-59e6-4262-a352-b275fd6f7172", "0xea")
 USUAL_PLACES = ("efi", "boot/efi", "boot")
 
 
-@dataclass(frozen=True)
-class Partition:
+class Partition(NamedTuple):
     # The kernel's name for it, such as sda2.
     name: str
     type: str

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import files
 from ..observe import commands, storage
@@ -19,8 +19,7 @@ UNSET_FLAG, BLANK_FLAG = "grub_unset_flag", "grub_blank_flag"
 BLOCK_BYTES = 1024
 
 
-@dataclass(frozen=True)
-class NextEntry:
+class NextEntry(NamedTuple):
     """GRUB's own flag, in grubenv."""
 
     block: Path
@@ -57,8 +56,7 @@ class NextEntry:
         return [f"next_entry in {self.disks.shown(self.block)}"] if armed else []
 
 
-@dataclass(frozen=True)
-class OnEsp:
+class OnEsp(NamedTuple):
     """A flag of our own on an EFI system partition. GRUB takes the entry only after it has cleared the flag."""
 
     esp: Path

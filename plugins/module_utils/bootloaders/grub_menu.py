@@ -17,12 +17,16 @@ Variables = dict[str, str]
 
 @dataclass
 class Menu:
+    """What GRUB shows once its script has run, and the variables that it then has."""
+
     top: Entry = field(default_factory=Entry)
     variables: Variables = field(default_factory=dict)
 
 
 @dataclass
 class _Branch:
+    """One level of nested `if`s."""
+
     runs: bool
     # An earlier branch of this `if`, or this one, runs for certain.
     settled: bool

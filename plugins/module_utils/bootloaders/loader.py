@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .changes import Changes
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """How one boot is to differ from the default entry's."""
 
     remove: Collection[str] = ()
@@ -20,8 +19,7 @@ class Request:
     early_initrd: bytes | None = None
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """What an entry would boot."""
 
     title: str

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..files import ROOT, read
 
 _DEVICE_MAPPER_KINDS = {"LVM": "LVM", "CRYPT": "an encrypted volume", "mpath": "multipath"}
 
 
-@dataclass(frozen=True)
-class Mount:
+class Mount(NamedTuple):
     point: str
     filesystem: str
     source: str

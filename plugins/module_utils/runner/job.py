@@ -15,6 +15,8 @@ LOOPBACK = "127.0.0.1"
 
 @dataclass(frozen=True)
 class Job:
+    """Its steps, what they need, and what they run amid."""
+
     name: str
     # The workload's folder on the host.
     key: str

@@ -9,9 +9,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..alarm import alarm
 from ..errors import HostError
@@ -21,8 +20,7 @@ TAIL_BYTES = 2000
 MAX_OUTPUT_BYTES = 16 * 2**20
 
 
-@dataclass(frozen=True)
-class Shell:
+class Shell(NamedTuple):
     """Where and how a workload's commands run."""
 
     cwd: Path
@@ -96,8 +94,7 @@ class Shell:
         return data[-limit:].decode(errors="replace")
 
 
-@dataclass(frozen=True)
-class Lasting:
+class Lasting(NamedTuple):
     what: str
     process: subprocess.Popen[bytes]
     shell: Shell

@@ -30,7 +30,7 @@ function Update-Lock($Lock, [double]$Busy = 0) {
         $ours = Get-OwnLock $Lock
         $others = @((Get-Locks) | Where-Object { $_.left_s -and (Test-Conflict $Lock.holder $_.holder) })
         if (-not $ours -or ($others -and -not $ours.left_s)) {
-            $lost = 'this run no longer holds its lock: another run or playbooks/restore.yml has taken it'
+            $lost = 'this run no longer holds its lock: another run or the playbook sidelab.fleet.restore has taken it'
             throw [Threading.SynchronizationLockException]::new($lost)
         }
         Set-Expiry $Lock $Busy

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from ..model.config import Config
-from ..runfolder import Slot
+from ..runfolder import HostFolder, Slot
 from ..workloads.workload import Workload
 
 
@@ -60,6 +60,10 @@ class Plan:
     def stored(self) -> dict[str, Any]:
         """Where the controller keeps a workload's files is no part of a run; their digest is."""
         return asdict(replace(self, workloads=[replace(workload, files={}) for workload in self.workloads]))
+
+    @classmethod
+    def of(cls, folder: HostFolder) -> Self:
+        return cls.from_stored(folder.read("plan"))
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:

@@ -12,7 +12,6 @@ from ..evidence import recording
 from ..fleet.clock import duration
 from ..planning import schedule
 from ..planning.failures import failure_text
-from ..planning.pace import Pace
 from ..planning.plan import Plan
 from ..settings import Settings
 from .turn import Turn
@@ -35,7 +34,7 @@ def begin(turn: Turn, settings: Settings, forgiven: Iterable[int]) -> dict[str, 
         return {"due": False}
     if reason := turn.why_no_more_trials():
         return {"due": False, "line": stop(turn, reason)}
-    plan = Plan.from_stored(folder.read("plan"))
+    plan = Plan.of(folder)
     turn.note(trial=trial, bios=None, power_cycled=False, waited=False)
     work_s = longest_s([workload.job for workload in plan.workloads], settings.settle_s)
     turn.expect_word_within(work_s + 8 * settings.reboot_timeout_s + settings.care.pause_s)
@@ -44,7 +43,14 @@ def begin(turn: Turn, settings: Settings, forgiven: Iterable[int]) -> dict[str, 
         "round": f"{trial['slot']['round']}/{len(plan.order)}",
         "ends": time.time() + _seconds_left(turn, plan),
     }
-    return {"due": True, "trial": trial, "progress": progress}
+    return {"due": True, "trial": trial, "plain": _is_plain(trial, plan, settings), "progress": progress}
+
+
+def _is_plain(trial: Mapping[str, Any], plan: Plan, settings: Settings) -> bool:
+    """Whether all that it takes is a boot and its workloads."""
+    loads = any(workload.job.load_from for workload in plan.workloads)
+    more = trial["untried"], trial["config"]["microcode"], plan.sets_bios, plan.tuning, loads, settings.checks
+    return plan.reboots and not any(more)
 
 
 def stop(turn: Turn, reason: str, lost: bool | None = False) -> str:
@@ -60,7 +66,7 @@ def unfinished(turn: Turn) -> dict[str, Any] | None:
     trial = notes.get("trial")
     if trial is None or recording.is_stored(turn.folder, trial):
         return None
-    plan = Plan.from_stored(turn.folder.read("plan"))
+    plan = Plan.of(turn.folder)
     needs_us = any(each.job.load_from for each in plan.workloads) or (plan.sets_bios and not notes.get("bios"))
     return None if needs_us else {**trial, "clock": None}
 
@@ -75,7 +81,7 @@ def end(turn: Turn, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tup
         return stop(turn, turn.too_late), False
     known = {"bios": notes.get("bios"), "power_cycled": notes.get("power_cycled")}
     line, went_well = recording.store(turn.folder, trial, {**known, **outcome})
-    plan = Plan.from_stored(turn.folder.read("plan"))
+    plan = Plan.of(turn.folder)
     tried = {slot.config for slot, _, _ in turn.folder.trial_files()}
     if turn.kind and len(tried) == len(plan.configs) and turn.folder.read("status")["state"] == "running":
         with turn.board() as fleet:
@@ -83,11 +89,11 @@ def end(turn: Turn, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tup
     if trial["clock"] is None:
         return f"{line} (collected from the interrupted turn)", went_well
     seconds = time.monotonic() - trial["clock"]
-    if went_well and turn.pace and not notes.get("waited"):
-        Pace(**turn.pace).trials.add(seconds)
+    if went_well and turn.timing and not notes.get("waited"):
+        turn.timing.trials.add(seconds)
     left = "" if turn.is_lost else f"; about {duration(_seconds_left(turn, plan))} left"
     return f"{line} ({seconds:.0f} s{left})", went_well
 
 
 def _seconds_left(turn: Turn, plan: Plan) -> float:
-    return Pace(**turn.pace).usual_s(len(schedule.remaining(plan, turn.folder))) if turn.pace else 0
+    return turn.timing.usual_s(len(schedule.remaining(plan, turn.folder))) if turn.timing else 0

@@ -22,7 +22,7 @@ DOCUMENT = "turn"
 class Turn:
     host: str
     controller: dict[str, Any]
-    # None where playbooks/restore.yml knows of no run.
+    # None where the playbook sidelab.fleet.restore knows of no run.
     run_dir: str | None = None
     lock: dict[str, Any] | None = None
     # How the host code that stays on the host is run: its Python, and whether every task becomes root.
@@ -62,9 +62,11 @@ class Turn:
 
     @property
     def is_lost(self) -> bool:
-        with suppress(InputError):
-            return self.is_open and self.folder.read("status")["state"] == "lost"
-        return False
+        return self.is_open and self.folder.status().get("state") == "lost"
+
+    @property
+    def timing(self) -> Pace | None:
+        return Pace(**self.pace) if self.pace else None
 
     def notes(self) -> dict[str, Any]:
         with suppress(InputError):
@@ -85,10 +87,10 @@ class Turn:
 
     def seconds_for_trials(self) -> float | None:
         """Until the host must start on its way back."""
-        if self.deadline is None or self.pace is None:
+        if self.deadline is None or self.timing is None:
             return None
         # Returning it to service may take as long as draining it did.
-        way_back_s = Pace(**self.pace).longest_way_back_s() + float(self.notes().get("drain_s", 0))
+        way_back_s = self.timing.longest_way_back_s() + float(self.notes().get("drain_s", 0))
         return self.deadline - time.time() - way_back_s
 
     def why_no_more_trials(self) -> str | None:
@@ -97,7 +99,7 @@ class Turn:
         if not self.run.has_room():
             return f"the controller's disk, which holds {self.run.path.parent}, is full"
         left_s = self.seconds_for_trials()
-        if left_s is not None and self.pace and left_s < Pace(**self.pace).longest_trial_s():
+        if left_s is not None and self.timing and left_s < self.timing.longest_trial_s():
             return self.too_late
         return None
 

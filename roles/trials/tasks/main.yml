@@ -18,3 +18,8 @@
     - name: Take the turn
       ansible.builtin.import_tasks: turn.yml
       when: __trials_opened['go'] | default(false)
+
+    # Or each of Ansible's polls works out anew that this host has no task left.
+    - name: Leave the play, where nothing follows in it
+      ansible.builtin.meta: end_host
+      when: __trials_fill_the_play | default(false)

@@ -10,6 +10,6 @@
   when: not __trials_next['due']
 
 - name: step | Run it
-  ansible.builtin.include_tasks: trial.yml
+  ansible.builtin.include_tasks: "{{ 'plain_trial.yml' if __trials_next['plain'] else 'trial.yml' }}"
   vars:
     __trials_trial: "{{ __trials_next['trial'] }}"
