@@ -45,6 +45,9 @@ options:
     description:
       - An uncompressed cpio archive on the host, of at most 64 MiB. A copy is loaded before every other initrd.
     type: str
+  microcode:
+    description: What M(sidelab.fleet.microcode) returned. It sets O(early_initrd), O(add) and O(remove).
+    type: dict
   trial:
     description: A token by which the boot can be recognised in C(/proc/cmdline).
     type: str

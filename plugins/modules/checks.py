@@ -35,6 +35,12 @@ options:
   login_uid:
     description: Where the module runs as root for one check's sake, the user that the others run as.
     type: int
+  run:
+    description: The run, as M(sidelab.fleet.open_run) returned it.
+    type: dict
+  trial:
+    description: The trial that has just been stored. The controller fills in the other options from these two.
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -76,6 +76,19 @@ options:
   lock:
     description: The run's lock, as given to M(sidelab.fleet.lock). It is renewed, and nothing is done if it is lost.
     type: dict
+  workloads:
+    description: Workloads as a plan stores them, from which the controller makes O(jobs). If empty, the settings'.
+    type: list
+    elements: dict
+  load_of:
+    description: On a load generator, the workload whose load it runs.
+    type: str
+  port:
+    description: With O(load_of), the port of the service on the measured host.
+    type: str
+  loads:
+    description: By workload, what its load generator returned.
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -35,6 +35,13 @@ options:
     type: list
     elements: str
     default: []
+  workloads:
+    description: With O(load_of), the workloads as a plan stores them.
+    type: list
+    elements: dict
+  load_of:
+    description: On a load generator, the workload whose load it runs.
+    type: str
 """
 
 EXAMPLES = r"""

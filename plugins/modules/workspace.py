@@ -40,6 +40,13 @@ options:
   lock:
     description: The run's lock, as given to M(sidelab.fleet.lock). It is renewed, and nothing is done if it is lost.
     type: dict
+  workloads:
+    description: Workloads as a plan stores them, from which the controller makes O(jobs). If empty, the settings'.
+    type: list
+    elements: dict
+  load_of:
+    description: On a load generator, the workload whose load it runs.
+    type: str
 """
 
 EXAMPLES = r"""

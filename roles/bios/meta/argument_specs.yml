@@ -12,6 +12,7 @@ argument_specs:
       bios_reboot:
         description: Also reboot into staged settings, and fail unless they have taken effect.
         type: bool
+        default: false
   survey:
     short_description: Read the BIOS into bios_survey, and show that the BMC is this host's, changing nothing
   read:

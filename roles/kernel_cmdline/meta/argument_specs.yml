@@ -15,11 +15,13 @@ argument_specs:
       kernel_cmdline_microcode:
         description: The microcode_result of the role microcode, with its initrd and options.
         type: dict
+        default: {}
       kernel_cmdline_windows:
         description: On Windows, the switches that take the options' place, as for the role windows_mitigations.
         type: raw
       kernel_cmdline_trial:
         description: A token by which the boot can be recognised in /proc/cmdline.
         type: str
+        default: manual
   restore:
     short_description: Remove the entry, its early initrd and its one-shot flag

@@ -10,6 +10,7 @@ argument_specs:
       microcode_trial:
         description: A token by which the boot can be recognised in /proc/cmdline.
         type: str
+        default: manual
   prepare:
     short_description: Send the early initrd, and register in microcode_result what a boot entry needs
     options:

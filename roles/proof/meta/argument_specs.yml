@@ -10,6 +10,7 @@ argument_specs:
       proof_planned:
         description: The config is a plan's, with its kernel, microcode and BIOS settings chosen for this host.
         type: bool
+        default: false
       proof_bios:
         description: The role bios's reading of this boot. Without it, only the version and smt can be proven.
         type: raw
@@ -31,3 +32,4 @@ argument_specs:
       proof_boot:
         description: Also check the boot loader. Needs root.
         type: bool
+        default: true

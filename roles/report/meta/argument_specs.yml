@@ -10,3 +10,4 @@ argument_specs:
         description: Hosts for which a gap, or a state other than stock, fails the play after the report.
         type: list
         elements: str
+        default: []

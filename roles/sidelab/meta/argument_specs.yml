@@ -7,27 +7,34 @@ argument_specs:
       sidelab_hosts:
         description: The hosts to run on, as a pattern. Pass it with -e.
         type: raw
+        default: fleet
       sidelab_matrix:
         description: A preset's name, or a list of configs and presets. The first config is the baseline.
         type: raw
+        default: cyberus
       sidelab_kernels:
         description: Installed kernels, under each of which the whole matrix runs, with a baseline of its own.
         type: raw
+        default: []
       sidelab_rounds:
         description: How often each config is tried, from 1 to 200.
         type: raw
+        default: 6
       sidelab_precision:
         description: Go on after those rounds until the host's intervals are this narrow, such as 1%. If empty, stop there.
         type: raw
       sidelab_max_rounds:
         description: The most rounds that a host takes for sidelab_precision.
         type: raw
+        default: 30
       sidelab_boot_same_state:
         description: Keep booting a config that has proven to be the same state as another.
         type: raw
+        default: false
       sidelab_workloads:
         description: What to measure. Each is a workload's name, or a mapping with its options.
         type: raw
+        default: [syscall, context_switch, compute]
       sidelab_warmup:
         description: Unmeasured runs of each workload in a trial. If empty, the workload's own number.
         type: raw
@@ -37,9 +44,11 @@ argument_specs:
       sidelab_timeout:
         description: The longest that one run of a workload, or one task of a hook, may take.
         type: raw
+        default: 1h
       sidelab_settle:
         description: The longest wait for a host to fall quiet after a boot.
         type: raw
+        default: 2m
       sidelab_governor:
         description: The frequency governor during trials, such as performance. If empty, the host's own.
         type: raw
@@ -55,24 +64,29 @@ argument_specs:
       sidelab_install_packages:
         description: Install the packages that workloads lack. If false, such a host is refused.
         type: raw
+        default: true
       sidelab_package_files:
         description: A folder on the controller with .deb or .rpm files, which hosts install in place of downloading.
         type: raw
       sidelab_reboot_ok:
         description: Consent to reboot the host.
         type: raw
+        default: false
       sidelab_reboot_timeout:
         description: The longest that a reboot may take, fallback included, before the host counts as lost.
         type: raw
+        default: 20m
       sidelab_unlocks_itself:
         description: The host opens its encrypted disks unattended, by means that the survey cannot see.
         type: raw
+        default: false
       sidelab_at_once:
         description: The most hosts that are out of service at once, such as 10 or 5%. If empty, Ansible's forks.
         type: raw
       sidelab_max_lost:
         description: Once so many hosts are lost or left out of service, no other starts.
         type: raw
+        default: 2
       sidelab_drain:
         description: A file of Ansible tasks that take a host out of service before its turn.
         type: raw
@@ -82,30 +96,37 @@ argument_specs:
       sidelab_services:
         description: Services that stay off in trial boots. Update timers always do.
         type: raw
+        default: []
       sidelab_guests_ok:
         description: Consent to reboot a host that runs virtual machines.
         type: raw
+        default: false
       sidelab_deadline:
         description: When the hosts must be back, such as '06:00', '2030-01-31 06:00' or 8h. If empty, there is no deadline.
         type: raw
       sidelab_lease:
         description: How long a host waits for a silent controller before it returns to stock by itself.
         type: raw
+        default: 30m
       sidelab_pause:
         description: How long the run waits when a jump host or most hosts stop answering.
         type: raw
+        default: 1h
       sidelab_lock_dir:
         description: Where on a host the locks go. Runs see each other only where this is the same.
         type: raw
+        default: /var/tmp
       sidelab_flash_ok:
         description: Consent to flash the host's BIOS.
         type: raw
+        default: false
       sidelab_bmc:
         description: The host's BMC, as a mapping with address, username and password. If empty, the host has none.
         type: raw
       sidelab_bios_images:
         description: BIOS images that no config names, such as the way back. Each has version, image and sha256.
         type: raw
+        default: []
       sidelab_bios_password:
         description: The BIOS's administrator password, for hosts without a BMC.
         type: raw
@@ -115,6 +136,7 @@ argument_specs:
       sidelab_bios_ignore:
         description: BIOS settings that change by themselves or follow others. They are neither proven nor put back.
         type: raw
+        default: []
       sidelab_run:
         description: The run's folder name. If empty, the date and time. The same name again resumes.
         type: raw
@@ -124,27 +146,33 @@ argument_specs:
       sidelab_reports_dir:
         description: Where run folders go, from the folder in which ansible-playbook is started.
         type: raw
+        default: reports
       sidelab_work_dir:
         description: Where on a host the workloads' files go.
         type: raw
+        default: /var/tmp
       sidelab_baseline:
         description: The config that the report compares with. If empty, the first.
         type: raw
       sidelab_negligible:
         description: An interval within this margin is negligible.
         type: raw
+        default: 1%
       sidelab_candidate:
         description: The config, or list of configs, that the preset update holds against the stock state.
         type: raw
       sidelab_checks:
         description: Commands of your own that judge each config. Exit status 0 is a pass.
         type: raw
+        default: []
       sidelab_second_opinion:
         description: Also ask spectre-meltdown-checker, as root. True, false, or the script's path on the controller.
         type: raw
+        default: false
       sidelab_threat_model:
         description: Who might attack the hosts, for the cheapest safe config and for the gate.
         type: raw
+        default: untrusted_users_and_guests
       sidelab_budget:
         description: The most overhead that a config may have. If set, the play fails unless the gate passes.
         type: raw

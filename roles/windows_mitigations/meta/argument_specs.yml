@@ -9,5 +9,6 @@ argument_specs:
       windows_mitigations_trial:
         description: A token by which the boot can be recognised.
         type: str
+        default: manual
   restore:
     short_description: Put the registry's values back, or delete those that were absent, and remove the start-up task

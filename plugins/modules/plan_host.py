@@ -1,0 +1,44 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Only the page for ansible-doc. The code is the action of this name.
+
+DOCUMENTATION = r"""
+module: plan_host
+short_description: Make and store one host's plan, or its refusal
+description:
+  - A step of the role C(plan), and of no use outside it.
+author: The Sidelab maintainers
+options:
+  run:
+    description: The run, as M(sidelab.fleet.open_run) returned it.
+    type: dict
+    required: true
+  survey:
+    description: What M(sidelab.fleet.survey) found.
+    type: dict
+  bios:
+    description: What M(sidelab.fleet.bios) found, if the matrix changes the BIOS.
+    type: dict
+  python:
+    description: The host's Python.
+    type: str
+  failure:
+    description: The failed result that kept the host from being surveyed.
+    type: dict
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.plan
+"""
+
+RETURN = r"""
+accepted:
+  description: Whether the host takes part. If so, beside this stands all that its turn must know.
+  returned: success
+  type: bool
+printout:
+  description: The plan, or the refusal, in words.
+  returned: success
+  type: dict
+"""

@@ -1,0 +1,34 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Only the page for ansible-doc. The code is the action of this name.
+
+DOCUMENTATION = r"""
+module: reboot
+short_description: Reboot a host through its firmware and boot loader, and wait for a new boot
+description:
+  - Needs root and C(sidelab_reboot_ok). Never reboots the controller.
+  - A host that stays away for C(sidelab_reboot_timeout) is a failure, and not unreachable, so C(rescue) runs.
+author: The Sidelab maintainers
+options:
+  from_boot:
+    description: The host's boot id, if it has just been read. That saves a call.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Reboot
+  sidelab.fleet.reboot:
+  become: true
+  vars:
+    sidelab_reboot_ok: true
+"""
+
+RETURN = r"""
+boot_id:
+  description: The new boot's.
+  returned: success
+  type: str
+previous_boot_id:
+  description: The old one's.
+  returned: success
+  type: str
+"""

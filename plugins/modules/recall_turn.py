@@ -1,0 +1,29 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Only the page for ansible-doc. The code is the action of this name.
+
+DOCUMENTATION = r"""
+module: recall_turn
+short_description: Say what the run folders know of a host's last turn
+description:
+  - Fails if that run is still running.
+  - A step of the role C(restore), and of no use outside it.
+author: The Sidelab maintainers
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.restore
+    tasks_from: from_any_state
+"""
+
+RETURN = r"""
+turn:
+  description: The turn, now this controller's.
+  returned: success
+  type: dict
+was_drained:
+  description: Whether a run has taken the host out of service.
+  returned: success
+  type: bool
+"""

@@ -1,0 +1,36 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Only the page for ansible-doc. The code is the action of this name.
+
+DOCUMENTATION = r"""
+module: report
+short_description: Write a run's report and print its tables
+description:
+  - Reaches no host. Fails, after writing, if the run is not whole or misses C(sidelab_budget).
+author: The Sidelab maintainers
+options:
+  run_dir:
+    description: The run folder. If empty, the one that C(sidelab_run) names, or else the latest.
+    type: str
+  require_whole:
+    description: Hosts for which a gap, or a state other than stock, is a failure.
+    type: list
+    elements: str
+"""
+
+EXAMPLES = r"""
+- name: Write the report again
+  sidelab.fleet.report:
+    run_dir: reports/nightly
+  run_once: true
+"""
+
+RETURN = r"""
+report:
+  description: The path of C(report.html).
+  returned: if it was written
+  type: str
+gate:
+  description: The C(outcome) and C(exit_status), as of C(sidelab gate).
+  returned: with a budget
+  type: dict
+"""

@@ -1,0 +1,36 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Only the page for ansible-doc. The code is the action of this name.
+
+DOCUMENTATION = r"""
+module: seize
+short_description: Take a host's lock from any run that is not known to be running
+description:
+  - A step of the role C(restore), and of no use outside it.
+author: The Sidelab maintainers
+options:
+  locks:
+    description: The locks that M(sidelab.fleet.survey) found.
+    type: dict
+    required: true
+  python:
+    description: The host's Python.
+    type: str
+    required: true
+  others:
+    description: Only remove the others' locks, which may need root.
+    type: bool
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.restore
+    tasks_from: from_any_state
+"""
+
+RETURN = r"""
+turn:
+  description: The turn, with its lock.
+  returned: success
+  type: dict
+"""

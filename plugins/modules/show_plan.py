@@ -1,0 +1,37 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Only the page for ansible-doc. The code is the action of this name.
+
+DOCUMENTATION = r"""
+module: show_plan
+short_description: Print the fleet's plan
+description:
+  - Under C(--check) it then fails if a run would be stopped, or would leave out a host.
+  - A step of the role C(plan), and of no use outside it.
+author: The Sidelab maintainers
+options:
+  run:
+    description: The run, as M(sidelab.fleet.open_run) returned it.
+    type: dict
+    required: true
+  planned:
+    description: The name of the variable that holds each host's result of M(sidelab.fleet.plan_host).
+    type: str
+    required: true
+  checked:
+    description: The same for M(sidelab.fleet.check_settings).
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.plan
+"""
+
+RETURN = r"""
+hosts_to_go:
+  description: How many hosts take part.
+  returned: success
+  type: int
+"""
