@@ -1,4 +1,7 @@
 ---
+- name: Find the fleet
+  ansible.builtin.import_playbook: find_fleet.yml
+
 - name: Check the controller
   hosts: "{{ sidelab_hosts | default('fleet') }}"
   gather_facts: false

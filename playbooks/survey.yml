@@ -1,4 +1,7 @@
 ---
+- name: Find the fleet
+  ansible.builtin.import_playbook: find_fleet.yml
+
 - name: Survey the fleet, with no reboot and no root
   hosts: "{{ sidelab_hosts | default('fleet') }}"
   gather_facts: false

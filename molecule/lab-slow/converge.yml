@@ -48,7 +48,7 @@
       delegate_to: localhost
       register: abandoned
       changed_when: false
-      failed_when: abandoned['rc'] == 0 or 'playbooks/restore.yml' not in abandoned['stdout']
+      failed_when: abandoned['rc'] == 0 or 'sidelab.fleet.restore' not in abandoned['stdout']
 
     - name: Restore it, twice
       ansible.builtin.command: "{{ run_playbook }} {{ project }}/playbooks/restore.yml --limit awkward"

@@ -9,7 +9,7 @@ from ..adapters.workloads import WorkloadAction
 from ..module_utils.runner.containment import GRACE_S
 from ..plugin_utils.planning.failures import failure_text
 from ..plugin_utils.turns import trials
-from ..plugin_utils.workloads import loading
+from ..plugin_utils.workloads import generators
 
 
 class ActionModule(WorkloadAction):
@@ -35,7 +35,9 @@ class ActionModule(WorkloadAction):
         records = (result.get("measured") or {}).get("workloads", {})
         for job in (workload.job for workload in workloads):
             if job.load_from and job.name in records:
-                records[job.name] = loading.joined(records[job.name], _record(loads[job.name], job.name), job.load_from)
+                records[job.name] = generators.joined(
+                    records[job.name], _record(loads[job.name], job.name), job.load_from
+                )
         return {**result, "trial": filled["trial"]}
 
 

@@ -7,25 +7,25 @@ from typing import Any
 from ..adapters import ssh
 from ..adapters.controller import Action, Result, ansible_pid
 from ..plugin_utils.fleet import controller, routes
-from ..plugin_utils.planning import gate
+from ..plugin_utils.planning import showstoppers
 from ..plugin_utils.runfolder import RunFolder
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         checked = self.of_every_host(args["checked"])
-        gate.require_sound_settings(checked)
-        gate.require_known_baseline(checked, self.settings.baseline)
-        gate.require_spare_generators(checked, self.variables["groups"]["all"])
-        gate.require_nothing_by_hand(checked)
-        gate.require_right_files(checked)
-        gate.require_open_window(checked)
+        showstoppers.require_sound_settings(checked)
+        showstoppers.require_known_baseline(checked, self.settings.baseline)
+        showstoppers.require_spare_generators(checked, self.variables["groups"]["all"])
+        showstoppers.require_nothing_by_hand(checked)
+        showstoppers.require_right_files(checked)
+        showstoppers.require_open_window(checked)
         # --check first shows what one would be consenting to.
         if not self.check_mode:
-            gate.require_consent(checked)
+            showstoppers.require_consent(checked)
         name = self.settings.run or self._name_of_slices() or self._unused_name()
         folder = RunFolder(self.settings.reports_dir / name)
-        gate.require_room(folder)
+        showstoppers.require_room(folder)
         seed = self.settings.chosen_seed()
         if not self.check_mode:
             folder.create(seed)

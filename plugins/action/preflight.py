@@ -16,7 +16,7 @@ from ansible.release import __version__ as ansible_version
 
 OLDEST_ANSIBLE = (2, 19)
 LIBRARIES = ("jinja2", "matplotlib", "pandas", "scipy")
-IN_CHECKOUT = "In Sidelab's checkout, run: make setup && .venv/bin/ansible-playbook run-matrix.yml"
+IN_CHECKOUT = "In Sidelab's checkout, run: make setup && . .venv/bin/activate"
 
 
 def problem(version: str, missing: list[str]) -> str | None:

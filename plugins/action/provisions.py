@@ -13,7 +13,6 @@ class ActionModule(Action):
         if args.get("survey"):
             return provisions.of(workloads, self.settings, args["survey"]).summary()
         summary = provisions.Provisions(workloads).summary()
-        tuned = self.settings.governor is not None or self.settings.turbo is not None
         choosy = any(workload.optional or "packages" in workload.job.needs for workload in workloads)
         jobs = [asdict(workload.job) for workload in workloads]
-        return {**summary, "jobs": jobs, "needs_survey": tuned or choosy or summary["as_root"]}
+        return {**summary, "jobs": jobs, "needs_survey": self.settings.tunes or choosy or summary["as_root"]}

@@ -6,7 +6,6 @@ from typing import Any
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
 from ..module_utils.observe.state import boot_id
-from ..plugin_utils.planning.pace import Pace
 from ..plugin_utils.rebooting import Rebooter, RebootError
 
 
@@ -22,6 +21,6 @@ class ActionModule(RemoteAction):
         before = args.get("from_boot") or rebooter.current_boot_id() or self.await_host()
         rebooter.go_down(before, boot_id())
         after = self.await_host(other_than=before)
-        if self.turn and self.turn.pace and not self.waited:
-            Pace(**self.turn.pace).reboots.add(time.monotonic() - started)
+        if self.turn and self.turn.timing and not self.waited:
+            self.turn.timing.reboots.add(time.monotonic() - started)
         return {"changed": True, "previous_boot_id": before, "boot_id": after}

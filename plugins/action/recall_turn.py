@@ -1,4 +1,4 @@
-"""For playbooks/restore.yml: what the run folders know of a host's last turn."""
+"""For the playbook restore: what the run folders know of a host's last turn."""
 
 from dataclasses import asdict, replace
 from typing import Any

@@ -1,4 +1,4 @@
-"""For playbooks/restore.yml: wait for a host that a run has left without an answer, and power-cycle it if need be."""
+"""For the playbook restore: wait for a host that a run has left without an answer, and power-cycle it if need be."""
 
 from typing import Any
 

@@ -16,4 +16,4 @@ class ActionModule(Action):
         if line is None:
             return {"steps": 0}
         self.say(one_line(line))
-        return {"steps": schedule.most_steps(Plan.from_stored(folder.read("plan")), folder)}
+        return {"steps": schedule.most_steps(Plan.of(folder), folder)}

@@ -1,4 +1,4 @@
-"""For playbooks/restore.yml: take a host's lock from whoever is not known to be running."""
+"""For the playbook restore: take a host's lock from whoever is not known to be running."""
 
 from dataclasses import asdict, replace
 from typing import Any

@@ -5,7 +5,7 @@ from typing import Any
 from ..adapters.controller import Action, Result
 from ..plugin_utils.model.errors import InputError
 from ..plugin_utils.model.text import some
-from ..plugin_utils.planning import gate, printout
+from ..plugin_utils.planning import printout, showstoppers
 from ..plugin_utils.turns import preparing
 from ..plugin_utils.turns.turn import Turn
 
@@ -18,7 +18,7 @@ class ActionModule(Action):
         lanes = min(lanes, at_once.of(len(plans))) if at_once else lanes
         self.say(f"\n{printout.render(args['run']['name'], args['run']['seed'], parts, lanes)}\n")
         if self.check_mode:
-            gate.require_consent(self.of_every_host(args["checked"]))
+            showstoppers.require_consent(self.of_every_host(args["checked"]))
             if refused := [host for host, plan in plans.items() if not plan["accepted"]]:
                 raise InputError(f"A run would leave out {some(refused)}; the plan says why.")
             self.say("This was --check: nothing was changed.")

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import asdict
 from typing import Any
 
-from ..plugin_utils.workloads import loading
+from ..plugin_utils.workloads import generators
 from ..plugin_utils.workloads.workload import Workload
 from .remote import RemoteAction
 
@@ -20,7 +20,7 @@ class WorkloadAction(RemoteAction):
             # A generator keeps each measured host's files apart.
             args["run"] = hashlib.sha256(f"{args['run']}\0{self.host}\0{name}".encode()).hexdigest()[:12]
         target = str(self.templated(self.variables["hostvars"][self.host].get("ansible_host")) or self.host)
-        return [loading.generator_half(workload, target) for workload in workloads if workload.name == name]
+        return [generators.generator_half(workload, target) for workload in workloads if workload.name == name]
 
     def job_arguments(self, workloads: list[Workload]) -> dict[str, Any]:
         """Secrets are added here, so that no task argument holds them."""

@@ -126,6 +126,10 @@ class Settings:
     def turbo(self) -> bool | None:
         return self._optional("turbo", values.boolean)
 
+    @property
+    def tunes(self) -> bool:
+        return self.governor is not None or self.turbo is not None
+
     @cached_property
     def rounds(self) -> int:
         return self._parse("rounds", lambda value: values.integer(value, 1, MAX_ROUNDS))

@@ -138,7 +138,7 @@ def test_smt_is_each_vendors_own_setting(name, current, rule, on, off):
         ("{settings: {smt: off}}", {"settings": {"CpuThreads": "2"}}, "perhaps CpuThreads"),
         ("{settings: {Cores: 2}}", {"left_alone": ["Cores"]}, "read-only"),
         ("{settings: {smt: off}}", {"waiting": ["job JID_1"]}, "somebody else's .* JID_1"),
-        ("{}", {"left_over": True}, "restore.yml"),
+        ("{}", {"left_over": True}, "sidelab.fleet.restore"),
         ("{version: A16}", {}, "no image of A16"),
         ("{version: A15}", {"version": "A12"}, "no way back .* sidelab_bios_images"),
         ("{version: A13}", {"lowest_version": "A14"}, "A13 is below A14"),

@@ -2,7 +2,13 @@ from collections import Counter
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import gate, planner, printout, resuming, schedule
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import (
+    planner,
+    printout,
+    resuming,
+    schedule,
+    showstoppers,
+)
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning.plan import Plan, shuffled_rounds
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder, Slot
@@ -44,6 +50,16 @@ def test_cyberus_allows_for_what_clearing_buffers_covers_anyway():
     assert checks.prove_boot(zombieload, state(zombieload.summary, lines), state(), None).mismatches == []
 
 
+@pytest.mark.parametrize(
+    ("options", "dropped"),
+    [("nosmt", "retbleed=off"), ("nosmt retbleed=off", None), ("retbleed=auto", None), ("mitigations=off", None)],
+)
+def test_the_plan_says_which_of_the_hosts_own_mitigation_options_a_config_loses(options, dropped):
+    plan = make(survey(state("retbleed=off")), matrix=[{"name": "Stock"}, {"name": "B", "cmdline": options}])
+    said = [note.partition(",")[0] for note in plan.notes]
+    assert said == ([f"'B' boots without the host's own {dropped}"] if dropped else [])
+
+
 def test_cyberus_says_what_it_cannot_turn_off():
     lines = MITIGATED | {"retbleed": "Mitigation: Enhanced IBRS", "new_flaw": "Mitigation: X"}
     plan = make(with_lines(lines | {"spectre_v2": "Mitigation: Enhanced IBRS; BHI: BHI_DIS_S"}))
@@ -72,7 +88,7 @@ def test_the_per_process_preset_takes_what_a_host_offers():
         (survey(not_default="boots another"), {}, "boots another"),
         (survey(state(smt_control="off")), {}, "turned off after booting"),
         (survey(work_dir_lasts=False), {}, "emptied at boot"),
-        (survey(touched=True), {}, "restore.yml"),
+        (survey(touched=True), {}, "sidelab.fleet.restore"),
         (survey(state("x" * 1980)), {}, "the kernel cuts it"),
         (with_lines({}), {}, "no vulnerability lines"),
         (survey(state(per_process={})), {"matrix": "per_process"}, "`make lab`"),
@@ -170,6 +186,6 @@ def test_refusing_a_host_on_resume_does_not_hide_that_it_was_never_restored(fold
 
 
 def test_a_misspelt_baseline_is_found_before_any_reboot():
-    gate.require_known_baseline({"a": {"configs": ["Off"]}, "b": {"configs": ["Stock"]}}, "stock")
+    showstoppers.require_known_baseline({"a": {"configs": ["Off"]}, "b": {"configs": ["Stock"]}}, "stock")
     with pytest.raises(InputError, match="Did you mean 'Stock'"):
-        gate.require_known_baseline({"a": {"configs": ["Stock"]}}, "Stok")
+        showstoppers.require_known_baseline({"a": {"configs": ["Stock"]}}, "Stok")

@@ -32,6 +32,15 @@ def test_a_fault_in_some_hosts_settings_stops_all_with_one_message(project, sett
     assert [path.name for path in project.path.iterdir()] == ["hosts.yml"]
 
 
+def test_an_inventory_without_the_fleet_is_no_success_and_other_hosts_can_be_named(project):
+    done = project.play({}, others=LOCAL)
+    assert done.returncode != 0
+    assert "No host of the inventory is in 'fleet'" in done.stdout
+    named = json.dumps({"sidelab_hosts": "others", "sidelab_matrix": TWO_ALIKE})
+    done = project.play({}, "--check", "-e", named, others=LOCAL)
+    assert (done.returncode, "on 1 host" in done.stdout) == (0, True), done.stdout
+
+
 def test_check_prints_the_plan_and_writes_nothing(project):
     done = project.play(LOCAL, "--check", matrix=TWO_ALIKE, rounds=3)
     assert done.returncode == 0, done.stdout

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..model.errors import InputError
 from ..model.text import one_line
-from . import capacity, compare, exposure, gate, import_, report, state, step, stop, workloads
+from . import capacity, compare, exposure, gate, import_, init, report, state, step, stop, workloads
 
 BAD_INPUT = 2
 
@@ -16,10 +16,10 @@ BAD_INPUT = 2
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="sidelab",
-        description="Reports on what CPU-vulnerability mitigations cost. To measure: ansible-playbook run-matrix.yml",
+        description="What CPU-vulnerability mitigations cost. To measure: ansible-playbook run-matrix.yml",
     )
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (report, exposure, capacity, gate, compare, import_, state, step, stop, workloads):
+    for command in (init, report, exposure, capacity, gate, compare, import_, state, step, stop, workloads):
         name = command.__name__.rpartition(".")[2].rstrip("_")
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)

@@ -17,7 +17,7 @@ from . import trials
 
 
 def begin(folder: HostFolder, forgiven: Iterable[int]) -> dict[str, Any] | None:
-    plan = Plan.from_stored(folder.read("plan"))
+    plan = Plan.of(folder)
     slot = schedule.next_slot(plan, folder, forgiven)
     if slot is None:
         return None
@@ -42,7 +42,7 @@ def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, An
 
     `outcome` has a `failure`, or else what was `measured`, the boot it was `armed_in_boot` and any `bios` reading.
     """
-    plan, slot, failure = Plan.from_stored(folder.read("plan")), Slot(**trial["slot"]), outcome.get("failure") or {}
+    plan, slot, failure = Plan.of(folder), Slot(**trial["slot"]), outcome.get("failure") or {}
     config = plan.config(slot)
     record = {
         "round": slot.round,

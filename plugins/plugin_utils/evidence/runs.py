@@ -45,7 +45,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     status = folder.read("status") if folder.has("status") else {"state": "running", "detail": ""}
     if not folder.has("plan"):
         return HostRecord(folder.name, status["state"], status["detail"]), pd.DataFrame(), []
-    plan, survey = Plan.from_stored(folder.read("plan")), folder.read("survey")
+    plan, survey = Plan.of(folder), folder.read("survey")
     placements = kernels.placements(plan.configs, survey["state"]["kernel"])
     record = HostRecord(
         folder.name,

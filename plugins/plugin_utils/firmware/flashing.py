@@ -48,7 +48,7 @@ def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping
     elif outcome.waits_for_reset:
         raise FirmwareError(
             f"BIOS {flash.version} still waits to be flashed after two reboots. "
-            "Switch the host off and on, or cancel the BMC's task. Then run playbooks/restore.yml"
+            "Switch the host off and on, or cancel the BMC's task. Then run ansible-playbook sidelab.fleet.restore"
         )
     else:
         record.last_written = flash.sha256

@@ -62,7 +62,7 @@ class Jobs:
                 return Outcome(waits_for_reset=True)
         raise FirmwareError(
             f"{session.name} is still running {path} after {session.patience_s:g} s (sidelab_reboot_timeout). "
-            "Do not reset the host. When that has ended, run playbooks/restore.yml"
+            "Do not reset the host. When that has ended, run ansible-playbook sidelab.fleet.restore"
         )
 
     def _read(self, path: str) -> Job:

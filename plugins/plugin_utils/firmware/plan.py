@@ -20,7 +20,9 @@ def resolve(
     """Each named config's state on this host: always with a version, and in the firmware's own names and values."""
     survey = Survey.from_stored(surveyed)
     if survey.left_over:
-        raise HostRefusedError("an earlier run changed its BIOS and did not put it back. Run playbooks/restore.yml")
+        raise HostRefusedError(
+            "an earlier run changed its BIOS and did not put it back. Run ansible-playbook sidelab.fleet.restore"
+        )
     wanted = {}
     for name, asked in configs.items():
         try:

@@ -170,7 +170,10 @@ class Steps:
             staging.stage(self._redfish(record.identity), self._journal, record, self._target(Bios()), None)
         except HostRefusedError as error:
             return f". Its BIOS settings could not be put back either: {error}"
-        return ". Its next boot will have the original BIOS settings. Reset it, then run playbooks/restore.yml"
+        return (
+            ". Its next boot will have the original BIOS settings. "
+            "Reset it, then run ansible-playbook sidelab.fleet.restore"
+        )
 
     def _open(self, wanted: Bios) -> Record:
         original = self._original

@@ -57,7 +57,7 @@ def why_held(lock: Mapping[str, Any]) -> str:
         return f"it is locked by {name(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
     return (
         f"it is locked by {name(holder)}, for {duration(lock['left_s'])} more unless that is renewed. "
-        "If that run has died, playbooks/restore.yml frees the host now"
+        "If that run has died, the playbook sidelab.fleet.restore frees the host now"
     )
 
 

@@ -1,6 +1,6 @@
 """Make a host's plan, or refuse the host."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +39,7 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     provided = provisions.of(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
+    notes += [] if parts_off else _dropped_options(configs, survey["state"]["cmdline"])
     notes += [NO_ONE_SHOT] * (settings.reboots and settings.system == WINDOWS)
     plan = Plan(configs, provided.workloads, order, settings.reboots, notes, provided.tuning)
     plan = replace(plan, parts_off=parts_off, spares_twins=settings.reboots and not settings.boot_same_state)
@@ -58,7 +59,10 @@ def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: s
     elif survey["machine"]["container"]:
         yield f"it is a container, which cannot boot a kernel of its own. {instead}"
     elif boot["touched"] or boot["leftovers"]:
-        yield "another run is using it, or was interrupted. If none is running, resume it or run playbooks/restore.yml"
+        yield (
+            "another run is using it, or was interrupted. "
+            "If none is running, resume it or run ansible-playbook sidelab.fleet.restore"
+        )
     else:
         for hazard in boot["hazards"]:
             if not (hazard["kind"] == "passphrase" and settings.unlocks_itself):
@@ -69,6 +73,22 @@ def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: s
             yield "its SMT was turned off after booting, and a reboot would turn it on. Put nosmt on its stock line"
         if not boot["work_dir_lasts"]:
             yield f"{settings.work_dir} is emptied at boot. Point sidelab_work_dir at a folder that is not"
+
+
+def _dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterator[str]:
+    """`nosmt` against a stock line with `retbleed=off` differs in more than SMT."""
+    if all(config.cmdline is not None for config in configs):
+        return
+    stock = cmdline.kernel_part(cmdline.split(stock_line or ""))
+    for config in configs:
+        if config.cmdline is None or cmdline.last_value(config.cmdline, "mitigations") == "off":
+            continue
+        unasked = {*options.replaced_names(config.cmdline)} - {*map(cmdline.name_of, config.cmdline)}
+        if dropped := " ".join(token for token in stock if cmdline.name_of(token) in unasked):
+            yield (
+                f"'{config.name}' boots without the host's own {dropped}, and its cost includes that. "
+                "To keep it, add it to the config's cmdline"
+            )
 
 
 def _check_length(config: Config, survey: Survey, settings: Settings) -> None:

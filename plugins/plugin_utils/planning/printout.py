@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...module_utils.runner.job import Job
 from ..fleet.clock import duration, moment
 from ..model.text import count, one_line, some
 from ..model.values import as_typed
@@ -12,7 +13,7 @@ from ..runfolder import Slot
 from . import blocks, pace
 from .plan import Plan
 
-LASTING = "its BIOS changes outlast a reset, until the run's end or playbooks/restore.yml undoes them"
+LASTING = "its BIOS changes outlast a reset, until the run's end or the playbook sidelab.fleet.restore undoes them"
 
 
 def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> dict[str, Any]:
@@ -33,13 +34,18 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         + (f", {flashes} BIOS flash{'es' * (flashes > 1)}" if flashes else ""),
         *([f"then as many as ±{plan.precision.precision_pct:g}% takes: {_at_most(more)}"] if plan.precision else []),
         *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
-        "workloads: " + ", ".join(f"{w.name} x {w.job.warmup + w.job.repeats}" for w in plan.workloads),
+        "workloads: " + ", ".join(_runs(workload.job) for workload in plan.workloads),
         *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
         *([f"installs, and leaves installed: {installing}"] if installing else []),
         *([LASTING] if plan.sets_bios else []),
         *(f"note: {note}" for note in plan.notes),
     ]
     return {"lines": lines, "trials": trials, "reboots": reboots, "more": more}
+
+
+def _runs(job: Job) -> str:
+    amid = ["pinned"] * bool(job.pin) + ["under background load"] * bool(job.background)
+    return f"{job.name} x {job.warmup + job.repeats}" + (f" ({', '.join(amid)})" if amid else "")
 
 
 def _at_most(trials: int) -> str:

@@ -66,7 +66,7 @@ def _not_installable(missing: Mapping[str, list[str] | None], settings: Settings
 def _tune(found: Provisions, settings: Settings, survey: Survey) -> None:
     if survey.get("tuning", {}).get("touched"):
         raise HostRefusedError(
-            "another run has set its governor or turbo. If none is running, run playbooks/restore.yml"
+            "another run has set its governor or turbo. If none is running, run ansible-playbook sidelab.fleet.restore"
         )
     if settings.governor:
         offered = survey["tuning"]["governors"]

@@ -42,9 +42,9 @@ def _less_the_turn(survey: Survey, first: Survey) -> Survey:
 
 
 def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
-    earlier, first = Plan.from_stored(folder.read("plan")), folder.read("survey")
+    earlier, first = Plan.of(folder), folder.read("survey")
     if changes := list(_differences(earlier, first, plan, survey)):
-        left = ". It is still as the run left it, so run playbooks/restore.yml" * folder.has("turn")
+        left = ". It is still as the run left it, so run ansible-playbook sidelab.fleet.restore" * folder.has("turn")
         raise HostRefusedError(
             f"this run has begun on it, and since then {'; '.join(changes)}. "
             f"Undo that, or choose another sidelab_run{left}"

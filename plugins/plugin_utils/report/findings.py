@@ -81,15 +81,18 @@ def _alarms(dataset: Dataset) -> Iterator[str]:
     if lost := dataset.hosts_that_are("lost"):
         yield (
             f"Lost, and perhaps without mitigations: {some(lost, 20)}. A reset boots the stock entry; "
-            "then run playbooks/restore.yml."
+            "then run ansible-playbook sidelab.fleet.restore."
         )
     if unproven := dataset.hosts_that_are("not_stock", "running", "stopped"):
         yield (
             f"Not proven to be back in the stock state: {some(unproven, 20)}. "
-            "See why below; playbooks/restore.yml undoes a run."
+            "See why below; the playbook sidelab.fleet.restore undoes a run."
         )
     if drained := dataset.hosts_that_are("drained"):
-        yield f"Stock, but not back in service: {some(drained, 20)}. playbooks/restore.yml runs sidelab_undrain again."
+        yield (
+            f"Stock, but not back in service: {some(drained, 20)}. "
+            "The playbook sidelab.fleet.restore runs sidelab_undrain again."
+        )
 
 
 def _costs(analysis: Analysis) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from ..model import values
 from ..model.errors import InputError, located
 from ..model.text import read_yaml
-from ..planning import gate
+from ..planning import showstoppers
 from ..settings import Settings
 
 
@@ -37,7 +37,7 @@ def require_steppable(settings: Settings) -> None:
     care = settings.care
     if care.services or care.drain or care.undrain or care.deadline:
         raise InputError("sidelab_services, the hooks and sidelab_deadline need run-matrix.yml. Leave them out")
-    gate.require_right_files({"": gate.files_of(settings)})
+    showstoppers.require_right_files({"": showstoppers.files_of(settings)})
 
 
 def _plain(value: Any) -> Any:

@@ -66,7 +66,7 @@ class Stepper:
 
     @property
     def _plan(self) -> Plan:
-        return Plan.from_stored(self._folder.read("plan"))
+        return Plan.of(self._folder)
 
     def _open(self) -> Progress:
         settings = self._settings

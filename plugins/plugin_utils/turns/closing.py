@@ -62,8 +62,8 @@ def as_drained(turn: Turn, care: Care) -> None:
 
 
 def as_failed(turn: Turn, failure: Mapping[str, Any]) -> str:
-    """Return a line for the user. The turn stays open, for a resumed run or playbooks/restore.yml."""
-    earlier = _status(turn.folder) if turn.run_dir else {}
+    """Return a line for the user. The turn stays open, for a resumed run or the playbook sidelab.fleet.restore."""
+    earlier = turn.folder.status() if turn.run_dir else {}
     state, detail = "lost" if failure.get("lost") else "not_stock", failure_text(failure)
     if earlier.get("state") == "drained":
         state, detail = "drained", f"{NOT_RETURNED}: {detail}"
@@ -82,11 +82,5 @@ def leave(turn: Turn, is_lost: bool) -> None:
 
 
 def _reason_for_gaps(folder: HostFolder) -> str:
-    status = _status(folder)
+    status = folder.status()
     return str(status.get("detail", "")) if status.get("state") != "drained" else ""
-
-
-def _status(folder: HostFolder) -> dict[str, Any]:
-    with suppress(InputError):
-        return folder.read("status")
-    return {}

@@ -35,8 +35,8 @@ def await_place(turn: Turn, care: Care, hosts: int, in_play: Collection[str], sa
         with turn.board() as fleet:
             if not interrupted and len(fleet.lost) >= care.max_lost:
                 return (
-                    f"{some(fleet.lost)} did not come back to service. Put that right with playbooks/restore.yml, "
-                    "or raise sidelab_max_lost"
+                    f"{some(fleet.lost)} did not come back to service. "
+                    "Put that right with the playbook sidelab.fleet.restore, or raise sidelab_max_lost"
                 )
             waiting = None if interrupted else fleet.why_wait(turn.host, turn.kind, at_once)
             if waiting is None:
