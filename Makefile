@@ -7,7 +7,7 @@ export ANSIBLE_CONFIG := $(CURDIR)/ansible.cfg
 unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 
-.PHONY: run lab test test-all bench setup dev lint containers lock
+.PHONY: run lab test test-all bench dist docs setup dev lint containers lock
 
 run: setup  ## The main job on this machine
 	@ansible-playbook run-matrix.yml
@@ -35,17 +35,24 @@ test-all: test  ## That and every slow scenario
 bench: dev  ## Every benchmark, each ratio beside its target
 	@.venv/bin/python -m benchmarks
 
+dist: setup  ## The wheel and the collection's tarball, in dist/
+	@scripts/build dist
+
+docs: setup  ## Write docs/settings.md from the roles' argument specs
+	@.venv/bin/python -m scripts.reference
+
 setup: .venv/run.stamp
 
 dev: .venv/dev.stamp
 	@scripts/install-packages test
-	@scripts/install-powershell
+	@scripts/install-from-conda .venv/powershell 'powershell>=7.5,<8'
 
 lint: dev
 	ruff check .
 	ruff format --check .
 	mypy
 	lint-imports
+	python -m scripts.reference --check
 	ansible-lint </dev/null
 	git grep -lE '^#!/bin/(ba)?sh' -- ':!*.py' ':!*.yml' ':!*.md' | xargs shellcheck
 

@@ -18,6 +18,8 @@ additional_build_files:
   - {src: pyproject.toml, dest: sidelab}
   - {src: galaxy.yml, dest: sidelab}
   - {src: README.md, dest: sidelab}
+  - {src: LICENSE, dest: sidelab}
+  - {src: examples, dest: sidelab/examples}
   - {src: meta, dest: sidelab/meta}
   - {src: playbooks, dest: sidelab/playbooks}
   - {src: plugins, dest: sidelab/plugins}

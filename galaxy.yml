@@ -1,7 +1,7 @@
 ---
 namespace: sidelab
 name: fleet
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 authors:
   - The Sidelab maintainers
@@ -18,12 +18,15 @@ build_ignore:
   - benchmarks
   - collections
   - dist
+  - execution-environment.yml
   - group_vars
   - inventory
   - lab
   - Makefile
   - molecule
+  - pyproject.toml
   - reports
   - requirements
+  - run-matrix.yml
   - scripts
   - tests

@@ -23,9 +23,9 @@ class Boxes:
         port = int(re.findall(rf"^Host {name}\n  Port (\d+)", self.config.read_text(), re.MULTILINE)[0])
         return {name: {"ansible_ssh_common_args": f"-F {self.config}", "ansible_port": port, **variables}}
 
-    def run(self, name, command, stdin=b""):
+    def run(self, name, command, stdin=b"", check=True):
         done = subprocess.run(["ssh", "-F", self.config, name, command], input=stdin, capture_output=True, check=False)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0 or not check, done.stderr
         return done.stdout
 
     def leftovers(self, name):

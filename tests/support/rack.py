@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import time
 from contextlib import contextmanager
 
@@ -16,6 +15,15 @@ HANGS, PANICS = {"name": "Hangs", "cmdline": "rack.hang"}, {"name": "Panics", "c
 NOTE_THE_TRIAL = r"sed -n 's/.*sidelab.trial=\(\w*\).*/\1/p' /proc/cmdline >>/var/lib/finished"
 TRACES = "cat /proc/cmdline; ls -d /boot/grub/custom.cfg /var/lib/sidelab /var/tmp/sidelab-* 2>/dev/null; true"
 STOCK = "BOOT_IMAGE=/boot/vmlinuz root=/dev/sda1 ro\n"
+KABY_LAKE = """\
+vendor_id\t: GenuineIntel
+cpu family\t: 6
+model\t: 142
+model name\t: A made-up Kaby Lake
+stepping\t: 9
+microcode\t: 0xb4
+flags\t: pcid invpcid md_clear
+"""
 HOOK = """
 - name: Note it
   ansible.builtin.raw: echo {} {{{{ inventory_hostname }}}} >>{}
@@ -41,10 +49,19 @@ class Rack(Boxes):
         traces = self.run(name, TRACES).decode()
         return traces == STOCK and "sidelab" not in self.run(name, "cat /boot/grub/grubenv").decode()
 
+    def fit_kaby_lake(self, name):
+        """In place of this machine's CPU, which may be a virtual one and would then take no microcode."""
+        self.run(name, "cat >/boot/cpuinfo && reboot", KABY_LAKE.encode(), check=False)
+        await_true(lambda: self.run(name, "cat /proc/cpuinfo", check=False).decode() == KABY_LAKE)
+
+    def install_kernel(self, name, release):
+        entry = f"menuentry '{release}' {{\n\tlinux /boot/vmlinuz-{release} root=/dev/sda1 ro\n}}\n"
+        installing = f"mkdir -p /lib/modules/{release} && touch /boot/vmlinuz-{release} && cat >>/boot/grub/grub.cfg"
+        self.run(name, installing, entry.encode())
+
     def has_begun(self, name):
         """Whether a workload has left its mark. The host may be between two boots."""
-        asking = ["ssh", "-F", self.config, name, "test -e /var/lib/began"]
-        return subprocess.run(asking, capture_output=True, stdin=subprocess.DEVNULL, check=False).returncode == 0
+        return bool(self.run(name, "ls /var/lib/began", check=False))
 
     def lines(self, name, path):
         return self.run(name, f"cat {path} 2>/dev/null || true").decode().splitlines()

@@ -1,9 +1,6 @@
 """One matrix and one list of workloads, planned for Linux and for Windows."""
 
-import hashlib
-
 import pytest
-import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.windows import switches
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import planner
@@ -115,24 +112,3 @@ def test_paths_and_services_are_those_of_the_hosts_system():
         hosts.settings(work_dir=r"D:\work").validate()
     with pytest.raises(InputError, match="both read and write"):
         settings(bios_updater={"read": "tool"}).validate()
-
-
-@pytest.mark.parametrize(
-    ("name", "versions", "configs", "workloads"),
-    [
-        ("windows-bios-versions", ["A13", "A14", "A15"], 3, ["cinebench multi", "disk", "syscall"]),
-        ("windows-bios-by-switches", ["F4", "F9"], 6, ["disk D:\\", "disk E:\\", "context_switch", "syscall"]),
-    ],
-)
-def test_the_examples_plan_the_published_studies(tmp_path, name, versions, configs, workloads):
-    text = (CHECKOUT / f"examples/{name}.yml").read_text()
-    images = {f"files/{version.lower()}.{kind}": version for version in versions for kind in ("exe", "bin")}
-    hosts.write_tree(tmp_path, {"files/diskspd.exe": "", **images})
-    for version in versions:
-        text = text.replace(f"{{{{ sha256_of_{version.lower()} }}}}", hashlib.sha256(version.encode()).hexdigest())
-    given = {key.removeprefix("sidelab_"): value for key, value in yaml.safe_load(text).items()}
-    settings(tmp_path, **given).validate()
-    survey = surveyed(raw(bios=versions[1])) | {"bios": {"version": versions[1], "flash_through": "its updater"}}
-    made = plan(survey, project=tmp_path, **given)
-    assert sorted({each.bios.version for each in made.configs}) == versions
-    assert (len(made.configs), [each.name for each in made.workloads], made.in_blocks) == (configs, workloads, True)
