@@ -92,7 +92,7 @@ class RemoteAction(ConnectedAction):
             lambda line: self.tell(line, "yellow"),
         )
         first = Rebooter(probe, first_s, on_silence=vigil.fall_silent)
-        found = vigil.keep(lambda: first.wait_for_boot_id(other_than), again)
+        found = vigil.keep(lambda: first.wait_for_boot_id(other_than, direct=shares and not turn.way), again)
         if self.waited and turn.is_open:
             turn.note(waited=True)
         return found

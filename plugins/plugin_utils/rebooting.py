@@ -65,18 +65,22 @@ class Rebooter:
             if 0 < status <= 128:
                 raise RebootError(f"the reboot command failed: {' '.join(output.split())}")
 
-    def wait_for_boot_id(self, other_than: str | None = None) -> str:
-        """Only a well-formed id counts: a host that is going down prints errors, or nothing."""
+    def wait_for_boot_id(self, other_than: str | None = None, direct: bool = False) -> str:
+        """Only a well-formed id counts: a host that is going down prints errors, or nothing.
+
+        With `direct`, no jump host's login comes first, so a connection opens at once if it opens at all.
+        """
         while True:
             # TCP backs off, so a patient attempt notices a host late. A slow path gets more time as we wait.
-            waited = self._timeout_s - (self._deadline - self._clock())
-            found = self._boot_id(connect_s=max(3, round(waited / 10)))
+            asked = self._clock()
+            waited = self._timeout_s - (self._deadline - asked)
+            found = self._boot_id(connect_s=max(1 if direct else 3, round(waited / 10)))
             if found and found != other_than:
                 return found
             if self._on_silence and not found and waited > self._timeout_s / 4:
                 self._on_silence()
                 self._on_silence = None
-            pause_s = min(max(POLL_S, waited / 50), SLOWEST_POLL_S)
+            pause_s = max(0.0, asked + min(max(POLL_S, waited / 50), SLOWEST_POLL_S) - self._clock())
             if self._clock() + pause_s >= self._deadline:
                 break
             self._sleep(pause_s)
