@@ -104,7 +104,7 @@ class RemoteAction(ConnectedAction):
             options = f"{self.keep_alive} -o ConnectTimeout={connect_s}"
             try:
                 with time_limit(min(limit_s, (connect_s or 0) + LOGIN_S), StuckError()):
-                    status, output = self.shell(command, as_root, options)
+                    status, output = self.shell(f"exec {command}", as_root, options)
             except StuckError:
                 self.hang_up()
                 # A login that is slow, and not dead, gets all the time that is left.
@@ -160,7 +160,7 @@ class RemoteAction(ConnectedAction):
             home = locks.code_folder(turn.lock["path"])
         else:
             return None
-        command = f"{self._compute_environment_string()} {resident.command(turn.python)}"
+        command = resident.command(turn.python, self._compute_environment_string())
         for with_code in (True,) if args.get("state") == "taken" else (False, True):
             status, output = self._feed(command, resident.request(module, args, home, with_code))
             if result := resident.answer(output):
@@ -171,7 +171,8 @@ class RemoteAction(ConnectedAction):
 
     def _feed(self, command: str, data: bytes) -> tuple[int, str]:
         if self._is_pipelining_enabled("new"):
-            return self.shell(command, as_root=True, stdin=data)
+            # Ansible ends each command with a `sleep 0`, which only a terminal needs.
+            return self.shell(f"exec {command}", as_root=True, stdin=data)
         try:
             path = self.send(lambda local: local.write_bytes(data), "request")
         except HostLostError as error:

@@ -24,8 +24,9 @@ _SOURCES = {str(path.relative_to(_ROOT)): path.read_bytes() for path in sorted(_
 _VERSION = hashlib.sha256(repr(_SOURCES).encode()).hexdigest()[:12]
 
 
-def command(python: str) -> str:
-    return f"{python} -ISc {shlex.quote(_SOURCES['launcher.py'].decode())}"
+def command(python: str, assignments: str) -> str:
+    start = f"env {assignments} {python}" if assignments else python
+    return f"{start} -ISc {shlex.quote(_SOURCES['launcher.py'].decode())}"
 
 
 def request(operation: str, args: dict[str, Any], home: str, with_code: bool) -> bytes:

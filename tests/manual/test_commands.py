@@ -20,7 +20,7 @@ from support.windows import Windows
 pytestmark = pytest.mark.slow
 
 # test_installs.py runs these, and `make test-all` is what runs us.
-RUN_ELSEWHERE = re.compile(r"^(make |pip install|python3 -m venv|ln -s|sidelab init)", re.MULTILINE)
+RUN_ELSEWHERE = re.compile(r"^(make |pip install|cd ~|ln -s|sidelab init)", re.MULTILINE)
 BUSY = {"name": "busy", "command": "for n in $(seq $SIDELAB_CPUS); do timeout 2 sha1sum /dev/zero & done; wait"}
 DISK = """CrystalDiskMark 8.0.4 x64 (C) 2007-2021 hiyohiyo
 [Read]

@@ -125,5 +125,5 @@ def test_the_newest_ansible_on_a_python_that_it_supports(user):
     )
     user.path = f"{user.home}/new/bin:{user.path}"
     user.install(WHEEL, "pip install --upgrade ansible-core")
-    print(user.run("ansible --version", user.home))
+    assert f"core {OLDEST.rpartition('.')[0]}." not in user.run("ansible --version", user.home)
     user.measure_in_a_new_project()
