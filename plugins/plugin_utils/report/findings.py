@@ -42,6 +42,7 @@ class Finding:
 def of(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     results = [
         *_costs(analysis),
+        *_other_metrics(analysis),
         *_per_tick(analysis),
         *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS]),
     ]
@@ -105,9 +106,35 @@ def _costs(analysis: Analysis) -> Iterator[str]:
         if any(group is chosen for chosen in largest):
             overall = summaries.reindex(group["member"].unique()).dropna(subset="difference")
             on_one_of_many = group["host"].nunique() == 1 < compared["host"].nunique()
-            yield _cost(group, overall, analysis.negligible_pct, f" on {group['host'].iloc[0]}" * on_one_of_many)
+            where = f" on {group['host'].iloc[0]}" * on_one_of_many
+            yield _cost(group, overall, analysis.negligible_pct, where + _by_metric(group, rows))
     if len(groups) > MOST_CONFIGS:
         yield f"The tables have {count(len(groups) - MOST_CONFIGS, 'more comparison')}, with smaller differences."
+
+
+def _by_metric(compared: pd.DataFrame, rows: pd.DataFrame) -> str:
+    """Where a finding rests on one metric of several, it says which."""
+    if compared["workload"].nunique() > 1 or compared["metric"].nunique() > 1:
+        return ""
+    others = ~rows["primary"] & (rows["workload"] == compared["workload"].iloc[0])
+    return f" by {compared['metric'].iloc[0]}" if others.any() else ""
+
+
+def _other_metrics(analysis: Analysis) -> Iterator[str]:
+    """A disk whose reads are unchanged may write at half the speed."""
+    rows, keys = analysis.rows, ["member", "workload"]
+    moved = rows[~rows["primary"] & (rows["verdict"] == SLOWER) & (rows["same_state_as"] != rows["baseline"])]
+    told = rows.loc[rows["primary"] & (rows["verdict"] == SLOWER), keys]
+    moved = moved[~pd.MultiIndex.from_frame(moved[keys]).isin(pd.MultiIndex.from_frame(told))]
+    clear = moved[moved["p_report"] < ALPHA]
+    for config, found in list(clear.groupby("config", sort=False))[:MOST_CONFIGS]:
+        worst = found.nlargest(1, "overhead_pct").iloc[0]
+        metrics = len(found.drop_duplicates(["workload", "metric"]))
+        where = f" on {worst['host']}" * (rows["host"].nunique() > 1)
+        yield (
+            f"'{config}' is clearly slower by {count(metrics, 'other metric')}, most by {worst['workload']}'s "
+            f"{worst['metric']}{where} ({signed_percent(worst['overhead_pct'])})."
+        )
 
 
 def _per_tick(analysis: Analysis) -> Iterator[str]:

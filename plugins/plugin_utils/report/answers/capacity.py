@@ -51,7 +51,7 @@ def why_not(capacity: Capacity) -> str:
 def _premise(sizing: Sizing) -> str:
     now, target = sizing.utilisation_pct, sizing.target_pct
     if now == target:
-        return f"The hosts are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so for the same work."
+        return f"This assumes that the hosts are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so."
     return f"The hosts are {now:g}% busy, and may be up to {target:g}% busy with the same work."
 
 
@@ -91,6 +91,10 @@ def _table(needs: list[Need], sizing: Sizing) -> Table:
     first = needs[0]
     mix = some([f"{name} {100 * share:.3g}%" for name, share in first.mix.items()], 12)
     notes = [f"Measured on {count(first.hosts_measured, 'host')}, with the mix {mix}."]
+    if unsure := [
+        repr(need.config) for need in needs if (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0)
+    ]:
+        notes.append(f"{some(unsure)}: these trials cannot tell whether it takes hosts or frees them.")
     for note in dict.fromkeys(need.note for need in needs if need.note):
         notes.append(f"{some([repr(need.config) for need in needs if need.note == note])}: {note}.")
     title = f"{_label(first)}, {_counted_from(first)}"

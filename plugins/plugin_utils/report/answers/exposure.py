@@ -90,8 +90,12 @@ def _caveats(choices: list[Choice]) -> Iterator[str]:
     opinions = (each.option.exposure.opinion or Opinion() for each in choices)
     if disputed := {d.title: None for opinion in opinions for d in opinion.disagreements if d.vulnerable}:
         yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
-    if ties := [f"'{name}'" for name in choice.ties if all(name in each.ties for each in choices)]:
+    if ties := _ties(choices):
         yield f"These trials do not show that it is cheaper than {some(ties)}."
+
+
+def _ties(choices: list[Choice]) -> list[str]:
+    return [f"'{name}'" for name in choices[0].ties if all(name in each.ties for each in choices)]
 
 
 def _cautions(machines: list[Machine]) -> Iterator[Finding]:
@@ -131,7 +135,12 @@ def _tables(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Ta
         notes=_remarks(first.options),
     )
     if rows := list(_choices(group)):
-        yield table(f"{label}: the cheapest that leaves nothing open", rows, numbers=[COST], prose=["What it opens"])
+        yield table(
+            f"{label}: the cheapest that leaves nothing open",
+            rows,
+            numbers=[COST],
+            prose=["Configuration", "What it opens"],
+        )
 
 
 def _cost(options: list[Option], baseline: str) -> str:
@@ -140,7 +149,7 @@ def _cost(options: list[Option], baseline: str) -> str:
         return notation.ABSENT
     if len(options) == 1:
         return notation.with_interval(figures[0], options[0].ci_low_pct, options[0].ci_high_pct)
-    return notation.with_interval(statistics.median(figures), min(figures), max(figures))
+    return f"{notation.percent(statistics.median(figures))} (hosts: {notation.interval(min(figures), max(figures))})"
 
 
 def _change(option: Option, model: ThreatModel) -> str:
@@ -152,10 +161,14 @@ def _change(option: Option, model: ThreatModel) -> str:
 def _choices(group: list[Machine]) -> Iterator[dict[str, str]]:
     for name, model in models().items():
         by_config = defaultdict(list)
-        for choice in (machine.choices[name] for machine in group if machine.choices):
-            by_config[choice.option.config if choice.clean else None].append(choice)
-        for config, choices in by_config.items():
-            share = f" (on {count(len(choices), 'host')})" * (len(by_config) > 1)
+        for machine in (machine for machine in group if machine.choices):
+            choice = machine.choices[name]
+            by_config[choice.option.config if choice.clean else None].append(machine)
+        for config, where in by_config.items():
+            choices = [machine.choices[name] for machine in where]
+            ties = _ties(choices) if config else []
+            share = f" (on {some([machine.host for machine in where], 3)})" * (len(by_config) > 1)
+            share += f", not clearly cheaper than {some(ties, 3)}" * bool(ties)
             opens = _listed([*choices[0].opens, *choices[0].forgoes])
             yield {
                 "Threat model": model.title,
