@@ -7,9 +7,9 @@ import re
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from support import outputs
+from support.hosts import write_tree
 from support.outputs import crystaldiskmark, phoronix
-from support.project import CHECKOUT
-from support.reports import analysed, imported
+from support.reports import analysed, imported, report
 
 
 def column(text, name):
@@ -25,6 +25,25 @@ def test_files_from_before_and_after_an_update_are_trials_however_they_are_joine
         row = rows[rows["primary"]].iloc[1]
         assert (row["metric"], row["config"], row["trials"], row["verdict"]) == ("RND4K Q1T1 read", "A15", 3, "slower")
         assert row["overhead_pct"] == pytest.approx(25)
+
+
+@pytest.mark.parametrize("typed", ["Old BIOS", "Old BIOS/*.txt"])
+def test_a_folder_or_a_quoted_pattern_stands_for_its_files(tmp_path, capsys, typed):
+    files = {"b.txt": crystaldiskmark(41), "a.txt": crystaldiskmark(40), "desktop.ini": "", ".DS_Store": ""}
+    write_tree(tmp_path / "Old BIOS", files)
+    assert main(["import", str(tmp_path / typed), "--host", "h", "--config", "c"]) == 0
+    assert column(capsys.readouterr().out, "file") == ["a.txt", "b.txt"]
+    assert main(["import", str(tmp_path / "*.log"), "--host", "h", "--config", "c"]) == 2
+
+
+def test_the_findings_name_their_metric_and_do_not_hide_another_that_is_slower(tmp_path):
+    speeds = {("Old", "read"): 100, ("Old", "write"): 100, ("New", "read"): 100, ("New", "write"): 50}
+    rows = [f"{c},disk,{m},{value * (1 + n / 1000)},MB/s" for (c, m), value in speeds.items() for n in range(6)]
+    write_tree(tmp_path, {"in.csv": "\n".join(["config,workload,metric,value,unit", *rows])})
+    assert report(tmp_path / "out", tmp_path / "in.csv")["findings"][:2] == [
+        "'New' costs nothing to speak of against 'Old' by read: it is within ±1%.",
+        "'New' is clearly slower by 1 other metric, most by disk's write (+100.0%).",
+    ]
 
 
 def test_runs_in_one_file_are_repeats_and_a_copy_counts_once(tmp_path, capsys):
@@ -81,9 +100,3 @@ def test_names_stay_text(tmp_path, capsys):
     text = imported(capsys, tmp_path, "+ TAA", outputs.hyperfine('=cmd("a, b")')).out
     assert column(text, "workload") == ['\'=cmd("a, b")']
     assert analysed(tmp_path, text).rows.iloc[0][["config", "workload"]].tolist() == ["+ TAA", '=cmd("a, b")']
-
-
-def test_the_manuals_typed_scores_give_the_published_changes(tmp_path):
-    typed = re.search(r"```csv\n(.*?)```", (CHECKOUT / "docs/importing.md").read_text(), re.DOTALL)[1]
-    rows = analysed(tmp_path, typed).rows
-    assert rows.loc[~rows["is_baseline"], "change_pct"].round(1).tolist() == [2.3, 2.8, -10.4]

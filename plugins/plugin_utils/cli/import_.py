@@ -15,7 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="from CrystalDiskMark, DiskSpd, fio, Cinebench, Geekbench, Phoronix, hyperfine or Factorio",
+        help="a file, or a folder of them, "
+        "from CrystalDiskMark, DiskSpd, fio, Cinebench, Geekbench, Phoronix, hyperfine or Factorio",
     )
     parser.add_argument("--host", required=True, help="the machine that the files are from")
     parser.add_argument("--config", required=True, help="the state that it was in, such as 'BIOS A15'")

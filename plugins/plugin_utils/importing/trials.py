@@ -1,6 +1,8 @@
 """Decide what counts as a trial among imported files, and give the rows of their samples CSV."""
 
+import glob
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +19,8 @@ MAX_MIB = 64
 MAX_NAME_LENGTH = 300
 # Always the same, so that the output of several imports can be appended to one file.
 COLUMNS = (*frame.CORE, "primary", "work_done", "tick", "runs", "file")
+# What file managers leave in folders.
+_NO_RESULT = re.compile(r"\..*|desktop\.ini|thumbs\.db", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class _Trial:
 def load(request: Request) -> Imported:
     imported = Imported()
     trials: dict[str, _Trial] = {}
-    for path in request.files:
+    for path in (found for typed in request.files for found in _files(typed)):
         with located(str(path)):
             found, notes = _trials_in(path, request)
         for boot, trial in found.items():
@@ -64,6 +68,19 @@ def load(request: Request) -> Imported:
         for workload, measurements in _workloads(trial, request.workload, apart).items():
             imported.rows += [{**shared, "workload": workload, **row} for row in of_measurements(measurements)]
     return imported
+
+
+def _files(typed: Path) -> list[Path]:
+    """A folder stands for its files. So does a pattern that quotes kept from the shell."""
+    if typed.is_dir():
+        found = [path for path in typed.iterdir() if not _NO_RESULT.fullmatch(path.name)]
+    elif not typed.exists() and {"*", "?"} & set(str(typed)):
+        found = [*map(Path, glob.glob(str(typed)))]
+    else:
+        return [typed]
+    if files := sorted(path for path in found if path.is_file()):
+        return files
+    raise InputError(f"{typed}: no file is there")
 
 
 def _trials_in(path: Path, request: Request) -> tuple[dict[str, _Trial], list[str]]:

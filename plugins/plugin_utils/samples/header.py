@@ -71,7 +71,8 @@ def find(lines: list[str]) -> Header:
         raise InputError("it is empty")
     raise InputError(
         f"it has no header with the columns 'config' and 'value'; it starts with '{first[:80]}'. "
-        "Give each measurement a row, under a header such as: config,value,unit"
+        "Give each measurement a row, under a header such as: config,value,unit. "
+        "Another tool's results go through `sidelab import` first"
     )
 
 
