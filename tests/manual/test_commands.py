@@ -20,7 +20,7 @@ from support.windows import Windows
 pytestmark = pytest.mark.slow
 
 # test_installs.py runs these, and `make test-all` is what runs us.
-RUN_ELSEWHERE = re.compile(r"^(make |pip install|cd ~|ln -s|sidelab init)", re.MULTILINE)
+RUN_ELSEWHERE = re.compile(r"^(make (?!setup)|pip install|cd ~|ln -s|sidelab init)", re.MULTILINE)
 BUSY = {"name": "busy", "command": "for n in $(seq $SIDELAB_CPUS); do timeout 2 sha1sum /dev/zero & done; wait"}
 DISK = """CrystalDiskMark 8.0.4 x64 (C) 2007-2021 hiyohiyo
 [Read]
@@ -48,7 +48,9 @@ def settings(**given):
 def readers_own(page, marker):
     """The manual's own settings, with a workload that is over in two seconds."""
     (block,) = [text for _, text in manual.blocks(CHECKOUT / page, "yaml") if marker in text]
-    return yaml.safe_dump(yaml.safe_load(block) | {"sidelab_workloads": [BUSY], "sidelab_services": []})
+    # These hosts have no systemd, and two rounds may not settle a budget.
+    ours = {"sidelab_workloads": [BUSY], "sidelab_services": [], "sidelab_budget": None}
+    return yaml.safe_dump(yaml.safe_load(block) | ours)
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +79,8 @@ def folder(tmp_path_factory):
                 **{f"before/{speed}.txt": DISK.format(speed) for speed in (50, 51)},
                 **{f"after/{speed}.txt": DISK.format(speed) for speed in (40, 41)},
                 "files/intel-ucode/06-8e-09": "",
+                # The README's commands are for a checkout that has been set up.
+                "Makefile": "setup:\n",
                 ".venv/bin/activate": "",
             },
         )

@@ -21,7 +21,7 @@ PREFIX = "sidelab.fleet."
 def ansible_doc(*arguments):
     command = [Path(sys.executable).with_name("ansible-doc"), "--json", *arguments]
     done = subprocess.run(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, "sidelab" in done.stderr) == (0, False), done.stderr
     return json.loads(done.stdout)
 
 

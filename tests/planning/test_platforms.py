@@ -132,7 +132,7 @@ def test_microcode_older_than_the_running_one_is_taken_for_this_platform(load, t
     ours = microcode.intel(KABY_LAKE, 0xCA, 0xC0)
     plan = load(microcode.intel(KABY_LAKE, 0xEA, 0x10) + ours + microcode.intel(KABY_LAKE, 0xC6, 0xC0))
     planned = Plan.from_stored(json.loads(json.dumps(plan.stored()))).configs[0].microcode
-    assert (planned.revision, plan.notes) == (0xCA, [])
+    assert (planned.revision, plan.notes) == (0xCA, ["as found, it runs microcode 0xf0"])
     assert choice.planned_patch(planned, tmp_path).content == ours
     (tmp_path / "file").write_bytes(microcode.intel(KABY_LAKE, 0xCA, 0xC0, kib=3))
     with pytest.raises(InputError, match="no longer holds the microcode 0xca"):

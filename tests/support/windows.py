@@ -1,6 +1,8 @@
 """A stand-in for a Windows machine: a folder, PowerShell 7, and a kernel that reads the registry as it starts."""
 
+import base64
 import contextlib
+import gzip
 import json
 import os
 import shutil
@@ -36,6 +38,8 @@ def pwsh():
 
 def module_arguments(value):
     """Wherever this version of Ansible has put them."""
+    if isinstance(value, str) and value.startswith("H4sI"):
+        value = gzip.decompress(base64.b64decode(value)).decode()
     if isinstance(value, str) and value.startswith("{"):
         with contextlib.suppress(ValueError):
             value = json.loads(value)

@@ -33,6 +33,8 @@ def resolve(configs: Sequence[Config], settings: Settings, survey: Survey) -> tu
         except (HostRefusedError, InputError) as error:
             raise HostRefusedError(f"config '{config.name}': {error}") from None
         resolved.append(config)
+    if any(config.microcode for config in resolved):
+        notes.append(f"as found, it runs microcode {', '.join(survey['state']['microcode'])}")
     _require_distinct_rows(resolved, survey["state"]["kernel"])
     return resolved, [*dict.fromkeys(notes)]
 

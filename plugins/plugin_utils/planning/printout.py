@@ -84,6 +84,9 @@ def _forecast(turns: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
         f"With {count(lanes, 'host')} at once that takes about {duration(seconds)}, until {moment(end)}."
         + (f" Until these trials have been timed, {some(caveats)}." if caveats else "")
     ]
+    kinds = [turn["kind"] for turn in turns if turn["kind"]]
+    if lanes > 1 and len(set(kinds)) < len(kinds):
+        lines.append("One host of each kind goes a round ahead of the others.")
     deadline = min(filter(None, (turn["deadline"] for turn in turns)), default=None)
     if deadline:
         rest = " What does not fit is left for a later start under the same sidelab_run." * (deadline < end)

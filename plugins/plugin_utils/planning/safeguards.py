@@ -35,7 +35,10 @@ def require_rebootable(care: Care, survey: Survey, serves: str | None) -> None:
         require_no_guests(care, survey["boot"].get("guests", []))
     units = survey["boot"].get("services")
     if care.services and units is None:
-        raise HostRefusedError("sidelab_services: it has no systemd, through which services are kept off")
+        raise HostRefusedError(
+            "sidelab_services: it has no systemd, through which services are kept off. "
+            "Disable them in sidelab_drain or by hand, and leave the setting out"
+        )
     if unknown := [name for name in care.services if not units["named"].get(name)]:
         raise HostRefusedError(
             f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group"
@@ -79,7 +82,7 @@ def describe(care: Care, survey: Survey, reboots: bool, no_power: str | None) ->
         yield "it runs guests, and is left alone unless the drain moves them away"
     yield f"off in trial boots: {some(held, 20)}" if (held := held_units(care, survey)) else "no service is kept off"
     if survey["boot"].get("services"):
-        yield f"without the controller: back to stock after {duration(care.lease_s)}"
+        yield f"if the controller dies: back to stock after {duration(care.lease_s)}"
     else:
-        yield "without the controller: it has no systemd, and stays in its trial's boot"
+        yield "if the controller dies: it has no systemd, so it stays in its trial's boot until it is restored or reset"
     yield f"if it hangs: a reset by hand, as {no_power}" if no_power else "if it hangs: a power cycle through its BMC"
