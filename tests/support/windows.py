@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import json
 import os
+import shlex
 import shutil
 import signal
 import struct
@@ -253,7 +254,7 @@ class Windows:
         if stdin:
             # All else that Ansible asks for in this way is a temporary folder.
             return 0, tempfile.mkdtemp(prefix="ansible-tmp-", dir=self.folder / "temp").encode(), b""
-        return self.run(*(command.split()[-2:] if "-EncodedCommand" in command else ("-Command", command)))
+        return self.run(*(shlex.split(command)[-2:] if "-EncodedCommand" in command else ("-Command", command)))
 
     def call(self, operation, dry_run=False, tools=None, timeout=300, **args):
         """What RemoteAction.call does, without Ansible."""
