@@ -15,6 +15,7 @@ extends_documentation_fragment:
   - result_format_callback
 """
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -32,6 +33,9 @@ class CallbackModule(Default):
 
     def __init__(self) -> None:
         super().__init__()
+        # Into a pipe or a log file, the line that says PAUSED would otherwise wait for the run to go on.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(line_buffering=True)
         self._ours: dict[str, bool] = {}
         self._others_ran = False
         self._last_words: list[str] = []

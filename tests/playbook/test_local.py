@@ -36,7 +36,7 @@ def test_an_inventory_without_the_fleet_is_no_success_and_other_hosts_can_be_nam
     done = project.play({}, others=LOCAL)
     assert done.returncode != 0
     assert "No host of the inventory is in 'fleet'" in done.stdout
-    named = json.dumps({"sidelab_hosts": "others", "sidelab_matrix": TWO_ALIKE})
+    named = json.dumps({"sidelab_hosts": "others", "sidelab_matrix": TWO_ALIKE, "sidelab_lock_dir": str(project.path)})
     done = project.play({}, "--check", "-e", named, others=LOCAL)
     assert (done.returncode, "on 1 host" in done.stdout) == (0, True), done.stdout
 

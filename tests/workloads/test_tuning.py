@@ -109,7 +109,7 @@ def test_the_plan_takes_what_the_host_offers(machine):
     with pytest.raises(HostRefusedError, match=r"no 'schedutil'\. Choose from: performance, powersave"):
         planned(machine.root, governor="schedutil")
     tuning.apply("performance", None, False, machine.root)
-    with pytest.raises(HostRefusedError, match=r"restore\.yml"):
+    with pytest.raises(HostRefusedError, match=r"sidelab\.fleet\.restore"):
         planned(machine.root)
 
 
