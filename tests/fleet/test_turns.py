@@ -77,7 +77,8 @@ def test_a_run_holds_its_hosts_stops_on_request_and_goes_on_with_more(project, h
     waits = workload(f"touch /var/lib/began; while [ -e /var/lib/wait ]; do sleep 0.1; done; {NOTE_THE_TRIAL}")
     settings = {**QUICK, "workloads": waits}
     hosts.run("a", "touch /var/lib/wait")
-    with project.start(hosts.hosts("a", "b"), **settings) as controller:
+    # With more forks, either host could be the first of their kind.
+    with project.start(hosts.hosts("a", "b"), "--forks", "1", **settings) as controller:
         rack.await_true(lambda: hosts.has_begun("a"))
         holder = f"(process {controller.pid}), which is running"
         assert holder in project.play(hosts.hosts("a"), "--check", **settings, run="rival").stdout
