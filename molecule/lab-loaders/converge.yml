@@ -6,11 +6,7 @@
   serial: 2
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
-
-    - name: Keep what they looked like
-      ansible.builtin.set_fact:
-        before: "{{ fingerprint['stdout'] | trim }}"
+      ansible.builtin.import_tasks: ../common/remember.yml
 
     - name: Try the role alone
       ansible.builtin.import_tasks: tasks/early_initrd.yml
@@ -29,10 +25,9 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
+      ansible.builtin.import_tasks: ../common/compare.yml
 
-    - name: Check that /boot, the ESPs, the EFI variables and the command line are as they were
+    - name: Check that the fingerprint covers the boot
       ansible.builtin.assert:
         that:
           - "'/boot/config-6.12' in before and 'two words' in before"
-          - fingerprint['stdout'] | trim == before

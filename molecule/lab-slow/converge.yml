@@ -61,11 +61,7 @@
   gather_facts: false
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
-
-    - name: Keep what they looked like
-      ansible.builtin.set_fact:
-        before: "{{ fingerprint['stdout'] | trim }}"
+      ansible.builtin.import_tasks: ../common/remember.yml
 
     - name: Plan only, and then run # noqa: run-once[task]
       ansible.builtin.command: "{{ run_playbook }} {{ project }}/run-matrix.yml {{ item }}"
@@ -82,11 +78,10 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
+      ansible.builtin.import_tasks: ../common/compare.yml
 
-    - name: Check the plan, and that /boot and the command line are as they were
+    - name: Check the plan, and that the guests began stock
       ansible.builtin.assert:
         that:
           - "'8 trials and 10 reboots on 2 hosts' in runs['results'][0]['stdout']"
           - "'sidelab' not in before"
-          - fingerprint['stdout'] | trim == before

@@ -4,11 +4,7 @@
   gather_facts: false
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
-
-    - name: Keep what they looked like
-      ansible.builtin.set_fact:
-        before: "{{ fingerprint['stdout'] | trim }}"
+      ansible.builtin.import_tasks: ../common/remember.yml
 
     - name: Run the matrix, which must end in failure for its gaps # noqa: run-once[task]
       ansible.builtin.command: "{{ run_playbook }} {{ project }}/run-matrix.yml"
@@ -24,11 +20,10 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../common/take_fingerprint.yml
+      ansible.builtin.import_tasks: ../common/compare.yml
 
-    - name: Check that /boot and the command line are as they were
+    - name: Check that the fingerprint covers the boot, and that the report is named last
       ansible.builtin.assert:
         that:
           - "'/boot/grub/grubenv' in before and 'lab.note=two words' in before"
-          - fingerprint['stdout'] | trim == before
           - run['stdout_lines'][-1].endswith('/lab/report.html')

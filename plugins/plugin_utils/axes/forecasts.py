@@ -1,6 +1,6 @@
 """What the survey already shows of how a config will turn out, as notes for the plan."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...module_utils import cmdline
@@ -38,6 +38,22 @@ def revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
             yield (
                 f"'{config.name}' will probably fail its proof: {some(off)} and {some(left_on)} share "
                 f"{coupling.mechanism}, and one left on brings back the rest. Add: {more}"
+            )
+
+
+def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterator[str]:
+    """`nosmt` against a stock line with `retbleed=off` differs in more than SMT."""
+    if all(config.cmdline is not None for config in configs):
+        return
+    stock = cmdline.kernel_part(cmdline.split(stock_line or ""))
+    for config in configs:
+        if config.cmdline is None or cmdline.last_value(config.cmdline, "mitigations") == "off":
+            continue
+        unasked = {*options.replaced_names(config.cmdline)} - {*map(cmdline.name_of, config.cmdline)}
+        if dropped := " ".join(token for token in stock if cmdline.name_of(token) in unasked):
+            yield (
+                f"'{config.name}' boots without the host's own {dropped}, and its cost includes that. "
+                "To keep it, add it to the config's cmdline"
             )
 
 

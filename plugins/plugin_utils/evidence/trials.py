@@ -11,7 +11,8 @@ from ..model.errors import InputError
 from ..model.text import some
 from ..parsers.base import Measurement, Output
 from ..parsers.registry import PARSERS
-from ..proof.checks import fingerprint, prove_trial
+from ..proof.checks import prove_trial
+from ..proof.fingerprint import fingerprint
 from ..runfolder import Slot
 from ..workloads.workload import Workload
 

@@ -1,7 +1,6 @@
 """A config's `bios` key, and the images that it names."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +41,7 @@ def parse(typed: object) -> Bios:
     with located("version"):
         version = values.name(given["version"]) if "version" in given else None
     with located("sha256"):
-        sha256 = _checksum(given["sha256"]) if "sha256" in given else None
+        sha256 = values.checksum(given["sha256"]) if "sha256" in given else None
     if "image" in given:
         with located("image"):
             values.text(given["image"])
@@ -95,13 +94,6 @@ def image_of(version: str, images: Iterable[Image]) -> Image | None:
 def _image(typed: Mapping[str, Any], project: Path) -> Image:
     bios = parse(typed)
     return Image(str(bios.version), project / Path(typed["image"]).expanduser(), str(bios.sha256))
-
-
-def _checksum(typed: object) -> str:
-    digits = values.text(typed).strip().lower().removeprefix("sha256:")
-    if not re.fullmatch(r"[0-9a-f]{64}", digits):
-        raise InputError("a SHA-256 is 64 hexadecimal digits, as sha256sum prints them")
-    return digits
 
 
 def _value(name: str, typed: object) -> BiosValue:

@@ -1,6 +1,7 @@
 """Reading values that people type into YAML or pass with -e, where everything arrives as text."""
 
 import difflib
+import hashlib
 import json
 import math
 import re
@@ -62,6 +63,13 @@ def name(value: object) -> str:
     if not typed or len(typed) > MAX_NAME_LENGTH or not typed.isprintable():
         raise InputError(f"a name needs 1 to {MAX_NAME_LENGTH} printable characters")
     return typed
+
+
+def checksum(value: object, kind: str = "sha256") -> str:
+    digits, wanted = text(value).strip().lower().removeprefix(f"{kind}:"), 2 * hashlib.new(kind).digest_size
+    if not re.fullmatch(f"[0-9a-f]{{{wanted}}}", digits):
+        raise InputError(f"its {kind} is not {wanted} hexadecimal digits, as {kind}sum prints them")
+    return digits
 
 
 def boolean(value: object) -> bool:

@@ -1,11 +1,11 @@
 """Make a host's plan, or refuse the host."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from ...module_utils import cmdline
-from ..axes import entry, writers
+from ..axes import entry, forecasts, writers
 from ..axes.fitting import fit
 from ..mitigations import options
 from ..model.config import Config
@@ -39,7 +39,7 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     provided = provisions.of(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
-    notes += [] if parts_off else _dropped_options(configs, survey["state"]["cmdline"])
+    notes += [] if parts_off else forecasts.dropped_options(configs, survey["state"]["cmdline"])
     notes += [NO_ONE_SHOT] * (settings.reboots and settings.system == WINDOWS)
     plan = Plan(configs, provided.workloads, order, settings.reboots, notes, provided.tuning)
     plan = replace(plan, parts_off=parts_off, spares_twins=settings.reboots and not settings.boot_same_state)
@@ -73,22 +73,6 @@ def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: s
             yield "its SMT was turned off after booting, and a reboot would turn it on. Put nosmt on its stock line"
         if not boot["work_dir_lasts"]:
             yield f"{settings.work_dir} is emptied at boot. Point sidelab_work_dir at a folder that is not"
-
-
-def _dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterator[str]:
-    """`nosmt` against a stock line with `retbleed=off` differs in more than SMT."""
-    if all(config.cmdline is not None for config in configs):
-        return
-    stock = cmdline.kernel_part(cmdline.split(stock_line or ""))
-    for config in configs:
-        if config.cmdline is None or cmdline.last_value(config.cmdline, "mitigations") == "off":
-            continue
-        unasked = {*options.replaced_names(config.cmdline)} - {*map(cmdline.name_of, config.cmdline)}
-        if dropped := " ".join(token for token in stock if cmdline.name_of(token) in unasked):
-            yield (
-                f"'{config.name}' boots without the host's own {dropped}, and its cost includes that. "
-                "To keep it, add it to the config's cmdline"
-            )
 
 
 def _check_length(config: Config, survey: Survey, settings: Settings) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..model.errors import InputError
-from ..proof.checks import fingerprint
+from ..proof.fingerprint import fingerprint
 from ..runfolder import HostFolder, read_trial
 from .plan import Plan
 

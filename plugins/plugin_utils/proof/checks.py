@@ -7,7 +7,6 @@ from typing import Any
 from ...module_utils import cmdline
 from ...module_utils.runner.speculation import RESTRICTED, UNRESTRICTED
 from ..axes import entry
-from ..mitigations import options
 from ..mitigations.catalogue import catalogue
 from ..mitigations.status import UNKNOWN, read_all
 from ..model import systems
@@ -16,8 +15,6 @@ from . import effects, platform, smt, windows
 from .finding import Finding
 from .states import CPUS, PLATFORM, State, differences, shown
 
-# Tokens that say nothing which the rest of a state does not.
-_SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, "initrd", entry.NO_MICROCODE)
 # What must hold still while workloads run.
 STEADY = {
     **PLATFORM,
@@ -82,24 +79,6 @@ def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool 
         return [*problems, *filter(None, [survey["boot"].get("not_default")])]
     fields = {name: words for name, words in _steady(state).items() if name not in ("boot_id", "per_process")}
     return [*problems, *differences(stock, state, fields, "changed", with_lines=True)]
-
-
-def fingerprint(state: State) -> tuple[Any, ...]:
-    """Equal for two boots that nothing the kernel reports can tell apart."""
-    # A line that warns of eBPF leaves out what else is on.
-    hidden = "eBPF" in (state["vulnerabilities"].get("spectre_v2") or "")
-    unseen = [
-        cmdline.canonical(token)
-        for token in cmdline.split(state["cmdline"])
-        if cmdline.name_of(token) not in _SHOWN_ELSEWHERE
-        and (hidden or (e := options.effect_of(token)) is None or e.unseen)
-    ]
-    return (
-        *(str(state[field]) for field in (*PLATFORM, *CPUS, "flags")),
-        *sorted(state["per_process"].items()),
-        *sorted(state["vulnerabilities"].items()),
-        *(windows.marks(state) if systems.of(state) == systems.WINDOWS else unseen),
-    )
 
 
 def _steady(state: State) -> Mapping[str, str]:

@@ -156,10 +156,4 @@ def _place(folder: PurePosixPath, parameter: Parameter, value: object, project: 
 
 
 def _checksum(given: Mapping[str, Any]) -> str | None:
-    for digits, kind in HASHES.items():
-        if kind in given:
-            typed = values.text(given[kind]).strip().lower().removeprefix(f"{kind}:")
-            if not re.fullmatch(f"[0-9a-f]{{{digits}}}", typed):
-                raise InputError(f"its {kind} is not {digits} hexadecimal digits")
-            return typed
-    return None
+    return next((values.checksum(given[kind], kind) for kind in HASHES.values() if kind in given), None)
