@@ -7,7 +7,9 @@ export ANSIBLE_CONFIG := $(CURDIR)/ansible.cfg
 unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 
-.PHONY: run lab test test-all bench dist docs setup dev lint containers lock
+SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders
+
+.PHONY: run lab test test-all slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint containers lock
 
 run: setup  ## The main job on this machine
 	@ansible-playbook run-matrix.yml
@@ -25,12 +27,16 @@ test: dev  ## What CI runs
 containers: dev
 	molecule test --scenario-name containers </dev/null
 
-test-all: test  ## That and every slow scenario
+# It takes an hour, so one failure does not hide the next.
+test-all: dev  ## That and every slow scenario
 	@scripts/install-packages test-all
-	pytest -m slow
-	molecule test --scenario-name lab-slow
-	molecule test --scenario-name lab-attribution
-	molecule test --scenario-name lab-loaders
+	@$(MAKE) --keep-going test slow-tests $(SLOW_SCENARIOS)
+
+slow-tests: dev
+	pytest --numprocesses 2 --dist loadfile -m slow
+
+$(SLOW_SCENARIOS): dev
+	molecule test --scenario-name $@
 
 bench: dev  ## Every benchmark, each ratio beside its target
 	@.venv/bin/python -m benchmarks
