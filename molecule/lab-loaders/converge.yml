@@ -6,7 +6,7 @@
   serial: 2
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../common/remember.yml
+      ansible.builtin.import_tasks: ../common/tasks/remember.yml
 
     - name: Try the role alone
       ansible.builtin.import_tasks: tasks/early_initrd.yml
@@ -25,7 +25,7 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../common/compare.yml
+      ansible.builtin.import_tasks: ../common/tasks/compare.yml
 
     - name: Check that the fingerprint covers the boot
       ansible.builtin.assert:

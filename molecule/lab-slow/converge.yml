@@ -61,7 +61,7 @@
   gather_facts: false
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../common/remember.yml
+      ansible.builtin.import_tasks: ../common/tasks/remember.yml
 
     - name: Plan only, and then run # noqa: run-once[task]
       ansible.builtin.command: "{{ run_playbook }} {{ project }}/run-matrix.yml {{ item }}"
@@ -78,7 +78,7 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../common/compare.yml
+      ansible.builtin.import_tasks: ../common/tasks/compare.yml
 
     - name: Check the plan, and that the guests began stock
       ansible.builtin.assert:

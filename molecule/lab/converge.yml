@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Look at the guests before
-      ansible.builtin.import_tasks: ../common/remember.yml
+      ansible.builtin.import_tasks: ../common/tasks/remember.yml
 
     - name: Run the matrix, which must end in failure for its gaps # noqa: run-once[task]
       ansible.builtin.command: "{{ run_playbook }} {{ project }}/run-matrix.yml"
@@ -20,7 +20,7 @@
       run_once: true
 
     - name: Look at the guests after
-      ansible.builtin.import_tasks: ../common/compare.yml
+      ansible.builtin.import_tasks: ../common/tasks/compare.yml
 
     - name: Check that the fingerprint covers the boot, and that the report is named last
       ansible.builtin.assert:
