@@ -68,7 +68,7 @@ class RemoteAction(ConnectedAction):
             if result.get("failed"):
                 raise (locks.LockLostError if result.get("lock_lost") else OSError)(failure_text(result))
 
-    def await_host(self, other_than: str | None = None, timeout_s: float | None = None) -> str:
+    def await_host(self, other_than: str | None = None, timeout_s: float | None = None, quickest_s: float = 0) -> str:
         """Return its boot id. In a turn, a host that stays away is paused for or power-cycled."""
         turn, first_s = self.turn, timeout_s or self.settings.reboot_timeout_s
         shares = self._connection.transport == "ssh" and not self.on_windows
@@ -92,7 +92,9 @@ class RemoteAction(ConnectedAction):
             lambda line: self.tell(line, "yellow"),
         )
         first = Rebooter(probe, first_s, on_silence=vigil.fall_silent)
-        found = vigil.keep(lambda: first.wait_for_boot_id(other_than, direct=shares and not turn.way), again)
+        found = vigil.keep(
+            lambda: first.wait_for_boot_id(other_than, quickest_s, direct=shares and not turn.way), again
+        )
         if self.waited and turn.is_open:
             turn.note(waited=True)
         return found
@@ -160,9 +162,9 @@ class RemoteAction(ConnectedAction):
             home = locks.code_folder(turn.lock["path"])
         else:
             return None
-        command = resident.command(turn.python, self._compute_environment_string())
+        command = resident.command(turn.python, self._compute_environment_string(), home, module)
         for with_code in (True,) if args.get("state") == "taken" else (False, True):
-            status, output = self._feed(command, resident.request(module, args, home, with_code))
+            status, output = self._feed(command, resident.request(module, args, with_code))
             if result := resident.answer(output):
                 return result
             if status == 255:

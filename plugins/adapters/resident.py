@@ -24,18 +24,17 @@ _SOURCES = {str(path.relative_to(_ROOT)): path.read_bytes() for path in sorted(_
 _VERSION = hashlib.sha256(repr(_SOURCES).encode()).hexdigest()[:12]
 
 
-def command(python: str, assignments: str) -> str:
+def command(python: str, assignments: str, home: str, operation: str) -> str:
     start = f"env {assignments} {python}" if assignments else python
-    return f"{start} -ISc {shlex.quote(_SOURCES['launcher.py'].decode())}"
+    return f"{start} -ISc {shlex.join([_SOURCES['launcher.py'].decode(), home, _VERSION, operation])}"
 
 
-def request(operation: str, args: dict[str, Any], home: str, with_code: bool) -> bytes:
+def request(operation: str, args: dict[str, Any], with_code: bool) -> bytes:
     given = {name: value for name, value in args.items() if value is not None}
     checked = ArgumentSpecValidator(OPERATIONS[operation].ARGUMENTS).validate(given)
     if checked.error_messages:
         raise InputError("; ".join(checked.error_messages))
-    asked = {"operation": operation, "arguments": checked.validated_parameters, "home": home, "version": _VERSION}
-    return json.dumps(asked | ({"code": _packed()} if with_code else {})).encode()
+    return f"{_packed() if with_code else ''}\n{json.dumps(checked.validated_parameters)}".encode()
 
 
 def answer(output: str) -> dict[str, Any] | None:

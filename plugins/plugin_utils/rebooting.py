@@ -13,6 +13,8 @@ REBOOT = (
 )
 # A slow boot is asked after less often.
 POLL_S, SLOWEST_POLL_S = 0.5, 5.0
+# Of the quickest reboot seen, so much passes before the first question. Each costs the controller an ssh.
+UNASKED_SHARE = 0.7
 _BOOT_ID = re.compile(r"^([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\s*$", re.MULTILINE)
 
 
@@ -65,15 +67,16 @@ class Rebooter:
             if 0 < status <= 128:
                 raise RebootError(f"the reboot command failed: {' '.join(output.split())}")
 
-    def wait_for_boot_id(self, other_than: str | None = None, direct: bool = False) -> str:
+    def wait_for_boot_id(self, other_than: str | None = None, quickest_s: float = 0, direct: bool = False) -> str:
         """Only a well-formed id counts: a host that is going down prints errors, or nothing.
 
-        With `direct`, no jump host's login comes first, so a connection opens at once if it opens at all.
+        `quickest_s` is the least that a reboot has taken on its kind of host. With `direct`, no jump host's login comes
+        first, so a connection opens at once if it opens at all.
         """
+        self._sleep(min(UNASKED_SHARE * quickest_s, self._timeout_s / 2))
         while True:
             # TCP backs off, so a patient attempt notices a host late. A slow path gets more time as we wait.
-            asked = self._clock()
-            waited = self._timeout_s - (self._deadline - asked)
+            asked, waited = self._clock(), self._waited()
             found = self._boot_id(connect_s=max(1 if direct else 3, round(waited / 10)))
             if found and found != other_than:
                 return found
@@ -94,6 +97,9 @@ class Rebooter:
         except NoAnswerError:
             return None
         return found[1] if found else None
+
+    def _waited(self) -> float:
+        return self._timeout_s - (self._deadline - self._clock())
 
     def _left(self) -> float:
         # The last look, too, gets time for an answer.

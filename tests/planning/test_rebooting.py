@@ -58,6 +58,21 @@ def test_one_deadline_covers_the_whole_reboot():
     assert host.now == 100
 
 
+@pytest.mark.parametrize(("quickest_s", "first_asked_at"), [(0, 0), (40, 28), (3000, 50)])
+def test_a_host_is_left_alone_while_it_cannot_be_back_and_the_deadline_stands(quickest_s, first_asked_at):
+    def wait(host):
+        def sleep(seconds):
+            host.now += seconds
+
+        return rebooting.Rebooter(host, 100, lambda: host.now, sleep).wait_for_boot_id(OLD, quickest_s)
+
+    back, gone = Host(NEW), Host(SILENT)
+    assert (wait(back), back.now) == (NEW, first_asked_at + 5)
+    with pytest.raises(HostLostError):
+        wait(gone)
+    assert 100 <= gone.now < 105
+
+
 def test_a_host_that_never_goes_down_is_not_lost():
     with pytest.raises(RebootError, match="still runs the old boot"):
         Host(OLD).reboot()

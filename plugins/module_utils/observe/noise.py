@@ -17,15 +17,10 @@ QUIET_SHARE = 0.01
 
 
 def counters(root: Path = ROOT) -> dict[str, Any]:
-    first_line = (read(root / "proc/stat") or "cpu").splitlines()[0]
-    ticks = [int(field) for field in first_line.split()[1:9]] + [0] * 8
-    user, nice, system, idle, iowait, irq, softirq, steal = ticks[:8]
     throttles = _numbers(root, "cpu[0-9]*/thermal_throttle/*_throttle_count")
     khz = _numbers(root, "cpu[0-9]*/cpufreq/scaling_cur_freq")
     return {
-        "busy_ticks": user + nice + system + irq + softirq,
-        "idle_ticks": idle + iowait,
-        "steal_ticks": steal,
+        **_ticks(root),
         "load": float((read(root / "proc/loadavg") or "0").split()[0]),
         "throttle_events": sum(throttles) if throttles else None,
         "max_mhz": max(khz) / 1000 if khz else _nominal_mhz(root),
@@ -43,11 +38,18 @@ def settle(patience_s: float) -> dict[str, float]:
             return {"waited_s": round(waited, 2), "busy_cpus": round(busy, 2)}
 
 
+def _ticks(root: Path = ROOT) -> dict[str, int]:
+    first_line = (read(root / "proc/stat") or "cpu").splitlines()[0]
+    ticks = [int(field) for field in first_line.split()[1:9]] + [0] * 8
+    user, nice, system, idle, iowait, irq, softirq, steal = ticks[:8]
+    return {"busy_ticks": user + nice + system + irq + softirq, "idle_ticks": idle + iowait, "steal_ticks": steal}
+
+
 def _busy_cpus() -> float:
-    first = counters()["busy_ticks"]
+    first = _ticks()["busy_ticks"]
     started, own = time.monotonic(), time.process_time()
     time.sleep(WINDOW_S)
-    busy_s = (counters()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
+    busy_s = (_ticks()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
     return max(0.0, float(busy_s) / (time.monotonic() - started))
 
 

@@ -1,4 +1,4 @@
-"""How long reboots and trials have lately taken on each kind of host. Only estimates come from it."""
+"""How long reboots and trials have lately taken on each kind of host. No result depends on it."""
 
 import json
 from contextlib import suppress
