@@ -14,7 +14,7 @@
           - compared | map(attribute='workload') | unique == ['context_switch', 'own']
           - compared | map(attribute='trials') | unique == [2]
           - compared | selectattr('ci_low_pct', 'none') | list == []
-          - compared | selectattr('same_state_as') | list == []
+          - compared | selectattr('same_state_as') | list == ([] if kernel_has_a_control else compared)
       vars:
         report: "{{ lookup('ansible.builtin.file', sidelab_reports_dir ~ '/per-process/overhead.json') | from_json }}"
         compared: "{{ report['rows'] | rejectattr('verdict', 'eq', 'baseline') }}"

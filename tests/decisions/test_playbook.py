@@ -1,22 +1,21 @@
-"""The gate and the checks under real Ansible, on this machine and in a container. Nothing reboots."""
+"""The gate and the checks under real Ansible, on a host whose boots are simulated and in a container."""
 
 import shutil
 from pathlib import Path
 
 import pytest
-from support import boxes
+from support import boxes, rack
 from support.answers import ask
 from support.hosts import write_tree
-from support.project import LOCAL
 
-SHIELDED = "grep -q 'Store_Bypass:.*mitigated' /proc/self/status"
+SHIELDED = "grep -qw nosmt /proc/cmdline"
 # Stands in for a cost of 10%, with a little noise, so that the verdicts do not hang on this machine's speed.
 COSTLY = {
     "name": "work",
     "command": f"echo >>runs; n=$(wc -l <runs); if {SHIELDED}; then echo 110.$((n * n % 7)); else echo 100; fi",
     "metrics": [{"name": "time", "unit": "s", "pattern": r"(\S+)"}],
 }
-ONCE = {"warmup": 0, "repeats": 1}
+ONCE = {**rack.QUICK, "warmup": 0, "repeats": 1}
 
 
 def checks(project):
@@ -25,27 +24,26 @@ def checks(project):
 
 
 def test_an_update_over_its_budget_fails_the_play_after_the_report(capsys, project):
-    write_tree(project.path, {"bin/shielded": f"#!/bin/sh\necho $SIDELAB_CONFIG >>{project.path}/log\n{SHIELDED}"})
+    write_tree(project.path, {"bin/shielded": f"#!/bin/sh\necho $SIDELAB_CONFIG >>/var/lib/checked\n{SHIELDED}"})
     own = [{"name": "shielded", "command": "./bin/shielded"}, {"name": "slow", "command": "sleep 60", "timeout": 0.1}]
-    candidate = {"per_process": ["store_bypass"]}
-    done = project.play(
-        LOCAL, matrix="update", candidate=candidate, budget="5%", rounds=2, workloads=[COSTLY], checks=own, **ONCE
-    )
+    update = {"matrix": "update", "candidate": {"cmdline": "nosmt"}, "budget": "5%", "rounds": 2}
+    with rack.running("db") as racked:
+        done = project.play(racked.hosts("db"), **ONCE | update | {"workloads": [COSTLY], "checks": own})
+        assert sorted(racked.lines("db", "/var/lib/checked")) == ["Candidate", "Stock"]
+        assert racked.is_stock("db")
     assert done.returncode != 0
-    assert "The gate fails, with a budget of 5%. localhost, 'Candidate', work: +10." in done.stdout.splitlines()[-2]
+    assert "The gate fails, with a budget of 5%. db, 'Candidate', work: +10." in done.stdout.splitlines()[-2]
     assert project.report()["gate"]["exit_status"] == 3
     assert "<failure" in (project.run_dir / "gate.xml").read_text()
     assert checks(project) == {
         "Stock": {"shielded": "failed", "slow": "not run"},
         "Candidate": {"shielded": "passed", "slow": "not run"},
     }
-    assert sorted((project.path / "log").read_text().split()) == ["Candidate", "Stock"]
-    assert list((project.path / "work").iterdir()) == []
 
     # The other way round it is faster, and gives up what the baseline had.
     status, answer = ask(capsys, "gate", project.run_dir, "--budget", 5, "--baseline", "Candidate")
     assert status == 3
-    assert "Speculative store bypass" in answer["cases"][0]["reason"]
+    assert "MDS" in answer["cases"][0]["reason"]
 
     # Within a wider budget, only the check that gave no answer is in the way.
     assert ask(capsys, "gate", project.run_dir, "--budget", 20)[0] == 4

@@ -43,7 +43,8 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
     if lacking and len(configs) < 2:
         raise HostRefusedError(
             f"it offers no per-process control of speculation ({'; '.join(dict.fromkeys(lacking))}), so there "
-            "is nothing to compare without a reboot. `make lab` shows a whole run on emulated guests"
+            "is nothing to compare without a reboot. Put a host that may be rebooted in the inventory. In a checkout, "
+            "`make lab` shows a whole run on emulated guests"
         )
     return configs, [*notes, *forecasts.still_on(rows, readings)]
 
