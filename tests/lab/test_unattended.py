@@ -29,8 +29,8 @@ def guest():
 
 def test_production_stays_off_and_the_host_returns_by_itself_when_the_controller_vanishes(project, guest):
     before = guest.fingerprint()
-    # The workload outlasts the lease, which must not run while it does.
-    settings = {**QUICK, "matrix": [OFF], "lease": 20, "workloads": workload("touch /run/began; sleep 30")}
+    # The lease outlasts a boot, also on a busy machine. The workload outlasts the lease, which must not run meanwhile.
+    settings = {**QUICK, "matrix": [OFF], "lease": 50, "workloads": workload("touch /run/began; sleep 60")}
     assert "it has no shopp.service" in project.play(guest.hosts, "--check", **settings, services="shopp").stdout
     with project.start(guest.hosts, **settings, services="store") as controller:
         await_true(lambda: guest.run("test -e /run/began", check=False).returncode == 0, 600)
@@ -41,7 +41,7 @@ def test_production_stays_off_and_the_host_returns_by_itself_when_the_controller
     await_true(
         lambda: "\nstock" in guest.run("echo; grep -q sidelab /proc/cmdline || echo stock", check=False).stdout, 600
     )
-    assert time.monotonic() - killed > 40
+    assert time.monotonic() - killed > 100
     assert (
         guest.run("ls /boot/grub/custom.cfg /var/lib/sidelab /etc/systemd/system/sidelab*; true").stdout.count(
             "No such"
