@@ -5,6 +5,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.windows 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import planner
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof.fingerprint import fingerprint
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import Settings
 from support import hosts
 from support.project import CHECKOUT
@@ -85,7 +86,7 @@ def test_attribution_takes_apart_what_runs_and_each_step_is_proven_and_distinct(
     for config in made.configs:
         state = running(values if config.windows is None else switches.encode(config.windows), "t", **hardware)
         assert checks.prove_boot(config, state, stock, checks.Boot("t", stock["boot_id"])).mismatches == [], config
-        states.append(checks.fingerprint(state))
+        states.append(fingerprint(state))
     assert len({*states[1:]}) == len(states) - 1
 
 
