@@ -5,5 +5,5 @@
 sidelab_reboot_ok: true
 sidelab_matrix:
   - attribution
-  - {name: SSBD, per_process: [store_bypass]}
+  - {name: SSBD, cmdline: spec_store_bypass_disable=on}
 sidelab_workloads: [os, render]

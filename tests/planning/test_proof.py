@@ -2,6 +2,7 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.keys import parse_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Bios, Config, Microcode
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof.fingerprint import fingerprint
 from support.hosts import CLEARING, MITIGATED, UNMITIGATED, UNRESTRICTED, state, survey
 
 NO_SMT = {"smt_active": False, "smt_control": "off", "online_cpus": 4}
@@ -156,11 +157,11 @@ def test_stock_is_proven_only_with_nothing_of_ours_left():
 
 
 def test_two_boots_are_the_same_state_only_if_nothing_could_differ():
-    same = checks.fingerprint(booted(""))
-    assert checks.fingerprint(booted("srbds=off")) == same
-    assert checks.fingerprint(booted("idle=poll")) != same
-    assert checks.fingerprint(booted("l1d_flush=on")) != same
-    assert checks.fingerprint(booted("pti=on", UNAFFECTED, flags=["pti"])) != checks.fingerprint(booted("", UNAFFECTED))
+    same = fingerprint(booted(""))
+    assert fingerprint(booted("srbds=off")) == same
+    assert fingerprint(booted("idle=poll")) != same
+    assert fingerprint(booted("l1d_flush=on")) != same
+    assert fingerprint(booted("pti=on", UNAFFECTED, flags=["pti"])) != fingerprint(booted("", UNAFFECTED))
 
 
 FOUND = {"version": "A15", "settings": {}, "reboot_owed": False, "messages": []}
