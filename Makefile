@@ -27,7 +27,7 @@ test: dev  ## What CI runs
 containers: dev
 	molecule test --scenario-name containers </dev/null
 
-# It takes an hour, so one failure does not hide the next.
+# It takes hours, so one failure does not hide the next.
 test-all: dev  ## That and every slow scenario
 	@scripts/install-packages test-all
 	@$(MAKE) --keep-going test slow-tests $(SLOW_SCENARIOS)
