@@ -21,7 +21,7 @@ class ActionModule(RemoteAction):
         before = args.get("from_boot") or rebooter.current_boot_id() or self.await_host()
         rebooter.go_down(before, boot_id())
         timings = self.turn.timing.reboots if self.turn and self.turn.timing else None
-        after = self.await_host(other_than=before, quickest_s=min(timings.seen(), default=0) if timings else 0)
+        after = self.await_host(other_than=before, quickest_s=timings.quickest() if timings else 0)
         if timings and not self.waited:
             timings.add(time.monotonic() - started)
         return {"changed": True, "previous_boot_id": before, "boot_id": after}

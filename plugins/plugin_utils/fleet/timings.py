@@ -26,6 +26,9 @@ class Timings:
     def usual(self) -> float | None:
         return median(seen) if (seen := self.seen()) else None
 
+    def quickest(self) -> float:
+        return min(self.seen(), default=0)
+
     def longest(self) -> float | None:
         return max(self.seen(), default=None)
 
