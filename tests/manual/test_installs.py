@@ -14,7 +14,7 @@ import pytest
 import yaml
 from support import manual, this_kernel
 from support.hosts import write_tree
-from support.project import CHECKOUT, LOCAL
+from support.project import CHECKOUT, LOCAL, TWO_ALIKE
 
 STEPS = dict(manual.blocks(CHECKOUT / "docs/getting-started.md", "sh"))
 WHEEL, PIP_GIT = "The wheel", "pip, from git"
@@ -22,7 +22,7 @@ TARBALL, GALAXY_GIT = "The collection's tarball", "ansible-galaxy, from git"
 QUICK = {"sidelab_rounds": 1, "sidelab_workloads": [{"name": "syscall", "seconds": 0.05}]}
 if not this_kernel.HAS_A_CONTROL:
     # The manual's matrix would be refused here, so two configs that change nothing take its place.
-    QUICK["sidelab_matrix"] = [{"name": "A"}, {"name": "B"}]
+    QUICK["sidelab_matrix"] = TWO_ALIKE
 # What a site's package mirror needs. Nothing else reaches the user.
 MIRROR = ("PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 OUR_TOOLS = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

@@ -5,9 +5,8 @@ import json
 import pytest
 from ansible_collections.sidelab.fleet.plugins.action import preflight
 from support.hosts import write_tree
-from support.project import LOCAL
+from support.project import LOCAL, TWO_ALIKE
 
-TWO_ALIKE = [{"name": "A"}, {"name": "B"}]
 QUICK = [{"name": "nap", "command": "sleep 0.01", "warmup": 0, "repeats": 1}]
 
 

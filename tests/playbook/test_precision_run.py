@@ -1,9 +1,8 @@
 """sidelab_precision under real Ansible, on this machine."""
 
 import pytest
-from support.project import LOCAL
+from support.project import LOCAL, TWO_ALIKE
 
-MATRIX = [{"name": "A"}, {"name": "B"}]
 NOISY = {
     "name": "dice",
     "command": "echo $((100 + $(od -An -N2 -tu2 /dev/urandom)))",
@@ -15,7 +14,9 @@ NOISY = {
 
 @pytest.mark.slow
 def test_a_noisy_host_goes_on_to_the_cap_and_is_named(project):
-    done = project.play(LOCAL, "-e", "sidelab_precision=0,1%", matrix=MATRIX, rounds=3, max_rounds=4, workloads=[NOISY])
+    done = project.play(
+        LOCAL, "-e", "sidelab_precision=0,1%", matrix=TWO_ALIKE, rounds=3, max_rounds=4, workloads=[NOISY]
+    )
     assert done.returncode == 0, done.stdout
     assert "for the precision at most 2 more trials" in done.stdout
     assert "and the cap is 4" in done.stdout

@@ -11,12 +11,13 @@ from pathlib import Path
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.stepping import settings_file
+from support.project import TWO_ALIKE
 
 STEP = [Path(sys.executable).with_name("sidelab"), "step", "pc.yml", "--host", "pc"]
 
 
 def write_settings(folder, command):
-    given = {"matrix": [{"name": "A"}, {"name": "B"}], "rounds": 1, "warmup": 0, "repeats": 1}
+    given = {"matrix": TWO_ALIKE, "rounds": 1, "warmup": 0, "repeats": 1}
     given |= {"work_dir": str(folder / "work"), "workloads": [{"name": "mine", "command": command}]}
     given["checks"] = [{"name": "in B", "command": 'test "$SIDELAB_CONFIG" = B'}]
     (folder / "pc.yml").write_text(json.dumps({f"sidelab_{name}": value for name, value in given.items()}))

@@ -10,6 +10,8 @@ import yaml
 
 CHECKOUT = Path(__file__).parents[2]
 LOCAL = {"localhost": {"ansible_connection": "local"}}
+# A matrix that any host can run: it needs no reboot, and nothing of the kernel.
+TWO_ALIKE = [{"name": "A"}, {"name": "B"}]
 
 
 class Controller(subprocess.Popen):

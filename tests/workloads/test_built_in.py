@@ -10,6 +10,7 @@ import pytest
 from support import boxes
 from support.boxes import ONCE
 from support.hosts import write_tree
+from support.project import TWO_ALIKE
 
 STAND_INS = Path(__file__).with_name("stand-ins")
 NOTING_MAKEFILE = """
@@ -75,7 +76,7 @@ def test_those_whose_tools_cannot_be_had_drive_stand_ins(project, box):
         {"name": "vm_exit", "flat": "vmexit.flat"},
         {"name": "phoronix", "tests": ["pts/zip-1.0.0", "pts/broken-1.0.0"]},
     ]
-    done = project.play(box.host("box"), workloads=workloads, **{**ONCE, "matrix": [{"name": "A"}, {"name": "B"}]})
+    done = project.play(box.host("box"), workloads=workloads, **{**ONCE, "matrix": TWO_ALIKE})
     values = project.values()
     assert values["factorio large", "tick time, fastest run"] == pytest.approx(3), done.stdout
     assert values["factorio small", "tick time, mean of runs"] == pytest.approx(2)
