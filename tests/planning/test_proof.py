@@ -156,6 +156,17 @@ def test_stock_is_proven_only_with_nothing_of_ours_left():
     assert checks.prove_stock(survey(state(**NO_SMT)), state())
 
 
+@pytest.mark.parametrize("with_boot", [True, False])
+def test_a_trials_boot_or_a_journal_is_never_stock(with_boot):
+    in_trial = booted("mitigations=off", UNMITIGATED)
+    for first_found in (None, in_trial):
+        problems = checks.prove_stock(survey(in_trial, touched=True), first_found, with_boot)
+        assert problems == ["it still runs a trial's command line"]
+    for first_found in (None, state()):
+        (problem,) = checks.prove_stock(survey(touched=True), first_found, with_boot)
+        assert "still has a run's journal" in problem
+
+
 def test_two_boots_are_the_same_state_only_if_nothing_could_differ():
     same = fingerprint(booted(""))
     assert fingerprint(booted("srbds=off")) == same

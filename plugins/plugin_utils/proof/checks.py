@@ -67,16 +67,22 @@ def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof
 
 
 def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool = True) -> list[str]:
-    """List how a host, surveyed again, differs from how it was found."""
-    state = survey["state"]
-    problems = [f"{thing} is still there" for thing in survey["boot"].get("leftovers", [])]
+    """List how a host, surveyed again, differs from how it was found.
+
+    A host in a trial's boot, or with a journal, is never stock. `with_boot` does not change that.
+    """
+    state, boot = survey["state"], survey["boot"]
+    problems = [f"{thing} is still there" for thing in boot.get("leftovers", [])]
     if survey.get("tuning", {}).get("touched"):
         problems.append("its governor or turbo is still as a run set it")
-    if with_boot and cmdline.last_value(cmdline.split(state["cmdline"]), cmdline.TRIAL_OPTION):
+    if cmdline.last_value(cmdline.split(state["cmdline"]), cmdline.TRIAL_OPTION) is not None:
         on_windows = systems.of(state) == systems.WINDOWS
         return [*problems, "it still runs a trial's boot" if on_windows else "it still runs a trial's command line"]
+    # Only a survey as root lists the leftovers.
+    if boot["touched"] and not boot.get("leftovers"):
+        problems.append("it still has a run's journal in /var/lib/sidelab, so its next boot may be a trial's")
     if stock is None:
-        return [*problems, *filter(None, [survey["boot"].get("not_default")])]
+        return [*problems, *filter(None, [boot.get("not_default")])]
     fields = {name: words for name, words in _steady(state).items() if name not in ("boot_id", "per_process")}
     return [*problems, *differences(stock, state, fields, "changed", with_lines=True)]
 
