@@ -28,5 +28,6 @@ additional_build_steps:
   append_base:
     - RUN apt-get update && apt-get install --yes --no-install-recommends openssh-client sshpass && apt-get clean
   append_final:
+    # This brings every library that pyproject.toml lists, such as chardet, openpyxl and pandas.
     - COPY _build/sidelab /tmp/sidelab
     - RUN $PYCMD -m pip install --no-cache-dir /tmp/sidelab && rm -r /tmp/sidelab

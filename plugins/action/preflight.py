@@ -15,7 +15,7 @@ from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as ansible_version
 
 OLDEST_ANSIBLE = (2, 19)
-LIBRARIES = ("jinja2", "matplotlib", "pandas", "scipy")
+LIBRARIES = ("chardet", "jinja2", "matplotlib", "openpyxl", "pandas", "scipy")
 IN_CHECKOUT = "In Sidelab's checkout, run: make setup && . .venv/bin/activate"
 
 
@@ -28,7 +28,7 @@ def problem(version: str, missing: list[str]) -> str | None:
         )
     if missing:
         return (
-            f"The Python that runs Ansible lacks {', '.join(missing)}, which the report needs. {IN_CHECKOUT}. "
+            f"The Python that runs Ansible lacks {', '.join(missing)}, which Sidelab needs. {IN_CHECKOUT}. "
             f"Or: {shlex.quote(sys.executable)} -m pip install {' '.join(missing)}"
         )
     return None

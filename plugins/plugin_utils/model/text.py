@@ -1,6 +1,6 @@
 """Reading text files however they were saved, and showing text that came from elsewhere."""
 
-import codecs
+import io
 import re
 import unicodedata
 from pathlib import Path
@@ -10,12 +10,14 @@ import yaml
 
 from .errors import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+MAX_YAML_MIB = 1
+MAX_YAML_DEPTH = 50
+MAX_YAML_VALUES = 200_000
+_PACKAGE = Path(__file__).parents[1]
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Saved console output has control codes, for which chardet would call it binary.
+_WITHOUT_CONSOLE_CODES = bytes.maketrans(b"\a\b\f\x1a\x1b", b"     ")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PACKED = {
     b"PK\x03\x04": "a workbook or zip file",
     b"\xd0\xcf\x11\xe0": "a workbook",
@@ -26,33 +28,34 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u20
 
 
 def read_bytes(path: Path, limit_mib: int) -> bytes:
-    limit = limit_mib * 2**20
+    limit, data = limit_mib * 2**20, io.BytesIO()
     try:
         with path.open("rb") as file:
-            # A pipe has no size until it is read.
-            data = b"" if path.stat().st_size > limit else file.read(limit + 1)
-        if path.stat().st_size > limit or len(data) > limit:
-            raise InputError(f"it is larger than the limit of {limit_mib} MiB. Is it the right file?")
+            size = path.stat().st_size
+            # In pieces: a pipe has no size until it is read, and read(limit) would reserve the whole limit.
+            while max(size, data.tell()) <= limit and (piece := file.read(2**20)):
+                data.write(piece)
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}") from None
-    return data
+    if max(size, data.tell()) > limit:
+        raise InputError(f"it is larger than the limit of {limit_mib} MiB. Is it the right file?")
+    return data.getvalue()
 
 
 def decode(data: bytes) -> str:
-    """Decode UTF-8, UTF-16 and UTF-32, or else Windows-1252, to plain text: no colours, and bare newlines."""
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252 to plain text: no colours, and bare newlines."""
+    # Ansible forks for every task, and most tasks need not wait for this import.
+    import chardet
+
     for magic, kind in _PACKED.items():
         if data.startswith(magic):
             raise InputError(f"it is {kind}, not text. Save it as plain text or CSV")
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and data[:400].count(0) > len(data[:400]) // 4:
-        encoding = "utf-16-le" if data[1:400:2].count(0) > data[:400:2].count(0) else "utf-16-be"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode(encoding or "cp1252", errors="replace")
-    text = text.lstrip("\ufeff").rstrip("\x1a\0")
-    if "\0" in text:
-        raise InputError("it is not a text file")
+    found = chardet.detect(
+        data.translate(_WITHOUT_CONSOLE_CODES), include_encodings=_ENCODINGS, max_bytes=len(data) + 1
+    )
+    text = data.decode(found["encoding"], errors="replace") if found["encoding"] else None
+    if text is None or "\0" in (text := text.lstrip("\ufeff").rstrip("\x1a\0")):
+        raise InputError("it is not a text file, or has NUL bytes in it. Save it as plain text, in UTF-8")
     text = unicodedata.normalize("NFC", _COLOUR.sub("", text) if "\x1b" in text else text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
@@ -62,10 +65,47 @@ def read_text(path: Path, limit_mib: int) -> str:
 
 
 def read_yaml(path: Path) -> Any:
+    if path.is_relative_to(_PACKAGE):
+        # Sidelab's own data is read in most tasks, and needs no checks.
+        return yaml.load(read_bytes(path, MAX_YAML_MIB), _LOADER)
+    text = read_text(path, MAX_YAML_MIB)
     try:
-        return yaml.load(read_text(path, 1), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except yaml.YAMLError as error:
+        _require_bounded(text)
+        return yaml.load(text, _LOADER)
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"it is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _require_bounded(text: str) -> None:
+    """Measure a YAML file with its aliases expanded, without building it."""
+    values = characters = deepest = 0
+    # For each open list or mapping: its anchor, and the three counts as it began.
+    opened: list[tuple[str | None, int, int, int]] = []
+    # For each anchor: the values, characters and levels that it stands for.
+    anchored: dict[str | None, tuple[int, int, int]] = {}
+    for event in yaml.parse(text, _LOADER):
+        line, size = event.start_mark.line + 1 if event.start_mark else 1, (0, 0, 0)
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values, characters, deepest))
+            size, deepest = (1, 0, 0), 0
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, characters_before, deepest_before = opened.pop()
+            anchored[anchor] = (values - values_before, characters - characters_before, deepest - len(opened))
+            deepest = max(deepest, deepest_before)
+        elif isinstance(event, yaml.ScalarEvent):
+            size = anchored[event.anchor] = (1, len(event.value), 0)
+        elif isinstance(event, yaml.AliasEvent):
+            if any(event.anchor == anchor for anchor, *_ in opened):
+                raise InputError(f"line {line}: *{event.anchor} refers to itself. Write the value out")
+            size = anchored.get(event.anchor, size)
+        values, characters, deepest = values + size[0], characters + size[1], max(deepest, len(opened) + size[2])
+        if deepest > MAX_YAML_DEPTH:
+            raise InputError(f"line {line}: it is nested more than {MAX_YAML_DEPTH} levels deep. Is it the right file?")
+        if values > MAX_YAML_VALUES or characters > 16 * MAX_YAML_MIB * 2**20:
+            raise InputError(
+                f"line {line}: with its aliases written out, it has more than {MAX_YAML_VALUES:,} values "
+                f"or {16 * MAX_YAML_MIB} MiB. Use fewer aliases"
+            )
 
 
 def one_line(text: object) -> str:

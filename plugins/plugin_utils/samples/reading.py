@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from ..model.errors import InputError, located
 from ..model.text import read_text
 from . import cells, frame, grid, machines
 from .header import Header
+from .hints import Hints as Hints
 
 MAX_MIB = 1024
 MAX_LABEL_LENGTH = 2100
@@ -21,14 +21,6 @@ UNNAMED = {"host": "host", "workload": "workload"}
 _TRUE = ("yes", "y", "true", "1", "x")
 # Labels that differ only in case or spacing are slips of the hand, not different things.
 _NAMES = ("host", "config", "workload", "metric")
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What a user may say on the command line where a file does not."""
-
-    better: str | None = None
-    decimal: str | None = None
 
 
 def read(path: Path, hints: Hints | None = None) -> pd.DataFrame:
