@@ -1,0 +1,104 @@
+"""What a trial stores of a workload's output, and how its numbers are read from that.
+
+Small output is stored whole, and parsed at every reading. Output that is large, or that would give other numbers once
+it is masked, is parsed once: the trial then stores the numbers and the end of the output.
+"""
+
+from collections.abc import Mapping, MutableMapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from ...module_utils.runner import masking
+from ..model.errors import InputError
+from ..model.metric import Metric
+from ..model.ticks import Ticks
+from ..parsers.base import Measurement, Output
+from ..parsers.registry import PARSERS
+from .variables import PrivateValues
+from .workload import Workload
+
+# For one workload in one trial, in characters.
+MAX_STORED = 256 * 2**10
+STORED_TAIL = 2000
+_STREAMS = ("stdout", "stderr")
+
+Run = Mapping[str, Any]
+
+
+def read_repeats(workload: Workload, record: Mapping[str, Any]) -> list[list[Measurement]]:
+    """Return the measurements of each repeat in a stored record."""
+    return [
+        [_load(each) for each in run["measurements"]] if "measurements" in run else _parse(workload, run, {})
+        for run in record["runs"]
+        if not run["warmup"]
+    ]
+
+
+def condense(
+    records: Mapping[str, MutableMapping[str, Any]],
+    workloads: Sequence[Workload],
+    private: PrivateValues,
+    collected_later: bool = False,
+) -> None:
+    """Make the records that a host has returned fit to be stored."""
+    for workload in workloads:
+        if workload.name not in records:
+            continue
+        record, hidden = records[workload.name], private.masked_in(workload.job)
+        runs = record["runs"]
+        large = sum(len(run[stream]) for run in runs for stream in _STREAMS) > MAX_STORED
+        if (large or hidden) and not record["failure"]:
+            # A secret may have been changed since the host masked it, and the plan would not show that.
+            doubtful = workload.job.secret_names if collected_later else []
+            try:
+                for run in (run for run in runs if not run["warmup"]):
+                    found = _parse_unmasked(workload, run, hidden, doubtful)
+                    if large or found != _try_parse(workload, run, {}):
+                        run["measurements"] = [asdict(_mask_labels(each, workload, hidden)) for each in found]
+            except InputError as error:
+                record["failure"] = f"gave no result: {error}"
+        if large:
+            for run in runs:
+                run.update({stream: run[stream][-STORED_TAIL:] if run is runs[-1] else "" for stream in _STREAMS})
+
+
+def _parse(workload: Workload, run: Run, hidden: Mapping[str, str]) -> list[Measurement]:
+    stdout, stderr = (masking.unmask(run[stream], hidden) if hidden else run[stream] for stream in _STREAMS)
+    return PARSERS[workload.parser](Output(run["seconds"], stdout, stderr), workload.metrics)
+
+
+def _try_parse(workload: Workload, run: Run, hidden: Mapping[str, str]) -> list[Measurement] | None:
+    try:
+        return _parse(workload, run, hidden)
+    except InputError:
+        return None
+
+
+def _parse_unmasked(
+    workload: Workload, run: Run, hidden: Mapping[str, str], doubtful: Sequence[str]
+) -> list[Measurement]:
+    found = _try_parse(workload, run, hidden)
+    if found is None:
+        # A parser's message may quote the output, so it must come from the masked one.
+        _parse(workload, run, {})
+        raise InputError("its output cannot be read")
+    if doubtful and found != _try_parse(workload, run, {name: hidden[name] for name in hidden.keys() - {*doubtful}}):
+        raise InputError("a value of secret_env occurs in its result, and may have changed since the run was stopped")
+    return found
+
+
+def _mask_labels(measurement: Measurement, workload: Workload, hidden: Mapping[str, str]) -> Measurement:
+    """Some tools name their own metrics, and say what work they did."""
+
+    def mask(text: str) -> str:
+        return masking.mask_tail(text.encode(), len(text.encode()), hidden).decode()
+
+    metric = measurement.metric
+    if metric not in workload.metrics:
+        metric = replace(metric, name=mask(metric.name), unit=mask(metric.unit))
+    return replace(measurement, metric=metric, work_done=mask(measurement.work_done))
+
+
+def _load(stored: Mapping[str, Any]) -> Measurement:
+    ticks = Ticks(**stored["ticks"]) if stored["ticks"] else None
+    return Measurement(Metric(**stored["metric"]), stored["value"], stored["work_done"], ticks)

@@ -1,0 +1,41 @@
+"""Whether a workload's work ran in its own processes. A `per_process` config reaches no others."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .workload import Workload
+
+# Less than this is within the resolution of the kernel's counters.
+MIN_TICKS = 4
+# A client of a local server: connected for this part of its time, while others did this part of all the work.
+SOMETIMES_CONNECTED, CLIENT_OUTSIDE_SHARE = 0.05, 0.25
+# A client whose server cannot be seen at work: connected for this part of its time, and using so little of one CPU.
+MOSTLY_CONNECTED, WAITING_CPUS = 0.5, 0.25
+# With no connection, the host's other work could be the cause. So it must have none, and the evidence must be plain.
+QUIET_CPUS, DETACHED_CPUS, DETACHED_OUTSIDE_SHARE, DETACHED_MIN_TICKS = 0.15, 0.5, 0.8, 20
+
+
+def find_outside_work(workload: Workload, trial: Mapping[str, Any]) -> str | None:
+    """Return why a `per_process` config has no number for this workload, if its work ran elsewhere."""
+    usage = trial["workloads"][workload.name].get("usage", {})
+    # Trials of format 1 may lack the evidence.
+    evidence = _describe_evidence(usage, workload, trial["settled"]["busy_cpus"]) if "wall_ticks" in usage else None
+    return evidence and (
+        f"did its work outside its own processes, where per_process has no effect: {evidence}. "
+        "Start the server in the workload's step 'service', or use a config with cmdline"
+    )
+
+
+def _describe_evidence(usage: Mapping[str, Any], workload: Workload, busy_before: float) -> str | None:
+    wall, own, outside = usage["wall_ticks"], usage["own_ticks"], usage.get("outside_ticks", 0)
+    share = outside / (outside + own) if outside >= MIN_TICKS else 0
+    others = f"{usage.get('outside_name') or 'other processes'} used {share:.0%} of the CPU time that its runs caused"
+    connected = usage.get("connected_share", 0)
+    if share >= CLIENT_OUTSIDE_SHARE and (connected >= SOMETIMES_CONNECTED or workload.job.load_from):
+        return others
+    if connected >= MOSTLY_CONNECTED and wall >= MIN_TICKS and own < WAITING_CPUS * wall:
+        return "it spent most of its time waiting on a connection to another program"
+    quiet = max(busy_before, usage.get("cpus_busy_after", 0)) <= QUIET_CPUS
+    if quiet and share >= DETACHED_OUTSIDE_SHARE and outside >= max(DETACHED_CPUS * wall, DETACHED_MIN_TICKS):
+        return others
+    return None
