@@ -22,7 +22,7 @@ MANIFEST = "prepared.json"
 
 
 def prepare(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
-    _clean_up(workspace.path)
+    warnings = _clean_up(workspace.path)
     remove_tree(workspace.path / "workloads")
     cargo.unpack(Path(request["archive"]), workspace.path / "workloads")
     manifest = {"jobs": request["jobs"], "login_uid": request["login_uid"]}
@@ -40,16 +40,21 @@ def prepare(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
     if any("prepare" in job.steps for job in jobs):
         # Or the first trial would pay for writing it all out.
         os.sync()
-    return {}
+    return {"warnings": warnings} if warnings else {}
 
 
-def remove(workspace: Workspace) -> bool:
-    """Stop what still runs, undo what was prepared, and delete the files."""
+def remove_all(workspace: Workspace) -> dict[str, Any]:
+    """Stop what still runs, undo what was prepared, and delete the files. A failed `cleanup` step is a warning."""
+    warnings = []
     for run in workspace.runs():
         for folder in run.glob("spool/*"):
             spool.stop(folder)
-        _clean_up(run)
-    return workspace.remove()
+        warnings += _clean_up(run)
+    return {"changed": workspace.remove(), **({"warnings": warnings} if warnings else {})}
+
+
+def remove(workspace: Workspace) -> bool:
+    return bool(remove_all(workspace)["changed"])
 
 
 def _prepare_one(job: Job, folder: Path, secrets: Mapping[str, str]) -> dict[str, Any]:
@@ -78,7 +83,9 @@ def _fetch_and_verify(job: Job, folder: Path) -> None:
             raise HostError(f"has the wrong {name}: its checksum is {found}, not {wanted}")
 
 
-def _clean_up(run: Path) -> None:
+def _clean_up(run: Path) -> list[str]:
+    """Run every `cleanup` step, and return a warning for each that fails."""
+    warnings = []
     manifest = json.loads(files.read(run / MANIFEST) or '{"jobs": []}')
     for job in (Job(**each) for each in reversed(manifest["jobs"]) if "cleanup" in each["steps"]):
         folder = run / "workloads" / job.key
@@ -87,9 +94,10 @@ def _clean_up(run: Path) -> None:
             # A workload whose turn never came was not handed over, and has made nothing.
             if folder.is_dir() and (account is None or folder.stat().st_uid == account.pw_uid):
                 containment.run(partial(_clean_up_one, job, folder), account)
-        except HostError as error:
-            raise HostError(f"workload '{job.name}' {error}. Clean up by hand, and delete {run}") from None
+        except (HostError, OSError) as error:
+            warnings.append(f"workload '{job.name}' {error}. Remove by hand what that step should have removed")
     (run / MANIFEST).unlink(missing_ok=True)
+    return warnings
 
 
 def _clean_up_one(job: Job, folder: Path) -> dict[str, Any]:

@@ -104,7 +104,7 @@ function Initialize-Job($Job, [string]$Folder, [string[]]$Secrets) {
 
 function Initialize-Workloads($Request) {
     $workloads = Get-WorkPath $Request workloads
-    Clear-Run (Get-WorkPath $Request)
+    $warnings = @(Clear-Run (Get-WorkPath $Request))
     Remove-Tree $workloads
     Add-Type -AssemblyName System.IO.Compression.FileSystem
     [IO.Compression.ZipFile]::ExtractToDirectory((Convert-Path -LiteralPath $Request.archive), $workloads)
@@ -115,16 +115,21 @@ function Initialize-Workloads($Request) {
         try { Initialize-Job $job ([IO.Path]::Combine($workloads, $job.key)) (Get-JobSecret ($position++)) }
         catch { throw "workload '$($job.name)' $($_.Exception.Message)" }
     }
-    @{ changed = $true }
+    Get-WorkspaceResult $true $warnings
 }
 
+function Get-WorkspaceResult([bool]$Changed, [string[]]$Warnings) {
+    if ($Warnings) { @{ changed = $Changed; warnings = $Warnings } } else { @{ changed = $Changed } }
+}
+
+# Runs every cleanup step, and returns a warning for each that fails.
 function Clear-Run([string]$Run) {
     $jobs = @((Read-Json "$Run/prepared.json").jobs | Where-Object { $_ })
     [array]::Reverse($jobs)
     foreach ($job in $jobs) {
         $folder = [IO.Path]::Combine($Run, 'workloads', $job.key)
         try { if ([IO.Directory]::Exists($folder)) { Invoke-JobStep $job cleanup (Get-Shell $job $folder) } }
-        catch { throw "workload '$($job.name)' $($_.Exception.Message). Clean up by hand, and delete $Run" }
+        catch { "workload '$($job.name)' $($_.Exception.Message). Remove by hand what that step should have removed" }
     }
     if ($jobs) { [IO.File]::Delete("$Run/prepared.json") }
 }
@@ -149,11 +154,12 @@ function Invoke-WorkspaceRequest($Request) {
         finally { Update-Lock $Request.lock }
     }
     $runs = @(if ([IO.Directory]::Exists($workHome)) { [IO.Directory]::GetDirectories($workHome, $Request.run) })
+    $warnings = @()
     foreach ($run in $runs) {
         Clear-Spools $run
-        Clear-Run $run
+        $warnings += @(Clear-Run $run)
         Remove-Tree $run
     }
     Remove-EmptyFolder $workHome
-    @{ changed = [bool]$runs }
+    Get-WorkspaceResult ([bool]$runs) $warnings
 }
