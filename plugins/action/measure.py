@@ -9,7 +9,7 @@ from ..adapters.workloads import WorkloadAction
 from ..module_utils.runner.containment import GRACE_S
 from ..plugin_utils.planning.failures import failure_text
 from ..plugin_utils.turns import trials
-from ..plugin_utils.workloads import generators
+from ..plugin_utils.workloads import generators, outputs
 
 
 class ActionModule(WorkloadAction):
@@ -33,6 +33,7 @@ class ActionModule(WorkloadAction):
         result = self.call("measure", filled, limit_s=limit_s + 2 * GRACE_S if self.turn else 0)
         result["too_late"] = bool(result.get("overdue")) and limit_s < longest_s
         records = (result.get("measured") or {}).get("workloads", {})
+        outputs.condense(records, workloads, self.settings.private_values(), bool(args.get("collect_only")))
         for job in (workload.job for workload in workloads):
             if job.load_from and job.name in records:
                 records[job.name] = generators.joined(

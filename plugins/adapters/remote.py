@@ -39,6 +39,8 @@ class RemoteAction(ConnectedAction):
         """Run one of our modules. All can be repeated, so a dropped connection is waited out."""
         if self.turn and self.turn.lock and module in LOCKED:
             args = {"lock": self.turn.lock, **args}
+        if args.get("jobs"):
+            args = {**args, "jobs": self.settings.private_values().reveal(args["jobs"])}
         for attempt in range(MAX_RECONNECTS if patient else 1):
             if attempt:
                 self._connection._shell.tmpdir = None

@@ -26,5 +26,6 @@ class WorkloadAction(RemoteAction):
         """Secrets are added here, so that no task argument holds them."""
         jobs = [workload.job for workload in workloads]
         wanted = {job.entry or job.name for job in jobs if job.secret_names}
-        secrets = {name: each for name, each in self.settings.secrets().items() if name in wanted} if wanted else {}
+        known = self.settings.private_values().secrets if wanted else {}
+        secrets = {name: each for name, each in known.items() if name in wanted}
         return {"jobs": [asdict(job) for job in jobs], "secrets": secrets}

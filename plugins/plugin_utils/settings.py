@@ -22,7 +22,7 @@ from .model.errors import InputError, located
 from .model.systems import LINUX, WINDOWS
 from .model.text import read_yaml
 from .windows import updater
-from .workloads import selection, surroundings
+from .workloads import selection, surroundings, variables
 from .workloads.workload import Workload
 
 MAX_ROUNDS = 200
@@ -107,8 +107,8 @@ class Settings:
         )
         return self._parse("workloads", lambda value: selection.parse(value, context))
 
-    def secrets(self) -> dict[str, dict[str, str]]:
-        return self._parse("workloads", selection.secrets)
+    def private_values(self) -> variables.PrivateValues:
+        return self._parse("workloads", variables.read_private_values)
 
     @cached_property
     def install_packages(self) -> bool:

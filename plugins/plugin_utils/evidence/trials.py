@@ -9,11 +9,11 @@ from ...module_utils import cmdline
 from ..model.config import Config
 from ..model.errors import InputError
 from ..model.text import some
-from ..parsers.base import Measurement, Output
-from ..parsers.registry import PARSERS
+from ..parsers.base import Measurement
 from ..proof.checks import prove_trial
 from ..proof.fingerprint import fingerprint
 from ..runfolder import Slot
+from ..workloads import outputs, reach
 from ..workloads.workload import Workload
 
 
@@ -48,15 +48,11 @@ def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload
     judged = Judged(caveats=proof.caveats)
     for workload in workloads:
         record = trial["workloads"][workload.name]
-        if record["failure"]:
-            judged.failures[workload.name] = record["failure"]
+        if failure := record["failure"] or (config.per_process and reach.find_outside_work(workload, trial)):
+            judged.failures[workload.name] = failure
             continue
         try:
-            judged.repeats[workload.name] = [
-                PARSERS[workload.parser](Output(run["seconds"], run["stdout"], run["stderr"]), workload.metrics)
-                for run in record["runs"]
-                if not run["warmup"]
-            ]
+            judged.repeats[workload.name] = outputs.read_repeats(workload, record)
         except InputError as error:
             judged.failures[workload.name] = f"gave no result: {error}"
     return judged

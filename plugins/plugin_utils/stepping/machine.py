@@ -1,6 +1,7 @@
 """What the roles do to a host, done to this machine with the same host code."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -12,13 +13,15 @@ from ...module_utils.bootloaders import one_shot, stock
 from ...module_utils.errors import HostError
 from ...module_utils.observe import machine, microcode, state
 from ...module_utils.runner import preparation, trial
+from ...module_utils.runner.job import Job
 from ...module_utils.runner.workspace import Workspace
 from ..axes import entry
 from ..microcode import choice, initrd
 from ..model.config import Config
 from ..model.errors import InputError
+from ..model.text import one_line
 from ..settings import Settings
-from ..workloads import shipping
+from ..workloads import outputs, shipping
 from ..workloads.workload import Workload
 
 
@@ -28,7 +31,8 @@ class ThisMachine:
         self._workspace = Workspace(settings.work_dir, run_key)
 
     def survey(self, with_boot: bool, workloads: list[Workload]) -> dict[str, Any]:
-        return survey.take(with_boot, self._settings.work_dir, [each.job for each in workloads], sudo_uid())
+        jobs = [Job(**job) for job in self._jobs(workloads)["jobs"]]
+        return survey.take(with_boot, self._settings.work_dir, jobs, sudo_uid())
 
     def boot_id(self) -> str | None:
         return state.boot_id()
@@ -69,7 +73,9 @@ class ThisMachine:
             "settle_s": self._settings.settle_s,
         }
         try:
-            return dict(trial.advance(self._workspace, {**request, **self._jobs(workloads)})["measured"])
+            measured = dict(trial.advance(self._workspace, {**request, **self._jobs(workloads)})["measured"])
+            outputs.condense(measured["workloads"], workloads, self._settings.private_values())
+            return measured
         finally:
             if clock:
                 tuning.restore(False)
@@ -85,11 +91,13 @@ class ThisMachine:
             one_shot.restore(dry_run=False)
         if tuning.touched():
             tuning.restore(False)
-        preparation.remove(self._workspace)
+        for warning in preparation.remove_all(self._workspace).get("warnings", []):
+            print(one_line(f"Warning: {warning}"), file=sys.stderr)
 
     def _jobs(self, workloads: list[Workload]) -> dict[str, Any]:
-        jobs = [asdict(workload.job) for workload in workloads]
-        return {"jobs": jobs, "secrets": self._settings.secrets(), "login_uid": sudo_uid()}
+        private = self._settings.private_values()
+        jobs = private.reveal([asdict(workload.job) for workload in workloads])
+        return {"jobs": jobs, "secrets": private.secrets, "login_uid": sudo_uid()}
 
     def _install(self, names: list[str]) -> None:
         family = packages.family_of(machine.describe()["system_ids"])
