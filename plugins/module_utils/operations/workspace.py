@@ -26,12 +26,12 @@ def run(given: Given, dry_run: bool) -> Result:
     workspace = Workspace(given["parent"], given["run"])
     locks.renew(given["lock"], sum(job["timeout_s"] for job in given["jobs"]))
     if given["state"] == "absent":
-        return {"changed": preparation.remove(workspace)}
+        return preparation.remove_all(workspace)
     if not given["archive"]:
         raise HostError("state is present, but there is no archive")
     workspace.open()
     # The same archive again is a call repeated after a dropped connection.
     name = hashlib.sha256(given["archive"].encode()).hexdigest()[:16]
-    spool.run_once(workspace.spool(name), lambda: preparation.prepare(workspace, given))
+    prepared = spool.run_once(workspace.spool(name), lambda: preparation.prepare(workspace, given))
     locks.renew(given["lock"])
-    return {"changed": True}
+    return {"changed": True, **prepared}
