@@ -51,7 +51,8 @@ def upload(firmware: Firmware, content_type: str, content: bytes) -> str:
     form: Any = parser.parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + content)
     parts = {each.get_param("name", header="content-disposition"): each for each in form.iter_parts()}
     options, image = (parts[name].get_payload(decode=True) for name in ("UpdateParameters", "UpdateFile"))
-    if "no_apply_time" in firmware.quirks and "@Redfish.OperationApplyTime" in json.loads(options):
+    on_reset = json.loads(options).get("@Redfish.OperationApplyTime") == "OnReset"
+    if on_reset and {"no_apply_time", "no_on_reset"} & set(firmware.quirks):
         raise RefusedError(400, "The value OnReset is not allowed for @Redfish.OperationApplyTime.")
     if firmware.scheduled(updates=True):
         raise RefusedError(409, "Another update is in progress.")
@@ -60,7 +61,10 @@ def upload(firmware: Firmware, content_type: str, content: bytes) -> str:
     held = json.loads(image.removeprefix(MAGIC))
     if held["version"] < firmware.lowest_version:
         raise RefusedError(400, "The image is older than this system allows.")
-    return firmware.add_job(image=held)
+    name = firmware.add_job(image=held)
+    if not on_reset:
+        firmware.run_update(firmware.jobs[name])
+    return name
 
 
 def _check_etag(firmware: Firmware, if_match: str | None) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 QUIRKS = {
     "jobs": "As Dell: settings need a job, which OnReset makes, and none are taken while one is open",
-    "no_apply_time": "OnReset is refused, for settings and for images",
+    "no_apply_time": "OnReset is refused, for settings and for images. An image without it is flashed at once",
     "etag_required": "A PATCH needs the ETag",
     "etag_weak": "The ETag is given as weak, and only taken without its W/",
     "etag_refused": "An ETag is given, and any If-Match is refused",
@@ -23,6 +23,14 @@ QUIRKS = {
     "foreign": "The BMC is another machine's",
     "swapped_uuid": "The UUID is in SMBIOS's byte order",
     "busy": "Every seventh request gets 503",
+    "no_on_reset": "UpdateService says that it takes no image for OnReset",
+    "flaky_tasks": "Of every four looks at a job, one each gets 500, 404 and a dropped connection",
+    "tasks_500": "Every look at a job gets 500, though the queue lists it",
+    "tasks_404": "Every look at a job gets 404, though the queue lists it",
+    "tasks_dropped": "Every look at a job has its connection dropped, though the queue lists it",
+    "forgets_tasks": "A job that has ended is gone",
+    "no_rollback": "As HP: a read-only BIOS Rollback Policy is restricted, and older images fail",
+    "rollback_setting": "As Lenovo: SecureRollBackPrevention is off, and a flash that resets settings turns it on",
     "failing_update": "Every update's task fails at the boot",
     "late_update": "An image is written in one boot, and runs in the next",
 }
@@ -34,6 +42,7 @@ IMAGES: dict[str, dict[str, Any]] = {
 }
 MAGIC = b"SIDELAB BIOS\r\n\x00\xff\n"
 CHOICES = {"LogicalProc": ["Enabled", "Disabled"], "SysProfile": ["PerfPerWatt", "Performance"]}
+NO_ROLLBACK = "SecureRollBackPrevention"
 FACTORY: dict[str, Any] = {"LogicalProc": "Enabled", "SysProfile": "PerfPerWatt", "PowerOnDelay": 0, "MemTest": True}
 # Not the factory's, so that a reset shows.
 AS_FOUND = {**FACTORY, "SysProfile": "Performance", "PowerOnDelay": 30}
@@ -86,23 +95,28 @@ class Firmware:
         for job in self.scheduled(updates=False):
             job.update(state="Completed", message="Job completed successfully.")
         for job in self.scheduled(updates=True):
-            self._update(job)
+            self.run_update(job)
+        if "forgets_tasks" in self.quirks:
+            self.jobs = {name: job for name, job in self.jobs.items() if job["state"] == "Scheduled"}
 
     def hardware(self) -> dict[str, Any]:
         threads = 2 if self.settings["LogicalProc"] == "Enabled" else 1
         described = {"bios_version": self.version, "microcode": self.microcode}
         return {"threads": threads, "uuid": self.uuid, "serial": self.serial, **described}
 
-    def _update(self, job: dict[str, Any]) -> None:
+    def run_update(self, job: dict[str, Any]) -> None:
+        forwards_only = "no_rollback" in self.quirks or self.settings.get(NO_ROLLBACK)
         if "failing_update" in self.quirks:
             job.update(state="Failed", message="Unable to write the image.")
+        elif forwards_only and job["image"]["version"] < self.version:
+            job.update(state="Failed", message="Older versions are not allowed.")
         elif "late_update" in self.quirks and not job.get("written"):
             job["written"] = True
         else:
             self.version, self.microcode = job["image"]["version"], job["image"]["microcode"]
             self.flashed.append(self.version)
             if job["image"]["resets_settings"]:
-                self.settings = FACTORY.copy()
+                self.settings = FACTORY | ({NO_ROLLBACK: True} if "rollback_setting" in self.quirks else {})
             job.update(state="Completed", message="Job completed successfully.")
 
 
@@ -117,7 +131,10 @@ class Chip:
         if unknown := set(quirks) - QUIRKS.keys():
             raise ValueError(f"unknown quirks {sorted(unknown)}; choose from {', '.join(QUIRKS)}")
         own = uuid.uuid4()
-        self._path.write_text(json.dumps(asdict(Firmware(str(own), f"LAB{own.hex[:7].upper()}", list(quirks)))))
+        firmware = Firmware(str(own), f"LAB{own.hex[:7].upper()}", list(quirks))
+        if "rollback_setting" in firmware.quirks:
+            firmware.settings[NO_ROLLBACK] = False
+        self._path.write_text(json.dumps(asdict(firmware)))
 
     @contextmanager
     def opened(self) -> Iterator[Firmware]:

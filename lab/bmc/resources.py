@@ -21,6 +21,13 @@ UPLOAD = f"{UPDATES}/MultipartUpload"
 INVENTORY = f"{UPDATES}/FirmwareInventory"
 REGISTRY = f"{ROOT}/Registries/BiosAttributeRegistry.v1_0_0"
 RESET_TYPES = ["On", "ForceOff", "ForceRestart", "PowerCycle"]
+SECRETS = {
+    "IscsiChapSecret": "lab-chap-secret",
+    "SgxEpoch0": 7146203918554021,
+    "SgxEpoch1": "5E1F00D5CAFE1234",
+    "HttpDev1Uri": "https://boot.example.org/ipxe?token=lab-boot-token",
+    "SETUP042": "lab-wireless-key",
+}
 Resource = dict[str, Any]
 
 
@@ -40,7 +47,7 @@ def tree(firmware: Firmware, is_on: bool) -> dict[str, Resource]:
         f"{ROOT}/TaskService": {"Tasks": _to(TASKS)},
         TASKS: _collection([f"{TASKS}/{name}" for name in firmware.jobs]),
         **{f"{TASKS}/{name}": _task(name, job) for name, job in firmware.jobs.items()},
-        UPDATES: {"MultipartHttpPushUri": UPLOAD, "FirmwareInventory": _to(INVENTORY)},
+        UPDATES: _update_service(firmware),
         INVENTORY: _collection([f"{INVENTORY}/Previous-BIOS", f"{INVENTORY}/Installed-BIOS"]),
         f"{INVENTORY}/Previous-BIOS": _software("Previous-BIOS", "A09", "A01"),
         f"{INVENTORY}/Installed-BIOS": _software("Installed-BIOS", firmware.version, firmware.lowest_version),
@@ -85,9 +92,22 @@ def _system(firmware: Firmware, is_on: bool) -> Resource:
     }
 
 
+def _update_service(firmware: Firmware) -> Resource:
+    service: Resource = {"MultipartHttpPushUri": UPLOAD, "FirmwareInventory": _to(INVENTORY)}
+    if "no_on_reset" in firmware.quirks:
+        service["MultipartHttpPushUri@Redfish.OperationApplyTimeSupport"] = {"SupportedValues": ["Immediate"]}
+    return service
+
+
 def _attributes(firmware: Firmware) -> Resource:
     facts = {"SystemBiosVersion": firmware.version, "Proc1Microcode": f"{firmware.microcode:#x}"}
-    return {**firmware.settings, **facts, "SetupPassword": None, "IscsiChapSecret": "lab-chap-secret"}
+    if "no_rollback" in firmware.quirks:
+        facts["BIOS Rollback Policy"] = "Restricted Rollback to older BIOS"
+    # Only the registry tells what SETUP042 is.
+    secrets = {
+        name: value for name, value in SECRETS.items() if name != "SETUP042" or "no_registry" not in firmware.quirks
+    }
+    return {**firmware.settings, **facts, "SetupPassword": None, **secrets}
 
 
 def _bios(firmware: Firmware) -> Resource:
@@ -113,7 +133,11 @@ def _registry() -> list[Resource]:
         {"AttributeName": "PowerOnDelay", "Type": "Integer", "LowerBound": 0, "UpperBound": MAX_DELAY},
         {"AttributeName": "MemTest", "Type": "Boolean"},
         {"AttributeName": "SetupPassword", "Type": "Password"},
-        *({"AttributeName": name, "ReadOnly": True} for name in ("SystemBiosVersion", "Proc1Microcode")),
+        {"AttributeName": "SETUP042", "Type": "String", "DisplayName": "Wireless Network Key"},
+        *(
+            {"AttributeName": name, "ReadOnly": True}
+            for name in ("SystemBiosVersion", "Proc1Microcode", "BIOS Rollback Policy")
+        ),
     ]
 
 

@@ -18,6 +18,7 @@ from .firmware import Chip, Firmware
 USERNAME, PASSWORD = "operator", "lab-bmc-password"
 # The positions that each kind of reset puts the power switch through.
 SWITCHINGS = {"On": [True], "ForceOff": [False], "ForceRestart": [False, True], "PowerCycle": [False, True]}
+JOB_FAULTS = ("tasks_500", "tasks_404", "tasks_dropped")
 Answer = tuple[int, dict[str, str], dict[str, Any] | None]
 
 
@@ -37,6 +38,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), Handler)
         self.chip = chip
         self.requests = itertools.count(1)
+        self.flaky_faults = itertools.cycle([*JOB_FAULTS, None])
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(*certificate(chip.folder))
         self.socket = context.wrap_socket(self.socket, server_side=True)
@@ -71,6 +73,8 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.chip.opened() as firmware:
             try:
                 status, headers, body = self._answer(firmware, urlsplit(self.path).path.rstrip("/"), content)
+            except ConnectionAbortedError:
+                return
             except RefusedError as error:
                 said = {"message": str(error), "@Message.ExtendedInfo": [{"Message": str(error)}]}
                 status, headers, body = error.status, {}, {"error": said}
@@ -105,12 +109,23 @@ class Handler(BaseHTTPRequestHandler):
         return 202, {"Location": task}, resources.tree(firmware, True)[task]
 
     def _show(self, firmware: Firmware, path: str) -> Answer:
+        if path.rpartition("/")[0] in (resources.TASKS, resources.DELL_JOBS):
+            self._fail_to_show_job(firmware)
         is_on = path != resources.SYSTEM or not self.server.has_guest or self.server.is_on()
         found = resources.tree(firmware, is_on).get(path)
         if found is None:
             raise RefusedError(404, "There is no such resource.")
         tag = "W/" * ("etag_weak" in firmware.quirks) + resources.etag(firmware)
         return 200, {"ETag": tag} if path == resources.PENDING else {}, found
+
+    def _fail_to_show_job(self, firmware: Firmware) -> None:
+        faults = [next(self.server.flaky_faults)] if "flaky_tasks" in firmware.quirks else firmware.quirks
+        if "tasks_500" in faults:
+            raise RefusedError(500, "An internal error occurred.")
+        if "tasks_404" in faults:
+            raise RefusedError(404, "There is no such resource.")
+        if "tasks_dropped" in faults:
+            raise ConnectionAbortedError
 
     def _change(self, firmware: Firmware, path: str, content: bytes) -> str | None:
         parent, _, last = path.rpartition("/")

@@ -88,7 +88,10 @@ def test_placeholders_prove_nothing(host, bmc, verdict):
         ((202, {"TaskState": "Running", "Messages": [{"MessageId": "Base.1.8.ResetRequired"}]}), "waits"),
         ((200, {"TaskState": "Running", "Messages": [{"MessageId": "Update.1.0.AwaitToUpdate"}, {}]}), "runs"),
         ((202, {}), "runs"),
-        ((502, {}), "silent"),
+        ((502, {}), "unknown"),
+        ((500, {}), "unknown"),
+        ((400, {}), "unknown"),
+        ((500, {"TaskState": "Exception"}), "failed"),
         ((200, {"TaskState": "Completed", "TaskStatus": "Critical"}), "failed"),
         ((404, {}), "done"),
     ],
@@ -96,12 +99,13 @@ def test_placeholders_prove_nothing(host, bmc, verdict):
 def test_no_reboot_is_allowed_while_a_task_may_be_writing(build, monkeypatch, answer, outcome):
     monkeypatch.setattr(server.Handler, "_show", lambda *_: (answer[0], {}, answer[1]))
     jobs = Jobs(Session(Role(build()).means["bmc"], 0.1), {}, {})
-    if outcome in ("runs", "silent"):
-        with pytest.raises(FirmwareError, match="Do not reset" if outcome == "runs" else "does not answer"):
+    if outcome == "runs":
+        with pytest.raises(FirmwareError, match="Do not reset"):
             jobs.wait("/task", rebooted=False)
     else:
         found = jobs.wait("/task", rebooted=False)
         assert (found.waits_for_reset, bool(found.failure)) == (outcome == "waits", outcome == "failed")
+        assert bool(found.unknown) == (outcome == "unknown")
 
 
 def test_the_password_follows_no_link_or_redirect_to_another_address(build, monkeypatch):

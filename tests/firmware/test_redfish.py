@@ -12,11 +12,13 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.community i
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.device import FirmwareError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.journal import Journal
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.session import Session
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.steps import Progress
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.rebooting import HostLostError
 from support.bios_steps import Role
 
 from lab.bmc.firmware import AS_FOUND
+from lab.bmc.resources import SECRETS
 
 NO_SMT = {"smt": False}
 slow = pytest.mark.slow
@@ -83,7 +85,7 @@ def test_a_state_that_the_host_has_writes_nothing(build):
 
 
 @slow
-@pytest.mark.parametrize("quirks", ["jobs", "busy", "no_apply_time", "late_update"])
+@pytest.mark.parametrize("quirks", ["jobs", "busy", "forgets_tasks", "late_update", "flaky_tasks"])
 def test_versions_go_up_and_down_and_settings_that_a_flash_reset_are_set_again(build, quirks):
     machine = build(quirks)
     role = Role(machine, patience_s=10)
@@ -281,11 +283,29 @@ def test_flashing_needs_both_consents_and_a_version_that_the_bmc_allows(build):
     assert machine.firmware.writes == []
 
 
-def test_the_journal_holds_no_secret(build):
+def test_secrets_reach_neither_the_survey_nor_the_journal_which_is_private(build):
     machine = build()
     role = settings_only(machine, ca_path=None, validate_certs=False)
+    surveyed = json.dumps(asdict(role.steps().survey()))
     role.apply(settings=NO_SMT)
     text = role.journal.path.read_text()
     assert json.loads(text)["original"]["settings"] == AS_FOUND
-    assert machine.bmc["password"] not in text
-    assert "lab-chap-secret" not in text
+    for secret in (machine.bmc["password"], *SECRETS.values()):
+        assert str(secret) not in text + surveyed + json.dumps(role.read(settings=NO_SMT))
+    assert role.journal.path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_journal_of_the_first_release_becomes_private_and_is_restored(build):
+    machine = build()
+    role = settings_only(machine)
+    role.apply(reboot=True, settings=NO_SMT)
+    stored = json.loads(role.journal.path.read_text())
+    del stored["original"]["rollback_guards"]
+    stored["original"]["settings"]["SgxEpoch0"] = SECRETS["SgxEpoch0"]
+    role.journal.path.write_text(json.dumps(stored))
+    role.journal.path.chmod(0o644)
+    assert role.steps().survey().settings == AS_FOUND
+    assert role.steps().restore(Progress()).reboot_first
+    assert role.journal.path.stat().st_mode & 0o777 == 0o600
+    role.restore()
+    assert machine.is_as_found

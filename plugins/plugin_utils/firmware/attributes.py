@@ -17,7 +17,14 @@ _SMT = re.compile(
 )
 _SWITCHES = (("Enabled", "Disabled"), ("Enable", "Disable"), ("On", "Off"), ("Yes", "No"), ("True", "False"))
 _TRUTH = {word.lower(): word == on for on, off in _SWITCHES for word in (on, off)}
-_SECRET = re.compile(r"passw|passphrase|pwd|secret|psk", re.IGNORECASE)
+# Words in the name of a secret. SGX derives its sealing keys from the epoch. HP's marker is a Windows product key.
+_SECRET = re.compile(
+    r"pass ?(w|phrase|code)|pwd|secret|psk|epoch|token|credential|salt|seed|community|digital ?marker"
+    r"|(?<!hot)(?<!hot )key(?! ?(board|pad|stroke|split|hash))|(?<![a-z])pin(?![a-z])|(?-i:[a-z](Pin|PIN)(?![a-z]))",
+    re.IGNORECASE,
+)
+# A boot address may have a login, or a token in its query.
+_URL_WITH_SECRET = re.compile(r"://[^/]*@|://.*\?.")
 # Facts that are listed among the settings, not always as read-only.
 _FACT = re.compile(r"(bios|me|cpld|firmware|agesa|compliance)_?version|microcode|^system_?(time|date)$", re.IGNORECASE)
 
@@ -45,9 +52,14 @@ def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosVal
     return resolved
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET.search(name))
+
+
 def _is_setting(name: str, value: BiosValue, rule: Rule) -> bool:
     is_choice = "choices" in rule or str(value).lower() in _TRUTH
-    return not rule.get("read_only") and (is_choice or not (_SECRET.search(name) or _FACT.search(name)))
+    is_secret = rule.get("secret") or is_secret_name(name) or _URL_WITH_SECRET.search(str(value))
+    return not rule.get("read_only") and (is_choice or not (is_secret or _FACT.search(name)))
 
 
 def _smt_name(survey: Survey) -> str:

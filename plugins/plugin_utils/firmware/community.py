@@ -36,8 +36,9 @@ class UpdateService:
         """Upload an image, and return its task. With OnReset the BMC does not reset the host by itself."""
         upload = {"category": "Update", "command": ["MultipartHTTPPushUpdate"], "update_image_file": str(image)}
         result = self._run("redfish_command", **upload, update_apply_time="OnReset")
+        # Never sent again without the apply time: Lenovo's and AMI's BMCs would then flash at once.
         if _status(result) == 400 and re.search("ApplyTime|OnReset", result["msg"]):
-            result = self._run("redfish_command", **upload)
+            raise DeclinedError(describe_no_on_reset(self._session.name))
         if result.get("failed"):
             declined = 400 <= _status(result) < 500 or _status(result) in BUSY or "on GET" in result["msg"]
             kind = DeclinedError if declined else FirmwareError
@@ -79,6 +80,13 @@ class UpdateService:
             cause = self._session.masked(done.stderr.strip().rpartition("\n")[2])
             raise FirmwareError(f"community.general.{module} did not run: {cause}") from None
         return result
+
+
+def describe_no_on_reset(bmc_name: str) -> str:
+    return (
+        f"{bmc_name} will not keep an image for the next reset (OnReset), and might flash or reset the running host. "
+        "Update its firmware, or flash by hand with a manual config"
+    )
 
 
 def _status(result: dict[str, Any]) -> int:

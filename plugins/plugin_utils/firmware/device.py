@@ -38,6 +38,8 @@ class Outcome:
 
     failure: str | None = None
     waits_for_reset: bool = False
+    # Why nothing is known of it. It may then be running, or scheduled.
+    unknown: str | None = None
 
 
 class Device(Protocol):
@@ -60,5 +62,8 @@ class Device(Protocol):
     def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
         """After the reboot that should have applied them."""
 
+    def wait_for_jobs(self) -> list[str]:
+        """Wait until no job runs, and return the names of the updates that wait for a reset."""
+
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
-        """When this returns, nothing is being written, and a reboot is safe."""
+        """Unless the outcome is unknown, nothing is being written when this returns, and a reboot is safe."""

@@ -36,6 +36,16 @@ def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping
     problem = None
     if rebooted and versions.same(seen["version"], flash.version) and not outcome.waits_for_reset:
         record.last_written = flash.sha256
+    elif outcome.unknown:
+        raise FirmwareError(
+            f"BIOS {flash.version} may still be flashed: {outcome.unknown}. "
+            "Do not reset the host. When the BMC shows its jobs again, run ansible-playbook sidelab.fleet.restore"
+        )
+    elif outcome.failure and outcome.waits_for_reset:
+        raise FirmwareError(
+            f"flashing BIOS {flash.version} failed ({outcome.failure}), and another job waits for the next reset. "
+            "Cancel that job in the BMC. Then run ansible-playbook sidelab.fleet.restore"
+        )
     elif outcome.failure:
         problem = f"flashing BIOS {flash.version} failed: {outcome.failure}"
     elif not rebooted:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..model.config import BiosValue
-from . import attributes
+from . import attributes, rollback
 from .device import DeclinedError, FirmwareError, Host, Outcome, Settings
 from .request import Image
 from .survey import FWUPD, SYSFS, Survey
@@ -38,6 +38,7 @@ class InBand:
             flash_through=FWUPD if fwupd and not problem else None,
             cannot_flash=problem and f"it has no sidelab_bmc, and {problem}",
             lowest_version=fwupd.get("lowest"),
+            rollback_guards=rollback.select_guards(now.values),
             waiting=["BIOS settings"] * now.reboot_owed + ["a firmware update"] * fwupd.get("waiting", False),
         )
 
@@ -62,6 +63,9 @@ class InBand:
 
     def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
         return Outcome()
+
+    def wait_for_jobs(self) -> list[str]:
+        return []
 
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
         """The firmware writes a capsule while it boots."""

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from .device import FirmwareError, Outcome
+from .device import DeclinedError, FirmwareError, Outcome
 from .session import Resource, Session, link, polls, texts
 
 _FAILED = {"Exception", "Killed", "Cancelled", "Failed", "CompletedWithErrors", "RebootFailed"}
@@ -19,6 +19,10 @@ class State(Enum):
     WAITS_FOR_RESET = auto()
     DONE = auto()
     FAILED = auto()
+    # The BMC does not show it. That says nothing of how it stands.
+    UNREAD = auto()
+    # The same, with HTTP 404 or 410.
+    MISSING = auto()
 
 
 @dataclass(frozen=True)
@@ -49,35 +53,80 @@ class Jobs:
             found = list(self._session.members(link(self._session.find(self._task_service), "Tasks")))
         return [job for each in found if not (job := _job(link(each) or "", each)).ended]
 
-    def wait(self, path: str, rebooted: bool) -> Outcome:
-        """Until it has ended, or does nothing more without a reset."""
-        session, still_since = self._session, 0.0
+    def wait(self, path: str, rebooted: bool, is_flash: bool = False) -> Outcome:
+        """Wait until it has ended, or does nothing more without a reset. Only its own state can mean failure."""
+        session, still_since, read_at = self._session, 0.0, 0.0
         for passed in polls(session.patience_s):
             job = self._read(path)
+            if job.state in (State.UNREAD, State.MISSING):
+                # A job for settings is often forgotten at the reboot, and the settings themselves show how it ended.
+                expected = job.state is State.MISSING and rebooted and not is_flash
+                if expected or passed - read_at >= session.grace_s:
+                    job = self._look_up(job, may_have_ended=job.state is State.MISSING or passed >= session.patience_s)
+            else:
+                read_at = passed
             if job.ended:
                 return Outcome(f"{session.name} reports: {job.message}" if job.state is State.FAILED else None)
-            if job.state is State.RUNNING:
+            if job.state not in (State.IDLE, State.WAITS_FOR_RESET):
                 still_since = passed
             elif passed - still_since >= session.grace_s or (job.state is State.WAITS_FOR_RESET and not rebooted):
                 return Outcome(waits_for_reset=True)
+        if job.state in (State.UNREAD, State.MISSING):
+            return Outcome(unknown=f"{session.name} does not show how {path} stands ({job.message})")
         raise FirmwareError(
             f"{session.name} is still running {path} after {session.patience_s:g} s (sidelab_reboot_timeout). "
             "Do not reset the host. When that has ended, run ansible-playbook sidelab.fleet.restore"
         )
 
-    def _read(self, path: str) -> Job:
-        reply = self._session.request("GET", path)
-        if reply.status in (404, 410):  # BMCs forget what has ended; the host will show how
-            return Job(path, State.DONE)
-        if reply.status >= 400:
-            return Job(path, State.FAILED, message=" ".join([f"HTTP {reply.status}.", *reply.messages]))
-        if not {"TaskState", "JobState"} & reply.body.keys():  # a task monitor
-            return Job(path, State.RUNNING if reply.status == 202 else State.DONE)
+    def _read(self, path: str, may_follow: bool = True) -> Job:
+        try:
+            reply = self._session.request("GET", path)
+        except DeclinedError:
+            raise
+        except FirmwareError:
+            return Job(path, State.UNREAD, message="no answer")
+        if not {"TaskState", "JobState"} & reply.body.keys():
+            if reply.status < 300:  # a task monitor
+                return Job(path, State.RUNNING if reply.status == 202 else State.DONE)
+            state = State.MISSING if reply.status in (404, 410) else State.UNREAD
+            return Job(path, state, message=" ".join([f"HTTP {reply.status}.", *reply.messages]))
         for message in reply.body.get("Messages") or []:
-            if str(message.get("MessageId")).endswith(".OperationTransitionedToJob"):
-                successor = link({"@odata.id": message["MessageArgs"][0]}) or path
-                return _job(successor, self._session.get(successor))
+            if may_follow and str(message.get("MessageId")).endswith(".OperationTransitionedToJob"):
+                return self._read(link({"@odata.id": message["MessageArgs"][0]}) or path, may_follow=False)
         return _job(path, reply.body)
+
+    def _look_up(self, job: Job, may_have_ended: bool) -> Job:
+        """BMCs forget what has ended. A job counts as ended only if its queue can be read, and does not list it."""
+        if not (self.dell_queue or self._task_service):
+            return Job(job.path, State.DONE) if job.state is State.MISSING else job
+        try:
+            listed = self._list_queues(job.path)
+        except FirmwareError:
+            return job
+        same = [path for path in listed if _id(path) == _id(job.path)]
+        if may_have_ended and not same:
+            return Job(job.path, State.DONE)
+        found = (self._read(path) for path in same if path != job.path)
+        return next((each for each in found if each.state not in (State.UNREAD, State.MISSING)), job)
+
+    def _list_queues(self, job_path: str) -> list[str]:
+        """Return the paths in the BMC's queue, and in the job's own if it is one of the job service's."""
+        session, listed = self._session, []
+        queues = [self.dell_queue or link(session.get(str(self._task_service)), "Tasks")]
+        if "/JobService/" in job_path:
+            queues.append(job_path.rstrip("/").rpartition("/")[0])
+        for path in queues:
+            seen = set()
+            while path and path not in seen:
+                seen.add(path)
+                page = session.get(path)
+                listed += [found for member in page.get("Members") or [] if (found := link(member))]
+                path = link({"@odata.id": page.get("Members@odata.nextLink")})
+        return listed
+
+
+def _id(path: str) -> str:
+    return path.rstrip("/").removesuffix("/Monitor").rpartition("/")[2]
 
 
 def _job(path: str, found: Resource) -> Job:

@@ -1,5 +1,6 @@
-"""The controller's record of a host's original BIOS, written before each change. It holds no secret."""
+"""The controller's record of a host's original BIOS, written before each change."""
 
+import contextlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,6 +14,8 @@ from ..model.errors import InputError
 FORMAT = 1
 # No run can have this name, and clearing out reports/* spares it.
 FOLDER = ".bios"
+# A vendor may have a secret under a name that nobody would suspect.
+MODE = 0o600
 
 
 @dataclass
@@ -69,6 +72,8 @@ class Journal:
                 raise InputError(f"{self.path} was written by a newer release. Upgrade Sidelab")
             flash, staging = stored.pop("flash"), stored.pop("staging")
             return Record(**stored, flash=flash and Flash(**flash), staging=staging and Staging(**staging))
+        except PermissionError:
+            raise InputError(f"{self.path} can be read only by its owner. Run this as that user") from None
         except (ValueError, KeyError, TypeError, AttributeError):
             raise InputError(f"{self.path} is damaged. Put the BIOS back by hand, then delete that file") from None
 
@@ -82,7 +87,10 @@ class Journal:
 
     def write(self, record: Record) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        files.replace(self.path, json.dumps({"format": FORMAT, **asdict(record)}, indent=1).encode())
+        # A file that is replaced keeps its mode, and an earlier release let everybody read it.
+        with contextlib.suppress(FileNotFoundError):
+            self.path.chmod(MODE)
+        files.replace(self.path, json.dumps({"format": FORMAT, **asdict(record)}, indent=1).encode(), MODE)
 
     def close(self) -> None:
         self.path.unlink(missing_ok=True)

@@ -3,15 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..model.config import Bios
+from ..model.config import Bios, BiosValue
 from ..model.errors import HostRefusedError, InputError
 from ..model.text import some
-from . import attributes, versions
+from . import attributes, rollback, versions
 from .request import Image, image_of
 from .survey import Survey
-
-# Settings with which a BIOS refuses older versions, and the values that do so.
-NO_DOWNGRADE = {"AllowBiosDowngrade": "Disabled", "SecureRollBackPrevention": "Enable"}
 
 
 def resolve(
@@ -29,6 +26,10 @@ def resolve(
             wanted[name] = fit(asked or Bios(), survey, images, flash_ok)
         except (HostRefusedError, InputError) as error:
             raise HostRefusedError(f"config '{name}': {error}") from None
+    if flashed := [str(each.version) for each in wanted.values() if each.sha256]:
+        for name, each in wanted.items():
+            if obstacles := rollback.find_obstacles(each.settings, str(survey.version), *flashed):
+                raise HostRefusedError(f"config '{name}': {_describe_own_obstacles(obstacles)}")
     require_nothing_waiting(survey)
     return wanted
 
@@ -40,6 +41,8 @@ def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) ->
     if asked.version is None or versions.same(asked.version, survey.version):
         return Bios(survey.version, None, settings)
     image = _image_to_flash(asked, survey, images)
+    if obstacles := rollback.find_obstacles(settings, str(survey.version), image.version):
+        raise HostRefusedError(_describe_own_obstacles(obstacles))
     if not flash_ok:
         raise HostRefusedError(
             f"going from BIOS {survey.version} to {asked.version} means flashing, which can ruin a machine and needs "
@@ -54,6 +57,10 @@ def require_nothing_waiting(survey: Survey) -> None:
             f"somebody else's changes wait for its next boot: {some(survey.waiting, 8)}. "
             "Reboot it to apply them, or discard them"
         )
+
+
+def _describe_own_obstacles(obstacles: Mapping[str, BiosValue]) -> str:
+    return f"its BIOS would refuse older versions once {rollback.describe(obstacles)}. Leave that setting out"
 
 
 def _image_to_flash(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image:
@@ -77,9 +84,11 @@ def _image_to_flash(asked: Bios, survey: Survey, images: Sequence[Image]) -> Ima
             raise HostRefusedError(
                 f"{what} is below {survey.lowest_version}, the lowest that it can be flashed to. Leave the config out"
             )
-    for name, value in NO_DOWNGRADE.items():
-        if survey.settings.get(name) == value:
-            raise HostRefusedError(f"its BIOS refuses older versions, since {name} is {value}. Change that first")
+    if obstacles := rollback.find_obstacles(survey.settings | survey.rollback_guards, version, original):
+        raise HostRefusedError(
+            f"its BIOS refuses older versions, since {rollback.describe(obstacles)}. "
+            "Change that first, or leave the config out"
+        )
     image.verify()
     way_back.verify()
     return image

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ..model.config import BiosValue
-from . import attributes, identity
-from .community import UpdateService
+from . import attributes, identity, rollback
+from .community import UpdateService, describe_no_on_reset
 from .device import DeclinedError, FirmwareError, Outcome, Settings
 from .jobs import Jobs
 from .request import Image
@@ -38,8 +38,14 @@ class Redfish:
             cannot_set = f"{name} shows no BIOS settings. It may need a licence, or newer firmware"
         elif not _pending_path(bios):
             cannot_set = f"{name} has no @Redfish.Settings, and so no place for new BIOS settings. Update its firmware"
-        if "MultipartHttpPushUri" not in self._session.find(link(self._root, "UpdateService")):
+        updates = self._session.find(link(self._root, "UpdateService"))
+        apply_times = (updates.get("MultipartHttpPushUri@Redfish.OperationApplyTimeSupport") or {}).get(
+            "SupportedValues"
+        )
+        if "MultipartHttpPushUri" not in updates:
             cannot_flash = f"{name} takes no uploads (MultipartHttpPushUri). Update its firmware, or flash by hand"
+        elif apply_times and "OnReset" not in apply_times:
+            cannot_flash = describe_no_on_reset(name)
         waiting = [f"{each}={value}" for each, value in now.pending.items() if each in kept]
         return Survey(
             version,
@@ -51,6 +57,7 @@ class Redfish:
             flash_through=None if cannot_flash else REDFISH,
             cannot_flash=cannot_flash,
             lowest_version=self._updates.lowest_bios_version() if flashing and not cannot_flash else None,
+            rollback_guards=rollback.select_guards(now.values | ((updates.get("Oem") or {}).get("Hpe") or {})),
             waiting=waiting + [f"job {job.name}" for job in self._jobs.open()],
         )
 
@@ -68,8 +75,11 @@ class Redfish:
         if job is None and self._jobs.dell_queue:
             job = self._dell_job(path)
         # A job that is not yet scheduled misses the reboot.
-        if job and (failure := self._jobs.wait(job, rebooted=False).failure):
-            raise FirmwareError(f"the job for its BIOS settings failed: {failure}")
+        outcome = self._jobs.wait(job, rebooted=False) if job else Outcome()
+        if outcome.failure:
+            raise FirmwareError(f"the job for its BIOS settings failed: {outcome.failure}")
+        if outcome.unknown:
+            raise FirmwareError(f"{outcome.unknown}. When it does, run ansible-playbook sidelab.fleet.restore")
         return job
 
     def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
@@ -101,11 +111,29 @@ class Redfish:
                 return Outcome()
         return Outcome(waits_for_reset=True)
 
+    def wait_for_jobs(self) -> list[str]:
+        waiting = []
+        for job in self._jobs.open():
+            outcome = self._jobs.wait(job.path, rebooted=False, is_flash=not job.sets_bios)
+            if outcome.unknown:
+                raise FirmwareError(f"{outcome.unknown}. When it does, run ansible-playbook sidelab.fleet.restore")
+            if outcome.waits_for_reset and not job.sets_bios:
+                waiting.append(job.name)
+        return waiting
+
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
-        own = self._jobs.wait(task, rebooted) if task else None
+        own = self._jobs.wait(task, rebooted, is_flash=True) if task else None
+        if own and own.unknown:
+            return own
         # The task may be unknown to us, or have started another.
-        rest = [self._jobs.wait(job.path, rebooted and not own) for job in self._jobs.open()]
-        return own or next((each for each in rest if each != Outcome()), Outcome())
+        others = [job.path for job in self._jobs.open() if not job.sets_bios]
+        waited = bool(own and own.waits_for_reset)
+        rest = [self._jobs.wait(path, rebooted and not waited, is_flash=True) for path in others]
+        return Outcome(
+            own.failure if own else next((each.failure for each in rest if each.failure), None),
+            waited or any(each.waits_for_reset for each in rest),
+            next((each.unknown for each in rest if each.unknown), None),
+        )
 
     def power_cycle(self) -> None:
         session = self._session
@@ -191,6 +219,9 @@ def _rule(entry: Resource) -> Rule:
     rule: Rule = {}
     if entry.get("ReadOnly") or entry.get("Immutable") or entry.get("Type") == "Password":
         rule["read_only"] = True
+    # AMI's names are numbers, so only the name in its menu tells what a setting is.
+    if entry.get("WriteOnly") or attributes.is_secret_name(str(entry.get("DisplayName") or "")):
+        rule["secret"] = True
     if choices := [str(each["ValueName"]) for each in entry.get("Value") or [] if "ValueName" in each]:
         rule["choices"] = choices
     if entry.get("Type") == "Integer" and all(type(entry.get(end)) is int for end in ("LowerBound", "UpperBound")):

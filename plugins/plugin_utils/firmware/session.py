@@ -81,11 +81,11 @@ class Session:
         self._opener.add_handler(urllib.request.HTTPSHandler(context=self._tls()))
 
     def get(self, path: str) -> Resource:
-        return self.require(self.request("GET", path), f"show {path}").body
+        return self.require(self._get_patiently(path), f"show {path}").body
 
     def find(self, path: str | None) -> Resource:
         """A resource that a BMC may lack, even if it links to it. A fault must not pass for an empty queue."""
-        reply = self.request("GET", path) if path else None
+        reply = self._get_patiently(path) if path else None
         if reply is None or 400 <= reply.status < 500 or reply.status == 501:
             return {}
         return self.require(reply, f"show {path}").body
@@ -140,6 +140,14 @@ class Session:
     def masked(self, text: str) -> str:
         """Some BMCs quote a request in their errors."""
         return text.replace(self._login, "***").replace(self.bmc.password, "***")
+
+    def _get_patiently(self, path: str) -> Reply:
+        """A BMC that is at work on a job answers some requests with HTTP 500."""
+        for _ in polls(self.grace_s):
+            reply = self.request("GET", path)
+            if reply.status != 500:
+                break
+        return reply
 
     def _passing(self, cause: object, error: Exception) -> str:
         if isinstance(cause, ssl.SSLCertVerificationError):

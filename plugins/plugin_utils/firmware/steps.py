@@ -8,10 +8,11 @@ from typing import Any
 
 from ..model.config import Bios, BiosValue
 from ..model.errors import HostRefusedError, InputError
+from ..model.text import some
 from ..rebooting import HostLostError
-from . import attributes, flashing, identity, plan, proof, staging, versions
+from . import attributes, flashing, identity, plan, proof, rollback, staging, versions
 from .bmc import Bmc
-from .device import Device, FirmwareError, Host
+from .device import Device, FirmwareError, Host, Outcome
 from .inband import InBand
 from .journal import Journal, Record
 from .redfish import Redfish
@@ -58,7 +59,9 @@ class Steps:
 
     def survey(self) -> Survey:
         if self._record:
-            return replace(self._original, left_over=True)
+            # An earlier release's journal may have settings that are now known to be secrets.
+            shown = attributes.restorable(self._original.settings, self._original.rules, ())
+            return replace(self._original, settings=shown, left_over=True)
         return self._original
 
     def would_change(self, asked: Bios | None) -> bool:
@@ -117,6 +120,11 @@ class Steps:
         named = {name: value for name, value in self._target(Bios()).items() if name in record.named}
         progress = self._settle(Bios(version, None, named), record, before)
         if not progress.reboot_first:
+            if record.way_back and (waiting := self._device.wait_for_jobs()):
+                raise FirmwareError(
+                    f"its next reset would run the job {some(waiting)}, which may flash its BIOS. "
+                    "Cancel that job in the BMC. Then run ansible-playbook sidelab.fleet.restore"
+                )
             self._journal.close()
         return replace(progress, changed=True)
 
@@ -124,7 +132,13 @@ class Steps:
         if image.version in before.flashed:
             raise FirmwareError(f"BIOS {image.version} was flashed, yet the host reports {self._seen['version']}")
         self._require_consent()
-        self._device.wait_for_flash(None, rebooted=False)
+        self._device.wait_for_jobs()
+        # A flash that resets the settings can turn on the one that forbids older versions.
+        obstacles = rollback.find_obstacles(self._device.settings().values, image.version)
+        if obstacles.keys() & self._target(Bios()).keys():
+            progress = self._settle(Bios(), record, before)
+            if progress.reboot_first:
+                return progress
         staging.discard(self._device, self._journal, record, self._device.settings())
         flashing.start(self._device, self._journal, record, image, self._seen["boot_id"])
         flashing.needs_reboot(self._device, self._journal, record, self._seen)
@@ -138,7 +152,7 @@ class Steps:
             raise FirmwareError("; ".join(problems))
         changed = staging.stage(self._device, self._journal, record, self._target(wanted), boot_id)
         if staging.owes_reboot(record, boot_id) or self._device.settings().reboot_owed:
-            self._device.wait_for_flash(None, rebooted=False)
+            self._device.wait_for_jobs()
             return replace(before, changed=True, reboot_first=True, stagings=before.stagings + 1)
         if problems and (problems := proof.mismatches(wanted, self._reading(wanted.settings))):
             raise FirmwareError("; ".join(problems))
@@ -149,10 +163,10 @@ class Steps:
         owed = record is not None and staging.owes_reboot(record, self._seen["boot_id"])
         if record and record.staging and not owed:
             outcome = self._device.wait_for_settings(record.staging.values, record.staging.job)
-            if outcome.failure or outcome.waits_for_reset:
-                said.append(outcome.failure or "The settings are still pending.")
+            if outcome != Outcome():
+                said.append(outcome.failure or outcome.unknown or "The settings are still pending.")
             # Dell can show new values before their job has ended.
-            owed = outcome.waits_for_reset and record.staging.job is not None
+            owed = (outcome.waits_for_reset or bool(outcome.unknown)) and record.staging.job is not None
         now = self._device.settings()
         shown = [*named, *staging.differences(self._target(Bios()), now)]
         return {
@@ -201,8 +215,9 @@ class Steps:
         return versions.same(image.version, self._seen["version"]) and record.last_written in (None, image.sha256)
 
     def _target(self, wanted: Bios) -> dict[str, BiosValue]:
-        original = self._original
-        return attributes.restorable(original.settings, original.rules, self._means.ignore) | wanted.settings
+        ignored = {name.casefold() for name in self._means.ignore}
+        original = {name: value for name, value in self._original.settings.items() if name.casefold() not in ignored}
+        return original | wanted.settings
 
     def _require_consent(self) -> None:
         if not self._means.reboot_ok:

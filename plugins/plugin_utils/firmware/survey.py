@@ -18,6 +18,7 @@ class Rule(TypedDict, total=False):
     lowest: int
     highest: int
     read_only: bool
+    secret: bool
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Survey:
     flash_through: str | None = None
     cannot_flash: str | None = None
     lowest_version: str | None = None
+    # The settings that bear on going back to an older version, read-only and ignored ones too.
+    rollback_guards: dict[str, BiosValue] = field(default_factory=dict)
     # Whatever the next boot would change or run.
     waiting: list[str] = field(default_factory=list)
     # The journal of a run that did not put the BIOS back.
