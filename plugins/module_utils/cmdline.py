@@ -10,8 +10,6 @@ TRIAL_OPTION = "sidelab.trial"
 MAX_LENGTH = 2047
 
 _TOKEN = re.compile(r'(?:[^\s"]|"[^"]*(?:"|$))+', re.ASCII)
-_SECRET_NAME = re.compile(r"passw|passphrase|secret|token|credential|api_?key|auth_?key", re.IGNORECASE)
-_SECRET_IN_ADDRESS = re.compile(r"(?:(?<=://)|(?<=iscsi:))[^@/]*:[^@/]*(?=@)")
 
 
 def split(line: str) -> list[str]:
@@ -57,11 +55,3 @@ def edit(
     end = len(kernel_part([meaning(token) for token in tokens]))
     kept = [token for token in tokens[:end] if name_of(meaning(token)) not in remove]
     return [*kept, *add, *tokens[end:]]
-
-
-def redact(token: str) -> str:
-    """Hide a password, as iSCSI and provisioning options carry them, before it leaves the host."""
-    name, equals, value = token.partition("=")
-    if equals and _SECRET_NAME.search(name):
-        return name.lstrip('"') + "=***"
-    return name + equals + _SECRET_IN_ADDRESS.sub("***", value)

@@ -141,7 +141,7 @@ def test_the_trial_entry_is_the_default_one_with_our_options(host):
     lines = entry_text(host(), ["mitigations"], ["mds=off", 'x="a $b"']).replace("\t", "").splitlines()
     linux = "linux /boot/vmlinuz-6.1 root=UUID=1234 ro console=tty0 console=ttyS0"
     assert lines[-5:] == [
-        f"""{linux} note="two words" $vt_handoff 'mds=off' 'x=a $b'""",
+        f"""{linux} note="two words" $vt_handoff 'mds=off' 'x=a $b' 'sidelab.added=2'""",
         "initrd /boot/initrd.img-6.1",
         "boot",
         "reboot",

@@ -20,7 +20,7 @@ def test_the_state_has_every_line_and_every_cpus_microcode(tmp_path):
     assert found["vulnerabilities"] == {"from_the_future": "Mitigation: Something", "unreadable": None}
     assert found["microcode"] == ["0xde", "0xf0"]
     assert (found["online_cpus"], found["smt_active"], found["flags"]) == (4, True, ["pti"])
-    assert found["cmdline"] == "ro token=***"
+    assert found["cmdline"] == "ro token=[hidden]"
     assert found["per_process"] == {"store_bypass": "thread mitigated", "indirect_branch": None}
 
 

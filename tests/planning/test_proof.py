@@ -1,7 +1,8 @@
 import pytest
+from ansible_collections.sidelab.fleet.plugins.module_utils import cmdline, cmdline_masking
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.keys import parse_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Bios, Config, Microcode
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks, command_line
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof.fingerprint import fingerprint
 from support.hosts import CLEARING, MITIGATED, UNMITIGATED, UNRESTRICTED, state, survey
 
@@ -122,6 +123,83 @@ def test_smt_comes_back_when_the_stock_lines_nosmt_is_dropped():
 
 def test_the_hosts_own_options_must_still_be_there():
     assert prove(booted(""), stock=state("iommu=pt")).mismatches == ["/proc/cmdline lacks the host's own iommu=pt"]
+
+
+def as_read(found):
+    """The state as a host of today reports it."""
+    return found | cmdline_masking.describe(cmdline.split(found["cmdline"]), b"key")
+
+
+@pytest.mark.parametrize(
+    ("stock", "running", "cause"),
+    [
+        ("", "transparent_hugepage=never", "has transparent_hugepage=never, which the config did not ask for"),
+        ("", "isolcpus=1", "has isolcpus=1"),
+        ("", "nopcid", "has nopcid"),
+        ("", "a.b=hunter2", "has a.b=[hidden:"),
+        ("", "systemd.wants=noisy.service", "has systemd.wants=noisy.service"),
+        ("", "dis_ucode_ldr", "has dis_ucode_ldr"),
+        ("idle=poll", "idle=halt", "has idle=halt"),
+        ("idle=poll idle=halt", "idle=poll idle=halt idle=poll", "has idle=poll"),
+        ("rootpw=hunter2", "rootpw=hunter3", "has rootpw=[hidden:"),
+        ("rootpw=hunter2", "", "lacks the host's own rootpw=[hidden:"),
+        ("systemd.mask=tuned.service", "", "lacks the host's own systemd.mask=tuned.service"),
+    ],
+)
+def test_an_option_that_nobody_asked_for_voids_the_trial(stock, running, cause):
+    said = "; ".join(prove(as_read(booted(running)), stock=as_read(state(stock))).mismatches)
+    assert cause in said
+    assert "hunter" not in said
+    assert checks.prove_stock(survey(as_read(state(running))), as_read(state(stock)))
+
+
+@pytest.mark.parametrize(
+    ("stock", "running"),
+    [
+        ("", "panic=10 rd.shell=0 rd.emergency=reboot rd.timeout=300"),
+        ("panic=0 rd.shell=0 rd.shell=1", "panic=0 rd.shell=0 rd.shell=1 panic=10 rd.shell=0"),
+        ("", "systemd.mask=cron.service systemd.wants=sidelab-lease.service systemd.unit=sidelab-base.target"),
+        ("systemd.unit=multi-user.target", "systemd.unit=multi-user.target systemd.unit=sidelab-base.target"),
+        ("systemd.unit=multi-user.target", "systemd.unit=sidelab-base.target"),
+        ("systemd.mask=a.service systemd.mask=b.service", "systemd.mask=a.service systemd.mask=b.service " * 2),
+        ("vt.handoff=7", "panic=-1"),
+        ("panic=-1", r"vt.handoff=7 initrd=\sidelab-early.cpio"),
+        ('a.b="two words" rootpw=hunter2', '"a.b=two words" rootpw=hunter2'),
+    ],
+)
+def test_what_sidelab_and_boot_loaders_add_voids_nothing(stock, running):
+    assert prove(as_read(booted(running)), stock=as_read(state(stock))) == checks.Proof([], [])
+
+
+def test_options_that_another_kernel_has_built_in_are_a_caveat():
+    before = booted("", kernel="6.12.1")
+    before["cmdline"] = f"preempt=full {before['cmdline']}"
+    proof = prove_planned({"kernel": "6.12.1"}, before, {})
+    assert (proof.mismatches, "built in (preempt=full)" in proof.caveats[0]) == ([], True)
+    assert prove_planned({"kernel": "6.12.1"}, booted("preempt=full", kernel="6.12.1"), {}).mismatches
+
+
+def test_a_configs_own_option_is_proven_by_its_value():
+    def trial(token):
+        running = as_read(booted(" ".join(["rootpw=hunter2", *cmdline_masking.mark_added([token])])))
+        return prove(running, stock=as_read(state("rootpw=hunter2 my.knob=1")), cmdline="my.knob=2").mismatches
+
+    assert trial("my.knob=2") == []
+    assert trial("my.knob=3")[0] == "/proc/cmdline lacks my.knob=2"
+
+
+def test_lines_that_the_first_release_stored_are_proven_and_never_quoted():
+    stored = "rootpw=hunter2 rd.iscsi.password=*** url=https://***@h/ks"
+    today = as_read(booted("rootpw=hunter2 rd.iscsi.password=x url=https://me:x@h/ks"))
+    for running in (booted(stored), today):
+        assert prove(running, stock=state(stored)).mismatches == []
+    assert prove(booted("a.token=***"), cmdline="a.token=x").mismatches == []
+    said = prove(booted("rootpw=hunter3"), stock=state("rootpw=hunter2")).mismatches
+    assert said[1] == "/proc/cmdline lacks the host's own rootpw=[hidden]"
+    assert "hunter" not in str([said, command_line.hide_in_state(state(stored))])
+    message = "mitigations=off: the command line changed: 'ro rootpw=hunter2' became 'ro a=\"b hunter3\" idle=poll'"
+    shown = "mitigations=off: the command line changed: 'ro rootpw=[hidden]' became 'ro a=[hidden] idle=poll'"
+    assert command_line.hide_in_message(message) == shown
 
 
 def test_expect_is_checked_and_outranks_what_options_imply():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import cmdline
+from .. import cmdline, cmdline_masking
 from . import grub_script
 from .grub_menu import Variables
 from .grub_script import INITRD_COMMANDS, LINUX_COMMANDS, Command, Entry, meaning, quote
@@ -37,7 +37,7 @@ def text(stock: Entry, request: Request, other_kernel: Entry | None, early_initr
             initrds = other_kernel.initrds() if other_kernel else _initrds_of(stock.commands[at + 1 :])
             initrds = [early_initrd, *initrds] if early_initrd else initrds
             # GRUB itself puts double quotes round a word that holds a space.
-            added = [quote(token.replace('"', "")) for token in request.add]
+            added = [quote(token.replace('"', "")) for token in cmdline_masking.mark_added(request.add)]
             body.append([command[0], image, *cmdline.edit(command[2:], request.remove, added, meaning)])
             if initrds and (other_kernel or early_initrd):
                 body.append([command[0].replace("linux", "initrd"), *initrds])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from .. import cmdline
+from .. import cmdline, cmdline_masking
 from ..files import ROOT
 from ..journal import Journal
 from ..observe import state
@@ -58,6 +58,13 @@ def _other_options(target: Target, running: list[str]) -> str | None:
     pattern = "".join("(?:[^\n]*\n)*?" if token is None else re.escape(token) + "\n" for token in want)
     if re.fullmatch(pattern, "".join(f"{token}\n" for token in have)):
         return None
-    changes = [f"adds {cmdline.redact(token)}" for token in want if token and token not in have]
-    changes += [f"lacks {cmdline.redact(token)}" for token in have if token not in want]
+    listed = [token for token in target.options if token]
+    changes = [f"adds {token}" for token in _absent(listed, running)]
+    changes += [f"lacks {token}" for token in _absent(running, listed)]
     return " and ".join(changes) or "has its options in another order"
+
+
+def _absent(tokens: list[str], others: list[str]) -> list[str]:
+    """Return the tokens that the other line does not have, fit to be shown."""
+    known, shown = {cmdline.canonical(token) for token in others}, cmdline_masking.hide(tokens)
+    return [shown[at] for at, token in enumerate(tokens) if cmdline.canonical(token) not in known]

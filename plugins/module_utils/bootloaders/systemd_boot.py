@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from .. import cmdline
+from .. import cmdline, cmdline_masking
 from ..errors import HostError
 from ..files import read
 from ..observe import state
@@ -81,7 +81,10 @@ class SystemdBoot(Loader):
             ("title", "Sidelab trial (boots once)"),
             *((key, value) for key, value in source.lines if key == "linux" or key.startswith("devicetree")),
             *(("initrd", initrd) for initrd in initrds),
-            ("options", " ".join(cmdline.edit(_options(stock), request.remove, request.add))),
+            (
+                "options",
+                " ".join(cmdline.edit(_options(stock), request.remove, cmdline_masking.mark_added(request.add))),
+            ),
         ]
         if any(re.search("[\r\n]", value) for _, value in lines):
             raise HostError("a kernel option may not hold a line break")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from .. import cmdline, tuning
+from .. import cmdline, cmdline_masking, tuning
 from ..files import CPU, ROOT, fields, read
+from . import host_key
 
 STATUS_FIELDS = {"store_bypass": "Speculation_Store_Bypass", "indirect_branch": "SpeculationIndirectBranch"}
 # CPU flags that options or microcode switch, and that no vulnerability line need show.
@@ -33,15 +35,18 @@ def online_cpus(root: Path = ROOT) -> list[int]:
     return cpu_list(read(root / CPU / "online") or "")
 
 
-def running_state(root: Path = ROOT) -> dict[str, Any]:
-    """Read the state of the machine and of the calling process. What cannot be read is None."""
+def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> dict[str, Any]:
+    """Read the state of the machine and of the calling process. What cannot be read is None.
+
+    `keep` has tokens of the command line that the caller knows, and that need not be hidden from it.
+    """
     cpuinfo = read(root / "proc/cpuinfo") or ""
     flags = re.search(r"^flags\s*: (.*)", cpuinfo, re.MULTILINE)
     return {
         "boot_id": boot_id(root),
         "kernel": read(root / "proc/sys/kernel/osrelease"),
         "arch": os.uname().machine,
-        "cmdline": " ".join(cmdline.redact(token) for token in running_tokens(root)),
+        **cmdline_masking.describe(running_tokens(root), host_key.derive_key(root), keep),
         "vulnerabilities": {path.name: read(path) for path in sorted((root / CPU).glob("vulnerabilities/*"))},
         "smt_control": read(root / CPU / "smt/control"),
         "smt_active": {"0": False, "1": True}.get(read(root / CPU / "smt/active") or ""),

@@ -9,6 +9,7 @@ from ..mitigations.parts import FOLLOW_KVM
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.text import some
+from ..proof import command_line
 from ..runfolder import HostFolder
 from ..workloads.workload import Workload
 from . import blocks, precision
@@ -38,7 +39,8 @@ def _less_the_turn(survey: Survey, first: Survey) -> Survey:
     if not (survey["boot"]["touched"] or survey.get("bios", {}).get("left_over")):
         return today
     machine = survey["machine"] | {"topology": first["machine"]["topology"]}
-    return today | {key: first[key] for key in ("state", "microcode", "bios") if key in first} | {"machine": machine}
+    found = {"state": command_line.hide_in_state(first["state"]), "machine": machine}
+    return today | {key: first[key] for key in ("microcode", "bios") if key in first} | found
 
 
 def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
@@ -57,7 +59,7 @@ def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Pla
     return precision.continued(plan, earlier)
 
 
-def identity(plan: Plan, survey: Survey) -> dict[str, object]:
+def identity(plan: Plan, survey: Survey) -> dict[str, Any]:
     """What two sets of trials must share to be pooled."""
     state = survey["state"]
     return {
@@ -81,6 +83,15 @@ def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> It
             yield f"its matrix changed: {_among('config', earlier.configs, plan.configs)}"
         elif what == "workloads":
             yield f"its workloads changed: {_among('workload', earlier.workloads, plan.workloads)}"
+        elif what == "command line":
+            if change := command_line.describe_change(first["state"], survey["state"]):
+                yield f"its command line changed: {change}"
+        elif what == "BIOS settings":
+            # Settings that are now ignored, or now known to be secrets, are neither compared nor shown.
+            left_alone = survey.get("bios", {}).get("left_alone", [])
+            was, is_now = ({n: v for n, v in (side[what] or {}).items() if n not in left_alone} for side in (then, now))
+            if was != is_now:
+                yield f"its BIOS settings changed {_from_to(was, is_now)}"
         else:
             yield f"its {what} changed {_from_to(then[what], now[what])}"
     boards = [each["boot"].get("identity") for each in (first, survey)]
@@ -92,8 +103,18 @@ def _among(noun: str, before: Sequence[Config | Workload], after: Sequence[Confi
     then, now = ({each.name: _fields(each) for each in side} for side in (before, after))
     changes = [f"{noun} '{name}' is gone" for name in then if name not in now]
     changes += [f"{noun} '{name}' is new" for name in now if name not in then]
-    changes += [f"{noun} '{n}' went {_from_to(then[n], now[n])}" for n in now if n in then and then[n] != now[n]]
+    for name in (name for name in now if name in then):
+        changes += [f"{noun} '{name}' {change}" for change in _describe_changes(then[name], now[name])]
     return some(changes) or "the order is another"
+
+
+def _describe_changes(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    """Values of `env` may be passwords, so only their names are given."""
+    was, is_now = then.pop("env", {}), now.pop("env", {})
+    if names := [name for name in was | is_now if was.get(name) != is_now.get(name)]:
+        yield f"has another value for {some(names)} in its env"
+    if then != now:
+        yield f"went {_from_to(then, now)}"
 
 
 def _fields(thing: Config | Workload) -> dict[str, Any]:

@@ -6,12 +6,10 @@ from typing import Any
 
 from ...module_utils import cmdline
 from ...module_utils.runner.speculation import RESTRICTED, UNRESTRICTED
-from ..axes import entry
-from ..mitigations.catalogue import catalogue
 from ..mitigations.status import UNKNOWN, read_all
 from ..model import systems
 from ..model.config import Config
-from . import effects, platform, smt, windows
+from . import command_line, effects, platform, smt, windows
 from .finding import Finding
 from .states import CPUS, PLATFORM, State, differences, shown
 
@@ -19,7 +17,6 @@ from .states import CPUS, PLATFORM, State, differences, shown
 STEADY = {
     **PLATFORM,
     "boot_id": "the boot id",
-    "cmdline": "the command line",
     **CPUS,
     "per_process": "the per-process state",
 }
@@ -62,7 +59,7 @@ def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof
         return proof
     unread = ["the BIOS was not read"] if trial.get("bios", True) is None else []
     unlike = platform.unlike_first_trial(trial.get("first_trial"), before)
-    changes = differences(before, after, _steady(before), "changed during the workloads", with_lines=True)
+    changes = _changes(before, after, STEADY, "changed during the workloads")
     return Proof([*unread, *unlike, *_per_process(config, before, stock), *_tuning(trial), *changes], proof.caveats)
 
 
@@ -83,12 +80,15 @@ def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool 
         problems.append("it still has a run's journal in /var/lib/sidelab, so its next boot may be a trial's")
     if stock is None:
         return [*problems, *filter(None, [boot.get("not_default")])]
-    fields = {name: words for name, words in _steady(state).items() if name not in ("boot_id", "per_process")}
-    return [*problems, *differences(stock, state, fields, "changed", with_lines=True)]
+    fields = {name: words for name, words in STEADY.items() if name not in ("boot_id", "per_process")}
+    return [*problems, *_changes(stock, state, fields, "changed")]
 
 
-def _steady(state: State) -> Mapping[str, str]:
-    return STEADY | {"cmdline": "the registry's values"} if systems.of(state) == systems.WINDOWS else STEADY
+def _changes(then: State, now: State, fields: Mapping[str, str], verb: str) -> Iterator[str]:
+    if change := command_line.describe_change(then, now):
+        what = "the registry's values" if systems.of(now) == systems.WINDOWS else "the command line"
+        yield f"{what} {verb}: {change}"
+    yield from differences(then, now, fields, verb, with_lines=True)
 
 
 def _boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
@@ -101,16 +101,11 @@ def _boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
                 "this is not the trial's boot: the host has restarted again, or its start-up task did not run"
             )
             return
-        missing = " ".join([*_missing(config, running), f"{cmdline.TRIAL_OPTION}={boot.token}"])
+        missing = " ".join([*command_line.find_missing(config, state), f"{cmdline.TRIAL_OPTION}={boot.token}"])
         yield Finding(
             f"the host is not running the trial's entry, which failed to boot or was ignored: "
             f"/proc/cmdline lacks {missing}"
         )
-
-
-def _missing(config: Config, running: list[str]) -> list[str]:
-    present = {cmdline.canonical(token) for token in cmdline.kernel_part(running)}
-    return [t for t in entry.edits(config)[1] if cmdline.canonical(cmdline.redact(t)) not in present]
 
 
 def _machine(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
@@ -119,7 +114,7 @@ def _machine(config: Config, state: State, stock: State | None) -> Iterator[Find
     if systems.of(state) == systems.WINDOWS:
         yield from windows.of_switches(config, state)
     else:
-        yield from _command_line(config, state, stock)
+        yield from command_line.check_command_line(config, state, stock)
         yield from effects.of_options(config, state)
     yield from smt.of(config, state, stock)
     readings = read_all(state["vulnerabilities"])
@@ -129,26 +124,6 @@ def _machine(config: Config, state: State, stock: State | None) -> Iterator[Find
             yield Finding(f"{name} is {status} ('{raw or 'not reported'}'), not {' or '.join(allowed)} as expected")
     if stock and not config.needs_boot:
         yield from map(Finding, differences(stock, state, {}, "differs from the survey", with_lines=True))
-
-
-def _command_line(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
-    running = cmdline.split(state["cmdline"])
-    if missing := _missing(config, running):
-        yield Finding(f"/proc/cmdline lacks {' '.join(missing)}")
-    replaced, added = entry.edits(config)
-    kept = cmdline.edit(cmdline.split(stock["cmdline"]), replaced, []) if stock else []
-    wanted = {cmdline.canonical(cmdline.redact(token)) for token in [*kept, *added]}
-    watched = {*replaced, *catalogue().options} if stock else replaced
-    for token in cmdline.kernel_part(running):
-        if cmdline.name_of(token) in watched and cmdline.canonical(token) not in wanted:
-            yield Finding(f"/proc/cmdline has {token}, which the config did not ask for")
-    present = {cmdline.canonical(token) for token in running}
-    # Ubuntu's GRUB derives vt.handoff from the state of the display, and BOOT_IMAGE may name a link.
-    # systemd-boot lists the entry's initrds.
-    of_the_loader = ("vt.handoff", "BOOT_IMAGE", "initrd=")
-    lost = [t for t in kept if cmdline.canonical(t) not in present and not t.startswith(of_the_loader)]
-    if lost:
-        yield Finding(f"/proc/cmdline lacks the host's own {' '.join(lost)}")
 
 
 def _per_process(config: Config, state: State, stock: State) -> Iterator[str]:

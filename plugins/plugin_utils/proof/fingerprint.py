@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...module_utils import cmdline
+from ...module_utils import cmdline, cmdline_masking
 from ..axes import entry
 from ..mitigations import options
 from ..model import systems
@@ -10,7 +10,7 @@ from . import windows
 from .states import CPUS, PLATFORM, State
 
 # Tokens that say nothing which the rest of a state does not.
-_SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, "initrd", entry.NO_MICROCODE)
+_SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "initrd", entry.NO_MICROCODE)
 
 
 def fingerprint(state: State) -> tuple[Any, ...]:
