@@ -20,7 +20,7 @@ _LOADERS_OWN = re.compile(r"(BOOT_IMAGE|initrd|vt\.handoff)(=.*)?|panic=-1")
 _SIDELABS_OWN = re.compile(r"sidelab\..*|systemd\.mask=.*|systemd\.(wants|unit)=sidelab-.*")
 # What the first release stored in place of a password.
 _FIRST_MASK = "***"
-_QUOTES_A_LINE = re.compile(r"/proc/cmdline|command line changed|default entry '")
+_QUOTES_A_LINE = re.compile(r"/proc/cmdline (has|lacks the host's own)|command line changed|default entry '")
 
 
 @dataclass(frozen=True)
