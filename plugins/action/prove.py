@@ -33,7 +33,7 @@ class ActionModule(RemoteAction):
             # The survey of a trial's boot does not always show the BIOS's revision.
             microcode, _ = choice.fit(config.microcode, result["survey"], self.settings.project, other_bios=True)
             config = replace(config, microcode=microcode)
-        result = self.call("running_state", {"microcode_loader": config.microcode is not None})
+        result = self.call("running_state", {"microcode_loader": config.microcode is not None, "keep": config.cmdline})
         if result.get("failed"):
             return result
         boot = checks.Boot(args["trial"], args.get("previous_boot_id")) if args.get("trial") else None

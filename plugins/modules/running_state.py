@@ -13,6 +13,13 @@ options:
     description: Also read whether the kernel's microcode loader runs and, as root, what it has logged.
     type: bool
     default: false
+  keep:
+    description:
+      - Kernel options, as C(name=value), to return as they are if the command line has them.
+      - Any other value that is not known to be harmless is returned as a digest.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = r"""

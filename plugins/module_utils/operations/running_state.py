@@ -5,9 +5,12 @@ from __future__ import annotations
 from ..observe import microcode, state
 from . import Given, Result
 
-ARGUMENTS = {"microcode_loader": {"type": "bool", "default": False}}
+ARGUMENTS = {
+    "microcode_loader": {"type": "bool", "default": False},
+    "keep": {"type": "list", "elements": "str", "default": []},
+}
 
 
 def run(given: Given, dry_run: bool) -> Result:
     loader = {"microcode_loader": microcode.describe()} if given["microcode_loader"] else {}
-    return {"state": {**state.running_state(), **loader}}
+    return {"state": {**state.running_state(keep=given["keep"]), **loader}}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils import cmdline
+from ...module_utils import cmdline, cmdline_masking
 from ..axes import entry, forecasts, writers
 from ..axes.fitting import fit
 from ..mitigations import options
@@ -79,7 +79,7 @@ def _check_length(config: Config, survey: Survey, settings: Settings) -> None:
     removed, added = entry.edits(config)
     ours = [f"{cmdline.TRIAL_OPTION}={'0' * TOKEN_LENGTH}", *survey["boot"]["fallback_options"]]
     ours += safeguards.options(settings.care, survey)
-    length = len(" ".join(cmdline.edit(cmdline.split(survey["state"]["cmdline"]), removed, [*added, *ours])))
+    length = cmdline_masking.length_after_edit(survey["state"], removed, [*added, *ours])
     if length > cmdline.MAX_LENGTH:
         raise HostRefusedError(
             f"config '{config.name}' makes a command line of {length} characters, and the kernel cuts it at "
