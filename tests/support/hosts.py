@@ -86,3 +86,11 @@ def write_tree(root, files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(content)
     return root
+
+
+def mark_stock(folder):
+    folder.set_status("stock")
+
+
+def mark_refused(folder, reason):
+    folder.refuse(reason)
