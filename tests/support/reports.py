@@ -18,7 +18,6 @@ Spectre & Meltdown,89,s
 + NOSMT,112,s
 """
 QUIET = {"busy_ticks": 0, "steal_ticks": 0, "throttle_events": 0}
-from .hosts import mark_stock
 
 
 def report(out, *sources):
@@ -38,7 +37,7 @@ def write_host(folder, survey, plan, boot, change):
     """`boot` gives a state and seconds for a slot, its config and a token."""
     folder.write("survey", survey)
     folder.write("plan", plan.stored())
-    mark_stock(folder)
+    hosts.mark_stock(folder)
     for slot in plan.slots:
         token = f"{abs(hash((str(folder.path), slot))):016x}"[:16]
         trial = {"round": slot.round, "config": plan.config(slot).name, "token": token, "failure": None}

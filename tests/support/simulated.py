@@ -14,7 +14,6 @@ from .reports import measured
 MITIGATIONS = {"meltdown": ("pti=off", 20), "spectre_v2": ("spectre_v2=off", 5)}
 LINES = {name: hosts.MITIGATED[name] for name in MITIGATIONS}
 SEED = 7
-from .hosts import mark_stock
 
 
 def run(path, noise=0.002, lines=LINES, trials=None, **settings):
@@ -33,7 +32,7 @@ def run(path, noise=0.002, lines=LINES, trials=None, **settings):
             booted.append(trial["config"]["name"])
         if len(booted) != trials:
             second_stage.extend(folder, SEED, parsed.baseline)
-    mark_stock(folder)
+    hosts.mark_stock(folder)
     return "\n".join(planned["printout"]["lines"]), booted
 
 
