@@ -18,6 +18,10 @@ options:
     description: Also ask fwupd about the system firmware.
     type: bool
     default: false
+  disks:
+    description: Also look for disk keys that the TPM has sealed to the BIOS.
+    type: bool
+    default: false
   settings:
     description: Values to write, by the firmware's own names.
     type: dict
@@ -60,6 +64,10 @@ fwupd:
   description: What is in fwupd's way, its lowest version, and how the last update stands.
   returned: when asked for
   type: dict
+sealed_keys:
+  description: Why other BIOS C(settings), or another C(version), would keep an encrypted disk from opening.
+  returned: when asked for
+  type: dict
 refusal:
   description: Why the firmware did not take the settings or the image, or null.
   returned: success
@@ -72,6 +80,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import finish
 from ..module_utils.firmware import attributes, dmi, fwupd, sysfs
+from ..module_utils.observe import encryption
 from ..module_utils.observe.state import boot_id
 
 
@@ -80,6 +89,7 @@ def main() -> None:
         {
             "attributes": {"type": "bool", "default": False},
             "fwupd": {"type": "bool", "default": False},
+            "disks": {"type": "bool", "default": False},
             "settings": {"type": "dict"},
             "password": {"type": "str", "no_log": True},
             "image": {"type": "path"},
@@ -106,6 +116,7 @@ def main() -> None:
             "boot_id": boot_id(),
             "attributes": attributes.describe(root) if given["attributes"] else None,
             **({"fwupd": fwupd.describe(root)} if given["fwupd"] else {}),
+            **({"sealed_keys": encryption.find_keys_sealed_to_bios()} if given["disks"] else {}),
         }
 
     finish(module, work)

@@ -99,6 +99,19 @@ def test_an_ignored_setting_counts_and_so_does_one_that_a_config_sets(build):
     assert machine.firmware.writes == []
 
 
+@pytest.mark.parametrize(
+    ("sealed_to", "config"), [("version", {"version": "A15"}), ("settings", {"settings": {"smt": False}})]
+)
+def test_a_disk_key_that_is_sealed_to_the_bios_refuses_the_change(build, monkeypatch, sealed_to, config):
+    machine = build()
+    role = Role(machine)
+    module = role.module
+    monkeypatch.setattr(role, "module", lambda **args: module(**args) | {"sealed_keys": {sealed_to: "it is sealed"}})
+    with pytest.raises(HostRefusedError, match="it is sealed"):
+        role.apply(**config)
+    assert machine.firmware.writes == []
+
+
 @slow
 def test_a_guard_that_a_flash_turned_on_is_put_back_before_the_way_back(build):
     machine = build("rollback_setting")

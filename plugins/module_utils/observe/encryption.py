@@ -2,52 +2,102 @@
 
 from __future__ import annotations
 
-import base64
-import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from ..errors import HostError
+from .. import cmdline
 from ..files import ROOT, read
-from . import commands, storage
+from . import commands, luks_tokens, state, storage
+from .luks_tokens import CLEVIS, EVERY_PCR, SYSTEMD, Run, Token
 
 # GRUB measures its commands and the command line into 8 and its files into 9; systemd's loaders use 12.
 PCRS_OF_THE_ENTRY = {8, 9, 12}
 # The firmware measures each program that it starts, the kernel included.
 PCR_OF_THE_KERNEL = 4
+# The firmware measures its settings and the SMBIOS tables into 1, its own code into 0 and its drivers into 2 and 3.
+PCRS_OF_THE_BIOS = {"settings": {1}, "version": {0, 1, 2, 3}}
 SILENT_KEYSCRIPTS = ("decrypt_derived", "passdev")
 _TAGS = {"UUID": "by-uuid", "PARTUUID": "by-partuuid", "LABEL": "by-label", "PARTLABEL": "by-partlabel"}
+_TRY_IT = "update the initramfs, and reboot once at the console to see that it opens by itself"
 
-Run = Callable[..., str]
+
+class Volume(NamedTuple):
+    name: str
+    device: str
+    key_file: str | None
+    options: dict[str, str]
 
 
 def hazards(root: Path = ROOT, run: Run = commands.output_of, other_kernel: bool = False) -> list[dict[str, str]]:
+    """sidelab_unlocks_itself overrules the kind `passphrase`, so a key that a trial would lose never has it."""
     changing = PCRS_OF_THE_ENTRY | {PCR_OF_THE_KERNEL} if other_kernel else PCRS_OF_THE_ENTRY
-    found = [_judge(*volume, changing, run) for volume in _boot_volumes(root)]
+    found = [_judge(volume, changing, "another boot entry", root, run) for volume in _boot_volumes(root)]
     found.append(_zfs_prompt(root, run))
     return [hazard for hazard in found if hazard]
 
 
-def _boot_volumes(root: Path) -> Iterator[tuple[str, str, str, list[str]]]:
-    listed = set()
-    for line in (read(root / "etc/crypttab") or "").splitlines():
-        fields = line.split()
-        if len(fields) < 2 or fields[0].startswith("#"):
-            continue
-        name, device, key, options = [*fields, "none", ""][:4] if len(fields) == 2 else [*fields, ""][:4]
-        listed.add(name)
-        if "noauto" not in options.split(","):
-            tag, equals, value = device.partition("=")
-            path = f"/dev/disk/{_TAGS[tag]}/{value.strip(chr(34))}" if equals and tag in _TAGS else device
-            yield name, path, key, options.split(",")
-    # The initrd may open the root volume from the command line alone.
-    mount = storage.mount_of("/", root)
-    if mount:
-        for name, device in _crypt_devices_under(storage.device_of(mount, root)):
-            if name not in listed:
-                yield name, device, "none", []
+def find_keys_sealed_to_bios(root: Path = ROOT, run: Run = commands.output_of) -> dict[str, str]:
+    """Say why other BIOS `settings`, or another BIOS `version`, would keep a disk from opening."""
+    found = {}
+    for what, changing in PCRS_OF_THE_BIOS.items():
+        for volume in _boot_volumes(root):
+            hazard = _judge(volume, changing, f"a change of the BIOS {what}", root, run)
+            if hazard and hazard["kind"] == "sealed_key":
+                found[what] = hazard["message"]
+    return found
+
+
+def _boot_volumes(root: Path) -> Iterator[Volume]:
+    """Each once. The initrd may open a volume that no table lists."""
+    named = list(_named_on_command_line(root))
+    mounted = [Volume(name, device, None, {}) for name, device in _under_the_system(root)]
+    seen: set[object] = set()
+    for volume in [*_listed_in_tables(root), *named, *mounted]:
+        marks = {volume.name, _resolve(volume.device, root)}
+        if not marks & seen:
+            yield volume._replace(options=_options_on_command_line(volume, root) | volume.options)
+        seen |= marks
+
+
+def _listed_in_tables(root: Path) -> Iterator[Volume]:
+    for table in ("etc/crypttab", "etc/crypttab.initramfs"):
+        for fields in map(str.split, (read(root / table) or "").splitlines()):
+            if len(fields) < 2 or fields[0].startswith("#"):
+                continue
+            name, device, key, options = [*fields, "-", ""][:4] if len(fields) == 2 else [*fields, ""][:4]
+            if "noauto" not in options.split(","):
+                yield Volume(name, _device_path(device), None if key in ("none", "-") else key, _parse_options(options))
+
+
+def _luks_values(name: str, root: Path) -> list[str]:
+    tokens = [token for token in state.running_tokens(root) if cmdline.name_of(token) in (name, f"rd.{name}")]
+    return [(cmdline.value_of(token) or "").removeprefix("luks-") for token in tokens]
+
+
+def _named_on_command_line(root: Path) -> Iterator[Volume]:
+    for value in [*_luks_values("luks.name", root), *_luks_values("luks.uuid", root)]:
+        uuid, _, name = value.partition("=")
+        # dracut takes the start of a UUID too, and passes over a disk that is gone.
+        if (root / "dev/disk/by-uuid" / uuid).exists():
+            yield Volume(name or f"luks-{uuid}", _device_path(f"UUID={uuid}"), None, {})
+
+
+def _options_on_command_line(volume: Volume, root: Path) -> dict[str, str]:
+    options = {}
+    for value in _luks_values("luks.options", root):
+        found = re.fullmatch(r"(?:([0-9a-fA-F-]{36})=)?(.*)", value)
+        if found and (
+            not found[1] or _resolve(_device_path(f"UUID={found[1]}"), root) == _resolve(volume.device, root)
+        ):
+            options.update(_parse_options(found[2]))
+    return options
+
+
+def _under_the_system(root: Path) -> Iterator[tuple[str, str]]:
+    for mount in filter(None, (storage.mount_of(path, root) for path in ("/", "/usr", "/var"))):
+        yield from _crypt_devices_under(storage.device_of(mount, root))
 
 
 def _crypt_devices_under(device: Path) -> Iterator[tuple[str, str]]:
@@ -58,66 +108,79 @@ def _crypt_devices_under(device: Path) -> Iterator[tuple[str, str]]:
         yield from _crypt_devices_under(lower)
 
 
-def _judge(name: str, device: str, key: str, options: list[str], changing: set[int], run: Run) -> dict[str, str] | None:
-    keyscript = next((option for option in options if option.startswith("keyscript=")), None)
+def _device_path(device: str) -> str:
+    tag, equals, value = device.partition("=")
+    return f"/dev/disk/{_TAGS[tag]}/{value.strip(chr(34))}" if equals and tag in _TAGS else device
+
+
+def _resolve(device: str, root: Path) -> Path:
+    return (root / device.lstrip("/")).resolve()
+
+
+def _parse_options(text: str) -> dict[str, str]:
+    return {name: value for name, _, value in (option.partition("=") for option in text.split(","))}
+
+
+def _judge(volume: Volume, changing: set[int], cause: str, root: Path, run: Run) -> dict[str, str] | None:
+    name, keyscript, asks_tpm = volume.name, volume.options.get("keyscript"), "tpm2-device" in volume.options
+    if keyscript and keyscript.endswith(SILENT_KEYSCRIPTS):
+        return None
+    has_key_file = bool(volume.key_file and not keyscript)
+    if has_key_file and asks_tpm:
+        # The file is then a sealed key, and the header's tokens are not used.
+        typed = volume.options.get("tpm2-pcrs", "7")
+        pcrs = EVERY_PCR if re.search("[a-z]{4}", typed) else frozenset(map(int, re.findall(r"\d+", typed)))
+        return _sealed(name, pcrs, changing, cause) if pcrs & changing else None
+    if has_key_file and (root / str(volume.key_file).lstrip("/")).exists():
+        return None
+    tokens = luks_tokens.read_tokens(volume.options.get("header") or volume.device, changing, root, run)
+    if tokens is None and asks_tpm:
+        message = f"the header of the encrypted volume {name} cannot be read, so its TPM key cannot be checked"
+        return {"kind": "sealed_key", "message": f"{message}. Connect its disk, or correct its line in /etc/crypttab"}
+    lost = [token for token in tokens or [] if token.pcrs & changing]
+    kept = [token for token in tokens or [] if not token.pcrs & changing and not token.needs_pin]
+    if not keyscript and any(_is_surely_used(token, volume, lost, root) for token in kept):
+        return None
+    # systemd tries a token even where nothing names the TPM, so any of them may be what opens the volume today.
+    for token in lost:
+        if all(other.opener != token.opener for other in kept):
+            return _sealed(name, token.pcrs, changing, cause)
     if keyscript:
-        if keyscript.endswith(SILENT_KEYSCRIPTS):
-            return None
         return _passphrase(f"the encrypted volume {name} is opened by a script that may ask for a passphrase")
-    if key not in ("none", "-"):
+    if has_key_file:
         return None
-    unlockers = _unlockers(device, options, changing, run)
-    if any(not pcrs & changing for pcrs in unlockers):
-        return None
-    if unlockers:
-        sealed = ", ".join(map(str, sorted(unlockers[0] & changing)))
-        return {
-            "kind": "sealed_key",
-            "message": f"the key of the encrypted volume {name} is sealed to TPM register {sealed}, which "
-            "another boot entry changes, so the boot would stop at a passphrase. "
-            "Enrol a key that is bound to register 7 alone",
-        }
+    if kept:
+        return _passphrase(f"the encrypted volume {name} has a TPM key, but its initramfs may ask for a passphrase")
     return _passphrase(f"the encrypted volume {name} asks for a passphrase at boot")
 
 
+def _is_surely_used(token: Token, volume: Volume, lost: list[Token], root: Path) -> bool:
+    if token.opener == CLEVIS:
+        return luks_tokens.has_clevis(root) or all(other.opener == CLEVIS for other in lost)
+    # Debian's own initramfs ignores the option.
+    by_debians = (root / "usr/share/initramfs-tools/hooks/cryptroot").exists() and not (
+        root / "usr/bin/dracut"
+    ).exists()
+    in_initramfs = "initramfs" in volume.options or volume.name in dict(_under_the_system(root))
+    return token.opener == SYSTEMD and "tpm2-device" in volume.options and not (by_debians and in_initramfs)
+
+
+def _sealed(name: str, pcrs: frozenset[int], changing: set[int], cause: str) -> dict[str, str]:
+    registers = ", ".join(map(str, sorted(pcrs & changing)))
+    return {
+        "kind": "sealed_key",
+        "message": f"the key of the encrypted volume {name} {'may be' if pcrs == EVERY_PCR else 'is'} sealed to TPM "
+        f"register {registers}, which {cause} alters, so the boot would stop at a passphrase. With the same tool, "
+        f"enrol a key that is bound to register 7 alone. Then {_TRY_IT}",
+    }
+
+
 def _passphrase(cause: str) -> dict[str, str]:
-    fix = "Give it a key file or a TPM key, or set sidelab_unlocks_itself: true if it opens unattended"
+    fix = (
+        f"Give it a key file or a TPM key that is bound to register 7 alone, {_TRY_IT}. If it does, and no key of it "
+        "is sealed to the boot entry, set sidelab_unlocks_itself: true"
+    )
     return {"kind": "passphrase", "message": f"{cause}. {fix}"}
-
-
-def _unlockers(device: str, options: list[str], changing: set[int], run: Run) -> list[set[int]]:
-    """For each LUKS token that needs no person, the TPM registers that it depends on."""
-    try:
-        tokens = json.loads(run("cryptsetup", "luksDump", "--dump-json-metadata", device))["tokens"].values()
-        found = []
-        for token in tokens:
-            if token["type"] == "clevis":
-                header = token["jwe"]["protected"]
-                found.append(_clevis_pcrs(_decode(header), changing))
-            elif token["type"] == "systemd-tpm2" and not token.get("tpm2-pin") and _asks_tpm(options):
-                # A pcrlock policy covers whatever was measured, the entry included.
-                found.append(PCRS_OF_THE_ENTRY if token.get("tpm2_pcrlock") else set(token["tpm2-pcrs"]))
-    except (HostError, KeyError, ValueError):
-        return []
-    return found
-
-
-def _asks_tpm(options: list[str]) -> bool:
-    """Debian's own initramfs ignores TPM tokens; only systemd's, which this option addresses, uses them."""
-    return any(option.startswith("tpm2-device=") for option in options)
-
-
-def _decode(header: str) -> Any:
-    return json.loads(base64.urlsafe_b64decode(header + "=" * (-len(header) % 4)))
-
-
-def _clevis_pcrs(header: Any, changing: set[int]) -> set[int]:
-    policy = header["clevis"]
-    if policy["pin"] == "sss":
-        shares = [_clevis_pcrs(_decode(share.partition(".")[0]), changing) for share in policy["sss"]["jwe"]]
-        safe = sum(not share & changing for share in shares)
-        return set() if safe >= policy["sss"]["t"] else set().union(*shares)
-    return {int(pcr) for pcr in re.findall(r"\d+", str(policy.get("tpm2", {}).get("pcr_ids", "")))}
 
 
 def _zfs_prompt(root: Path, run: Run) -> dict[str, str] | None:

@@ -38,6 +38,8 @@ def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) ->
     if asked.settings and survey.cannot_set:
         raise HostRefusedError(survey.cannot_set)
     settings = attributes.resolve(asked.settings, survey)
+    if "settings" in survey.sealed_keys and any(survey.settings[name] != settings[name] for name in settings):
+        raise HostRefusedError(survey.sealed_keys["settings"])
     if asked.version is None or versions.same(asked.version, survey.version):
         return Bios(survey.version, None, settings)
     image = _image_to_flash(asked, survey, images)
@@ -70,6 +72,8 @@ def _image_to_flash(asked: Bios, survey: Survey, images: Sequence[Image]) -> Ima
     image = image_of(version, images)
     if image is None or asked.sha256 not in (None, image.sha256):
         raise HostRefusedError(f"it has BIOS {original}, and no image of {version} is named. Add image and sha256")
+    if "version" in survey.sealed_keys:
+        raise HostRefusedError(survey.sealed_keys["version"])
     if survey.cannot_flash:
         raise HostRefusedError(survey.cannot_flash)
     if survey.settings and survey.cannot_set:

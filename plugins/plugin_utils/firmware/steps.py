@@ -229,7 +229,8 @@ class Steps:
     def _original(self) -> Survey:
         if self._record:
             return Survey.from_stored(self._record.original)
-        return self._device.survey(self._seen["version"], self._means.ignore, flashing=bool(self._means.images))
+        found = self._device.survey(self._seen["version"], self._means.ignore, flashing=bool(self._means.images))
+        return replace(found, sealed_keys=self._seen.get("sealed_keys", {}))
 
     @property
     def _through_bmc(self) -> bool:
@@ -237,7 +238,7 @@ class Steps:
 
     @cached_property
     def _seen(self) -> dict[str, Any]:
-        seen = self._host(attributes=not self._through_bmc)
+        seen = self._host(attributes=not self._through_bmc, disks=self._record is None)
         if self._record and identity.same_machine(self._record.identity, seen["identity"]) is False:
             raise HostRefusedError(
                 f"{self._journal.path} is the journal of another machine, with "

@@ -36,6 +36,8 @@ class Survey:
     lowest_version: str | None = None
     # The settings that bear on going back to an older version, read-only and ignored ones too.
     rollback_guards: dict[str, BiosValue] = field(default_factory=dict)
+    # Why other `settings`, or another `version`, would keep an encrypted disk from opening.
+    sealed_keys: dict[str, str] = field(default_factory=dict)
     # Whatever the next boot would change or run.
     waiting: list[str] = field(default_factory=list)
     # The journal of a run that did not put the BIOS back.
