@@ -1,0 +1,29 @@
+"""A host's own command line in a real run: its secrets stay on the host, and a change of it voids trials."""
+
+from support import rack
+from support.rack import OFF, QUICK, reasons, statuses, workload
+
+SECRETS = "rootpw=hunter2 netroot=iscsi:me:hunter2/y@h inst.ks=https://h/ks?token=hunter2"
+KNOB = {"name": "Knob", "cmdline": "my.knob=2"}
+SUDO = {"ansible_user": "tester", "ansible_become_password": "lab-sudo-password"}
+
+
+def append_to_default_entry(options):
+    return f"sed -i 's|^\\tlinux .*|& {options}|' /boot/grub/grub.cfg"
+
+
+def test_secrets_stay_on_the_host_and_an_option_that_appears_voids_the_trials(project):
+    with rack.running("secret", "gains") as hosts:
+        hosts.run("secret", f"{append_to_default_entry(f'my.knob=1 {SECRETS}')} && reboot", check=False)
+        rack.await_true(lambda: b"rootpw" in hosts.run("secret", "cat /proc/cmdline", check=False))
+        gaining = f"grep -q never /boot/grub/grub.cfg || {append_to_default_entry('transparent_hugepage=never')}"
+        # The survey runs as root, and the workloads as the login user.
+        fleet = hosts.hosts(secret=SUDO, gains={"sidelab_workloads": workload(gaining)})
+        done = project.play(fleet, "-v", **QUICK | {"matrix": [OFF, KNOB], "at_once": 2})
+    proven = {host: sum("void" not in name for name in project.trials(host)) for host in fleet}
+    assert (proven, statuses(project)["secret"]) == ({"secret": 2, "gains": 1}, "stock"), done.stdout
+    assert "has transparent_hugepage=never, which the config did not ask for" in reasons(project, "gains")
+    assert "rootpw=[hidden:" in (project.run_dir / "report.html").read_text()
+    stored = [path for path in (project.path / "reports").rglob("*") if path.is_file()]
+    assert [path for path in stored if b"hunter2" in path.read_bytes()] == []
+    assert "hunter2" not in done.stdout
