@@ -55,15 +55,6 @@ def test_runs_in_one_file_are_repeats_and_a_copy_counts_once(tmp_path, capsys):
     assert "counts once" in imported(capsys, tmp_path, "a", outputs.geekbench(), outputs.geekbench_json()).err
 
 
-def test_drives_are_not_pooled_unless_named_as_one(tmp_path, capsys):
-    files = crystaldiskmark(40, "C"), crystaldiskmark(90, "E")
-    assert column(imported(capsys, tmp_path, "a", *files).out, "workload") == [
-        "crystaldiskmark C:",
-        "crystaldiskmark E:",
-    ]
-    assert column(imported(capsys, tmp_path, "a", *files, options=["--workload", "ssd"]).out, "workload") == ["ssd"]
-
-
 def test_phoronix_systems_are_trials_only_if_alike(tmp_path, capsys):
     results = ("AES", "MB/s", {"x": 5, "y": 6}), ("SHA", "MB/s", {"x": 7, "y": None})
     printed = imported(capsys, tmp_path, "a", phoronix(*results))

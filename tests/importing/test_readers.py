@@ -20,6 +20,10 @@ WHOLE = {
     "diskspd text": outputs.diskspd_text(),
     "diskspd xml": outputs.DISKSPD_XML,
     "fio": fio(fio_job("a")),
+    "fio text": outputs.fio_text(),
+    "fio terse": outputs.fio_terse(),
+    "hyperfine 2": outputs.hyperfine_2(1, 2),
+    "hyperfine csv": "command,mean,stddev,median,user,system,min,max\nmake,1.25,0.1,1.2,1,0.2,1.1,1.4\n",
     "cinebench": CINEBENCH,
     "cinebench r15": "CINEBENCH R15 Result\nRendering (Multiple CPU) : 812.50 pts\n",
     "geekbench text": outputs.geekbench(),
@@ -84,6 +88,51 @@ def test_fio_keeps_its_units_across_versions_and_adds_up_clones():
     assert values(fio(fio_job("a"), fio_job("a"))) == {"a read": [8000], "a read IOPS": [2000], "a read latency": [250]}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        outputs.fio_text(),
+        outputs.fio_text(iops="1.0k"),
+        "hostname=db1, be=0, 64-bit\n<db1> " + outputs.fio_text() + "All clients: (groupid=0, jobs=1): err= 0\n",
+        outputs.fio_text().replace(
+            "read: IOPS=1000, BW=3.9MiB/s (4.1MB/s)(19.5MiB/5000msec)",
+            "read : io=20000KB, bw=4000.0KB/s, iops=1000, runt=  5000msec",
+        ),
+        *(outputs.fio_terse(version=version) for version in (3, 4, 5)),
+        fio(fio_job("a") | {"hostname": "db1"}, fio_job("All clients")).replace('"jobs"', '"client_stats"'),
+    ],
+    ids=range(8),
+)
+def test_fio_gives_the_same_in_every_format(text):
+    assert values(text) == {"a read": [4000], "a read IOPS": [1000], "a read latency": [250]}
+
+
+def test_fios_text_has_repeats_and_running_totals():
+    text = outputs.fio_text()
+    assert values(text + text)["a read"] == [4000, 4000]
+    assert values(text + text.partition("process")[2])["a read"] == [4000]
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        (outputs.hyperfine_2(1, 2), [1, 2]),
+        ("command,mean,stddev,median,user,system,min,max\nmake,1.5,0.1,1.4,1,0.2,1.1,1.9", [1.5]),
+        ("sep=;\nCommand;Mean;Stddev;Median\nmake;1,5;0,1;1,4\n;;;\n", [1.5]),
+        ("command,time_wall_clock_unit,time_wall_clock_mean,time_wall_clock_stddev\nmake,ms,1500,", [1.5]),
+    ],
+    ids=range(4),
+)
+def test_hyperfine_as_json_and_csv(text, times):
+    assert values(text) == {"time": times, "mean time": [1.5]}
+
+
+def test_phoronix_names_a_result_alike_on_its_console_and_in_its_xml():
+    console, xml = (tools.read(text)[0] for text in (outputs.PHORONIX_CONSOLE, WHOLE["phoronix"]))
+    assert console.workloads == xml.workloads
+    assert console.notes == ["Timed Build failed: The test quit with a non-zero exit status."]
+
+
 def test_fios_running_totals_are_not_repeats():
     first = fio(fio_job("a", kib=100))
     assert values(first + fio(fio_job("a"), at_ms=10**6 + 1000))["a read"] == [4000]
@@ -101,6 +150,10 @@ def test_fios_running_totals_are_not_repeats():
         (
             "CB 812.50 (0.00)\nRendering (Single   CPU) : 0.00 pts\nRendering (Multiple CPU) : 812.50 pts",
             {"multi-core score": [812.5]},
+        ),
+        (
+            "Shading (OpenGL)     : 70.00 fps\nShading (OpenGL) Reference Match: 99.6 %",
+            {"OpenGL score": [70]},
         ),
     ],
 )
@@ -146,6 +199,12 @@ def test_hyperfine_keeps_commands_apart():
         ("3;fio-3.33;a;0;0;4000", "--output-format=json"),
         ("Benchmark 1: ls\n  Time (mean ± σ): 1 ms", "--export-json"),
         (outputs.hyperfine("make", code=2), "'make' exited with 2"),
+        (outputs.hyperfine_2(1, code=None), "was killed"),
+        (outputs.fio_terse() * 2, "several terse lines"),
+        (outputs.fio_text().replace("err= 0", "err= 5"), "error 5"),
+        ("hostname=a, be=0\nhostname=b, be=0\n" + outputs.fio_text(), "several of fio's clients"),
+        (outputs.PHORONIX_CONSOLE.replace("MB/s", "Ratio"), "composite.xml"),
+        (outputs.PHORONIX_CONSOLE.partition("        The test quit")[0], "cut short"),
         ("CINEBENCH started\n", "no score"),
         ("CB 0.00 (0.00)\n", "no score"),
         (CINEBENCH + "Running Multiple CPU Render Test...\n", "cut short"),

@@ -64,11 +64,42 @@ def wrapped(name, raw):
         lambda name, raw: f"==> /sys/devices/system/cpu/vulnerabilities/{name} <==\n{raw}\n",
         lambda name, raw: f"Vulnerability {lscpu_name(name)}:    {raw}",
         wrapped,
+        lambda name, raw: f"/sys/devices/system/cpu/vulnerabilities/{name} {raw}",
     ],
 )
 def test_every_way_of_saving_gives_the_same_lines(line):
     text = "\n".join(["me@db1:~$ lscpu", "Model name: Xeon", "Vulnerabilities:", *map(line, LINES, LINES.values())])
     assert dump.parse(decode(text.encode())) == LINES
+
+
+@pytest.mark.parametrize("width", range(48, 76))
+def test_a_wrapped_line_is_whole_whatever_else_is_in_the_file(width):
+    raw, start = "Mitigation; Clear CPU buffers; SMT vulnerable", f"{'Vulnerability Mds:':<30}"
+    pieces = [raw[at : at + width - 30].rstrip() for at in range(0, len(raw), width - 30)]
+    text = f"$ cat /proc/cmdline\n{'quiet ' * 30}\n{start}" + f"\n{'':<30}".join(pieces)
+    found = dump.parse(text)["mds"]
+    assert (found.endswith("SMT vulnerable"), status.read("mds", found).status) == (True, "partial")
+
+
+def test_an_unknown_field_of_lscpu_is_no_vulnerability():
+    text = "BIOS Vendor ID: Unknown\nVulnerabilities:\n  Mds: Not affected\n  New flaw: Unknown\nModel: Unknown\n"
+    assert dump.parse(text) == {"mds": "Not affected", "new_flaw": "Unknown"}
+
+
+@pytest.mark.parametrize("plus", [" + ", f"\n{'':<24}+ "])
+def test_phoronix_lists_them_in_its_own_words(plus):
+    items = ["SELinux", "l1tf: Not affected", "mds: Mitigation of Clear buffers; SMT vulnerable", "srbds: Vulnerable"]
+    assert dump.parse(f"  Security:             {plus.join(items)}") == {
+        "l1tf": "Not affected",
+        "mds": "Mitigation: Clear buffers; SMT vulnerable",
+        "srbds": "Vulnerable",
+    }
+
+
+@pytest.mark.parametrize(("open_to_mds", "expected"), [(False, "not_affected"), (True, "unknown")])
+def test_a_cpu_that_needs_no_kva_shadow_is_immune_to_meltdown_unless_it_is_an_old_intel(open_to_mds, expected):
+    text = f"KVAShadowRequired : False\nRdclHardwareProtected : False\nMDSHardwareVulnerable : {open_to_mds}"
+    assert status.read_all(dump.parse(text))["meltdown"].status == expected
 
 
 def test_lscpu_json():

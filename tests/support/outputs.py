@@ -167,3 +167,59 @@ def factorio(*runs, checksum=77):
         lines += [f"run {number}:", "tick,timestamp,gameUpdate,wholeUpdate,"]
         lines += [f"t{tick},{tick},5,{time}," for tick, time in enumerate(run)]
     return "\n".join([*lines, "   9.000 Goodbye\n"])
+
+
+def fio_text(name="a", bs=4096, depth=1, iops="1000"):
+    """The default output of a job that reads 5,000 blocks in 5 seconds."""
+    plan = f"rw=randread, bs=(R) {bs}B-{bs}B, (W) {bs}B-{bs}B, (T) {bs}B-{bs}B, ioengine=psync, iodepth={depth}"
+    return f"""{name}: (g=0): {plan}
+fio-3.33
+Starting 1 process
+
+{name}: (groupid=0, jobs=1): err= 0: pid=7: Sat Feb  3 10:11:12 2024
+  read: IOPS={iops}, BW=3.9MiB/s (4.1MB/s)(19.5MiB/5000msec)
+    clat (nsec): min=100, max=900000, avg=250000.00, stdev=10.00
+     issued rwts: total=5000,0,0,0 short=0,0,0,0 dropped=0,0,0,0
+
+Run status group 0 (all jobs):
+   READ: bw=3.9MiB/s (4.1MB/s), 3.9MiB/s-3.9MiB/s (4.1MB/s-4.1MB/s), io=19.5MiB (20.5MB), run=5000-5000msec
+"""
+
+
+def fio_terse(name="a", version=3):
+    def direction(kib):
+        fields = [kib * 5, kib, kib // 4, 5000, 0, 0, 0.0, 0.0, 1, 900, 250.0, 10.0, *["0%=0"] * 20, *[0] * 9]
+        return fields + [0] * (6 if version == 5 else 0)
+
+    idle = direction(0) * (1 if version == 3 else 2)
+    fields = [version, "fio-3.33", name, 0, 0, *direction(4000), *idle, "1.0%", "2.0%", 5, 0, 9, *["0.0%"] * 29]
+    return ";".join(map(str, fields)) + "\n"
+
+
+def hyperfine_2(*times, code=0, **fields):
+    runs = [{"time_wall_clock": {"value": time, "unit": "second"}, "exit_code": code} for time in times]
+    result = {"command": "make", "measurements": runs, "summary": {}, **fields}
+    return json.dumps({"schema_version": 2, "metadata": {"hyperfine_version": "2.0.0"}, "results": [result]}, indent=2)
+
+
+PHORONIX_CONSOLE = """Phoronix Test Suite v10.8.4
+
+Crypt 2.1:
+    pts/crypt-1.2.3 [AES]
+    Test 1 of 2
+    Estimated Trial Run Count:    3
+        Started Run 1 @ 10:11:12
+
+    AES:
+        4.9
+        5.1
+
+    Average: 5.0 MB/s
+    Deviation: 2.83%
+
+Timed Build 6.1:
+    pts/build-1.0.0
+    Test 2 of 2
+        Started Run 1 @ 10:12:12
+        The test quit with a non-zero exit status.
+"""

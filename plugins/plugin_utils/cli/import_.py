@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="take only this system of a Phoronix file; may be repeated",
+        help="take only this system of a Phoronix file, or this host of fio's clients; may be repeated",
     )
 
 

@@ -1,6 +1,5 @@
 """Several run folders and CSVs as one dataset, with nothing counted twice and nothing unlike pooled."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,21 +11,55 @@ import pandas as pd
 from ..model.errors import InputError
 from ..model.text import some
 from ..runfolder import RunFolder
-from ..samples import frame, reading
+from ..samples import frame, parameters, reading
+from ..samples.hints import Hints
 from . import runs
 from .dataset import Dataset
 
+MAX_CONFIGS = 1000
 _CELL = ["host", "kernel", "config", "workload", "metric"]
-_TRIAL_TOKEN = re.compile(r"[0-9a-f]{16}")
 
 
-def load(paths: Sequence[Path], hints: reading.Hints | None = None) -> Dataset:
+def load(paths: Sequence[Path], hints: Hints | None = None) -> Dataset:
     distinct = list({path.resolve(): path for path in paths}.values())
+    hints = replace(hints or Hints(), several_tables=len(distinct) > 1)
     datasets = [_load_one(path, hints) for path in distinct]
-    return datasets[0] if len(datasets) == 1 else _merge(datasets)
+    dataset = datasets[0] if len(datasets) == 1 else _merge(datasets)
+    _require_few_configs(dataset.samples)
+    _require_own_files(dataset.samples)
+    dataset.samples = parameters.separate(dataset.samples, hints)
+    return dataset
 
 
-def _load_one(path: Path, hints: reading.Hints | None) -> Dataset:
+def _distinct(samples: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return samples[names].iloc[frame.first_rows(frame.group_codes(*(samples[name] for name in names)))]
+
+
+def _require_few_configs(samples: pd.DataFrame) -> None:
+    configs = _distinct(samples, ["host", "config"])["host"].value_counts()
+    if configs.max() > MAX_CONFIGS:
+        raise InputError(
+            f"there are {configs.max():,} configs on one host, and the limit is {MAX_CONFIGS:,}. "
+            "Does the column 'config' hold something that differs on every line?"
+        )
+
+
+def _require_own_files(samples: pd.DataFrame) -> None:
+    """One imported file cannot be evidence for two configs, or two hosts."""
+    if "digest" not in samples:
+        return
+    uses = _distinct(samples, ["digest", "host", "config"])
+    uses = uses[(uses["digest"] != "") & uses.duplicated("digest", keep=False)]
+    if len(uses):
+        twice = uses[uses["digest"] == uses["digest"].iloc[0]].iloc[:2]
+        names = " and as ".join(f"'{config}' on {host}" for _, host, config in twice.to_numpy())
+        raise InputError(
+            f"the same file was imported as {names} (its rows have the digest {twice['digest'].iloc[0]}). "
+            "Import each config's own files into a new CSV"
+        )
+
+
+def _load_one(path: Path, hints: Hints) -> Dataset:
     if path.name == "run.json":
         path = path.parent
     if path.is_dir():
@@ -34,7 +67,25 @@ def _load_one(path: Path, hints: reading.Hints | None) -> Dataset:
         if inside and not RunFolder(path).exists():
             raise InputError(f"{path} holds runs but is not one. Name the runs, such as {inside[-1]}")
         return runs.read(RunFolder(path))
-    return Dataset(path.stem, reading.read(path, hints))
+    samples = reading.read(path, hints)
+    _require_one_command_line(samples, path)
+    return Dataset(path.stem, samples)
+
+
+def _require_one_command_line(samples: pd.DataFrame, path: Path) -> None:
+    keys = ["host", "kernel", "config"]
+    if len(samples["cmdline"].cat.categories) < 2:
+        return
+    seen = _distinct(samples, [*keys, "cmdline"])
+    seen = seen[seen["cmdline"] != ""]
+    seen = seen[seen.duplicated(keys, keep=False)].sort_values(keys)
+    if len(seen):
+        host, _, config, _ = seen.iloc[0]
+        lines = " and ".join(f"'{line[:200]}'" for line in seen["cmdline"][:2])
+        raise InputError(
+            f"{path}: '{config}' on {host} has two command lines, {lines}. "
+            "Give each its own config, or pass --column ignore=cmdline"
+        )
 
 
 def _merge(datasets: list[Dataset]) -> Dataset:
@@ -51,8 +102,8 @@ def _merge(datasets: list[Dataset]) -> Dataset:
         boots = table["boot"].cat.categories
         # Our tokens are unique everywhere, so one that returns is a run beside its own samples.csv.
         table = table[~table["boot"].isin(tokens)].copy()
-        tokens |= set(filter(_TRIAL_TOKEN.fullmatch, boots))
-        labels = [b if not b or _TRIAL_TOKEN.fullmatch(b) else f"input{number}/{b}" for b in boots]
+        tokens |= set(filter(frame.TRIAL_TOKEN.fullmatch, boots))
+        labels = [b if not b or frame.TRIAL_TOKEN.fullmatch(b) else f"input{number}/{b}" for b in boots]
         table["boot"] = frame.relabelled(table["boot"], labels)
         # Files may hold different parts of one experiment. The second to hold a part has its later rounds.
         cell = frame.group_codes(*(table[name] for name in _CELL))

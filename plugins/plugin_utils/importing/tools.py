@@ -4,20 +4,22 @@ import re
 
 from ..model.errors import InputError
 from ..model.text import some
-from ..parsers import cinebench, crystaldiskmark, diskspd, factorio, fio, geekbench, hyperfine, phoronix
+from ..parsers import (
+    cinebench,
+    crystaldiskmark,
+    diskspd,
+    factorio,
+    fio,
+    geekbench,
+    hyperfine,
+    phoronix,
+    phoronix_console,
+)
 from ..parsers.base import Results
 
 # Structured formats first: a Phoronix or hyperfine file may well mention Cinebench.
-TOOLS = {
-    "Phoronix": phoronix,
-    "hyperfine": hyperfine,
-    "fio": fio,
-    "DiskSpd": diskspd,
-    "Factorio": factorio,
-    "CrystalDiskMark": crystaldiskmark,
-    "Geekbench": geekbench,
-    "Cinebench": cinebench,
-}
+_READERS = (phoronix, phoronix_console, hyperfine, fio, diskspd, factorio, crystaldiskmark, geekbench, cinebench)
+TOOLS = ("Phoronix", "hyperfine", "fio", "DiskSpd", "Factorio", "CrystalDiskMark", "Geekbench", "Cinebench")
 # Typed or pasted text has the spaces of word processors and web pages.
 _ODD_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
 
@@ -26,7 +28,7 @@ def read(text: str) -> list[Results]:
     text = text.translate(_ODD_SPACES)
     if not text.strip():
         raise InputError("it is empty")
-    for tool in TOOLS.values():
+    for tool in _READERS:
         if tool.recognises(text):
             found: list[Results] = tool.read(text)
             return found

@@ -1,24 +1,26 @@
 """Decide what counts as a trial among imported files, and give the rows of their samples CSV."""
 
 import glob
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..model.errors import InputError, located
-from ..model.text import read_text, some
+from ..model.text import decode, read_bytes, some
 from ..model.values import choices_hint
 from ..parsers.base import Measurement, Results
-from ..samples import frame
+from ..samples import frame, parameters, workbook
+from ..samples.frame import digest
 from ..samples.rows import Row, of_measurements
 from . import tools
 
 MAX_MIB = 64
 MAX_NAME_LENGTH = 300
 # Always the same, so that the output of several imports can be appended to one file.
-COLUMNS = (*frame.CORE, "primary", "work_done", "tick", "runs", "file")
+COLUMNS = (*frame.CORE, "primary", "work_done", "tick", "runs", "file", "parameters", "digest")
+# With --workload, the user says that these name the same thing.
+_LOCATIONS = ("drive", "filename", "directory")
 # What file managers leave in folders.
 _NO_RESULT = re.compile(r"\..*|desktop\.ini|thumbs\.db", re.IGNORECASE)
 
@@ -29,7 +31,7 @@ class Request:
     host: str
     config: str
     workload: str | None = None
-    # Which of a Phoronix file's systems to take; all, if none is named.
+    # Which of a Phoronix file's systems, or of fio's clients, to take; all, if none is named.
     systems: Sequence[str] = ()
 
 
@@ -42,6 +44,7 @@ class Imported:
 @dataclass
 class _Trial:
     path: Path
+    digest: str
     parts: list[Results]
 
 
@@ -57,16 +60,12 @@ def load(request: Request) -> Imported:
                 notes.append(f"{which} has the same results as {trials[boot].path}, and counts once")
             trials.setdefault(boot, trial)
         imported.notes += [f"{path}: {note}" for note in dict.fromkeys(notes)]
-    drives = sorted({part.device for trial in trials.values() for part in trial.parts} - {""})
-    apart = len(drives) > 1 and not request.workload
-    if apart:
-        imported.notes.append(
-            f"the drives {some(drives)} are each a workload. If they are one, name it with --workload"
-        )
     for boot, trial in trials.items():
-        shared = {"host": request.host, "config": request.config, "boot": boot, "file": trial.path.name}
-        for workload, measurements in _workloads(trial, request.workload, apart).items():
-            imported.rows += [{**shared, "workload": workload, **row} for row in of_measurements(measurements)]
+        shared = {"host": request.host, "config": request.config, "boot": boot}
+        shared |= {"file": trial.path.name, "digest": trial.digest}
+        for (workload, given), measurements in _workloads(trial, request.workload).items():
+            labels = {**shared, "workload": workload, "parameters": given}
+            imported.rows += [labels | row for row in of_measurements(measurements)]
     return imported
 
 
@@ -84,15 +83,18 @@ def _files(typed: Path) -> list[Path]:
 
 
 def _trials_in(path: Path, request: Request) -> tuple[dict[str, _Trial], list[str]]:
-    text = read_text(path, MAX_MIB)
+    data = read_bytes(path, MAX_MIB)
+    text = "\n".join(workbook.read(data).values()) if workbook.recognises(data) else decode(data)
     parts = _chosen(tools.read(text), request.systems)
-    content = _digest(" ".join(text.split()))
+    content = digest(" ".join(text.split()))
     trials: dict[str, _Trial] = {}
     for part in parts:
         if part.workloads:
             # Named by content, so that a file imported twice is still one trial when the CSVs meet in a report.
-            boot = _digest(repr((request.host, request.config, request.workload, part.identity or content)))
-            trials.setdefault(boot, _Trial(path, [])).parts.append(part)
+            boot = digest(repr((request.host, request.config, request.workload, part.identity or content)))
+            scales = sorted({each.work_done for found in part.workloads.values() for each in found})
+            own = digest(repr((part.identity, scales))) if part.identity else content
+            trials.setdefault(boot, _Trial(path, own, [])).parts.append(part)
     notes = [f"{part.system}: {note}" if len(trials) > 1 else note for part in parts for note in part.notes]
     if not trials:
         raise InputError(f"it has no score: {notes[0] if notes else 'no test has a result'}")
@@ -108,7 +110,7 @@ def _trials_in(path: Path, request: Request) -> tuple[dict[str, _Trial], list[st
 def _chosen(parts: list[Results], wanted: Sequence[str]) -> list[Results]:
     systems = [part.system for part in parts if part.system]
     if wanted and not systems:
-        raise InputError("it names no systems. --system is for Phoronix files")
+        raise InputError("it names no systems. --system is for Phoronix files, and for fio's clients")
     for name in wanted:
         if name not in systems:
             raise InputError(f"it has no system named '{name}'. {choices_hint(name, systems)}")
@@ -125,20 +127,17 @@ def _require_one_setup(parts: list[Results]) -> None:
             )
 
 
-def _workloads(trial: _Trial, chosen: str | None, by_drive: bool) -> dict[str, list[Measurement]]:
+def _workloads(trial: _Trial, chosen: str | None) -> dict[tuple[str, str], list[Measurement]]:
+    """By workload and parameters."""
     several = len({name for part in trial.parts for name in part.workloads}) > 1
-    found: dict[str, list[Measurement]] = {}
+    found: dict[tuple[str, str], list[Measurement]] = {}
     for part in trial.parts:
-        for name, measurements in part.workloads.items():
-            if chosen:
-                name = f"{chosen}: {name}" if several else chosen
-            elif by_drive:
-                name = f"{name} {part.device}".strip()
+        for own_name, measurements in part.workloads.items():
+            name = (f"{chosen}: {own_name}" if several else chosen) if chosen else own_name
             if len(name) > MAX_NAME_LENGTH:
-                name = f"{name[:MAX_NAME_LENGTH]}... {_digest(name)}"
-            found.setdefault(name, []).extend(measurements)
+                name = f"{name[:MAX_NAME_LENGTH]}... {digest(name)}"
+            for each in measurements:
+                given = {**part.parameters, **each.parameters}
+                given = {key: given[key] for key in given if not (chosen and key in _LOCATIONS)}
+                found.setdefault((name, parameters.write(given)), []).append(each)
     return found
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,8 +1,9 @@
-"""Saved status lines: from grep, head or tail over the sysfs folder, from lscpu, or from Windows."""
+"""Saved status lines: from grep, head or tail over the sysfs folder, from lscpu, Phoronix or LinuxKI, or Windows."""
 
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from ..model.errors import InputError
@@ -11,8 +12,21 @@ from .status import OPENING
 from .windows import saved
 
 _BANNER = re.compile(r"^==> (.*?) <==\n", re.MULTILINE)
-_BY_PATH = re.compile(r"(?:vulnerabilities|^\.)/(?P<name>[\w.-]+)\s*:(?P<raw>.*)", re.IGNORECASE)
+_BY_PATH = re.compile(r"(?:vulnerabilities|^\.)/(?P<name>[\w.-]+)(?:\s*:|\s)(?P<raw>.*)", re.IGNORECASE)
 _BY_LABEL = re.compile(r"[\s>]*(?P<lscpu>Vulnerability +)?(?P<name>[^\W\d][\w -]*?)\s*:(?P<raw>.*)", re.I)
+# Phoronix lists them after a label, joined by plus signs, and shortens their wording.
+_PHORONIX_LABEL = re.compile(r"\bSecurity(?::|[ \t]{2})[ \t]*(?=\w+(:| \+|\s*\n\s*\+))")
+_PHORONIX_PLUS = re.compile(r"(?:^|[ \t])\+ (?=[a-z][a-z0-9_]+: )", re.MULTILINE)
+_PHORONIX_WORDS = {
+    "Mitigation of ": "Mitigation: ",
+    "SSB disabled": "Speculative Store Bypass disabled",
+    " plus ": " + ",
+}
+# The words that decide a status. They show whether a wrapped line was broken inside a word.
+_WORDS = {
+    *("vulnerable", "mitigation", "mitigated", "not", "affected", "unknown", "none", "processor", "microcode"),
+    *("attempted", "disabled", "but", "smt", "host", "state", "via", "prctl"),
+}
 _MAX_LINE = 1000
 
 
@@ -21,6 +35,10 @@ def parse(text: str) -> dict[str, str]:
     text = text.replace("\xa0", " ")
     if saved.recognises(text):
         return saved.parse(text)
+    if _PHORONIX_LABEL.search(text) or "Mitigation of " in text:
+        text = _PHORONIX_PLUS.sub("\n", _PHORONIX_LABEL.sub("\n", text))
+        for short, full in _PHORONIX_WORDS.items():
+            text = text.replace(short, full)
     found: dict[str, str] = {}
     for name, raw in _pairs(_lscpu_json_lines(text) or _BANNER.sub(r"\1:", text).split("\n")):
         if found.setdefault(name, raw) != raw and _letters(found[name]) != _letters(raw):
@@ -41,35 +59,51 @@ def _letters(raw: str) -> str:
 
 
 def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
-    name, raw, column, width = "", "", 0, 0
+    # Each is a name, the column at which its text starts, and the lines that it fills.
+    entries: list[tuple[str, int, list[str]]] = []
+    name, column, listed = "", 0, False
     for line in (line[:_MAX_LINE].rstrip() for line in lines):
         if name and column > 20 and line.strip() and line[:column].isspace():
-            # lscpu wraps at the terminal's edge, also in the middle of a word, and indents the rest.
-            rest = line[column:]
-            raw += rest if _cut_at_edge(lines, width) else f" {rest.strip()}"
-            width = len(line)
+            entries[-1][2].append(line)
             continue
+        listed = line.strip() == "Vulnerabilities:" or (listed and line.startswith((" ", "\t")))
+        name, raw = _pair(line, listed)
+        column = len(line) - len(raw)
         if name:
-            yield name, " ".join(raw.split())
-        name, raw = _pair(line)
-        column, width = len(line) - len(raw), len(line)
-    if name:
-        yield name, " ".join(raw.split())
+            entries.append((name, column, [line]))
+    # lscpu wraps at the terminal's edge, also in the middle of a word. Other commands' lines say nothing of that edge.
+    edge = max((len(line) for _, _, own in entries if len(own) > 1 for line in own), default=0)
+    for name, column, own in entries:
+        pieces = [own[0][column:]]
+        for above, line in pairwise(own):
+            pieces.append("" if _breaks_word(above, line[column:], edge) else " ")
+            pieces.append(line[column:])
+        yield name, " ".join("".join(pieces).split())
 
 
-def _cut_at_edge(lines: list[str], width: int) -> bool:
-    return width >= max(len(line.rstrip()) for line in lines[:500])
+def _breaks_word(above: str, rest: str, edge: int) -> bool:
+    end, start = re.findall(r"\w*$", above[-40:].lower())[0], re.findall(r"^\w*", rest.lower())[0]
+    if end and start and end + start in _WORDS:
+        return True
+    # A space at the edge is lost when a file is saved or pasted.
+    return len(above) >= edge and not (above.endswith((";", ",", ":")) or (end and start and {end, start} & _WORDS))
 
 
-def _pair(line: str) -> tuple[str, str]:
-    if match := _BY_PATH.search(line):
+def _pair(line: str, listed: bool) -> tuple[str, str]:
+    """`listed` is for the lines under lscpu's heading Vulnerabilities."""
+    if (match := _BY_PATH.search(line)) and (
+        OPENING.match(match["raw"].strip()) or ":" in line[match.end("name") : match.start("raw")]
+    ):
         return match["name"].lower(), match["raw"].strip()
     # A line that opens with a status, as `cat` prints them, has no name.
     if not OPENING.match(line.strip()) and (match := _BY_LABEL.match(line)):
         name, raw = re.sub(r"[\s-]+", "_", match["name"].lower()), match["raw"].strip()
         # A translated lscpu has another word than Vulnerability before the name.
         known = next((k for k in catalogue().vulnerabilities if name == k or name.endswith(f"_{k}")), None)
-        if known or match["lscpu"] or OPENING.match(raw):
+        # Any field of lscpu may be Unknown. The kernel adds why.
+        opening = OPENING.match(raw)
+        is_status = opening and (listed or opening[1].lower() != "unknown" or re.match(r"Unknown[:;] ", raw))
+        if known or match["lscpu"] or is_status:
             return known or name, raw
     return "", ""
 

@@ -23,6 +23,7 @@ _PACKED = {
     b"\xd0\xcf\x11\xe0": "a workbook",
     b"\x1f\x8b": "compressed",
 }
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -111,6 +112,11 @@ def _require_bounded(text: str) -> None:
 def one_line(text: object) -> str:
     """Text that cannot move a terminal's cursor or break a table's row."""
     return _CONTROLS.sub(" ", str(text))
+
+
+def narrow(text: str) -> str:
+    """Replace the full-width digits, letters and brackets of East Asian keyboards."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def count(number: int, noun: str) -> str:

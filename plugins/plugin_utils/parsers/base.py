@@ -1,12 +1,15 @@
 """What every parser takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..model.errors import InputError
 from ..model.metric import Metric
 from ..model.text import some
 from ..model.ticks import Ticks
+
+# A tool that lists only the options that were given adds this parameter. Its value holds for all the others.
+OTHERS = "others"
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Measurement:
     # What was done, where the tool says: values are compared only if they agree in it.
     work_done: str = ""
     ticks: Ticks | None = None
+    # What it was measured with, beyond the parameters of its `Results`.
+    parameters: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass
@@ -39,8 +44,8 @@ class Results:
     # A Phoronix file's name for one of its systems, and what must agree for two to be trials of one config.
     system: str = ""
     setup: dict[str, str] = field(default_factory=dict)
-    # The drive that was measured.
-    device: str = ""
+    # What must agree for two files to be pooled or compared, such as the drive. Empty where the file does not say.
+    parameters: dict[str, str] = field(default_factory=dict)
 
 
 def as_declared(found: Sequence[Measurement], declared: Sequence[Metric]) -> list[Measurement]:

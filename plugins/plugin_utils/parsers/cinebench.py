@@ -8,8 +8,9 @@ from ..model.errors import InputError
 from ..model.metric import HIGHER, LOWER, Metric
 from .base import Measurement, Output, Results
 from .documents import cut_short, number
+from .hardware import processor_name
 
-_SIGNS = re.compile(r"cinebench|^[ \t]*CB[ \t]+\d|Rendering \((Single|Multiple) +CPU\)|Avg/Deviation", re.I | re.M)
+_SIGNS = re.compile(r"cinebench|^[ \t]*CB[ \t]+\d|Rendering \((Single|Multiple) +CPU\)|Shading \(OpenGL\)|Avg/Deviation", re.I | re.M)
 _R15 = re.compile(r"(?:Rendering \((Single|Multiple) CPU\)|Shading \((OpenGL)\)) ?:? ?(?:([\d.,]+) ?(pts|cb|fps)\b)?")
 _SCORE = re.compile(r"CB (\S+) \([\d.,]+\)")
 _RENDER_TIME = re.compile(r"renderTime ([\d.,]+) ms")
@@ -17,6 +18,7 @@ _TEST = re.compile(r"Running (Single|Multiple|GPU)\b.*Test|InitSceneSettings (CP
 _UNDER_WAY = re.compile(r"Rendering\.\.\.|Values: |CB\b")
 _FAILURE = re.compile(r"\b(render(ing)?|test|benchmark) (failed|aborted|cancell?ed)\b", re.IGNORECASE)
 _VERSION = re.compile(r"cinebench[ _]?(R\d\d|20[2-9]\d)(?!\d)", re.IGNORECASE)
+_PROCESSOR = re.compile(r"Processor ?: ?(.+)")
 _NAMES = {
     **dict.fromkeys(("single", "cpu1"), "single-core "),
     **dict.fromkeys(("multiple", "cpux"), "multi-core "),
@@ -49,6 +51,8 @@ def read(text: str) -> list[Results]:
     release = _VERSION.search(text)
     work = f"Cinebench {release[1].upper()}" if release else ""
     results = Results({"cinebench": [replace(each, work_done=work) for each in found]})
+    processor = next(filter(None, map(_PROCESSOR.match, lines)), None)
+    results.parameters["processor"] = processor_name(processor[1]) if processor else ""
     if any(each.metric.name == "score" for each in found):
         results.notes.append("it does not say which test ran. Keep single- and multi-core files apart with --workload")
     return [results]
@@ -57,7 +61,8 @@ def read(text: str) -> list[Results]:
 def _summary_of_r15(lines: list[str]) -> list[Measurement]:
     found = []
     for result in filter(None, map(_R15.match, lines)):
-        if not result[3] and re.search(r"\d", result.string):
+        # The OpenGL test also says how well its picture matches a reference.
+        if not result[3] and re.match(r"[ :]*\d", result.string[result.end() :]):
             raise cut_short(f"the line '{result.string[:80]}' has no unit")
         # A test that was not asked for is listed without a score, or with 0.
         if result[3] and (value := number(result[3])):

@@ -7,8 +7,9 @@ from ..model.text import some
 from . import disk_profiles
 from .base import Results
 from .documents import cut_short, number, sections
+from .hardware import size_text
 
-_BANNER = re.compile(r"CrystalDiskMark \d+\.\d", re.IGNORECASE)
+_BANNER = re.compile(r"CrystalDiskMark (\d+)\.\d", re.IGNORECASE)
 _STARTS_A_RESULT = re.compile(r"(SEQ|RND|Sequential|Random)\b.{0,60}:", re.IGNORECASE)
 _RESULT = re.compile(
     r"(?P<pattern>[a-z]+) ?(?P<way>Read|Write)? ?(?P<block>\d+ ?[KM]i?B)? ?"
@@ -17,7 +18,8 @@ _RESULT = re.compile(
     re.IGNORECASE,
 )
 _SECTION = re.compile(r"\[(Read|Write|Mix)\](?: ?Read (\d+)% ?/ ?Write (\d+)%)?", re.IGNORECASE)
-_FOOTER = re.compile(r"Test ?: ?\d[^\[]*(?:\[([A-Z]:))?", re.IGNORECASE)
+_FOOTER = re.compile(r"Test ?: ?(\d+ ?[KMG]i?B)", re.IGNORECASE)
+_DRIVE = re.compile(r"\[([A-Z]:)(?:[^\]/]*/([\d.,]+) ?G)?", re.IGNORECASE)
 
 
 def recognises(text: str) -> bool:
@@ -50,7 +52,19 @@ def _export(text: str) -> Results:
     if footer is None:
         raise cut_short("the 'Test:' line that follows the results is missing")
     notes = [f"left out, because they were not run: {some(unmeasured)}"] if unmeasured else []
-    return Results({"crystaldiskmark": found} if found else {}, notes, device=(footer[1] or "").upper())
+    return Results({"crystaldiskmark": found} if found else {}, notes, parameters=_parameters(text, footer))
+
+
+def _parameters(text: str, footer: re.Match[str]) -> dict[str, str]:
+    banner, drive = _BANNER.search(text), _DRIVE.search(footer.string)
+    return {
+        "drive": drive[1].upper() if drive else "",
+        # Two drives may have had the same letter.
+        "drive size": f"{number(drive[2]):.0f} GiB" if drive and drive[2] else "",
+        "test size": size_text(disk_profiles.size_in_bytes(footer[1])),
+        "test data": "zeros" if re.search(r"0 ?Fill", footer.string, re.IGNORECASE) else "random",
+        "version": banner[1] if banner else "",
+    }
 
 
 def _profile(result: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from .documents import number
 
 # Every version has it, and system calls weigh most in it.
 PRIMARY = "RND4K Q1T1 read"
-_POWERS = {"": 0, "K": 1, "M": 2, "G": 3}
+_POWERS = {"": 0, "K": 1, "M": 2, "G": 3, "T": 4}
 
 
 def profile(pattern: str, block_bytes: int, depth: int, threads: int) -> str:
@@ -22,7 +22,7 @@ def direction(write_pct: int) -> str:
 
 def size_in_bytes(text: str) -> int:
     """Read `4096`, `4KB` or `1 MiB`. A block's KB is always 1024 bytes."""
-    amount, suffix = re.findall(r"([\d.]+) ?([KMG]?)", text.upper())[0]
+    amount, suffix = re.findall(r"([\d.]+) ?([KMGT]?)", text.upper())[0]
     return round(number(amount) * int(1024 ** _POWERS[suffix]))
 
 

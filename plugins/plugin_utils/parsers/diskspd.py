@@ -10,6 +10,7 @@ from ..model.metric import HIGHER, Metric
 from . import disk_profiles
 from .base import Measurement, Output, Results, as_declared
 from .documents import cut_short, expected_shape, number, sections, xml_elements
+from .hardware import size_text
 
 _PARTS = ("Total", "Read", "Write")
 _OPENING = re.compile(r"Input parameters:")
@@ -25,6 +26,8 @@ class _Target:
     block_bytes: int
     depth: int
     write_pct: int
+    software_cache: bool
+    write_through: bool
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def read(text: str) -> list[Results]:
     return found
 
 
-def _results(targets: list[_Target], threads: int, flows: dict[str, _Flow]) -> Results:
+def _results(targets: list[_Target], threads: int, flows: dict[str, _Flow], sizes: list[int], computer: str) -> Results:
     name = " + ".join(dict.fromkeys(_name(target, threads) for target in targets))
     if not name:
         raise cut_short("its input parameters are missing")
@@ -75,7 +78,16 @@ def _results(targets: list[_Target], threads: int, flows: dict[str, _Flow]) -> R
         flow, label = flows[part], name if part == "Total" else f"{name}, {part.lower()}"
         found += disk_profiles.results(label, (flow.mib_per_s, "MiB/s"), flow.iops, (flow.latency_ms, "ms"))
     drives = {drive.upper() for target in targets for drive in re.findall(r"^(?:\w:|#\d+)", target.path)}
-    return Results({"diskspd": found}, device=" ".join(sorted(drives)))
+    parameters = {
+        "drive": " ".join(sorted(drives)),
+        # The text rounds sizes to two decimals.
+        "file size": " ".join(size_text(size) for size in sorted({round(size / 2**20) * 2**20 for size in sizes})),
+        "targets": str(len(targets)),
+        "software cache": "on" if any(target.software_cache for target in targets) else "off",
+        "write-through": "on" if any(target.write_through for target in targets) else "off",
+        "computer": computer.strip().upper(),
+    }
+    return Results({"diskspd": found}, parameters=parameters)
 
 
 def _name(target: _Target, threads: int) -> str:
@@ -95,7 +107,9 @@ def _text_spans(text: str) -> Iterator[Results]:
             raise cut_short("its table of latencies has no end")
         shared, *targets = parameters.split("path: ")
         threads = int(re.findall(r"thread count: (\d+)", outcome)[0])
-        yield _results([_text_target(target, shared) for target in targets], threads, flows)
+        sizes = [disk_profiles.size_in_bytes(size) for size in re.findall(r"\(([\d.]+[KMGT]?i?B)\) ?$", outcome, re.M)]
+        computer = "".join(re.findall(r"computer name: (.*)", inputs)[:1])
+        yield _results([_text_target(target, shared) for target in targets], threads, flows, sizes, computer)
 
 
 def _text_target(text: str, shared: str) -> _Target:
@@ -110,6 +124,8 @@ def _text_target(text: str, shared: str) -> _Target:
         disk_profiles.size_in_bytes(re.findall(r"block size: (.+)", text)[0]),
         int(re.findall(r"outstanding I/O operations(?: per thread)?: (\d+)", shared + text)[0]),
         int(ratio[1]) if ratio else 100 * (re.findall(r"performing (read|write) test", text)[0] == "write"),
+        not re.search(r"software (and hardware (write )?)?cache disabled", text),
+        bool(re.search(r"writethrough on|hardware (write )?cache disabled", text)),
     )
 
 
@@ -136,10 +152,14 @@ def _xml_spans(root: Element) -> Iterator[Results]:
                 int(target.findtext("BlockSize", "")),
                 int(asked.findtext("RequestCount") or 0) or int(target.findtext("RequestCount", "")),
                 int(target.findtext("WriteRatio") or 0),
+                "true" not in (target.findtext("DisableOSCache"), target.findtext("DisableAllCache")),
+                "true" in (target.findtext("WriteThrough"), target.findtext("DisableAllCache")),
             )
             for target in asked.iterfind("Targets/Target")
         ]
-        yield _results(targets, len(span.findall("Thread")), {part: _xml_flow(span, part) for part in _PARTS})
+        flows = {part: _xml_flow(span, part) for part in _PARTS}
+        sizes = [int(size.text or 0) for size in span.iterfind("Thread/Target/FileSize")]
+        yield _results(targets, len(span.findall("Thread")), flows, sizes, root.findtext("System/ComputerName", ""))
 
 
 def _xml_flow(span: Element, part: str) -> _Flow:

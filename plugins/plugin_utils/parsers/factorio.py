@@ -8,10 +8,11 @@ from statistics import fmean
 
 from ..model.errors import InputError
 from ..model.metric import LOWER, Metric
-from ..model.text import count
+from ..model.text import count, some
 from ..model.ticks import Ticks, combined
 from .base import Measurement, Output, Results, as_declared
 from .documents import cut_short, number
+from .hardware import processor_name
 
 MEAN = Metric("tick time, mean of runs", "ms", LOWER, primary=True)
 FASTEST = Metric("tick time, fastest run", "ms", LOWER)
@@ -53,7 +54,13 @@ def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]
 
 
 def read(text: str) -> list[Results]:
-    results = Results()
+    processors = {processor_name(name) for name in re.findall(r"System info: \[CPU: ([^,\n]*)", text)}
+    if len(processors) > 1:
+        raise InputError(f"its runs are from {some(sorted(processors))}. Give each machine a file of its own")
+    versions = sorted(set(re.findall(r"; Factorio (\d+\.\d+\.\d+) \(build", text)))
+    if len(versions) > 1:
+        raise InputError(f"its runs are from the versions {some(versions)}. Give each version a file of its own")
+    results = Results(parameters={"processor": "".join(processors), "version": "".join(versions)})
     for name, played in _maps(text).items():
         found = _summary(played)
         for run in played.runs:

@@ -9,6 +9,7 @@ from ..model.errors import InputError
 from ..model.metric import HIGHER, LOWER, Metric
 from .base import Measurement, Output, Results, as_declared
 from .documents import cut_short, expected_shape, json_objects, number, sections
+from .hardware import processor_name
 
 _KINDS = "Single-Core|Multi-Core|OpenCL|Vulkan|Metal|CUDA|RenderScript|Compute"
 _BANNER = re.compile(r"^[ \t]*Geekbench (\d+)\.\d", re.MULTILINE)
@@ -17,6 +18,12 @@ _LINE = re.compile(r"([A-Za-z].{0,50}?):? (\d+|\d{1,3}(?:[,.]\d{3})+)(?: [\d.,]+
 _ALIGNED = re.compile(r"( *)\S.{0,30} Score {2,}\d+")
 _ERROR = re.compile(r"\[.*:ERROR:.*workload.*|.*\bfailed validation\b.*|Error: (?!.*upload).*", re.IGNORECASE)
 _JSON = re.compile(r'"(multicore_score|document_version)"|"version" ?: ?"Geekbench')
+# How the text gives each parameter, and its id among the JSON's metrics.
+_DETAILS = {
+    "processor": (re.compile(r"(?:CPU|Processor) Information\s+Name[ \t]+(.+)"), 9),
+    "BIOS": (re.compile(r"^[ \t]*BIOS[ \t]+(.+)", re.MULTILINE), 31),
+    "kernel release": (re.compile(r"^[ \t]*Kernel[ \t]+(.+)", re.MULTILINE), 90),
+}
 
 # From each kind of test, such as Single-Core, to its scores by name.
 Scores = dict[str, dict[str, float]]
@@ -86,7 +93,15 @@ def _of_text(text: str) -> Results:
     if len({len(totals[kind]) for kind in ("Single-Core", "Multi-Core") if kind in totals}) > 1 or _loses_digits(text):
         raise cut_short("its Benchmark Summary is incomplete")
     banner = _BANNER.search(text)
-    return _results(banner[1] if banner else "", totals, tests)
+    results = _results(banner[1] if banner else "", totals, tests)
+    found_details = {name: pattern.search(text) for name, (pattern, _) in _DETAILS.items()}
+    return replace(results, parameters=_parameters({name: each[1] for name, each in found_details.items() if each}))
+
+
+def _parameters(details: dict[str, str]) -> dict[str, str]:
+    return {
+        name: processor_name(text) if name == "processor" else " ".join(text.split()) for name, text in details.items()
+    }
 
 
 def _loses_digits(text: str) -> bool:
@@ -110,6 +125,8 @@ def _of_json(document: dict[str, Any]) -> Results:
         totals = {kind: {"Score": number(document[key])} for kind, key in named}
     version = re.search(r"\d+", document.get("version", ""))
     results = _results(version[0] if version else "", totals, tests)
+    listed = {each.get("id"): str(each.get("value", "")) for each in document.get("metrics", [])}
+    results.parameters = _parameters({name: listed.get(key, "") for name, (_, key) in _DETAILS.items()})
     if document.get("runtime"):
         found = results.workloads["geekbench"]
         found.append(Measurement(Metric("run time", "s", LOWER), number(document["runtime"]), found[0].work_done))

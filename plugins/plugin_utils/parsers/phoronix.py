@@ -11,8 +11,9 @@ from ..model.errors import InputError
 from ..model.metric import Metric, direction_of_word
 from .base import Measurement, Output, Results
 from .documents import number, xml_elements
+from .hardware import processor_name
 
-_ROOT = "PhoronixTestSuite"
+ROOT = "PhoronixTestSuite"
 _DETAILS = {"kernel-parameters": "kernel parameters", "cpu-microcode": "microcode", "security": "mitigations"}
 
 
@@ -27,6 +28,7 @@ class _Entry:
     profile: str
     value: float | None
     error: str
+    arguments: str
 
     @property
     def failure(self) -> str:
@@ -34,7 +36,7 @@ class _Entry:
 
 
 def recognises(text: str) -> bool:
-    return f"<{_ROOT}" in text
+    return f"<{ROOT}" in text
 
 
 def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
@@ -52,7 +54,7 @@ def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]
     for entry in entries:
         name = f"{entry.title}: {entry.metric.name}" if several else entry.metric.name
         metric = declared.get(name, replace(entry.metric, name=name, primary=not found))
-        found.append(Measurement(metric, entry.value or 0.0, _work(entry.profile)))
+        found.append(Measurement(metric, entry.value or 0.0, comparable_profile(entry.profile)))
     return found
 
 
@@ -69,7 +71,8 @@ def read(text: str) -> list[Results]:
             continue
         found = results.workloads.setdefault(entry.title, [])
         first = bool(entry.profile) and not any(each.metric.primary for each in found)
-        found.append(Measurement(replace(entry.metric, primary=first), entry.value, _work(entry.profile)))
+        metric, parameters = replace(entry.metric, primary=first), {"arguments": entry.arguments}
+        found.append(Measurement(metric, entry.value, comparable_profile(entry.profile), parameters=parameters))
         scored |= {(entry.system, entry.title)} if entry.profile else set()
     for name, results in systems.items():
         # The time that a failed test took to install must not stand in for it.
@@ -78,6 +81,7 @@ def read(text: str) -> list[Results]:
         # A file grows with each run, and its earlier systems stay the trials that they were.
         results.identity = repr((name, _text(system, "TimeStamp"), results.workloads))
         results.setup = _setup(system)
+        results.parameters = _parameters(system, results.setup)
     if not scored:
         failures = [note for results in systems.values() for note in results.notes]
         raise InputError(f"it has no score: {failures[0] if failures else 'no test has a result'}")
@@ -85,7 +89,7 @@ def read(text: str) -> list[Results]:
 
 
 def _root(text: str) -> Element:
-    roots = xml_elements(text, _ROOT)
+    roots = xml_elements(text, ROOT)
     if len(roots) != 1:
         raise InputError(f"it holds {len(roots)} of Phoronix's composite.xml, where one is expected")
     return roots[0]
@@ -108,6 +112,7 @@ def _entries(root: Element) -> Iterator[_Entry]:
                 _text(result, "Identifier"),
                 number(value) if value else None,
                 _details(entry).get("error", "")[:300],
+                _text(result, "Arguments"),
             )
 
 
@@ -124,7 +129,7 @@ def _names(results: list[Element]) -> list[str]:
     return names
 
 
-def _work(profile: str) -> str:
+def comparable_profile(profile: str) -> str:
     """Profiles that differ only in the last part of their version give comparable results."""
     return re.sub(r"(-\d+\.\d+)\.\d+$", r"\1", profile)
 
@@ -135,6 +140,16 @@ def _setup(system: Element) -> dict[str, str]:
     named = re.findall(r"\b(Processor|Kernel): ([^,]*)", re.sub(r" @ [\d.]+ ?GHz", "", parts))
     details = _details(system)
     return {key.lower(): text for key, text in named} | {word: details.get(key, "") for key, word in _DETAILS.items()}
+
+
+def _parameters(system: Element, setup: dict[str, str]) -> dict[str, str]:
+    disks = re.search(r"\bDisk: ([^,]*)", _text(system, "Hardware"))
+    return {
+        "processor": processor_name(setup.get("processor", "")),
+        "disks": " + ".join(sorted(disks[1].split(" + "))) if disks else "",
+        "kernel release": setup.get("kernel", ""),
+        **{word: setup[word] for word in _DETAILS.values()},
+    }
 
 
 def _details(element: Element) -> dict[str, str]:

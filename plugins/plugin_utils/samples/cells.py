@@ -10,8 +10,9 @@ import pandas as pd
 from ..model import numbers
 from ..model.errors import InputError
 from ..model.metric import direction_of_unit
+from ..model.numbers import NO_VALUE
+from ..model.text import narrow
 
-NO_VALUE = ("", "-", "–", "—", "na", "n/a", "#n/a", "null", "none", "failed", "missing", "?")
 _WITH_UNIT = re.compile(r"(.*\d)\s*([A-Za-zµμ%][A-Za-zµμ/%]*)")
 
 
@@ -53,7 +54,7 @@ def parse(
 
 
 def _split_unit(text: str) -> tuple[str, str]:
-    text = text.strip().removeprefix("'")
+    text = narrow(text).strip().removeprefix("'")
     match = _WITH_UNIT.fullmatch(text)
     # Only a real unit: the k of 1.2k is part of the number.
     return (match[1], match[2]) if match and direction_of_unit(match[2]) else (text, "")

@@ -1,5 +1,7 @@
 """The samples table. Every source fills the same columns, and the analysis reads nothing else."""
 
+import hashlib
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,12 +18,18 @@ NUMERIC = ("value", "round", *NOISE)
 TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
 PRECISION = ("precision_pct", "first_rounds", "max_rounds")
 # Few sources have these, and a table of the others does not carry them at all.
-RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "tick", "runs", *PRECISION)
-RARE_LABELS = ("work_done", "parts_off", "spared_for")
+RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *PRECISION)
+RARE_LABELS = ("work_done", "parts_off", "spared_for", "parameters", "digest")
 RARE = (*RARE_NUMERIC, *RARE_LABELS)
 # What a trial's place in its plan was. The analysis carries these from a trial's samples to the trial.
 DESIGN = (*PRECISION, "parts_off", "spared_for")
 YES, NO = "yes", "no"
+NAMES = ("host", "config", "workload", "metric")
+# Until `parameters.separate`, a table's further columns go by their headings, after one of these.
+# The first are known to be parameters. The others may also be readings or remarks.
+STATED, OTHER = "parameter:", "column:"
+# The `boot` of a trial that Sidelab ran or imported. It is unique everywhere.
+TRIAL_TOKEN = re.compile(r"[0-9a-f]{16}")
 
 Codes = npt.NDArray[np.int64]
 
@@ -34,9 +42,17 @@ def complete(frame: pd.DataFrame) -> pd.DataFrame:
             columns[name] = frame[name].to_numpy(float) if name in frame else np.full(len(frame), np.nan)
         else:
             columns[name] = pd.Categorical(frame[name]) if name in frame else constant("", len(frame))
-    for name in (name for name in RARE if name in frame):
+    for name in (*(name for name in RARE if name in frame), *_further([frame])):
         columns[name] = frame[name].to_numpy(float) if name in RARE_NUMERIC else _labels(frame[name])
     return pd.DataFrame(columns, copy=False)
+
+
+def _further(frames: Sequence[pd.DataFrame]) -> list[str]:
+    return list(dict.fromkeys(name for frame in frames for name in frame.columns if name.startswith((STATED, OTHER))))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def _labels(column: "pd.Series[Any]") -> "pd.Categorical[str]":
@@ -53,12 +69,21 @@ def relabelled(column: "pd.Series[Any]", labels: Sequence[str]) -> "pd.Categoric
     return pd.Categorical.from_codes(merged[column.cat.codes.to_numpy()], pd.Index(distinct, dtype=str))
 
 
+def joined(columns: Sequence[Any]) -> "pd.Categorical[str]":
+    """One label for each row, from the labels of several categorical columns."""
+    if len(columns) == 1:
+        return pd.Categorical(columns[0])
+    codes = group_codes(*(pd.Series(column) for column in columns))
+    rows = zip(*(column[first_rows(codes)].tolist() for column in columns), strict=True)
+    return pd.Categorical(pd.Index([", ".join(filter(None, row)) for row in rows], dtype=str))[codes]
+
+
 def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     frames = [frame for frame in frames if len(frame)] or frames[:1]
     if len(frames) == 1:
         return frames[0]
     columns: dict[str, object] = {}
-    for name in (name for name in (*COLUMNS, *RARE) if any(name in frame for frame in frames)):
+    for name in (name for name in (*COLUMNS, *RARE, *_further(frames)) if any(name in frame for frame in frames)):
         if name in (*NUMERIC, *RARE_NUMERIC):
             columns[name] = np.concatenate([frame.get(name, np.full(len(frame), np.nan)) for frame in frames])
         else:

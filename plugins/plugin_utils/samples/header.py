@@ -1,29 +1,30 @@
-"""Find a CSV's header among the lines that people put above it, and understand its headings."""
+"""Find a table's header among the lines that people put above it."""
 
 import csv
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
+from ..model import numbers
 from ..model.errors import InputError
-from ..model.metric import direction_of_heading, direction_of_unit
-from .frame import COLUMNS, RARE
+from ..model.metric import direction_of_unit
+from ..model.text import narrow, some
+from . import headings
+from .hints import Hints, heading_key
 
 SEPARATORS = (",", ";", "\t", "|")
 MAX_LINES_ABOVE = 100
-_ALIASES = {
-    "configuration": "config",
-    "config_name": "config",
-    "hostname": "host",
-    "host_name": "host",
-    "benchmark": "workload",
-    "test": "workload",
-    "direction": "better",
-    "trial": "boot",
-    "command_line": "cmdline",
-    "result": "value",
-}
-_BRACKETED = re.compile(r"\s*[(\[]([^)\]]*)[)\]]")
-_DERIVED = re.compile(r"overhead|change|%|date|stamp|\bnotes?\b|comment", re.IGNORECASE)
+MAX_COLUMNS = 1000
+# How many lines below the header show what its columns hold.
+LINES_BELOW = 200
+_NUMBER = re.compile(r"['+\-−]?[.,]?\d[\d.,'’ ]*([eE][+-]?\d+)?\s*[A-Za-zµμ/%]*")
+# How Excel heads the empty columns of a table that was made from whole rows.
+_UNUSED = re.compile(r"(Column ?\d+)?")
+
+
+class NoTableError(InputError):
+    """Nothing in the text looks like a header."""
 
 
 @dataclass(frozen=True)
@@ -32,89 +33,111 @@ class Header:
     line: int
     separator: str
     cells: list[str]
-    # From each of our columns to its position.
-    positions: dict[str, int]
+    # The first rows below it.
+    rows: list[list[str]]
+    # The row right above it.
+    above: list[str]
 
-    @property
-    def value_heading(self) -> str:
-        return self.cells[self.positions["value"]]
+    def group(self, position: int) -> str:
+        """Where a heading comes again, the row above may tell its columns apart."""
+        if self.cells.count(self.cells[position]) == 1 or sum(map(bool, self.above)) < 2:
+            return ""
+        return next(filter(None, reversed(self.above[: position + 1])), "")
 
-    @property
-    def metric(self) -> str:
-        """`Compile Time (s)` names a metric, and a unit."""
-        name = _BRACKETED.sub("", self.value_heading).strip()
-        return "value" if _column(name) == "value" else name
+    def filled(self, position: int) -> list[str]:
+        """A column's first cells."""
+        cells = (row[position] for row in self.rows if position < len(row) and row[: len(self.cells)] != self.cells)
+        return [cell for cell in cells if cell.strip("-:") and cell.lower() not in numbers.NO_VALUE]
 
-    @property
-    def unit(self) -> str:
-        inside = [text.strip() for text in _BRACKETED.findall(self.value_heading) if "better" not in text.lower()]
-        words = re.split(r"[\s_]+", self.value_heading)
-        if inside:
-            return str(inside[0])
-        return words[-1] if len(words) > 1 and direction_of_unit(words[-1]) else ""
+    def is_numeric(self, position: int) -> bool:
+        cells = self.filled(position)
+        found = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        return found > 0 and 2 * found >= len(cells)
 
 
-def find(lines: list[str]) -> Header:
-    nearest = None
+def find(text: str, hints: Hints) -> Header:
+    most = MAX_LINES_ABOVE + LINES_BELOW
+    lines = text[:20_000_000].split("\n", most)[:most]
+    candidates = list(_candidates(lines))
+    # A title may hold the word config too, but has no numbers right below it.
+    named = [each for each in candidates if names_config(each[2], hints)]
+    # A wide table has no heading that gives it away.
+    found = next((each for each in named if _has_numbers_below(lines, *each, least=1)), None)
+    found = found or next(iter(named), None)
+    found = found or next((each for each in candidates if _heads_numbers(lines, *each, hints)), None)
+    if found is None:
+        raise _no_table(lines, candidates)
+    number, separator, cells = found
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}. Delete those not needed")
+    rows = [split(line, separator) for line in lines[number + 1 :]]
+    return Header(number, separator, cells, rows, split(lines[number - 1], separator) if number else [])
+
+
+def names_config(cells: list[str], hints: Hints) -> bool:
+    chosen = hints.headings("config")
+    return any(heading_key(cell) in chosen or headings.column(cell) == "config" for cell in cells[: MAX_COLUMNS + 1])
+
+
+def split(line: str, separator: str) -> list[str]:
+    """A line's cells, without the empty ones at its end."""
+    try:
+        cells = next(csv.reader([line.rstrip(f"{separator} ")], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    cells = [" ".join(narrow(cell).replace("\ufeff", "").split()) for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _candidates(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
     for number, line in enumerate(lines[:MAX_LINES_ABOVE]):
-        for separator in SEPARATORS:
-            cells = split(line, separator)
-            if len(cells) > 1 and "config" in map(_column, cells):
-                positions = _positions(cells)
-                if "value" in positions:
-                    return Header(number, separator, cells, positions)
-                nearest = nearest or cells
-    if nearest:
-        raise InputError(f"none of its columns ({', '.join(nearest)}) is the value. Name that column 'value'")
-    first = next((line.strip() for line in lines if line.strip()), None)
+        splits = {separator: split(line, separator) for separator in SEPARATORS if separator in line}
+        for separator, cells in sorted(splits.items(), key=lambda item: -len(item[1])):
+            while len(cells) > MAX_COLUMNS and _UNUSED.fullmatch(cells[-1]):
+                cells.pop()
+            if sum(map(bool, cells)) > 1:
+                yield number, separator, cells
+
+
+def _heads_numbers(lines: list[str], number: int, separator: str, cells: list[str], hints: Hints) -> bool:
+    chosen = {heading_key(heading) for _, heading in hints.columns}
+    known = any(headings.column(cell) or heading_key(cell) in chosen for cell in cells[:MAX_COLUMNS])
+    # Configs may be named 4.14 and 4.15, but so may the values of a table without a header.
+    if not known and cells[0] and any(numbers.parse(cell.replace(",", "."), ".") is not None for cell in cells):
+        return False
+    return _has_numbers_below(lines, number, separator, cells, least=1 if known or len(cells) == 2 else 2)
+
+
+def _has_numbers_below(lines: list[str], number: int, separator: str, cells: list[str], least: int) -> bool:
+    rows = (split(line, separator) for line in lines[number + 1 :] if line.strip(f"{separator} "))
+    for row in islice(rows, 5):
+        below = [cell for cell, heading in zip(row, cells, strict=False) if heading and cell.strip("-:")]
+        found = sum(bool(_NUMBER.fullmatch(cell)) or cell.lower() in numbers.NO_VALUE for cell in below)
+        if found:
+            return (found >= least or len(row) < len(cells)) and (least == 1 or len(row) <= len(cells))
+        # Rules, units and the titles of sections may come first. Another header may not.
+        texts = [cell for cell in row if cell.strip("-:")]
+        if len(texts) > 1 and (not all(direction_of_unit(cell.strip("()[]")) for cell in texts[1:]) or _repeats(texts)):
+            return False
+    return False
+
+
+def _repeats(texts: list[str]) -> bool:
+    """Whether units such as tps, ms, tps, ms head the columns of several groups."""
+    return 1 < len(set(texts)) < len(texts) and texts[: len(texts) // 2] == texts[len(texts) // 2 :]
+
+
+def _no_table(lines: list[str], candidates: list[tuple[int, str, list[str]]]) -> NoTableError:
+    first = next((line.strip() for line in lines if line.strip(",;\t| ")), None)
     if first is None:
-        raise InputError("it is empty")
-    raise InputError(
+        return NoTableError("it is empty")
+    for _, _, cells in candidates:
+        if any(map(headings.column, cells[:MAX_COLUMNS])):
+            return NoTableError(f"it has no values below its header ({some([cell for cell in cells if cell], 12)})")
+    return NoTableError(
         f"it has no header with the columns 'config' and 'value'; it starts with '{first[:80]}'. "
         "Give each measurement a row, under a header such as: config,value,unit. "
         "Another tool's results go through `sidelab import` first"
     )
-
-
-def split(line: str, separator: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return []
-    return [" ".join(cell.replace("\ufeff", "").split()) for cell in cells]
-
-
-def _column(heading: str) -> str | None:
-    key = re.sub(r"[\s-]+", "_", _BRACKETED.sub("", heading).strip("#*:' ").lower())
-    for spelling in (key, key.removesuffix("s")):
-        name = _ALIASES.get(spelling, spelling)
-        if name in COLUMNS:
-            return name
-    return None
-
-
-def _positions(cells: list[str]) -> dict[str, int]:
-    positions: dict[str, int] = {}
-    # A column's own name outranks another that merely means the same.
-    exact = {cell.lower() for cell in cells}
-    for position, cell in enumerate(cells):
-        name = _column(cell)
-        if name is None or (name in exact and cell.lower() != name):
-            continue
-        if name in positions:
-            raise InputError(f"its columns '{cells[positions[name]]}' and '{cell}' both give the {name}. Keep one")
-        positions[name] = position
-    if "value" not in positions:
-        others = [at for at, cell in enumerate(cells) if cell and not _column(cell) and not _DERIVED.search(cell)]
-        measured = [at for at in others if _sounds_measured(cells[at])] or others
-        if len(measured) == 1:
-            positions["value"] = measured[0]
-    # These are everyday words, which may as well head the values themselves.
-    for position, cell in enumerate(cells):
-        if cell.lower() in RARE and position != positions.get("value"):
-            positions.setdefault(cell.lower(), position)
-    return positions
-
-
-def _sounds_measured(heading: str) -> bool:
-    return bool(direction_of_heading(heading) or direction_of_unit(heading) or _BRACKETED.search(heading))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ..model.errors import InputError
+from ..model.text import narrow
 from ..model.values import choices_hint
 
 PARAMETER, IGNORE = "parameter", "ignore"
@@ -30,7 +31,7 @@ class Hints:
 
 
 def heading_key(heading: str) -> str:
-    return " ".join(heading.split()).casefold()
+    return " ".join(narrow(heading).split()).casefold()
 
 
 def parse_columns(typed: Iterable[str]) -> tuple[tuple[str, str], ...]:

@@ -67,6 +67,9 @@ def _meltdown(found: Found) -> str | None:
         pcid = found.get("KVAShadowPcidEnabled")
         return "Mitigation: KVA shadow" + ("" if pcid is None else " with PCID" if pcid else " without PCID")
     if required is False and protected is False:
+        # AMD's CPUs are immune without claiming it. Intel's that do not claim it are open to MDS as well.
+        if not any(found.get(f"{name}HardwareVulnerable") for name in ("MDS", "L1TF", "SBDRSSDP", "FBSDP", "PSDP")):
+            return _SPARED
         return "Unknown: the CPU claims no immunity, yet Windows sees no need for KVA shadow"
     return _plain(found, "KVAShadow", not protected if protected is not None else required, "")
 

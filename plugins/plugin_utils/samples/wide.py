@@ -1,0 +1,148 @@
+"""Tables with several columns of values: one for each config, metric or trial."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from ..model import numbers
+from ..model.errors import InputError
+from ..model.metric import direction_of_unit
+from ..model.text import some
+from . import frame, headings
+from .header import Header
+from .hints import Hints
+
+
+@dataclass(frozen=True)
+class ValueColumn:
+    """A column of values, and what its heading says of them all."""
+
+    position: int
+    heading: str
+    metric: str
+    unit: str
+    config: str = ""
+    boot: str = ""
+
+
+def value_columns(head: Header, chosen: list[int], free: list[int], hints: Hints) -> list[ValueColumn]:
+    """The configs' columns, in a table without a column `config`."""
+    found = [_of_config(head, at) for at in chosen or free if chosen or _may_be_config(head, at)]
+    if not chosen:
+        _require_configs(head, found, free)
+    if all(not each.config for each in found):
+        found = [replace(each, config=each.heading, metric="", unit="") for each in found]
+    # `off (req)` and `on (req)` share a unit that we do not know.
+    if len({headings.brackets(each.config) for each in found}) == 1 and headings.brackets(found[0].config):
+        found = [replace(each, config=headings.plain(each.config), unit=headings.unit(each.config)) for each in found]
+    configs = list(dict.fromkeys(each.config for each in found))
+    if len(configs) < 2 or "" in configs:
+        raise no_config(head, free)
+    if not chosen:
+        hints.tell(f"it has a column for each config: {some(configs, 10)}")
+    return with_distinct_metrics(found)
+
+
+def no_config(head: Header, free: list[int]) -> InputError:
+    texts = [head.cells[at] for at in range(len(head.cells)) if head.cells[at] and not head.is_numeric(at)]
+    likely = [cell for cell in texts if head.cells.index(cell) in free] or texts or head.cells
+    return InputError(
+        f"none of its columns ({some([cell for cell in head.cells if cell], 12)}) is the config. "
+        f"Name that column 'config', or say which it is, as in --column 'config={likely[0]}'. "
+        "If each config has a column of its own, pass --column value=HEADING for each"
+    )
+
+
+def without_trial(heading: str) -> tuple[str, str]:
+    """Split `patched, run 2 (s)` into `patched (s)` and the trial's number."""
+    name = headings.plain(heading)
+    found = headings.NUMBERED_TRIAL.fullmatch(name)
+    return (f"{found[1]}{heading[len(name) :]}".strip(), found[2]) if found else (heading, "")
+
+
+def with_distinct_metrics(columns: list[ValueColumn]) -> list[ValueColumn]:
+    """`read (MB/s)` and `read (IOPS)` are two metrics."""
+    units = Counter(key[:2] for key in {(each.config, each.metric, each.unit) for each in columns})
+    several = {metric for (_, metric), number in units.items() if number > 1}
+    return [
+        replace(each, metric=f"{each.metric} {each.unit}".strip()) if each.metric in several else each
+        for each in columns
+    ]
+
+
+def names_rows(head: Header, position: int) -> bool:
+    """Whether a column that we do not know can be the workload."""
+    words = headings.words(head.cells[position])
+    kinds = (headings.PARAMETER, headings.PART_OF_CONFIG)
+    return bool(head.filled(position)) and not head.is_numeric(position) and not any(k.fullmatch(words) for k in kinds)
+
+
+def stack(table: pd.DataFrame, cells: pd.DataFrame, columns: list[ValueColumn]) -> pd.DataFrame:
+    """Give each value a row. The column `heading` says which of `columns` it came from."""
+    if len(columns) == 1 and not columns[0].boot:
+        return table.assign(value=cells.iloc[:, 0], heading=0)
+    rows = np.repeat(np.arange(len(table)), len(columns))
+    heading = np.tile(np.arange(len(columns)), len(table))
+    stacked = table.iloc[rows].assign(value=cells.to_numpy().ravel(), heading=heading)
+    if columns[0].config:
+        stacked["config"] = pd.Categorical([each.config for each in columns])[heading]
+    if any(each.boot for each in columns):
+        own = pd.Categorical([each.boot for each in columns])[heading]
+        stacked["boot"] = frame.joined([stacked["boot"].array, own]) if "boot" in stacked else own
+    return stacked
+
+
+def _of_config(head: Header, position: int) -> ValueColumn:
+    heading, boot = without_trial(head.cells[position])
+    config, measure = headings.config_and_metric(heading)
+    unit = headings.unit(measure) or (measure if direction_of_unit(measure) else "")
+    metric = headings.plain(measure).removesuffix(unit).strip()
+    if group := head.group(position):
+        config, metric = (config, f"{headings.plain(group)} {metric}".strip()) if config else (group, metric)
+        if config != group:
+            measure, unit = f"{group} {measure}".strip(), unit or headings.unit(group)
+    return ValueColumn(position, measure, metric, unit, config, boot)
+
+
+def _may_be_config(head: Header, position: int) -> bool:
+    heading, cells = head.cells[position], head.filled(position)
+    words = headings.words(heading)
+    if not heading or "%" in heading or (cells and all(cell.endswith(("%", "x")) for cell in cells)):
+        return False
+    kinds = (headings.ASIDE, headings.AVERAGE, headings.PARAMETER)
+    named_as_config = headings.TYPICAL_CONFIG.match(words) and not headings.ASIDE.fullmatch(words)
+    return head.is_numeric(position) and bool(named_as_config or not any(kind.fullmatch(words) for kind in kinds))
+
+
+def _require_configs(head: Header, found: list[ValueColumn], free: list[int]) -> None:
+    """Refuse a table whose columns of numbers may be something else than configs."""
+    if head.cells[0].lower() == "command" and any(cell.lower().endswith("stddev") for cell in head.cells):
+        raise InputError("it is hyperfine's CSV. It goes through `sidelab import` first")
+
+    def typical(names: list[str]) -> int:
+        return sum(bool(headings.TYPICAL_CONFIG.fullmatch(headings.words(name))) for name in set(names))
+
+    texts = [at for at in range(len(head.cells)) if not head.is_numeric(at)]
+    in_rows = not typical([each.config for each in found]) and any(typical(head.filled(at)) for at in texts)
+    if len(found) < 2 or in_rows or not all(each.config for each in found):
+        raise no_config(head, free)
+    sizes = [_values(head, each.position) for each in found]
+    usual = median(median(values) for values in sizes[1:] if values) if any(sizes[1:]) else 0
+    for column, values in list(zip(found, sizes, strict=True))[:-2]:
+        alike = [each for each in found if each.unit == column.unit and each.metric == column.metric]
+        if not values or typical([column.config]) or not all(value.is_integer() for value in values):
+            continue
+        swept = column.position == 0 and values == sorted(values) and values[-1] >= 2 * values[0]
+        if len(alike) == 1 or swept or (len(alike) == len(found) and not usual / 10 < median(values) < usual * 10):
+            heading = head.cells[column.position]
+            raise InputError(
+                f"its column '{heading}' may be a config or a parameter. Pass --column 'parameter={heading}', "
+                "or --column value=HEADING for each config"
+            )
+
+
+def _values(head: Header, position: int) -> list[float]:
+    return [value for cell in head.filled(position) if (value := numbers.parse_alone(cell)) is not None]
