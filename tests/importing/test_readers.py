@@ -98,10 +98,11 @@ def test_fio_keeps_its_units_across_versions_and_adds_up_clones():
             "read: IOPS=1000, BW=3.9MiB/s (4.1MB/s)(19.5MiB/5000msec)",
             "read : io=20000KB, bw=4000.0KB/s, iops=1000, runt=  5000msec",
         ),
+        fio(fio_job(" a ", error=0.0)).replace('"io_bytes": 0', '"io_bytes": "0"'),
         *(outputs.fio_terse(version=version) for version in (3, 4, 5)),
         fio(fio_job("a") | {"hostname": "db1"}, fio_job("All clients")).replace('"jobs"', '"client_stats"'),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_fio_gives_the_same_in_every_format(text):
     assert values(text) == {"a read": [4000], "a read IOPS": [1000], "a read latency": [250]}

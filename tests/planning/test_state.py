@@ -105,7 +105,9 @@ def test_a_cpu_that_needs_no_kva_shadow_is_immune_to_meltdown_unless_it_is_an_ol
 def test_lscpu_json():
     children = [{"field": "Vulnerability Mds:", "data": "Not affected"}]
     text = json.dumps({"lscpu": [{"field": "Vulnerabilities:", "data": None, "children": children}]})
-    assert dump.parse(text) == {"mds": "Not affected"}
+    assert dump.parse(text) == dump.parse(f"$ lscpu -J\n{text}\n$") == {"mds": "Not affected"}
+    with pytest.raises(InputError, match="cut short"):
+        dump.parse(text[:-5])
 
 
 @given(st.text() | st.lists(st.sampled_from(["mds", ":", "\n", " " * 25, "Vulnerable", "x"])).map("".join))

@@ -1,8 +1,11 @@
 """Small result files in the shapes that other tools write, with made-up figures."""
 
+import itertools
 import json
+from datetime import datetime, timedelta
 
 RULE = "-" * 40
+_LOGS = itertools.count(1)
 
 
 def crystaldiskmark(random=40.0, drive="C"):
@@ -153,8 +156,9 @@ def hyperfine(*commands, code=0):
 
 
 def factorio(*runs, checksum=77):
-    """Each run is its ticks' times in nanoseconds."""
-    lines = ["   0.000 2024-01-02 03:04:05; Factorio 1.1.100 (build 1, linux64, headless)"]
+    """Each run is its ticks' times in nanoseconds. No two logs are the same file, as no two real ones are."""
+    started = datetime(2024, 1, 2) + timedelta(minutes=next(_LOGS))
+    lines = [f"   0.000 {started}; Factorio 1.1.100 (build 1, linux64, headless)"]
     for run in runs:
         ms = [time / 1e6 for time in run]
         lines += [

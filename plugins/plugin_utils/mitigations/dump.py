@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from ..model.errors import InputError
@@ -109,12 +109,17 @@ def _pair(line: str, listed: bool) -> tuple[str, str]:
 
 
 def _lscpu_json_lines(text: str) -> list[str]:
+    """The document may stand among other lines, such as the command that printed it."""
+
     def walk(rows: Any) -> Iterator[str]:
         for row in rows:
             yield f"{row['field']} {row['data']}"
             yield from walk(row.get("children", []))
 
-    try:
-        return list(walk(json.loads(text)["lscpu"]))
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return []
+    lines: list[str] = []
+    for start in islice(re.finditer(r'\{\s*"lscpu"\s*:', text), 10):
+        try:
+            lines += walk(json.JSONDecoder().raw_decode(text, start.start())[0]["lscpu"])
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise InputError("its JSON is cut short or damaged. Save the output of lscpu again") from None
+    return lines

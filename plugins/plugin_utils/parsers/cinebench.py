@@ -10,7 +10,9 @@ from .base import Measurement, Output, Results
 from .documents import cut_short, number
 from .hardware import processor_name
 
-_SIGNS = re.compile(r"cinebench|^[ \t]*CB[ \t]+\d|Rendering \((Single|Multiple) +CPU\)|Shading \(OpenGL\)|Avg/Deviation", re.I | re.M)
+_SIGNS = re.compile(
+    r"cinebench|^[ \t]*CB[ \t]+\d|Rendering \((Single|Multiple) +CPU\)|Shading \(OpenGL\)|Avg/Deviation", re.I | re.M
+)
 _R15 = re.compile(r"(?:Rendering \((Single|Multiple) CPU\)|Shading \((OpenGL)\)) ?:? ?(?:([\d.,]+) ?(pts|cb|fps)\b)?")
 _SCORE = re.compile(r"CB (\S+) \([\d.,]+\)")
 _RENDER_TIME = re.compile(r"renderTime ([\d.,]+) ms")

@@ -74,6 +74,11 @@ def number(value: object) -> float:
     return parsed
 
 
+def is_zero(code: object) -> bool:
+    """An exit status, also where another program has saved it again as text or as 0.0."""
+    return str(code) in ("0", "0.0")
+
+
 def sections(text: str, opening: re.Pattern[str], content: re.Pattern[str]) -> list[str]:
     """Split the outputs that were appended to one file. What precedes the first counts only if it has content."""
     starts = [found.start() for found in opening.finditer(text)]

@@ -11,7 +11,7 @@ from ..model.errors import InputError
 from ..model.metric import HIGHER, LOWER, Metric
 from . import fio_options, fio_text
 from .base import Measurement, Output, Results, as_declared
-from .documents import expected_shape, json_objects, number
+from .documents import expected_shape, is_zero, json_objects, number
 
 DIRECTIONS = ("read", "write", "trim", "mixed")
 _SIGNS = re.compile(
@@ -86,7 +86,7 @@ def _with_options(document: dict[str, Any]) -> dict[str, Any]:
     shared = document.get("global options", {})
     by_host = {each.get("hostname"): each for each in shared} if isinstance(shared, list) else {}
     found = []
-    for job in (job for job in jobs if job["jobname"] != "All clients"):
+    for job in (job for job in jobs if job["jobname"].strip() != "All clients"):
         options = (by_host.get(job.get("hostname"), {}) if isinstance(shared, list) else shared) | job.get(
             "job options", {}
         )
@@ -108,14 +108,14 @@ def _of_jobs(jobs: list[Job]) -> Iterator[Flow]:
     # Without group_reporting, each of numjobs has its own entry.
     clones: dict[str, dict[int, list[Job]]] = defaultdict(lambda: defaultdict(list))
     for job in jobs:
-        if str(job["error"]) != "0":
+        if not is_zero(job["error"]):
             raise InputError(f"fio reports error {job['error']} in the job '{job['jobname']}'")
-        clones[job["jobname"]][job["groupid"]].append(job)
+        clones[job["jobname"].strip()][job["groupid"]].append(job)
     for name, groups in clones.items():
         for place, members in enumerate(groups.values(), 1):
             label = name if place == 1 else f"{name} #{place}"
             options = fio_options.combined([job["parameters"] for job in members])
-            active = [way for way in DIRECTIONS if any(job.get(way, {}).get("io_bytes") for job in members)]
+            active = [way for way in DIRECTIONS if any(number(job.get(way, {}).get("io_bytes", 0)) for job in members)]
             for way in active:
                 named = len(active) == 1 and label.endswith(f" {way}")
                 yield _flow(label if named else f"{label} {way}", [job[way] for job in members], options)

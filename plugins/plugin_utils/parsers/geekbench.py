@@ -125,7 +125,7 @@ def _of_json(document: dict[str, Any]) -> Results:
         totals = {kind: {"Score": number(document[key])} for kind, key in named}
     version = re.search(r"\d+", document.get("version", ""))
     results = _results(version[0] if version else "", totals, tests)
-    listed = {each.get("id"): str(each.get("value", "")) for each in document.get("metrics", [])}
+    listed = {number(each.get("id", 0)): str(each.get("value", "")) for each in document.get("metrics", [])}
     results.parameters = _parameters({name: listed.get(key, "") for name, (_, key) in _DETAILS.items()})
     if document.get("runtime"):
         found = results.workloads["geekbench"]

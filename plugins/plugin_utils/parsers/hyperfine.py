@@ -12,7 +12,7 @@ from ..model import numbers
 from ..model.errors import InputError
 from ..model.metric import LOWER, Metric
 from .base import Measurement, Results
-from .documents import cut_short, expected_shape, json_objects, number
+from .documents import cut_short, expected_shape, is_zero, json_objects, number
 
 TIME = Metric("time", "s", LOWER, primary=True)
 MEAN = Metric("mean time", "s", LOWER)
@@ -60,7 +60,7 @@ def _results(commands: list[_Command]) -> Results:
     seen: Counter[str] = Counter()
     for command in commands:
         name = " ".join(command.name.split()) or "hyperfine"
-        if failed := [code for code in command.exit_codes if str(code) != "0"]:
+        if failed := [code for code in command.exit_codes if not is_zero(code)]:
             how = "was killed" if failed[0] is None else f"exited with {failed[0]}"
             raise InputError(f"hyperfine reports an error: '{name[:100]}' {how}, so its time means nothing")
         parameters = {"command": name, **command.parameters}
@@ -100,13 +100,13 @@ def _of_csv(text: str) -> list[Results]:
     names: list[str] = []
     for row in (row for row in rows if any(row) and not row[0].startswith("```")):
         if "command" in map(str.lower, row) and any(cell.lower().endswith("stddev") for cell in row):
-            names = [cell.lower() for cell in row]
+            names = [re.sub(r"[ -]", "_", cell.lower()) for cell in row]
             exports.append([])
         elif any(names[len(row) :]):
             raise cut_short(f"the row '{row[0][:80]}' has {len(row)} of {len(names)} columns")
         elif any(cell for at, cell in enumerate(row) if at >= len(names) or not names[at]):
             raise InputError(f"the row '{row[0][:80]}' has more cells than the header. Export it again")
-        elif (cells := dict(zip(names, row, strict=False)))["command"].lower() not in ("", "total", "average"):
+        elif (cells := dict(zip(names, row, strict=False)))["command"] not in ("", "Total", "Average"):
             exports[-1].append(_of_row(cells))
     return [_results(commands) for commands in exports]
 
