@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from ansible.utils.vars import load_extra_vars
+
 from ..adapters.controller import Action, Result
 from ..plugin_utils.model.errors import InputError
 from ..plugin_utils.model.text import one_line
+from ..plugin_utils.planning import asked
+from ..plugin_utils.questions import Questions
 
 
 class ActionModule(Action):
@@ -17,12 +21,20 @@ class ActionModule(Action):
         run = self.settings.project / args["run_dir"] if args.get("run_dir") else self._named_or_latest()
         if self.check_mode:
             return {"skipped": True, "msg": f"check mode writes no report of {run}"}
-        ended = conclude(run, self.settings, set(args.get("require_whole") or []))
+        hosts = set(args.get("require_whole") or [])
+        # At the end of a run, every host has just stored its own questions.
+        ended = conclude(run, self.settings, hosts, None if hosts else self._told())
         self.say(ended.written.printout())
         result: Result = {"changed": True, "report": str(ended.written.path)}
         if ended.outcome:
             result["gate"] = {"outcome": ended.outcome, "exit_status": EXIT_STATUS[ended.outcome]}
         return result | ({"failed": True, "msg": one_line(" ".join(ended.problems))} if ended.problems else {})
+
+    def _told(self) -> Questions:
+        """Only extra vars overrule a run. The inventory's variables are this host's, and may not be the others'."""
+        extra_vars = load_extra_vars(self._loader)
+        given = asked.questions_in(self.settings).asked()
+        return Questions(**{name: value for name, value in given.items() if asked.VARIABLES[name] in extra_vars})
 
     def _named_or_latest(self) -> Path:
         reports = self.settings.reports_dir

@@ -6,6 +6,7 @@ module: report
 short_description: Write a run's report and print its tables
 description:
   - Reaches no host. Fails, after writing, if the run is not whole or misses C(sidelab_budget).
+  - Each host is judged by the budget and threat model that the run stored for it. Only extra vars overrule them.
 author: The Sidelab maintainers
 options:
   run_dir:

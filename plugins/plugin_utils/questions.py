@@ -1,11 +1,15 @@
 """What a user asks of a run besides its overheads. Settings and commands both parse it here."""
 
+import contextlib
 import math
+import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from .mitigations import threats
 from .model import numbers, values
@@ -15,6 +19,7 @@ MAX_HOSTS = 10_000_000
 SIZING_KEYS = ("hosts", "mix", "utilisation", "target", "price")
 # In place of a group's name: the hosts, whichever CPU they have.
 ANY_GROUP = ""
+DEFAULT, IGNORE = "default", "ignore"
 _PRICE = re.compile(r"([^\d+-]{0,8}?)\s*(\d[\d\s.,'’]*?)\s*([^\d\s.,]{0,8})")
 _MAGNITUDES = re.compile(r"k|m|mn|mio|tsd", re.IGNORECASE)
 
@@ -33,15 +38,94 @@ class Sizing:
 
 
 @dataclass(frozen=True)
+class Budget:
+    """The most overhead that a candidate may have, in percent."""
+
+    default_pct: float
+    # By "metric" or "workload/metric", as typed. None leaves that metric out of the gate.
+    metrics: dict[str, float | None] = field(default_factory=dict)
+
+    @property
+    def ignored(self) -> list[str]:
+        return [name for name, limit in self.metrics.items() if limit is None]
+
+    def percent_for(self, workload: str, metric: str) -> float | None:
+        limits = {name.casefold(): limit for name, limit in self.metrics.items()}
+        return limits.get(f"{workload}/{metric}".casefold(), limits.get(metric.casefold(), self.default_pct))
+
+
+@dataclass(frozen=True)
 class Questions:
-    threat_model: threats.ThreatModel = field(default_factory=lambda: threats.model(threats.STRICTEST))
-    budget_pct: float | None = None
+    """None stands for what was not asked."""
+
+    threat_model: threats.ThreatModel | None = None
+    budget: Budget | None = None
     sizing: Sizing | None = None
     # An earlier run to compare with.
     since: Path | None = None
+    baseline: str | None = None
+    negligible_pct: float | None = None
+
+    @property
+    def model(self) -> threats.ThreatModel:
+        return self.threat_model or threats.model(threats.STRICTEST)
+
+    def asked(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def or_else(self, other: "Questions") -> "Questions":
+        return replace(other, **self.asked())
+
+    def stored(self, run: Path) -> dict[str, Any]:
+        """The path of an earlier run is stored relative to `run`, so that the two can be moved together."""
+        return asdict(self) | {
+            "threat_model": self.threat_model and self.threat_model.name,
+            "since": self.since and os.path.relpath(self.since.resolve(), run.resolve()),
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], run: Path) -> "Questions":
+        readers: dict[str, Callable[[Any], Any]] = {
+            "threat_model": threats.model,
+            "budget": lambda value: budget(
+                {DEFAULT: value["default_pct"]} | {n: IGNORE if v is None else v for n, v in value["metrics"].items()}
+            ),
+            "sizing": lambda value: Sizing(**value),
+            "since": lambda value: (run.resolve() / value).resolve(),
+            "baseline": values.name,
+            "negligible_pct": values.number,
+        }
+        return cls(**{name: read(stored[name]) for name, read in readers.items() if stored.get(name) is not None})
 
 
-def budget_pct(typed: object) -> float:
+def budget(typed: object) -> Budget:
+    """From a percentage, a mapping, or texts such as `3,p99 latency=20`."""
+    if isinstance(typed, list) and len(typed) == 1:
+        (typed,) = typed
+    if isinstance(typed, str) and typed.lstrip().startswith("{"):
+        # JSON and YAML both arrive as text from -e.
+        with contextlib.suppress(yaml.YAMLError):
+            typed = yaml.safe_load(typed)
+    if not isinstance(typed, dict):
+        texts = typed if isinstance(typed, list) else [typed]
+        typed = [re.sub(r"^(?=[\d\s.,%]*[\d%]\s*[,;][^=]+=)", f"{DEFAULT}=", str(text)) for text in texts]
+    given = {name or DEFAULT: value for name, value in _pairs(typed)}
+    values.require_distinct(given, "metric")
+    default = next((name for name in given if name.casefold() == DEFAULT), None)
+    if default is None:
+        raise InputError("give a budget for the other metrics too, as in 'default=3,p99 latency=20'")
+    default_pct = _budget_pct(given.pop(default))
+    metrics = {}
+    for name, value in given.items():
+        with located(name):
+            metrics[name] = None if str(value).strip().lower() == IGNORE else _budget_pct(value)
+    return Budget(default_pct, metrics)
+
+
+budget_pct = budget
+
+
+def _budget_pct(typed: object) -> float:
     percent = _number(typed, "%")
     if percent > 10_000:
         raise InputError(f"'{typed}' is not a percentage from 0 to 10,000")
@@ -77,7 +161,7 @@ def _pairs(typed: object) -> list[tuple[str | None, object]]:
     found: list[tuple[str | None, object]] = []
     for text in map(str, typed if isinstance(typed, list) else [typed]):
         # Between two equals signs stand one pair's number and the next one's name.
-        for part in re.sub(r"(=[\d\s.,'’%]*[\d%])\s*[,;](?=[^=]+=)", "\\1\n", text).split("\n"):
+        for part in re.sub(r"(=[\d\s.,'’%]*[\d%]|=\s*ignore)\s*[,;](?=[^=]+=)", "\\1\n", text).split("\n"):
             name, equals, value = part.rpartition("=")
             found.append((values.name(name) if equals else None, value))
     return found

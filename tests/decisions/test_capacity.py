@@ -1,5 +1,7 @@
 """`sidelab capacity`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions import capacity
@@ -7,7 +9,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions.study impo
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import Dataset
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.questions import Sizing, sizing
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import frame
-from support.answers import OFF, SAFE, STOCK, ask, said, write_csv, write_run
+from support.answers import OFF, SAFE, STOCK, ask, config, said, write_csv, write_run
 from support.reports import CYBERUS, report
 
 from benchmarks import synthetic
@@ -59,11 +61,54 @@ def test_it_counts_from_stock_unless_told_and_says_what_a_saving_opens(capsys, t
 
 
 def test_headroom_and_price(capsys, tmp_path):
-    run = write_run(tmp_path / "run", [STOCK, SAFE])
+    run = write_run(tmp_path / "run", [STOCK, config("Slow", 125.8)])
     _, answer = ask(capsys, "capacity", run, "--hosts", "1,000", "--utilisation=60", "--target=70 %", "--price=€8000")
     row = answer["rows"][1]
-    assert row["extra_hosts_low"] < row["extra_hosts"] == 79 < row["extra_hosts_high"]  # 1000 * 1.258 * 60 / 70
-    assert (row["cost"], row["cost_high"], answer["currency"]) == (79 * 8000, row["extra_hosts_high"] * 8000, "€")
+    assert row["extra_hosts_low"] < row["extra_hosts"] == 221 < row["extra_hosts_high"]  # 1,079 against 858
+    assert [each["spare_hosts"] for each in answer["rows"]] == [142, -79]
+    assert (row["cost"], row["cost_high"], answer["currency"]) == (221 * 8000, row["extra_hosts_high"] * 8000, "€")
+
+
+@pytest.mark.parametrize(("now", "target"), [(55, 70), (5, 100), (90, 60)])
+def test_a_slower_config_never_frees_hosts(capsys, tmp_path, now, target):
+    source = write_csv(tmp_path / "in.csv", [("Stock", 100, "s"), ("Slow", 100.1, "s"), ("Slower", 150, "s")])
+    options = ["--hosts", 100, "--utilisation", now, "--target", target]
+    found = extra(capsys, source, *options)
+    assert 0 == found["Stock"] <= found["Slow"] < found["Slower"]
+    assert "frees" not in said(capsys, "report", source, "--out", tmp_path / "out", *options)
+
+
+def test_no_headroom_is_claimed_across_a_change_of_smt(capsys, tmp_path):
+    hardened = (replace(SAFE[0], name="Hardened"), *SAFE[1:])
+    run = write_run(tmp_path / "run", [STOCK, hardened])
+    report(tmp_path / "out", run)
+    by_name = write_csv(tmp_path / "in.csv", [("Stock", 100, "s"), ("HT off", 125.8, "s")])
+    for source in (run, tmp_path / "out/samples.csv", by_name):
+        _, answer = ask(capsys, "capacity", source, "--hosts", 100, "--utilisation", 55, "--target", 70)
+        assert [(row["extra_hosts"], row["spare_hosts"]) for row in answer["rows"]] == [(0, 21), (26, None)]
+
+
+@pytest.mark.parametrize(
+    ("workload", "metric", "unit"),
+    [
+        ("api", "p99", "ms"),
+        ("api", "Mean latency", "us"),
+        ("api", "99.9th", "ms"),
+        ("api", "response time", "s"),
+        ("api at 500 req/s", "median", "ms"),
+        ("api", "power", "W"),
+    ],
+)
+def test_what_is_not_work_counts_no_hosts(capsys, tmp_path, workload, metric, unit):
+    header = "workload,metric,unit,better,config,value"
+    rows = [(workload, metric, unit, "lower", *each) for each in (("A", 4), ("B", 12))]
+    status, message = ask(capsys, "capacity", write_csv(tmp_path / "alone.csv", rows, header), "--hosts", 100)
+    assert status == 2
+    assert "Measure the highest throughput" in message
+    rows += [("build", "time", "s", "lower", *each) for each in (("A", 100), ("B", 105))]
+    both = write_csv(tmp_path / "both.csv", rows, header)
+    assert extra(capsys, both, "--hosts", 100)["B"] == 5
+    assert "counts no hosts" in ask(capsys, "capacity", both, "--hosts", 100, "--mix", f"{workload}=1")[1]
 
 
 def test_each_group_has_its_own_cpus_overhead_in_the_mix(capsys, two_cpus):
@@ -136,7 +181,7 @@ def test_the_interval_covers_the_truth_also_where_hosts_differ(hosts, difference
     own = np.random.default_rng(2).normal(-(difference**2) / 2, difference, groups * hosts)
     samples["value"] *= np.exp(own[host] * (samples["config"] == "config1"))
     samples["cpu"] = (host // hosts).astype(str)
-    needs = capacity.count(Study.of(Dataset("", frame.complete(samples))), sizing(100_000)).needs
+    needs = capacity.count(Study.ask(Dataset("", frame.complete(samples))), sizing(100_000)).needs
     covered = [need.extra_hosts_low <= 20_000 <= need.extra_hosts_high for need in needs if need.config == "config1"]
     assert len(covered) == groups
     assert 0.9 <= np.mean(covered) < 1

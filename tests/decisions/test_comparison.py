@@ -2,9 +2,7 @@
 
 import json
 
-import numpy as np
 import pytest
-from scipy import stats
 from support import hosts
 from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
 
@@ -15,7 +13,7 @@ def test_a_new_kernel_shows_in_cost_and_in_state(capsys, tmp_path):
     new = write_run(tmp_path / "new", [OFF, config("Stock", 110)], stock={"kernel": "6.12.0", "lines": lines})
     status, answer = ask(capsys, "compare", old, new)
     off, stock = answer["rows"]
-    assert (status, off["verdict"], stock["verdict"], stock["shift_verdict"]) == (0, "negligible", "slower", "slower")
+    assert (status, off["verdict"], stock["verdict"], stock["shift_verdict"]) == (0, "inconclusive", "slower", "slower")
     figures = [stock[name] for name in ("overhead_pct", "old_overhead_pct", "new_overhead_pct", "shift_overhead_pct")]
     assert figures == pytest.approx([10, 25, 37.5, 10])
     (change,) = answer["states"]
@@ -32,18 +30,18 @@ def test_a_new_kernel_shows_in_cost_and_in_state(capsys, tmp_path):
 
 def test_the_same_state_in_other_boots_is_no_change(capsys, tmp_path):
     runs = [write_run(tmp_path / name, [OFF, STOCK]) for name in ("old", "new")]
-    assert "2 unchanged. * The state is the same." in said(capsys, "compare", *runs)
+    assert "2 without a clear change. * The state is the same." in said(capsys, "compare", *runs)
 
 
-def test_rounds_of_different_days_are_not_paired(capsys, tmp_path):
-    values = {"old": [100, 104, 97, 101], "new": [103, 109, 99, 105, 104]}
+@pytest.mark.parametrize(("later", "verdict"), [(102, "inconclusive"), (96, "inconclusive"), (115, "slower")])
+def test_steady_trials_do_not_make_one_days_luck_a_change(capsys, tmp_path, later, verdict):
     paths = [
-        write_csv(tmp_path / f"{name}.csv", [("A", *pair) for pair in enumerate(each)], "config,round,score")
-        for name, each in values.items()
+        write_csv(tmp_path / f"{level}.csv", [("A", n, level + n / 100) for n in range(12)], "config,round,time")
+        for level in (100, later)
     ]
     (row,) = ask(capsys, "compare", *paths)[1]["rows"]
-    expected = stats.ttest_ind(np.log(values["old"]), np.log(values["new"]), equal_var=False).confidence_interval()
-    assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(100 * np.expm1(expected))
+    assert row["verdict"] == verdict
+    assert (100 + row["ci_high_pct"]) / (100 + row["overhead_pct"]) == pytest.approx(1.056, abs=0.001)
 
 
 def test_unlike_work_is_not_compared(capsys, tmp_path):

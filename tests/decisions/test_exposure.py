@@ -59,11 +59,23 @@ def test_what_the_kernel_cannot_know_is_not_called_closed(capsys, tmp_path):
     assert cheapest(capsys, run)["untrusted_users"]["left_open"] == ["MDS (ZombieLoad) [SMT: unknown]"]
 
 
-def test_a_lead_within_the_noise_and_a_protection_given_up_are_said(capsys, tmp_path):
-    configs = [config("SSBD", 100, per_process=["store_bypass"]), config("Plain", 99.99)]
-    advice = said(capsys, "exposure", write_run(tmp_path / "run", configs, stock={"lines": NO_SMT}))
-    assert "Other measured configs also close Speculative store bypass [the workloads' own protection]." in advice
-    assert "do not show that it is cheaper than 'SSBD'" in advice
+def test_a_protection_given_up_for_a_real_saving_is_said(capsys, tmp_path):
+    configs = [config("SSBD", 100, per_process=["store_bypass"]), config("Stock", 95)]
+    run = write_run(tmp_path / "run", configs, stock={"lines": NO_SMT})
+    protection = "Speculative store bypass [the workloads' own protection]"
+    assert f"Other measured configs also close {protection}." in said(capsys, "exposure", run)
+    row = cheapest(capsys, run)["untrusted_users"]
+    assert (row["config"], row["opens"], row["others_close"]) == ("Stock", [], [protection])
+
+
+@pytest.mark.parametrize("luckiest", range(4))
+def test_a_tie_goes_to_the_safer_config_and_then_to_stock(capsys, tmp_path, luckiest):
+    off, auto, stock, safe = (100 - 0.3 * (at == luckiest) for at in range(4))
+    configs = [(OFF[0], off, OFF[2]), config("Auto", auto, "mitigations=auto"), config("Stock", stock)]
+    for name, more in (("Stock", []), ("No SMT", [(SAFE[0], safe, SAFE[2])])):
+        row = cheapest(capsys, write_run(tmp_path / name, [*configs, *more]))["trusted_single_tenant"]
+        assert row["config"] == name
+        assert "Off" in row["ties"]
 
 
 def test_a_config_without_a_result_is_never_the_cheapest(capsys, tmp_path):

@@ -7,6 +7,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
 from support import hosts
 from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
+from support.reports import report
 
 NEWER = config("New", 103, kernel="6.12.0")
 
@@ -173,3 +174,71 @@ def test_faulty_settings_are_refused(settings, cause):
     with pytest.raises(InputError) as refusal:
         hosts.settings(**settings).validate()
     assert cause in str(refusal.value)
+
+
+STEADY = (100, 100.4, 99.7, 100.1, 99.5, 100.3)
+
+
+def with_secondary(path, metric, old, new, better="lower"):
+    """Throughput is level. The secondary metric has the given values."""
+    rows = []
+    for config_name, rates, values in (("Today", STEADY, old), ("New", STEADY[::-1], new)):
+        for number, (rate, value) in enumerate(zip(rates, values, strict=True)):
+            rows.append((config_name, "api", "throughput", "higher", number, rate))
+            rows.append((config_name, "api", metric, better, number, value))
+    return write_csv(path / "in.csv", rows, "config,workload,metric,better,round,value")
+
+
+@pytest.mark.parametrize(
+    ("metric", "old", "new", "status"),
+    [
+        ("p99", STEADY, [3 * each for each in STEADY[::-1]], 3),
+        ("p99", STEADY, [60, 150, 90, 170, 80, 140], 0),
+        ("p99", STEADY, [""] * 6, 4),
+        ("p99", STEADY, [*STEADY[:5], "inf"], 4),
+        ("errors", [0] * 6, [4000] * 6, 3),
+        ("errors", [0] * 6, [0, 0, 900, 0, 0, 0], 3),
+        ("errors", [0, 1, 0, 2, 0, 0], [400, 380, 420, 390, 410, 405], 3),
+        ("errors", [0, 1, 0, 2, 0, 0], [1, 0, 0, 3, 0, 1], 0),
+        ("errors", [0] * 6, [0] * 6, 0),
+        ("errors", [7] * 6, [0] * 6, 0),
+    ],
+)
+def test_every_metric_counts(capsys, tmp_path, metric, old, new, status):
+    found, answer = ask(capsys, "gate", with_secondary(tmp_path, metric, old, new), "--budget", 3)
+    assert found == status
+    assert status == 0 or answer["cases"][0]["metric"] == metric
+
+
+def test_a_secondary_rate_that_falls_to_zero_fails(capsys, tmp_path):
+    assert ask(capsys, "gate", with_secondary(tmp_path, "hits", STEADY, [0] * 6, "higher"), "--budget", 3)[0] == 3
+
+
+def test_a_zero_in_a_secondary_metric_is_simply_shown(tmp_path):
+    found = report(tmp_path / "out", with_secondary(tmp_path, "errors", [0] * 6, [0] * 6))
+    errors = [(row["value"], row["trials"], row["verdict"]) for row in found["rows"] if row["metric"] == "errors"]
+    assert (errors, found["gaps"]) == ([(0, 6, "baseline"), (0, 6, "negligible")], [])
+
+
+@pytest.mark.parametrize(
+    ("budgets", "status"),
+    [
+        (["3"], 3),
+        (["3", "P99 latency=20"], 0),
+        (["3%,api/p99 latency=20%"], 0),
+        (["p99 latency=ignore, default=3"], 0),
+        (["{default: 3%, p99 latency: 20%}"], 0),
+        (['{"default": 20, "p99 latency": 5}'], 3),
+        (["p99 latency=20"], 2),
+        (["3", "p99 latncy=20"], 2),
+    ],
+)
+def test_a_metric_may_have_its_own_budget(capsys, tmp_path, budgets, status):
+    source = with_secondary(tmp_path, "p99 latency", STEADY, [1.1 * each for each in STEADY[::-1]])
+    assert ask(capsys, "gate", source, *(f"--budget={each}" for each in budgets))[0] == status
+
+
+@pytest.mark.parametrize(("new", "status"), [(30, 3), (20, 4), (15, 0)])
+def test_coarse_values_are_judged_by_their_resolution(capsys, tmp_path, new, status):
+    source = write_csv(tmp_path / "in.csv", [("A", 20, "s"), ("B", new, "s")] * 6)
+    assert ask(capsys, "gate", source, "--budget", 3)[0] == status

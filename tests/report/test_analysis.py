@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.analysis import statistics
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.analysis.run import analyse
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import Dataset
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import frame, reading
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -76,7 +78,7 @@ def test_intervals_and_p_values_are_scipys(base, other, paired):
     )
     row = of(samples(paired, a=base, b=other)).rows.iloc[1]
     assert row["test"] == ("paired" if paired else "welch")
-    assert row["p_adjusted"] == pytest.approx(test.pvalue)
+    assert row["p_adjusted"] == pytest.approx(min(test.pvalue * (4 if min(len(base), len(other)) > 6 else 1), 1))
     assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(100 * np.expm1(test.confidence_interval()))
     assert row["overhead_pct"] == pytest.approx(100 * (stats.gmean(other) / stats.gmean(base) - 1))
 
@@ -88,9 +90,13 @@ def test_holm_steps_down_within_each_family():
     )
 
 
-def test_repeats_count_once_by_their_median():
-    row = of_text("config,seconds,boot\nA,10,1\nB,11,1\nB,12,1\nB,99,1").rows.iloc[1]
-    assert (row["trials"], row["value"], row["note"]) == (1, 12, "one trial gives no interval")
+@pytest.mark.parametrize(("unit", "usual", "stalled"), [("s", 10, 20), ("req/s", 100, 50)])
+def test_repeats_count_once_by_their_mean_time_so_that_stalls_count(unit, usual, stalled):
+    lines = [
+        f"{config},{value},{unit},1" for config, value in [("A", usual), *[("B", usual)] * 3, *[("B", stalled)] * 2]
+    ]
+    row = of_text("\n".join(["config,value,unit,boot", *lines])).rows.iloc[1]
+    assert (row["trials"], row["overhead_pct"], row["note"]) == (1, pytest.approx(40), "one trial gives no interval")
 
 
 def test_each_verdict():
@@ -120,9 +126,7 @@ def test_each_verdict():
     ]
     assert rows.loc["chancy", "ci_low_pct"] > 0
     assert "could be chance" in rows.loc["chancy", "note"]
-    needed, spread = int(rows.loc["noisy", "rounds_needed"]), np.log(noisy).std(ddof=1)
-    widths = [stats.t.ppf(0.975, n - 1) * spread / np.sqrt(n) for n in (needed, needed - 1)]
-    assert widths[0] <= np.log(1.01) < widths[1]
+    assert f"about {rows.loc['noisy', 'rounds_needed']:,.0f} rounds" in rows.loc["noisy", "note"]
 
 
 def test_the_negligible_margin_can_be_set():
@@ -134,13 +138,18 @@ def test_the_negligible_margin_can_be_set():
 
 
 @pytest.mark.parametrize("paired", [True, False])
-def test_values_too_coarse_to_vary_give_no_interval(paired):
-    row = of(samples(paired, a=[89] * 5, b=[92] * 5)).rows.iloc[1]
-    assert (row["verdict"], np.isnan(row["ci_low_pct"]), round(row["overhead_pct"], 1)) == (
-        "inconclusive",
-        True,
-        3.4,
-    )
+@pytest.mark.parametrize(("old", "new", "step"), [(20, 30, 1), (20, 20, 1), (0.21, 0.32, 0.01), (4.5, 4.6, 0.1)])
+def test_the_interval_of_values_too_coarse_to_vary_spans_their_rounding(paired, old, new, step):
+    row = of(samples(paired, a=[old] * 6, b=[new] * 6)).rows.iloc[1]
+    extremes = [100 * ((new + side * step / 2) / (old - side * step / 2) - 1) for side in (-1, 1)]
+    assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(extremes, abs=0.2)
+    assert (row["test"], row["verdict"]) == ("rounded", "slower" if new > 1.1 * old else "inconclusive")
+    assert np.isnan(row["rounds_needed"])
+
+
+def test_many_rounds_do_not_average_rounding_away():
+    row = of(samples(a=[20] * 60, b=[20] * 59 + [21])).rows.iloc[1]
+    assert row["ci_high_pct"] > 5
 
 
 @pytest.mark.parametrize("bad", [0, -1, np.inf])
@@ -229,6 +238,32 @@ def test_a_cpu_that_pays_far_more_than_the_others_is_named():
 @pytest.mark.parametrize("rounds", [3, 6])
 def test_intervals_cover_and_verdicts_hold_in_a_small_simulation(rounds):
     assert [str(result) for result in simulation.at_rounds(rounds, tables=4000) if not result.met] == []
+
+
+def test_looking_again_and_following_the_advice_hold_in_a_small_simulation():
+    results = [*simulation.repeated_looks(2000), *simulation.advised_rounds(300), *simulation.two_days(1500)]
+    assert [str(result) for result in results if not result.met] == []
+
+
+def test_rounds_that_hardly_overlap_are_all_used():
+    old, new = np.tile(100 * WOBBLE, 2), np.tile(108 / WOBBLE, 2)
+    row = of(samples(a=old, b=[*[np.nan] * 10, *new])).rows.iloc[1]
+    expected = stats.ttest_ind(np.log(new), np.log(old), equal_var=False).confidence_interval()
+    assert (row["test"], row["verdict"], row["note"]) == ("welch", "slower", "")
+    assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(100 * np.expm1(expected))
+
+
+@pytest.mark.parametrize("slowed_by_design", [False, True])
+def test_a_control_stays_out_of_the_summary_and_the_opening_finding(slowed_by_design):
+    work = [samples(workload=name, a=100 * WOBBLE, b=107 / WOBBLE).assign(control="no") for name in ("one", "two")]
+    control = samples(workload="compute", a=100 * WOBBLE, b=226 / WOBBLE)
+    control["control"] = np.where((control["config"] == "b") & slowed_by_design, "no", "yes")
+    content = compose(Dataset("", frame.complete(pd.concat([*work, control]))))
+    assert content.analysis.summaries["overhead_pct"].round().tolist() == [0, 7]
+    assert "took 7.0% more time over 2 workloads" in content.findings[0].text
+    assert "compute" not in content.findings[0].text
+    assert ("also slows the control workload compute (+126.0%)" in content.findings[1].text) == slowed_by_design
+    assert of(control).summaries["overhead_pct"].round().tolist() == [0, 126]
 
 
 def test_one_host_with_two_cpus_is_refused():

@@ -121,5 +121,5 @@ def test_a_config_without_results_is_missing_under_the_metrics_that_the_tool_nam
     def stdout(trial):
         return phoronix(("AES", "MB/s", {"a": None if trial["config"] == "Off" else 5}))
 
-    rows = compose(inputs.load([run_of(tmp_path / "run", "phoronix", stdout)]), None, 1.0).analysis.rows
+    rows = compose(inputs.load([run_of(tmp_path / "run", "phoronix", stdout)])).analysis.rows
     assert rows[["metric", "trials"]].to_numpy().tolist() == [["AES", 0], ["AES", 3], ["AES", 3]]

@@ -55,5 +55,5 @@ def test_blocks_are_not_paired_and_their_drift_is_given(tmp_path, late, drift):
 def test_a_windows_host_has_switches_and_no_command_line(config, state, heading):
     samples = reading.parse(f"config,seconds,cmdline\nA,1,(stock)\nB,2,{config.summary}", reading.Hints())
     records = {"host": HostRecord("host", "stock", "", {"state": state})} if state else {}
-    (host,) = compose(Dataset("", samples, records), None, 1.0).hosts
+    (host,) = compose(Dataset("", samples, records)).hosts
     assert host.tables[0].columns[1].heading == heading

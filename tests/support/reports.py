@@ -87,4 +87,4 @@ def analysed(folder, *texts):
     paths = [folder / f"samples-{number}.csv" for number in range(len(texts))]
     for path, text in zip(paths, texts, strict=True):
         path.write_text(text)
-    return compose(inputs.load(paths), None, 1.0).analysis
+    return compose(inputs.load(paths)).analysis

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import ladder
-from . import statistics, verdicts
+from . import looks, statistics, verdicts
 from .statistics import Flags, Floats
 from .summaries import ALL_WORKLOADS
 
@@ -46,7 +46,7 @@ def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> 
         shared = machine[["host", "kernel", "machine"]].iloc[0].to_dict()
         first = numbers <= machine["first_rounds"].max()
         for workload, places, times in _subjects(machine, costs):
-            subject = {**shared, "workload": workload, "table": len(records)}
+            subject = {**shared, "looks": machine["looks"].max(), "workload": workload, "table": len(records)}
             records += [subject | found for found in _views(_parts(machine["label"]), places, times, first)]
     return _judged(pd.DataFrame(records), negligible_pct) if records else pd.DataFrame(columns=COLUMNS)
 
@@ -58,7 +58,8 @@ def _subjects(machine: pd.DataFrame, costs: Floats) -> Iterator[tuple[str, Place
     tables = {name: places for name, places in tables.items() if {ladder.ALL, ladder.NONE} <= places.keys()}
     # Like any summary, over the workloads that all the configs have.
     labels = list(dict.fromkeys(label for places in tables.values() for label in places))
-    common = [places for places in tables.values() if len(places) == len(labels)]
+    controls = {*machine.loc[machine["control_workload"], "workload"]}
+    common = [places for name, places in tables.items() if len(places) == len(labels) and name not in controls]
     if len(common) > 1:
         mean = np.mean([costs[[places[label] for label in labels]] for places in common], axis=0)
         rows = [common[0][label] for label in labels]
@@ -138,7 +139,8 @@ def _judged(found: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
     half_width = statistics.t_quantile(df) * error
     low, high = 100 * (cost - half_width), 100 * (cost + half_width)
     family = np.asarray(found.groupby(["table", "view"], sort=False).ngroup(), np.int64)
-    adjusted = statistics.holm(statistics.two_sided_p(cost / error, df), family)
+    p = looks.corrected(statistics.two_sided_p(cost / error, df), found["looks"].to_numpy(float))
+    adjusted = statistics.holm(p, family)
     verdict = np.select(
         [np.isnan(cost), found["same_state"].to_numpy(bool)],
         [verdicts.MISSING, verdicts.NEGLIGIBLE],

@@ -15,6 +15,7 @@ from ..model.metric import HIGHER, LOWER, direction_of_unit
 from ..model.values import choices_hint
 from ..samples import frame
 from ..samples.frame import Codes, first_rows, group_codes
+from . import rounding
 
 MAX_ROWS = 2_000_000
 TABLE_KEYS = ["host", "kernel", "workload", "metric"]
@@ -30,6 +31,8 @@ class Layout:
     trials: pd.DataFrame
     # By row, the kinds of work that its trials did, where the tool says.
     works: dict[int, list[str]]
+    # The `row` and `value` of the trials, with those of the rows that have zeros.
+    values: pd.DataFrame
 
     @cached_property
     def unlike(self) -> dict[int, list[str]]:
@@ -56,13 +59,23 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     rows["base"] = np.flatnonzero(rows["is_baseline"])[pd.factorize(rows["table"])[0]]
     rows["baseline"] = rows["config"].to_numpy()[rows["base"]]
     span = len(configs)
-    row = pd.Index(rows["table"] * span + rows["member"]).get_indexer(pd.Index(table * span + member))
+    found = pd.Index(rows["table"] * span + rows["member"]).get_indexer(pd.Index(table * span + member))
+    row = np.asarray(found, np.int64)
     rows["control"] = np.bincount(row, samples["control"] == frame.YES, len(rows)) > 0
     named_control = rows["workload"].str.lower() == "control"
     rows["control"] |= named_control & (np.bincount(row, samples["control"] != "", len(rows)) == 0)
-    trials, rows["bad_value"] = _trials(samples, np.asarray(row, np.int64), len(rows))
-    trials["cost"] = np.log(trials["value"]) * cost_sign(rows)[trials["row"]]
-    return Layout(rows, trials, _works(samples, np.asarray(row, np.int64)))
+    rows["control_workload"] = rows.groupby("table")["control"].transform("any")
+    value = samples["value"].to_numpy()
+    # A secondary metric such as a count of errors may be zero, which has no logarithm.
+    secondary = ~rows["primary"].to_numpy()[row]
+    rows["has_zero"] = np.bincount(row, secondary & (value == 0), len(rows)) > 0
+    usable = np.isfinite(value) & ((value > 0) | (secondary & (value == 0)))
+    rows["bad_value"] = _first_values(row, value, ~usable & ~np.isnan(value), len(rows))
+    trials = _trials(samples, row, usable, ((rows["better"] == HIGHER) & ~rows["has_zero"]).to_numpy())
+    trials["cost"] = np.log(trials["value"].mask(trials["value"] == 0)) * cost_sign(rows)[trials["row"]]
+    rows["rounding"] = rounding.bounds(row[usable], value[usable], rows["table"].to_numpy())
+    nonzero = trials[~rows["has_zero"].to_numpy()[trials["row"]]] if rows["has_zero"].any() else trials
+    return Layout(rows, nonzero.reset_index(drop=True), _works(samples, row), trials[["row", "value"]])
 
 
 def cost_sign(rows: pd.DataFrame) -> np.ndarray:
@@ -175,18 +188,18 @@ def _tables(samples: pd.DataFrame, machine: Codes, table: Codes) -> pd.DataFrame
     return tables
 
 
-def _trials(samples: pd.DataFrame, row: Codes, rows: int) -> tuple[pd.DataFrame, "np.ndarray"]:
-    """Reduce each trial to the median of its repeats. Also return each row's first impossible value."""
-    value = samples["value"].to_numpy()
-    present = ~np.isnan(value)
-    bad = present & ~(np.isfinite(value) & (value > 0))
-    bad_value = np.full(rows, np.nan)
-    bad_value[row[bad][::-1]] = value[bad][::-1]
+def _first_values(row: Codes, value: np.ndarray, chosen: np.ndarray, rows: int) -> np.ndarray:
+    first = np.full(rows, np.nan)
+    first[row[chosen][::-1]] = value[chosen][::-1]
+    return first
 
+
+def _trials(samples: pd.DataFrame, row: Codes, usable: np.ndarray, is_rate: np.ndarray) -> pd.DataFrame:
+    """Reduce each trial to the mean time that its repeats took for the work. For rates, that is the harmonic mean."""
     boot = samples["boot"].cat.codes.to_numpy().astype(np.int64)
     unnamed = (samples["boot"] == "").to_numpy()
     boot = np.where(unnamed, len(samples["boot"].cat.categories) + np.arange(len(samples)), boot)
-    kept = np.flatnonzero(present & ~bad)
+    kept = np.flatnonzero(usable)
     trial = group_codes(row[kept], boot[kept])
     at = kept[first_rows(trial)]
     trials = (
@@ -195,5 +208,8 @@ def _trials(samples: pd.DataFrame, row: Codes, rows: int) -> tuple[pd.DataFrame,
         .reset_index(drop=True)
     )
     trials["row"], trials["boot"] = row[at], np.where(unnamed[at], NO_BOOT, boot[at])
-    trials["value"] = pd.Series(value[kept]).groupby(trial).median().to_numpy()
-    return trials, bad_value
+    value, repeats = samples["value"].to_numpy()[kept], np.bincount(trial)
+    with np.errstate(divide="ignore", over="ignore"):
+        mean = np.bincount(trial, np.where(is_rate[row[kept]], 1 / value, value) / repeats[trial])
+        trials["value"] = np.where(is_rate[row[at]], 1 / mean, mean)
+    return trials

@@ -7,14 +7,16 @@ from typing import Any
 import pandas as pd
 
 from ..model.text import count
-from .statistics import MAX_ROUNDS_SUGGESTED
-from .verdicts import INCONCLUSIVE, MISSING
+from .statistics import MAX_ROUNDS_SUGGESTED, ROUNDED
+from .verdicts import BASELINE, INCONCLUSIVE, MISSING, NEGLIGIBLE
 
 _UNSTEADY = "the later rounds were far noisier than the first, so the interval is from all of them"
 _NOISE_FLOOR = "same state as the baseline, so one of them was not booted again: this is the noise floor"
+TOO_COARSE = "the values are too coarse to vary, so their rounding sets the interval. Print more digits"
 _FIELDS = [
     *("baseline", "same_state_as", "own_twin", "verdict", "bad_value"),
     *("ci_low_pct", "ci_high_pct", "rounds", "rounds_needed", "unpaired", "unsteady"),
+    *("counted", "test", "looks"),
 ]
 
 
@@ -52,12 +54,17 @@ def _reason(row: Any, negligible_pct: float) -> str:
         return f"no overhead: it has the value {row.bad_value:g}"
     if row.verdict == MISSING:
         return "no usable trial"
+    if row.counted and row.verdict not in (BASELINE, NEGLIGIBLE):
+        return "no percentage, because a value is zero: the plain means are compared"
+    if row.test == ROUNDED and row.verdict != NEGLIGIBLE:
+        return TOO_COARSE
     if row.verdict != INCONCLUSIVE:
         return ""
     if row.no_baseline:
         return "no overhead: the baseline has no usable value"
     if math.isnan(row.rounds_needed):
-        return "one trial gives no interval" if row.rounds < 2 else "no interval: the values are too coarse to vary"
-    chance = "could be chance among so many comparisons; " if row.ci_low_pct > 0 or row.ci_high_pct < 0 else ""
+        return "one trial gives no interval" if row.rounds < 2 else "no interval: the differences do not vary"
+    tries = "comparisons" if row.looks == 1 else "comparisons and looks"
+    chance = f"could be chance among so many {tries}; " if row.ci_low_pct > 0 or row.ci_high_pct < 0 else ""
     amount = "over" if row.rounds_needed >= MAX_ROUNDS_SUGGESTED else "about"
     return f"{chance}{amount} {row.rounds_needed:,.0f} rounds would settle it to ±{negligible_pct:g}%"

@@ -22,6 +22,8 @@ from .per_tick import Comparison
 from .summaries import ALL_WORKLOADS
 from .suspects import Suspicion
 
+NEGLIGIBLE_PCT = 1.0
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -44,7 +46,7 @@ class Analysis:
 def analyse(
     samples: pd.DataFrame,
     baseline: str | None = None,
-    negligible_pct: float = 1.0,
+    negligible_pct: float = NEGLIGIBLE_PCT,
     planned_baselines: Mapping[str, str] | None = None,
 ) -> Analysis:
     samples, ticks = per_tick.split(samples)

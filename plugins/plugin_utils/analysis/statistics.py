@@ -10,7 +10,9 @@ from scipy import special
 from ..samples.frame import Codes, first_rows
 
 ALPHA = 0.05
-PAIRED, WELCH, STEIN = "paired", "welch", "stein"
+PAIRED, WELCH, STEIN, ROUNDED = "paired", "welch", "stein", "rounded"
+# Pairing may leave out at most this share of a comparison's rounds. Beyond it, Welch's test takes them all.
+MOST_UNPAIRED = 0.25
 MAX_ROUNDS_SUGGESTED = 10_000
 # Spread below this is rounding in the logarithm, not measurement.
 NO_SPREAD = 1e-12
@@ -21,10 +23,12 @@ Floats = npt.NDArray[np.float64]
 Flags = npt.NDArray[np.bool_]
 
 
-def t_quantile(df: Floats) -> Floats:
-    """SciPy's quantile is slow, and most rows share their degrees of freedom."""
+def t_quantile(df: Floats, level: Floats | float = ALPHA) -> Floats:
+    if np.ndim(level):
+        return np.asarray(special.stdtrit(df, 1 - level / 2), float)
+    # SciPy's quantile is slow, and most rows share their degrees of freedom.
     distinct, index = np.unique(df, return_inverse=True)
-    return np.asarray(special.stdtrit(distinct, 1 - ALPHA / 2)[index], float)
+    return np.asarray(special.stdtrit(distinct, 1 - level / 2)[index], float)
 
 
 def two_sided_p(t: Floats, df: Floats) -> Floats:
@@ -73,18 +77,27 @@ def in_first_stage(trials: pd.DataFrame) -> Flags:
     return np.asarray(trials["round"] <= trials["first_rounds"], bool)
 
 
-def compare(trials: pd.DataFrame, base: Codes) -> pd.DataFrame:
-    """For each row, the difference in `cost` from the row that `base` names, with its standard error."""
+def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -> pd.DataFrame:
+    """For each row, the difference in `cost` from the row that `base` names, with its standard error.
+
+    `rounding` bounds the error of each row's mean cost, where its values are too coarse to vary.
+    """
     rows = len(base)
     row = trials["row"].to_numpy()
     n, mean, variance = moments(row, trials["cost"].to_numpy(), rows)
-    pairs, unpaired = _paired(trials, base)
+    pairs, unpaired, all_rounds = _paired(trials, base)
     roundless = np.bincount(row, trials["round"].isna(), rows) > 0
     paired = (pairs.rounds >= 2) & ~roundless & ~roundless[base]
+    paired &= pairs.staged | (unpaired <= MOST_UNPAIRED * all_rounds)
     with np.errstate(divide="ignore", invalid="ignore"):
         own = variance / n
         welch_df = (own + own[base]) ** 2 / (own**2 / (n - 1) + (own**2 / (n - 1))[base])
         error = np.sqrt(np.where(paired, pairs.variance / pairs.rounds, own + own[base]))
+    rounds = np.where(paired, pairs.rounds, np.minimum(n, n[base]))
+    df = np.where(paired, pairs.df, np.where(error > NO_SPREAD, welch_df, rounds - 1))
+    least = np.zeros(rows) if rounding is None else _rounding_error(rounding, rounding[base], rounds, df)
+    rounded = (least > error) & (rounds >= 2)
+    error = np.where(rounded, least, error)
     tested = (error > NO_SPREAD) & (base != np.arange(rows))
     return pd.DataFrame(
         {
@@ -92,23 +105,29 @@ def compare(trials: pd.DataFrame, base: Codes) -> pd.DataFrame:
             "mean_cost": mean,
             "difference": np.where(paired, pairs.mean, mean - mean[base]),
             "error": np.where(tested, error, np.nan),
-            "df": np.where(tested, np.where(paired, pairs.df, welch_df), np.nan),
+            "df": np.where(tested, df, np.nan),
             # The standard deviation of one round's difference.
             "spread": np.sqrt(np.where(paired, pairs.variance, variance + variance[base])),
-            "test": np.select([~tested, ~paired, pairs.staged], ["", WELCH, STEIN], PAIRED),
-            "rounds": np.where(paired, pairs.rounds, np.minimum(n, n[base])).astype(int),
+            "test": np.select([~tested, rounded, ~paired, pairs.staged], ["", ROUNDED, WELCH, STEIN], PAIRED),
+            "rounds": rounds.astype(int),
             "unpaired": np.where(paired, unpaired, 0).astype(int),
             "unsteady": tested & paired & pairs.unsteady,
         }
     )
 
 
+def _rounding_error(own: Floats, other: Floats, rounds: Floats, df: Floats) -> Floats:
+    """The standard error whose interval spans both sides' rounding, and the noise that a few equal values may hide."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.fmax((own + other) / t_quantile(df), np.hypot(own, other) / np.sqrt(3 * rounds)), float)
+
+
 def _borrowed(trials: pd.DataFrame) -> Flags:
     return trials["borrowed"].to_numpy(bool) if "borrowed" in trials else np.zeros(len(trials), bool)
 
 
-def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Means, Floats]:
-    """The differences by round, and how many rounds of a row or its baseline lack a partner."""
+def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Means, Floats, Floats]:
+    """The differences by round, how many rounds of a row or its baseline lack a partner, and how many they have."""
     known = trials[trials["round"].notna()]
     round_code, distinct = pd.factorize(known["round"])
     span = max(len(distinct), 1)
@@ -126,7 +145,7 @@ def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Means, Floats]:
         boot = known["boot"].to_numpy()[at]
         found &= ~((borrowed | borrowed[partner]) & (boot == boot[partner]) & (row != base[row]))
     differences = cost[found] - cost[partner[found]]
-    return means(row[found], differences, in_first_stage(known)[at][found], len(base)), unpaired
+    return means(row[found], differences, in_first_stage(known)[at][found], len(base)), unpaired, rounds + rounds[base]
 
 
 def holm(p: Floats, family: Codes | int = 0) -> Floats:
@@ -135,12 +154,3 @@ def holm(p: Floats, family: Codes | int = 0) -> Floats:
     remaining = tests.groupby("family").cumcount(ascending=False) + 1
     adjusted = (tests["p"] * remaining).groupby(tests["family"]).cummax().clip(upper=1)
     return adjusted.reindex(range(len(p))).to_numpy(float)
-
-
-def rounds_for(half_width: Floats, spread: Floats) -> Floats:
-    """The fewest rounds whose interval would be this narrow, if the spread holds."""
-    rounds = np.arange(2.0, MAX_ROUNDS_SUGGESTED + 1)
-    narrowing = np.sqrt(rounds) / t_quantile(rounds - 1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        index = np.searchsorted(narrowing, spread / half_width)
-    return np.asarray(rounds[np.minimum(index, len(rounds) - 1)], float)

@@ -1,4 +1,4 @@
-"""One figure per host and config: the geometric mean over the workloads' primary metrics."""
+"""One figure per host and config: the geometric mean over the workloads' primary metrics, without the controls."""
 
 import numpy as np
 import pandas as pd
@@ -20,20 +20,29 @@ def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> 
     # Whatever the workloads' correlation, the error of their mean is at most the mean of their errors.
     summary["error"] = by_config["error"].mean().where(by_config["error"].count() == summary["workloads"])
     summary["df"], summary["rounds"] = by_config["df"].min(), by_config["rounds"].min()
+    summary["looks"] = by_config["looks"].max()
+    coarse = (used["test"] == statistics.ROUNDED).groupby(used["member"], sort=False).any().to_numpy()
     summary["spread"] = summary["error"] * np.sqrt(summary["rounds"])
     summary = summary.reset_index()
 
     exact = _from_whole_trials(summary, used, trials)
     complete = np.isclose(exact["difference"], summary["difference"], rtol=0, atol=1e-9)
     complete &= (exact["error"].notna() & summary["error"].notna() & (summary["workloads"] > 1)).to_numpy()
+    complete &= ~coarse
     for name in ("error", "df", "spread"):
         summary[name] = np.where(complete, exact[name], summary[name])
     return verdicts.with_verdicts(summary.assign(table=summary["machine_id"]), negligible_pct)
 
 
+def without_controls(rows: pd.DataFrame) -> pd.DataFrame:
+    """A control only shows how far the other workloads can be trusted. It stays where a host ran nothing else."""
+    alone = rows.groupby("machine_id")["control_workload"].transform("all")
+    return rows[~rows["control_workload"] | alone]
+
+
 def _common_workloads(rows: pd.DataFrame) -> pd.DataFrame:
     """The primary rows of the workloads that every config with any result has."""
-    primary = rows[rows["primary"]]
+    primary = without_controls(rows[rows["primary"]])
     compared = primary[primary.groupby("member")["difference"].transform("count") > 0]
     lacking = compared.loc[compared["difference"].isna(), "table"]
     return compared[~compared["table"].isin(lacking)]

@@ -3,13 +3,12 @@
 import argparse
 
 from ..model.errors import InputError
-from ..questions import Sizing
 from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_inputs(parser, baseline="the stock config, else the first")
-    options.add_sizing(parser, required=True)
+    options.add_sizing(parser)
     options.add_json(parser)
 
 
@@ -17,9 +16,11 @@ def run(arguments: argparse.Namespace) -> None:
     from ..decisions import capacity
     from ..report.answers.capacity import section, why_not
 
-    sizing = options.sizing(arguments) or Sizing()
     study = options.study(arguments, arguments.inputs)
-    found = capacity.count(study if arguments.baseline else study.from_stock(), sizing)
-    if not found.counted:
-        raise InputError(" ".join([why_not(found), *found.notes]))
+    asked = study.inquiry
+    if not arguments.hosts and (asked.told.sizing or not any(each.sizing for each in asked.for_all())):
+        raise InputError("say how many hosts you have, such as --hosts 100")
+    found = capacity.count_as_asked(study if arguments.baseline else study.from_stock())
+    if not any(each.counted for each in found):
+        raise InputError(" ".join([why_not(found[0]), *found[0].notes]))
     options.show(section(found), arguments)

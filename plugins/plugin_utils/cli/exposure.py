@@ -18,7 +18,6 @@ def run(arguments: argparse.Namespace) -> None:
     from ..decisions import choice
     from ..report.answers import exposure
 
-    model = options.threat_model(arguments)
     machines = choice.machines(options.study(arguments, arguments.inputs))
     if not machines:
         raise InputError(
@@ -29,4 +28,4 @@ def run(arguments: argparse.Namespace) -> None:
     for name in (name for name in arguments.host or [] if name not in hosts):
         raise InputError(f"no host with a proven trial is named '{name}'. {choices_hint(name, hosts[:30])}")
     chosen = [machine for machine in machines if not arguments.host or machine.host in arguments.host]
-    options.show(exposure.section(chosen, model), arguments)
+    options.show(exposure.section(chosen), arguments)

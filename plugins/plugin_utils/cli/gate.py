@@ -9,7 +9,7 @@ from . import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_inputs(parser)
-    options.add_budget(parser, required=True)
+    options.add_budget(parser)
     parser.add_argument("--config", action="append", default=[], metavar="NAME", help="judge only this config")
     options.add_threat_model(parser)
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the tests as JUnit XML")
@@ -20,10 +20,12 @@ def run(arguments: argparse.Namespace) -> int:
     from ..decisions import gate
     from ..report.answers.gate import junit, section
 
-    budget, model = options.budget_pct(arguments), options.threat_model(arguments)
     if arguments.junit and arguments.junit.resolve() in [path.resolve() for path in arguments.inputs]:
         raise InputError(f"--junit: {arguments.junit} is an input. Name another file")
-    judged = gate.judge(options.study(arguments, arguments.inputs), budget, model, arguments.config)
+    study = options.study(arguments, arguments.inputs)
+    if not study.inquiry.has_budget:
+        raise InputError("the input has no budget of its own. Give one, such as --budget 3")
+    judged = gate.judge(study, arguments.config)
     if arguments.junit:
         arguments.junit.parent.mkdir(parents=True, exist_ok=True)
         arguments.junit.write_bytes(junit(judged))

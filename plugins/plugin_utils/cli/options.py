@@ -3,26 +3,29 @@
 import argparse
 import contextlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .. import questions
 from ..mitigations import threats
 from ..model.errors import located
+from ..settings import negligible_pct
 
 # pandas takes a second to load, which `--help` and the other commands need not wait for.
 if TYPE_CHECKING:
     from ..decisions.study import Study
     from ..report.answers.section import Section
 
+_OWN_BASELINE = "the run's own, else the first"
 
-def add_inputs(parser: argparse.ArgumentParser, baseline: str = "the first") -> None:
+
+def add_inputs(parser: argparse.ArgumentParser, baseline: str = _OWN_BASELINE) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a run folder or a samples CSV")
     add_reading(parser, baseline)
 
 
-def add_reading(parser: argparse.ArgumentParser, baseline: str = "the first") -> None:
+def add_reading(parser: argparse.ArgumentParser, baseline: str = _OWN_BASELINE) -> None:
     parser.add_argument("--baseline", metavar="NAME", help=f"the config to compare with (default: {baseline})")
     parser.add_argument("--better", choices=["lower", "higher"], help="for a CSV that does not say")
     parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a CSV's decimal mark, . or ,")
@@ -34,29 +37,23 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 def add_threat_model(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(threats.models())
-    parser.add_argument("--threat-model", metavar="NAME", default=threats.STRICTEST, help=f"{names} (the default)")
+    parser.add_argument("--threat-model", metavar="NAME", help=f"{names} (default: the run's own, else the last)")
 
 
-def threat_model(arguments: argparse.Namespace) -> threats.ThreatModel:
-    with located("--threat-model"):
-        return threats.model(arguments.threat_model)
+def add_budget(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--budget",
+        action="append",
+        metavar="[METRIC=]PERCENT",
+        help="the most overhead that a config may have; repeat it for single metrics, as in 'p99 latency=20' "
+        "(default: the run's own)",
+    )
 
 
-def add_budget(parser: argparse.ArgumentParser, required: bool) -> None:
-    meaning = "the most overhead that a config may have on any workload"
-    parser.add_argument("--budget", metavar="PERCENT", required=required, help=meaning)
-
-
-def budget_pct(arguments: argparse.Namespace) -> float:
-    with located("--budget"):
-        return questions.budget_pct(arguments.budget)
-
-
-def add_sizing(parser: argparse.ArgumentParser, required: bool) -> None:
+def add_sizing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hosts",
         action="append",
-        required=required,
         metavar="[GROUP=]N",
         help="the hosts that you have; for each group, named by its CPU or by its measured hosts, as in 'db*=40'",
     )
@@ -66,9 +63,23 @@ def add_sizing(parser: argparse.ArgumentParser, required: bool) -> None:
     parser.add_argument("--price", metavar="AMOUNT", help="what one host costs")
 
 
-def sizing(arguments: argparse.Namespace) -> questions.Sizing | None:
-    given = {key: value for key in questions.SIZING_KEYS if (value := getattr(arguments, key)) is not None}
-    return questions.sizing(given, prefix="--") if given else None
+def told(arguments: argparse.Namespace) -> questions.Questions:
+    """What the options ask. For all else, a run's own questions stand."""
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+
+    def parsed(name: str, parse: Callable[[Any], Any]) -> Any:
+        with located(f"--{name.replace('_', '-')}"):
+            return parse(given[name]) if name in given else None
+
+    sizing = {key: given[key] for key in questions.SIZING_KEYS if key in given}
+    return questions.Questions(
+        parsed("threat_model", threats.model),
+        parsed("budget", questions.budget),
+        questions.sizing(sizing, prefix="--") if sizing else None,
+        given.get("since"),
+        given.get("baseline"),
+        parsed("negligible", negligible_pct),
+    )
 
 
 def study(arguments: argparse.Namespace, paths: Sequence[Path]) -> "Study":
@@ -76,7 +87,8 @@ def study(arguments: argparse.Namespace, paths: Sequence[Path]) -> "Study":
     from ..evidence import inputs
     from ..samples.reading import Hints
 
-    return Study.of(inputs.load(paths, Hints(arguments.better, arguments.decimal)), arguments.baseline)
+    asked = told(arguments)
+    return Study.ask(inputs.load(paths, Hints(arguments.better, arguments.decimal)), asked)
 
 
 def show(section: "Section", arguments: argparse.Namespace) -> None:

@@ -3,10 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..model.errors import located
-from ..questions import Questions
 from ..runfolder import RunFolder
-from ..settings import defaults, negligible_pct
 from . import options
 
 
@@ -21,12 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--negligible",
         metavar="PERCENT",
-        default=defaults()["sidelab_negligible"],
-        help="an interval within this margin is negligible (default: 1)",
+        help="an interval within this margin is negligible (default: the run's own, else 1)",
     )
     options.add_threat_model(parser)
-    options.add_budget(parser, required=False)
-    options.add_sizing(parser, required=False)
+    options.add_budget(parser)
+    options.add_sizing(parser)
     parser.add_argument("--since", type=Path, metavar="OLD", help="an earlier run or samples CSV to compare with")
 
 
@@ -35,13 +31,9 @@ def run(arguments: argparse.Namespace) -> None:
     from ..report import writer
     from ..samples.reading import Hints
 
-    with located("--negligible"):
-        margin = negligible_pct(arguments.negligible)
     out = arguments.out or _default_folder(arguments.inputs)
     hints = Hints(arguments.better, arguments.decimal)
-    budget = None if arguments.budget is None else options.budget_pct(arguments)
-    questions = Questions(options.threat_model(arguments), budget, options.sizing(arguments), arguments.since)
-    written = writer.write(writer.Request(arguments.inputs, out, arguments.baseline, margin, hints, questions))
+    written = writer.write(writer.Request(arguments.inputs, out, options.told(arguments), hints=hints))
     print(written.printout())
 
 

@@ -4,22 +4,30 @@ import fnmatch
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..analysis.statistics import t_quantile
+from ..analysis.summaries import without_controls
 from ..model.errors import InputError
 from ..model.text import some
 from ..model.values import choices_hint
 from ..questions import ANY_GROUP, Sizing
 from ..samples.machines import EMULATED
-from . import exposure, idle
+from . import exposure, idle, not_work, smt
 from .study import Study
 
+_WHAT_TO_MEASURE = (
+    "Measure the highest throughput, or the time for a fixed amount of work, and make that the primary metric"
+)
+_NO_HEADROOM = (
+    "it changes SMT, so it is counted without headroom. A host can have all its cores busy at 50% CPU, "
+    "so CPU% does not tell how full it will be"
+)
 _PART = ["group", "kernel_label", "baseline"]
 
 
@@ -37,17 +45,25 @@ class Need:
     hosts_measured: int
     mix: dict[str, float]
     overhead_pct: float | None
+    # Against the baseline, under the same assumptions.
     extra_hosts: int | None
     extra_hosts_low: int | None
     extra_hosts_high: int | None
+    # Of today's hosts, those that are left over at the target utilisation. Below zero, that many are lacking.
+    spare_hosts: int | None
     # What the config opens against the one that it is counted from, on any of the measured hosts.
     opens: list[str] | None
     note: str
+
+    @property
+    def figures(self) -> list[int | None]:
+        return [self.extra_hosts, self.extra_hosts_low, self.extra_hosts_high, self.spare_hosts]
 
 
 @dataclass
 class Capacity:
     sizing: Sizing
+    asked: bool = True
     needs: list[Need] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -56,33 +72,50 @@ class Capacity:
         return any(need.extra_hosts is not None and need.config != need.baseline for need in self.needs)
 
     def totals(self) -> dict[str, list[int | None]]:
-        """By config, the extra hosts and their bounds over the named groups, where each has that config once."""
+        """By config, the sums of its figures over the named groups, where each has that config once."""
         found: dict[str, list[int | None]] = {}
         for config in dict.fromkeys(need.config for need in self.needs) if len(self.sizing.hosts) > 1 else []:
             own = [need for need in self.needs if need.config == config]
             if sorted(need.group for need in own) == sorted(self.sizing.hosts):
-                columns = zip(*((n.extra_hosts, n.extra_hosts_low, n.extra_hosts_high) for n in own), strict=True)
+                columns = zip(*(need.figures for need in own), strict=True)
                 found[config] = [None if None in column else sum(column) for column in columns]
         return found
 
 
-def count(study: Study, sizing: Sizing) -> Capacity:
+def count_as_asked(study: Study) -> list[Capacity]:
+    """One count for each fleet that hosts were asked about. Unasked, it is for 100 fully used hosts."""
+    everyone = study.rows["host"].unique().tolist()
+    fleets: dict[str, tuple[Sizing, list[str]]] = {}
+    for host in sorted(everyone):
+        if sizing := study.inquiry.for_host(host).sizing:
+            fleets.setdefault(repr(sizing), (sizing, []))[1].append(host)
+    if not fleets:
+        return [replace(count(study, Sizing()), asked=False)]
+    # Named groups choose their own hosts.
+    return [count(study, sizing, hosts if ANY_GROUP in sizing.hosts else ()) for sizing, hosts in fleets.values()]
+
+
+def count(study: Study, sizing: Sizing, hosts: Collection[str] = ()) -> Capacity:
     """From each host's baseline in `study`."""
     rows = study.rows[study.rows["primary"]]
-    rows = rows.assign(idle=idle.reasons(rows, study.dataset))
+    if hosts:
+        rows = rows[rows["host"].isin(list(hosts))]
+    rows = rows.assign(idle=idle.reasons(rows, study.dataset), not_work=not_work.find_reasons(rows))
+    rows["usable"] = (rows["idle"] == "") & (rows["not_work"] == "")
     mix = _mix_as_measured(sizing.mix, rows)
-    rows = _grouped(rows[rows["workload"].isin(list(mix))] if mix else rows, sizing)
+    # A control counts only where the mix names it. One that is idle stays, to be named in the notes.
+    kept = rows["workload"].isin(list(mix)) if mix else rows.index.isin(without_controls(rows).index) | ~rows["usable"]
+    rows = _grouped(rows[kept], sizing)
     found = Capacity(sizing, notes=list(_notes(rows, sizing, bool(mix))))
-    pooled = _pooled(rows[(rows["idle"] == "") & rows["difference"].notna()])
+    pooled = _pooled(rows[rows["usable"] & rows["difference"].notna()])
     for key, part in rows.groupby(_PART, sort=False):
         found.needs += _needs(study, sizing, part, pooled.get(key, {}), mix)
     return found
 
 
-def extra_hosts(hosts: int, factor: float, sizing: Sizing) -> int | None:
-    needed = hosts * factor * sizing.utilisation_pct / sizing.target_pct
+def hosts_needed(hosts: int, factor: float) -> int | None:
     # Without the rounding, the last bit of a logarithm would buy a host.
-    return math.ceil(round(needed, 6)) - hosts if needed < 1e15 else None
+    return math.ceil(round(hosts * factor, 6)) if hosts * factor < 1e15 else None
 
 
 def _mix_as_measured(mix: dict[str, float], rows: pd.DataFrame) -> dict[str, float]:
@@ -93,6 +126,10 @@ def _mix_as_measured(mix: dict[str, float], rows: pd.DataFrame) -> dict[str, flo
         why = rows.loc[rows["workload"] == known[name.casefold()], "idle"]
         if (why != "").all():
             raise InputError(f"the mix names '{name}', which leaves CPUs idle: {why.iloc[0]}. Take it out of the mix")
+        own = rows[rows["workload"] == known[name.casefold()]]
+        if (own["not_work"] != "").all():
+            metric, reason = own[["metric", "not_work"]].iloc[0]
+            raise InputError(f"the mix names '{name}', whose {metric} counts no hosts: {reason}. {_WHAT_TO_MEASURE}")
     return {known[name.casefold()]: share for name, share in mix.items()}
 
 
@@ -146,13 +183,16 @@ def _needs(
 ) -> Iterator[Need]:
     first, measured = part.iloc[0], part["host"].unique().tolist()
     machines = list(dict.fromkeys(zip(part["host"], part["kernel"], strict=True)))
+    firsts = part.drop_duplicates("member")[["host", "kernel", "config", "cmdline", "base"]]
     common = [name for name in part["workload"].unique() if pooled and all(name in own for own in pooled.values())]
     mix = mix or {name: 1 / len(common) for name in common}
     for config in part["config"].unique():
         own = pooled.get(config, {})
         lacking = [name for name in mix if name not in own]
         factors, note = np.full(3, np.nan), f"no usable overhead for {some(lacking)}" if lacking else ""
-        if (part["idle"] != "").all():
+        if (part["not_work"] != "").all():
+            note = f"{first['metric']} of {first['workload']} is not work: {first['not_work']}. {_WHAT_TO_MEASURE}"
+        elif not part["usable"].any():
             note = "no workload keeps the CPUs busy. Measure one that does, such as kernel_compile or your own service"
         elif not mix:
             note = "no workload that keeps the CPUs busy has an overhead in every config"
@@ -162,7 +202,16 @@ def _needs(
             # Adding the bounds holds however the workloads' errors go together.
             factors = np.sum([share * own[name] for name, share in mix.items()], axis=0)
             note = "no interval, for want of repeated trials that vary" * bool(np.isnan(factors[1]))
-        extra, low, high = (extra_hosts(int(first["hosts"]), factor, sizing) for factor in factors)
+        pairs = firsts[firsts["config"] == config]
+        load, hosts = sizing.utilisation_pct / sizing.target_pct, int(first["hosts"])
+        no_headroom = load < 1 and any(
+            smt.changes_smt(study, row, study.rows.loc[row["base"]]) for row in pairs.to_dict("records")
+        )
+        if no_headroom and not np.isnan(factors[0]):
+            load, note = 1, ". ".join(filter(None, [_NO_HEADROOM, note[:1].upper() + note[1:]]))
+        today = hosts_needed(hosts, load) or 0
+        needed = [hosts_needed(hosts, load * factor) for factor in factors]
+        extra, low, high = (None if each is None else each - today for each in needed)
         yield Need(
             config=config,
             group=first["group"],
@@ -170,13 +219,14 @@ def _needs(
             kernel=first["kernel_label"],
             baseline=first["baseline"],
             baseline_is_stock=all(study.stock_configs.get(host) == first["baseline"] for host in measured),
-            hosts=int(first["hosts"]),
+            hosts=hosts,
             hosts_measured=len(measured),
             mix=mix,
             overhead_pct=None if extra is None else 100 * float(factors[0] - 1),
             extra_hosts=extra,
             extra_hosts_low=low,
             extra_hosts_high=high,
+            spare_hosts=None if no_headroom or needed[0] is None else hosts - needed[0],
             opens=_opens(study, machines, config, first["baseline"]),
             note=note,
         )
@@ -197,11 +247,14 @@ def _notes(rows: pd.DataFrame, sizing: Sizing, mixed: bool) -> Iterator[str]:
             left_out[left["idle"].iloc[0]].append(f"{workload}{where}")
     for reason, workloads in left_out.items():
         yield f"Left out for leaving CPUs idle: {some(workloads, 12)} ({reason})."
-    used = rows[rows["idle"] == ""]
+    used = rows[rows["usable"]]
+    for reason in filter(None, rows["not_work"].unique()) if len(used) else []:
+        names = rows.loc[rows["not_work"] == reason, "workload"].unique().tolist()
+        yield f"Left out for its primary metric: {some(names, 12)} ({reason})."
     if not mixed and used["workload"].nunique() > 1:
         yield "No mix was given, so the workloads have equal shares."
-    if latencies := used.loc[used["metric"].str.contains("latency", case=False), "workload"].unique().tolist():
-        yield f"{some(latencies)}: a latency is taken for the time that the work costs, which it need not be."
+    if sizing.utilisation_pct < sizing.target_pct:
+        yield "Spare hosts assume that CPU% grows in line with the work. With SMT on, the cores fill up sooner."
     if ANY_GROUP in sizing.hosts and used["cpu"].nunique() > 1:
         yield f"Each CPU is counted as if all {sizing.hosts[ANY_GROUP]:,} hosts had it."
     if (used["cpu"] == "").any():

@@ -6,10 +6,15 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from scipy import special
+
+from ..analysis.statistics import ALPHA
 from ..mitigations import threats
 from ..mitigations.threats import Opening, ThreatModel
 from .exposure import Exposure
 from .study import Study
+
+_COSTS, _LOGS = ("overhead_pct", "ci_low_pct", "ci_high_pct"), ("difference", "error", "df")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,11 @@ class Option:
     opens: tuple[Opening, ...]
     closes: tuple[Opening, ...]
     same_state_as: str = ""
+    is_stock: bool = False
+    # The log of its time against the baseline's, with the standard error and its degrees of freedom.
+    difference: float = math.nan
+    error: float = math.nan
+    df: float = math.nan
 
 
 @dataclass(frozen=True)
@@ -53,12 +63,16 @@ class Machine:
     options: list[Option]
     # By threat model. Empty where no config has a cost.
     choices: dict[str, Choice]
+    # The host's own.
+    model: ThreatModel
 
 
 def machines(study: Study) -> list[Machine]:
     rows = study.analysis.rows
     rows = rows[rows["host"].isin(list(study.exposures))].drop_duplicates("member")
-    costs = study.analysis.summaries.set_index("member")[["overhead_pct", "ci_low_pct", "ci_high_pct"]]
+    costs = study.analysis.summaries.set_index("member")[[*_COSTS, *_LOGS, "is_baseline"]]
+    costs = costs.assign(error=costs["error"].mask(costs["is_baseline"], 0.0))
+    margin = math.log1p(study.analysis.negligible_pct / 100)
     labels = rows[["member", "host", "kernel", "cpu", "baseline", "config", "same_state_as"]]
     table = labels.join(costs, on="member").to_dict("records")
     found = []
@@ -67,9 +81,11 @@ def machines(study: Study) -> list[Machine]:
     ):
         options = list(_options(study, host, list(members)))
         measured = [option for option in options if not math.isnan(option.overhead_pct)]
-        choices = {name: _choose(measured, model) for name, model in threats.models().items()} if measured else {}
+        choices = (
+            {name: _choose(measured, model, margin) for name, model in threats.models().items()} if measured else {}
+        )
         if options:
-            found.append(Machine(host, kernel, cpu, baseline, options, choices))
+            found.append(Machine(host, kernel, cpu, baseline, options, choices, study.inquiry.for_host(host).model))
     return found
 
 
@@ -77,30 +93,49 @@ def _options(study: Study, host: str, rows: list[dict[Any, Any]]) -> Iterator[Op
     for row in rows:
         if exposure := study.exposure_at(host, row["kernel"], row["config"]):
             opens, closes = study.exposures[host].against_stock(exposure)
-            costs = (row["overhead_pct"], row["ci_low_pct"], row["ci_high_pct"])
-            yield Option(row["config"], *costs, exposure, (*opens,), (*closes,), row["same_state_as"])
+            yield Option(
+                config=row["config"],
+                exposure=exposure,
+                opens=(*opens,),
+                closes=(*closes,),
+                same_state_as=row["same_state_as"],
+                is_stock=study.stock_configs.get(host) == row["config"],
+                **{name: row[name] for name in (*_COSTS, *_LOGS)},
+            )
 
 
-def _choose(options: list[Option], model: ThreatModel) -> Choice:
-    left = {option.config: option.exposure.open_to(model) for option in options}
-
-    def openness(option: Option) -> tuple[int, int, int]:
-        sure = [each for each in left[option.config] if not each.unsure]
-        return sum(not each.part for each in sure), len(sure), len(left[option.config])
-
-    least = min(map(openness, options))
-    fit = [option for option in options if openness(option) == least]
-    # Between two names for one state the difference is noise, and the first name stands.
-    fit = [option for option in fit if option.same_state_as not in {other.config for other in fit}]
-    best = min(fit, key=lambda option: option.overhead_pct)
+def _choose(options: list[Option], model: ThreatModel, margin: float) -> Choice:
+    least = min(_openness(option, model) for option in options)
+    fit = [option for option in options if _openness(option, model) == least]
+    cheapest = min(fit, key=lambda option: option.overhead_pct)
+    pairs = math.comb(len(fit), 2)
+    tied = [
+        option for option in fit if _same_state(option, cheapest) or not _is_dearer(option, cheapest, margin, pairs)
+    ]
+    # Between equal costs the difference is noise. Take the safer config, then stock, then the first of the matrix.
+    strictest = threats.model(threats.STRICTEST)
+    best = min(tied, key=lambda each: (_openness(each, strictest), -len(each.exposure.asked_for), not each.is_stock))
+    left = best.exposure.open_to(model)
     elsewhere = (each for other in options for each in best.exposure.opens(other.exposure))
-    forgoes = [each for each in elsewhere if each not in (*best.opens, *left[best.config]) and not each.unsure]
-    ties = (option.config for option in fit if option is not best and _cannot_be_told_apart(best, option))
-    return Choice(model, best, (*left[best.config],), best.opens, (*dict.fromkeys(forgoes),), (*ties,))
+    forgoes = [each for each in elsewhere if each not in (*best.opens, *left) and not each.unsure]
+    ties = (option.config for option in tied if not _same_state(option, best))
+    return Choice(model, best, (*left,), best.opens, (*dict.fromkeys(forgoes),), (*ties,))
 
 
-def _cannot_be_told_apart(cheaper: Option, dearer: Option) -> bool:
-    """Their intervals meet, or one has none. The baseline's is the point 0."""
-    high = cheaper.ci_high_pct if cheaper.overhead_pct else 0.0
-    low = dearer.ci_low_pct if dearer.overhead_pct else 0.0
-    return not high < low
+def _openness(option: Option, model: ThreatModel) -> tuple[int, int, int]:
+    left = option.exposure.open_to(model)
+    sure = [each for each in left if not each.unsure]
+    return sum(not each.part for each in sure), len(sure), len(left)
+
+
+def _same_state(one: Option, other: Option) -> bool:
+    return (one.same_state_as or one.config) == (other.same_state_as or other.config)
+
+
+def _is_dearer(option: Option, cheapest: Option, margin: float, pairs: int) -> bool:
+    """By more than the margin and, where there are intervals, by more than chance among so many pairs."""
+    gap, error = option.difference - cheapest.difference, math.hypot(option.error, cheapest.error)
+    if gap <= margin or not error > 0:
+        return gap > margin
+    df = min(each.df for each in (option, cheapest) if each.error > 0)
+    return bool(2 * special.stdtr(df, -gap / error) * pairs < ALPHA)

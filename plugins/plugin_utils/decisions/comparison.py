@@ -17,6 +17,8 @@ from . import state_changes
 from .state_changes import StateChange
 from .study import Study
 
+# The least standard deviation between days that a host is assumed to have.
+DAY_TO_DAY_PCT = 2
 _KEYS = ["host", "kernel", "config", "workload", "metric"]
 _SHIFT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "verdict"]
 ROW_FIELDS = [
@@ -116,8 +118,8 @@ def _costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFrame:
         sides.append(trials.assign(row=trials["row"].map(place), round=np.nan).dropna(subset="row"))
     both = statistics.compare(pd.concat(sides).astype({"row": np.int64}), np.tile(np.arange(size) + size, 2))
     # Changes are picked from the whole comparison, so it is one family of tests.
-    shared = {"table": 0, "is_baseline": False}
-    direct = both.iloc[:size].assign(**shared)
+    shared = {"table": 0, "is_baseline": False, "looks": 1}
+    direct = _across_days(both.iloc[:size], matched).assign(**shared)
     direct.loc[matched["note"] != "", ["difference", "error", "df"]] = np.nan
     direct = verdicts.with_verdicts(direct, margin)
 
@@ -138,6 +140,17 @@ def _costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFrame:
         **{name: direct[name] for name in (*_SHIFT, "p_adjusted")},
         **{f"shift_{name}": shift[name] for name in _SHIFT},
     )[ROW_FIELDS]
+
+
+def _across_days(direct: pd.DataFrame, matched: pd.DataFrame) -> pd.DataFrame:
+    """All trials of a run share that day's luck, which no number of them can show. So it is allowed for."""
+    between_trials = (direct["spread"] ** 2 / 2).fillna(0)
+    days = 2 * np.maximum(np.log1p(DAY_TO_DAY_PCT / 100) ** 2, between_trials)
+    trials = (direct["error"] ** 2).fillna(0)
+    rounding = ((matched["rounding"] + matched["rounding_old"]) / 2) ** 2
+    variance = (trials + days + rounding).where(direct["rounds"] >= 2)
+    df = (direct["df"] * (variance / trials) ** 2).fillna(np.inf).clip(upper=1e6)
+    return direct.assign(error=np.sqrt(variance), df=df.where(variance.notna()))
 
 
 def _unmatched(rows: pd.DataFrame, others: pd.DataFrame, which: str) -> Iterator[str]:

@@ -1,84 +1,134 @@
 """Whether every candidate boots, reopens nothing and stays within a budget, against its baseline."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-import numpy as np
 import pandas as pd
 
-from ..analysis import statistics
 from ..analysis.layout import config_key
 from ..evidence.dataset import HostRecord
 from ..mitigations.threats import ThreatModel
 from ..model.errors import InputError
 from ..model.text import some
 from ..model.values import choices_hint
+from ..questions import Budget, Questions
 from ..samples.machines import EMULATED
+from .cases import BOOT, COST, EXPOSURE, FAIL, OUTCOMES, PASS, RUN, UNKNOWN, Case
+from .costs import judge_costs
 from .exposure import NOT_RUN, Exposure, check_title, titles
 from .study import Study
 
-# From the worst: one certain failure settles it, whatever else is unknown.
-FAIL, UNKNOWN, PASS = OUTCOMES = ("fail", "unknown", "pass")
 EXIT_STATUS = {PASS: 0, FAIL: 3, UNKNOWN: 4}
-BOOT, EXPOSURE, COST, RUN = "boot", "exposure", "cost", "run"
-
-
-@dataclass(frozen=True)
-class Case:
-    host: str
-    config: str
-    kind: str
-    outcome: str
-    reason: str
-    workload: str = ""
-    kernel: str = ""
-    overhead_pct: float | None = None
-    ci_low_pct: float | None = None
-    ci_high_pct: float | None = None
 
 
 @dataclass(frozen=True)
 class Gate:
-    budget_pct: float
-    threat_model: ThreatModel
+    # The hosts' distinct ones.
+    budgets: list[Budget]
+    threat_models: list[ThreatModel]
     baselines: list[str]
     # The worst first.
     cases: list[Case]
     notes: list[str]
+    # When the first and the last trial ended. A samples CSV does not say.
+    measured: tuple[datetime, datetime] | None
 
     @property
     def outcome(self) -> str:
         return self.cases[0].outcome
 
 
-def judge(
-    study: Study, budget_pct: float, model: ThreatModel, configs: Sequence[str] = (), hosts: Collection[str] = ()
-) -> Gate:
+def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()) -> Gate:
     """Every config but the baseline is a candidate, and every host counts, unless some are named."""
     records = {name: record for name, record in study.dataset.hosts.items() if not hosts or name in hosts}
     rows = study.rows[study.rows["host"].isin(list(hosts))] if hosts else study.rows
-    compared = _named(rows[rows["primary"] & ~rows["is_baseline"]], configs)
-    cases = [*_costs(compared, budget_pct)]
-    gaps = defaultdict(list)
+    asked = {host: study.inquiry.for_host(host) for host in (*rows["host"].unique(), *records)}
+    compared = _named(rows[~rows["is_baseline"]], configs)
+    budgeted = _with_budgets(compared, asked)
+    cases = [*judge_costs(budgeted, study.rows), *_judge_states(study, compared, asked)]
+    cases += [_not_stock(record) for record in records.values() if record.status != "stock"]
+    cases += _unknown_terms(study, asked)
+    if not configs:
+        cases += _unjudged(rows, compared)
+    notes = list(_notes(compared, records, asked))
+    budgets = _distinct(
+        [each.budget for each in asked.values() if each.budget]
+        or [each.budget for each in study.inquiry.for_all() if each.budget]
+    )
+    for budget in budgets:
+        for name, is_stricter in _unmatched_metrics(study, budget):
+            text = f"the budget names '{name}', but no workload has that metric"
+            if is_stricter:
+                cases.append(Case("", "", RUN, UNKNOWN, text))
+            else:
+                notes.append(f"{text[0].upper()}{text[1:]}.")
+    if not cases:
+        cases = [Case("", "", RUN, UNKNOWN, "there is nothing to hold against a baseline")]
+    cases.sort(key=lambda case: (OUTCOMES.index(case.outcome), case.kind == COST, -(case.overhead_pct or 0)))
+    models = list(dict.fromkeys(each.model for each in asked.values()))
+    baselines = compared["baseline"].unique().tolist()
+    return Gate(budgets, models, baselines, cases, notes, study.dataset.measured_between(hosts))
+
+
+def _distinct(budgets: list[Budget]) -> list[Budget]:
+    return list({repr(budget): budget for budget in budgets}.values())
+
+
+def _with_budgets(rows: pd.DataFrame, asked: Mapping[str, Questions]) -> pd.DataFrame:
+    limits = [
+        budget.percent_for(workload, metric) if (budget := asked[host].budget) else None
+        for host, workload, metric in rows[["host", "workload", "metric"]].to_numpy()
+    ]
+    return rows.assign(budget_pct=pd.Series(limits, rows.index, float)).dropna(subset="budget_pct")
+
+
+def _unmatched_metrics(study: Study, budget: Budget) -> Iterator[tuple[str, bool]]:
+    """Each name in a budget that is no metric's, and whether the default lets more through than it would."""
+    if not budget.metrics:
+        return
+    pairs = study.rows[["workload", "metric"]].drop_duplicates().to_numpy()
+    known = {name.casefold(): name for workload, metric in pairs for name in (metric, f"{workload}/{metric}")}
+    for name, limit in budget.metrics.items():
+        if name.casefold() in known:
+            continue
+        if study.inquiry.told.budget and known:
+            hint = choices_hint(name, study.rows["metric"].unique()[:30])
+            raise InputError(f"the budget names '{name}', but no workload has that metric. {hint}")
+        yield name, limit is not None and limit < budget.default_pct
+
+
+def _judge_states(study: Study, compared: pd.DataFrame, asked: Mapping[str, Questions]) -> Iterator[Case]:
+    records, gaps = study.dataset.hosts, defaultdict(list)
     for gap in study.dataset.open_gaps():
         gaps[gap.host, gap.config].append(gap)
     labels = compared.drop_duplicates("member")[["host", "kernel", "kernel_label", "config", "baseline"]]
     for host, kernel, label, config, baseline in labels[labels["host"].isin(list(records))].to_numpy():
-        record = records[host]
+        record, model = records[host], asked[host].model
         own, base = (record.config_at(kernel, name) for name in (config, baseline))
-        found = [(BOOT, *_boot(record, own, base))]
+        yield Case(host, config, BOOT, *_boot(record, own, base), kernel=label)
         if own in record.states and base in record.states:
             known = study.exposures[host].configs
-            found.append((EXPOSURE, *_exposure(known[own], known[base], model)))
+            outcome, reason = _exposure(known[own], known[base], model)
+            yield Case(host, config, EXPOSURE, outcome, reason, kernel=label, threat_model=model.name)
             # Its other trials may look fine while some broke a workload, or were never run.
-            found += [(RUN, UNKNOWN, f"some of its trials gave no number: {gap.cause}") for gap in gaps[host, own]]
-        cases += [Case(host, config, *each, kernel=label) for each in found]
-    cases += [_not_stock(record) for record in records.values() if record.status != "stock"]
-    cases += [] if configs else _unjudged(rows, compared)
-    cases = cases or [Case("", "", RUN, UNKNOWN, "there is nothing to hold against a baseline")]
-    cases.sort(key=lambda case: (OUTCOMES.index(case.outcome), case.kind == COST, -(case.overhead_pct or 0)))
-    return Gate(budget_pct, model, compared["baseline"].unique().tolist(), cases, list(_notes(compared, records)))
+            for gap in gaps[host, own]:
+                yield Case(host, config, RUN, UNKNOWN, f"some of its trials gave no number: {gap.cause}", kernel=label)
+
+
+def _unknown_terms(study: Study, asked: Mapping[str, Questions]) -> Iterator[Case]:
+    """A run may leave some of its hosts without a budget. An input that has none at all cannot pass."""
+    records = study.dataset.hosts
+    budgeted_runs = {record.created for name, record in records.items() if study.inquiry.for_host(name).budget}
+    told = study.inquiry.told
+    for host, questions in asked.items():
+        record = records.get(host)
+        if record and record.forgotten and not (told.budget and told.threat_model):
+            reason = f"its own budget and threat model are not known: {record.forgotten}"
+            yield Case(host, "", RUN, UNKNOWN, f"{reason}. Give --budget and --threat-model")
+        elif not questions.budget and not (record and record.created in budgeted_runs):
+            yield Case(host, "", RUN, UNKNOWN, "it has no budget. Give one with --budget")
 
 
 def _named(compared: pd.DataFrame, configs: Sequence[str]) -> pd.DataFrame:
@@ -89,39 +139,6 @@ def _named(compared: pd.DataFrame, configs: Sequence[str]) -> pd.DataFrame:
             known = compared["config"].unique()[:30]
             raise InputError(f"no config but the baseline is named '{typed}'. {choices_hint(typed, known)}")
     return compared[names.isin(list(wanted))] if wanted else compared
-
-
-def _costs(rows: pd.DataFrame, budget_pct: float) -> Iterator[Case]:
-    """To pass, every row must, so passes need no correction. One failure is enough, so failures do."""
-    excess = (rows["difference"] - np.log1p(budget_pct / 100)) / rows["error"]
-    p = statistics.two_sided_p(excess.clip(lower=0).to_numpy(float), rows["df"].to_numpy(float))
-    sure = statistics.holm(p) < statistics.ALPHA
-    needed = statistics.rounds_for((excess.abs() * rows["error"]).to_numpy(float), rows["spread"].to_numpy(float))
-    figures = rows[["overhead_pct", "ci_low_pct", "ci_high_pct"]].astype(object)
-    labels = rows[["host", "config", "workload", "kernel_label", "note", "rounds", "own_twin"]].to_numpy()
-    for (host, config, workload, kernel, note, rounds, twin), (cost, low, high), over, enough in zip(
-        labels, figures.where(figures.notna(), None).to_numpy(), sure, needed, strict=True
-    ):
-        size = "" if cost is None else f"{cost:+.1f}%" + ("" if low is None else f" ({low:.1f} to {high:.1f})")
-        if twin and not over:
-            outcome, reason = PASS, "it is proven to be the same state as the baseline"
-        elif low is None:
-            outcome, reason = UNKNOWN, ": ".join(filter(None, [size, note or "no interval"]))
-        elif high <= budget_pct:
-            outcome, reason = PASS, f"{size} is within the budget"
-        elif over:
-            outcome, reason = FAIL, f"{size} is over the budget"
-        elif low > budget_pct:
-            outcome, reason = UNKNOWN, f"{size} seems over the budget, but among so many rows that could be chance"
-        else:
-            outcome, reason = UNKNOWN, f"{size} may be either side of the budget; {_advice(max(enough, rounds + 1))}"
-        yield Case(host, config, COST, outcome, reason, workload, kernel, cost, low, high)
-
-
-def _advice(rounds: float) -> str:
-    if rounds >= statistics.MAX_ROUNDS_SUGGESTED:
-        return "it is too close for more rounds to settle"
-    return f"about {rounds:,.0f} rounds would settle it"
 
 
 def _boot(record: HostRecord, config: str, baseline: str) -> tuple[str, str]:
@@ -168,7 +185,11 @@ def _not_stock(record: HostRecord) -> Case:
     return Case(record.name, "", RUN, UNKNOWN, ": ".join(filter(None, [what, record.detail])))
 
 
-def _notes(compared: pd.DataFrame, records: dict[str, HostRecord]) -> Iterator[str]:
+def _notes(compared: pd.DataFrame, records: dict[str, HostRecord], asked: Mapping[str, Questions]) -> Iterator[str]:
+    if unbudgeted := [host for host in compared["host"].unique() if not asked[host].budget]:
+        yield f"No budget is set for {some(unbudgeted)}, so only boots and vulnerabilities are judged there."
+    if ignored := {name: None for each in asked.values() if each.budget for name in each.budget.ignored}:
+        yield f"The budget leaves out {some(list(ignored), 12)}."
     if not compared["host"].isin(list(records)).all():
         yield "A samples CSV tells only the cost. To judge boots and vulnerabilities too, give the run folder."
     if (compared["kernel_label"] != "").any():

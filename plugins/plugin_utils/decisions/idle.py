@@ -1,5 +1,6 @@
 """Workloads that are known to leave CPUs idle. What they lose says nothing about a full host."""
 
+import math
 import re
 
 import pandas as pd
@@ -22,11 +23,22 @@ def reasons(rows: pd.DataFrame, dataset: Dataset) -> "pd.Series[str]":
     one_cpu = [name for name, host in dataset.hosts.items() if host.survey and host.survey["state"]["online_cpus"] == 1]
     by_design = names.isin(list(filter(_BY_DESIGN.search, names.unique()))) & ~rows["host"].isin(one_cpu)
     found = by_design.map({True: "one thing at a time, by design", False: ""})
-    if "cpu_used_pct" not in dataset.samples:
-        return found
-    used = dataset.samples.groupby(["host", "workload", "config"], observed=True)["cpu_used_pct"].median()
-    least = used.groupby(["host", "workload"], observed=True).min().rename("used").reset_index()
+    whole, own = (_least_share(rows, dataset.samples, column) for column in ("cpu_used_pct", "own_cpu_pct"))
+    # Other processes can keep a host busy, so the workload's own share decides wherever it was recorded.
+    for share, text in (
+        (whole.where(own.isna()), "only {:.0f}% of the CPUs were busy"),
+        (own, "its own processes kept only {:.0f}% of the CPUs busy"),
+    ):
+        low = share < BUSY_ENOUGH_PCT
+        found = found.mask(low, share[low].map(text.format))
+    return found
+
+
+def _least_share(rows: pd.DataFrame, samples: pd.DataFrame, column: str) -> "pd.Series[float]":
+    """For each row, the column's median in the config where that is lowest."""
+    if column not in samples:
+        return pd.Series(math.nan, rows.index)
     keys = ["host", "workload"]
-    share = rows[keys].merge(least.astype(dict.fromkeys(keys, str)), how="left")["used"].set_axis(rows.index)
-    low = share[share < BUSY_ENOUGH_PCT].map("only {:.0f}% of the CPUs were busy".format)
-    return found.mask(share < BUSY_ENOUGH_PCT, low)
+    used = samples.groupby([*keys, "config"], observed=True)[column].median()
+    least = used.groupby(keys, observed=True).min().rename("used").reset_index()
+    return rows[keys].merge(least.astype(dict.fromkeys(keys, str)), how="left")["used"].set_axis(rows.index)

@@ -9,7 +9,7 @@ from ..runfolder import HostFolder
 def extend(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
     """Return a line for the user. The choice follows from the first rounds alone, so it can be made again."""
     plan = Plan.of(folder)
-    if plan.precision is None or folder.read("status")["state"] != "running":
+    if plan.precision is None or folder.status().get("state") != "running":
         return None
     # pandas takes a second to load, which other runs need not wait for.
     from ..analysis.precision import rounds_to_take

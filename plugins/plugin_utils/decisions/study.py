@@ -1,35 +1,38 @@
-"""A dataset with its analysis: what every answer starts from."""
+"""A dataset with its analysis and its questions: what every answer starts from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import pandas as pd
 
-from ..analysis.layout import kernel_labels
-from ..analysis.run import Analysis, analyse
-from ..evidence.dataset import Dataset
+from ..analysis.layout import config_key, kernel_labels
+from ..analysis.run import NEGLIGIBLE_PCT, Analysis, analyse
+from ..evidence.dataset import Dataset, HostRecord
 from ..model.config import Config
+from ..questions import Questions
 from . import exposure
 from .exposure import Exposure, HostExposure
+from .inquiry import Inquiry
 
 
 @dataclass(frozen=True)
 class Study:
     dataset: Dataset
     analysis: Analysis
+    inquiry: Inquiry = field(default_factory=Inquiry)
 
     @classmethod
-    def of(
-        cls,
-        dataset: Dataset,
-        baseline: str | None = None,
-        negligible_pct: float = 1.0,
-        baselines: Mapping[str, str] | None = None,
-    ) -> "Study":
-        """`baseline` outranks each host's in `baselines`, and those outrank its plan's."""
-        planned = {name: host.baseline for name, host in dataset.hosts.items() if host.baseline}
-        return cls(dataset, analyse(dataset.samples, baseline, negligible_pct, {**planned, **(baselines or {})}))
+    def ask(cls, dataset: Dataset, told: Questions | None = None, defaults: Questions | None = None) -> "Study":
+        """What is `told` outranks what the run remembers, and that outranks the `defaults`."""
+        inquiry = Inquiry.about(dataset, told or Questions(), defaults or Questions())
+        baselines = {
+            name: _baseline(host, inquiry.for_host(name).baseline)
+            for name, host in dataset.hosts.items()
+            if host.baseline
+        }
+        margin = inquiry.negligible_pct or NEGLIGIBLE_PCT
+        return cls(dataset, analyse(dataset.samples, inquiry.told.baseline, margin, baselines), inquiry)
 
     @cached_property
     def exposures(self) -> dict[str, HostExposure]:
@@ -64,7 +67,15 @@ class Study:
         """The same with other baselines, on the hosts that have those configs."""
         held = {*zip(self.rows["host"], self.rows["config"], strict=True)}
         wanted = self.baselines | {host: config for host, config in baselines.items() if (host, config) in held}
-        return self if wanted == self.baselines else Study.of(self.dataset, None, self.analysis.negligible_pct, wanted)
+        if wanted == self.baselines:
+            return self
+        return replace(self, analysis=analyse(self.dataset.samples, None, self.analysis.negligible_pct, wanted))
 
     def from_stock(self) -> "Study":
         return self.against(self.stock_configs)
+
+
+def _baseline(host: HostRecord, typed: str | None) -> str:
+    """The config of that name, or else the plan's first."""
+    named = (name for _, name in host.placements.values() if typed and name.casefold() == config_key(typed))
+    return next(named, host.baseline or "")

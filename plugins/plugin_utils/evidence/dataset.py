@@ -1,12 +1,14 @@
 """All that a report is made from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
 
 from ..model import systems
+from ..questions import Questions
 from ..workloads.workload import Workload
 
 
@@ -59,6 +61,12 @@ class HostRecord:
     identity: dict[str, object] = field(default_factory=dict)
     # By config: the kernel of its table, and its name there. Under sidelab_kernels, that is not its own.
     placements: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # What it was asked when it was planned, or why that cannot be read.
+    questions: Questions = field(default_factory=Questions)
+    forgotten: str = ""
+    # When its run began, and when each of its usable trials ended.
+    created: datetime | None = None
+    measured: list[datetime] = field(default_factory=list)
 
     @property
     def on_windows(self) -> bool:
@@ -71,12 +79,17 @@ class HostRecord:
     def pooled_with(self, later: "HostRecord") -> "HostRecord":
         """The same host in two like runs. A later run that did not end well has the last word."""
         kept, other = (self, later) if later.status == "stock" else (later, self)
+        older, newer = sorted((self, later), key=lambda record: str(record.created or ""))
         return replace(
             kept,
             states=other.states | kept.states,
             caveats=other.caveats | kept.caveats,
             checks=other.checks | kept.checks,
             voids=list(dict.fromkeys([*kept.voids, *other.voids])),
+            questions=newer.questions.or_else(older.questions),
+            forgotten=kept.forgotten or other.forgotten,
+            created=newer.created,
+            measured=sorted([*kept.measured, *other.measured]),
         )
 
 
@@ -89,6 +102,18 @@ class Dataset:
 
     def hosts_that_are(self, *statuses: str) -> list[str]:
         return [name for name, host in self.hosts.items() if host.status in statuses]
+
+    @property
+    def date(self) -> datetime | None:
+        """When the run began; of several, the latest. A samples CSV has no date."""
+        return max((host.created for host in self.hosts.values() if host.created), default=None)
+
+    def measured_between(self, hosts: Collection[str] = ()) -> tuple[datetime, datetime] | None:
+        """When the first and the last usable trial ended."""
+        chosen = [host for name, host in self.hosts.items() if host.states and (not hosts or name in hosts)]
+        times = [time for host in chosen for time in host.measured]
+        times += [host.created for host in chosen if host.created and not host.measured]
+        return (min(times), max(times)) if times else None
 
     def open_gaps(self) -> list[Gap]:
         return [gap for gap in self.gaps if not gap.made_good]

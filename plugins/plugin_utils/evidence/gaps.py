@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from ..planning.plan import Plan
+from ..runfolder import Slot
 from .dataset import Gap, HostRecord
 from .trials import Stored
 
@@ -23,13 +24,17 @@ def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Co
             rounds[trial.slot.config, workload, reason, (trial.slot, workload) in measured].append(trial.slot.round)
     tried = {trial.slot for trial in trials}
     failed_configs = {slot.config for slot in tried if (slot, _WHOLE_TRIAL) not in measured}
-    due = {slot for slot in plan.slots if plan.config(slot).name not in spared}
-    for slot in sorted(due - tried):
+    for slot in not_run(plan, trials, spared):
         rounds[slot.config, _WHOLE_TRIAL, _why_not_run(record, slot.config in failed_configs), False].append(slot.round)
     return [
         Gap(record.name, reason, plan.configs[config - 1].name, tuple(sorted({*numbers})), workload, made_good)
         for (config, workload, reason, made_good), numbers in rounds.items()
     ]
+
+
+def not_run(plan: Plan, trials: Sequence[Stored], spared: Collection[str]) -> list[Slot]:
+    due = {slot for slot in plan.slots if plan.config(slot).name not in spared}
+    return sorted(due - {trial.slot for trial in trials})
 
 
 def _why_not_run(record: HostRecord, has_failed: bool) -> str:

@@ -6,16 +6,20 @@ from ..analysis.run import Analysis
 from ..decisions.study import Study
 from ..evidence.dataset import Dataset, Gap
 from ..questions import Questions
-from . import attribution, findings, hosts, precision
+from ..samples.reading import Hints
+from . import age, attribution, findings, hosts, precision
 from .answers.asking import Answers, ask
 from .findings import Finding
 from .hosts import HostSection
 
+# A report says in its findings that trials are this old.
+OLD_DAYS = 7
 METHOD = (
-    "Overhead is the extra time for the same work. Each trial counts once, by the median of its repeats. "
+    "Overhead is the extra time for the same work. Each trial counts once, by the mean time of its repeats. "
     "Intervals are 95% t intervals on the logarithms of trials, paired by round where there are rounds. "
-    "'slower' and 'faster' hold after Holm's correction within each table, and the opening findings after "
-    "correction over the whole report. 'negligible' means that the interval lies within ±{margin:g}%."
+    "'slower' and 'faster' hold after Holm's correction within each table and for repeated looks, and the "
+    "opening findings after correction over the whole report. "
+    "'negligible' means that the interval lies within ±{margin:g}%."
 )
 
 
@@ -40,23 +44,25 @@ class Content:
 
 
 def compose(
-    dataset: Dataset,
-    baseline: str | None,
-    negligible_pct: float,
-    questions: Questions | None = None,
-    earlier: Dataset | None = None,
+    dataset: Dataset, told: Questions | None = None, defaults: Questions | None = None, hints: Hints | None = None
 ) -> Content:
-    study = Study.of(dataset, baseline, negligible_pct)
-    analysis, answers = study.analysis, ask(study, questions or Questions(), earlier)
+    study = Study.ask(dataset, told, defaults)
+    analysis, answers = study.analysis, ask(study, hints)
     dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
     found = [
         *(Finding("result", text) for text in attribution.findings(analysis)),
         *findings.of(dataset, analysis),
         *(finding for section in answers.sections for finding in section.findings),
-        *(Finding("caution", text) for text in precision.cautions(analysis)),
+        *(Finding("caution", text) for text in (*precision.cautions(analysis), *answers.unanswered)),
     ]
+    scope = findings.scope(analysis)
+    if period := dataset.measured_between():
+        scope += f", measured {age.describe_period(period)}"
+        if age.days_since(period[0]) >= OLD_DAYS:
+            advice = "To measure the hosts as they are now, start a run under a new name."
+            found.append(Finding("caution", f"The trials were measured {age.describe_period(period)}. {advice}"))
     found.sort(key=lambda finding: findings.KINDS.index(finding.kind))
-    return Content(dataset, findings.scope(analysis), found, hosts.sections(dataset, analysis), study, answers)
+    return Content(dataset, scope, found, hosts.sections(dataset, analysis), study, answers)
 
 
 def _gaps_in_values(dataset: Dataset, analysis: Analysis) -> list[Gap]:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..samples.writing import write_table
+from . import age
 from .content import Content
 from .records import for_json, records
 
@@ -13,6 +14,7 @@ _RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
 ROW_FIELDS = [
     *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *_RESULT),
     *("better", "primary", "test", "rounds_needed", "same_state_as", "note", "cmdline", "kernel", "cpu", "machine"),
+    "looks",
 ]
 SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *_RESULT]
 PER_TICK_FIELDS = [
@@ -23,10 +25,13 @@ PER_TICK_FIELDS = [
 
 def write(content: Content, folder: Path) -> None:
     analysis = content.analysis
-    rows = analysis.rows[ROW_FIELDS].astype({"rounds_needed": "Int64"})
+    rows = analysis.rows[ROW_FIELDS].astype({"rounds_needed": "Int64", "looks": int})
     write_table(rows, folder / "overhead.csv")
     document = {
         "format": FORMAT,
+        "run": content.dataset.title,
+        "date": age.timestamp(content.dataset.date),
+        "measured": age.period_for_json(content.dataset.measured_between()),
         "negligible_pct": analysis.negligible_pct,
         "findings": [finding.text for finding in content.findings],
         "rows": records(rows),

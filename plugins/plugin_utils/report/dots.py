@@ -62,7 +62,7 @@ def build(analysis: Analysis) -> Strips:
     x = position(trials["value"], row).astype(int).tolist()
     y = np.array(HEIGHTS)[trials.groupby("row").cumcount() % len(HEIGHTS)].tolist()
     marks = [f"M{left} {top}h0" for left, top in zip(x, y, strict=True)]
-    known = np.where(rows["value"].notna(), position(rows["value"], rows.index.to_numpy()), np.nan)
+    known = np.where(rows["value"] > 0, position(rows["value"].where(rows["value"] > 0), rows.index.to_numpy()), np.nan)
     means, baselines = ([_line(left, stroke) for left in known.tolist()] for stroke in ("3v26", "-9v50"))
     base = rows["base"].tolist()
     numbers, starts, sizes = (each.tolist() for each in np.unique(row, return_index=True, return_counts=True))

@@ -10,7 +10,7 @@ import pandas as pd
 from ..analysis.per_tick import ALL_MAPS
 from ..analysis.run import Analysis
 from ..analysis.statistics import ALPHA
-from ..analysis.summaries import ALL_WORKLOADS
+from ..analysis.summaries import ALL_WORKLOADS, without_controls
 from ..analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from ..evidence.dataset import Dataset
 from ..model.text import count, some
@@ -42,6 +42,7 @@ class Finding:
 def of(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     results = [
         *_costs(analysis),
+        *_controls(analysis),
         *_other_metrics(analysis),
         *_per_tick(analysis),
         *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS]),
@@ -98,7 +99,8 @@ def _alarms(dataset: Dataset) -> Iterator[str]:
 
 def _costs(analysis: Analysis) -> Iterator[str]:
     rows = analysis.rows
-    compared = rows[rows["primary"] & ~rows["is_baseline"] & rows["difference"].notna()]
+    compared = without_controls(rows[rows["primary"]])
+    compared = compared[~compared["is_baseline"] & compared["difference"].notna()]
     summaries = analysis.summaries.set_index("member")
     groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
     largest = sorted(groups, key=lambda group: -abs(group["difference"].mean()))[:MOST_CONFIGS]
@@ -110,6 +112,17 @@ def _costs(analysis: Analysis) -> Iterator[str]:
             yield _cost(group, overall, analysis.negligible_pct, where + _by_metric(group, rows))
     if len(groups) > MOST_CONFIGS:
         yield f"The tables have {count(len(groups) - MOST_CONFIGS, 'more comparison')}, with smaller differences."
+
+
+def _controls(analysis: Analysis) -> Iterator[str]:
+    """SSBD, for one, slows plain computation too. That is a real cost, although no summary has it."""
+    rows = analysis.rows[analysis.rows["primary"]]
+    left_out = rows.drop(without_controls(rows).index)
+    clear = left_out[~left_out["control"] & (left_out["verdict"] == SLOWER) & (left_out["p_report"] < ALPHA)]
+    for (config, workload), found in list(clear.groupby(["config", "workload"], sort=False))[:MOST_CONFIGS]:
+        where = f" on {some(found['host'].unique().tolist(), 3)}" if rows["host"].nunique() > 1 else ""
+        size = signed_percent(found["overhead_pct"].median())
+        yield f"'{config}' also slows the control workload {workload}{where} ({size}), which no summary includes."
 
 
 def _by_metric(compared: pd.DataFrame, rows: pd.DataFrame) -> str:
@@ -128,12 +141,16 @@ def _other_metrics(analysis: Analysis) -> Iterator[str]:
     moved = moved[~pd.MultiIndex.from_frame(moved[keys]).isin(pd.MultiIndex.from_frame(told))]
     clear = moved[moved["p_report"] < ALPHA]
     for config, found in list(clear.groupby("config", sort=False))[:MOST_CONFIGS]:
-        worst = found.nlargest(1, "overhead_pct").iloc[0]
+        # What has no percentage rose from zero, or fell to it.
+        worst = found.sort_values("overhead_pct", ascending=False, na_position="first").iloc[0]
+        size = signed_percent(worst["overhead_pct"])
+        if worst["counted"]:
+            size = f"from {rows['count_mean'].iloc[worst['base']]:,.6g} to {worst['count_mean']:,.6g}"
         metrics = len(found.drop_duplicates(["workload", "metric"]))
         where = f" on {worst['host']}" * (rows["host"].nunique() > 1)
         yield (
             f"'{config}' is clearly slower by {count(metrics, 'other metric')}, most by {worst['workload']}'s "
-            f"{worst['metric']}{where} ({signed_percent(worst['overhead_pct'])})."
+            f"{worst['metric']}{where} ({size})."
         )
 
 

@@ -44,7 +44,7 @@ def column(values: list[float]) -> list[str]:
     known = [value for value in values if not math.isnan(value)]
     if not known:
         return [ABSENT] * len(values)
-    decimals = max(0, 3 - math.floor(math.log10(min(known))))
+    decimals = max(0, 3 - math.floor(math.log10(min(filter(None, known), default=1))))
     if decimals > 9 or max(known) >= 1e15:
         return [ABSENT if math.isnan(value) else f"{value:.4g}" for value in values]
     while decimals and all(round(value, decimals - 1) == value for value in known):

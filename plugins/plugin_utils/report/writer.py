@@ -37,10 +37,10 @@ MANIFEST = ".sidelab-report"
 class Request:
     sources: Sequence[Path]
     out: Path
-    baseline: str | None = None
-    negligible_pct: float = 1.0
+    # What is told outranks what a run remembers, and that outranks the defaults.
+    told: Questions | None = None
+    defaults: Questions | None = None
     hints: Hints | None = None
-    questions: Questions | None = None
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,7 @@ class Written:
 def write(request: Request) -> Written:
     spared = _check_destination(request)
     dataset = inputs.load(request.sources, request.hints)
-    since = request.questions.since if request.questions else None
-    earlier = inputs.load([since], request.hints) if since else None
-    content = compose(dataset, request.baseline, request.negligible_pct, request.questions, earlier)
+    content = compose(dataset, request.told, request.defaults, request.hints)
     request.out.mkdir(parents=True, exist_ok=True)
     # Everything is made aside first, so a failure leaves the earlier report whole.
     with tempfile.TemporaryDirectory(dir=request.out, prefix=".report-") as scratch:

@@ -1,13 +1,15 @@
 """The answers that a report has: what was asked for, and what its data allows unasked."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from ...decisions import capacity, choice, comparison, gate
 from ...decisions.gate import Gate
 from ...decisions.study import Study
-from ...evidence.dataset import Dataset
-from ...questions import Questions, Sizing
+from ...evidence import inputs
+from ...model.errors import InputError
+from ...questions import Questions
+from ...samples.reading import Hints
 from . import capacity as of_capacity
 from . import comparison as of_comparison
 from . import exposure as of_exposure
@@ -15,25 +17,38 @@ from . import gate as of_gate
 from .section import Section
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answers:
-    sections: list[Section]
-    gate: Gate | None
+    sections: list[Section] = field(default_factory=list)
+    gate: Gate | None = None
+    # Why a question that the run remembers has no answer. That must not cost the run its report.
+    unanswered: list[str] = field(default_factory=list)
 
 
-def ask(study: Study, questions: Questions, earlier: Dataset | None) -> Answers:
-    """`earlier` is what `questions.since` names."""
-    judged = None if questions.budget_pct is None else gate.judge(study, questions.budget_pct, questions.threat_model)
-    first = [of_gate.section(judged)] if judged else []
-    return Answers([*first, *_others(study, questions, earlier)], judged)
-
-
-def _others(study: Study, questions: Questions, earlier: Dataset | None) -> Iterator[Section]:
-    if earlier:
-        old = Study.of(earlier, negligible_pct=study.analysis.negligible_pct)
-        yield of_comparison.section(comparison.compare(old, study))
+def ask(study: Study, hints: Hints | None = None) -> Answers:
+    answers, told = Answers(), study.inquiry.told
+    if study.inquiry.has_budget:
+        answers.gate = gate.judge(study)
+        answers.sections.append(of_gate.section(answers.gate))
+    if since := next((each.since for each in study.inquiry.for_all() if each.since), None):
+        try:
+            answers.sections.append(_compare(since, study, hints))
+        except InputError as error:
+            if told.since:
+                raise
+            answers.unanswered.append(f"The run cannot be compared with {since.name}: {error}.")
     if machines := choice.machines(study):
-        yield of_exposure.section(machines, questions.threat_model)
+        answers.sections.append(of_exposure.section(machines))
     if len(study.analysis.rows):
-        counted = capacity.count(study.from_stock(), questions.sizing or Sizing())
-        yield of_capacity.section(counted, asked=questions.sizing is not None)
+        try:
+            answers.sections.append(of_capacity.section(capacity.count_as_asked(study.from_stock())))
+        except InputError as error:
+            if told.sizing:
+                raise
+            answers.unanswered.append(f"The hosts of sidelab_capacity cannot be counted: {error}.")
+    return answers
+
+
+def _compare(since: Path, study: Study, hints: Hints | None) -> Section:
+    old = Study.ask(inputs.load([since], hints), Questions(negligible_pct=study.analysis.negligible_pct))
+    return of_comparison.section(comparison.compare(old, study))

@@ -1,7 +1,7 @@
 """The extra hosts that each config takes, and their price."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import groupby
 
 from ...decisions.capacity import Capacity, Need
@@ -14,11 +14,31 @@ from ..tables import Table
 from .section import Section, table
 
 MOST_GROUPS = 12
-_NUMBERS = ("Overhead (%)", "Extra hosts", "95% interval", "Cost")
+_NUMBERS = ("Overhead (%)", "Extra hosts", "95% interval", "Cost", "Spare hosts")
+_TITLE = "How many more hosts"
 _BOUNDS = ("", "_low", "_high")
 
 
-def section(capacity: Capacity, asked: bool = True) -> Section:
+def section(counts: Sequence[Capacity]) -> Section:
+    """Groups of hosts may each have been asked about a fleet of their own."""
+    parts = [_section(capacity) for capacity in counts]
+    if len(parts) == 1:
+        return parts[0]
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    data = {
+        key: value if all(part.data[key] == value for part in parts) else None for key, value in parts[0].data.items()
+    }
+    data |= {"rows": [_row(need, each.sizing) for each in counts for need in each.needs], "totals": [], "notes": notes}
+    sentences = [
+        f"{some(list({_label(need): None for need in each.needs}))}: {part.sentences[0]}"
+        for each, part in zip(counts, parts, strict=True)
+    ]
+    tables = [each for part in parts for each in part.tables]
+    findings = [each for part in parts for each in part.findings]
+    return replace(parts[0], sentences=sentences, tables=tables, notes=notes, data=data, findings=findings)
+
+
+def _section(capacity: Capacity) -> Section:
     sizing, totals = capacity.sizing, capacity.totals()
     groups = [list(needs) for _, needs in groupby(capacity.needs, lambda n: (n.group, n.kernel, n.baseline))]
     groups = sorted((needs for needs in groups if needs[0].mix), key=lambda needs: -needs[0].hosts_measured)
@@ -27,8 +47,10 @@ def section(capacity: Capacity, asked: bool = True) -> Section:
         rows = [{"Configuration": config, **_cells(figures, sizing)} for config, figures in totals.items()]
         tables.append(table(f"All {sum(sizing.hosts.values()):,} hosts", rows, numbers=_NUMBERS))
     notes = [*capacity.notes]
-    notes += [f"The JSON has {count(len(groups) - MOST_GROUPS, 'more group')}."] * (len(groups) > MOST_GROUPS)
-    notes += ["For your own fleet, mix and price, use `sidelab capacity`."] * (capacity.counted and not asked)
+    if len(groups) > MOST_GROUPS:
+        notes.append(f"The JSON has {count(len(groups) - MOST_GROUPS, 'more group')}.")
+    if capacity.counted and not capacity.asked:
+        notes.append("For your own fleet, mix and price, use `sidelab capacity`.")
     data = {
         "utilisation_pct": sizing.utilisation_pct,
         "target_pct": sizing.target_pct,
@@ -38,9 +60,10 @@ def section(capacity: Capacity, asked: bool = True) -> Section:
         "totals": [{"config": config, **_priced(figures, sizing)} for config, figures in totals.items()],
         "notes": capacity.notes,
     }
-    sentence = _premise(sizing) if capacity.counted else why_not(capacity)
-    findings = [Finding("result", text) for needs in groups[:3] for text in _finding(needs)] if asked else []
-    return Section("capacity", "How many more hosts", [sentence], tables * capacity.counted, notes, data, findings)
+    if not capacity.counted:
+        return Section("capacity", _TITLE, [why_not(capacity)], [], notes, data)
+    findings = [Finding("result", text) for needs in groups[:3] if capacity.asked for text in _finding(needs)]
+    return Section("capacity", _TITLE, [_premise(sizing)], tables, notes, data, findings)
 
 
 def why_not(capacity: Capacity) -> str:
@@ -52,7 +75,10 @@ def _premise(sizing: Sizing) -> str:
     now, target = sizing.utilisation_pct, sizing.target_pct
     if now == target:
         return f"This assumes that the hosts are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so."
-    return f"The hosts are {now:g}% busy, and may be up to {target:g}% busy with the same work."
+    return (
+        f"The hosts are {now:g}% busy, and may be up to {target:g}% busy with the same work. Extra hosts compare "
+        "configs at that target. Spare hosts are those of today's that a config leaves over."
+    )
 
 
 def _counted_from(need: Need) -> str:
@@ -83,7 +109,7 @@ def _table(needs: list[Need], sizing: Sizing) -> Table:
             "Overhead (%)": notation.ABSENT
             if need.overhead_pct is None or need.config == need.baseline
             else notation.percent(need.overhead_pct),
-            **_cells(_figures(need), sizing),
+            **_cells(need.figures, sizing),
             "What it opens": ", ".join(need.opens or []),
         }
         for need in needs
@@ -101,30 +127,29 @@ def _table(needs: list[Need], sizing: Sizing) -> Table:
     return table(title, rows, numbers=_NUMBERS, prose=["What it opens"], notes=notes)
 
 
-def _figures(need: Need) -> list[int | None]:
-    return [need.extra_hosts, need.extra_hosts_low, need.extra_hosts_high]
-
-
 def _cells(figures: Sequence[int | None], sizing: Sizing) -> dict[str, str]:
-    extra, low, high = figures
+    extra, low, high, spare = figures
     cells = {"Extra hosts": notation.ABSENT if extra is None else f"{extra:,}", "95% interval": "", "Cost": ""}
     if low is not None and high is not None and (low, high) != (0, 0):
         cells["95% interval"] = f"{low:,} to {high:,}"
     if sizing.price is not None and extra is not None:
         decimals = 0 if sizing.price.is_integer() else 2
-        cost, *bounds = (f"{each * sizing.price:,.{decimals}f}" for each in figures if each is not None)
+        cost, *bounds = (f"{each * sizing.price:,.{decimals}f}" for each in (extra, low, high) if each is not None)
         cells["Cost"] = f"{sizing.currency} {cost}".strip() + f" ({' to '.join(bounds)})" * (low != high)
+    if sizing.utilisation_pct != sizing.target_pct:
+        cells["Spare hosts"] = notation.ABSENT if spare is None else f"{spare:,}"
     return cells
 
 
 def _priced(figures: Sequence[int | None], sizing: Sizing) -> dict[str, object]:
-    costs = [None if each is None or sizing.price is None else round(each * sizing.price, 2) for each in figures]
+    *extra, spare = figures
+    costs = [None if each is None or sizing.price is None else round(each * sizing.price, 2) for each in extra]
     return {
         f"{name}{bound}": value
-        for name, column in (("extra_hosts", figures), ("cost", costs))
+        for name, column in (("extra_hosts", extra), ("cost", costs))
         for bound, value in zip(_BOUNDS, column, strict=True)
-    }
+    } | {"spare_hosts": spare}
 
 
 def _row(need: Need, sizing: Sizing) -> dict[str, object]:
-    return for_json(asdict(need)) | _priced(_figures(need), sizing)
+    return for_json(asdict(need)) | _priced(need.figures, sizing)

@@ -8,7 +8,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from ...analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
-from ...decisions.comparison import Comparison
+from ...decisions.comparison import DAY_TO_DAY_PCT, Comparison
 from ...decisions.state_changes import AS_FOUND
 from ...model.text import count, some
 from .. import notation
@@ -19,8 +19,9 @@ from .section import MOST_ROWS, Section, table
 
 _NUMBERS = ("Old", "New", "Extra time (%)", "Old (%)", "New (%)", "Shift (%)")
 CAUTION = (
-    "The runs were not interleaved, so all else that changed between them is in the extra time too. "
-    "A config's overhead is measured within each run, and suffers less from that."
+    "Two runs cannot show how much a host varies from day to day. The interval of the extra time assumes "
+    f"{DAY_TO_DAY_PCT}%, or the variation between trials if that is more. A config's overhead is measured within each "
+    "run, and needs no such allowance. To see a smaller change, measure both states in one run."
 )
 
 
@@ -54,7 +55,9 @@ def _cost(comparison: Comparison) -> str:
         return f"No result can be compared with one of '{comparison.old}'."
     verdicts = rows["verdict"].value_counts()
     words = {SLOWER: "slower", FASTER: "faster", NEGLIGIBLE: "unchanged"}
-    tally = some([f"{number:,} {words.get(str(verdict), 'inconclusive')}" for verdict, number in verdicts.items()])
+    tally = some(
+        [f"{number:,} {words.get(str(verdict), 'without a clear change')}" for verdict, number in verdicts.items()]
+    )
     text = f"Of {count(len(rows), 'result')} against '{comparison.old}': {tally}."
     clear = rows[rows["verdict"].isin([SLOWER, FASTER])]
     if clear.empty:

@@ -23,11 +23,11 @@ COST = "Overhead (%)"
 CHECKER = "spectre-meltdown-checker"
 
 
-def section(machines: list[Machine], model: ThreatModel) -> Section:
+def section(machines: list[Machine]) -> Section:
     groups = defaultdict(list)
     for machine in machines:
         states = tuple((option.config, option.exposure, option.opens) for option in machine.options)
-        groups[machine.cpu, machine.kernel, machine.baseline, states].append(machine)
+        groups[machine.cpu, machine.kernel, machine.baseline, machine.model, states].append(machine)
     largest = sorted(groups.values(), key=len, reverse=True)
     notes = [
         "Open is what the kernel reports as vulnerable; [brackets] name the part where the rest is mitigated. "
@@ -35,14 +35,19 @@ def section(machines: list[Machine], model: ThreatModel) -> Section:
     ]
     if len(largest) > MOST_GROUPS:
         notes.append(f"The JSON and `sidelab exposure --host` have {count(len(largest) - MOST_GROUPS, 'more group')}.")
-    advice = list(_advice(machines, model))
+    advice = list(_advice(machines))
+    names = {machine.model.name for machine in machines}
     return Section(
         "exposure",
         "What is left open",
         advice[:MOST_GROUPS],
-        [each for group in largest[:MOST_GROUPS] for each in _tables(group, model, _label(group, machines))],
+        [each for group in largest[:MOST_GROUPS] for each in _tables(group, group[0].model, _label(group, machines))],
         notes,
-        {"threat_model": model.name, "rows": list(_rows(machines, model)), "cheapest": list(_cheapest(machines))},
+        {
+            "threat_model": names.pop() if len(names) == 1 else None,
+            "rows": list(_rows(machines)),
+            "cheapest": list(_cheapest(machines)),
+        },
         [*(Finding("result", text) for text in advice[:MOST_FINDINGS]), *_cautions(machines)],
     )
 
@@ -59,12 +64,14 @@ def _listed(openings: Sequence[Opening]) -> str:
     return ", ".join(titles(openings))
 
 
-def _advice(machines: list[Machine], model: ThreatModel) -> Iterator[str]:
+def _advice(machines: list[Machine]) -> Iterator[str]:
     alike = defaultdict(list)
     for machine in (machine for machine in machines if machine.choices):
-        choice = machine.choices[model.name]
-        alike[choice.option.config, machine.baseline, choice.left_open, choice.opens, choice.forgoes].append(machine)
+        choice = machine.choices[machine.model.name]
+        openings = choice.left_open, choice.opens, choice.forgoes
+        alike[machine.model, choice.option.config, machine.baseline, openings].append(machine)
     for group in sorted(alike.values(), key=len, reverse=True):
+        model = group[0].model
         choices = [machine.choices[model.name] for machine in group]
         choice, where = choices[0], f" on {_label(group, machines)}" * (len(machines) > 1)
         cost = notation.signed_percent(statistics.median(each.option.overhead_pct for each in choices))
@@ -75,8 +82,8 @@ def _advice(machines: list[Machine], model: ThreatModel) -> Iterator[str]:
             text = f"The cheapest measured config that leaves nothing open {whom}{where} is {name}."
         else:
             text = (
-                f"No measured config{where} is known to leave nothing open {whom}. "
-                f"{name} leaves least: {_listed(choice.left_open)}."
+                f"Every measured config{where} leaves something open {whom}. "
+                f"{name} is the safest, and leaves open: {_listed(choice.left_open)}."
             )
         yield " ".join([text, *_caveats(choices)])
 
@@ -91,7 +98,7 @@ def _caveats(choices: list[Choice]) -> Iterator[str]:
     if disputed := {d.title: None for opinion in opinions for d in opinion.disagreements if d.vulnerable}:
         yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
     if ties := _ties(choices):
-        yield f"These trials do not show that it is cheaper than {some(ties)}."
+        yield f"It ties in cost with {some(ties)}. A tie goes to the safer config, then to stock."
 
 
 def _ties(choices: list[Choice]) -> list[str]:
@@ -139,7 +146,7 @@ def _tables(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Ta
             f"{label}: the cheapest that leaves nothing open",
             rows,
             numbers=[COST],
-            prose=["Configuration", "What it opens"],
+            prose=["Configuration", "What it opens", "What others close"],
         )
 
 
@@ -168,13 +175,13 @@ def _choices(group: list[Machine]) -> Iterator[dict[str, str]]:
             choices = [machine.choices[name] for machine in where]
             ties = _ties(choices) if config else []
             share = f" (on {some([machine.host for machine in where], 3)})" * (len(by_config) > 1)
-            share += f", not clearly cheaper than {some(ties, 3)}" * bool(ties)
-            opens = _listed([*choices[0].opens, *choices[0].forgoes])
+            share += f", tied with {some(ties, 3)}" * bool(ties)
             yield {
                 "Threat model": model.title,
                 "Configuration": (config or "none of those measured") + share,
                 COST: _cost([each.option for each in choices], group[0].baseline) if config else "",
-                "What it opens": (opens or "nothing") if config else "",
+                "What it opens": (_listed(choices[0].opens) or "nothing") if config else "",
+                "What others close": _listed(choices[0].forgoes) if config else "",
             }
 
 
@@ -214,13 +221,14 @@ def _figures(machine: Machine, option: Option) -> dict[str, object]:
     }
 
 
-def _rows(machines: list[Machine], model: ThreatModel) -> Iterator[dict[str, object]]:
+def _rows(machines: list[Machine]) -> Iterator[dict[str, object]]:
     for machine, option in ((each, option) for each in machines for option in each.options):
         exposure = option.exposure
         yield _figures(machine, option) | {
+            "threat_model": machine.model.name,
             "open": [
                 {"vulnerability": each.vulnerability, "part": each.part or None, "sure": not each.unsure}
-                | {"title": each.title, "in_model": model.minds(each)}
+                | {"title": each.title, "in_model": machine.model.minds(each)}
                 for each in exposure.openings
             ],
             "opens": titles(option.opens),
@@ -238,6 +246,7 @@ def _cheapest(machines: list[Machine]) -> Iterator[dict[str, object]]:
             yield {"threat_model": name, **figures, **blank} | {
                 "least_open": choice.option.config,
                 "left_open": titles(choice.left_open),
-                "opens": titles([*choice.opens, *choice.forgoes]),
+                "opens": titles(choice.opens),
+                "others_close": titles(choice.forgoes),
                 "ties": choice.ties,
             }

@@ -4,9 +4,10 @@ import re
 from collections import Counter, defaultdict
 from xml.etree import ElementTree
 
-from ...decisions.gate import EXIT_STATUS, FAIL, PASS, UNKNOWN, Case, Gate
+from ...decisions.cases import FAIL, PASS, UNKNOWN, Case
+from ...decisions.gate import EXIT_STATUS, Gate
 from ...model.text import count, one_line, some
-from .. import notation
+from .. import age, notation
 from ..findings import Finding
 from ..records import for_json
 from .section import Section, table
@@ -26,11 +27,15 @@ def section(gate: Gate) -> Section:
     ]
     outcomes = Counter(case.outcome for case in gate.cases)
     tally = ", ".join(f"{outcomes[outcome]:,} {word.lower()}" for outcome, word in _WORDS.items())
+    # Where hosts differ in these, each case has its own.
+    budget = gate.budgets[0] if len(gate.budgets) == 1 else None
     data = {
         "outcome": gate.outcome,
         "exit_status": EXIT_STATUS[gate.outcome],
-        "budget_pct": gate.budget_pct,
-        "threat_model": gate.threat_model.name,
+        "budget_pct": budget and budget.default_pct,
+        "metric_budgets": budget.metrics if budget else {},
+        "threat_model": gate.threat_models[0].name if len(gate.threat_models) == 1 else None,
+        "measured": age.period_for_json(gate.measured),
         "cases": [for_json(vars(case)) for case in gate.cases],
         "notes": gate.notes,
     }
@@ -47,19 +52,33 @@ def section(gate: Gate) -> Section:
 
 
 def verdict(gate: Gate) -> str:
-    budget = f"a budget of {gate.budget_pct:g}%"
-    if gate.outcome == PASS:
-        return f"The gate passes, with {budget}."
-    first, others = gate.cases[0], sum(case.outcome == gate.outcome for case in gate.cases) - 1
-    where = ", ".join(filter(None, [_host(first), first.config and f"'{first.config}'", first.workload]))
-    cause = ": ".join(filter(None, [where, first.reason.rstrip(".")]))
-    opening = "The gate fails" if gate.outcome == FAIL else "The gate cannot tell"
-    return f"{opening}, with {budget}. {cause}." + f" {count(others, 'more test')} ended likewise." * bool(others)
+    opening = {PASS: "The gate passes", FAIL: "The gate fails", UNKNOWN: "The gate cannot tell"}[gate.outcome]
+    sentences = [f"{opening}, with {_describe_budgets(gate)}."]
+    if gate.outcome != PASS:
+        first, others = gate.cases[0], sum(case.outcome == gate.outcome for case in gate.cases) - 1
+        what = _subject(first) if first.primary is False else first.workload
+        where = ", ".join(filter(None, [_host(first), first.config and f"'{first.config}'", what]))
+        sentences.append(": ".join(filter(None, [where, first.reason.rstrip(".")])) + ".")
+        if others:
+            sentences.append(f"{count(others, 'more test')} ended likewise.")
+    if gate.measured:
+        sentences.append(f"The trials were measured {age.describe_period(gate.measured)}.")
+    return " ".join(sentences)
+
+
+def _describe_budgets(gate: Gate) -> str:
+    if len(gate.budgets) != 1:
+        return "each host's own budget"
+    (budget,) = gate.budgets
+    others = [f"{limit:g}% for {name}" for name, limit in budget.metrics.items() if limit is not None]
+    return f"a budget of {budget.default_pct:g}%" + (f" ({some(others)})" if others else "")
 
 
 def junit(gate: Gate) -> bytes:
     """One suite for each host. What cannot be told is an error, which no CI shows as green."""
     root = ElementTree.Element("testsuites", {"name": "sidelab gate", **_totals(gate.cases)})
+    if gate.measured:
+        root.set("timestamp", gate.measured[1].strftime("%Y-%m-%dT%H:%M:%S"))
     by_host: dict[str, list[Case]] = {}
     for case in gate.cases:
         by_host.setdefault(_host(case) or "run", []).append(case)
@@ -92,4 +111,5 @@ def _host(case: Case) -> str:
 
 
 def _subject(case: Case) -> str:
-    return case.kind + f" of {case.workload}" * bool(case.workload)
+    what = case.metric if case.primary is False else case.kind
+    return f"{what} of {case.workload}" if case.workload else what
