@@ -116,7 +116,7 @@ def test_a_workload_that_broke_once_or_a_host_left_out_leaves_doubt(capsys, tmp_
 
     assert gate(capsys, tmp_path, STOCK, NEWER, change=crash)[0] == 4
     whole = write_run(tmp_path / "whole", [STOCK, NEWER])
-    RunFolder(whole).host("db2").refuse("it has no kernel 6.12")
+    hosts.mark_refused(RunFolder(whole).host("db2"), "it has no kernel 6.12")
     assert ask(capsys, "gate", whole, "--budget", 5)[0] == 4
 
 

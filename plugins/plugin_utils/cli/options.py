@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from .. import questions
 from ..mitigations import threats
 from ..model.errors import located
+from ..model.text import one_line
+from ..samples.hints import ROLES, Hints, parse_columns
 from ..settings import negligible_pct
 
 # pandas takes a second to load, which `--help` and the other commands need not wait for.
@@ -21,7 +24,9 @@ _OWN_BASELINE = "the run's own, else the first"
 
 
 def add_inputs(parser: argparse.ArgumentParser, baseline: str = _OWN_BASELINE) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a run folder or a samples CSV")
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="a run folder, or a table as CSV or .xlsx"
+    )
     add_reading(parser, baseline)
 
 
@@ -29,6 +34,21 @@ def add_reading(parser: argparse.ArgumentParser, baseline: str = _OWN_BASELINE) 
     parser.add_argument("--baseline", metavar="NAME", help=f"the config to compare with (default: {baseline})")
     parser.add_argument("--better", choices=["lower", "higher"], help="for a CSV that does not say")
     parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a CSV's decimal mark, . or ,")
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="ROLE=HEADING",
+        help=f"what a table's column holds, as in config=Kernel; may be repeated. The roles: {', '.join(ROLES)}",
+    )
+    parser.add_argument("--sheet", metavar="NAME", help="read only this sheet of a workbook")
+
+
+def hints(arguments: argparse.Namespace) -> Hints:
+    def tell(note: str) -> None:
+        print(f"sidelab: {one_line(note)}", file=sys.stderr)
+
+    return Hints(arguments.better, arguments.decimal, parse_columns(arguments.column), arguments.sheet, tell)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -85,10 +105,9 @@ def told(arguments: argparse.Namespace) -> questions.Questions:
 def study(arguments: argparse.Namespace, paths: Sequence[Path]) -> "Study":
     from ..decisions.study import Study
     from ..evidence import inputs
-    from ..samples.reading import Hints
 
     asked = told(arguments)
-    return Study.ask(inputs.load(paths, Hints(arguments.better, arguments.decimal)), asked)
+    return Study.ask(inputs.load(paths, hints(arguments)), asked)
 
 
 def show(section: "Section", arguments: argparse.Namespace) -> None:

@@ -29,10 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     # pandas takes a second to load, which the other commands need not wait for.
     from ..report import writer
-    from ..samples.reading import Hints
 
     out = arguments.out or _default_folder(arguments.inputs)
-    hints = Hints(arguments.better, arguments.decimal)
+    hints = options.hints(arguments)
     written = writer.write(writer.Request(arguments.inputs, out, options.told(arguments), hints=hints))
     print(written.printout())
 

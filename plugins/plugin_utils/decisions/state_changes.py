@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils import cmdline, lease
+from ...module_utils import cmdline, cmdline_masking
 from ..evidence.dataset import HostRecord
 from ..mitigations.catalogue import catalogue
 from ..mitigations.status import read
 from ..model.values import as_typed
+from ..proof.command_line import describe_change
 from . import exposure
 
 # In place of a config's name: the host as the survey found it.
@@ -35,6 +36,8 @@ def of_host(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateChange
             (what, facts[0].get(what, _ABSENT)[1], facts[1].get(what, _ABSENT)[1])
             for what in {**facts[0], **facts[1]}
             if len({each.get(what, _ABSENT)[0] for each in facts}) > 1
+            # A run of the first release has no digests, which is no change.
+            and (what != "Command line" or describe_change(*({"cmdline": f.get(what, ("",))[0]} for f in facts)))
         ]
         # What changed for the host is not said again for each of its configs.
         own = [(what, was, is_now) for what, was, is_now in changes if (what, was, is_now) not in said_of_host]
@@ -46,8 +49,8 @@ def of_host(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateChange
 
 def _facts(state: Mapping[str, Any], record: HostRecord) -> dict[str, tuple[str, str]]:
     """By name: what is compared, and what is shown."""
-    of_the_boot = (cmdline.TRIAL_OPTION, "BOOT_IMAGE", "initrd")
-    tokens = [token for token in cmdline.split(state["cmdline"]) if token != lease.OPTION]
+    of_the_boot = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "BOOT_IMAGE", "initrd")
+    tokens = [token for token in cmdline.split(state["cmdline"]) if not token.startswith("systemd.wants=sidelab-")]
     line = [token for token in tokens if cmdline.name_of(token) not in of_the_boot]
     plain = {
         "CPU": (record.survey or {})["machine"]["cpu"]["name"],

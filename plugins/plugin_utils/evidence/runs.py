@@ -14,6 +14,7 @@ from ..model.errors import InputError
 from ..planning import asked, twins
 from ..planning.plan import Plan
 from ..planning.resuming import identity
+from ..proof.command_line import hide_in_message, hide_in_state
 from ..runfolder import HostFolder, RunFolder, read_trial
 from ..samples import frame
 from . import checks, gaps, last_gate, rows
@@ -54,14 +55,14 @@ def read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame]:
 def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]:
     # Without a status the trials still count, but nothing proves that the host came back.
     status = _NO_STATUS | folder.status()
-    record = HostRecord(folder.name, str(status["state"]), str(status["detail"]))
+    record = HostRecord(folder.name, str(status["state"]), hide_in_message(str(status["detail"])))
     if not folder.has("plan"):
         return record, pd.DataFrame(), []
     plan, survey = Plan.of(folder), folder.read("survey")
     placements = kernels.placements(plan.configs, survey["state"]["kernel"])
     record = replace(
         record,
-        survey=survey,
+        survey=survey | {"state": hide_in_state(survey["state"])},
         checks=checks.read(folder, plan.configs),
         notes=[*plan.notes],
         baseline=placements[plan.configs[0].name][1],
@@ -97,13 +98,11 @@ def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: 
     record.states, record.caveats = {}, {}
     for trial in trials:
         if not trial.judged.void:
-            record.states.setdefault(plan.config(trial.slot).name, trial.raw["before"])
+            record.states.setdefault(plan.config(trial.slot).name, hide_in_state(trial.raw["before"]))
             record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
     table = pd.DataFrame(list(rows.of_host(record, plan, trials, spared)))
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
-    # What is no number, or no token, fails here, where its host is known.
-    if "boot" in table and not all(isinstance(token, str) for token in table["boot"].unique()):
-        raise TypeError("its token is not text")
+    # What is no number fails here, where its host is known.
     return table.astype({name: float for name in numeric if table[name].dtype.kind not in "fi"})
 
 
@@ -133,7 +132,9 @@ def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Mapp
         try:
             raw = read_trial(path)
             judged = judge(raw, config, plan.workloads, stock)
-            _require_well_formed(judged)
+            _require_well_formed(raw, judged)
+            if raw["failure"]:
+                judged = Judged(void=hide_in_message(str(judged.void)))
             if judged.void:
                 record.voids.append(Void(config.name, judged.void, failed_to_boot(raw)))
         except _DAMAGE as error:
@@ -142,7 +143,9 @@ def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Mapp
     return trials
 
 
-def _require_well_formed(judged: Judged) -> None:
+def _require_well_formed(raw: Mapping[str, Any], judged: Judged) -> None:
+    if not all(isinstance(text, str) for text in (raw["token"], raw["failure"] or "")):
+        raise TypeError("its token or its failure is not text")
     if not all(isinstance(reason, str) for reason in judged.failures.values()):
         raise TypeError("a workload's failure is not text")
     for name, repeats in judged.repeats.items():
