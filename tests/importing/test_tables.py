@@ -53,6 +53,7 @@ def with_sheet_xml(data, old, new):
         WIDE,
         WIDE.replace(",", ";").replace(".", ","),
         WIDE.replace("workload", ""),
+        "test,off,on,on/off\nbuild,10 ± 0.2 s,11.5 s (± 2%),1.15\nboot,20 +/- 1 s,21 s,1.05",
         WIDE.replace("(s)", "（s）").replace("11.5", "１１．５"),
         WIDE.replace("workload", "Program"),
         WIDE.replace(" (s)", "_secs"),
@@ -65,7 +66,7 @@ def with_sheet_xml(data, old, new):
         "test,off,on\nbuild,10 s,11.5 s\ntest,off,on\nboot,20 s,21 s",
         WIDE.replace("\n", "," * 16_381 + "\n"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_column_for_each_config(tmp_path, content):
     found = read(tmp_path, content)
@@ -114,6 +115,7 @@ def test_headings_name_configs_metrics_and_trials(tmp_path, content, names, expe
         ("kernel,time (s),score\n4.14-a,1,5\n4.15-b,2,4", "config=kernel", ["4.14-a", "4.15-b"]),
         ("name,redis (s),nginx (s)\nbefore,1,2\nafter,3,4", "config=name", ["before", "after"]),
         ("n,old (s),new (s)\n1,10,11\n64,20,21", "parameter=n", ["old", "new"]),
+        ("test,read (MB/s),write (MB/s)\na,1,2\nb,3,4", "config=test", ["a", "b"]),
         ("config,a,b,unit\noff,1,2,s", "value=a", ["off"]),
     ],
 )
@@ -121,6 +123,10 @@ def test_an_unclear_table_is_refused_with_the_option_that_reads_it(tmp_path, con
     with pytest.raises(InputError, match=f"--column '{advice}'"):
         read(tmp_path, content)
     assert read(tmp_path, content, advice)["config"].unique().tolist() == configs
+
+
+def test_a_config_without_results_is_missing_not_absent(tmp_path):
+    assert read(tmp_path, "test,a (s),b (s),c (s)\nx,1,,3")["config"].tolist() == ["a", "b", "c"]
 
 
 def test_the_option_maps_any_heading_and_outranks_our_own(tmp_path):

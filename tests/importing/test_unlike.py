@@ -49,6 +49,9 @@ def refusal_and_cure(folder, *texts):
         ("state", "cold", "warm"),
         ("run", "cold", "warm"),
         ("file", "a.bin", "b.bin"),
+        ("index", "btree", "hash"),
+        ("sample", "enwik8", "enwik9"),
+        ("ratio", "0.1", "0.9"),
         ("read %", "30", "70"),
         ("skew", "0.5", "0.9"),
         ("rate (req/s)", "100", "200"),
@@ -106,6 +109,7 @@ def test_hosts_that_ran_different_sizes_share_no_workload(tmp_path):
     ("texts", "difference"),
     [
         (["config,threads,seconds\noff,1,10\non,16,11"], "threads (1 against 16)"),
+        (["config,bios,seconds\noff,A1,10\noff,A2,10\non,A3,11"], "bios (A1 against A3)"),
         (["config,codec,seconds\noff,gzip,10\non,zstd,11"], "codec (gzip against zstd)"),
         (["config,size,seconds\noff,1G,10", "Config,seconds,Size\non,11,2G"], "size (1G against 2G)"),
         (["config,size,seconds\noff,1G,10\nconfig,seconds,size\non,11,2G"], "size (1G against 2G)"),

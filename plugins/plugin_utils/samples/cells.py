@@ -13,6 +13,7 @@ from ..model.metric import direction_of_unit
 from ..model.numbers import NO_VALUE
 from ..model.text import narrow
 
+_SPREAD = re.compile(r" ?\(?(±|\+/-) ?[\d.,]+( ?%| ?[A-Za-zµμ/]+(?=\)))?\)?")
 _WITH_UNIT = re.compile(r"(.*\d)\s*([A-Za-zµμ%][A-Za-zµμ/%]*)")
 
 
@@ -55,6 +56,8 @@ def parse(
 
 def _split_unit(text: str) -> tuple[str, str]:
     text = narrow(text).strip().removeprefix("'")
+    # In 12.5 ± 0.3 s, the spread is no trial, and the unit is the value's too.
+    text = _SPREAD.sub("", text, count=1) if "±" in text or "+/-" in text else text
     match = _WITH_UNIT.fullmatch(text)
     # Only a real unit: the k of 1.2k is part of the number.
     return (match[1], match[2]) if match and direction_of_unit(match[2]) else (text, "")

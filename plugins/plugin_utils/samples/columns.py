@@ -14,8 +14,9 @@ from .wide import ValueColumn
 
 # Several columns may make up one of these names.
 _JOINED = ("host", "config", "workload", "metric", "boot")
+_COUNT = re.compile(rf"(?:[a-z]|boot|trial|{'|'.join(headings.COUNTERS)})?[ _#-]*\d[\d.,:/ -]*(?:st|nd|rd|th)?", re.I)
 # A run's readings. In anyone else's table, a load is what the benchmark was told to apply.
-_ONLY_OURS = ("load", "mhz")
+_ONLY_OURS = ("load", "mhz", "runs")
 
 
 @dataclass
@@ -104,13 +105,15 @@ def _take_implied(head: Header, free: list[int], found: Columns, ours: bool) -> 
 
 def _counts(head: Header, position: int) -> bool:
     """A column `run` may as well hold cold and warm, or the configs."""
-    return all(re.search(r"\d", cell) or headings.SUMMARY.fullmatch(cell) for cell in head.filled(position))
+    return all(_COUNT.fullmatch(cell) or headings.SUMMARY.fullmatch(cell) for cell in head.filled(position))
 
 
 def _measured(head: Header, free: list[int]) -> list[int]:
     """The columns of values in a table that has none named so."""
     words = {at: headings.words(head.cells[at]) for at in free if head.cells[at]}
-    others = [at for at in words if not headings.ASIDE.fullmatch(words[at])]
+    others = [
+        at for at in words if not headings.ASIDE.fullmatch(words[at]) and not headings.ROW_NUMBER.fullmatch(words[at])
+    ]
     numeric = [at for at in others if head.is_numeric(at)] or others
     unknown = [at for at in numeric if not headings.PARAMETER.fullmatch(words[at]) and words[at] not in frame.RARE]
     unknown = [at for at in unknown if not headings.ORIGIN.fullmatch(words[at])] or numeric
@@ -143,9 +146,11 @@ def _long_values(head: Header, positions: list[int]) -> list[ValueColumn]:
 def _take_other(head: Header, position: int, found: Columns, ours: bool) -> None:
     heading = head.cells[position]
     words, name = headings.words(heading), heading.lower()
-    if name in frame.RARE and name not in found.labels and (ours or name not in _ONLY_OURS):
+    if name in frame.RARE and name not in found.labels and (ours or name not in _ONLY_OURS or _has_ticks(head, name)):
         found.labels[name] = [position]
-    elif headings.ASIDE.fullmatch(words) or (not heading and _numbers_rows(head, position)):
+    elif headings.ROW_NUMBER.fullmatch(words) and all(re.fullmatch(r"\d+(\.0?)?", c) for c in head.filled(position)):
+        pass  # such as the index that pandas and R write, or the empty edge of a Markdown table
+    elif headings.ASIDE.fullmatch(words) and (found.wide or words not in ("ratio", "loss")):
         pass
     elif found.wide and "workload" not in found.labels and wide.names_rows(head, position):
         found.labels["workload"] = [position]
@@ -155,7 +160,5 @@ def _take_other(head: Header, position: int, found: Columns, ours: bool) -> None
         found.labels[OTHER + (heading or f"column {position + 1}")].append(position)
 
 
-def _numbers_rows(head: Header, position: int) -> bool:
-    """The index that pandas and R write, or the empty edge of a Markdown table."""
-    cells = head.filled(position)
-    return all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells)
+def _has_ticks(head: Header, name: str) -> bool:
+    return name == "runs" and "tick" in map(str.lower, head.cells)

@@ -87,6 +87,7 @@ def find_summaries(table: pd.DataFrame, columns: Columns, hints: Hints) -> Mask:
         if not labels:
             continue
         rows = table[name].isin(labels).to_numpy().copy()
+        rows[:1] = False
         # A summary comes once. A config named Total has its trials like any other.
         keys = list(dict.fromkeys([*names, name, *(each for each in others if each.startswith(frame.STATED))]))
         rows[rows] = ~table.loc[rows, keys].duplicated(keep=False).to_numpy()

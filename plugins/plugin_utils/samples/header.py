@@ -18,7 +18,7 @@ MAX_LINES_ABOVE = 100
 MAX_COLUMNS = 1000
 # How many lines below the header show what its columns hold.
 LINES_BELOW = 200
-_NUMBER = re.compile(r"['+\-−]?[.,]?\d[\d.,'’ ]*([eE][+-]?\d+)?\s*[A-Za-zµμ/%]*")
+_NUMBER = re.compile(r"['+\-−]?[.,]?\d[\d.,'’ ]*([eE][+-]?\d+)?\s*[A-Za-zµμ/%]*( ?\(?(±|\+/-).*)?")
 # How Excel heads the empty columns of a table that was made from whole rows.
 _UNUSED = re.compile(r"(Column ?\d+)?")
 

@@ -1,6 +1,7 @@
 """What the words in a column's heading say of it."""
 
 import re
+from functools import lru_cache
 
 from ..model.metric import LOWER, direction_of_heading, direction_of_unit
 from .frame import COLUMNS
@@ -30,8 +31,9 @@ ASIDE = re.compile(
     r"|(.* )?(overhead|diff|difference|delta|speed ?up|slow ?down)( (pct|percent|%|vs .*))?"
     r"|((%|pct|percent|relative|perf|performance) )?(change|ratio|impact|loss|gain)( (pct|percent|%|vs .*))?"
     r"|%|±|std|stderr|(std|standard) (deviation|error)|deviation|cv|ci( low| high)?|min|max|minimum|maximum|relative"
-    r"|total|sum|id|index|#|no|nr|row|unnamed \d+|author|tester|started|finished"
+    r"|total|sum|author|tester|started|finished"
 )
+ROW_NUMBER = re.compile(r"id|index|#|no|nr|row|unnamed \d+|")
 # What a benchmark is told, as opposed to what it measures.
 PARAMETER = re.compile(
     r"(.* )?(n?threads?|clients?|conn(ection)?s?|concurrency|n?jobs|numjobs|workers?|procs|processes|users|v?cpus|cores"
@@ -43,15 +45,19 @@ PART_OF_CONFIG = re.compile(
     r"(.* )?(microcode|ucode|bios|uefi|firmware|kernel|os|windows|mitigations?|smt|ht|hyper ?threading|k?pti|ibrs|ssbd"
     r"|retpolines?|spectre|meltdown|mds|governor|turbo|patch(ed)?|sheet|section|command)( .*)?"
 )
-# Says where a row came from, unless every config has the same ones.
+# Says where a row came from or how it went, unless every config has the same ones.
 ORIGIN = re.compile(
-    r"(.* )?(file|filename|path|log|source|url|link|uuid|description|label|status|temp|temperature)( .)?"
+    r"(.* )?(file|filename|path|log|source|url|link|uuid|description|label|status"
+    r"|temp|temperature|runs|ratio|loss)( .)?"
 )
 TYPICAL_CONFIG = re.compile(r"(.* )?(on|off|before|after|stock|baseline|(un)?patched|(un)?mitigated|mitigations|nosmt)")
 SUMMARY = re.compile(
     r"(?:(?:grand |sub-?)?totals?|sum|(?:overall |total )?(?:average|avg\.?|mean)|median|geo(?:metric|\.)? ?mean"
     r"(?: of all(?: test)? results)?|st(?:an)?d(?:ard|\.)? ?dev(?:iation|\.)?|stdev):?",
     re.IGNORECASE,
+)
+TYPICAL_METRIC = re.compile(
+    r"(.* )?(reads?|writes?|single( core)?|multi( core)?|real|user|sys|system|get|set|send|recv)"
 )
 _FAULTS = re.compile(r"(.* )?(errors|failures|timeouts)")
 
@@ -65,6 +71,7 @@ def words(heading: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|[%±]|^#$", plain(heading).lower())) or brackets(heading)
 
 
+@lru_cache(maxsize=4096)
 def brackets(heading: str) -> str:
     inside = (part.strip() for text in _BRACKETED.findall(heading) for part in re.split("[,;]", text))
     return str(next((text for text in inside if "better" not in text.lower()), ""))
@@ -85,6 +92,7 @@ def unit(heading: str) -> str:
     return brackets(heading) or (last if others and direction_of_unit(last) else "")
 
 
+@lru_cache(maxsize=4096)
 def direction(heading: str) -> str | None:
     found = direction_of_unit(unit(heading)) or direction_of_unit(plain(heading)) or direction_of_heading(heading)
     return found or (LOWER if _FAULTS.fullmatch(words(heading)) else None)
@@ -109,4 +117,8 @@ def config_and_metric(heading: str) -> tuple[str, str]:
 
 
 def _is_measure_word(word: str) -> bool:
-    return bool(re.fullmatch(r"time|runtime|latency|duration|elapsed|throughput|bandwidth|errors|p\d\d+", word, re.I))
+    return bool(
+        re.fullmatch(
+            r"time|runtime|latency|duration|elapsed|throughput|bandwidth|errors|mean|avg|median|p\d\d+", word, re.I
+        )
+    )

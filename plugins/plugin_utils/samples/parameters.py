@@ -67,7 +67,7 @@ def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
             kept |= {} if is_aside else {key: column}
         elif of_config and facts.one_per_config:
             continue
-        elif key in guessed and facts.is_incidental(key):
+        elif key in guessed and not of_config and facts.is_incidental(key):
             hints.tell(
                 f"the column '{key}' was ignored, because the configs do not share its values. "
                 f"If its rows measure different things, pass --column 'parameter={key}'"
@@ -125,7 +125,8 @@ class _Spread:
     def is_incidental(self, key: str) -> bool:
         """A parameter takes the same values in each config. A temperature or a log's name does not."""
         if headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.words(key)):
-            return self.shared < 1
+            # Small numbers meet by chance.
+            return self.shared < (1 if all(re.match(r"\d", label) for label in self.labels[:1000]) else 0.5)
         if not self.is_setting(key):
             return self.shared < 0.5 and not self.repeats
         numbered = all(re.search(r"\d", label) or label == NOT_SET for label in self.labels[:1000])

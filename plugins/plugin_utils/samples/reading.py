@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..model.errors import InputError, located
+from ..model.metric import HIGHER
 from ..model.text import decode, read_bytes
-from . import cells, columns, filler, frame, grid, header, machines, names, parameters, scales, wide, workbook
+from . import cells, columns, filler, frame, grid, header, headings, machines, names, parameters, scales, wide, workbook
 from .columns import Columns
 from .frame import OTHER, STATED
 from .header import Header
@@ -138,7 +139,8 @@ def _take_swept_values(table: pd.DataFrame, values: pd.DataFrame, roles: Columns
         column = values[each.position].str.strip()
         found = {frozenset(rows) for _, rows in column.groupby(table["config"], observed=True)}
         swept = len(found) == 1 and len(found.pop() - {"", "0"}) > 1 and table["config"].nunique() > 1
-        if swept and len(roles.values) > 1 and not each.boot and column.str.isdecimal().all():
+        is_rate = headings.direction(each.heading) == HIGHER and not each.boot
+        if swept and len(roles.values) > 1 and is_rate and column.str.isdecimal().all():
             table[STATED + each.heading] = pd.Categorical(column)
             roles.values.remove(each)
 

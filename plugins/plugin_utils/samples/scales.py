@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 import pandas as pd
 
@@ -10,6 +11,8 @@ from ..model.metric import direction_of_heading, direction_of_unit, direction_of
 from . import frame, headings
 from .hints import Hints
 from .wide import ValueColumn
+
+_of_unit = lru_cache(maxsize=4096)(direction_of_unit)
 
 
 def fill_in(table: pd.DataFrame, columns: list[ValueColumn], title: str, hints: Hints) -> None:
@@ -30,7 +33,7 @@ def fill_in(table: pd.DataFrame, columns: list[ValueColumn], title: str, hints: 
         # A column `unit` cannot speak for several metrics in one row.
         if several and headings.direction(column.heading):
             unit, better = column.unit or unit, headings.direction(column.heading)
-        in_name = next(filter(direction_of_unit, map(headings.brackets, (metric, workload))), "")
+        in_name = next(filter(_of_unit, map(headings.brackets, (metric, workload))), "")
         units.append(unit or column.unit or (min(others["unit"]) if len(others["unit"]) == 1 else "") or in_name)
         with located(f"line {line}"):
             word = better or min(others["better"], default="")
@@ -45,8 +48,10 @@ def _direction(word: str, unit: str, column: ValueColumn, texts: tuple[str, str,
         raise InputError(f"better is '{word}'. Write lower or higher")
     metric, workload, title = texts
     found = (
-        _said(f"{column.heading} {metric} {workload}")
-        or direction_of_unit(unit)
+        _said(column.heading)
+        or _said(metric)
+        or _said(workload)
+        or _of_unit(unit)
         or headings.direction(column.heading)
         or hints.better
         or direction_of_heading(metric)
@@ -60,6 +65,7 @@ def _direction(word: str, unit: str, column: ValueColumn, texts: tuple[str, str,
     return found
 
 
+@lru_cache(maxsize=4096)
 def _said(text: str) -> str | None:
     said = {direction_of_word(word) for word in re.findall(r"\b(\w+) is better", text, re.IGNORECASE)}
     return said.pop() if len(said) == 1 else None

@@ -1,5 +1,6 @@
 """Tables with several columns of values: one for each config, metric or trial."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from statistics import median
@@ -14,6 +15,9 @@ from ..model.text import some
 from . import frame, headings
 from .header import Header
 from .hints import Hints
+
+# Such a word makes `KPTI off, 8 threads` a config, although it ends like a parameter.
+_CONFIG_WORD = re.compile(rf"{headings.TYPICAL_CONFIG.pattern}\b")
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,11 @@ def value_columns(head: Header, chosen: list[int], free: list[int], hints: Hints
         raise no_config(head, free)
     if not chosen:
         hints.tell(f"it has a column for each config: {some(configs, 10)}")
+        taken = {each.position for each in found}
+        left = [at for at in free if at not in taken and head.cells[at] and head.is_numeric(at)]
+        if left := [at for at in left if not headings.PARAMETER.fullmatch(headings.words(head.cells[at]))]:
+            names = some([head.cells[at] for at in left])
+            hints.tell(f"not read as configs: {names}. To choose the configs, pass --column value=HEADING for each")
     return with_distinct_metrics(found)
 
 
@@ -110,10 +119,18 @@ def _of_config(head: Header, position: int) -> ValueColumn:
 def _may_be_config(head: Header, position: int) -> bool:
     heading, cells = head.cells[position], head.filled(position)
     words = headings.words(heading)
-    if not heading or "%" in heading or (cells and all(cell.endswith(("%", "x")) for cell in cells)):
+    if not heading or re.search(r"(?<!\d)%", heading) or (cells and all(cell.endswith(("%", "x")) for cell in cells)):
         return False
-    kinds = (headings.ASIDE, headings.AVERAGE, headings.PARAMETER)
-    named_as_config = headings.TYPICAL_CONFIG.match(words) and not headings.ASIDE.fullmatch(words)
+    compared = re.split(r" ?/ ?| vs\.? ", headings.plain(heading).lower())
+    if len(compared) == 2 and set(compared) <= {headings.plain(cell).lower() for cell in head.cells}:
+        return False
+    if not cells:
+        # A config that gave no result must show as missing.
+        return bool(
+            headings.direction(heading) or headings.TYPICAL_CONFIG.fullmatch(words)
+        ) and not headings.ASIDE.fullmatch(words)
+    kinds = (headings.ASIDE, headings.ROW_NUMBER, headings.AVERAGE, headings.PARAMETER)
+    named_as_config = _CONFIG_WORD.match(words) and not headings.ASIDE.fullmatch(words)
     return head.is_numeric(position) and bool(named_as_config or not any(kind.fullmatch(words) for kind in kinds))
 
 
@@ -127,7 +144,8 @@ def _require_configs(head: Header, found: list[ValueColumn], free: list[int]) ->
 
     texts = [at for at in range(len(head.cells)) if not head.is_numeric(at)]
     in_rows = not typical([each.config for each in found]) and any(typical(head.filled(at)) for at in texts)
-    if len(found) < 2 or in_rows or not all(each.config for each in found):
+    are_metrics = all(headings.TYPICAL_METRIC.fullmatch(headings.words(each.config)) for each in found)
+    if len(found) < 2 or in_rows or are_metrics or not all(each.config for each in found):
         raise no_config(head, free)
     sizes = [_values(head, each.position) for each in found]
     usual = median(median(values) for values in sizes[1:] if values) if any(sizes[1:]) else 0
