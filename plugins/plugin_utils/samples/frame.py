@@ -19,10 +19,10 @@ TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
 PRECISION = ("precision_pct", "first_rounds", "max_rounds")
 # Few sources have these, and a table of the others does not carry them at all.
 RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *PRECISION)
-RARE_LABELS = ("work_done", "parts_off", "spared_for", "parameters", "digest")
+RARE_LABELS = ("work_done", "parts_off", "spared_for", "look", "parameters", "digest")
 RARE = (*RARE_NUMERIC, *RARE_LABELS)
 # What a trial's place in its plan was. The analysis carries these from a trial's samples to the trial.
-DESIGN = (*PRECISION, "parts_off", "spared_for")
+DESIGN = (*PRECISION, "parts_off", "spared_for", "look")
 YES, NO = "yes", "no"
 NAMES = ("host", "config", "workload", "metric")
 # Until `parameters.separate`, a table's further columns go by their headings, after one of these.
