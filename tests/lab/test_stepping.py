@@ -11,7 +11,7 @@ import pytest
 from support import guests
 from support.project import CHECKOUT
 
-LIBRARIES = ("jinja2", "matplotlib", "pandas", "pyyaml", "scipy")
+LIBRARIES = ("chardet", "jinja2", "matplotlib", "pandas", "pyyaml", "scipy")
 SIDELAB = b"""#!/usr/bin/python3
 import sys
 sys.path.insert(0, "/opt")
