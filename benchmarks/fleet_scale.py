@@ -25,6 +25,7 @@ SETTINGS = {
     "sidelab_reboot_ok": True,
     "sidelab_matrix": [{"name": "Off", "cmdline": "mitigations=off"}],
     "sidelab_rounds": 1,
+    "sidelab_at_once": "100%",
     "sidelab_settle": 0,
     "sidelab_workloads": [{"name": "w", "command": "true", "warmup": 0, "repeats": 1}],
 }

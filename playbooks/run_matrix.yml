@@ -19,8 +19,9 @@
         rolespec_validate: false
 
 # Each host keeps its worker to its end, so `forks` bounds the hosts that are out of service.
+# Interrupted hosts come first, or the hosts that wait for their places would hold every worker.
 - name: Trials
-  hosts: "{{ sidelab_hosts | default('fleet') }}"
+  hosts: "{{ [['sidelab_interrupted'] | select('in', groups), sidelab_hosts | default('fleet')] | flatten }}"
   gather_facts: false
   strategy: host_pinned
   tasks:
@@ -37,6 +38,13 @@
   gather_facts: false
   strategy: linear
   tasks:
+    - name: Record that the run has ended
+      sidelab.fleet.close_run:
+        run: "{{ __sidelab_run }}"
+      run_once: true
+      failed_when: false
+      when: not ansible_check_mode
+
     - name: Report, and fail if the run is not whole
       ansible.builtin.import_role:
         name: sidelab.fleet.report

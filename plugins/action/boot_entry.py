@@ -5,9 +5,11 @@ from typing import Any
 
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
+from ..module_utils.lifecycle import Event
 from ..plugin_utils.mitigations import options
 from ..plugin_utils.mitigations.windows import switches
 from ..plugin_utils.model.errors import HostRefusedError, InputError, located
+from ..plugin_utils.planning.plan import Plan
 
 
 class ActionModule(RemoteAction):
@@ -24,7 +26,12 @@ class ActionModule(RemoteAction):
             if not re.fullmatch(r"[\w.-]+", str(args.get("trial", "manual")), re.ASCII):
                 raise InputError("trial: use letters, digits, '.', '-' and '_'")
             args.setdefault("unlocks_itself", self.settings.unlocks_itself)
-            args.setdefault("hold", self.turn.hold if self.turn else [])
+            if self.turn and self.turn.run_dir:
+                args = {**Plan.of(self.turn.folder).holding(), **args}
+                if args.get("state") != "guarded":
+                    self.turn.advance(Event.ARM)
+                elif not (args["services"] and args["services"]["every_boot"]):
+                    return {}
             if typed is not None:
                 with located("cmdline"):
                     tokens = options.parse(typed)

@@ -8,4 +8,5 @@ from ..plugin_utils.planning import outline
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        return outline.of(self.settings)
+        result = outline.of(self.settings)
+        return result | {"vetoes": bool(result.get("lacks_consent")) and self.is_vetoed}

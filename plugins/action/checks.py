@@ -22,9 +22,6 @@ class ActionModule(RemoteAction):
     def _ask_host(self, request: dict[str, Any]) -> Result:
         where = {"parent": self.settings.work_dir, "login_uid": self._task.args.get("login_uid")}
         try:
-            self.hold_lock(sum(check["timeout_s"] for check in request["checks"]))
-            result = self.call("checks", request | where, patient=False)
-            self.hold_lock(0)
-            return result
+            return self.call("checks", request | where, patient=False)
         except (HostLostError, HostError, OSError, AnsibleError) as error:
             return {"msg": plain(error)}

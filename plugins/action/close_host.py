@@ -1,13 +1,14 @@
 """Record how a host was left, and let go of it if it is stock."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
 from ..plugin_utils.planning.failures import failure_text
 from ..plugin_utils.rebooting import HostLostError
-from ..plugin_utils.turns import closing, trials
+from ..plugin_utils.turns import closing, recalling, trials
 from ..plugin_utils.turns.turn import Turn
 
 DONE = {"progress": {"done": True}}
@@ -23,20 +24,23 @@ class ActionModule(RemoteAction):
             return {"progress": {"doing": "(restoring)"}}
         if "failure" in args:
             # Its lock stays, and runs out: that is what takes a host back which we could not.
-            self.tell(closing.as_failed(turn, args["failure"]), "red")
+            self.tell(closing.record_failure(turn, args["failure"]), "red")
             return DONE
         if args.get("returning"):
-            if turn.is_open:
-                closing.as_drained(turn, self.settings.care)
+            if turn.owes_undrain and not turn.undrain:
+                return {"failed": True, "still_drained": True, "msg": closing.NO_HOOK}
+            closing.expect_hook(turn, self.settings.care)
             return {"progress": {"doing": "(returning to service)"}}
         self._release(turn, args.get("of_every_run", False))
         return DONE
 
     def _release(self, turn: Turn, of_every_run: bool) -> None:
-        turns = list(closing.open_turns(self.settings.reports_dir, self.host)) if of_every_run else [turn]
+        closing.record_return(turn)
+        for each in list(recalling.find_open_turns(self.settings.reports_dir, self.host)) if of_every_run else []:
+            closing.record_restored(replace(each, controller=turn.controller))
+        if of_every_run and turn.run_dir:
+            closing.give_up_run(turn)
         # A lock that stays behind runs out by itself.
         with suppress(HostLostError):
             self.call("lock", {"state": "absent"}, patient=False)
-        for each in turns:
-            closing.as_stock(each)
         self.tell(f"{self.host}: proven to be in its stock state")

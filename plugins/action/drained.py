@@ -12,7 +12,7 @@ class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
         turn, care = self.own_turn(), self.settings.care
         queueing.note_drained(turn, care)
-        result = self.call("lock", {"state": "renewed", "busy_s": care.hook_s})
+        result = self.call("lock", {"state": "renewed"})
         if turn.kind and not result.get("failed"):
             safeguards.require_no_guests(care, result["guests"])
         return result

@@ -8,12 +8,18 @@ from ..adapters.controller import Result
 from ..adapters.workloads import WorkloadAction
 from ..module_utils.runner.containment import GRACE_S
 from ..plugin_utils.planning.failures import failure_text
+from ..plugin_utils.planning.plan import Plan
 from ..plugin_utils.turns import trials
 from ..plugin_utils.workloads import generators, outputs
 
 
 class ActionModule(WorkloadAction):
     def act(self, args: dict[str, Any]) -> Result:
+        if args.pop("only_renew", False):
+            self.hold_lock(0)
+            return {"pending": True}
+        if "load_of" in args and self.variable("__sidelab_turn"):
+            args["wait_s"] = self.settings.care.lease_s / 3
         workloads, loads, port = self.workloads(args), args.pop("loads", {}), args.pop("port", None)
         filled = {
             "parent": self.settings.work_dir,
@@ -28,7 +34,7 @@ class ActionModule(WorkloadAction):
         window_s = self.turn.seconds_for_trials() if self.turn else None
         limit_s = max(1.0, min(longest_s, math.inf if window_s is None else window_s))
         if self.turn:
-            filled |= {"limit_s": limit_s, "hold": self.turn.hold}
+            filled |= {"limit_s": limit_s, **Plan.of(self.turn.folder).holding()}
         # A process in the kernel cannot be killed, and would keep the call from ever ending.
         result = self.call("measure", filled, limit_s=limit_s + 2 * GRACE_S if self.turn else 0)
         result["too_late"] = bool(result.get("overdue")) and limit_s < longest_s

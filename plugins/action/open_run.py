@@ -1,14 +1,17 @@
 """Stop at a fault in any host's settings; otherwise name the run and give it its seed."""
 
-import time
+import sys
 from collections.abc import Collection
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from ..adapters import ssh
 from ..adapters.controller import Action, Result, ansible_pid
-from ..plugin_utils.fleet import controller, routes
-from ..plugin_utils.planning import showstoppers
-from ..plugin_utils.runfolder import RunFolder
+from ..plugin_utils.fleet import controller, farewell, routes, starts
+from ..plugin_utils.planning import pace, showstoppers
+from ..plugin_utils.runfolder import RunFolder, alone
+from ..plugin_utils.turns import opening
 
 
 class ActionModule(Action):
@@ -19,25 +22,36 @@ class ActionModule(Action):
         showstoppers.require_spare_generators(checked, self.variables["groups"]["all"])
         showstoppers.require_nothing_by_hand(checked)
         showstoppers.require_right_files(checked)
-        showstoppers.require_open_window(checked)
         # --check first shows what one would be consenting to.
         if not self.check_mode:
             showstoppers.require_consent(checked)
-        name = self.settings.run or self._name_of_slices() or self._unused_name()
-        folder = RunFolder(self.settings.reports_dir / name)
+        request = pace.digest(sorted((str(host), str(result["request"])) for host, result in checked.items()))
+        named = self.settings.run or self._name_of_slices()
+        folder = RunFolder(self.settings.reports_dir / (named or opening.name_run(self.settings.reports_dir, request)))
         showstoppers.require_room(folder)
+        windows, ours = opening.open_windows(folder, checked), controller.describe(ansible_pid())
         seed = self.settings.chosen_seed()
         if not self.check_mode:
             folder.create(seed)
         if folder.exists():
             seed = folder.header()["seed"]
+        # Of two starts at the same moment, one gets the hosts, and the other writes nothing.
+        with nullcontext() if self.check_mode else alone(folder.path / f"{starts.FOLDER}.lock"):
+            taken = opening.find_taken(folder, checked)
+            if not self.check_mode:
+                command = starts.resume_command(sys.argv, folder.path.name, named)
+                hosts = [host for host in checked if host not in taken]
+                starts.Start(ours, hosts, request, command, str(Path.cwd()), windows).write(folder)
+        if not self.check_mode:
+            farewell.watch_controller(folder, ours["id"], ours["pid"])
         return {
-            "name": name,
+            "name": folder.path.name,
             "path": str(folder.path),
             "seed": seed,
             "key": folder.key(seed),
-            "started": time.time(),
-            "controller": controller.describe(ansible_pid()),
+            "windows": windows,
+            "controller": ours,
+            "taken": taken,
             "last_stop": folder.last_stop(),
             "relays": self._relays(checked) if any(result["reboots"] for result in checked.values()) else [],
             "hooks": sorted({hook for result in checked.values() for hook in result["hooks"]}),
@@ -53,8 +67,3 @@ class ActionModule(Action):
         """AWX runs the slices of a job as one workflow."""
         sliced = int(self.variable("awx_job_slice_count") or 1) > 1 and self.variable("awx_workflow_job_id")
         return f"awx-{int(sliced)}" if sliced else None
-
-    def _unused_name(self) -> str:
-        while (self.settings.reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():
-            time.sleep(0.5)
-        return name

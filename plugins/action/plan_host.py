@@ -3,10 +3,12 @@
 from typing import Any
 
 from ..adapters import ssh
+from ..adapters.consent import WHOLE_FLEET
 from ..adapters.controller import Action, Result
 from ..plugin_utils.fleet import routes
 from ..plugin_utils.model.errors import HostRefusedError, InputError
 from ..plugin_utils.planning import failures, printout
+from ..plugin_utils.planning.safeguards import HostLockedError
 from ..plugin_utils.turns import preparing
 from ..plugin_utils.turns.turn import Turn
 
@@ -14,20 +16,40 @@ from ..plugin_utils.turns.turn import Turn
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         run = args["run"]
+        if holder := run["taken"].get(self.host):
+            return {"accepted": False, "printout": printout.refusal(f"{holder} is working on it already")}
         try:
             if args.get("failure"):
                 raise HostRefusedError(failures.why_not_surveyed(args["failure"]))
+            if name := args["aliases"].get(self.host):
+                self._require_same_request(name, args["checked"])
+                return {"accepted": False, "printout": printout.alias(name)}
             survey = dict(args["survey"])
             if self.settings.sets_bios:
                 survey["bios"] = args["bios"]
             return preparing.prepare(self.host, run, self.settings, survey, self._reach(args), self.check_mode)
         except (HostRefusedError, InputError) as error:
-            if not self.check_mode and not Turn(self.host, run["controller"], run["path"]).is_anothers:
-                self.folder(run).refuse(str(error))
-            return {"accepted": False, "printout": printout.refusal(str(error))}
+            return self._refuse(Turn(self.host, run["controller"], run["path"]), error, args.get("failure"))
+
+    def _refuse(self, turn: Turn, error: Exception, failure: Result | None) -> Result:
+        is_anothers = isinstance(error, HostLockedError) and turn.is_open
+        if not (self.check_mode or is_anothers):
+            turn.change(lambda state: state.refusing(str(error)))
+            if turn.is_open and failure and failure.get("lost"):
+                turn.change(lambda state: state.giving_up(str(error), unreachable=True))
+        restores = turn.is_open and not is_anothers and not (failure and failure.get("lost"))
+        return {"accepted": False, "interrupted": restores, "printout": printout.refusal(str(error), restores)}
+
+    def _require_same_request(self, name: str, checked: str) -> None:
+        ours, theirs = (self.variables["hostvars"][host][checked]["request"] for host in (self.host, name))
+        if ours != theirs:
+            raise HostRefusedError(
+                f"it is the same machine as {name}, with other configs or workloads. Measure it in a run of its own"
+            )
 
     def _reach(self, args: dict[str, Any]) -> preparing.Reach:
         command = ssh.command(self.variables["hostvars"][self.host]) if args["run"]["relays"] else None
+        groups = [group for group in self.variables["group_names"] if group not in WHOLE_FLEET]
         return preparing.Reach(
-            routes.stops(command) if command else [], args.get("python"), bool(self._connection.become)
+            routes.stops(command) if command else [], args.get("python"), bool(self._connection.become), groups
         )

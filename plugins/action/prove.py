@@ -5,9 +5,11 @@ from typing import Any
 
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
+from ..module_utils.lifecycle import Event
 from ..plugin_utils.axes import by_system
 from ..plugin_utils.axes.keys import parse_config
 from ..plugin_utils.axes.row import Row
+from ..plugin_utils.fleet.host_state import HostState
 from ..plugin_utils.microcode import choice
 from ..plugin_utils.model.config import Config
 from ..plugin_utils.model.errors import HostRefusedError, located
@@ -45,7 +47,14 @@ class ActionModule(RemoteAction):
         if result.get("failed"):
             return result
         problems = checks.prove_stock(result["survey"], args.get("stock"), args.get("boot", True))
+        if self.turn and not problems:
+            self.turn.change(lambda state: _proven(state, result["survey"]["boot"]["touched"]))
         return {"state": result["survey"]["state"], **_verdict(problems)}
+
+
+def _proven(state: HostState, touched: bool) -> HostState:
+    """A host that was never rebooted has had nothing to undo before its proof."""
+    return state.after(Event.RESTORE).after(Event.PROVE_STOCK, touched=touched) if state.is_out else state
 
 
 def _verdict(mismatches: list[str]) -> Result:

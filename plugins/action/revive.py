@@ -1,13 +1,28 @@
 """For the playbook restore: wait for a host that a run has left without an answer, and power-cycle it if need be."""
 
+from contextlib import suppress
 from typing import Any
 
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
+from ..module_utils.lifecycle import Event
+from ..plugin_utils.fleet import controller
+from ..plugin_utils.model.errors import HostRefusedError
 
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        if self.turn and self.turn.is_open and not self.check_mode:
-            self.await_host()
+        turn = self.turn
+        if not (turn and turn.is_open) or self.check_mode:
+            return {}
+        state = turn.state
+        # Its lock cannot be read, and it may only be rebooting for a run on another machine.
+        may_be_running = state.controller and not state.problem and controller.is_alive(state.controller) is None
+        if may_be_running and not self.settings.take_lock:
+            holder = controller.name({**state.controller, "name": turn.run.path.name})
+            raise HostRefusedError(f"it does not answer, and {holder} may still be running. {controller.TAKE_LOCK}")
+        # A host that was lost gets its full time again.
+        with suppress(OSError):
+            turn.take_over(Event.RESTORE)
+        self.await_host()
         return {}

@@ -16,8 +16,11 @@ class ActionModule(WorkloadAction):
     def act(self, args: dict[str, Any]) -> Result:
         if "load_of" in args:
             return self._generator(args)
-        where = {"work_dir": self.settings.work_dir, "lock_dir": self.settings.lock_dir}
-        return self.call("survey", {**where, **args}, patient=False, limit_s=LIMIT_S)
+        where = {
+            "work_dir": (self.turn and self.turn.work_dir) or self.settings.work_dir,
+            "lock_dir": self.settings.lock_dir,
+        }
+        return self.call("survey", {**where, "every_service": True, **args}, patient=False, limit_s=LIMIT_S)
 
     def _generator(self, args: dict[str, Any]) -> Result:
         (half,) = self.workloads(args)

@@ -9,7 +9,12 @@ from ..plugin_utils.workloads import shipping
 
 class ActionModule(WorkloadAction):
     def act(self, args: dict[str, Any]) -> Result:
-        args.setdefault("parent", self.settings.work_dir)
+        result = self._change({"parent": (self.turn and self.turn.work_dir) or self.settings.work_dir, **args})
+        for warning in result.pop("warnings", []):
+            self.tell(f"{self.host}: WARNING: {warning}", "yellow")
+        return result
+
+    def _change(self, args: dict[str, Any]) -> Result:
         if self.check_mode:
             return {"skipped": True, "msg": "check mode sends no files"}
         if args.get("state") == "absent" and "load_of" not in args:

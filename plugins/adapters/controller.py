@@ -13,9 +13,12 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
+from ..module_utils.lifecycle import TransitionError
 from ..module_utils.locks import LockLostError
 from ..module_utils.runner.containment import PR_SET_PDEATHSIG
+from ..plugin_utils.fleet.base_system import base_names
 from ..plugin_utils.mitigations.catalogue import catalogue
+from ..plugin_utils.model import values
 from ..plugin_utils.model.errors import HostRefusedError, InputError
 from ..plugin_utils.model.systems import LINUX, WINDOWS
 from ..plugin_utils.model.text import one_line
@@ -24,10 +27,12 @@ from ..plugin_utils.runfolder import HostFolder, RunFolder
 from ..plugin_utils.settings import Settings, defaults
 from ..plugin_utils.turns.turn import Turn
 from ..plugin_utils.workloads.workload import Workload
+from .consent import CONSENT, find_own_consent
 
 Result = dict[str, Any]
 
 # Read before Ansible forks its workers, each of which would parse them again.
+base_names()
 catalogue()
 defaults()
 
@@ -49,7 +54,7 @@ class Action(ActionBase):
             return {"failed": True, "lost": True, "msg": str(error)}
         except LockLostError as error:
             return {"failed": True, "lock_lost": True, "msg": str(error)}
-        except (InputError, HostRefusedError, RebootError, OSError) as error:
+        except (InputError, HostRefusedError, RebootError, TransitionError, OSError) as error:
             return {"failed": True, "msg": str(error)}
 
     @abstractmethod
@@ -66,7 +71,16 @@ class Action(ActionBase):
     @cached_property
     def settings(self) -> Settings:
         local, system = self._connection.transport == "local", WINDOWS if self.on_windows else LINUX
-        return Settings(self.variables, self.variable, Path.cwd(), local, system)
+        return Settings(self.variables, self._setting, Path.cwd(), local, system)
+
+    def _setting(self, name: str) -> Any:
+        return False if name == CONSENT and self.is_vetoed else self.variable(name)
+
+    @cached_property
+    def is_vetoed(self) -> bool:
+        """Whether the host's own sidelab_reboot_ok is false, whatever `-e` says."""
+        own = find_own_consent(self._task, self.host)
+        return own is not None and not values.boolean(self.templated(own))
 
     @property
     def on_windows(self) -> bool:

@@ -1,6 +1,7 @@
 """The base of actions that have a host do something, and wait for it if it has gone."""
 
 import shlex
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -9,10 +10,11 @@ from ansible.errors import AnsibleConnectionFailure
 
 from ..module_utils import locks
 from ..module_utils.journal import Journal
+from ..module_utils.observe.state import boot_id
 from ..plugin_utils.firmware import journal, power
 from ..plugin_utils.fleet.vigil import Vigil
 from ..plugin_utils.planning.failures import failure_text
-from ..plugin_utils.rebooting import HostLostError, NoAnswerError, Rebooter, Remote
+from ..plugin_utils.rebooting import HostLostError, NoAnswerError, Rebooter, RebootError, Remote
 from ..plugin_utils.turns.turn import Turn
 from ..plugin_utils.windows import operations, script
 from . import resident
@@ -24,7 +26,7 @@ MAX_RECONNECTS = 3
 LAST_LOOK_S = 10
 LOGIN_S = 10
 # The operations that renew the turn's lock, and do nothing without it.
-LOCKED = ("boot_entry", "lock", "measure", "workspace")
+LOCKED = ("boot_entry", "checks", "lock", "measure", "workspace")
 
 
 class StuckError(Exception):
@@ -70,6 +72,24 @@ class RemoteAction(ConnectedAction):
             if result.get("failed"):
                 raise (locks.LockLostError if result.get("lock_lost") else OSError)(failure_text(result))
 
+    def reboot(self, from_boot: str | None = None) -> Result:
+        if self.is_vetoed:
+            raise RebootError("it needs a reboot, and the inventory says sidelab_reboot_ok: false for it. Change that")
+        if not self.settings.reboot_ok:
+            raise RebootError("it needs a reboot, and that needs consent. Add -e sidelab_reboot_ok=true")
+        if self._connection.transport == "local":
+            raise RebootError("it is the machine that runs this playbook, which is never rebooted")
+        if self.check_mode:
+            return {"changed": True}
+        started, rebooter = time.monotonic(), Rebooter(self.probe, self.settings.reboot_timeout_s)
+        before = from_boot or rebooter.current_boot_id() or self.await_host()
+        rebooter.go_down(before, boot_id())
+        timings = self.turn.timing.reboots if self.turn and self.turn.timing else None
+        after = self.await_host(other_than=before, quickest_s=timings.quickest() if timings else 0)
+        if timings and not self.waited:
+            timings.add(time.monotonic() - started)
+        return {"changed": True, "previous_boot_id": before, "boot_id": after}
+
     def await_host(self, other_than: str | None = None, timeout_s: float | None = None, quickest_s: float = 0) -> str:
         """Return its boot id. In a turn, a host that stays away is paused for or power-cycled."""
         turn, first_s = self.turn, timeout_s or self.settings.reboot_timeout_s
@@ -98,7 +118,8 @@ class RemoteAction(ConnectedAction):
             lambda: first.wait_for_boot_id(other_than, quickest_s, direct=shares and not turn.way), again
         )
         if self.waited and turn.is_open:
-            turn.note(waited=True)
+            with suppress(OSError):
+                turn.note(waited=True)
         return found
 
     def _sharing_probe(self, old_boot: str | None) -> Remote:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import shutil
 from pathlib import Path
@@ -16,6 +15,8 @@ class Journal:
         self.path = root / "var/lib/sidelab/journal.json"
         # Root's copy of the host code, during a turn.
         self.code = self.path.with_name("code")
+        # Tells the watchdog which lock to go by, on four lines: the lease, the lock's owner, its path and its holder.
+        self.lease = self.path.with_name("lease")
 
     def steps(self) -> list[dict[str, str]]:
         steps: list[dict[str, str]] = self._read()["undo"]
@@ -31,6 +32,12 @@ class Journal:
             step = {"action": action, "path": str(path), **({"volume": volume} if volume else {})}
             self._update(undo=[*steps, step])
 
+    def keep_only(self, steps: list[dict[str, str]]) -> None:
+        self._update(undo=steps)
+
+    def lease_lines(self) -> list[str]:
+        return (files.read(self.lease) or "").splitlines()
+
     def stock_kernel(self) -> str | None:
         """What the default entry loaded when the host was last armed from its stock boot."""
         kernel: str | None = self._read().get("stock_kernel")
@@ -45,9 +52,8 @@ class Journal:
 
     def close(self) -> None:
         self.path.unlink(missing_ok=True)
-        self.drop_code()
-        with contextlib.suppress(OSError):
-            self.path.parent.rmdir()
+        # With whatever a killed write has left: while the folder exists, the host is not stock.
+        shutil.rmtree(self.path.parent, ignore_errors=True)
 
     def _read(self) -> dict[str, Any]:
         return json.loads(self.path.read_text()) if self.path.exists() else {"format": 1, "undo": []}

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import signal
 import stat
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -25,10 +26,18 @@ MAX_BYTES = 4096
 Lock = Mapping[str, Any]
 
 
-def folder_for(lock_dir: str, work_dir: str) -> str:
-    """The same for all runs and users, unless that cannot be written."""
+def describe(holder: Mapping[str, Any], folder: str, lease_s: float) -> dict[str, Any]:
+    """A resumed run finds its own lock under the same name."""
+    import hashlib  # slow to load, and only the controller needs it
+
+    name = hashlib.sha256(repr((holder["run"], holder["host"])).encode()).hexdigest()[:16]
+    return {"path": f"{folder}/{PREFIX}{name}{SUFFIX}", "holder": dict(holder), "lease_s": lease_s}
+
+
+def folder_for(lock_dir: str, work_dir: str, lasts: bool = True) -> str:
+    """The same for all runs and users, unless that cannot be written, or must outlast a boot and does not."""
     closed = os.path.exists(lock_dir) and not os.access(lock_dir, os.W_OK)
-    return os.path.expanduser(work_dir if closed else lock_dir)
+    return os.path.expanduser(lock_dir if lasts and not closed else work_dir)
 
 
 def held(folder: str) -> list[dict[str, Any]]:
@@ -80,13 +89,26 @@ def renew(lock: Lock | None, busy_s: float = 0) -> None:
         os.utime(file, (time.time(), time.time() + lock["lease_s"] + busy_s))
 
 
+@contextlib.contextmanager
+def busy(lock: Lock | None, seconds: float) -> Iterator[None]:
+    """Hold the lock through work on the host. The lease runs from its end, even if the controller has gone by then."""
+    renew(lock, seconds)
+    # A handler, as an ignored signal would stay ignored in the workloads.
+    previous = signal.signal(signal.SIGHUP, lambda *_: None)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, previous)
+        renew(lock)
+
+
 def release(lock: Lock) -> None:
     if any(_is(lock, each) for each in held(_folder_of(lock))):
         _remove(Path(lock["path"]), with_code=True)
 
 
-def break_all(folder: str) -> None:
-    for path in Path(folder).glob(f"{PREFIX}*{SUFFIX}"):
+def break_all(folders: Collection[str]) -> None:
+    for path in (path for folder in folders for path in Path(folder).glob(f"{PREFIX}*{SUFFIX}")):
         _remove(path, with_code=True)
 
 

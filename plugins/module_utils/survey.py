@@ -9,9 +9,13 @@ from typing import Any
 from . import locks, packages, tuning
 from .bootloaders import detect, one_shot
 from .firmware import dmi, sysfs
+from .journal import Journal
 from .observe import guests, machine, microcode, services, state, storage
 from .runner import needs
 from .runner.job import Job
+
+# They hold the journal, the watchdog, and what keeps services off.
+MUST_LAST = ("/etc", "/var/lib")
 
 
 def take(
@@ -23,28 +27,47 @@ def take(
     lock_dir: str = locks.FOLDER,
 ) -> dict[str, Any]:
     boot = _for_rebooting(work_dir, units) if with_boot else {}
-    lock_folder = locks.folder_for(lock_dir, work_dir)
     described = machine.describe()
     family = packages.family_of(described["system_ids"])
     found = {job.name: needs.of(job, work_dir, login_uid, family) for job in jobs}
     return {
         "machine": described,
         "state": state.running_state(),
+        # Containers share their host's boot id, and not its processes.
+        "instance": f"{state.boot_id()} {_process_space()}",
         "boot": {"loader": detect.loader_name(), "touched": one_shot.touched(), **boot},
         **({"microcode": microcode.describe()} if with_boot else {}),
         "tuning": {"governors": tuning.offered_governors(), "touched": tuning.touched()},
         "unmet_needs": {name: each["unmet"] for name, each in found.items()},
         "installable": {name: each["missing"] for name, each in found.items() if each["missing"]},
         "root_has_files": os.path.exists(os.path.join(os.path.expanduser(work_dir), "sidelab-0")),
-        "locks": {"folder": lock_folder, "held": locks.held(lock_folder)},
+        "locks": find_locks(lock_dir, work_dir, with_boot),
     }
+
+
+def find_locks(lock_dir: str, work_dir: str, with_boot: bool) -> dict[str, Any]:
+    """`folder` is where ours goes. A run with other settings may have put its own elsewhere."""
+    lasting = locks.folder_for(lock_dir, work_dir, storage.outlasts_a_boot(lock_dir))
+    usual = locks.folder_for(lock_dir, work_dir)
+    folders = sorted({usual, lasting, *map(os.path.dirname, Journal().lease_lines()[2:3])})
+    held = [lock for folder in folders for lock in locks.held(folder)]
+    return {"folder": lasting if with_boot else usual, "held": held}
 
 
 def _for_rebooting(work_dir: str, units: Sequence[str]) -> dict[str, Any]:
     return {
         **one_shot.inspect(),
         "work_dir_lasts": storage.outlasts_a_boot(work_dir),
+        "not_lasting": [folder for folder in MUST_LAST if not _keeps_changes(folder)],
         "services": services.describe(units),
         "guests": guests.running(),
         "identity": dmi.identity(sysfs()),
     }
+
+
+def _keeps_changes(folder: str) -> bool:
+    return storage.outlasts_a_boot(folder) and not os.statvfs(folder).f_flag & os.ST_RDONLY
+
+
+def _process_space() -> str:
+    return os.readlink("/proc/self/ns/pid") if os.path.exists("/proc/self/ns/pid") else ""

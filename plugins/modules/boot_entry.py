@@ -12,9 +12,9 @@ description:
 author: The Sidelab maintainers
 options:
   state:
-    description: V(absent) undoes whatever the host's journal lists.
+    description: V(absent) undoes whatever the host's journal lists. V(guarded) only applies O(services).
     type: str
-    choices: [present, absent]
+    choices: [present, guarded, absent]
     default: present
   add:
     description: Tokens to add.
@@ -61,6 +61,13 @@ options:
     type: list
     elements: str
     default: []
+  services:
+    description: The services that stay off in a trial's boot, and those that may run. The plan decides them.
+    type: dict
+  keep_guards:
+    description: With V(absent), leave the watchdog in place and the services off.
+    type: bool
+    default: false
   lock:
     description: The run's lock, as given to M(sidelab.fleet.lock). Once it expires, the host returns to stock.
     type: dict

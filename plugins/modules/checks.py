@@ -35,6 +35,9 @@ options:
   login_uid:
     description: Where the module runs as root for one check's sake, the user that the others run as.
     type: int
+  lock:
+    description: The run's lock, as given to M(sidelab.fleet.lock). It is held for as long as the checks take.
+    type: dict
   run:
     description: The run, as M(sidelab.fleet.open_run) returned it.
     type: dict
@@ -61,7 +64,7 @@ checks:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import checks
+from ..module_utils import checks, locks
 from ..module_utils.adapter import finish
 from ..module_utils.runner import speculation
 
@@ -76,12 +79,18 @@ def main() -> None:
             "parent": text,
             "per_process": {"type": "list", "elements": "str", "choices": [*speculation.CONTROLS], "default": []},
             "login_uid": {"type": "int"},
+            "lock": {"type": "dict"},
         },
         # Ansible would write the files that are sent along into the host's log.
         no_log=True,
     )
     given = module.params
-    finish(module, lambda: checks.run_all(given))
+
+    def run_all() -> dict[str, object]:
+        with locks.busy(given["lock"], sum(check["timeout_s"] for check in given["checks"])):
+            return checks.run_all(given)
+
+    finish(module, run_all)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ module: lock
 short_description: Keep other runs off a host
 description:
   - A lock is a file that names its holder. It expires unless it is renewed.
-  - A host in a trial's boot returns to stock by itself once no lock on it has time left.
+  - A host in a trial's boot returns to stock by itself once its run's lock has no time left.
 author: The Sidelab maintainers
 options:
   state:
@@ -23,6 +23,11 @@ options:
     description: How long the next step may take. The lease counts from its end.
     type: float
     default: 0
+  folders:
+    description: With V(broken), where the locks are.
+    type: list
+    elements: str
+    default: []
   dead:
     description: The ids of holders whose locks may be taken over before they expire.
     type: list
@@ -41,6 +46,10 @@ in_the_way:
   description: The locks of others, each with its C(holder) and the seconds that it has left.
   returned: when the lock is taken or renewed
   type: list
+touched:
+  description: Whether the host runs a trial's boot, or has a run's journal.
+  returned: when the lock is taken or renewed
+  type: bool
 guests:
   description: The virtual machines that run on the host.
   returned: when the lock is taken or renewed

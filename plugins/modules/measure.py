@@ -65,6 +65,16 @@ options:
     type: list
     elements: str
     default: []
+  services:
+    description: The services that stay off in a trial's boot, and those that may run. The plan decides them.
+    type: dict
+  wait_s:
+    description: Return RV(pending) if the workloads have not ended after so many seconds. V(0) waits for their end.
+    type: float
+    default: 0
+  only_renew:
+    description: Only renew the host's lock, while its load generator is at work.
+    type: bool
   limit_s:
     description: Stop the workloads after so many seconds. V(0) sets no limit.
     type: float
@@ -102,6 +112,10 @@ measured:
   description: The state C(before) and C(after), and each workload's runs.
   returned: without O(until)
   type: dict
+pending:
+  description: The workloads are still running. Call again.
+  returned: with O(wait_s)
+  type: bool
 port:
   description: The service's port, or null if it did not come up.
   returned: with O(until)

@@ -9,6 +9,10 @@ description:
   - A step of the role C(trials), and of no use outside it.
 author: The Sidelab maintainers
 options:
+  like_hosts:
+    description: The size of each set of like hosts, as M(sidelab.fleet.show_plan) returned it.
+    type: dict
+    required: true
   has_work:
     description: Whether its plan has trials left.
     type: bool

@@ -8,6 +8,12 @@ description:
   - A step of the role C(plan), and of no use outside it.
 author: The Sidelab maintainers
 options:
+  aliases:
+    description: As M(sidelab.fleet.find_aliases) returned them.
+    type: dict
+  checked:
+    description: The name of the variable that holds each host's result of M(sidelab.fleet.check_settings).
+    type: str
   run:
     description: The run, as M(sidelab.fleet.open_run) returned it.
     type: dict

@@ -8,6 +8,10 @@ description:
   - Fails if that run is still running.
   - A step of the role C(restore), and of no use outside it.
 author: The Sidelab maintainers
+options:
+  controller:
+    description: This start of the playbook, where a run puts back a host that it has refused.
+    type: dict
 """
 
 EXAMPLES = r"""
@@ -22,8 +26,8 @@ turn:
   description: The turn, now this controller's.
   returned: success
   type: dict
-was_drained:
-  description: Whether a run has taken the host out of service.
+hook_timeout:
+  description: The seconds that a hook's task may take.
   returned: success
-  type: bool
+  type: int
 """

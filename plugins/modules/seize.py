@@ -3,8 +3,9 @@
 
 DOCUMENTATION = r"""
 module: seize
-short_description: Take a host's lock from any run that is not known to be running
+short_description: Take a host's lock from a run that has died
 description:
+  - A lock that may still be renewed is taken only with C(sidelab_take_lock).
   - A step of the role C(restore), and of no use outside it.
 author: The Sidelab maintainers
 options:

@@ -34,4 +34,8 @@ hosts_to_go:
   description: How many hosts take part.
   returned: success
   type: int
+like_hosts:
+  description: The size of each set of like hosts.
+  returned: success
+  type: dict
 """

@@ -35,6 +35,10 @@ options:
     type: list
     elements: str
     default: []
+  every_service:
+    description: With O(boot), also list all that the host starts by itself. The controller asks for this by default.
+    type: bool
+    default: false
   workloads:
     description: With O(load_of), the workloads as a plan stores them.
     type: list

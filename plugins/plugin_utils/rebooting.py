@@ -5,12 +5,9 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
+from ..module_utils.watchdog import REBOOT
+
 READ_BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
-# A newer systemd would kexec or soft-reboot if it could, and so skip the boot loader.
-REBOOT = (
-    'export PATH="$PATH:/usr/sbin:/sbin" SYSTEMCTL_SKIP_AUTO_KEXEC=1 SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1; '
-    "if [ -d /run/systemd/system ]; then systemctl reboot; else reboot; fi"
-)
 # A slow boot is asked after less often.
 POLL_S, SLOWEST_POLL_S = 0.5, 5.0
 # Of the quickest reboot seen, so much passes before the first question. Each costs the controller an ssh.

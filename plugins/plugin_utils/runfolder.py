@@ -21,6 +21,9 @@ from ..module_utils import files
 from .model.errors import InputError
 
 FORMAT = 1
+STATUS = "status"
+# The longest name of a file that Linux takes, in bytes.
+MAX_NAME_BYTES = 255
 _TRIAL_FILE = re.compile(r"r(\d+)-c(\d+)(\.void-\d+)?\.json")
 
 # Given up when the disk fills, so that the trials in hand and the hosts' states can still be stored.
@@ -49,9 +52,9 @@ class Slot:
 
 
 class HostFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, name: str | None = None) -> None:
         self.path = path
-        self.name = unquote(path.name)
+        self.name = name or files.read(path / "name") or unquote(path.name)
 
     def has(self, document: str) -> bool:
         return (self.path / f"{document}.json").exists()
@@ -62,6 +65,8 @@ class HostFolder:
     def write(self, document: str, content: Document) -> None:
         def write() -> None:
             self.path.mkdir(parents=True, exist_ok=True)
+            if unquote(self.path.name) != self.name:
+                files.replace(self.path / "name", self.name.encode())
             files.replace(self.path / f"{document}.json", _dump(content))
 
         with_reserve(self.path.parents[1], write)
@@ -72,17 +77,8 @@ class HostFolder:
     def status(self) -> Document:
         """Empty where none can be read: a damaged status must not keep a host from being restored."""
         with contextlib.suppress(InputError):
-            return self.read("status")
+            return self.read(STATUS)
         return {}
-
-    def set_status(self, state: str, detail: str = "") -> None:
-        """`refused`, `running`, `stopped`, `stock`, `drained`, `not_stock` or `lost`."""
-        self.write("status", {"state": state, "detail": detail, "at": now()})
-
-    def refuse(self, reason: str) -> None:
-        """A host that an earlier invocation did not leave stock stays an alarm."""
-        earlier = self.status().get("state") or ("stopped" if self.has("turn") else "refused")
-        self.set_status("refused" if earlier == "stock" else earlier, reason)
 
     def set_aside_damaged(self) -> int:
         """Trials that a copy or a crash has cut short. Under another name, they are run again."""
@@ -90,7 +86,7 @@ class HostFolder:
         for _, _, path in self.trial_files():
             try:
                 json.loads(path.read_bytes())
-            except ValueError:
+            except (ValueError, RecursionError):
                 path.rename(path.with_suffix(".damaged"))
                 damaged += 1
         return damaged
@@ -157,11 +153,17 @@ class RunFolder:
         return hashlib.sha256(f"{self.path}\0{salt}".encode()).hexdigest()[:12]
 
     def host(self, name: str) -> HostFolder:
-        # An inventory name may hold a slash, or be "..".
-        return HostFolder(self.path / "hosts" / re.sub(r"^\.", "%2E", quote(name, safe="")))
+        # An inventory name may be "..".
+        return HostFolder(self.path / "hosts" / re.sub(r"^\.", "%2E", file_name(name)), name)
 
     def hosts(self) -> list[HostFolder]:
         return [HostFolder(path) for path in sorted(self.path.glob("hosts/*")) if path.is_dir()]
+
+
+def file_name(host: str, limit: int = MAX_NAME_BYTES) -> str:
+    """An inventory name may hold a slash, or be too long once each of its letters has been escaped."""
+    escaped = quote(host, safe="")
+    return escaped if len(escaped) <= limit else f"{escaped[:100]}~{hashlib.sha256(host.encode()).hexdigest()[:16]}"
 
 
 def with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:
@@ -193,6 +195,8 @@ def _dump(content: Document) -> bytes:
 def _load(path: Path) -> Document:
     try:
         content = json.loads(path.read_bytes())
+    except RecursionError:
+        raise InputError(f"{path} cannot be read: it is nested too deeply") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
     if not isinstance(content, dict):

@@ -194,18 +194,24 @@ class Settings:
 
     @cached_property
     def care(self) -> Care:
+        off = self._parse("services", lambda value: care.services(value, self.system))
         return Care(
             at_once=self._optional("at_once", care.at_once),
             max_lost=self._parse("max_lost", lambda value: values.integer(value, 1, care.MAX_HOSTS)),
             drain=self._optional("drain", lambda value: care.hook(value, self.project)),
             undrain=self._optional("undrain", lambda value: care.hook(value, self.project)),
-            services=self._parse("services", lambda value: care.services(value, self.system)),
+            services=off,
+            keep_services=self._parse("keep_services", lambda value: care.keep_services(value, off, self.system)),
             guests_ok=self._parse("guests_ok", values.boolean),
             deadline=self._optional("deadline", care.deadline),
             lease_s=self._parse("lease", care.lease_s),
             pause_s=self._parse("pause", lambda value: values.seconds(value, allow_zero=True)),
             hook_s=self._parse("timeout", values.seconds),
         )
+
+    @cached_property
+    def take_lock(self) -> bool:
+        return self._parse("take_lock", values.boolean)
 
     @cached_property
     def lock_dir(self) -> str:
@@ -251,7 +257,7 @@ class Settings:
     def questions(self) -> questions.Questions:
         return questions.Questions(
             self._parse("threat_model", threats.model),
-            self._optional("budget", questions.budget_pct),
+            self._optional("budget", questions.budget),
             self._optional("capacity", questions.sizing),
             self._optional("since", lambda value: _earlier_run(value, self.reports_dir, self.project)),
         )

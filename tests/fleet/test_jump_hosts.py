@@ -67,7 +67,7 @@ def test_hosts_that_fall_silent_together_are_never_power_cycled(project, hosts):
         for name in fleet:
             hardware.power_off(name, hosts.config.parent)
 
-    with outage(project, hosts, {"fleet": fleet, "pause": 5}, cut) as controller:
+    with outage(project, hosts, {"fleet": fleet, "pause": 5, "at_once": 2}, cut) as controller:
         output = controller.communicate()[0]
     assert statuses(project) == {"a": "lost", "b": "lost"}, output
     assert output.count("PAUSED") == 2

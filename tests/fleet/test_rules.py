@@ -6,12 +6,11 @@ import time
 from datetime import date, datetime
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils import lease, locks
+from ansible_collections.sidelab.fleet.plugins.module_utils import locks, watchdog
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import guests, services
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet import board, clock, controller, routes
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import pace
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.turns.preparing import lock_for
 from hypothesis import given
 from hypothesis import strategies as st
 from support.hosts import settings, write_tree
@@ -61,7 +60,7 @@ def test_settings_as_people_type_them():
 
 
 def lock(folder, run="night", host="db1", reboots=True, lease_s=60):
-    return lock_for({"id": run, "run": run, "host": host, "reboots": reboots}, str(folder), lease_s)
+    return locks.describe({"id": run, "run": run, "host": host, "reboots": reboots}, str(folder), lease_s)
 
 
 def test_a_lock_yields_when_it_expires_or_its_holder_is_dead_and_then_stops_that_holder(tmp_path):
@@ -102,7 +101,7 @@ def test_a_controller_is_dead_only_where_that_can_be_seen():
 
 
 def test_the_watchdog_is_sound_shell_whatever_its_folder_is_called(tmp_path):
-    script = lease.script(lock(tmp_path / "it's $odd"))
+    script = watchdog.script(tmp_path / "it's $odd")
     subprocess.run(["shellcheck", "--exclude=SC2016", "-"], input=script.encode(), check=True)
 
 
@@ -130,13 +129,13 @@ def test_a_route_follows_jump_hosts_through_the_ssh_configuration(tmp_path):
 
 
 def test_the_last_host_of_an_outage_knows_that_it_is_one():
-    fleet = board.Board({name: board.Out(None, {}, 0, silent=True, paused=True) for name in "ab"})
-    fleet.leave("a", is_lost=True)
-    assert fleet.is_outage()
-    fleet.leave("a", is_lost=False)
-    assert not fleet.is_outage()
+    fleet = board.Board({name: board.Place(None, [], {}, 0, silent=True, paused=True) for name in "ab"})
+    assert fleet.is_outage(given_up=["a"])
+    fleet.places["a"].paused = False
+    assert not fleet.is_outage(given_up=["a"])
 
 
 def test_the_estimate_has_hosts_wait_for_a_lane_and_for_the_first_of_their_kind():
     turn = {"kind": "k", "seconds": 60, "first_round_s": 10}
-    assert [pace.of_fleet([turn] * 4, lanes) for lanes in (1, 2, 4)] == [240, 130, 70]
+    assert [pace.of_fleet([turn] * 4, lanes) for lanes in (1, 2, 4)] == [(240, 1), (130, 2), (70, 4)]
+    assert pace.of_fleet([{**turn, "limits": {"like": 1}}] * 4, 4) == (240, 1)

@@ -69,7 +69,7 @@ def test_a_hook_that_cannot_connect_reboots_nothing_and_holds_nobody_up(project,
     fleet = hosts.hosts(a={"sidelab_drain": "away.yml"}, b={})
     done = project.play(fleet, "--forks", "1", **QUICK, at_once=1, others=hosts.host("nowhere"))
     assert done.returncode != 0
-    assert statuses(project) == {"a": "running", "b": "stock"}
+    assert statuses(project) == {"a": "lost", "b": "stock"}
     assert [len(hosts.boots(name)) for name in "ab"] == [1, 4]
 
 

@@ -1,6 +1,9 @@
 from collections import Counter
 
 import pytest
+from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Phase
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet import host_state
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet.host_state import HostState
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import (
     planner,
@@ -130,7 +133,7 @@ def test_the_printed_plan_counts_reboots_and_names_refusals():
 @pytest.fixture
 def folder(tmp_path):
     folder = RunFolder(tmp_path).host("db1")
-    folder.set_status("running")
+    host_state.update(folder, lambda _: HostState(Phase.DRAINED))
     return folder
 
 
@@ -146,7 +149,7 @@ def test_a_config_is_tried_twice_and_the_others_go_on(folder):
 
 
 def test_a_lost_host_gets_no_more_trials(folder):
-    folder.set_status("lost")
+    host_state.update(folder, lambda state: state.giving_up("no answer", unreachable=True))
     assert schedule.next_slot(make(), folder, []) is None
 
 
@@ -167,10 +170,12 @@ def test_a_run_goes_on_only_with_the_same_matrix_and_machine(folder):
         resuming.continuing(make(matrix="on_off"), survey(state(kernel="7.0")), folder, 7)
 
 
-@pytest.mark.parametrize("name", ["..", "a/b", "../../x", "fe80::1", "größe"])
+@pytest.mark.parametrize("name", ["..", "a/b", "../../x", "fe80::1", "größe", "東京" * 16])
 def test_any_host_name_stays_one_folder(tmp_path, name):
     folder = RunFolder(tmp_path).host(name)
-    assert (folder.path.resolve().parent, folder.name) == (tmp_path / "hosts", name)
+    folder.write("plan", {})
+    assert folder.path.resolve().parent == tmp_path / "hosts"
+    assert [each.name for each in RunFolder(tmp_path).hosts()] == [name]
 
 
 def test_a_proof_that_the_survey_rules_out_is_foretold():
@@ -178,10 +183,9 @@ def test_a_proof_that_the_survey_rules_out_is_foretold():
     assert ["knows tsa" in notes[0], "not affected by srbds" in notes[1]] == [True, True]
 
 
-@pytest.mark.parametrize(("earlier", "now"), [("lost", "lost"), ("running", "running"), ("stock", "refused")])
+@pytest.mark.parametrize(("earlier", "now"), [("lost", "lost"), ("in trial", "stopped"), ("in service", "refused")])
 def test_refusing_a_host_on_resume_does_not_hide_that_it_was_never_restored(folder, earlier, now):
-    folder.set_status(earlier)
-    folder.refuse("it cannot be reached")
+    host_state.update(folder, lambda _: HostState(Phase(earlier)).refusing("it cannot be reached"))
     assert folder.read("status")["state"] == now
 
 

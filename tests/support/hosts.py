@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import Settings
 
 STOCK_LINE = "BOOT_IMAGE=/vmlinuz root=/dev/sda1 ro quiet"
@@ -89,8 +90,8 @@ def write_tree(root, files):
 
 
 def mark_stock(folder):
-    folder.set_status("stock")
+    host_state.update(folder, lambda _: host_state.HostState())
 
 
 def mark_refused(folder, reason):
-    folder.refuse(reason)
+    host_state.update(folder, lambda state: state.refusing(reason))

@@ -63,6 +63,21 @@ class Project:
             start_new_session=True,
         )
 
+    def sidelab(self, *arguments):
+        command = [Path(sys.executable).with_name("sidelab"), *arguments]
+        return subprocess.run(
+            command, cwd=self.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+        )
+
+    def follow(self, advice):
+        """Run a command line that a message has given."""
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        settings = {"ANSIBLE_CONFIG": str(CHECKOUT / "ansible.cfg"), "ANSIBLE_INVENTORY": "hosts.yml", "PATH": path}
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.run(
+            advice, shell=True, cwd=self.path, env=os.environ | settings, text=True, check=False, **streams
+        )
+
     def report(self):
         return json.loads((self.run_dir / "overhead.json").read_text())
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from contextlib import contextmanager
 
@@ -13,7 +14,12 @@ from .hosts import write_tree
 ON, OFF = {"name": "On", "cmdline": "mitigations=auto"}, {"name": "Off", "cmdline": "mitigations=off"}
 HANGS, PANICS = {"name": "Hangs", "cmdline": "rack.hang"}, {"name": "Panics", "cmdline": "rack.panic"}
 NOTE_THE_TRIAL = r"sed -n 's/.*sidelab.trial=\(\w*\).*/\1/p' /proc/cmdline >>/var/lib/finished"
-TRACES = "cat /proc/cmdline; ls -d /boot/grub/custom.cfg /var/lib/sidelab /var/tmp/sidelab-* 2>/dev/null; true"
+TRACES = (
+    "cat /proc/cmdline; ls -d /boot/grub/custom.cfg /var/lib/sidelab /var/tmp/sidelab-* /etc/sidelab* 2>/dev/null; "
+    "grep -ls sidelab /etc/init.d/* /etc/inittab; true"
+)
+RESTORE = "playbooks/restore.yml"
+WAITS = f"touch /var/lib/began; while [ -e /var/lib/wait ]; do sleep 0.1; done; {NOTE_THE_TRIAL}"
 STOCK = "BOOT_IMAGE=/boot/vmlinuz root=/dev/sda1 ro\n"
 KABY_LAKE = """\
 vendor_id\t: GenuineIntel
@@ -58,6 +64,19 @@ class Rack(Boxes):
         entry = f"menuentry '{release}' {{\n\tlinux /boot/vmlinuz-{release} root=/dev/sda1 ro\n}}\n"
         installing = f"mkdir -p /lib/modules/{release} && touch /boot/vmlinuz-{release} && cat >>/boot/grub/grub.cfg"
         self.run(name, installing, entry.encode())
+
+    def add_init_script(self, name, script, start):
+        """It runs in every boot from now on, and in this one."""
+        path = f"/etc/init.d/{script}"
+        linking = f"cat >{path} && chmod +x {path} && ln -s {path} /etc/rc2.d/S50{script} && {path}"
+        self.run(name, linking, f"#!/bin/sh\nexec </dev/null >/dev/null 2>&1\n{start}\n".encode())
+
+    def await_stock(self, name, limit_s=60):
+        """With nobody's help. The run's lock and workloads stay until a resume or a restore."""
+        looking = "cat /proc/cmdline /boot/grub/grubenv; ls -d /boot/grub/custom.cfg /var/lib/sidelab; echo answers"
+        await_true(
+            lambda: (seen := self.run(name, looking, check=False)) and not re.search(rb"sidelab|custom", seen), limit_s
+        )
 
     def has_begun(self, name):
         """Whether a workload has left its mark. The host may be between two boots."""

@@ -2,8 +2,10 @@
 
 import random
 
+from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions import second_stage
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence import recording
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import admission
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
 
@@ -24,6 +26,7 @@ def run(path, noise=0.002, lines=LINES, trials=None, **settings):
     parsed.validate()
     plan, stock = admission.plan_for(folder, parsed, survey, SEED, None)
     planned = admission.admit(plan, parsed, stock, folder, False)
+    host_state.update(folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
     booted = []
     for _ in range(2):
         while len(booted) != trials and (trial := recording.begin(folder, planned["forgiven"])):

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .. import cmdline
+from .. import cmdline, guards
 from ..errors import HostError
 from ..files import ROOT, read
 from ..journal import Journal
-from ..observe import encryption, machine, state
-from . import detect, grub, grub_flags, images, proxmox, stock, systemd_boot
-from .changes import DROP_FILE, DROP_INITRD, Changes
-from .disks import Disks
+from ..lifecycle import Undone
+from ..observe import commands, encryption, machine, state, storage
+from . import detect, grub, grub_flags, images, kernel_install, proxmox, stock, systemd_boot
+from .changes import DROP_FILE, DROP_INITRD, SPARE_BYTES, Changes
+from .disks import USUAL_PLACES, Disks
 from .loader import Loader, Request
 
 PANIC_REBOOT = "panic=10"
@@ -44,7 +46,12 @@ def inspect(root: Path = ROOT) -> dict[str, Any]:
 
 def touched(root: Path = ROOT) -> bool:
     """Whether there is anything to restore. Needs no root."""
-    return stock.in_trial_boot(root) or os.path.exists(Journal(root).path.parent)
+    return needs_reboot(root) or os.path.exists(Journal(root).path.parent)
+
+
+def needs_reboot(root: Path = ROOT) -> bool:
+    """Whether this boot is a trial's, or has kept services off."""
+    return stock.in_trial_boot(root) or (root / guards.HELD_BOOT).exists()
 
 
 def fallback_options(tokens: Sequence[str], root: Path) -> list[str]:
@@ -80,34 +87,69 @@ def arm(
         return changes.made
 
 
-def restore(dry_run: bool, root: Path = ROOT) -> bool:
+def undo(keep_guards: bool = False, root: Path = ROOT) -> Undone:
+    """`restore`, with its failure as a result: the way back to a stock boot goes on."""
+    try:
+        restore(False, root, keep_guards)
+    except (HostError, OSError) as error:
+        return Undone(needs_reboot(root), str(error))
+    return Undone(needs_reboot(root))
+
+
+def restore(dry_run: bool, root: Path = ROOT, keep_guards: bool = False) -> bool:
     """Undo whatever the journal lists, last change first. Each step may be repeated."""
     journal = Journal(root)
     steps = journal.steps()
     if dry_run:
         return bool(steps)
-    failures = []
     # On a full disk, this makes the room that rewriting a boot file takes.
-    journal.drop_code()
-    with Disks(root, writable=True) as disks:
-        for step in reversed(steps):
+    if journal.code.exists() and shutil.disk_usage(journal.code).free < SPARE_BYTES:
+        journal.drop_code()
+    failures = []
+    with _boot_files(root, writable=True) as disks:
+        for step in (step for step in reversed(steps) if step["action"] not in guards.ACTIONS):
             # One lost disk must not leave the others armed.
             try:
-                _undo(step["action"], disks.path_of(step["path"], step.get("volume")))
+                _undo(step["action"], disks.path_of(step["path"], step.get("volume")), root)
             except (HostError, OSError) as error:
                 failures.append(str(error))
+    if failures:
+        os.sync()
+        # An entry may still be armed, so the guards stay.
+        raise HostError("; ".join(dict.fromkeys(failures)))
+    guarding = [step for step in steps if step["action"] in guards.ACTIONS]
+    if keep_guards and guarding:
+        journal.keep_only(guarding)
+    else:
+        for step in reversed(guarding):
+            guards.undo(step["action"], Path(step["path"]))
+        journal.close()
     if steps:
         os.sync()
-    if failures:
-        raise HostError("; ".join(failures))
-    journal.close()
     return bool(steps)
+
+
+@contextmanager
+def _boot_files(root: Path, writable: bool) -> Iterator[Disks]:
+    with Disks(root, writable) as disks:
+        # The plan saw them writable, but each boot mounts them as fstab says.
+        if writable and root == ROOT and Journal().path.exists():
+            for point in filter(None, map(storage.read_only_mount_at, USUAL_PLACES)):
+                with suppress(HostError):
+                    commands.output_of("mount", "-o", "remount,rw", point)
+                    disks.callback(_remount_read_only, point)
+        yield disks
+
+
+def _remount_read_only(point: str) -> None:
+    with suppress(HostError):
+        commands.output_of("mount", "-o", "remount,ro", point)
 
 
 @contextmanager
 def _opened(root: Path, writable: bool) -> Iterator[tuple[Loader, Disks]]:
     try:
-        with Disks(root, writable) as disks:
+        with _boot_files(root, writable) as disks:
             yield detect.loader(disks), disks
     except PermissionError:
         if os.geteuid() == 0:
@@ -145,7 +187,7 @@ def _early_initrd(path: Path, kernel: str, dry_run: bool, root: Path) -> bytes:
     return b"" if dry_run and not path.exists() else images.early_initrd(path)
 
 
-def _undo(action: str, path: Path) -> None:
+def _undo(action: str, path: Path, root: Path) -> None:
     if action in (DROP_FILE, DROP_INITRD):
         path.unlink(missing_ok=True)
     elif action in (grub.DROP_ENTRY, grub.DROP_CUSTOM_FILE):
@@ -154,5 +196,7 @@ def _undo(action: str, path: Path) -> None:
         grub_flags.undo(action, path)
     elif action == systemd_boot.DROP_ONE_SHOT:
         systemd_boot.drop_one_shot(path)
+    elif action == kernel_install.UNPIN:
+        kernel_install.unpin_options(path, root)
     else:
         raise HostError(f"the journal has a step '{action}' from a newer Sidelab. Restore the host with that one")

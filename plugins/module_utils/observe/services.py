@@ -1,9 +1,9 @@
-"""The systemd units that must stay off in a trial's boot, and whether they did."""
+"""A host's services by name: which exist, which are enabled, and whether the masked ones stayed off."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,10 @@ UPDATERS = (
     "fwupd-refresh.timer",
 )
 UNIT_FOLDERS = ("etc/systemd/system", "usr/lib/systemd/system", "lib/systemd/system")
+INIT_SCRIPTS = "etc/init.d"
+# The kinds of unit that run a program, or start one.
+KINDS = ("service", "socket", "timer", "path")
+_USUAL_TARGETS = ("multi-user", "graphical", "default", "sockets", "timers", "paths")
 
 
 def has_systemd(root: Path = ROOT) -> bool:
@@ -39,6 +43,29 @@ def describe(named: Sequence[str], root: Path = ROOT) -> dict[str, Any] | None:
         return None
     updaters = [unit for unit in UPDATERS if any((root / folder / unit).exists() for folder in UNIT_FOLDERS)]
     return {"updaters": updaters, "named": {name: _own_name(name) for name in named}}
+
+
+def enabled(root: Path = ROOT) -> list[str]:
+    """The units that are linked to the targets of an ordinary boot."""
+    folder = root / UNIT_FOLDERS[0]
+    targets = {*_USUAL_TARGETS, (folder / "default.target").resolve().stem}
+    links = (link.name for target in targets for link in folder.glob(f"{target}.target.*s/*"))
+    return sorted({name for name in links if name.rpartition(".")[2] in KINDS})
+
+
+def stem(name: str) -> str:
+    """`postgresql@15-main.service` gives `postgresql@15-main`."""
+    before, _, kind = name.rpartition(".")
+    return before if before and kind in KINDS else name
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    """A pattern without a kind matches the service, socket, timer and path of that name, and their instances."""
+    forms = {name, stem(name), stem(name).partition("@")[0]}
+    return any(
+        any(form.startswith(pattern[:-1]) for form in forms) if pattern.endswith("*") else pattern in forms
+        for pattern in patterns
+    )
 
 
 def masking(unit: str) -> str:

@@ -20,6 +20,7 @@ class Mount(NamedTuple):
     read_only: bool
     # False where only a folder or subvolume of the file system is mounted.
     whole: bool
+    upper_folder: str | None = None
 
 
 def mounts(root: Path) -> list[Mount]:
@@ -28,7 +29,9 @@ def mounts(root: Path) -> list[Mount]:
         fields = line.split()
         point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), fields[4])
         rest = fields[fields.index("-") + 1 :]
-        found.append(Mount(point, rest[0], rest[1], fields[2], "ro" in fields[5].split(","), fields[3] == "/"))
+        upper = re.search(r"\bupperdir=([^,]+)", rest[-1])
+        read_only = "ro" in fields[5].split(",")
+        found.append(Mount(point, rest[0], rest[1], fields[2], read_only, fields[3] == "/", upper and upper[1]))
     return found
 
 
@@ -59,8 +62,25 @@ def layer_under(mount: Mount, root: Path) -> str | None:
     return None
 
 
+def read_only_mount_at(place: str, root: Path = ROOT) -> str | None:
+    mount = mount_of(f"/{place}", root)
+    return mount.point if mount and mount.read_only and mount.point == f"/{place}" else None
+
+
 def outlasts_a_boot(path: str, root: Path = ROOT) -> bool:
     real = os.path.realpath(os.path.expanduser(path))
     mount = mount_of(real, root)
+    # A read-only system keeps its changes in an overlay's upper folder, which is often in memory.
+    if mount and mount.upper_folder:
+        mount = mount_of(mount.upper_folder, root)
+    if mount and mount.filesystem in ("tmpfs", "ramfs"):
+        return False
     # Debian and Ubuntu empty /tmp at boot even where it is on a disk.
-    return not Path(real).is_relative_to("/tmp") and not (mount and mount.filesystem in ("tmpfs", "ramfs"))
+    return not any(Path(real).is_relative_to(folder) for folder in ("/tmp", *_emptied_at_boot(root)))
+
+
+def _emptied_at_boot(root: Path) -> list[str]:
+    """By systemd-tmpfiles. A file in /etc replaces the package's file of that name."""
+    by_name = {path.name: path for folder in ("usr/lib", "etc") for path in (root / folder).glob("tmpfiles.d/*.conf")}
+    text = "\n".join(read(path) or "" for path in by_name.values())
+    return re.findall(r"^[DR]\S*\s+(/[^\s*]*?)(?:/\*)?(?:\s|$)", text, re.MULTILINE)

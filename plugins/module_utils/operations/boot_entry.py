@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 
-from .. import cmdline, lease, locks
+from .. import cmdline, files, guards, locks, watchdog
 from ..bootloaders import one_shot, stock
+from ..journal import Journal
 from ..observe import services, state
 from . import Given, Result
 
 _WORDS = {"type": "list", "elements": "str", "default": []}
 ARGUMENTS = {
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "state": {"type": "str", "choices": ["present", "guarded", "absent"], "default": "present"},
     "add": _WORDS,
     "remove": _WORDS,
     "cmdline": {"type": "raw"},
@@ -21,21 +23,30 @@ ARGUMENTS = {
     "trial": {"type": "str", "default": "manual"},
     "unlocks_itself": {"type": "bool", "default": False},
     "hold": _WORDS,
+    "services": {"type": "dict"},
+    "keep_guards": {"type": "bool", "default": False},
     "lock": {"type": "dict"},
 }
 
 
 def run(given: Given, dry_run: bool) -> Result:
-    locks.renew(given["lock"])
-    changed = _undo(dry_run) if given["state"] == "absent" else _arm(given, dry_run)
-    return {"changed": changed, "boot_id": state.boot_id(), "in_trial_boot": stock.in_trial_boot()}
+    # The watchdog must not undo half of an entry that is being written.
+    with files.alone_in(Journal().path.parents[1]):
+        result = _undo(given, dry_run) if given["state"] == "absent" else {"changed": _arm(given, dry_run)}
+    return {**result, "boot_id": state.boot_id(), "in_trial_boot": one_shot.needs_reboot()}
 
 
 def _arm(given: Given, dry_run: bool) -> bool:
+    locks.renew(given["lock"])
+    if given["services"] and not dry_run:
+        guards.hold_services(given["services"])
+    if given["state"] == "guarded":
+        return True
     add = [*given["add"], f"{cmdline.TRIAL_OPTION}={given['trial']}", *map(services.masking, given["hold"])]
-    if given["lock"] and services.has_systemd():
-        lease.start(given["lock"])
-        add.append(lease.OPTION)
+    if given["lock"]:
+        watchdog.start(given["lock"])
+        if services.has_systemd():
+            add.append(watchdog.OPTION)
     return one_shot.arm(
         given["remove"],
         add,
@@ -46,9 +57,30 @@ def _arm(given: Given, dry_run: bool) -> bool:
     )
 
 
-def _undo(dry_run: bool) -> bool:
-    changed = one_shot.restore(dry_run)
+def _undo(given: Given, dry_run: bool) -> Result:
+    changed = one_shot.restore(dry_run=True)
+    if dry_run:
+        return {"changed": changed}
+    _keep_lock(given["lock"])
+    undone = one_shot.undo(given["keep_guards"])
+    if undone.problem:
+        return {"failed": True, "msg": undone.problem}
     # A trial's boot keeps its watchdog, for the reboot that is still owed.
-    if not dry_run and not stock.in_trial_boot():
-        lease.stop()
-    return changed
+    if changed and not (given["keep_guards"] or stock.in_trial_boot()):
+        watchdog.stop()
+        guards.reload_units()
+    return {"changed": changed}
+
+
+def _keep_lock(lock: locks.Lock | None) -> None:
+    """Whoever armed the host may bring it back, lock or no lock, until somebody else has begun to."""
+    if lock is None:
+        return
+    try:
+        with contextlib.suppress(OSError):
+            locks.renew(lock)
+            if Journal().lease.exists():
+                watchdog.watch(lock)
+    except locks.LockLostError:
+        if locks.take(lock, 0, []) and not watchdog.is_watching(lock):
+            raise

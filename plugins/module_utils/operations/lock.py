@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from .. import locks
+from ..bootloaders import one_shot
 from ..observe import guests
 from . import Given, Result
 
@@ -12,6 +11,7 @@ ARGUMENTS = {
     "state": {"type": "str", "choices": ["taken", "renewed", "absent", "broken"], "required": True},
     "lock": {"type": "dict", "required": True},
     "busy_s": {"type": "float", "default": 0},
+    "folders": {"type": "list", "elements": "str", "default": []},
     "dead": {"type": "list", "elements": "str", "default": []},
 }
 
@@ -21,11 +21,12 @@ def run(given: Given, dry_run: bool) -> Result:
         locks.release(given["lock"])
         return {"changed": True}
     if given["state"] == "broken":
-        locks.break_all(os.path.dirname(given["lock"]["path"]))
+        locks.break_all(given["folders"])
         return {"changed": True}
     in_the_way = []
     if given["state"] == "taken":
         in_the_way = locks.take(given["lock"], given["busy_s"], given["dead"])
     else:
         locks.renew(given["lock"], given["busy_s"])
-    return {"changed": not in_the_way, "in_the_way": in_the_way, "guests": guests.running()}
+    seen = {"guests": guests.running(), "touched": one_shot.touched()}
+    return {"changed": not in_the_way, "in_the_way": in_the_way, **seen}

@@ -16,6 +16,8 @@ ARGUMENTS = {
     "after_boot": {"type": "bool", "default": False},
     "boot_id": {"type": "str"},
     "hold": {"type": "list", "elements": "str", "default": []},
+    "services": {"type": "dict"},
+    "wait_s": {"type": "float", "default": 0},
     "settle_s": {"type": "float", "default": 0},
     "limit_s": {"type": "float", "default": 0},
     "secrets": {"type": "dict", "default": {}, "no_log": True},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import survey
+from ..observe import startup
 from ..runner.job import Job
 from . import Given, Result
 
@@ -12,6 +13,7 @@ ARGUMENTS = {
     "lock_dir": {"type": "str", "default": "/var/tmp"},
     "jobs": {"type": "list", "elements": "dict", "default": []},
     "services": {"type": "list", "elements": "str", "default": []},
+    "every_service": {"type": "bool", "default": False},
     "login_uid": {"type": "int"},
 }
 
@@ -21,4 +23,6 @@ def run(given: Given, dry_run: bool) -> Result:
     taken = survey.take(
         given["boot"], given["work_dir"], jobs, given["login_uid"], given["services"], given["lock_dir"]
     )
+    if given["boot"] and given["every_service"]:
+        taken["boot"]["startup"] = startup.describe()
     return {"survey": taken}

@@ -24,7 +24,11 @@ ARGUMENTS = {
 
 def run(given: Given, dry_run: bool) -> Result:
     workspace = Workspace(given["parent"], given["run"])
-    locks.renew(given["lock"], sum(job["timeout_s"] for job in given["jobs"]))
+    with locks.busy(given["lock"], sum(job["timeout_s"] for job in given["jobs"])):
+        return _change(workspace, given)
+
+
+def _change(workspace: Workspace, given: Given) -> Result:
     if given["state"] == "absent":
         return preparation.remove_all(workspace)
     if not given["archive"]:
@@ -33,5 +37,4 @@ def run(given: Given, dry_run: bool) -> Result:
     # The same archive again is a call repeated after a dropped connection.
     name = hashlib.sha256(given["archive"].encode()).hexdigest()[:16]
     prepared = spool.run_once(workspace.spool(name), lambda: preparation.prepare(workspace, given))
-    locks.renew(given["lock"])
     return {"changed": True, **prepared}

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from .. import cmdline, locks
+from .. import cmdline, guards, locks
+from ..alarm import alarm
 from ..errors import HostError
-from ..observe import noise, services, state
+from ..observe import listeners, noise, services, state
 from . import accounts, containment, session, speculation, spool
 from .gates import Gate
 from .job import Job
@@ -20,9 +23,15 @@ QUEUE_S = 6 * 3600
 
 
 def advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
-    """Let the trial run to its end, or until the service of the workload that `until` names is ready."""
-    lock, limit_s = request.get("lock"), request.get("limit_s", 0)
-    locks.renew(lock, limit_s)
+    """Let the trial run to its end, or until the service of the workload that `until` names is ready.
+
+    The lease runs while that service waits for its load, so the controller must renew the lock meanwhile.
+    """
+    with locks.busy(request.get("lock"), request.get("limit_s", 0)):
+        return _advance(workspace, request)
+
+
+def _advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
     workspace.open()
     folder = workspace.spool(request["trial"])
     if request.get("collect_only") and not folder.exists():
@@ -36,39 +45,55 @@ def advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
         try:
             return _run(workspace, request, jobs, gates)
         finally:
-            # From here the lease runs, whether or not the controller is still there.
+            # From here the lease runs, even if the call that started the work has been killed.
             with contextlib.suppress(HostError, OSError):
-                locks.renew(lock)
+                locks.renew(request.get("lock"))
 
     spool.start_once(folder, work, list(gates.values()))
     for name, gate in gates.items():
         if name == request.get("until"):
             return {"port": gate.await_service()}
         gate.end_load()
+    if request.get("wait_s") and not _ends_within(folder, request["wait_s"]):
+        return {"pending": True}
     try:
-        return {"measured": spool.collect(folder, limit_s)}
+        return {"measured": spool.collect(folder, request.get("limit_s", 0))}
     except spool.OverdueError as error:
         return {"failed": True, "overdue": True, "msg": str(error)}
-    finally:
-        locks.renew(lock)
 
 
 def _run(workspace: Workspace, request: Mapping[str, Any], jobs: list[Job], gates: dict[str, Gate]) -> dict[str, Any]:
     token = cmdline.last_value(state.running_tokens(), cmdline.TRIAL_OPTION)
     # The proof will say what is wrong, and hours of workloads would be wasted.
-    unmeasured: dict[str, Any] = {"workloads": {}}
     if request["after_boot"] and token != request["trial"]:
-        return {"before": state.running_state(), "after": state.running_state(), **unmeasured}
-    if loose := services.not_held(request.get("hold", [])):
-        return {"before": state.running_state(), "after": state.running_state(), **unmeasured, "not_held": loose}
+        return _unmeasured()
+    if serving := _find_serving(request):
+        return _unmeasured() | serving
     for control in request["per_process"]:
         speculation.restrict(control)
     with workspace.alone() if request.get("alone") else contextlib.nullcontext():
         patience_s = request["settle_s"] if request["after_boot"] else 0
         record: dict[str, Any] = {"settled": noise.settle(patience_s), "before": state.running_state()}
+        # Services may still have been starting when the host first answered.
+        if serving := _find_serving(request):
+            return _unmeasured() | serving
         record["workloads"] = {job.name: _measure(job, workspace, request, gates.get(job.name)) for job in jobs}
         record["after"] = state.running_state()
-    return record
+    return record | _find_serving(request)
+
+
+def _unmeasured() -> dict[str, Any]:
+    return {"before": state.running_state(), "after": state.running_state(), "workloads": {}}
+
+
+def _find_serving(request: Mapping[str, Any]) -> dict[str, list[str]]:
+    """What runs in this boot though it should not."""
+    found = {"not_held": services.not_held(request.get("hold", []))}
+    if holding := request.get("services"):
+        found["not_held"] += guards.not_held(holding)
+        if holding["keep"] is not None:
+            found["listening"] = listeners.strangers(holding["keep"], holding["ports"])
+    return {what: names for what, names in found.items() if names}
 
 
 def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: Gate | None) -> dict[str, Any]:
@@ -82,3 +107,15 @@ def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: G
     finally:
         if gate:
             gate.open()
+
+
+def _ends_within(folder: Path, seconds: float) -> bool:
+    def expire() -> None:
+        raise TimeoutError
+
+    try:
+        with alarm(seconds, expire), (folder / "lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+    except TimeoutError:
+        return False
+    return True

@@ -57,5 +57,6 @@ function Invoke-LockRequest($Request) {
         absent { Invoke-Alone { Get-OwnLock $Request.lock | ForEach-Object { [IO.File]::Delete($_.path) } } }
         broken { Invoke-Alone { (Get-Locks) | ForEach-Object { [IO.File]::Delete($_.path) } } }
     }
-    @{ changed = -not $inTheWay; in_the_way = $inTheWay; guests = Get-Guests }
+    $touched = $Request.state -eq 'taken' -and ((Test-RegistryKey $script:TrialKey) -or [bool](Get-Leftovers))
+    @{ changed = -not $inTheWay; in_the_way = $inTheWay; guests = Get-Guests; touched = $touched }
 }

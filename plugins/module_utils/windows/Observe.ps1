@@ -62,6 +62,15 @@ function Get-Guests {
     , @(Get-Process -Name $monitors -ErrorAction SilentlyContinue | ForEach-Object { "$($_.Name) (process $($_.Id))" })
 }
 
+# Only the program of each is returned: its arguments may hold a password.
+function Get-AutomaticServices {
+    , @(foreach ($name in Get-RegistryChild 'SYSTEM\CurrentControlSet\Services') {
+            if ((Get-ServiceEntry $name Start).Data -eq 2 -and (Get-ServiceEntry $name Type).Data -band 0x30) {
+                @{ name = $name; program = [string](Get-ServiceEntry $name ImagePath).Data -replace '(?i)(\.exe).*', '$1' }
+            }
+        })
+}
+
 function Get-Survey($Request) {
     $survey = @{
         state         = Get-RunningState
@@ -80,6 +89,7 @@ function Get-Survey($Request) {
         (Test-RegistryKey "$current\WindowsUpdate\Auto Update\RebootRequired")
         # Drivers are in the same key, and Windows may not start without one.
         $survey.services = @($Request.services | Where-Object { (Get-ServiceEntry $_ Type).Data -band 0x30 })
+        if ($Request.every_service) { $survey.automatic = Get-AutomaticServices }
         $survey.protectors = @(Get-ProtectedVolume | ForEach-Object { $_.KeyProtector } | ForEach-Object { "$($_.KeyProtectorType)" })
         $survey.guests = Get-Guests
         $survey.identity = Get-Identity

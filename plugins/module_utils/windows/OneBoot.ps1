@@ -106,7 +106,11 @@ function Invoke-BootRequest($Request) {
     if ($arming -and ($ban = Get-ScriptBan)) { throw $ban }
     $left = @((Get-Leftovers) | Where-Object { $_ -ne (Get-HomePath bitlocker.txt) })
     if (-not $Request.dry_run) {
-        Update-Lock $Request.lock
+        try { Update-Lock $Request.lock }
+        catch [Threading.SynchronizationLockException] {
+            # A lock that has vanished must not stop the way back.
+            if ($arming -or (Request-Lock $Request.lock 0 @())) { throw }
+        }
         Invoke-Alone {
             Stop-Watchdog
             Undo-Journal

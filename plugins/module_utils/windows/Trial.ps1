@@ -101,6 +101,7 @@ function Invoke-MeasureRequest($Request) {
 
 function Invoke-ChecksRequest($Request) {
     if ($Request.boot_id -ne (Get-BootId)) { throw 'the host has rebooted since the trial' }
+    Update-Lock $Request.lock $Request.limit_s
     $results = foreach ($check in $Request.checks) {
         $folder = [IO.Path]::Combine([IO.Path]::GetTempPath(), "sidelab-check-$([IO.Path]::GetRandomFileName())")
         $null = [IO.Directory]::CreateDirectory($folder)
@@ -114,5 +115,6 @@ function Invoke-ChecksRequest($Request) {
         }
         finally { Remove-Tree $folder }
     }
+    Update-Lock $Request.lock
     @{ checks = @($results) }
 }

@@ -3,14 +3,17 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..model.errors import InputError
 from ..model.text import one_line
-from . import capacity, compare, exposure, gate, import_, init, report, state, step, stop, workloads
+from . import capacity, compare, exposure, gate, import_, init, report, state, status, step, stop, workloads
 
 BAD_INPUT = 2
+COLLECTION = Path(__file__).parents[3]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,8 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="sidelab",
         description="What CPU-vulnerability mitigations cost. To measure: ansible-playbook run-matrix.yml",
     )
+    parser.add_argument("--version", action="version", version=f"sidelab {_find_version()}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (init, report, exposure, capacity, gate, compare, import_, state, step, stop, workloads):
+    for command in (init, report, exposure, capacity, gate, compare, import_, state, status, step, stop, workloads):
         name = command.__name__.rpartition(".")[2].rstrip("_")
         subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
@@ -27,13 +31,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parsed = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    status = 0
+    exit_status = 0
     try:
-        status = parsed.run(parsed) or 0
+        exit_status = parsed.run(parsed) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         print(f"sidelab: {one_line(error)}", file=sys.stderr)
         return BAD_INPUT
-    return status
+    return exit_status
+
+
+def _find_version() -> str:
+    """ansible-galaxy installs MANIFEST.json in place of galaxy.yml."""
+    source = next(filter(Path.exists, (COLLECTION / name for name in ("galaxy.yml", "MANIFEST.json"))))
+    return str(re.findall(r'\bversion"?: "?([\w.+-]+)', source.read_text())[0])

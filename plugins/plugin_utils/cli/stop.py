@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from ..runfolder import RunFolder
+from ..fleet.overview import ELSEWHERE, RUNNING, Overview
+from ..model.errors import InputError
+from .status import find_run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +13,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    named = RunFolder("reports" / arguments.folder)
-    folder = named if named.exists() else RunFolder(arguments.folder)
+    folder = find_run(arguments.folder)
+    overview = Overview.read(folder)
+    if overview.is_over:
+        print(f"The run {folder.path.name} has ended already, and every host is in service.")
+        return
+    if overview.is_stepped or overview.state not in (RUNNING, ELSEWHERE):
+        print(overview.describe())
+        raise InputError("no playbook is running this run, so nothing was stopped and no host was restored")
     folder.request_stop()
-    print(f"Every controller that is running {folder.path} now will finish the trials in hand, and restore its hosts.")
+    if overview.state == RUNNING:
+        print(f"The run {folder.path.name} will finish the trials in hand, and restore its hosts.")
+    else:
+        print(
+            f"The run {folder.path.name} was started on another machine. If it is still running, it will finish the "
+            "trials in hand, and restore its hosts. If not, run the playbook sidelab.fleet.restore."
+        )

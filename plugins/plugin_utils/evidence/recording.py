@@ -3,9 +3,11 @@
 import secrets
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from ..fleet import host_state
 from ..model.text import one_line
 from ..planning import schedule
 from ..planning.failures import failure_text
@@ -64,11 +66,14 @@ def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, An
     judged = trials.judge(record, config, plan.workloads, folder.read("survey")["state"])
     # A trial in which every workload failed counts against its config too, and a resumed run repeats it.
     folder.store_trial(slot, record, void=not judged.repeats)
-    if failure.get("lost"):
-        folder.set_status("lost", f"in a trial of '{config.name}', {record['failure']}")
-    elif record.get("not_held"):
-        # Production may be running without its mitigations.
-        folder.set_status("stopped", f"its trials stopped: {judged.void}")
+    # On a full disk too, the host must go on to be restored.
+    with suppress(OSError):
+        if failure.get("lost"):
+            problem = f"in a trial of '{config.name}', {record['failure']}"
+            host_state.update(folder, lambda state: state.giving_up(problem, unreachable=True))
+        elif record.get("not_held") or record.get("listening"):
+            # Production may be running without its mitigations.
+            host_state.update(folder, lambda state: state.stopping(f"its trials stopped: {judged.void}"))
 
     result = f"no number: {judged.void}" if judged.void else "proven"
     result += "".join(f"; workload '{name}' {reason}" for name, reason in judged.failures.items())

@@ -42,6 +42,11 @@ def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload
         return Judged(void=hung + trial["failure"])
     if trial.get("not_held"):
         return Judged(void=f"its boot did not keep {some(trial['not_held'])} off")
+    if trial.get("listening"):
+        return Judged(
+            void=f"{some(trial['listening'])} listened on the network in a weakened boot. Stop whatever starts that, "
+            "or name it in sidelab_keep_services and have it running when the run starts"
+        )
     proof = prove_trial(config, trial, stock)
     if proof.mismatches:
         return Judged(void=hung + "; ".join(proof.mismatches))

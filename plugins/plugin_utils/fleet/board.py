@@ -1,10 +1,10 @@
-"""Which of a run's hosts are out of service, shared by every worker and every controller of that run.
+"""The places out of service that a run's hosts have taken, shared by every worker and controller of that run.
 
-It is no evidence, and a run can do without its past: a damaged board is an empty one.
+A host takes its place before it is locked. Its own record says what has become of it since, so a damaged board is
+made again from the records. Nothing here goes by the time of day, which can jump.
 """
 
 import json
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -12,68 +12,44 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils import files
-from ..model.text import some
-from ..runfolder import alone, with_reserve
-from . import controller
+from ..runfolder import RunFolder, alone, with_reserve
+from .host_state import HostState
 
 FILE = ".board.json"
 
 
 @dataclass
-class Out:
+class Place:
     # Hosts of one kind share their hardware, system and configs. None where nothing reboots.
     kind: str | None
+    # The sets of like hosts that it belongs to.
+    likes: list[str]
     controller: dict[str, Any]
-    # When it stops counting, if nobody has said more of it.
-    expires: float
-    in_hook: bool = False
+    # Its controller counts `beat` up at each step, and promises the next one within `patience_s`.
+    patience_s: float
+    beat: int = 0
+    # A resumed run is about to take the host up again, whatever its record says.
+    reserved: bool = False
     silent: bool = False
     paused: bool = False
 
 
 @dataclass
 class Board:
-    out: dict[str, Out] = field(default_factory=dict)
-    # Lost, or left out of service.
-    lost: list[str] = field(default_factory=list)
-    # Those of the lost that a pause was for. They still count, or the last host of an outage would think itself alone.
-    unreached: list[str] = field(default_factory=list)
+    places: dict[str, Place] = field(default_factory=dict)
     # The kinds of which one host has come back from every config.
     cleared: list[str] = field(default_factory=list)
 
-    def why_wait(self, host: str, kind: str | None, at_once: int | None) -> str | None:
-        others = {name: each for name, each in self.out.items() if name != host}
-        if any(each.paused for each in others.values()):
-            return "the run is paused"
-        firsts = [name for name, each in others.items() if each.kind == kind]
-        if kind and kind not in self.cleared and firsts:
-            return f"{firsts[0]} goes first"
-        if at_once and len(others) >= at_once:
-            return f"{some([*others], 3)} {'is' if len(others) == 1 else 'are'} out of service"
-        return None
+    def is_outage(self, given_up: Collection[str]) -> bool:
+        """Most hosts do not fall silent together for reasons of their own.
 
-    def is_outage(self) -> bool:
-        """Most hosts do not fall silent together for reasons of their own."""
-        silent = [*(each.silent for each in self.out.values()), *[True] * len(self.unreached)]
+        Hosts that were given up in a pause still count, or the last host of an outage would think itself alone.
+        """
+        silent = [place.silent for name, place in self.places.items() if place.paused or name not in given_up]
         return sum(silent) >= 2 and sum(silent) > len(silent) / 2
 
-    def leave(self, host: str, is_lost: bool) -> None:
-        entry = self.out.pop(host, None)
-        self.unreached = [name for name in self.unreached if name != host]
-        self.unreached += [host] * bool(is_lost and entry and entry.paused)
-        self.lost = [name for name in self.lost if name != host] + [host] * is_lost
-
-    def drop_unreachable(self, controller_id: str, in_play: Collection[str]) -> None:
-        """Ansible drops a host without a word to us when a hook's task cannot connect."""
-        for name, each in list(self.out.items()):
-            if each.controller["id"] == controller_id and name not in in_play:
-                self.leave(name, is_lost=True)
-
-    def drop_stale(self) -> None:
-        for name, each in list(self.out.items()):
-            dead = controller.is_alive(each.controller) is False
-            if dead or each.expires < time.time():
-                self.leave(name, is_lost=name in self.lost or (each.in_hook and not dead))
+    def read_states(self, run: Path) -> dict[str, HostState]:
+        return {name: HostState.read(RunFolder(run).host(name)) for name in self.places}
 
 
 @contextmanager
@@ -81,16 +57,24 @@ def opened(run: Path) -> Iterator[Board]:
     """Alone, to read and to change."""
     with alone(run / f"{FILE}.lock"):
         before = files.read(run / FILE) or ""
-        board = _parse(before)
-        board.drop_stale()
+        board = _parse(before) or _from_records(run)
         yield board
         if (after := json.dumps(asdict(board))) != before:
             with_reserve(run, lambda: files.replace(run / FILE, after.encode()))
 
 
-def _parse(text: str) -> Board:
+def _parse(text: str) -> Board | None:
     try:
         stored = json.loads(text)
-        return Board(**{**stored, "out": {name: Out(**each) for name, each in stored["out"].items()}})
+        return Board({name: Place(**each) for name, each in stored["places"].items()}, stored["cleared"])
     except (ValueError, KeyError, TypeError, AttributeError):
-        return Board()
+        return None
+
+
+def _from_records(run: Path) -> Board:
+    board = Board()
+    for folder in RunFolder(run).hosts():
+        if (state := HostState.read(folder)).is_out:
+            turn = state.notes.get("turn", {})
+            board.places[folder.name] = Place(turn.get("kind"), turn.get("likes", []), state.controller, 0)
+    return board

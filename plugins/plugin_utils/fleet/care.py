@@ -2,7 +2,9 @@
 
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 from ..model import values
@@ -33,9 +35,10 @@ class Care:
     drain: Path | None
     undrain: Path | None
     services: list[str]
+    keep_services: list[str]
     guests_ok: bool
     # As typed: what it means depends on when the run starts.
-    deadline: object
+    deadline: str | None
     lease_s: float
     pause_s: float
     hook_s: float
@@ -58,23 +61,43 @@ def hook(typed: object, project: Path) -> Path:
 
 
 def services(typed: object, system: str = LINUX) -> list[str]:
-    names = [name for item in values.items(typed) for name in values.text(item).split()]
+    names = _service_names(typed, system)
     units = [name if name.rpartition(".")[2] in _UNIT_KINDS and "." in name else f"{name}.service" for name in names]
     for name, unit in zip(names, units, strict=True):
-        if not re.fullmatch(r"\w[\w:@.-]{0,200}", unit.replace("$", "_") if system == WINDOWS else unit, re.ASCII):
-            raise InputError(f"'{name}' is not the name of a service. Name each one in full, as systemctl lists it")
         if _VITAL.fullmatch(unit):
             raise InputError(f"without '{name}' the host could not be reached. Leave it out")
     return sorted(set(units))
 
 
-def deadline(typed: object) -> object:
+def keep_services(typed: object, off: Sequence[str], system: str = LINUX) -> list[str]:
+    """A name without a kind also stands for the socket and timer of that name."""
+    names = sorted({*_service_names(typed, system)})
+    if both := [name for name in names if name in off or f"{name}.service" in off]:
+        raise InputError(f"'{both[0]}' is in sidelab_services too, which keeps it off. Name it in one list only")
+    return names
+
+
+def _service_names(typed: object, system: str) -> list[str]:
+    """The name of a service of Windows may hold a space."""
+    texts = [values.text(item).strip() for item in values.items(typed)]
+    names = (
+        texts if system == WINDOWS and isinstance(typed, list) else [name for text in texts for name in text.split()]
+    )
+    for name in names:
+        if not re.fullmatch(
+            r"\w[\w:@.+-]{0,200}", re.sub(r"[$ ()]", "_", name) if system == WINDOWS else name, re.ASCII
+        ):
+            raise InputError(f"'{name}' is not the name of a service. Name each one in full, as systemctl lists it")
+    return names
+
+
+def deadline(typed: object) -> str:
     """One that has passed is no fault here: the hosts must still be restored after it."""
     clock.deadline(typed, time.time())
-    return typed
+    return typed.isoformat() if isinstance(typed, date) else str(typed).strip()
 
 
 def lease_s(typed: object) -> float:
     if (seconds := values.seconds(typed)) < MIN_LEASE_S:
-        raise InputError(f"a lease of less than {MIN_LEASE_S} s would run out between two steps. Try 30m")
+        raise InputError(f"a lease of less than {MIN_LEASE_S} s would run out between two steps. Try 4m")
     return seconds

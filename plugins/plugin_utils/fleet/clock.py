@@ -1,11 +1,14 @@
 """Deadlines as people write them, and lengths of time as they read them."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 
 from ..model import values
 from ..model.errors import InputError
 
+# A nightly job does not start at the same second each time.
+EARLY_S = 600
 _FORMS = "a time of day such as '06:00', a date and time such as '2030-01-31 06:00+01:00', or a length such as 8h"
 
 
@@ -27,6 +30,15 @@ def deadline(typed: object, start: float) -> float:
     except (ValueError, OverflowError):
         pass
     raise InputError(f"'{text}' is not {_FORMS}")
+
+
+def window(typed: str, now: float, earlier: Sequence[float] | None = None) -> list[float]:
+    """When hosts may be rebooted: from, and until. A resumed run keeps to the hours of its `earlier` window."""
+    if earlier is None or re.match(r"\d{4}-", typed):
+        return [now, deadline(typed, now)]
+    opens, closes = map(datetime.fromtimestamp, earlier)
+    days = timedelta(days=max(0, (datetime.fromtimestamp(now + EARLY_S) - opens).days))
+    return list(earlier) if now < earlier[1] else [(opens + days).timestamp(), (closes + days).timestamp()]
 
 
 def moment(timestamp: float) -> str:

@@ -14,6 +14,10 @@ from ..model.text import one_line
 from .clock import duration
 
 Controller = Mapping[str, Any]
+TAKE_LOCK = (
+    "If you know that the run has died, free the host now: "
+    "ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true -e sidelab_take_lock=true"
+)
 
 
 def describe(pid: int) -> dict[str, Any]:
@@ -56,8 +60,8 @@ def why_held(lock: Mapping[str, Any]) -> str:
     if is_alive(holder):
         return f"it is locked by {name(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
     return (
-        f"it is locked by {name(holder)}, for {duration(lock['left_s'])} more unless that is renewed. "
-        "If that run has died, the playbook sidelab.fleet.restore frees the host now"
+        f"it is locked by {name(holder)}, which may still be running. Unless that run renews it, the lock ends in "
+        f"at most {duration(lock['left_s'])}. {TAKE_LOCK}"
     )
 
 

@@ -82,10 +82,11 @@ class Vigil:
         if self.way and not routes.answers(*self.way):
             return f"its jump host {self.way[0]}:{self.way[1]} does not answer"
         with board.opened(self.run) as fleet:
-            return "most hosts that are out of service fell silent together" if fleet.is_outage() else None
+            given_up = [name for name, state in fleet.read_states(self.run).items() if state.problem]
+            return "most hosts that are out of service fell silent together" if fleet.is_outage(given_up) else None
 
     def _flag(self, silent: bool, paused: bool) -> None:
         self._flagged = True
         with suppress(OSError), board.opened(self.run) as fleet:
-            if entry := fleet.out.get(self.host):
+            if entry := fleet.places.get(self.host):
                 entry.silent, entry.paused = silent, paused

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..fleet.host_state import HostState
+from ..model.errors import HostRefusedError
 from ..model.text import count
 from ..runfolder import HostFolder
 from ..settings import Settings
-from . import planner, printout, provisions, resuming, schedule
+from . import asked, planner, printout, provisions, resuming, schedule
 from .plan import Plan
 
 Survey = Mapping[str, Any]
@@ -18,11 +20,25 @@ def plan_for(
     """The plan, and the survey that it rests on. Nothing is written."""
     if not resuming.has_begun(folder):
         return planner.make(folder.name, settings, survey, seed, controller_boot_id), survey
+    if survey["boot"]["touched"] and not Plan.of(folder).reboots:
+        raise HostRefusedError(planner.LEFT_BY_A_RUN)
     found = resuming.as_first_found(survey, folder)
     plan = planner.make(folder.name, settings, found, seed, controller_boot_id)
     # A host must be left as it was before its turn, and that is now unless the turn has begun.
-    state = found["state"] if folder.has("turn") else survey["state"]
-    return resuming.continuing(plan, found, folder, seed), {**found, "state": state}
+    state = found["state"] if HostState.read(folder).is_out else survey["state"]
+    plan = resuming.continuing(plan, found, folder, seed)
+    _require_same_services(plan, folder)
+    return plan, {**found, "state": state}
+
+
+def _require_same_services(plan: Plan, folder: HostFolder) -> None:
+    then, now = Plan.of(folder).service_plan, plan.service_plan
+    has_numbers = any(not void for _, void, _ in folder.trial_files())
+    if then and now and has_numbers and then.kept != now.kept:
+        raise HostRefusedError(
+            f"this run has begun on it, and since then sidelab_keep_services changed from '{' '.join(then.kept)}' "
+            f"to '{' '.join(now.kept)}'. Undo that, or choose another sidelab_run"
+        )
 
 
 def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dry_run: bool) -> dict[str, Any]:
@@ -31,9 +47,9 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
     if not dry_run:
         if not resuming.has_begun(folder):
             folder.write("survey", {key: value for key, value in survey.items() if key != "locks"})
+        asked.remember(folder, settings, plan)
         folder.write("plan", plan.stored())
         damaged = folder.set_aside_damaged()
-        folder.set_status("running")
     provided = provisions.of(settings.workloads, settings, survey)
     part = printout.describe(
         plan, schedule.remaining(plan, folder), provisions.describe_installing(provided.packages, settings)

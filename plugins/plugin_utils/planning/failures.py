@@ -7,6 +7,11 @@ from typing import Any
 
 def why_not_surveyed(failure: Mapping[str, Any]) -> str:
     text = failure_text(failure)
+    if re.search(r"must have a tty|terminal is required to run sudo", text):
+        return (
+            f"its sudo runs only on a terminal (requiretty): {text}. "
+            "Turn pipelining off for it: set ansible_pipelining: false in the inventory"
+        )
     if not failure.get("lost") and re.search(r"sudo|become|privilege", text, re.IGNORECASE):
         return (
             f"the run needs root on it, and becoming root failed: {text}. "

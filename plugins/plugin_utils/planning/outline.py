@@ -1,14 +1,12 @@
 """What one host's settings ask for, before the host is reached. The roles and the showstoppers go by it."""
 
-import time
 from dataclasses import asdict
 from typing import Any
 
-from ..fleet import clock
 from ..model.errors import InputError
 from ..settings import Settings
 from ..workloads.workload import demands
-from . import showstoppers
+from . import pace, showstoppers
 
 
 def of(settings: Settings) -> dict[str, Any]:
@@ -30,7 +28,15 @@ def of(settings: Settings) -> dict[str, Any]:
         "jobs": [asdict(workload.job) for workload in settings.workloads],
         "services": care.services if settings.reboots else [],
         "hooks": [str(hook) for hook in (care.drain, care.undrain) if hook],
-        "deadline": clock.deadline(care.deadline, time.time()) if care.deadline else None,
+        "deadline": care.deadline,
+        "request": digest_request(settings),
         **showstoppers.files_of(settings),
         **demands(settings.workloads),
     }
+
+
+def digest_request(settings: Settings) -> str:
+    """Equal where the same is measured. A variable's value is left out, as it may be a secret."""
+    jobs = [workload.job for workload in settings.workloads]
+    parameters = [sorted((name, value) for name, value in job.env.items() if name.startswith("PARAM_")) for job in jobs]
+    return pace.digest([row.config for row in settings.matrix], [(job.name, job.steps) for job in jobs], parameters)

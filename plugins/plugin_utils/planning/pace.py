@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -46,6 +47,7 @@ class Pace:
     def of(cls, plan: Plan, survey: Mapping[str, Any], reports_dir: Path, timeout_s: float) -> Self:
         kind, lengths = hardware(survey), {each.name: _stated_length(each) for each in plan.workloads}
         work = [replace(each, files={}) for each in plan.workloads]
+        holds_every_boot = bool(plan.service_plan and plan.service_plan.every_boot)
         return cls(
             str(reports_dir),
             reboot_key=kind,
@@ -55,7 +57,7 @@ class Pace:
             ),
             known_work_s=TRIAL_OVERHEAD_S + sum(filter(None, lengths.values())),
             untimed=[name for name, seconds in lengths.items() if seconds is None],
-            reboots_back=plan.reboots + plan.sets_bios + plan.in_blocks,
+            reboots_back=plan.reboots + plan.sets_bios + plan.in_blocks + holds_every_boot,
             flash_s=timeout_s * plan.in_blocks,
         )
 
@@ -93,16 +95,25 @@ class Pace:
         return self.known_work_s + reboot_s * self.reboots_back
 
 
-def of_fleet(turns: Iterable[Mapping[str, Any]], lanes: int) -> float:
-    """Hosts take the lanes in order, and each waits for the first round of the first of its kind."""
+def of_fleet(turns: Iterable[Mapping[str, Any]], lanes: int) -> tuple[float, int]:
+    """The time for all hosts, and the most that are out of service at once.
+
+    Hosts take the lanes in order. Each waits for a place among its like hosts, and for the first round of its kind.
+    """
     free = [0.0] * lanes
+    places: dict[str, list[float]] = {}
     cleared: dict[str, float] = {}
+    started: list[tuple[float, int]] = []
     for turn in turns:
-        start = max(heapq.heappop(free), cleared.get(turn["kind"], 0.0))
+        own = [free, *(places.setdefault(name, [0.0] * limit) for name, limit in turn.get("limits", {}).items())]
+        start = max(*map(heapq.heappop, own), cleared.get(turn["kind"], 0.0))
         if turn["kind"]:
             cleared.setdefault(turn["kind"], start + turn["first_round_s"])
-        heapq.heappush(free, start + turn["seconds"])
-    return max(free)
+        for heap in own:
+            heapq.heappush(heap, start + turn["seconds"])
+        started += [(start, 1), (start + turn["seconds"], -1)]
+    most = max(itertools.accumulate(change for _, change in sorted(started)), default=1)
+    return max(free), most
 
 
 def _stated_length(workload: Workload) -> float | None:

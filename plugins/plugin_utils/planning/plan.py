@@ -9,6 +9,7 @@ from typing import Any, Self
 from ..model.config import Config
 from ..runfolder import HostFolder, Slot
 from ..workloads.workload import Workload
+from .services import ServicePlan
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Plan:
     precision: Precision | None = None
     # Those of `sidelab_services`, where the trials have boots.
     services: list[str] = field(default_factory=list)
+    service_plan: ServicePlan | None = None
 
     @property
     def rounds(self) -> int:
@@ -56,6 +58,11 @@ class Plan:
 
     def config(self, slot: Slot) -> Config:
         return self.configs[slot.config - 1]
+
+    def holding(self) -> dict[str, Any]:
+        """The arguments by which a host keeps services off in a trial's boot, and proves that it did."""
+        planned = self.service_plan
+        return {"hold": planned.masked, "services": planned.for_host()} if planned else {}
 
     def stored(self) -> dict[str, Any]:
         """Where the controller keeps a workload's files is no part of a run; their digest is."""
@@ -79,6 +86,7 @@ class Plan:
             stored.get("spares_twins", False),
             Precision(**stored["precision"]) if stored.get("precision") else None,
             stored.get("services", []),
+            ServicePlan(**stored["service_plan"]) if stored.get("service_plan") else None,
         )
 
 

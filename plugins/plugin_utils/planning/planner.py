@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils import cmdline, cmdline_masking
+from ...module_utils import cmdline, cmdline_masking, watchdog
+from ...module_utils.observe.services import masking
 from ..axes import entry, forecasts, writers
 from ..axes.fitting import fit
 from ..mitigations import options
@@ -12,11 +13,16 @@ from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.systems import WINDOWS
 from ..settings import Settings
-from . import blocks, platforms, precision, provisions, safeguards
+from . import blocks, platforms, precision, provisions
 from .plan import Plan, shuffled_rounds
+from .services import plan_services
 
 Survey = Mapping[str, Any]
 TOKEN_LENGTH = 16
+LEFT_BY_A_RUN = (
+    "it runs a trial's boot, or still has a run's journal: another run is using it, or was interrupted. "
+    "If none is running, resume it or run ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true"
+)
 NO_ONE_SHOT = (
     "Windows has no one-shot boot: a start-up task puts its registry back, so a crash before that task repeats the "
     "config. Sidelab has not yet run on real Windows"
@@ -28,14 +34,17 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
         raise HostRefusedError(
             "its kernel reports no vulnerability lines, so no config could be proven. Linux 4.15 or newer does"
         )
+    if not settings.reboots and survey["boot"]["touched"]:
+        raise HostRefusedError(LEFT_BY_A_RUN)
     if settings.reboots and (reasons := list(_against_rebooting(settings, survey, controller_boot_id))):
         raise HostRefusedError(". Also, ".join(reasons))
     rows, preset_notes, parts_off = writers.fill_in(settings.matrix, survey["state"])
     configs, notes = fit(rows, survey["state"])
     configs, platform_notes = platforms.resolve(configs, settings, survey)
-    if settings.reboots:
+    service_plan = plan_services(configs, settings.care, survey) if settings.reboots else None
+    if service_plan:
         for config in configs:
-            _check_length(config, survey, settings)
+            _check_length(config, survey, service_plan.masked)
     provided = provisions.of(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
@@ -43,7 +52,7 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     notes += [NO_ONE_SHOT] * (settings.reboots and settings.system == WINDOWS)
     plan = Plan(configs, provided.workloads, order, settings.reboots, notes, provided.tuning)
     plan = replace(plan, parts_off=parts_off, spares_twins=settings.reboots and not settings.boot_same_state)
-    plan = replace(plan, services=settings.care.services if settings.reboots else [])
+    plan = replace(plan, services=settings.care.services if settings.reboots else [], service_plan=service_plan)
     if len(grouped := blocks.groups(configs, survey)) > 1:
         order = blocks.order(seed, host, settings.rounds, grouped)
         plan = replace(plan, order=order, notes=[*notes, blocks.note(grouped)], in_blocks=True)
@@ -59,10 +68,7 @@ def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: s
     elif survey["machine"]["container"]:
         yield f"it is a container, which cannot boot a kernel of its own. {instead}"
     elif boot["touched"] or boot["leftovers"]:
-        yield (
-            "another run is using it, or was interrupted. "
-            "If none is running, resume it or run ansible-playbook sidelab.fleet.restore"
-        )
+        yield LEFT_BY_A_RUN
     else:
         for hazard in boot["hazards"]:
             if not (hazard["kind"] == "passphrase" and settings.unlocks_itself):
@@ -73,12 +79,15 @@ def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: s
             yield "its SMT was turned off after booting, and a reboot would turn it on. Put nosmt on its stock line"
         if not boot["work_dir_lasts"]:
             yield f"{settings.work_dir} is emptied at boot. Point sidelab_work_dir at a folder that is not"
+        if folders := boot.get("not_lasting"):
+            yield f"files in {' and '.join(folders)} do not outlast a reboot, and its way back needs them. {instead}"
 
 
-def _check_length(config: Config, survey: Survey, settings: Settings) -> None:
+def _check_length(config: Config, survey: Survey, masked: list[str]) -> None:
     removed, added = entry.edits(config)
     ours = [f"{cmdline.TRIAL_OPTION}={'0' * TOKEN_LENGTH}", *survey["boot"]["fallback_options"]]
-    ours += safeguards.options(settings.care, survey)
+    if survey["boot"].get("services"):
+        ours += [watchdog.OPTION, *map(masking, masked)]
     length = cmdline_masking.length_after_edit(survey["state"], removed, [*added, *ours])
     if length > cmdline.MAX_LENGTH:
         raise HostRefusedError(

@@ -23,6 +23,8 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
     # The last reboot returns the host to stock, unless the BIOS's last change does.
     ends_with_bios = trials and any(blocks.firmware_changes([plan.config(remaining[-1])]))
     reboots = trials + flashes + stagings + (not ends_with_bios) if plan.reboots and trials else 0
+    if reboots and ends_with_bios and plan.service_plan and plan.service_plan.every_boot:
+        reboots += 1
     rounds = f"{count(plan.rounds, 'round')} in blocks" if plan.in_blocks else count(len(plan.order), "shuffled round")
     done = len(plan.slots) - trials
     more = (plan.precision.max_rounds - len(plan.order)) * len(plan.configs) if plan.precision else 0
@@ -37,6 +39,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         "workloads: " + ", ".join(_runs(workload.job) for workload in plan.workloads),
         *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
         *([f"installs, and leaves installed: {installing}"] if installing else []),
+        *(plan.service_plan.describe() if plan.service_plan else []),
         *([LASTING] if plan.sets_bios else []),
         *(f"note: {note}" for note in plan.notes),
     ]
@@ -52,8 +55,18 @@ def _at_most(trials: int) -> str:
     return f"at most {count(trials, 'more trial')}"
 
 
-def refusal(reason: str) -> dict[str, Any]:
-    return {"lines": [f"REFUSED: {reason}"], "trials": 0, "reboots": 0, "refused": True}
+def refusal(reason: str, restores: bool = False) -> dict[str, Any]:
+    more = ["the run has left it out of service, so it is put back to stock"] if restores else []
+    return {"lines": [f"REFUSED: {reason}", *more], "trials": 0, "reboots": 0, "refused": True}
+
+
+def alias(name: str) -> dict[str, Any]:
+    return {
+        "lines": [f"the same machine as {name}, and measured under that name"],
+        "trials": 0,
+        "reboots": 0,
+        "alias": True,
+    }
 
 
 def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: int = 1) -> str:
@@ -67,7 +80,8 @@ def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: i
         lines += ["", f"{heading}{', each' if len(names) > 1 else ''}:", *(f"  {line}" for line in text)]
     refusals = sum(bool(part.get("refused")) for part in hosts.values())
     trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
-    total = f"In all: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(len(hosts) - refusals, 'host')}"
+    measured = len(hosts) - refusals - sum("alias" in part for part in hosts.values())
+    total = f"In all: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(measured, 'host')}"
     if more := sum(part.get("more", 0) for part in hosts.values()):
         total += f", and for the precision {_at_most(more)}"
     lines += ["", total + (f"; {refusals} refused." if refusals else ".")]
@@ -77,13 +91,15 @@ def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: i
 
 
 def _forecast(turns: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
-    seconds = pace.of_fleet(turns, lanes)
+    seconds, lanes = pace.of_fleet(turns, lanes)
     caveats = list(dict.fromkeys(caveat for turn in turns for caveat in turn["caveats"]))
     end = time.time() + seconds
     lines = [
         f"With {count(lanes, 'host')} at once that takes about {duration(seconds)}, until {moment(end)}."
         + (f" Until these trials have been timed, {some(caveats)}." if caveats else "")
     ]
+    if lanes < len(turns) and any(turn.get("limits") for turn in turns):
+        lines.append("At most a tenth of like hosts, and at least one, leave service at once. See sidelab_at_once.")
     kinds = [turn["kind"] for turn in turns if turn["kind"]]
     if lanes > 1 and len(set(kinds)) < len(kinds):
         lines.append("One host of each kind goes a round ahead of the others.")

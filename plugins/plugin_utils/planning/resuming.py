@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..firmware.identity import same_machine
+from ..fleet.host_state import HostState
 from ..mitigations.parts import FOLLOW_KVM
 from ..model.config import Config
 from ..model.errors import HostRefusedError
@@ -19,13 +20,13 @@ Survey = Mapping[str, Any]
 
 
 def has_begun(folder: HostFolder) -> bool:
-    return folder.has("turn") or bool(folder.trial_files())
+    return (folder.has("plan") and HostState.read(folder).is_out) or bool(folder.trial_files())
 
 
 def as_first_found(survey: Survey, folder: HostFolder) -> Survey:
     """Today's survey, less what the run itself has changed. Every trial is still proven against the first."""
     first = folder.read("survey")
-    if folder.has("turn"):
+    if HostState.read(folder).is_out:
         survey = _less_the_turn(survey, first)
     # Guests come and go, and a matrix that is written from the survey must not change with them.
     earlier = first["state"]["vulnerabilities"]
@@ -39,6 +40,9 @@ def _less_the_turn(survey: Survey, first: Survey) -> Survey:
     if not (survey["boot"]["touched"] or survey.get("bios", {}).get("left_over")):
         return today
     machine = survey["machine"] | {"topology": first["machine"]["topology"]}
+    # A trial's boot does not show what the host starts.
+    if "startup" in first["boot"]:
+        boot["startup"] = first["boot"]["startup"]
     found = {"state": command_line.hide_in_state(first["state"]), "machine": machine}
     return today | {key: first[key] for key in ("microcode", "bios") if key in first} | found
 
@@ -46,10 +50,8 @@ def _less_the_turn(survey: Survey, first: Survey) -> Survey:
 def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
     earlier, first = Plan.of(folder), folder.read("survey")
     if changes := list(_differences(earlier, first, plan, survey)):
-        left = ". It is still as the run left it, so run ansible-playbook sidelab.fleet.restore" * folder.has("turn")
         raise HostRefusedError(
-            f"this run has begun on it, and since then {'; '.join(changes)}. "
-            f"Undo that, or choose another sidelab_run{left}"
+            f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run"
         )
     if plan.in_blocks:
         # More rounds are another pass through the blocks.

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..fleet.host_state import HostState
 from ..runfolder import HostFolder, Slot
 from . import twins
 from .plan import Plan
@@ -26,7 +27,7 @@ def most_steps(plan: Plan, folder: HostFolder) -> int:
 
 def next_slot(plan: Plan, folder: HostFolder, forgiven: Iterable[int]) -> Slot | None:
     """`forgiven` has a config once per failure in earlier invocations: a resumed run tries it afresh."""
-    if folder.read("status")["state"] != "running":
+    if not HostState.read(folder).takes_trials:
         return None
     failures = folder.void_counts() - Counter(forgiven)
     return next((slot for slot in remaining(plan, folder) if failures[slot.config] < MAX_FAILURES), None)

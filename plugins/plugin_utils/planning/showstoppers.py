@@ -1,9 +1,8 @@
 """Faults that stop the whole run, as one message however many hosts share them."""
 
-import math
 import time
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +64,18 @@ def require_nothing_by_hand(checked: Checked) -> None:
         )
 
 
-def require_open_window(checked: Checked) -> None:
-    if late := [result["deadline"] for result in checked.values() if (result["deadline"] or math.inf) <= time.time()]:
-        raise InputError(f"sidelab_deadline: {moment(late[0])} has passed. Give a later one.\nNo host was changed.")
+def require_open_windows(windows: Mapping[str, Sequence[float]], inherited: Collection[str]) -> None:
+    for typed, (opens, closes) in windows.items():
+        if closes > time.time():
+            continue
+        if typed not in inherited:
+            raise InputError(f"sidelab_deadline: {moment(closes)} has passed. Give a later one.\nNo host was changed.")
+        example = time.strftime("%Y-%m-%dT%H:%M", time.localtime(time.time() + closes - opens + 60))
+        raise InputError(
+            f"sidelab_deadline: this run's deadline, {moment(closes)}, has passed, and a resume does not move it. "
+            f"Start it again in its next window, from {time.strftime('%H:%M', time.localtime(opens))}, "
+            f"or give a deadline with a date, such as -e sidelab_deadline={example}\nNo host was changed."
+        )
 
 
 def require_room(run: RunFolder) -> None:
@@ -79,6 +87,12 @@ def require_room(run: RunFolder) -> None:
 
 
 def require_consent(checked: Checked) -> None:
+    if hosts := [host for host, result in checked.items() if result["lacks_consent"] and result.get("vetoes")]:
+        raise InputError(
+            f"The matrix reboots {some(hosts)}, but the inventory says sidelab_reboot_ok: false there, and that wins "
+            f"over -e. Leave such hosts out with --limit, as in --limit '!{hosts[0]}', or change the inventory.\n"
+            "No host was changed."
+        )
     if hosts := [host for host, result in checked.items() if result["lacks_consent"]]:
         raise InputError(
             f"The matrix reboots {some(hosts)}, and that needs consent. Set sidelab_reboot_ok: true in the "

@@ -1,28 +1,36 @@
 """What the roles do to a host, done to this machine with the same host code."""
 
 import os
-import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ...module_utils import checks, cmdline, early_microcode, packages, survey, tuning
+from ...module_utils import checks, early_microcode, guards, locks, packages, survey, tuning
 from ...module_utils.bootloaders import one_shot, stock
 from ...module_utils.errors import HostError
-from ...module_utils.observe import machine, microcode, state
+from ...module_utils.lifecycle import Undone
+from ...module_utils.observe import machine, microcode, startup, state
+from ...module_utils.operations import boot_entry
 from ...module_utils.runner import preparation, trial
 from ...module_utils.runner.job import Job
 from ...module_utils.runner.workspace import Workspace
 from ..axes import entry
+from ..fleet import controller
 from ..microcode import choice, initrd
 from ..model.config import Config
-from ..model.errors import InputError
-from ..model.text import one_line
+from ..model.errors import HostRefusedError, InputError
+from ..planning import safeguards
+from ..planning.plan import Plan
+from ..runfolder import RunFolder
 from ..settings import Settings
 from ..workloads import outputs, shipping
 from ..workloads.workload import Workload
+
+# A step renews nothing. The next one on this machine sees whether its process still lives.
+STEP_LEASE_S = 24 * 3600
 
 
 class ThisMachine:
@@ -30,9 +38,36 @@ class ThisMachine:
         self._settings = settings
         self._workspace = Workspace(settings.work_dir, run_key)
 
+    @contextmanager
+    def locked(self, run: RunFolder, host: str) -> Iterator[None]:
+        """For the length of one step. Between two steps, the journal keeps other runs away."""
+        holder = {
+            **controller.describe(os.getpid()),
+            "name": run.path.name,
+            "run": "step",
+            "host": host,
+            "reboots": True,
+        }
+        found = survey.find_locks(self._settings.lock_dir, self._settings.work_dir, with_boot=False)
+        # An earlier step's lock is stale after a reboot, when its process can no longer be looked for.
+        others = [
+            lock for lock in found["held"] if lock["holder"].get("run") != "step" or controller.is_alive(lock["holder"])
+        ]
+        safeguards.require_free(holder, {"locks": {"held": others}})
+        lock = locks.describe(holder, found["folder"], STEP_LEASE_S)
+        if in_the_way := locks.take(lock, 0, [each["holder"].get("id") for each in found["held"]]):
+            raise HostRefusedError(controller.why_held(in_the_way[0]))
+        try:
+            yield
+        finally:
+            locks.release(lock)
+
     def survey(self, with_boot: bool, workloads: list[Workload]) -> dict[str, Any]:
-        jobs = [Job(**job) for job in self._jobs(workloads)["jobs"]]
-        return survey.take(with_boot, self._settings.work_dir, jobs, sudo_uid())
+        jobs, settings = [Job(**job) for job in self._jobs(workloads)["jobs"]], self._settings
+        found = survey.take(with_boot, settings.work_dir, jobs, sudo_uid(), settings.care.services, settings.lock_dir)
+        if with_boot and workloads:
+            found["boot"]["startup"] = startup.describe()
+        return found
 
     def boot_id(self) -> str | None:
         return state.boot_id()
@@ -43,6 +78,9 @@ class ThisMachine:
     def in_trial_boot(self) -> bool:
         return stock.in_trial_boot()
 
+    def holds_every_boot(self) -> bool:
+        return guards.holds_every_boot()
+
     def prepare(self, workloads: list[Workload], missing: list[str] | None) -> None:
         if missing is not None:
             self._install(missing)
@@ -52,18 +90,19 @@ class ThisMachine:
             shipping.pack(workloads, archive)
             preparation.prepare(self._workspace, {"archive": str(archive), **self._jobs(workloads)})
 
-    def arm(self, config: Config, token: str) -> None:
+    def arm(self, config: Config, token: str, holding: Mapping[str, Any]) -> None:
         early = None
         if config.microcode and not config.microcode.is_firmwares:
             patch = choice.planned_patch(config.microcode, self._settings.project)
             early, _ = early_microcode.place(initrd.of(patch), dry_run=False)
         remove, add = entry.edits(config)
-        add = [*add, f"{cmdline.TRIAL_OPTION}={token}"]
-        one_shot.arm(
-            remove, add, self._settings.unlocks_itself, dry_run=False, kernel=config.kernel, early_initrd=early
-        )
+        request: dict[str, Any] = {"state": "present", "add": add, "remove": remove, "trial": token, "lock": None}
+        request |= {"kernel": config.kernel, "early_initrd": early and str(early), "hold": [], "services": None}
+        # Without a lock no watchdog starts: the person reboots when it suits them.
+        boot_entry.run({**request, **holding, "unlocks_itself": self._settings.unlocks_itself}, dry_run=False)
 
-    def measure(self, workloads: list[Workload], begun: Mapping[str, Any], clock: Mapping[str, Any]) -> dict[str, Any]:
+    def measure(self, plan: Plan, begun: Mapping[str, Any]) -> dict[str, Any]:
+        workloads, clock = plan.workloads, plan.tuning
         if clock:
             tuning.apply(clock.get("governor"), clock.get("turbo"), False)
         request = {
@@ -71,6 +110,7 @@ class ThisMachine:
             "per_process": begun["config"]["per_process"],
             "after_boot": begun["reboots"],
             "settle_s": self._settings.settle_s,
+            **plan.holding(),
         }
         try:
             measured = dict(trial.advance(self._workspace, {**request, **self._jobs(workloads)})["measured"])
@@ -86,13 +126,17 @@ class ThisMachine:
         except (HostError, OSError) as error:
             return {"msg": str(error)}
 
-    def restore(self) -> None:
-        if one_shot.touched():
-            one_shot.restore(dry_run=False)
-        if tuning.touched():
-            tuning.restore(False)
-        for warning in preparation.remove_all(self._workspace).get("warnings", []):
-            print(one_line(f"Warning: {warning}"), file=sys.stderr)
+    def undo(self, keep_guards: bool = False) -> Undone:
+        return one_shot.undo(keep_guards) if one_shot.touched() else Undone(needs_reboot=False)
+
+    def clean_up(self) -> list[str]:
+        """Return warnings: nothing here may stop the way back."""
+        try:
+            if tuning.touched():
+                tuning.restore(False)
+            return list(preparation.remove_all(self._workspace).get("warnings", []))
+        except (HostError, OSError) as error:
+            return [f"its workloads could not be removed: {error}"]
 
     def _jobs(self, workloads: list[Workload]) -> dict[str, Any]:
         private = self._settings.private_values()

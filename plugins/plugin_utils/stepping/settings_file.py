@@ -35,8 +35,8 @@ def require_steppable(settings: Settings) -> None:
         if workload.job.load_from:
             raise InputError(f"workload '{workload.name}' has load_from, which needs run-matrix.yml")
     care = settings.care
-    if care.services or care.drain or care.undrain or care.deadline:
-        raise InputError("sidelab_services, the hooks and sidelab_deadline need run-matrix.yml. Leave them out")
+    if care.drain or care.undrain or care.deadline:
+        raise InputError("the hooks and sidelab_deadline need run-matrix.yml. Leave them out")
     showstoppers.require_right_files({"": showstoppers.files_of(settings)})
 
 

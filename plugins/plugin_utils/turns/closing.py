@@ -1,86 +1,82 @@
 """Record how a host was left, and give its place to the next."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from ...module_utils.lifecycle import Event
+from ..fleet import starts
 from ..fleet.care import Care
-from ..model.errors import InputError
 from ..planning.failures import failure_text
-from ..runfolder import HostFolder, RunFolder
-from .turn import DOCUMENT, Turn
+from .turn import Turn
 
-NOT_RETURNED = "it is stock, but sidelab_undrain has not returned it to service"
 _ALARMS = {"lost": "LOST", "not_stock": "NOT RESTORED", "drained": "STILL DRAINED"}
+NO_HOOK = (
+    "a run has drained it, and that run's hook is not known here. Run the playbook sidelab.fleet.restore with "
+    "-e sidelab_undrain=FILE. If you return it to service by hand, name a file that holds only []"
+)
+DROPPED = "a hook's task could not connect, so Ansible has dropped the host from the run"
 
 
-def open_turns(reports_dir: Path, host: str) -> Iterator[Turn]:
-    """Those of every run, the latest first."""
-    folders = [RunFolder(header.parent).host(host) for header in reports_dir.glob("*/run.json")]
-    begun = [folder for folder in folders if folder.has(DOCUMENT)]
-    for folder in sorted(begun, key=lambda each: -(each.path / f"{DOCUMENT}.json").stat().st_mtime):
-        run_dir = str(folder.path.parents[1])
-        try:
-            yield replace(Turn.from_stored(folder.read(DOCUMENT)["turn"]), run_dir=run_dir)
-        except (InputError, KeyError, TypeError):
-            yield Turn(host, {}, run_dir)
-
-
-def as_being_restored(turn: Turn, care: Care) -> None:
-    """A host that was lost gets its full time again."""
-    with suppress(OSError):
-        turn.folder.set_status("stopped", _reason_for_gaps(turn.folder) or "the run was interrupted")
-        turn.expect_word_within(care.pause_s + care.hook_s)
-
-
-def as_not_begun(turn: Turn, reason: str, unreachable: bool) -> str:
+def record_not_begun(turn: Turn, reason: str, unreachable: bool) -> str:
     """Return a line for the user."""
     if turn.is_open:
-        return as_failed(turn, {"msg": reason, "lost": unreachable})
+        return record_failure(turn, {"msg": reason, "lost": unreachable})
     with suppress(OSError):
-        turn.folder.set_status("refused", reason)
-    leave(turn, is_lost=False)
+        turn.change(lambda state: state.refusing(reason))
+    free_place(turn)
     return f"{turn.host}: REFUSED: {reason}"
 
 
-def as_stock(turn: Turn) -> None:
+def record_return(turn: Turn) -> None:
+    """Only a host that is proven stock gets past this."""
     try:
-        # What stopped its trials, if anything did, explains the gaps in the report.
-        turn.folder.set_status("stock", turn.notes().get("stopped_by") or _reason_for_gaps(turn.folder))
-        turn.folder.remove(DOCUMENT)
+        turn.advance(Event.RETURN)
     finally:
-        leave(turn, is_lost=False)
+        free_place(turn)
 
 
-def as_drained(turn: Turn, care: Care) -> None:
-    """Before the hook that returns it to service, which may end in a way that Ansible tells us nothing of."""
-    turn.note(stopped_by=turn.notes().get("stopped_by") or _reason_for_gaps(turn.folder))
-    turn.folder.set_status("drained", NOT_RETURNED)
-    turn.expect_word_within(care.hook_s + care.lease_s, in_hook=True)
+def record_restored(turn: Turn) -> None:
+    """For each run that had the host out of service, once the playbook sidelab.fleet.restore has returned it."""
+    turn.take_over(Event.RESTORE)
+    turn.advance(Event.PROVE_STOCK)
+    record_return(turn)
+    give_up_run(turn)
 
 
-def as_failed(turn: Turn, failure: Mapping[str, Any]) -> str:
-    """Return a line for the user. The turn stays open, for a resumed run or the playbook sidelab.fleet.restore."""
-    earlier = turn.folder.status() if turn.run_dir else {}
-    state, detail = "lost" if failure.get("lost") else "not_stock", failure_text(failure)
-    if earlier.get("state") == "drained":
-        state, detail = "drained", f"{NOT_RETURNED}: {detail}"
-    elif earlier.get("state") == state == "lost":
-        detail = earlier["detail"]
+def give_up_run(turn: Turn) -> None:
+    with suppress(OSError):
+        starts.end_if_restored(turn.run)
+
+
+def expect_hook(turn: Turn, care: Care) -> None:
+    """Before a hook, which may end in a way that Ansible tells us nothing of."""
     if turn.run_dir:
         with suppress(OSError):
-            turn.folder.set_status(state, detail)
-        leave(turn, is_lost=True)
-    return f"{turn.host}: {_ALARMS[state]}: {detail}"
+            turn.expect_word_within(care.hook_s + care.lease_s)
 
 
-def leave(turn: Turn, is_lost: bool) -> None:
-    with suppress(OSError), turn.board() as fleet:
-        fleet.leave(turn.host, is_lost)
+def record_failure(turn: Turn, failure: Mapping[str, Any]) -> str:
+    """Return a line for the user. The host keeps its place, for a resumed run or the playbook sidelab.fleet.restore."""
+    problem, lost = failure_text(failure), bool(failure.get("lost"))
+    with suppress(OSError):
+        turn.change(lambda state: state.giving_up(problem, lost) if state.is_out else state)
+        if turn.is_open:
+            with turn.board() as fleet:
+                if (place := fleet.places.get(turn.host)) and place.controller == turn.controller:
+                    place.reserved = False
+    if (state := turn.state).problem:
+        return f"{turn.host}: {_ALARMS[state.word]}: {state.problem}"
+    word = "drained" if failure.get("still_drained") else "lost" if lost else "not_stock"
+    return f"{turn.host}: {_ALARMS[word]}: {problem}"
 
 
-def _reason_for_gaps(folder: HostFolder) -> str:
-    status = folder.status()
-    return str(status.get("detail", "")) if status.get("state") != "drained" else ""
+def record_dropped(turn: Turn) -> None:
+    if (state := turn.state).is_out and not state.problem and state.controller == turn.controller:
+        turn.change(lambda state: state.giving_up(DROPPED, unreachable=True))
+
+
+def free_place(turn: Turn) -> None:
+    if turn.run_dir and not turn.is_open:
+        with suppress(OSError), turn.board() as fleet:
+            fleet.places.pop(turn.host, None)

@@ -1,48 +1,48 @@
 """Plan one host of a fleet: its trials, and all that keeps it safe during them."""
 
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ...module_utils import locks
 from ...module_utils.observe.state import boot_id
-from ..fleet import clock, routes
+from ..fleet import clock, limits, routes
+from ..fleet.care import Care
+from ..fleet.host_state import HostState
+from ..model.errors import HostRefusedError
 from ..planning import admission, pace, safeguards
 from ..planning.pace import Pace
 from ..planning.plan import Plan
 from ..runfolder import RunFolder
 from ..settings import Settings
-from . import closing
+from . import recalling
 from .turn import Turn
 
 Survey = Mapping[str, Any]
-# Time for an interrupted host to take its place again, before others may have it.
-KEPT_PLACE_S = 60
 
 
 @dataclass(frozen=True)
 class Reach:
-    """How the controller gets to a host."""
+    """What the inventory says of a host: how the controller gets to it, and its groups within the fleet."""
 
     route: Sequence[routes.Stop]
     python: str | None
     always_becomes: bool
-
-
-def lock_for(holder: Mapping[str, Any], folder: str, lease_s: float) -> dict[str, Any]:
-    """A resumed run finds its own lock under the same name."""
-    name = f"{locks.PREFIX}{pace.digest(holder['run'], holder['host'])}{locks.SUFFIX}"
-    return {"path": f"{folder}/{name}", "holder": dict(holder), "lease_s": lease_s}
+    groups: Sequence[str] = ()
 
 
 def prepare(
     host: str, run: Mapping[str, Any], settings: Settings, survey: Survey, reach: Reach, dry_run: bool
 ) -> dict[str, Any]:
-    folder, care = RunFolder(Path(run["path"])).host(host), settings.care
+    care, turn = settings.care, Turn(host, run["controller"], run["path"])
+    earlier = recalling.recall_turn(host, turn.state, turn.run) if turn.is_open else None
+    turn = recalling.with_hooks(turn, care, earlier)
     holder = {**run["controller"], "name": run["name"], "run": run["key"], "host": host, "reboots": settings.reboots}
     safeguards.require_free(holder, survey)
-    plan, stock = admission.plan_for(folder, settings, survey, run["seed"], boot_id())
+    _require_not_left_by_another_run(turn, survey)
+    plan, stock = admission.plan_for(turn.folder, settings, survey, run["seed"], boot_id())
     no_power = None
     if plan.reboots:
         own = reach.route[-1] if reach.route else None
@@ -51,45 +51,64 @@ def prepare(
         )
         no_power = safeguards.why_no_power(settings.bmc, survey)
     timing = Pace.of(plan, stock, Path(run["path"]).parent, settings.reboot_timeout_s)
-    turn = Turn(
-        host,
-        run["controller"],
-        run["path"],
-        lock_for(holder, survey["locks"]["folder"], care.lease_s),
-        reach.python,
-        reach.always_becomes,
+    turn = replace(
+        turn,
+        lock=locks.describe({**holder, "drained": turn.owes_undrain}, survey["locks"]["folder"], care.lease_s),
+        python=reach.python,
+        always_becomes=reach.always_becomes,
         way=[reach.route[0].name, reach.route[0].port] if len(reach.route) > 1 else None,
-        deadline=clock.deadline(care.deadline, run["started"]) if care.deadline else None,
+        deadline=run["windows"][care.deadline][1] if care.deadline else None,
         last_stop=run["last_stop"],
         pace=asdict(timing),
+        work_dir=settings.work_dir,
     )
     if plan.reboots:
         turn = replace(
             turn,
             kind=pace.digest(pace.hardware(stock), plan.configs, no_power is None),
             identity=None if no_power else survey["boot"]["identity"],
-            hold=safeguards.held_units(care, survey),
+            starts_watchdog=not safeguards.starts_own_watchdog(survey),
         )
-    planned = admission.admit(plan, settings, stock, folder, dry_run)
-    if not dry_run and not turn.is_open:
-        folder.set_status("stock", "its turn had not come")
-        closing.leave(turn, is_lost=False)
+    if plan.reboots or turn.drain:
+        turn = replace(turn, likes=_find_likes(turn, plan, stock, reach.groups))
+    planned = admission.admit(plan, settings, stock, turn.folder, dry_run)
+    if not dry_run:
+        turn.change(lambda state: state if state.is_out else state.stopping("its turn had not come"))
     part = planned["printout"]
     part["lines"] += safeguards.describe(care, survey, plan.reboots, no_power)
-    part["lines"] += ["its turn was interrupted, and goes on"] * turn.is_open
-    part["lines"] += [f"about {clock.duration(timing.usual_s(part['trials']))}"] * bool(part["trials"])
+    if earlier:
+        part["lines"].append("its turn was interrupted, and goes on")
+    if part["trials"]:
+        part["lines"].append(f"about {clock.duration(timing.usual_s(part['trials']))}")
     part["turn"] = _forecast(turn, plan, timing, part["trials"])
-    hooks = {"drain": care.drain and str(care.drain), "undrain": care.undrain and str(care.undrain)}
-    return {**planned, "turn": asdict(turn), "hooks": {**hooks, "timeout": round(care.hook_s)}}
+    return {**planned, "interrupted": bool(earlier), "turn": asdict(turn), "hook_timeout": round(care.hook_s)}
 
 
-def keep_places(turns: Sequence[Turn]) -> None:
-    """Interrupted hosts are out of service already, and count before they are reached."""
-    for turn in turns:
-        if turn.is_open:
-            # It has answered the survey, so it no longer keeps others from starting.
-            closing.leave(turn, is_lost=False)
-            turn.expect_word_within(KEPT_PLACE_S)
+def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: dict[str, Any], care: Care) -> None:
+    """These hosts are out of service already. They no longer count as lost, as this run is about to take them up."""
+    run = RunFolder(run_dir)
+    for host in interrupted:
+        turn = recalling.recall_turn(host, HostState.read(run.host(host)), run)
+        replace(turn, controller=controller).expect_word_within(care.pause_s + care.hook_s, reserved=True)
+
+
+def _find_likes(turn: Turn, plan: Plan, stock: Survey, groups: Sequence[str]) -> list[str]:
+    """Hosts may stand in for each other if they share a group of the inventory, or their CPU and what is measured."""
+    names = [config.name for config in plan.configs], [workload.name for workload in plan.workloads]
+    alike = pace.digest(stock["machine"]["cpu"]["name"], names)
+    return [alike, *filter(None, [turn.kind]), *(f"{limits.GROUP}{group}" for group in groups)]
+
+
+def _require_not_left_by_another_run(turn: Turn, survey: Survey) -> None:
+    """Only that run knows how to undo what it did."""
+    for other in recalling.find_open_turns(turn.run.path.parent, turn.host):
+        if other.run_dir != turn.run_dir and not turn.is_open and (survey["boot"]["touched"] or other.owes_undrain):
+            name = other.run.path.name
+            raise HostRefusedError(
+                f"the run '{name}' has left it out of service. Continue that run with -e "
+                f"sidelab_run={shlex.quote(name)} and its other settings, or give it up with "
+                "ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true"
+            )
 
 
 def _forecast(turn: Turn, plan: Plan, timing: Pace, trials: int) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ...module_utils.lifecycle import Event
 from ...module_utils.runner.job import Job
 from ...module_utils.runner.process import STOP_WITHIN_S
 from ...module_utils.runner.trial import QUEUE_S
@@ -36,6 +37,8 @@ def begin(turn: Turn, settings: Settings, forgiven: Iterable[int]) -> dict[str, 
         return {"due": False, "line": stop(turn, reason)}
     plan = Plan.of(folder)
     turn.note(trial=trial, bios=None, power_cycled=False, waited=False)
+    if not plan.reboots:
+        turn.advance(Event.START_TRIAL)
     work_s = longest_s([workload.job for workload in plan.workloads], settings.settle_s)
     turn.expect_word_within(work_s + 8 * settings.reboot_timeout_s + settings.care.pause_s)
     progress = {
@@ -54,10 +57,11 @@ def _is_plain(trial: Mapping[str, Any], plan: Plan, settings: Settings) -> bool:
 
 
 def stop(turn: Turn, reason: str, lost: bool | None = False) -> str:
+    stopped = f"its trials stopped: {reason}"
     # On a full disk too, the host must go on to be restored.
     with suppress(OSError):
-        turn.folder.set_status("lost" if lost or turn.is_lost else "stopped", f"its trials stopped: {reason}")
-    return f"{turn.host}: its trials stopped: {reason}"
+        turn.change(lambda state: state.giving_up(stopped, unreachable=True) if lost else state.stopping(stopped))
+    return f"{turn.host}: {stopped}"
 
 
 def unfinished(turn: Turn) -> dict[str, Any] | None:
@@ -83,7 +87,7 @@ def end(turn: Turn, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tup
     line, went_well = recording.store(turn.folder, trial, {**known, **outcome})
     plan = Plan.of(turn.folder)
     tried = {slot.config for slot, _, _ in turn.folder.trial_files()}
-    if turn.kind and len(tried) == len(plan.configs) and turn.folder.read("status")["state"] == "running":
+    if turn.kind and len(tried) == len(plan.configs) and turn.state.takes_trials:
         with turn.board() as fleet:
             fleet.cleared = sorted({*fleet.cleared, turn.kind})
     if trial["clock"] is None:

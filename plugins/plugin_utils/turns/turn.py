@@ -1,21 +1,18 @@
-"""What every step of a host's turn knows, and what the run folder remembers of a turn that has not ended."""
+"""What every step of a host's turn knows. The host's record keeps a copy for as long as the host is out of service."""
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from ..fleet import board
+from ...module_utils.lifecycle import Event, Phase
+from ..fleet import board, host_state
 from ..fleet.clock import moment
-from ..fleet.controller import is_alive
-from ..model.errors import InputError
+from ..fleet.host_state import HostState
 from ..planning.pace import Pace
 from ..runfolder import HostFolder, RunFolder
-
-# In the host's folder for exactly as long as the host may be out of service.
-DOCUMENT = "turn"
 
 
 @dataclass(frozen=True)
@@ -29,18 +26,27 @@ class Turn:
     python: str | None = None
     always_becomes: bool = False
     kind: str | None = None
+    # The sets of like hosts that it belongs to.
+    likes: list[str] = field(default_factory=list)
     # The first jump host's name and port.
     way: list[Any] | None = None
     # The machine that its BMC has shown to be its own. Without it, nothing is power-cycled.
     identity: dict[str, Any] | None = None
-    hold: list[str] = field(default_factory=list)
+    # Whether only the controller can start its watchdog in a trial's boot.
+    starts_watchdog: bool = False
     deadline: float | None = None
     last_stop: str | None = None
     pace: dict[str, Any] | None = None
+    # The run's own settings, which a later command may not be given.
+    work_dir: str | None = None
+    drain: str | None = None
+    undrain: str | None = None
+    # Whether only a hook returns it to service, even if that hook is not known now.
+    owes_undrain: bool = False
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**stored)
+        return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
 
     @property
     def run(self) -> RunFolder:
@@ -51,39 +57,48 @@ class Turn:
         return self.run.host(self.host)
 
     @property
-    def is_open(self) -> bool:
-        return self.run_dir is not None and self.folder.has(DOCUMENT)
+    def state(self) -> HostState:
+        return HostState.read(self.folder) if self.run_dir else HostState()
 
     @property
-    def is_anothers(self) -> bool:
-        """Whether another controller of this run has the host in hand. Its files are then that one's."""
-        theirs = self.notes().get("turn", {}).get("controller", {})
-        return theirs != self.controller and bool(is_alive(theirs))
+    def is_open(self) -> bool:
+        return self.state.is_out
 
     @property
     def is_lost(self) -> bool:
-        return self.is_open and self.folder.status().get("state") == "lost"
+        return self.state.phase is Phase.LOST
 
     @property
     def timing(self) -> Pace | None:
         return Pace(**self.pace) if self.pace else None
 
+    def change(self, change: Callable[[HostState], HostState]) -> None:
+        """Nothing is written while the record is another controller's."""
+        if self.run_dir:
+            host_state.update(self.folder, change, self.controller)
+
+    def advance(self, event: Event, touched: bool = False) -> None:
+        self.change(lambda state: state.after(event, touched=touched))
+
+    def take_over(self, event: Event, **notes: object) -> None:
+        """Make the record this controller's."""
+        host_state.update(self.folder, lambda state: state.after(event).noting(**notes, turn=asdict(self)))
+
     def notes(self) -> dict[str, Any]:
-        with suppress(InputError):
-            return self.folder.read(DOCUMENT)
-        return {}
+        return self.state.notes
 
     def note(self, **changes: object) -> None:
-        self.folder.write(DOCUMENT, {**self.notes(), **changes, "turn": asdict(self)})
+        self.change(lambda state: state.noting(**changes))
 
     @contextmanager
     def board(self) -> Iterator[board.Board]:
         with board.opened(self.run.path) as opened:
             yield opened
 
-    def expect_word_within(self, seconds: float, in_hook: bool = False) -> None:
+    def expect_word_within(self, seconds: float, reserved: bool = False) -> None:
         with self.board() as fleet:
-            fleet.out[self.host] = board.Out(self.kind, self.controller, time.time() + seconds, in_hook)
+            beat = fleet.places[self.host].beat + 1 if self.host in fleet.places else 0
+            fleet.places[self.host] = board.Place(self.kind, self.likes, self.controller, seconds, beat, reserved)
 
     def seconds_for_trials(self) -> float | None:
         """Until the host must start on its way back."""

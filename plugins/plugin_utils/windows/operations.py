@@ -93,7 +93,8 @@ def _plain(name: str) -> str:
 def _ask_survey(args: Args) -> Result:
     services = [*map(survey.service_name, args.get("services", [])), *survey.UPDATERS]
     jobs = [*map(_job, args.get("jobs", []))]
-    return {**_place(args, "work_dir"), "boot": bool(args.get("boot")), "jobs": jobs, "services": services}
+    asked = {key: bool(args.get(key)) for key in ("boot", "every_service")}
+    return {**_place(args, "work_dir"), **asked, "jobs": jobs, "services": services}
 
 
 def _ask_boot(args: Args) -> Result:
@@ -160,7 +161,8 @@ def _ask_checks(args: Args) -> Result:
         for check in args["checks"]
         if not check["second_opinion"]
     ]
-    return {"boot_id": args["boot_id"], "env": [f"SIDELAB_CONFIG={args['config']}"], "checks": checks}
+    env, limit_s = [f"SIDELAB_CONFIG={args['config']}"], sum(check["timeout_s"] for check in checks)
+    return {"boot_id": args["boot_id"], "env": env, "checks": checks, "limit_s": limit_s}
 
 
 def _checked(raw: Args, args: Args) -> Result:

@@ -4,6 +4,7 @@ import base64
 from functools import cache
 from pathlib import Path
 
+from ...module_utils import watchdog
 from .. import rebooting
 
 FOLDER = Path(__file__).parents[2] / "module_utils/windows"
@@ -40,7 +41,7 @@ def read_boot_id() -> str:
 
 def in_place_of(command: str, over_ssh: bool) -> str:
     """One of the two commands of a reboot. WinRM and PSRP take PowerShell as it is."""
-    own = {rebooting.READ_BOOT_ID: read_boot_id(), rebooting.REBOOT: REBOOT}[command]
+    own = {rebooting.READ_BOOT_ID: read_boot_id(), watchdog.REBOOT: REBOOT}[command]
     return for_any_shell(own) if over_ssh else own
 
 

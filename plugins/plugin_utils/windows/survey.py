@@ -1,6 +1,7 @@
 """A Windows host's survey, and what stands against rebooting it."""
 
 import platform
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from json import loads
 from typing import Any
@@ -16,6 +17,10 @@ _VITAL = {
     *("winrm", "sshd", "schedule", "winmgmt", "rpcss", "rpceptmapper", "dcomlaunch", "dhcp", "dnscache", "nsi"),
     *("samss", "lsm", "netlogon", "bfe", "mpssvc", "eventlog", "profsvc", "power", "systemeventsbroker"),
 }
+_IN_SYSTEM_FOLDER = re.compile(
+    r'"?(%SystemRoot%|%windir%|\\SystemRoot|[a-z]:\\Windows)\\(System32|SysWOW64|servicing|Microsoft\.NET)\\',
+    re.IGNORECASE,
+)
 _NEEDS_A_PERSON = {"TpmPin", "TpmPinStartupKey", "Password"}
 _NEEDS_NOBODY = {"Tpm", "TpmNetworkKey"}
 
@@ -43,6 +48,7 @@ def of(raw: Raw, asked: Mapping[str, Any]) -> dict[str, Any]:
             "emulated": False,
         },
         "state": running,
+        "instance": f"{running['boot_id']} {[each['Name'] for each in raw['state']['computer']]}",
         "boot": {
             "loader": "windows",
             "touched": bool(raw["leftovers"]) or in_trial,
@@ -74,7 +80,21 @@ def _for_rebooting(raw: Raw, running: Mapping[str, Any], units: Sequence[str]) -
             "named": {unit: service_name(unit) if service_name(unit) in present else None for unit in units},
         },
         "guests": raw["guests"],
+        "startup": {"init": "windows", "units": _automatic(raw.get("automatic", [])), "listeners": []},
         "identity": state.identity(raw["identity"]),
+    }
+
+
+def _automatic(services: Sequence[Raw]) -> dict[str, Any]:
+    return {
+        each["name"]: {
+            "names": [each["name"]],
+            "requires": [],
+            "before": [],
+            "can_hold": True,
+            "of_the_system": bool(_IN_SYSTEM_FOLDER.match(each["program"])),
+        }
+        for each in services
     }
 
 

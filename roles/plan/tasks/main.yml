@@ -12,6 +12,13 @@
         survey_services: "{{ __sidelab_settings['services'] }}"
         survey_as_root: "{{ __sidelab_settings['as_root'] }}"
 
+    - name: Find the machines that have several names
+      sidelab.fleet.find_aliases:
+        run: "{{ __sidelab_run }}"
+        surveyed: survey_result
+      register: plan_aliases
+      run_once: true
+
     - name: Check that its workloads can be given what they need
       ansible.builtin.include_role:
         name: sidelab.fleet.workloads
@@ -29,6 +36,8 @@
         run: "{{ __sidelab_run }}"
         survey: "{{ survey_result['survey'] }}"
         bios: "{{ bios_survey['survey'] | default(omit) }}"
+        aliases: "{{ plan_aliases['aliases'] }}"
+        checked: __sidelab_settings
         python: "{{ survey_login['interpreter'] }}"
       register: plan_result
   rescue:
@@ -43,5 +52,12 @@
     run: "{{ __sidelab_run }}"
     planned: plan_result
     checked: __sidelab_settings
+  register: plan_fleet
   run_once: true
   any_errors_fatal: true
+
+- name: Mark the hosts that are out of service already
+  ansible.builtin.group_by:
+    key: sidelab_interrupted
+  changed_when: false
+  when: plan_result['interrupted'] | default(false)

@@ -1,6 +1,7 @@
 ---
 - name: from_any_state | See what the run folders know of the host
   sidelab.fleet.recall_turn:
+    controller: "{{ __restore_in_run['controller'] | default(omit) }}"
   register: __restore_recalled
 
 - name: from_any_state | Put the host right
@@ -25,10 +26,8 @@
         - name: from_any_state | Return it to service, if a run had taken it out
           ansible.builtin.include_tasks: undrain.yml
           vars:
-            __restore_hooks: "{{ __restore_recalled['hooks'] }}"
-          when:
-            - __restore_recalled['hooks']['undrain'] is not none and not ansible_check_mode
-            - __restore_recalled['was_drained'] or survey_result['survey']['locks']['held'] is truthy
+            __restore_hook_timeout: "{{ __restore_recalled['hook_timeout'] }}"
+          when: __sidelab_turn['owes_undrain'] and not ansible_check_mode
 
         - name: from_any_state | Record that the host is stock
           sidelab.fleet.close_host:
@@ -43,3 +42,5 @@
     - name: from_any_state | Fail, so that the exit status says so
       ansible.builtin.fail:
         msg: "{{ 'It cannot be restored: ' ~ ansible_failed_result['msg'] if ansible_check_mode else 'It is not restored.' }}"
+      # A run goes on to its report, which fails it.
+      when: __restore_in_run is undefined

@@ -1,27 +1,42 @@
 ---
-# Each part is tried whatever came of the one before: a BMC answers for a host that does not.
+# First a stock boot, then the clean-up. Each part is tried whatever came of the one before: a BMC answers for a host
+# that does not.
 - name: Return to the stock boot
   block:
-    - name: Remove the trial's entry
+    - name: Disarm the trial's entry before the BIOS's reboots
+      sidelab.fleet.return_to_stock:
+        before_bios: true
+      become: "{{ survey_login['needs_become'] | default(true) }}"
+      failed_when: false
+      when: restore_boot | bool and restore_bios | bool
+
+    - name: Put the BIOS back
+      ansible.builtin.include_role:
+        name: sidelab.fleet.bios
+        tasks_from: restore
+      when: restore_bios | bool
+  always:
+    - name: Undo the trial's entry, and leave its boot
+      sidelab.fleet.return_to_stock:
+      become: "{{ survey_login['needs_become'] | default(true) }}"
+      when: restore_boot | bool
+
+- name: Clean up
+  block:
+    - name: Remove the workloads
       ansible.builtin.import_role:
-        name: sidelab.fleet.kernel_cmdline
+        name: sidelab.fleet.workloads
         tasks_from: restore
         rolespec_validate: false
         public: false
-      when: restore_boot | bool
-  always:
-    - name: Undo what needs a reboot
-      ansible.builtin.import_tasks: reboot.yml
-
-- name: Remove the workloads
-  ansible.builtin.import_role:
-    name: sidelab.fleet.workloads
-    tasks_from: restore
-    rolespec_validate: false
-    public: false
-  vars:
-    workloads_run: "{{ restore_run }}"
-    workloads_provisions: "{{ restore_provisions }}"
+      vars:
+        workloads_run: "{{ restore_run }}"
+        workloads_provisions: "{{ restore_provisions }}"
+  rescue:
+    - name: Go on without the clean-up
+      sidelab.fleet.warn:
+        about: its workloads could not be removed
+        failure: "{{ ansible_failed_result }}"
 
 - name: Prove the stock state
   ansible.builtin.import_role:

@@ -1,10 +1,10 @@
 ---
-- name: undrain | Record that only the hook is left
+- name: undrain | See that its hook is known
   sidelab.fleet.close_host:
     returning: true
 
 - name: undrain | Run the hook
   ansible.builtin.include_tasks:
-    file: "{{ __restore_hooks['undrain'] }}"
+    file: "{{ __sidelab_turn['undrain'] }}"
     apply:
-      timeout: "{{ __restore_hooks['timeout'] }}"
+      timeout: "{{ __restore_hook_timeout }}"

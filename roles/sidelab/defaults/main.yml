@@ -25,11 +25,13 @@ sidelab_max_lost: 2
 sidelab_drain:
 sidelab_undrain:
 sidelab_services: []
+sidelab_keep_services: []
 sidelab_guests_ok: false
 sidelab_deadline:
-sidelab_lease: 30m
+sidelab_lease: 4m
 sidelab_pause: 1h
 sidelab_lock_dir: /var/tmp
+sidelab_take_lock: false
 sidelab_flash_ok: false
 sidelab_bmc:
 sidelab_bios_images: []

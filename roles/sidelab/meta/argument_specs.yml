@@ -69,7 +69,7 @@ argument_specs:
         description: A folder on the controller with .deb or .rpm files, which hosts install in place of downloading.
         type: raw
       sidelab_reboot_ok:
-        description: Consent to reboot the host.
+        description: Consent to reboot the host. A false on the host itself, or on one of its groups below fleet, wins over -e.
         type: raw
         default: false
       sidelab_reboot_timeout:
@@ -81,7 +81,7 @@ argument_specs:
         type: raw
         default: false
       sidelab_at_once:
-        description: The most hosts that are out of service at once, such as 10 or 5%. If empty, Ansible's forks.
+        description: The most hosts that are out of service at once, such as 10 or 5%. If empty, a tenth of like hosts, and at least one.
         type: raw
       sidelab_max_lost:
         description: Once so many hosts are lost or left out of service, no other starts.
@@ -94,7 +94,11 @@ argument_specs:
         description: A file of Ansible tasks that return a host to service, once it is proven stock.
         type: raw
       sidelab_services:
-        description: Services that stay off in trial boots. Update timers always do.
+        description: Services that stay off in every trial's boot, even if no config weakens the host. Update timers always do.
+        type: raw
+        default: []
+      sidelab_keep_services:
+        description: Services that also run in weakened boots, beside the base system.
         type: raw
         default: []
       sidelab_guests_ok:
@@ -105,9 +109,9 @@ argument_specs:
         description: When the hosts must be back, such as '06:00', '2030-01-31 06:00' or 8h. If empty, there is no deadline.
         type: raw
       sidelab_lease:
-        description: How long a host waits for a silent controller before it returns to stock by itself.
+        description: How long a host waits for a silent controller before it returns to stock by itself. Workloads do not count.
         type: raw
-        default: 30m
+        default: 4m
       sidelab_pause:
         description: How long the run waits when a jump host or most hosts stop answering.
         type: raw
@@ -116,6 +120,10 @@ argument_specs:
         description: Where on a host the locks go. Runs see each other only where this is the same.
         type: raw
         default: /var/tmp
+      sidelab_take_lock:
+        description: Let the playbook sidelab.fleet.restore take a host from a run that may still be running.
+        type: raw
+        default: false
       sidelab_flash_ok:
         description: Consent to flash the host's BIOS.
         type: raw
@@ -138,7 +146,7 @@ argument_specs:
         type: raw
         default: []
       sidelab_run:
-        description: The run's folder name. If empty, the date and time. The same name again resumes.
+        description: The run's folder name. If empty, the date and time. The same name again resumes, and so does the same command after an interruption.
         type: raw
       sidelab_seed:
         description: The seed of a new run's shuffles. If empty, a random one.
@@ -174,7 +182,9 @@ argument_specs:
         type: raw
         default: untrusted_users_and_guests
       sidelab_budget:
-        description: The most overhead that a config may have. If set, the play fails unless the gate passes.
+        description: >-
+          The most overhead that a config may have on any metric: a percentage, or a mapping such as
+          {default: 3%, p99 latency: 20%}. If set, the play fails unless the gate passes.
         type: raw
       sidelab_capacity:
         description: The fleet whose extra hosts the report counts, as a mapping with hosts, mix, utilisation, target and price.

@@ -1,9 +1,9 @@
 ---
 - name: drain | Run the hook
   ansible.builtin.include_tasks:
-    file: "{{ plan_result['hooks']['drain'] }}"
+    file: "{{ __sidelab_turn['drain'] }}"
     apply:
-      timeout: "{{ plan_result['hooks']['timeout'] }}"
+      timeout: "{{ plan_result['hook_timeout'] }}"
 
 - name: drain | See that no guest is left
   sidelab.fleet.drained:

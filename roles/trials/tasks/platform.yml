@@ -1,4 +1,10 @@
 ---
+- name: platform | Keep services off in the BIOS's own reboots, if it may weaken the host
+  sidelab.fleet.boot_entry:
+    state: guarded
+  become: "{{ survey_login['needs_become'] }}"
+  when: plan_result['sets_bios']
+
 # With reboots of its own: firmware that resets to apply a change can use up a one-shot entry.
 - name: platform | Bring the BIOS to the config's state
   ansible.builtin.include_role:

@@ -9,7 +9,7 @@
 
     - name: turn | Take the host out of service
       ansible.builtin.include_tasks: drain.yml
-      when: plan_result['hooks']['drain'] is not none
+      when: __sidelab_turn['drain'] is not none
 
     - name: turn | Prepare the workloads
       ansible.builtin.import_role:
@@ -58,8 +58,8 @@
         name: sidelab.fleet.restore
         tasks_from: undrain
       vars:
-        __restore_hooks: "{{ plan_result['hooks'] }}"
-      when: plan_result['hooks']['undrain'] is not none
+        __restore_hook_timeout: "{{ plan_result['hook_timeout'] }}"
+      when: __sidelab_turn['owes_undrain']
 
     - name: turn | Record that the host is stock
       sidelab.fleet.close_host:

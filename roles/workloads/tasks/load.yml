@@ -12,15 +12,21 @@
   register: __workloads_served
 
 # A generator's trouble is that workload's failure, and not the measured host's.
+# Every other call goes to the measured host, whose lease runs while it waits for its load.
 - name: load | Run the load on its generator
   sidelab.fleet.measure:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
     load_of: "{{ __workloads_loads[__workloads_turn]['name'] }}"
     port: "{{ __workloads_served['port'] }}"
+    trial: "{{ __workloads_served['trial'] }}"
     alone: true
-  delegate_to: "{{ __workloads_loads[__workloads_turn]['host'] }}"
-  when: __workloads_served['port'] is not none
+    only_renew: "{{ __workloads_call is odd }}"
+  delegate_to: "{{ omit if __workloads_call is odd else __workloads_loads[__workloads_turn]['host'] }}"
+  loop: "{{ range(0 if __workloads_served['port'] is none else 10001) | list }}"
+  loop_control:
+    loop_var: __workloads_call
+    break_when: __workloads_call is even and not __workloads_load_result['pending'] | default(false)
   failed_when: false
   register: __workloads_load_result
 
@@ -28,4 +34,4 @@
   ansible.builtin.set_fact:
     workloads_generated: >-
       {{ workloads_generated | default({})
-         | combine({__workloads_loads[__workloads_turn]['name']: __workloads_load_result}) }}
+         | combine({__workloads_loads[__workloads_turn]['name']: ([{}] + __workloads_load_result['results']) | last}) }}

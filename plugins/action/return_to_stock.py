@@ -1,0 +1,61 @@
+"""Undo a host's boot entry and bring it to a stock boot, even if the clean-up fails."""
+
+from contextlib import suppress
+from typing import Any
+
+from ..adapters.controller import Result
+from ..adapters.remote import RemoteAction
+from ..module_utils import cmdline
+from ..module_utils.lifecycle import Event, Undone, return_to_stock
+from ..module_utils.locks import LockLostError
+from ..plugin_utils.firmware.journal import Journal
+from ..plugin_utils.planning.failures import failure_text
+from ..plugin_utils.rebooting import NoAnswerError
+
+# A disk that hangs must not keep the host in its trial's boot.
+LIMIT_S = 600
+PROBE_S = 60
+
+
+class ActionModule(RemoteAction):
+    _changed = False
+    _boot_id: str | None = None
+
+    def act(self, args: dict[str, Any]) -> Result:
+        if self.turn and not self.turn.is_lost and not self.check_mode:
+            with suppress(OSError):
+                self.turn.advance(Event.RESTORE)
+        bios = Journal(self.settings.reports_dir, self.host)
+        # While the BIOS differs, even a boot of the stock entry may be weakened.
+        keep_guards = bios.exists()
+        if args.get("before_bios") or bios.may_be_flashing():
+            problem = self._undo(keep_guards).problem if keep_guards else None
+        else:
+            problem = return_to_stock(lambda: self._undo(keep_guards), self._reboot)
+        if problem and not args.get("before_bios"):
+            self.tell(f"{self.host}: WARNING: its boot files could not be cleaned up: {problem}", "yellow")
+        return {"changed": self._changed}
+
+    def _undo(self, keep_guards: bool) -> Undone:
+        result = self.call("boot_entry", {"state": "absent", "keep_guards": keep_guards}, limit_s=LIMIT_S)
+        if result.get("lock_lost"):
+            raise LockLostError(failure_text(result))
+        self._changed |= bool(result.get("changed"))
+        self._boot_id = result.get("boot_id")
+        if self.turn and self.turn.is_lost and not self.check_mode:
+            # It has answered, so it gets its full time again.
+            with suppress(OSError):
+                self.turn.advance(Event.RESTORE)
+        needs_reboot = result["in_trial_boot"] if "in_trial_boot" in result else self._runs_a_trial()
+        return Undone(needs_reboot, failure_text(result) if result.get("failed") else None)
+
+    def _runs_a_trial(self) -> bool:
+        """Where even our code cannot run. On Windows, a reboot would repeat the values that were not put back."""
+        with suppress(NoAnswerError):
+            asking = f"grep -qF {cmdline.TRIAL_OPTION}= /proc/cmdline"
+            return not self.on_windows and self.probe(asking, False, PROBE_S, None)[0] == 0
+        return False
+
+    def _reboot(self) -> None:
+        self._changed = True
+        self.reboot(self._boot_id)

@@ -1,0 +1,12 @@
+"""Tell of a failure that does not stop a host's way back."""
+
+from typing import Any
+
+from ..adapters.controller import Action, Result
+from ..plugin_utils.planning.failures import failure_text
+
+
+class ActionModule(Action):
+    def act(self, args: dict[str, Any]) -> Result:
+        self.tell(f"{self.host}: WARNING: {args['about']}: {failure_text(args['failure'])}", "yellow")
+        return {}

@@ -1,0 +1,134 @@
+"""The files that make a trial's boot safe: those that keep services off, and the watchdog's.
+
+They are journalled like the boot entry, and removed only after it, so no armed entry is ever left without them.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import cmdline, files
+from .errors import HostError
+from .files import ROOT
+from .journal import Journal
+from .observe import commands, services
+
+DROP_GUARD, DROP_LINES, RELEASE_SERVICES = ACTIONS = ("drop_guard", "drop_lines", "release_services")
+UNITS = "etc/systemd/system"
+# Last in order, so that no other drop-in resets its conditions.
+DROP_IN = "zz-sidelab.conf"
+# While it exists, boots of the stock entry keep the services off too: a changed BIOS weakens those as well.
+EVERY_BOOT = "etc/sidelab-hold"
+# This boot has kept services off, though it is no trial's.
+HELD_BOOT = "run/sidelab-held"
+# A condition and not a mask: a masked unit that the default target requires would stop the whole boot.
+_DROP_IN_TEXT = f"""\
+# Sidelab keeps this unit off while the host runs a trial, and removes this file afterwards.
+[Unit]
+ConditionKernelCommandLine=!{cmdline.TRIAL_OPTION}
+ConditionPathExists=!/{EVERY_BOOT}
+"""
+_SCRIPT_LINE = f"if grep -qF {cmdline.TRIAL_OPTION}= /proc/cmdline || [ -e /{EVERY_BOOT} ]; then exit 0; fi"
+
+# `off`: the services to keep off. `keep`: patterns for all that may run, or None if anything else may.
+# `ports`: those that kept services are known to listen on. `every_boot`: whether to hold the stock entry's boots too.
+Holding = Mapping[str, Any]
+
+
+def hold_services(holding: Holding, root: Path = ROOT) -> None:
+    """Keep services off in later boots. The running ones are left alone."""
+    journal = Journal(root)
+    journal.remember(RELEASE_SERVICES, root)
+    if services.has_systemd(root):
+        missing = [path for path in _drop_ins(holding, root) if not path.exists()]
+        for path in missing:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(_DROP_IN_TEXT)
+            # The proof looks for it as the login user, whatever root's umask is.
+            path.parent.chmod(path.parent.stat().st_mode | 0o055)
+            path.chmod(0o644)
+        if missing:
+            os.sync()
+    else:
+        for script in filter(Path.exists, (root / services.INIT_SCRIPTS / name for name in holding["off"])):
+            _rewrite(script, lambda lines: [lines[0], _SCRIPT_LINE, *lines[1:]], _SCRIPT_LINE)
+    if holding["every_boot"]:
+        files.replace(root / EVERY_BOOT, b"Sidelab keeps services off until it has put the BIOS back.\n")
+
+
+def holds_every_boot(root: Path = ROOT) -> bool:
+    return (root / EVERY_BOOT).exists()
+
+
+def not_held(holding: Holding, root: Path = ROOT) -> list[str]:
+    """The services that this boot has not kept off. Without systemd, only a listener shows that."""
+    if not services.has_systemd(root):
+        return []
+    off = holding["off"]
+    return [unit for unit in off if services.is_running(unit, root) or not _drop_in(unit, root).exists()]
+
+
+def write(path: Path, text: str) -> bool:
+    """Return whether the file changed."""
+    if files.content(path) == text.encode():
+        return False
+    Journal().remember(DROP_GUARD, path)
+    files.replace(path, text.encode())
+    return True
+
+
+def add_line(path: Path, line: str) -> None:
+    """The line must name a file in /var/lib/sidelab, by which it is found again."""
+    Journal().remember(DROP_LINES, path)
+    _rewrite(path, lambda lines: [line, *lines], line)
+
+
+def undo(action: str, path: Path) -> None:
+    if action == DROP_GUARD:
+        path.unlink(missing_ok=True)
+    elif action == DROP_LINES:
+        _rewrite(path, lambda lines: [line for line in lines if "/var/lib/sidelab/" not in line])
+    else:
+        _release_services(path)
+
+
+def _release_services(root: Path) -> None:
+    if holds_every_boot(root):
+        # The marker first: whoever goes on after an interruption must know that a reboot is owed.
+        (root / HELD_BOOT).touch()
+        (root / EVERY_BOOT).unlink()
+    for path in sorted((root / UNITS).glob(f"*.d/{DROP_IN}")):
+        path.unlink()
+        with contextlib.suppress(OSError):
+            path.parent.rmdir()
+    for script in (root / services.INIT_SCRIPTS).glob("*"):
+        if script.is_file() and _SCRIPT_LINE.encode() in script.read_bytes():
+            _rewrite(script, lambda lines: [line for line in lines if line != _SCRIPT_LINE])
+
+
+def reload_units() -> None:
+    """A boot that has read the drop-ins would warn about each unit once they are gone."""
+    if services.has_systemd():
+        with contextlib.suppress(HostError):
+            commands.output_of("systemctl", "daemon-reload")
+
+
+def _drop_ins(holding: Holding, root: Path) -> Iterator[Path]:
+    """Also for units that were enabled after the plan was made."""
+    keep: Sequence[str] | None = holding["keep"]
+    since = [] if keep is None else [unit for unit in services.enabled(root) if not services.matches(unit, keep)]
+    return (_drop_in(unit, root) for unit in sorted({*holding["off"], *since}))
+
+
+def _drop_in(unit: str, root: Path) -> Path:
+    return root / UNITS / f"{unit}.d" / DROP_IN
+
+
+def _rewrite(path: Path, change: Callable[[list[str]], list[str]], unless_there: str | None = None) -> None:
+    lines = path.read_bytes().decode(errors="surrogateescape").split("\n")
+    if unless_there not in lines:
+        files.replace(path, "\n".join(change(lines)).encode(errors="surrogateescape"))

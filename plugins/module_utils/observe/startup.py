@@ -1,0 +1,84 @@
+"""Everything that a host starts by itself. The controller decides which of it may run in a weakened boot."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..files import ROOT, read
+from . import commands, listeners, services
+
+_PULLS = ("Wants", "Requires", "BindsTo", "Upholds", "Triggers")
+_PROPERTIES = ("Id", "Names", "LoadState", "ActiveState", "Before", *_PULLS)
+# Where sysvinit and OpenRC link the scripts of an ordinary boot, and where runit and s6 keep their services.
+_LINKS = ("etc/rc[2-5].d/S*", "etc/runlevels/default/*")
+_SUPERVISED = ("etc/service/*/run", "var/service/*/run")
+
+Unit = dict[str, Any]
+
+
+def describe(root: Path = ROOT) -> dict[str, Any]:
+    """Needs root. `init` is `systemd`, `inittab` or `other`."""
+    found = {"listeners": listeners.with_owners(listeners.on_the_network(root), root)}
+    if not services.has_systemd(root):
+        return {"init": "inittab" if (root / "etc/inittab").exists() else "other", "units": _scripts(root), **found}
+    kinds = [f"*.{kind}" for kind in (*services.KINDS, "target")]
+    shown = commands.output_of("systemctl", "show", "--all", f"--property={','.join(_PROPERTIES)}", "--", *kinds)
+    return {"init": "systemd", "units": parse_units(shown), "lingering": _lingering(root), **found}
+
+
+def parse_units(shown: str) -> dict[str, Unit]:
+    """From `systemctl show`: the units that run now, or that a boot starts."""
+    blocks = [dict(line.partition("=")[::2] for line in block.splitlines()) for block in shown.split("\n\n")]
+    loaded = {block["Id"]: block for block in blocks if block.get("LoadState") == "loaded"}
+
+    def words(unit: str, *properties: str) -> list[str]:
+        # systemctl quotes a name that has an escaped character.
+        typed = (word for name in properties for word in loaded[unit].get(name, "").split())
+        return sorted({word.strip('"').replace("\\\\", "\\") for word in typed})
+
+    due = [unit for unit in loaded if loaded[unit]["ActiveState"] != "inactive"]
+    due += [unit for unit in loaded if "default.target" in words(unit, "Names")]
+    started = set(due)
+    while due:
+        pulled = [unit for unit in words(due.pop(), *_PULLS) if unit in loaded and unit not in started]
+        started.update(pulled)
+        due += pulled
+    return {
+        unit: {
+            "names": words(unit, "Names"),
+            "requires": words(unit, "Requires", "BindsTo", "Triggers"),
+            "before": words(unit, "Before"),
+        }
+        for unit in sorted(started)
+        if not unit.endswith(".target")
+    }
+
+
+def _scripts(root: Path) -> dict[str, Unit]:
+    linked = {re.sub(r"^S\d+", "", link.name) for pattern in _LINKS for link in root.glob(pattern) if link.exists()}
+    runs = (run for pattern in _SUPERVISED for run in root.glob(pattern))
+    supervised = {run.parent.name for run in runs if not run.with_name("down").exists()}
+    return {
+        name: {"names": [name], "requires": [], "before": [], "can_hold": name in linked and _is_shell(name, root)}
+        for name in sorted(linked | supervised)
+    }
+
+
+def _is_shell(name: str, root: Path) -> bool:
+    first = (read(root / services.INIT_SCRIPTS / name) or "").partition("\n")[0]
+    return bool(re.match(r"#!.*\b(sh|bash|dash|openrc-run|init-d-script)\b", first))
+
+
+def _lingering(root: Path) -> list[str]:
+    """The managers of users whose own services start at boot."""
+    units = []
+    with suppress(OSError):
+        for name in sorted(os.listdir(root / "var/lib/systemd/linger")):
+            with suppress(KeyError):
+                units.append(f"user@{pwd.getpwnam(name).pw_uid}.service")
+    return units

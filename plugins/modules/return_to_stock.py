@@ -1,0 +1,23 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# Only the page for ansible-doc. The code is the action of this name.
+
+DOCUMENTATION = r"""
+module: return_to_stock
+short_description: Undo a host's boot entry, and reboot it out of a trial's boot
+description:
+  - The reboot happens even if the clean-up fails. A host that may be writing its firmware is not rebooted.
+  - A step of the role C(restore).
+author: The Sidelab maintainers
+options:
+  before_bios:
+    description: Only disarm the entry, and only if the BIOS has to be put back, which takes reboots of its own.
+    type: bool
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.restore
+"""
+
+RETURN = ""

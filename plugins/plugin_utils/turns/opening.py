@@ -1,0 +1,48 @@
+"""Start a run, or take an unfinished one up again."""
+
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..fleet import clock, starts
+from ..fleet.host_state import HostState
+from ..model.errors import InputError
+from ..model.text import some
+from ..planning import showstoppers
+from ..runfolder import RunFolder
+
+
+def name_run(reports_dir: Path, request: str) -> str:
+    """For a run that the user has not named."""
+    if unfinished := starts.find_unfinished(reports_dir, request):
+        return unfinished.path.name
+    while (reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():
+        time.sleep(0.5)
+    return name
+
+
+def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
+    """The hosts that another controller of this run has, unless that is all of them."""
+    taken = starts.find_taken(run, hosts)
+    if len(taken) == len(hosts):
+        raise InputError(
+            f"{some([*taken])}: {next(iter(taken.values()))} is running already. Wait for it, or end it with "
+            f"`sidelab stop {run.path.name}`.\nNo host was changed."
+        )
+    return taken
+
+
+def open_windows(run: RunFolder, checked: Mapping[str, Mapping[str, Any]]) -> dict[str, list[float]]:
+    """By sidelab_deadline as it was typed, from when until when hosts may be rebooted."""
+    typed = {result["deadline"] for result in checked.values() if result["deadline"]}
+    if not typed:
+        return {}
+    earlier, states = starts.read_starts(run), [HostState.read(run.host(host)) for host in checked]
+    is_unfinished = not all(start.ended for start in earlier) or any(each.is_out or each.stopped for each in states)
+    inherited = {text: window for start in earlier if is_unfinished for text, window in start.windows.items()}
+    windows = {text: clock.window(text, time.time(), inherited.get(text)) for text in typed}
+    # However late it is, a host that is out of service must come back.
+    if not any(each.is_out for each in states):
+        showstoppers.require_open_windows(windows, inherited)
+    return windows

@@ -1,0 +1,99 @@
+"""Hosts that the plan refuses. Its advice is followed, and must lead to a whole run and the stock state."""
+
+import pytest
+from support import rack
+from support.hosts import write_tree
+from support.rack import NOTE_THE_TRIAL, OFF, QUICK, hook_calls, reasons, statuses, workload
+
+ONE_TRIAL = {**QUICK, "matrix": [OFF], "at_once": 5}
+JAPANESE = "東京第一データセンターの三番目のラックにある予備のデータベース機"
+# It takes no connection. A high port, so that the other tests' hosts take it for a client's.
+LISTENS = "import socket, time; s = socket.socket(); s.bind(('', 0)); s.listen(); time.sleep(600)"
+
+
+def listen_as(program):
+    return f'cp /usr/bin/python3 /run/{program} && chmod +x /run/{program}; setsid /run/{program} -c "{LISTENS}" &'
+
+
+def test_without_systemd_each_service_must_be_named_and_only_the_kept_ones_run_weakened(project):
+    with rack.running("a", "b") as hosts:
+        for script in ("shop", "exporter"):
+            hosts.add_init_script("a", script, f"cat /proc/cmdline >>/var/lib/{script}; {listen_as(script)}")
+        # Nothing shows this one beforehand.
+        write = f"grep -q sidelab /proc/cmdline || exit 0\n{listen_as('surprise')}\n"
+        hosts.run("b", "cat >/var/lib/late.sh; echo 'x:2:once:sh /var/lib/late.sh' >>/etc/inittab", write.encode())
+        plan = project.play(hosts.hosts("a"), "--check", **ONE_TRIAL).stdout
+        assert "you must decide about these services: exporter, shop. Name each in sidelab_services" in plan
+
+        named = {"sidelab_services": "shop", "sidelab_keep_services": "exporter"}
+        done = project.play(
+            hosts.hosts(a=named, b={"sidelab_rounds": 2, "sidelab_workloads": workload("sleep 1")}), **ONE_TRIAL
+        )
+        assert "started: exporter\n    kept off: shop" in done.stdout
+        assert statuses(project) == {"a": "stock", "b": "stock"}, done.stdout
+        ran_weakened = [
+            ["mitigations=off" in boot for boot in hosts.lines("a", f"/var/lib/{s}")] for s in ("shop", "exporter")
+        ]
+        assert ran_weakened == [[False, False], [False, True, False]]
+        assert (len(rack.tokens(project, "a")), len(rack.tokens(project, "b")), len(hosts.boots("b"))) == (1, 0, 3)
+        assert "surprise (tcp/" in reasons(project, "b")
+        assert "name it in sidelab_keep_services" in reasons(project, "b")
+
+        done = project.play(
+            hosts.hosts(b={"sidelab_workloads": workload("sleep 1")}), **ONE_TRIAL, keep_services="surprise"
+        )
+        assert done.returncode == 0, done.stdout
+        assert all(map(hosts.is_stock, "ab"))
+
+
+def test_awkward_hosts_end_stock_and_in_service(project):
+    read_only = "mount --bind /boot /boot; mount -o remount,ro,bind /boot"
+    with rack.running("tmpfs", "readonly", "messy", "unlocked") as hosts:
+        hosts.add_init_script("tmpfs", "kmod", "mount -t tmpfs none /var/tmp")
+        hosts.add_init_script("readonly", "kmod", read_only)
+        plan = project.play(hosts.hosts("tmpfs", "readonly"), "--check", **ONE_TRIAL).stdout
+        assert "Point sidelab_work_dir at a folder that is not" in plan
+        assert "/boot is mounted read-only. Mount it read-write" in plan
+
+        hosts.run("readonly", "mount -o remount,rw,bind /boot")
+        fleet = hosts.hosts(
+            tmpfs={"sidelab_work_dir": "/home"},
+            readonly={"sidelab_rounds": 2},
+            messy={"sidelab_workloads": workload(cleanup="exit 3")},
+            unlocked={"sidelab_workloads": workload(f"rm /var/tmp/sidelab-lock-*.json; {NOTE_THE_TRIAL}")},
+        )
+        fleet[JAPANESE] = fleet.pop("messy") | {"ansible_host": "messy"}
+        fleet["alias"] = fleet["tmpfs"] | {"ansible_host": "tmpfs"}
+        done = project.play(fleet, **ONE_TRIAL, **rack.hooks(project))
+        assert statuses(project) == dict.fromkeys(fleet.keys() - {"alias"}, "stock"), done.stdout
+        assert "alias:\n  the same machine as tmpfs" in done.stdout
+        assert f"{JAPANESE}: WARNING: workload 'w'" in done.stdout
+        assert {gap["host"] for gap in project.report()["gaps"]} <= {"unlocked"}
+        assert sum(call.startswith("undrain") for call in hook_calls(project)) == 4
+        assert all(map(hosts.is_stock, ("tmpfs", "readonly", "messy", "unlocked")))
+        assert hosts.run("tmpfs", "ls /home") == b"tester\n"
+        assert hosts.run("readonly", "touch /boot/x 2>&1", check=False).endswith(b"Read-only file system\n")
+
+
+def test_like_hosts_leave_service_one_by_one_and_a_hosts_own_no_wins(project):
+    with rack.running("a", "b", "vip") as hosts:
+        write_tree(project.path, {"host_vars/vip.yml": "sidelab_reboot_ok: no"})
+        fleet, settings = hosts.hosts("a", "b", "vip"), {**QUICK, **rack.hooks(project), "reboot_ok": False}
+        refused = project.play(fleet, "-e", "sidelab_reboot_ok=true", **settings)
+        assert "as in --limit '!vip'" in refused.stdout
+        done = project.play(fleet, "-e", "sidelab_reboot_ok=true", "--limit", "!vip", **settings)
+        assert done.returncode == 0, done.stdout
+        assert "With 1 host at once" in done.stdout
+        assert [call.split()[0] for call in hook_calls(project)] == ["drain", "undrain"] * 2
+        assert (len(hosts.boots("vip")), hosts.is_stock("a"), hosts.is_stock("b")) == (1, True, True)
+
+
+@pytest.mark.slow
+def test_a_sudo_that_wants_a_terminal_is_given_one(project):
+    with rack.running("a") as hosts:
+        hosts.run("a", "printf 'Defaults requiretty\\ntester ALL=(ALL) NOPASSWD: ALL\\n' >/etc/sudoers.d/lab")
+        refused = project.play(hosts.hosts(a={"ansible_user": "tester"}), "--check", **ONE_TRIAL)
+        assert "set ansible_pipelining: false" in refused.stdout
+        done = project.play(hosts.hosts(a={"ansible_user": "tester", "ansible_pipelining": False}), **ONE_TRIAL)
+        assert done.returncode == 0, done.stdout
+        assert hosts.is_stock("a")

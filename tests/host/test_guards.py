@@ -1,0 +1,104 @@
+"""What keeps services off on a host, what listens there, and what outlasts its boot."""
+
+import os
+import socket
+from pathlib import Path
+
+import pytest
+from ansible_collections.sidelab.fleet.plugins.module_utils import guards
+from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import grub_flags, one_shot
+from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
+from ansible_collections.sidelab.fleet.plugins.module_utils.observe import listeners, storage
+from support.hosts import write_tree
+from support.layouts import DEBIAN
+from support.loaders import arm, build, snapshot
+
+HOLDING = {"off": ["nginx.service"], "keep": ["ssh"], "ports": [], "every_boot": False}
+SYSTEMD = {
+    "run/systemd/system/x": "",
+    "etc/systemd/system/nginx.service.d/own.conf": "",
+    "etc/systemd/system/multi-user.target.wants/ssh.service": Path("/nowhere"),
+    "etc/systemd/system/sockets.target.wants/enabled-since.socket": Path("/nowhere"),
+}
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setattr(os, "sync", lambda: None)
+    return build(tmp_path, DEBIAN | SYSTEMD)
+
+
+def held(root):
+    return sorted(path.parent.stem for path in root.glob(f"{guards.UNITS}/*/{guards.DROP_IN}"))
+
+
+def test_services_stay_held_for_as_long_as_an_entry_may_be_armed(host, monkeypatch):
+    before = snapshot(host)
+    guards.hold_services(HOLDING, host)
+    arm(host)
+    assert (held(host), guards.not_held(HOLDING, host)) == (["enabled-since.socket", "nginx.service"], [])
+
+    def fail(*_):
+        raise HostError("read-only")
+
+    with monkeypatch.context() as patches:
+        patches.setattr(grub_flags, "undo", fail)
+        assert one_shot.undo(root=host).problem == "read-only"
+    assert len(held(host)) == 2
+    assert one_shot.undo(root=host) == (False, None)
+    assert (snapshot(host), guards.not_held(HOLDING, host)) == (before, ["nginx.service"])
+
+
+def test_a_boot_that_held_services_for_the_bios_is_not_stock(host):
+    guards.hold_services(HOLDING | {"every_boot": True}, host)
+    arm(host)
+    assert one_shot.undo(keep_guards=True, root=host) == (False, None)
+    assert (guards.holds_every_boot(host), (host / "boot/grub/custom.cfg").exists()) == (True, False)
+    assert [one_shot.undo(root=host).needs_reboot for _ in range(2)] == [True, True]
+    assert (held(host), one_shot.touched(host)) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "address", "is_open"),
+    [(socket.SOCK_STREAM, "127.0.0.2", False), (socket.SOCK_STREAM, "", True), (socket.SOCK_DGRAM, "", True)],
+)
+def test_this_kernels_listeners_are_found_with_their_programs(kind, address, is_open):
+    with socket.socket(socket.AF_INET, kind) as ours:
+        ours.bind((address, 0))
+        if kind == socket.SOCK_STREAM:
+            ours.listen()
+        port = f"{'tcp' if kind == socket.SOCK_STREAM else 'udp'}/{ours.getsockname()[1]}"
+
+        def is_stranger(keep, ports):
+            return any(f"({port})" in each for each in listeners.strangers(keep, ports))
+
+        program = Path("/proc/self/comm").read_text().strip()
+        assert [is_stranger([], []), is_stranger([program], []), is_stranger([], [port])] == [is_open, False, False]
+
+
+@pytest.mark.parametrize(
+    ("address", "is_open"),
+    [("0" * 32, True), ("0" * 24 + "01000000", False), ("0" * 16 + "FFFF0000" + "0100007F", False)],
+)
+def test_loopback_is_known_under_ipv6_too(tmp_path, address, is_open):
+    line = f"0: {address}:0050 {'0' * 32}:0000 0A 0:0 00:0 0 0 0 1234 1"
+    found = listeners.on_the_network(write_tree(tmp_path, {"proc/net/tcp6": f"heading\n{line}"}))
+    assert found == [{"port": "tcp/80", "inode": "1234"}] * is_open
+
+
+@pytest.mark.parametrize(
+    ("mount", "rule", "lasts"),
+    [
+        ("/srv rw - ext4 /dev/b rw", "q /srv/work 1777 root root 30d", True),
+        ("/srv rw - tmpfs none rw", "", False),
+        ("/srv rw - overlay none rw,lowerdir=/a,upperdir=/run/up,workdir=/run/w", "", False),
+        ("/srv rw - ext4 /dev/b rw", "D! /srv/work 1777 root root -", False),
+        ("/srv rw - ext4 /dev/b rw", "R! /srv/work/*", False),
+        ("/srv rw - ext4 /dev/b rw", "R! /srv/work/dnf*/locks/*", True),
+    ],
+)
+def test_a_folder_outlasts_a_boot_unless_it_is_in_memory_or_is_emptied(tmp_path, mount, rule, lasts):
+    mounts = f"1 0 8:1 / / rw - ext4 /dev/a rw\n2 1 0:2 / /run rw - tmpfs none rw\n3 1 8:2 / {mount}"
+    root = write_tree(tmp_path, {"proc/self/mountinfo": mounts, "etc/tmpfiles.d/work.conf": rule})
+    assert storage.outlasts_a_boot("/srv/work", root) == lasts
