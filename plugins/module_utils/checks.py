@@ -49,7 +49,7 @@ def _run(check: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, Any]
             (folder / name).write_bytes(base64.b64decode(content))
             (folder / name).chmod(0o700)
         env = {**os.environ, "LC_ALL": "C.UTF-8", "PATH": commands.search_path(), "SIDELAB_CONFIG": request["config"]}
-        result = Shell(folder, env, check["timeout_s"], folder).run(check["command"], check["second_opinion"])
+        result = Shell(folder, env, check["timeout_s"]).run(check["command"], check["second_opinion"])
     finally:
         remove_tree(folder)
     outputs = {name: result[name][-MAX_OPINION_CHARACTERS:] for name in ("stdout", "stderr")}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .errors import HostError
-from .files import ROOT
+from .files import ROOT, content, replace
 from .observe import commands
 
 FAMILIES = {
@@ -25,7 +26,13 @@ _QUIETLY = {
     # Ubuntu would restart the host's own services after a library's update.
     "NEEDRESTART_SUSPEND": "1",
     "LC_ALL": "C",
+    "SIDELAB_INSTALLING": "1",
 }
+# It denies only what our own install asks for, so it does no harm if a crash leaves it behind.
+_POLICY = b'#!/bin/sh\n# Left by Sidelab, and safe to delete.\n[ -z "$SIDELAB_INSTALLING" ] || exit 101\n'
+# How systemd, OpenRC and runit enable a service, and how System V init does.
+_NAMED_LINKS = ("etc/systemd/system/*.wants/*", "etc/runlevels/*/*", "etc/runit/runsvdir/default/*")
+_RC_LINKS = ("etc/rc[S1-5].d/S[0-9][0-9]?*", "etc/rc.d/rc[1-5].d/S[0-9][0-9]?*")
 _APT = ("apt-get", "--yes", "-o", "DPkg::Lock::Timeout=600")
 
 
@@ -35,14 +42,36 @@ def family_of(system_ids: Sequence[str]) -> str | None:
 
 def install(family: str, names: Sequence[str], files: Sequence[Path], root: Path = ROOT) -> list[str]:
     """Install from `files` with no network if there are any, else by name. Return the services kept off."""
-    enabled = _enabled_units(root)
+    enabled = _find_enabled(root)
     try:
-        _install(family, [str(path) for path in files] or list(names), offline=bool(files))
+        with _denying_starts(family, root):
+            _install(family, [str(path) for path in files] or list(names), offline=bool(files))
     finally:
-        new = sorted(_enabled_units(root) - enabled)
-        for link in new:
-            link.unlink()
-    return [link.name for link in new]
+        new = {key: link for key, link in _find_enabled(root).items() if key not in enabled}
+        for (_, service), link in new.items():
+            if link.name == service:
+                link.unlink()
+            else:
+                # As `update-rc.d disable` does. With no link at all, the package's next upgrade would enable it.
+                link.rename(link.with_name(f"K{link.name[1:]}"))
+    services = {service for _, service in new}
+    return sorted(service for service in services if f"{service}.service" not in services)
+
+
+@contextlib.contextmanager
+def _denying_starts(family: str, root: Path) -> Iterator[None]:
+    """Without systemd, a Debian package starts its server unless a policy denies that. A host's own policy stands."""
+    policy = root / "usr/sbin/policy-rc.d"
+    is_ours = content(policy) == _POLICY
+    if family != "debian" or (root / "run/systemd/system").is_dir() or (os.path.lexists(policy) and not is_ours):
+        yield
+        return
+    policy.parent.mkdir(parents=True, exist_ok=True)
+    replace(policy, _POLICY, 0o755)
+    try:
+        yield
+    finally:
+        policy.unlink()
 
 
 def _install(family: str, wanted: list[str], offline: bool) -> None:
@@ -91,5 +120,9 @@ def _attempt(command: list[str]) -> str | None:
     return " ".join(" ".join(last_lines).split()).rstrip(".") or f"{command[0]} exited with status {done.returncode}"
 
 
-def _enabled_units(root: Path) -> set[Path]:
-    return {path for path in root.glob("etc/systemd/system/*.wants/*") if path.is_symlink()}
+def _find_enabled(root: Path) -> dict[tuple[Path, str], Path]:
+    """Return the links that start services at boot, by folder and service. An install may renumber System V's."""
+    found = {(link.parent, link.name): link for pattern in _NAMED_LINKS for link in root.glob(pattern)}
+    # On the Red Hat family, /etc/rc2.d is a link to /etc/rc.d/rc2.d.
+    found |= {(link.parent.resolve(), link.name[3:]): link for pattern in _RC_LINKS for link in root.glob(pattern)}
+    return {key: link for key, link in found.items() if link.is_symlink()}

@@ -57,8 +57,8 @@ def test_commands_are_timed_or_parsed_and_failures_give_no_samples(project):
             "command": "./load.sh",
             "files": ["load.sh"],
             "metrics": [rate],
-            "env": {"LOG": str(project.path / "log")},
-            "secret_env": {"KEY": "Mitigation-hunter2"},
+            "env": {"LOG": str(project.path / "log"), "PASSWORD": "hunter2-too"},
+            "secret_env": {"KEY": "Mitigation-hunter2", "DATABASE": 5},
         },
         {"name": "crashes", "command": "echo oh no >&2; exit 3"},
         {"name": "hangs", "command": "sleep 600", "timeout": 0.2},
@@ -69,8 +69,13 @@ def test_commands_are_timed_or_parsed_and_failures_give_no_samples(project):
     assert done.stdout.splitlines()[-1] == f"Report: {project.run_dir}/report.html"
     values = {row["workload"]: row["value"] for row in project.report()["rows"]}
     assert values.pop("nap") >= 0.05
-    # The warm-up printed 1,5; the repeats 2,5 and 3,5 and 4,5.
-    assert values == {"parsed": 3.5, "crashes": None, "hangs": None, "silent": None}
+    # The warm-up printed 1,5; the repeats 2,5 and 3,5 and 4,5. Rates are averaged by their times.
+    assert values == {
+        "parsed": pytest.approx(3 / (1 / 2.5 + 1 / 3.5 + 1 / 4.5)),
+        "crashes": None,
+        "hangs": None,
+        "silent": None,
+    }
     assert {gap["workload"]: gap["reason"] for gap in project.report()["gaps"]} == {
         "crashes": "exited with status 3: oh no",
         "hangs": "timed out after 0.2 s",

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 from dataclasses import asdict
@@ -9,7 +10,7 @@ from dataclasses import asdict
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.parsers.base import Output
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.parsers.registry import PARSERS
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import selection, shipping
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import outputs, selection, shipping, variables
 from support.hosts import write_tree
 from support.project import CHECKOUT
 from support.windows import CODE
@@ -21,7 +22,9 @@ class Bench:
     def __init__(self, machine, project, typed, parent="/var/tmp"):
         self.machine, self.where = machine, {"parent": parent, "run": "r"}
         self.workloads = selection.parse(typed, selection.Context(project, "~", 0, 1, 60, system="windows"))
-        self.given = {"jobs": [asdict(each.job) for each in self.workloads], "secrets": selection.secrets(typed)}
+        self.private = variables.read_private_values(typed)
+        jobs = self.private.reveal([asdict(each.job) for each in self.workloads])
+        self.given = {"jobs": jobs, "secrets": self.private.secrets}
         self.archive = project / "sent/cargo"
 
     def unmet(self):
@@ -81,8 +84,34 @@ def test_the_vendors_tools_give_the_metrics_of_linux(machine, tmp_path):
 @pytest.mark.slow
 def test_the_small_workloads_need_nothing_installed(machine, tmp_path):
     typed = [{"name": name, "seconds": 0.1} for name in ("syscall", "context_switch", "compute")]
-    call, switch, step = (next(iter(each.values())) for each in Bench(machine, tmp_path, typed).values().values())
-    assert 0 < step < call < switch < 1e6
+    call, switch, step = ([*each.values()] for each in Bench(machine, tmp_path, typed).values().values())
+    assert 0 < step[-1] < call[-1] < switch[-1] < 1e6
+
+
+@pytest.mark.slow
+def test_all_cpus_gives_a_throughput_and_its_own_cpu_time_is_counted(machine, tmp_path):
+    bench = Bench(machine, tmp_path, [{"name": "all_cpus", "seconds": 2}])
+    record = bench.records()["all_cpus"]
+    assert record["failure"] is None
+    assert outputs.read_repeats(bench.workloads[0], record)[0][0].value > 0
+    assert 0 < record["usage"]["own_ticks"] < record["usage"]["host_ticks"] * os.cpu_count()
+
+
+@pytest.mark.slow
+def test_masking_changes_no_number_endless_output_is_stopped_and_a_failed_cleanup_warns(machine, tmp_path):
+    found, metrics = machine.footprint(), [{"name": "rate", "unit": "tps", "pattern": r"tps = (\S+)"}]
+    typed = [
+        {"name": "db", "command": "'tps = 2950.5'", "metrics": metrics, "secret_env": {"DB": 0, "USER": "tps"}},
+        {"name": "flood", "command": "sh -c yes", "metrics": metrics, "cleanup": "throw 'busy'"},
+    ]
+    bench = Bench(machine, tmp_path, typed)
+    records = bench.records()
+    outputs.condense(records, bench.workloads, bench.private)
+    assert outputs.read_repeats(bench.workloads[0], records["db"])[0][0].value == 2950.5
+    assert records["flood"]["failure"].startswith("printed more than 16 MiB")
+    (warning,) = bench.remove()["warnings"]
+    assert warning.startswith("workload 'flood' failed in its step 'cleanup', which exited with status 1: busy")
+    assert machine.footprint() == found
 
 
 @pytest.mark.slow
@@ -111,7 +140,7 @@ def test_a_users_commands_are_timed_bounded_and_keep_their_text_and_secrets(mach
     ]
     typed[0]["secret_env"] = {"KEY": secret}
     own, hung, bad = Bench(machine, tmp_path, typed).records().values()
-    assert own["runs"][0]["stdout"] == f"{odd} ********\n"
+    assert own["runs"][0]["stdout"] == "<hidden ODD> <hidden KEY>\n"
     assert 0.19 < own["runs"][0]["seconds"] < 2
     assert (hung["failure"], bad["failure"]) == ("timed out after 3 s", "exited with status 3: no disk")
     machine.wait_until(lambda: not machine.processes(), 10)

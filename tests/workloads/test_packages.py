@@ -86,6 +86,28 @@ def test_a_server_that_came_with_a_package_does_not_start_at_boot(install, tmp_p
     assert [path.name for path in wants.iterdir()] == ["ssh.service"]
 
 
+def test_without_systemd_a_server_is_neither_started_nor_left_enabled(install, tmp_path):
+    for level in ("rc2.d", "rc.d/rc3.d"):
+        (tmp_path / "etc" / level).mkdir(parents=True)
+    (tmp_path / "etc/rc3.d").symlink_to("rc.d/rc3.d")
+    (tmp_path / "etc/rc2.d/S01ssh").symlink_to("../init.d/ssh")
+    script = """
+        usr/sbin/policy-rc.d redis start; echo "policy: $?" >>log
+        mv etc/rc2.d/S01ssh etc/rc2.d/S02ssh
+        for level in 2 3; do ln -s ../init.d/redis etc/rc$level.d/S01redis; done
+    """
+    calls, kept_off = install("debian", script)
+    assert (calls[-1], kept_off) == ("policy: 101", ["redis"])
+    assert sorted(link.name for link in tmp_path.glob("etc/rc?.d/*")) == ["K01redis", "K01redis", "S02ssh"]
+    assert not (tmp_path / "usr/sbin/policy-rc.d").exists()
+
+
+def test_a_hosts_own_start_policy_stays(install, tmp_path):
+    write_tree(tmp_path, {"usr/sbin/policy-rc.d": "theirs"})
+    install("debian", "cat usr/sbin/policy-rc.d >seen")
+    assert (tmp_path / "seen").read_text() == (tmp_path / "usr/sbin/policy-rc.d").read_text() == "theirs"
+
+
 def provided(tmp_path, family, optional=False, **given):
     entries = [{"name": "w", "command": "true", "needs": NEEDS, "optional": optional}, "syscall"]
     chosen = settings(tmp_path, workloads=entries, **given)

@@ -5,44 +5,18 @@ import hashlib
 import http.server
 import os
 import threading
-from dataclasses import asdict
-from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import noise
-from ansible_collections.sidelab.fleet.plugins.module_utils.runner import preparation, session, trial
-from ansible_collections.sidelab.fleet.plugins.module_utils.runner.workspace import Workspace
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import shipping, surroundings
-from support.hosts import settings, write_tree
+from ansible_collections.sidelab.fleet.plugins.module_utils.runner import preparation, session
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import surroundings
+from support.hosts import write_tree
+from support.runner import Host
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 CPUS = sorted(os.sched_getaffinity(0))
 READER = "parameters: {data: {type: file}}\nsteps: {linux: {run: 'cat \"$PARAM_DATA\"'}}"
-
-
-class Host:
-    def __init__(self, path):
-        self.path, self.workspace = path, Workspace(str(path / "work"), "run")
-
-    def prepare(self, entry, **given):
-        entry = {"name": "w", "env": {"OUT": str(self.path)}, **entry}
-        workloads = settings(self.path, True, workloads=[entry], **{"warmup": 0, "repeats": 1, **given}).workloads
-        request = {"jobs": [asdict(each.job) for each in workloads], "secrets": {}, "login_uid": None}
-        self.workspace.open()
-        shipping.pack(workloads, self.path / "files.tar")
-        preparation.prepare(self.workspace, {**request, "archive": self.path / "files.tar"})
-        return request
-
-    def measure(self, entry, **given):
-        request = {**self.prepare(entry, **given), "trial": "t", "after_boot": False, "per_process": []}
-        return trial.advance(self.workspace, request)["measured"]["workloads"]["w"]
-
-    def words(self, name):
-        return (self.path / name).read_text().split()
-
-    def survivors(self):
-        return [pid for pid in self.words("pids") if Path("/proc", pid).exists()]
 
 
 @pytest.fixture
@@ -60,10 +34,29 @@ def test_the_steps_run_in_their_order_and_only_the_command_is_timed(host):
     steps = logging("prepare", "setup", "before", "command", "teardown", "cleanup")
     steps |= {"service": "echo service >>$OUT/log; exec sleep 600", "ready": "grep -q service $OUT/log"}
     record = host.measure(steps, warmup=1, repeats=2)
-    assert preparation.remove(host.workspace)
+    assert preparation.remove_all(host.workspace) == {"changed": True}
     assert host.words("log") == ["prepare", "setup", "service", *["before", "command"] * 3, "teardown", "cleanup"]
     assert [run["warmup"] for run in record["runs"]] == [True, False, False]
     assert list((host.path / "work").iterdir()) == []
+
+
+def test_a_failed_cleanup_step_is_a_warning_and_the_rest_is_removed(host):
+    broken = {"name": "broken", "command": "true", "cleanup": "echo busy >&2; exit 3"}
+    host.prepare({"command": "true", **logging("cleanup")}, broken)
+    (warning,) = preparation.remove_all(host.workspace)["warnings"]
+    assert warning.startswith("workload 'broken' failed in its step 'cleanup', which exited with status 3: busy")
+    assert host.words("log") == ["cleanup"]
+    assert list((host.path / "work").iterdir()) == []
+
+
+def test_a_failed_cleanup_step_does_not_stop_a_resume(host):
+    entry = {"command": "true", "cleanup": "false"}
+    host.prepare(entry)
+    assert host.measure(entry)["failure"] is None
+
+
+def test_a_service_may_log_without_end(host):
+    assert host.measure({"service": "ulimit -f 0; exec yes", "command": "sleep 0.2"})["failure"] is None
 
 
 @pytest.mark.parametrize(

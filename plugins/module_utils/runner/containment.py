@@ -12,12 +12,11 @@ import os
 import signal
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO, Any
 
 from ..errors import HostError
-from ..files import read
 from . import accounts
+from .process_table import list_pids, read_processes
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 # For the tear-down, once the work has been told to stop.
@@ -105,8 +104,7 @@ def _kill_descendants() -> None:
 
 
 def _children() -> list[int]:
-    stats = {int(path.parent.name): read(path) or "" for path in Path("/proc").glob("[0-9]*/stat")}
-    return [pid for pid, stat in stats.items() if stat.rpartition(")")[2].split()[1:2] == [str(os.getpid())]]
+    return [pid for pid, process in read_processes(list_pids()).items() if process.parent == os.getpid()]
 
 
 def _kill(pid: int) -> bool:

@@ -42,6 +42,8 @@ class Job:
     # By file: where the host fetches it, and what it must hash to.
     downloads: dict[str, str] = field(default_factory=dict)
     checksums: dict[str, str] = field(default_factory=dict)
+    # Whether it starts programs in its own folder. It follows from the rest, and stored runs may lack it.
+    runs_own_programs: bool = field(default=False, compare=False)
 
     def secrets_in(self, by_entry: Mapping[str, Mapping[str, str]]) -> Mapping[str, str]:
         return by_entry.get(self.entry or self.name, {})

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import glob
 import os
+import pwd
 import shutil
+import stat
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import HostError
-from . import accounts, containment
+from ..observe import storage
+from . import accounts, containment, masking
 from .job import Job
 from .process import Shell
 
 CHECK_TIMEOUT_S = 60
+# After the login's home, the folders that may be offered in place of a work folder.
+OTHER_WORK_DIRS = ("/var/tmp", "/var/lib", "/opt", "/srv")
 
 
 def of(job: Job, work_dir: str, login_uid: int | None, family: str | None) -> dict[str, Any]:
@@ -23,7 +28,10 @@ def of(job: Job, work_dir: str, login_uid: int | None, family: str | None) -> di
     # Before any switch of user changes what ~ means.
     folder = _nearest_existing(work_dir)
     try:
-        found = containment.run(partial(_look, job, folder), accounts.of(job, login_uid))
+        account = accounts.of(job, login_uid)
+        if job.runs_own_programs and _is_noexec(folder):
+            raise HostError(_describe_noexec(folder, login_uid, account))
+        found = containment.run(partial(_look, job, folder), account)
     except HostError as error:
         return {"unmet": [str(error)], "missing": {}}
     packages = job.needs.get("packages", {})
@@ -66,11 +74,37 @@ def _obstacles(job: Job, work_dir: Path) -> Iterator[str]:
         yield f"it is pinned to CPU {unusable[0]}, which this host does not offer"
     yield from (f"{path} does not exist" for path in job.checksums if path.startswith("/") and not os.path.isfile(path))
     if "check" in job.steps:
-        shell = Shell(job.directory(work_dir), job.environment(work_dir), CHECK_TIMEOUT_S, None)
+        hidden = masking.values_to_mask(job.env, {})
+        shell = Shell(job.directory(work_dir), job.environment(work_dir), CHECK_TIMEOUT_S, hidden)
         result = shell.run(job.steps["check"])
         if "failure" in result:
             said = (result["stderr"] or result["stdout"]).strip().splitlines()
             yield said[-1] if said else f"its step 'check' {result['failure']}"
+
+
+def _is_noexec(folder: Path) -> bool:
+    return bool(os.statvfs(folder).f_flag & os.ST_NOEXEC)
+
+
+def _describe_noexec(folder: Path, login_uid: int | None, account: accounts.Account | None) -> str:
+    """A remount would not outlast the first reboot, so the advice is another folder."""
+    uid = os.geteuid() if login_uid is None else login_uid
+    try:
+        home = [pwd.getpwuid(uid).pw_dir]
+    except KeyError:
+        home = []
+    as_other_user = account is not None and account.pw_uid != uid
+    usable = [each for each in (*home, *OTHER_WORK_DIRS) if _can_be_work_dir(Path(each), uid, as_other_user)]
+    advice = usable[0] if usable else "a folder that the login owns, on a disk that is mounted without noexec"
+    return f"it runs programs from the work folder, and {folder} is mounted noexec. Set sidelab_work_dir to {advice}"
+
+
+def _can_be_work_dir(folder: Path, uid: int, as_other_user: bool) -> bool:
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)) or _is_noexec(folder):
+        return False
+    writable = uid in (0, folder.stat().st_uid) or bool(folder.stat().st_mode & stat.S_IWOTH)
+    reachable = not as_other_user or all(each.stat().st_mode & stat.S_IXOTH for each in (folder, *folder.parents))
+    return writable and reachable and storage.outlasts_a_boot(str(folder))
 
 
 def _nearest_existing(folder: str) -> Path:

@@ -53,10 +53,6 @@ def remove_all(workspace: Workspace) -> dict[str, Any]:
     return {"changed": workspace.remove(), **({"warnings": warnings} if warnings else {})}
 
 
-def remove(workspace: Workspace) -> bool:
-    return bool(remove_all(workspace)["changed"])
-
-
 def _prepare_one(job: Job, folder: Path, secrets: Mapping[str, str]) -> dict[str, Any]:
     if absent := needs.absent(job, folder):
         raise HostError(f"cannot run: {needs.describe(job, absent[0])}")

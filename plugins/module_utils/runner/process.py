@@ -6,18 +6,22 @@ import contextlib
 import os
 import signal
 import subprocess
-import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from ..alarm import alarm
 from ..errors import HostError
+from . import masking
+from .capture import Capture
 
 STOP_WITHIN_S = 30
 TAIL_BYTES = 2000
+# For each stream of one command. Past these it is stopped: output that is kept whole, and any other.
 MAX_OUTPUT_BYTES = 16 * 2**20
+MAX_DISCARDED_BYTES = 2**30
 
 
 class Shell(NamedTuple):
@@ -26,8 +30,8 @@ class Shell(NamedTuple):
     cwd: Path
     env: Mapping[str, str]
     timeout_s: float
-    scratch: Path | None
-    secrets: Sequence[str] = ()
+    # By variable, the values that are masked in the output.
+    hidden: Mapping[str, str] = MappingProxyType({})
 
     def run(
         self, command: str, keep_output: bool = False, leftovers: contextlib.ExitStack | None = None
@@ -37,68 +41,73 @@ class Shell(NamedTuple):
         `status` is None if it gave no answer: it timed out, was killed or printed too much.
         What it leaves running is killed at once, or with `leftovers` when those are closed.
         """
-        # Files, not pipes: nothing here has to wake up while the command runs.
-        with tempfile.TemporaryFile(dir=self.scratch) as out, tempfile.TemporaryFile(dir=self.scratch) as err:
-            with contextlib.ExitStack() as at_once:
-                started = time.perf_counter()
-                process = self.start(command, out, err)
-                (leftovers or at_once).callback(stop, process)
-                status = _wait(process, self.timeout_s)
-                seconds = time.perf_counter() - started
-            result: dict[str, Any] = {
-                "seconds": seconds,
-                "status": status if status is not None and status >= 0 else None,
-                "stdout": self.tail(out, MAX_OUTPUT_BYTES if keep_output else TAIL_BYTES),
-                "stderr": self.tail(err, MAX_OUTPUT_BYTES if keep_output else TAIL_BYTES),
-            }
-            too_long = keep_output and max(_size(out), _size(err)) > MAX_OUTPUT_BYTES
-        if status is None:
+        kept, most = (MAX_OUTPUT_BYTES, MAX_OUTPUT_BYTES) if keep_output else (TAIL_BYTES, MAX_DISCARDED_BYTES)
+        out, err = self._capture(kept), self._capture(kept)
+        with contextlib.ExitStack() as at_once:
+            started = time.perf_counter()
+            process = self._start(command, out, err)
+            (leftovers or at_once).callback(stop, process)
+            for capture in (out, err):
+                capture.set_limit(most, lambda: _kill_group(process))
+                at_once.callback(capture.drop_limit)
+            status = _wait(process, self.timeout_s)
+            seconds = time.perf_counter() - started
+        result: dict[str, Any] = {
+            "seconds": seconds,
+            "status": status if status is not None and status >= 0 else None,
+            "stdout": self.tail(out, kept),
+            "stderr": self.tail(err, kept),
+        }
+        if max(out.total_bytes, err.total_bytes) > most:
+            failure = f"printed more than {most >> 20} MiB. Send what is not needed to /dev/null"
+            result.update(status=None, stdout="", stderr="", failure=failure)
+        elif status is None:
             result["failure"] = f"timed out after {self.timeout_s:g} s"
         elif status:
             result["failure"] = _describe_exit(status, result["stderr"] or result["stdout"])
-        elif too_long:
-            result.update(status=None, stdout="", stderr="", failure=f"printed more than {MAX_OUTPUT_BYTES >> 20} MiB")
         return result
 
     @contextlib.contextmanager
     def lasting(self, what: str, command: str) -> Iterator[Lasting]:
         """Keep a command running. At the end it is asked to stop, and then made to."""
-        with tempfile.TemporaryFile(dir=self.scratch) as log:
-            process = self.start(command, log, log)
-            try:
-                yield Lasting(what, process, self, log)
-            finally:
-                _kill_group(process, signal.SIGTERM)
-                _wait(process, STOP_WITHIN_S)
-                stop(process)
+        log = self._capture(TAIL_BYTES)
+        process = self._start(command, log, log)
+        try:
+            yield Lasting(what, process, self, log)
+        finally:
+            _kill_group(process, signal.SIGTERM)
+            _wait(process, STOP_WITHIN_S)
+            stop(process)
 
-    def start(self, command: str, out: IO[bytes], err: IO[bytes]) -> subprocess.Popen[bytes]:
-        # -e: a step that fails must not be covered by a later one that succeeds.
-        return subprocess.Popen(
-            ["/bin/sh", "-ec", command],
-            cwd=self.cwd,
-            env=self.env,
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-            start_new_session=True,
-        )
+    def tail(self, capture: Capture, limit: int = TAIL_BYTES) -> str:
+        return masking.mask_tail(capture.read_tail(), limit, self.hidden).decode(errors="replace")
 
-    def tail(self, file: IO[bytes], limit: int = TAIL_BYTES) -> str:
-        # Secrets are hidden before the cut, which could otherwise leave half of one.
-        margin = max((len(secret.encode()) for secret in self.secrets), default=0)
-        file.seek(max(0, _size(file) - limit - margin))
-        data = file.read()
-        for secret in sorted(filter(None, self.secrets), key=len, reverse=True):
-            data = data.replace(secret.encode(), b"*" * len(secret.encode()))
-        return data[-limit:].decode(errors="replace")
+    def _capture(self, limit: int) -> Capture:
+        # With room for a hidden value that starts before the cut.
+        return Capture(limit + max((len(value.encode()) for value in self.hidden.values()), default=0))
+
+    def _start(self, command: str, out: Capture, err: Capture) -> subprocess.Popen[bytes]:
+        try:
+            # -e: a step that fails must not be covered by a later one that succeeds.
+            return subprocess.Popen(
+                ["/bin/sh", "-ec", command],
+                cwd=self.cwd,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=out.writer,
+                stderr=err.writer,
+                start_new_session=True,
+            )
+        finally:
+            for writer in {out.writer, err.writer}:
+                os.close(writer)
 
 
 class Lasting(NamedTuple):
     what: str
     process: subprocess.Popen[bytes]
     shell: Shell
-    log: IO[bytes]
+    log: Capture
 
     def require_alive(self) -> None:
         status = _status(self.process, os.WNOHANG)
@@ -136,10 +145,6 @@ def _status(process: subprocess.Popen[bytes], options: int = 0) -> int | None:
 def _kill_group(process: subprocess.Popen[bytes], how: int = signal.SIGKILL) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, how)
-
-
-def _size(file: IO[bytes]) -> int:
-    return os.fstat(file.fileno()).st_size
 
 
 def _describe_exit(status: int, output: str) -> str:

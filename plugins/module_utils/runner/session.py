@@ -13,20 +13,25 @@ from typing import Any
 
 from ..errors import HostError
 from ..observe import noise
+from . import masking
 from .job import LOOPBACK, Job
 from .process import Lasting, Shell
+from .usage import Meter
 
 READY_WITHIN_S = 300
 READY_EVERY_S = 0.1
-# Or a workload that reports its fastest batch would report one from before the load had started.
+# So that the load is running before the first run starts.
 BACKGROUND_LEAD_S = 1.0
+BACKGROUND = "background load"
+# What the runs of one workload may keep between them. It is held in memory, and then in the work folder.
+MAX_KEPT_OUTPUT = 128 * 2**20
 # Given the service's port, returns when another host has finished loading it.
 AwaitLoad = Callable[[str], None]
 
 
 def shell_for(job: Job, folder: Path, secrets: Mapping[str, str]) -> Shell:
     env = {"SIDELAB_PORT": str(_free_port()), **job.environment(folder), **secrets}
-    return Shell(job.directory(folder), env, job.timeout_s, folder, list(secrets.values()))
+    return Shell(job.directory(folder), env, job.timeout_s, masking.values_to_mask(job.env, secrets))
 
 
 def take_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = None) -> None:
@@ -47,17 +52,19 @@ def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: Awai
         with _failure_into(record), ExitStack() as running:
             take_step(job, "setup", shell, leftovers)
             lasting = _start_lasting(job, shell, running)
+            meter = Meter([each.process.pid for each in lasting if each.what == BACKGROUND])
             record["noise_before"] = noise.counters()
             try:
                 if await_load:
                     await_load(shell.env["SIDELAB_PORT"])
                 else:
-                    _repeat(job, shell, record["runs"])
+                    _repeat(job, shell, meter, record["runs"])
             finally:
                 record["noise_after"] = noise.counters()
                 # A dead server explains a failed run better than the run can.
                 for each in lasting:
                     each.require_alive()
+            record["usage"] = meter.finish()
         take_step(job, "teardown", shell)
     return record
 
@@ -88,7 +95,7 @@ def _start_lasting(job: Job, shell: Shell, running: ExitStack) -> list[Lasting]:
         _await_ready(job.steps["ready"], shell, lasting)
     if job.background:
         for _ in range(job.background["workers"] or len(os.sched_getaffinity(0))):
-            lasting.append(running.enter_context(shell.lasting("background load", job.background["command"])))
+            lasting.append(running.enter_context(shell.lasting(BACKGROUND, job.background["command"])))
         time.sleep(BACKGROUND_LEAD_S)
     return lasting
 
@@ -104,13 +111,26 @@ def _await_ready(command: str, shell: Shell, services: list[Lasting]) -> None:
         time.sleep(READY_EVERY_S)
 
 
-def _repeat(job: Job, shell: Shell, runs: list[dict[str, Any]]) -> None:
+def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[dict[str, Any]]) -> None:
+    kept = 0
     for number in range(job.warmup + job.repeats):
-        take_step(job, "before", shell)
-        result = shell.run(job.steps["run"], job.keep_output)
-        runs.append({"warmup": number < job.warmup, **{key: result[key] for key in ("seconds", "stdout", "stderr")}})
+        if "before" in job.steps:
+            with meter.paused():
+                take_step(job, "before", shell)
+        warmup = number < job.warmup
+        # In every config alike, and in a warm-up if there is one.
+        with meter.watching_connections() if number == 0 else contextlib.nullcontext():
+            result = shell.run(job.steps["run"], job.keep_output and not warmup)
+        runs.append({"warmup": warmup, **{key: result[key] for key in ("seconds", "stdout", "stderr")}})
         if "failure" in result:
             raise HostError(result["failure"])
+        kept += len(result["stdout"]) + len(result["stderr"])
+        if kept > MAX_KEPT_OUTPUT:
+            runs.clear()
+            raise HostError(
+                f"printed more than {MAX_KEPT_OUTPUT >> 20} MiB in its repeats together. "
+                "Send what is not needed to /dev/null"
+            )
 
 
 def _free_port() -> int:

@@ -9,6 +9,7 @@ function Get-Native {
             @('kernel32', 'GetSystemTimes', [int], @([long[]], [long[]], [long[]])),
             @('kernel32', 'CreateJobObjectW', [IntPtr], @([IntPtr], [IntPtr])),
             @('kernel32', 'SetInformationJobObject', [int], @([IntPtr], [int], [byte[]], [int])),
+            @('kernel32', 'QueryInformationJobObject', [int], @([IntPtr], [int], [byte[]], [int], [IntPtr])),
             @('kernel32', 'OpenProcess', [IntPtr], @([int], [int], [int])),
             @('kernel32', 'AssignProcessToJobObject', [int], @([IntPtr], [IntPtr])),
             @('kernel32', 'CloseHandle', [int], @([IntPtr])),

@@ -1,7 +1,11 @@
 # Run one step of PowerShell in a process of its own: timed, bounded, and with none of its children left behind.
 # A shell has the step's Folder, its Variables as NAME=value, its Secrets, its Timeout, and the CPUs to Pin it to.
 
-$script:MostOutput = 16MB
+# For each stream of one step: output that is kept whole, and any other. Both go to files in the work folder.
+$script:MostOutput, $script:MostDiscarded = 16MB, 256MB
+$script:LiveSteps = [Collections.Generic.List[object]]::new()
+# The CPU time, in units of 100 ns, of the steps that have been stopped.
+$script:StoppedCpuTime = [long]0
 
 # Timed from inside, so that the half second which PowerShell takes to start dilutes no overhead.
 $script:StepHost = {
@@ -36,7 +40,14 @@ function New-Job([int]$ProcessId) {
     $job
 }
 
-function Start-Step($Shell, [string]$Command) {
+# Of every process that has been in the step's job, ended ones too.
+function Get-CpuTime($Step) {
+    $accounts = [byte[]]::new(48)  # JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
+    if (-not $Step.Job -or -not (Get-Native)::QueryInformationJobObject($Step.Job, 1, $accounts, $accounts.Length, [IntPtr]::Zero)) { return 0 }
+    [BitConverter]::ToInt64($accounts, 0) + [BitConverter]::ToInt64($accounts, 8)
+}
+
+function Start-Step($Shell, [string]$Command, [long]$Most = $script:MostDiscarded) {
     $scratch = [IO.Path]::Combine($Shell.Scratch, "sidelab-step-$([IO.Path]::GetRandomFileName())")
     $null = [IO.Directory]::CreateDirectory($scratch)
     [IO.File]::WriteAllText("$scratch/step.ps1", $Command, [Text.Encoding]::UTF8)
@@ -49,7 +60,7 @@ function Start-Step($Shell, [string]$Command) {
         $start.EnvironmentVariables[$name] = $value
     }
     $process = [Diagnostics.Process]::Start($start)
-    $step = @{ Process = $process; Scratch = $scratch; Job = $null; Files = @(); Copies = @() }
+    $step = @{ Process = $process; Scratch = $scratch; Job = $null; Files = @(); Copies = @(); Most = $Most }
     if (-not $Shell.Unbound) { $step.Job = New-Job $process.Id }
     if ($Shell.Pin) { $process.ProcessorAffinity = [IntPtr][long]$Shell.Pin }
     $process.StandardInput.Close()
@@ -58,10 +69,28 @@ function Start-Step($Shell, [string]$Command) {
         $step.Files += $file
         $step.Copies += $process."Standard$name".BaseStream.CopyToAsync($file)
     }
+    $script:LiveSteps.Add($step)
     $step
 }
 
+function Test-TooLong($Step) { [bool]($Step.Files | Where-Object { $_.Length -gt $Step.Most }) }
+
+function Get-TooLongText($Step) { "printed more than $($Step.Most / 1MB) MiB. Send what is not needed to `$null" }
+
+# Whether it ended in time. Meanwhile any step that prints too much is stopped, a service too.
+function Wait-Step($Step, [double]$Timeout) {
+    $waited = [Diagnostics.Stopwatch]::StartNew()
+    while (-not $Step.Process.WaitForExit(250)) {
+        if ($Timeout -and $waited.Elapsed.TotalSeconds -gt $Timeout) { return $false }
+        foreach ($live in $script:LiveSteps) {
+            foreach ($file in $live.Files) { if ($live.Job -and $file.Length -gt $live.Most) { Stop-Step $live } }
+        }
+    }
+    $true
+}
+
 function Stop-Step($Step) {
+    $script:StoppedCpuTime += Get-CpuTime $Step
     if ($Step.Job) { $null = (Get-Native)::CloseHandle($Step.Job) }
     $Step.Job = $null
     Wait-Output $Step 10000
@@ -72,27 +101,45 @@ function Wait-Output($Step, [int]$Milliseconds) { $null = [Threading.Tasks.Task]
 function Remove-Step($Step) {
     try { Stop-Step $Step }
     finally {
+        $null = $script:LiveSteps.Remove($Step)
         foreach ($file in $Step.Files) { $file.Dispose() }
         Remove-Tree $Step.Scratch
     }
 }
 
-# Secrets are hidden before the cut, which could otherwise leave half of one.
+# By value, the mask that stands for it. The rules are those of runner/masking.py.
+function Get-Masks($Shell) {
+    $masks = [Collections.Generic.Dictionary[string, string]]::new([StringComparer]::Ordinal)
+    $private = @($Shell.Private | Where-Object { $_ -cnotmatch '^(PARAM|SIDELAB)_' -and $_ -match '(?s)^[^=]*=.{4}' })
+    foreach ($variable in $private + @($Shell.Secrets) | Where-Object { $_ }) {
+        $name, $value = $variable.Split([char[]]'=', 2)
+        if ($value) { $masks[$value] = "<hidden $name>" }
+    }
+    $masks
+}
+
+# A value that the cut would split is masked whole.
 function Read-Tail($Shell, $Step, [string]$Name, [int]$Limit = 2000) {
-    $secrets = @($Shell.Secrets | Where-Object { $_ } | ForEach-Object { $_.Split([char[]]'=', 2)[1] } | Where-Object { $_ } |
-            Sort-Object Length -Descending)
+    $masks = Get-Masks $Shell
+    $values = @($masks.get_Keys() | Sort-Object Length -Descending)
     $file = [IO.FileStream]::new("$($Step.Scratch)/$Name", 'Open', 'Read', 'ReadWrite')
     try {
-        $margin = if ($secrets) { 4 * $secrets[0].Length } else { 0 }
+        $margin = if ($values) { 4 * $values[0].Length } else { 0 }
         $file.Position = [Math]::Max([long]0, $file.Length - 4 * [long]$Limit - $margin)
         $text = [IO.StreamReader]::new($file, [Text.Encoding]::UTF8, $false).ReadToEnd()
     }
     finally { $file.Dispose() }
-    foreach ($secret in $secrets) { $text = $text.Replace($secret, '*' * $secret.Length) }
-    $text.Substring([Math]::Max(0, $text.Length - $Limit)).Replace("`r`n", "`n")
+    $start = [Math]::Max(0, $text.Length - $Limit)
+    if (-not $values) { return $text.Substring($start).Replace("`r`n", "`n") }
+    $pattern = [regex]::new((@($values | ForEach-Object { [regex]::Escape($_) }) -join '|'))
+    for ($match = $pattern.Match($text); $match.Success -and $match.Index -lt $start; $match = $match.NextMatch()) {
+        if ($match.Index + $match.Length -gt $start) { $start = $match.Index }
+    }
+    $pattern.Replace($text.Substring($start), [Text.RegularExpressions.MatchEvaluator] { $masks[$args[0].Value] }).Replace("`r`n", "`n")
 }
 
 function Get-ExitText($Shell, $Step) {
+    if (Test-TooLong $Step) { return Get-TooLongText $Step }
     $said = (Read-Tail $Shell $Step Error).Trim()
     if (-not $said) { $said = (Read-Tail $Shell $Step Output).Trim() }
     $last = $said.Split("`n")[-1]
@@ -101,9 +148,9 @@ function Get-ExitText($Shell, $Step) {
 
 # What it leaves running is ended at once, or added to Leftovers for the caller to remove.
 function Invoke-Step($Shell, [string]$Command, [switch]$KeepOutput, $Leftovers) {
-    $step = Start-Step $Shell $Command
+    $step = Start-Step $Shell $Command $(if ($KeepOutput) { $script:MostOutput } else { $script:MostDiscarded })
     try {
-        $ended = $step.Process.WaitForExit($(if ($Shell.Timeout) { [int][Math]::Min(2e9, 1000.0 * $Shell.Timeout) } else { -1 }))
+        $ended = Wait-Step $step $Shell.Timeout
         if ($ended -and $null -ne $Leftovers) { Wait-Output $step 300 } else { Stop-Step $step }
         $limit = if ($KeepOutput) { $script:MostOutput } else { 2000 }
         $timed = [IO.File]::Exists("$($step.Scratch)/ticks")
@@ -113,12 +160,10 @@ function Invoke-Step($Shell, [string]$Command, [switch]$KeepOutput, $Leftovers) 
             stderr  = Read-Tail $Shell $step Error $limit
             status  = if ($ended) { $step.Process.ExitCode } else { $null }
         }
-        if (-not $ended) { $result.failure = "timed out after $($Shell.Timeout) s" }
+        if (Test-TooLong $step) { $result.stdout, $result.stderr, $result.status, $result.failure = '', '', $null, (Get-TooLongText $step) }
+        elseif (-not $ended) { $result.failure = "timed out after $($Shell.Timeout) s" }
         elseif ($result.status) { $result.failure = Get-ExitText $Shell $step }
         elseif (-not $timed) { $result.failure = 'ended its own PowerShell before it was timed' }
-        elseif ($KeepOutput -and ($step.Files | Where-Object { $_.Length -gt $limit })) {
-            $result.stdout, $result.stderr, $result.failure = '', '', "printed more than $($limit / 1MB) MiB"
-        }
         $result
     }
     finally {

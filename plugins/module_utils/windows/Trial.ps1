@@ -9,8 +9,14 @@ function Assert-Alive($Shell, $Lasting) {
     }
 }
 
+function Add-Lasting($Lasting, $Shell, [string]$What, [string]$Command) {
+    $step = Start-Step $Shell $Command
+    $step.What = $What
+    $Lasting.Add($step)
+}
+
 function Start-Lasting($Job, $Shell, $Lasting) {
-    if ($Job.steps.service) { $Lasting.Add((Start-Step $Shell $Job.steps.service) + @{ What = 'service' }) }
+    if ($Job.steps.service) { Add-Lasting $Lasting $Shell service $Job.steps.service }
     $patience, $waited = [Math]::Min(300.0, $Shell.Timeout), [Diagnostics.Stopwatch]::StartNew()
     while ($Job.steps.ready -and ($failure = (Invoke-Step $Shell $Job.steps.ready).failure)) {
         Assert-Alive $Shell $Lasting
@@ -18,20 +24,37 @@ function Start-Lasting($Job, $Shell, $Lasting) {
     }
     if ($Job.background) {
         foreach ($worker in 1..$(if ($Job.background.workers) { $Job.background.workers } else { $Shell.Cpus })) {
-            $Lasting.Add((Start-Step $Shell $Job.background.command) + @{ What = 'background load' })
+            Add-Lasting $Lasting $Shell 'background load' $Job.background.command
         }
-        # Or a workload that reports its fastest batch would report one from before the load had started.
+        # So that the load is running before the first run starts.
         Start-Sleep -Seconds 3
     }
 }
 
+# In ticks of 10 ms: all the time of all CPUs, and the CPU time of every step so far but the background load.
+function Get-Usage {
+    $noise, $own = (Get-Noise), $script:StoppedCpuTime
+    foreach ($step in $script:LiveSteps) { if ($step.What -ne 'background load') { $own += Get-CpuTime $step } }
+    @{ host_ticks = $noise.busy_ticks + $noise.idle_ticks; own_ticks = [long]($own / 1e5) }
+}
+
 function Measure-Runs($Job, $Shell, $Record) {
+    $usage, $kept = @{ host_ticks = 0; own_ticks = 0 }, 0
     for ($number = 0; $number -lt $Job.warmup + $Job.repeats; $number++) {
         Invoke-JobStep $Job before $Shell
-        $run = Invoke-Step $Shell $Job.steps.run -KeepOutput:$Job.keep_output
-        $Record.runs += @{ warmup = $number -lt $Job.warmup; seconds = $run.seconds; stdout = $run.stdout; stderr = $run.stderr }
+        $warmup, $before = ($number -lt $Job.warmup), (Get-Usage)
+        $run = Invoke-Step $Shell $Job.steps.run -KeepOutput:($Job.keep_output -and -not $warmup)
+        $after = Get-Usage
+        foreach ($name in 'host_ticks', 'own_ticks') { $usage[$name] += $after[$name] - $before[$name] }
+        $Record.runs += @{ warmup = $warmup; seconds = $run.seconds; stdout = $run.stdout; stderr = $run.stderr }
         if ($run.failure) { throw $run.failure }
+        $kept += $run.stdout.Length + $run.stderr.Length
+        if ($kept -gt 128MB) {
+            $Record.runs = @()
+            throw 'printed more than 128 MiB in its repeats together. Send what is not needed to $null'
+        }
     }
+    $Record.usage = $usage
 }
 
 # Set up, serve, load, run, and always tear down.

@@ -35,6 +35,7 @@ function Get-Shell($Job, [string]$Folder, [string[]]$Secrets) {
         Folder    = if ($Job.chdir) { $Job.chdir -replace '^~', $env:USERPROFILE.Replace('$', '$$') } else { $Folder }
         Scratch   = $Folder
         Variables = $ours + @($Job.env)
+        Private   = @($Job.env)
         Secrets   = $Secrets
         Timeout   = $Job.timeout_s
         Cpus      = $cpus

@@ -103,8 +103,17 @@ def _noise(trial: Mapping[str, Any], workload: str) -> Row:
     rare = {"load": after.get("load"), "mhz": max(clocks, default=None)}
     if "idle_ticks" in before and (ticks := busy + after["idle_ticks"] - before["idle_ticks"]) >= MIN_USED_TICKS:
         rare["cpu_used_pct"] = round(100 * busy / ticks, 1)
+    if usage := trial["workloads"][workload].get("usage"):
+        rare["own_cpu_pct"] = _own_cpu_pct(usage)
     return {name: value for name, value in rare.items() if value is not None} | {
         "steal_pct": round(100 * stolen / (stolen + busy), 2) if stolen >= MIN_STEAL_TICKS else 0.0,
         "throttle_events": after["throttle_events"] - before["throttle_events"] if counted else math.nan,
         "busy_cpus": trial["settled"]["busy_cpus"],
     }
+
+
+def _own_cpu_pct(usage: Mapping[str, Any]) -> float:
+    """Runs that are too short to count have not been seen to keep any CPU busy."""
+    if usage["host_ticks"] < MIN_USED_TICKS:
+        return 0.0
+    return float(round(min(100, 100 * usage["own_ticks"] / usage["host_ticks"]), 1))

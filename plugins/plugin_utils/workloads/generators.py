@@ -24,6 +24,7 @@ def generator_half(workload: Workload, target: str) -> Workload:
         keep_output=whole.keep_output,
         secret_names=whole.secret_names,
         entry=whole.entry,
+        runs_own_programs=whole.steps["run"].lstrip().startswith("./"),
     )
     return replace(workload, job=job)
 

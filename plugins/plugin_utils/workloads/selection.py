@@ -9,7 +9,7 @@ from ...module_utils.runner.job import Job
 from ..model import values
 from ..model.errors import InputError, located
 from ..model.systems import LINUX, WINDOWS
-from . import definition, needs, own_command, parameters, shipping, surroundings
+from . import definition, needs, own_command, parameters, shipping, surroundings, variables
 from .definition import COMMON_KEYS, Definition
 from .workload import Workload
 
@@ -38,6 +38,7 @@ def parse(typed: object, context: Context) -> list[Workload]:
         given = values.mapping(entry) if isinstance(entry, dict) else {"name": values.text(entry)}
         label = given.get("name")
         with located(f"workload '{label}'" if isinstance(label, str) else f"workload {number}"):
+            _check_variables(given)
             found, chdir = _definition(given, context)
             for name, each in _expanded(given, found)[: MAX_WORKLOADS + 1 - len(workloads)]:
                 workloads.append(_workload(name, len(workloads) + 1, each, found, chdir, context))
@@ -49,10 +50,22 @@ def parse(typed: object, context: Context) -> list[Workload]:
     return workloads
 
 
-def secrets(typed: object) -> dict[str, dict[str, str]]:
-    """Secret variables by workload. They are read again for each trial, so that no plan holds them."""
-    entries = [entry for entry in values.items(typed) if isinstance(entry, dict) and "secret_env" in entry]
-    return {values.name(entry["name"]): _variables(entry["secret_env"]) for entry in entries}
+def _check_variables(given: dict[str, Any]) -> None:
+    """This comes first, as a slip in `env` can make a key of a value, and the error for an unknown key quotes it."""
+    for key in ("env", "secret_env"):
+        with located(key):
+            variables.parse(given.get(key, {}))
+    if any("=" in key for key in given):
+        raise InputError('one of its keys holds "=". Write variables as env: {NAME: "value"}, or under secret_env')
+
+
+def _runs_own_programs(steps: dict[str, str], files: dict[str, str], chdir: str | None) -> bool:
+    """Whether it brings, builds or names a program in its own folder."""
+    text = "\n".join(steps.values())
+    if chdir and "SIDELAB_DIR" not in text:
+        return False
+    named = re.search(r"(?<![\w.])\./|SIDELAB_DIR", text)
+    return bool(named) or "prepare" in steps or any(map(shipping.is_program, files.values()))
 
 
 def _definition(given: dict[str, Any], context: Context) -> tuple[Definition, str | None]:
@@ -89,24 +102,22 @@ def _workload(
     name: str, number: int, given: dict[str, Any], found: Definition, chdir: str | None, context: Context
 ) -> Workload:
     settled = parameters.settle(found.parameters, given, context.project, context.system)
-    with located("env"):
-        env = _variables(given.get("env", {}))
-    with located("secret_env"):
-        secret_names = sorted(_variables(given.get("secret_env", {})))
+    files = found.files | settled.files
     entry = values.name(given["name"])
     job = Job(
         name=name,
         key=f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}",
         steps=found.steps,
         needs=needs.merged([found.needs, *settled.needs]),
-        env={**settled.env, **env},
+        env=settled.env | variables.conceal(variables.parse(given.get("env", {}))),
         chdir=chdir,
         keep_output=found.parser != "timed",
-        secret_names=secret_names,
+        secret_names=sorted(given.get("secret_env", {})),
         entry=None if entry == name else entry,
         unprivileged=found.unprivileged,
         downloads=settled.downloads,
         checksums=settled.checksums,
+        runs_own_programs=_runs_own_programs(found.steps, files, chdir),
         **_counts(given, context, found),
         **_circumstances(given, context),
     )
@@ -118,7 +129,6 @@ def _workload(
         job, optional = replace(job, needs={"programs": [], "unmet": [lacking]}, user=None, load_from=None), True
     elif context.system == WINDOWS:
         job = replace(job, background=surroundings.on_windows(job.background))
-    files = found.files | settled.files
     return Workload(job, found.parser, found.metrics, found.control, files, shipping.digest(files), optional)
 
 
@@ -153,14 +163,3 @@ def _circumstances(given: dict[str, Any], context: Context) -> dict[str, Any]:
         with located(key):
             found[key] = parsers[key](given[key])
     return found
-
-
-def _variables(typed: object) -> dict[str, str]:
-    if not isinstance(typed, dict):
-        raise InputError("a mapping such as {NAME: value} is needed here")
-    for name, value in typed.items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII):
-            raise InputError(f"'{name}' cannot name an environment variable")
-        if isinstance(value, bool) or not isinstance(value, str | int):
-            raise InputError(f"the value of {name} is not text. Put it in quotes")
-    return {str(name): str(value) for name, value in typed.items()}

@@ -5,6 +5,7 @@ import os
 import tarfile
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -50,6 +51,12 @@ def digest(files: dict[str, str]) -> str:
         except OSError as error:
             raise InputError(f"{source} cannot be read: {error.strerror}") from None
     return total.hexdigest()[:16]
+
+
+def is_program(source: str) -> bool:
+    with suppress(OSError), open(source, "rb") as file:  # `digest` names a file that cannot be read
+        return file.read(4).startswith((b"#!", b"\x7fELF"))
+    return False
 
 
 def pack(workloads: Iterable[Workload], archive: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from ...module_utils.runner.job import Job
 from ..model.metric import Metric
+from . import variables
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ class Workload:
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        typed = {"job": Job(**stored["job"]), "metrics": [Metric(**metric) for metric in stored["metrics"]]}
+        # Plans of format 1 hold the values of `env` themselves.
+        job = Job(**{**stored["job"], "env": variables.conceal(stored["job"]["env"])})
+        typed = {"job": job, "metrics": [Metric(**metric) for metric in stored["metrics"]]}
         return cls(**{**stored, **typed})
 
 

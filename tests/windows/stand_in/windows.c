@@ -5,12 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #define PROCESS 0x10000000
-static int kills_on_close[1024], closers[1024], jobs;
+static int kills_on_close[1024], closers[1024], leaders[1024], jobs;
+static int64_t reaped_before[1024];
 
 static int read_file(const char *name, void *buffer, int length)
 {
@@ -69,6 +71,26 @@ int SetInformationJobObject(intptr_t job, int class, uint32_t *limits, int lengt
     return class == 9 && length == 144;
 }
 
+static int64_t reaped_time(void)
+{
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    return (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 10000000 + (used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 10;
+}
+
+/* A job's CPU time is that of its first process while that lives, and then what has been reaped since it started. */
+int QueryInformationJobObject(intptr_t job, int class, int64_t *accounts, int length, void *returned)
+{
+    clockid_t clock;
+    struct timespec used;
+    int lives = !clock_getcpuclockid(leaders[job], &clock) && !clock_gettime(clock, &used);
+    accounts[0] = lives ? used.tv_sec * 10000000 + used.tv_nsec / 100 : reaped_time() - reaped_before[job];
+    accounts[1] = 0;
+    return class == 1 && length == 48;
+}
+
+uint16_t GetActiveProcessorGroupCount(void) { return 1; }
+
 intptr_t OpenProcess(int access, int inherit, int id) { return PROCESS + id; }
 
 /* powershell.exe leads a process group. A watcher ends that once the handle is closed, or its holder dies. */
@@ -88,6 +110,8 @@ int AssignProcessToJobObject(intptr_t job, intptr_t process)
     }
     close(ends[0]);
     closers[job] = ends[1];
+    leaders[job] = process - PROCESS;
+    reaped_before[job] = reaped_time();
     return 1;
 }
 

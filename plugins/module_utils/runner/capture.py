@@ -1,0 +1,79 @@
+"""Keep the end of what a command prints, in bounded memory and on no disk."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import select
+import signal
+import threading
+import time
+from collections.abc import Callable
+
+F_SETPIPE_SZ = 1031
+PIPE_BYTES = 2**20
+# After a small read the reader sleeps, so a command that prints many lines wakes it seldom.
+SMALL_READ_BYTES, NAP_S = 2**15, 0.01
+
+
+def leave_signals_to_main_thread() -> None:
+    """A timeout must interrupt the thread that waits for the command."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGALRM, signal.SIGTERM))
+
+
+class Capture:
+    """A pipe and its reader, which runs only when there is output. It ends when the last writer has closed the pipe."""
+
+    def __init__(self, keep_bytes: int) -> None:
+        self.total_bytes = 0
+        self._keep_bytes, self._kept = keep_bytes, bytearray()
+        self._limit: tuple[int, Callable[[], None]] | None = None
+        self._lock = threading.Lock()
+        self._reader, self.writer = os.pipe()
+        self._open = True
+        os.set_blocking(self._reader, False)
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def set_limit(self, limit_bytes: int, on_excess: Callable[[], None]) -> None:
+        with self._lock:
+            self._limit = limit_bytes, on_excess
+
+    def drop_limit(self) -> None:
+        with self._lock:
+            self._limit = None
+
+    def read_tail(self) -> bytes:
+        self._drain()
+        with self._lock:
+            return bytes(self._kept[-self._keep_bytes :])
+
+    def _follow(self) -> None:
+        leave_signals_to_main_thread()
+        waiting = select.poll()
+        waiting.register(self._reader, select.POLLIN)
+        waiting.poll()
+        # Not before the first output: a user may have only so many large pipes.
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(self._reader, F_SETPIPE_SZ, PIPE_BYTES)
+        while (size := self._drain()) is not None:
+            if size < SMALL_READ_BYTES:
+                time.sleep(NAP_S)
+            waiting.poll()
+        with self._lock:
+            self._open = False
+            os.close(self._reader)
+
+    def _drain(self) -> int | None:
+        """Take what the pipe holds. Return its size, or None at the end."""
+        with self._lock:
+            try:
+                data = os.read(self._reader, PIPE_BYTES) if self._open else b""
+            except BlockingIOError:
+                return 0
+            self.total_bytes += len(data)
+            self._kept += data
+            del self._kept[: -self._keep_bytes]
+            if self._limit and self.total_bytes > self._limit[0]:
+                self._limit[1]()
+            return len(data) or None

@@ -1,0 +1,63 @@
+"""The host's processes, as /proc shows them."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+PF_KTHREAD = 0x00200000
+
+
+class Process(NamedTuple):
+    name: str
+    parent: int
+    started: int
+    is_kernel_thread: bool
+    # Clock ticks of CPU time: its own, and those of the children that it has waited for.
+    ticks: int
+    user_ticks: int
+    child_ticks: int
+    child_user_ticks: int
+
+
+def list_pids() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()}
+
+
+def read_processes(pids: Iterable[int]) -> dict[int, Process]:
+    """Those that have ended meanwhile, or that this user may not see, are left out."""
+    table = {}
+    for pid in sorted(pids):
+        try:
+            with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                start, _, rest = file.read(4096).rpartition(b")")
+        except OSError:
+            continue
+        if fields := rest.split():
+            user, system, child_user, child_system = map(int, fields[11:15])
+            table[pid] = Process(
+                name=start.partition(b"(")[2].decode(errors="replace"),
+                parent=int(fields[1]),
+                started=int(fields[19]),
+                is_kernel_thread=bool(int(fields[6]) & PF_KTHREAD),
+                ticks=user + system,
+                user_ticks=user,
+                child_ticks=child_user + child_system,
+                child_user_ticks=child_user,
+            )
+    return table
+
+
+def find_family(table: dict[int, Process], roots: Collection[int]) -> set[int]:
+    """Return the roots and all their descendants."""
+    children = defaultdict(list)
+    for pid, process in table.items():
+        children[process.parent].append(pid)
+    family, waiting = set(), list(roots)
+    while waiting:
+        if (pid := waiting.pop()) not in family:
+            family.add(pid)
+            waiting += children[pid]
+    return family & table.keys()
