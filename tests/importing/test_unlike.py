@@ -223,6 +223,16 @@ def test_the_same_files_are_not_two_configs(tmp_path, capsys):
             load(tmp_path, *texts)
 
 
+def test_one_file_for_both_configs_is_refused_and_one_equal_step_of_a_sweep_is_named(tmp_path, capsys):
+    same, said = fio_with(iodepth="32"), []
+    with pytest.raises(InputError, match="same file"):
+        load(tmp_path, *(imported(capsys, tmp_path, config, same).out for config in "ab"))
+    texts = [imported(capsys, tmp_path, config, fio_with(kib), same).out for config, kib in (("a", 500), ("b", 400))]
+    samples = load(tmp_path, *texts, tell=said.append)
+    assert "fio (iodepth 32) cannot show a cost" in said[-1]
+    assert analyse(samples).rows["ci_high_pct"].isna().all()
+
+
 def test_an_import_may_be_appended_to_that_of_an_earlier_release(tmp_path, capsys):
     old, new = (imported(capsys, tmp_path, config, crystaldiskmark(n)).out for config, n in (("a", 50), ("b", 40)))
     earlier = "".join(f"{line.rsplit(',', 2)[0]}\n" for line in old.splitlines())

@@ -26,8 +26,8 @@ def load(paths: Sequence[Path], hints: Hints | None = None) -> Dataset:
     datasets = [_load_one(path, hints) for path in distinct]
     dataset = datasets[0] if len(datasets) == 1 else _merge(datasets)
     _require_few_configs(dataset.samples)
-    _require_own_files(dataset.samples)
     dataset.samples = parameters.separate(dataset.samples, hints)
+    _require_own_files(dataset.samples, hints)
     return dataset
 
 
@@ -44,19 +44,26 @@ def _require_few_configs(samples: pd.DataFrame) -> None:
         )
 
 
-def _require_own_files(samples: pd.DataFrame) -> None:
+def _require_own_files(samples: pd.DataFrame, hints: Hints) -> None:
     """One imported file cannot be evidence for two configs, or two hosts."""
     if "digest" not in samples:
         return
-    uses = _distinct(samples, ["digest", "host", "config"])
-    uses = uses[(uses["digest"] != "") & uses.duplicated("digest", keep=False)]
-    if len(uses):
-        twice = uses[uses["digest"] == uses["digest"].iloc[0]].iloc[:2]
-        names = " and as ".join(f"'{config}' on {host}" for _, host, config in twice.to_numpy())
-        raise InputError(
-            f"the same file was imported as {names} (its rows have the digest {twice['digest'].iloc[0]}). "
-            "Import each config's own files into a new CSV"
-        )
+    files = _distinct(samples, ["digest", "host", "config", "workload", "metric"])
+    files = files[files["digest"] != ""].astype(str)
+    uses = files.drop_duplicates(["digest", "host", "config"])
+    shared = files["digest"].isin(uses.loc[uses.duplicated("digest"), "digest"])
+    if not shared.any():
+        return
+    # Two files may be equal by chance. One step of a sweep, alone in its workload, gets no interval anyway.
+    pooled = files.duplicated(["host", "config", "workload", "metric"], keep=False)
+    decisive = shared & (pooled | shared.groupby([files["host"], files["config"]]).transform("all"))
+    digest = files.loc[decisive if decisive.any() else shared, "digest"].iloc[0]
+    twice = uses.loc[uses["digest"] == digest, ["config", "host"]].to_numpy()[:2]
+    names = " and as ".join(f"'{config}' on {host}" for config, host in twice)
+    problem = f"the same file was imported as {names} (its rows have the digest {digest})"
+    if decisive.any():
+        raise InputError(f"{problem}. Import each config's own files into a new CSV")
+    hints.tell(f"{problem}, so {files.loc[files['digest'] == digest, 'workload'].iloc[0]} cannot show a cost")
 
 
 def _load_one(path: Path, hints: Hints) -> Dataset:

@@ -1,6 +1,5 @@
 """Reading text files however they were saved, and showing text that came from elsewhere."""
 
-import io
 import re
 import unicodedata
 from pathlib import Path
@@ -14,9 +13,7 @@ MAX_YAML_MIB = 1
 MAX_YAML_DEPTH = 50
 MAX_YAML_VALUES = 200_000
 _PACKAGE = Path(__file__).parents[1]
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-# Saved console output has control codes, for which chardet would call it binary.
-_WITHOUT_CONSOLE_CODES = bytes.maketrans(b"\a\b\f\x1a\x1b", b"     ")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PACKED = {
     b"PK\x03\x04": "a workbook or zip file",
@@ -29,18 +26,19 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u20
 
 
 def read_bytes(path: Path, limit_mib: int) -> bytes:
-    limit, data = limit_mib * 2**20, io.BytesIO()
+    limit, pieces, total = limit_mib * 2**20, [], 0
     try:
         with path.open("rb") as file:
             size = path.stat().st_size
             # In pieces: a pipe has no size until it is read, and read(limit) would reserve the whole limit.
-            while max(size, data.tell()) <= limit and (piece := file.read(2**20)):
-                data.write(piece)
+            while max(size, total) <= limit and (piece := file.read(max(size - total, 2**20))):
+                pieces.append(piece)
+                total += len(piece)
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}") from None
-    if max(size, data.tell()) > limit:
+    if max(size, total) > limit:
         raise InputError(f"it is larger than the limit of {limit_mib} MiB. Is it the right file?")
-    return data.getvalue()
+    return b"".join(pieces)
 
 
 def decode(data: bytes) -> str:
@@ -51,9 +49,9 @@ def decode(data: bytes) -> str:
     for magic, kind in _PACKED.items():
         if data.startswith(magic):
             raise InputError(f"it is {kind}, not text. Save it as plain text or CSV")
-    found = chardet.detect(
-        data.translate(_WITHOUT_CONSOLE_CODES), include_encodings=_ENCODINGS, max_bytes=len(data) + 1
-    )
+    # Saved console output has control codes, for which chardet would call it binary.
+    plain = data.replace(b"\x1b", b" ").replace(b"\x1a", b" ").replace(b"\b", b" ")
+    found = chardet.detect(plain, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     text = data.decode(found["encoding"], errors="replace") if found["encoding"] else None
     if text is None or "\0" in (text := text.lstrip("\ufeff").rstrip("\x1a\0")):
         raise InputError("it is not a text file, or has NUL bytes in it. Save it as plain text, in UTF-8")

@@ -14,8 +14,8 @@ from .header import Header
 
 def read(text: str, head: Header, values: list[int], decimal: str | None, lines_above: int) -> pd.DataFrame:
     """The cells below the header, by position and line number. All but those of `values` are categories."""
-    body = text.split("\n", head.line + 1)[head.line + 1 :]
-    below, first = "".join(body), lines_above + head.line + 1
+    first = lines_above + head.line + 1
+    below = "".join(text.split("\n", head.line + 1)[head.line + 1 :])
     named = max(position for position, cell in enumerate(head.cells) if cell) + 1
     for number, row in enumerate(head.rows, first + 1):
         # Rows that are far too long would take pandas a column at a time.
@@ -24,8 +24,8 @@ def read(text: str, head: Header, values: list[int], decimal: str | None, lines_
     # Spreadsheets pad rows with empty cells, up to 16,384 of them.
     if head.separator * 20 in below[:100_000] or _is_padded(below[:100_000], head):
         below = "\n".join(line.rstrip(f"{head.separator} ") for line in below.split("\n"))
-    # Spare columns, to notice rows with more cells than the header has.
-    width = max([named, *map(len, head.rows)]) + 2
+    # One spare column, to notice rows with more cells than the header has.
+    width = max([named, *map(len, head.rows)]) + 1
     # A first row of blanks that pandas takes for text: it would read a kernel "6.10" as the number 6.1.
     blanks = head.separator.join("" if position in values else "\x1f" for position in range(width))
     plain = head.separator == "," and decimal != "," and len(values) == 1

@@ -57,7 +57,7 @@ class Header:
 
 def find(text: str, hints: Hints) -> Header:
     most = MAX_LINES_ABOVE + LINES_BELOW
-    lines = text[:20_000_000].split("\n", most)[:most]
+    lines = text[:4_000_000].split("\n", most)[:most]
     candidates = list(_candidates(lines))
     # A title may hold the word config too, but has no numbers right below it.
     named = [each for each in candidates if names_config(each[2], hints)]
