@@ -38,8 +38,10 @@ def false_claims(rows: pd.DataFrame) -> float:
 
 
 def at_rounds(rounds: int, tables: int = TABLES) -> Iterator[Result]:
+    """The rounds are planned at once, and looked at once."""
     differing = synthetic.fleet(tables, TRUTHS, rounds, seed=rounds)
     identical = synthetic.fleet(tables, IDENTICAL, rounds, seed=100 + rounds)
+    identical["look"] = frame.constant("first", len(identical))
     covers, claims = "intervals that cover the truth", "tables of equal configs with a claim"
     yield Result(f"{rounds} rounds, paired: {covers}", coverage(compared(differing)), "%", 94, 96)
     yield Result(f"{rounds} rounds, Welch: {covers}", coverage(compared(differing, ["round"])), "%", 94, 97.5)

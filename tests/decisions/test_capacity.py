@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions import capacity
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions.study import Study
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import Dataset
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.questions import Sizing, sizing
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import frame
@@ -163,6 +164,13 @@ def test_a_workload_that_was_seen_to_leave_cpus_idle_is_not_counted(capsys, tmp_
         status, message = ask(capsys, "capacity", source, "--hosts", 100)
         assert status == 2
         assert "only 12% of the CPUs were busy" in message
+
+
+@pytest.mark.parametrize(("own", "hosts"), [(0, None), (95, 10), ("", 10)])
+def test_other_processes_do_not_make_a_workload_a_busy_one(tmp_path, own, hosts):
+    rows = [("A", 100, "s", 99, own), ("B", 110, "s", 99, own)]
+    source = write_csv(tmp_path / "in.csv", rows, "config,value,unit,cpu_used_pct,own_cpu_pct")
+    assert capacity.count(Study.ask(inputs.load([source])), Sizing()).needs[1].extra_hosts == hosts
 
 
 def test_nor_is_one_that_does_so_by_design(capsys, tmp_path):

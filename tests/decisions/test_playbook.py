@@ -65,3 +65,24 @@ def test_the_real_checker_runs_as_root_and_other_checks_as_the_login(project):
     assert checks(project) == {"A": {"login": "passed", "root": "passed"}}
     opinion = project.report()["exposure"]["rows"][0]["second_opinion"]
     assert opinion["agreed"] >= 5, opinion
+
+
+@pytest.mark.slow
+def test_a_monthly_job_remembers_each_hosts_terms_and_never_passes_a_changed_candidate(capsys, project):
+    given = {**ONCE, "matrix": "update", "budget": "20%", "rounds": 2, "workloads": [COSTLY], "baseline": "Candidate"}
+    with rack.running("db", "kvm") as racked:
+        fleet = racked.hosts("db", "kvm")
+        fleet["db"]["sidelab_threat_model"] = "trusted_single_tenant"
+        done = project.play(fleet, **given, candidate={"cmdline": "nosmt"})
+        assert "The gate fails, with a budget of 20%. kvm, 'Stock': it reopens" in done.stdout.splitlines()[-2]
+
+        # The controller's own variables are not the hosts', and only -e overrules the run.
+        assert project.play({}, playbook="playbooks/report.yml").returncode != 0
+        trusting = ["-e", "sidelab_threat_model=trusted_single_tenant"]
+        assert project.play({}, *trusting, playbook="playbooks/report.yml").returncode == 0
+
+        changed = project.play(fleet, *trusting, **given, candidate={"cmdline": "nosmt pti=on"})
+    assert changed.returncode != 0
+    status, answer = ask(capsys, "gate", project.run_dir, "--threat-model", "trusted_single_tenant")
+    assert status == 4
+    assert "its matrix changed" in answer["cases"][0]["reason"]

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from ..model.text import count
-from .statistics import MAX_ROUNDS_SUGGESTED, ROUNDED
+from .settling import describe_rounds
+from .statistics import ROUNDED
 from .verdicts import BASELINE, INCONCLUSIVE, MISSING, NEGLIGIBLE
 
 _UNSTEADY = "the later rounds were far noisier than the first, so the interval is from all of them"
@@ -66,5 +67,4 @@ def _reason(row: Any, negligible_pct: float) -> str:
         return "one trial gives no interval" if row.rounds < 2 else "no interval: the differences do not vary"
     tries = "comparisons" if row.looks == 1 else "comparisons and looks"
     chance = f"could be chance among so many {tries}; " if row.ci_low_pct > 0 or row.ci_high_pct < 0 else ""
-    amount = "over" if row.rounds_needed >= MAX_ROUNDS_SUGGESTED else "about"
-    return f"{chance}{amount} {row.rounds_needed:,.0f} rounds would settle it to ±{negligible_pct:g}%"
+    return chance + describe_rounds(row.rounds_needed, f" to ±{negligible_pct:g}%")

@@ -5,39 +5,50 @@ from functools import cache
 import numpy as np
 from scipy import special
 
+from ..settings import MAX_ROUNDS
 from . import looks
 from .statistics import ALPHA, MAX_ROUNDS_SUGGESTED, Floats, t_quantile
 
-# The chance of ending on the right side of one limit. Between two limits, that makes 80%.
-POWER = 0.9
-# A few rounds often understate the noise, so it is taken at this upper confidence limit.
+POWER = 0.8
+# A few rounds often understate the noise. Where both ends of an interval must fit, it is taken at this upper limit.
 NOISE_CONFIDENCE = 0.7
 
 _ROUNDS = np.arange(2.0, MAX_ROUNDS_SUGGESTED + 1)
 
 
 def rounds_to_fit(distance: Floats, spread: Floats, df: Floats) -> Floats:
-    """The rounds after which the 95% interval would end short of a limit that lies this far from the truth."""
-    return _rounds(distance, spread, df, _reach(later_look=False))
+    """The rounds after which the 95% interval would lie within this distance of the truth, on both sides."""
+    distinct, index = np.unique(df, return_inverse=True)
+    likely_spread = spread * np.sqrt(distinct / special.chdtri(distinct, NOISE_CONFIDENCE))[index]
+    return _fewest(distance, likely_spread, _fitting_reach())
 
 
-def rounds_to_decide(distance: Floats, spread: Floats, df: Floats) -> Floats:
-    """The same for a test, which by then is a later look."""
-    return _rounds(distance, spread, df, _reach(later_look=True))
+def rounds_to_decide(distance: Floats, spread: Floats) -> Floats:
+    """The rounds after which a test, by then at a later look, would tell the truth from a limit this far from it."""
+    return _fewest(distance, spread, _deciding_reach())
+
+
+def describe_rounds(rounds: float, goal: str = "") -> str:
+    amount = "over" if rounds >= MAX_ROUNDS_SUGGESTED else "about"
+    text = f"{amount} {rounds:,.0f} rounds would settle it{goal}"
+    return f"{text}, but a run takes at most {MAX_ROUNDS}: make the host quieter" if rounds > MAX_ROUNDS else text
 
 
 @cache
-def _reach(later_look: bool) -> Floats:
+def _fitting_reach() -> Floats:
     """For each number of rounds, the most noise that it overcomes, in multiples of the distance."""
-    level = looks.level(np.maximum(looks.assumed(_ROUNDS), 2)) if later_look else ALPHA
+    return np.asarray(np.sqrt(_ROUNDS) / (t_quantile(_ROUNDS - 1, ALPHA) + special.ndtri((1 + POWER) / 2)), float)
+
+
+@cache
+def _deciding_reach() -> Floats:
+    level = looks.level(np.maximum(looks.assumed(_ROUNDS), 2))
     reach = np.sqrt(_ROUNDS) / (t_quantile(_ROUNDS - 1, level) + special.ndtri(POWER))
     # Each look brings a stricter level, which the rounds just after it must overcome too.
     return np.asarray(np.minimum.accumulate(reach[::-1])[::-1], float)
 
 
-def _rounds(distance: Floats, spread: Floats, df: Floats, reach: Floats) -> Floats:
-    distinct, index = np.unique(df, return_inverse=True)
-    likely_spread = spread * np.sqrt(distinct / special.chdtri(distinct, NOISE_CONFIDENCE))[index]
+def _fewest(distance: Floats, spread: Floats, reach: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
-        at = np.searchsorted(reach, likely_spread / distance)
+        at = np.searchsorted(reach, spread / distance)
     return np.asarray(_ROUNDS[np.minimum(at, len(_ROUNDS) - 1)], float)

@@ -87,7 +87,7 @@ def with_verdicts(rows: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
     needed = settling.rounds_to_fit(np.full(len(rows), margin), spread, df)
     # An interval that is narrow enough already must shrink until it clears zero or fits the margin.
     either = np.minimum(
-        settling.rounds_to_decide(size, spread, df), settling.rounds_to_fit(np.maximum(margin - size, 0), spread, df)
+        settling.rounds_to_decide(size, spread), settling.rounds_to_fit(np.maximum(margin - size, 0), spread, df)
     )
     needed = np.where(half_width > margin, needed, np.maximum(needed, either))
     needed = np.maximum(needed, rows["rounds"].to_numpy() + 1)

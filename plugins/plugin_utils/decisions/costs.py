@@ -47,7 +47,7 @@ def _test(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     same_metric = np.asarray(rows.groupby(["config", "workload", "metric"], sort=False).ngroup(), np.int64)
     # An estimate below zero is more likely luck than a gain, and must not promise an early pass.
     distance = np.where((excess < 0) & (limit > 0), np.minimum(-excess, limit), np.abs(excess))
-    needed = settling.rounds_to_decide(distance, rows["spread"].to_numpy(float), df)
+    needed = settling.rounds_to_decide(distance, rows["spread"].to_numpy(float))
     return rows.assign(
         base_mean=baselines["count_mean"],
         lacking=rows["value"].isna() | baselines["value"].isna(),
@@ -124,4 +124,4 @@ def _advice(row: Any) -> str:
         return TOO_COARSE
     if row.needed >= MAX_ROUNDS_SUGGESTED:
         return "it is too close for more rounds to settle"
-    return f"about {row.needed:,.0f} rounds would settle it"
+    return settling.describe_rounds(row.needed)
