@@ -245,6 +245,14 @@ def test_looking_again_and_following_the_advice_hold_in_a_small_simulation():
     assert [str(result) for result in results if not result.met] == []
 
 
+def test_rounds_that_were_planned_at_once_are_one_look():
+    table = samples(a=[100.0] * 18, b=100.1 * np.tile(WOBBLE, 3))
+    stated = (table, table.assign(look="first"), table.assign(look=np.where(table["round"] > 15, "second", "first")))
+    rows = [of(each).rows.iloc[1] for each in stated]
+    assert [row["looks"] for row in rows] == [3, 1, 2]
+    assert len({row["ci_low_pct"] for row in rows}) == 1
+
+
 def test_rounds_that_hardly_overlap_are_all_used():
     old, new = np.tile(100 * WOBBLE, 2), np.tile(108 / WOBBLE, 2)
     row = of(samples(a=old, b=[*[np.nan] * 10, *new])).rows.iloc[1]

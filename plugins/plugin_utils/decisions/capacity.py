@@ -193,7 +193,7 @@ def _needs(
         if (part["not_work"] != "").all():
             note = f"{first['metric']} of {first['workload']} is not work: {first['not_work']}. {_WHAT_TO_MEASURE}"
         elif not part["usable"].any():
-            note = "no workload keeps the CPUs busy. Measure one that does, such as all_cpus, kernel_compile or your own service"
+            note = "no workload keeps the CPUs busy. Measure one that does, such as all_cpus or your own service"
         elif not mix:
             note = "no workload that keeps the CPUs busy has an overhead in every config"
         elif config == first["baseline"] and not lacking:
