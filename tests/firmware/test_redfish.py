@@ -295,6 +295,14 @@ def test_secrets_reach_neither_the_survey_nor_the_journal_which_is_private(build
     assert role.journal.path.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_host_with_a_long_name_has_a_journal(build):
+    machine = build()
+    role = settings_only(machine)
+    role.journal = Journal(machine.folder / "reports", "計" * 31)
+    role.apply(settings=NO_SMT)
+    assert role.journal.exists()
+
+
 def test_a_journal_of_the_first_release_becomes_private_and_is_restored(build):
     machine = build()
     role = settings_only(machine)

@@ -5,17 +5,19 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from ...module_utils import files
 from ..model.config import BiosValue
 from ..model.errors import InputError
+from ..runfolder import file_name
 
 FORMAT = 1
 # No run can have this name, and clearing out reports/* spares it.
 FOLDER = ".bios"
 # A vendor may have a secret under a name that nobody would suspect.
 MODE = 0o600
+# Of 255 bytes, the rest is for the suffix and for the name of a draft.
+MAX_HOST_BYTES = 237
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Record:
 
 class Journal:
     def __init__(self, reports_dir: Path, host: str) -> None:
-        self.path = reports_dir / FOLDER / f"{quote(host, safe='')}.json"
+        self.path = reports_dir / FOLDER / f"{file_name(host, MAX_HOST_BYTES)}.json"
 
     def exists(self) -> bool:
         return self.path.exists()
