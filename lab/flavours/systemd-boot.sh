@@ -14,4 +14,6 @@ install_loader() {
     for image in /boot/vmlinuz-*; do
         kernel-install add "${image#*-}" "$image" "/boot/initrd.img-${image#*-}"
     done
+    # As on Debian, whose kernel-install then copies /proc/cmdline.
+    rm /etc/kernel/cmdline
 }

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from .. import cmdline, files
 from ..errors import HostError
 from ..observe import state, storage
-from . import grub_bls, grub_checks, grub_entry, grub_flags, grub_menu, grub_script, images
+from . import grub_bls, grub_checks, grub_entry, grub_flags, grub_menu, grub_script, images, kernel_install
 from .changes import INITRD_NAME, Changes
 from .disks import ESP, Disks
 from .grub_flags import NextEntry, OnEsp
@@ -100,11 +100,17 @@ class Grub(Loader):
         yield from self.disks.read_only(self.folder)
         yield from grub_checks.of_environment(self.block, self.disks.shown(self.block))
         yield from grub_checks.of_script(self.script, self.default_entry(), self.block)
+        if self._has_entry_files:
+            yield from kernel_install.hazards(self.disks)
 
     def kernels(self) -> list[str]:
         return list(self._kernel_entries)
 
     def arm(self, request: Request, changes: Changes) -> None:
+        if self._has_entry_files:
+            # GRUB puts double quotes round a word that holds a space.
+            options = [f'"{each}"' if " " in each else each for each in self.default()[0].options if each]
+            kernel_install.pin_options(options, self.disks.root, changes)
         self.write_entry(request, changes)
         self.flag.set(changes)
 
@@ -132,6 +138,11 @@ class Grub(Loader):
     def leftovers(self) -> list[str]:
         found = [f"an entry in {self.disks.shown(self.custom)}"] if _BLOCK.search(files.content(self.custom)) else []
         return [*found, *map(self.disks.shown, self.boot.glob(INITRD_NAME)), *self.flag.leftovers()]
+
+    @property
+    def _has_entry_files(self) -> bool:
+        """As on the Red Hat family, where kernel-install writes them."""
+        return any(command[0] == "blscfg" for command in self.script.commands)
 
     @cached_property
     def _kernel_entries(self) -> dict[str, Entry]:

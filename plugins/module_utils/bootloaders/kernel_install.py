@@ -35,10 +35,16 @@ def pin_options(options: Sequence[str], root: Path, changes: Changes) -> None:
     if not _copies_running_options(root):
         return
     path, content = (root / OPTIONS_FILE).resolve(), f"{' '.join(options)}\n".encode(errors="surrogateescape")
-    changes.write(_our_copy(root), content, MODE)
-    if not path.parent.exists():
-        changes.make(path.parent.mkdir, UNPIN, path.parent)
-    changes.write(path, content, MODE, UNPIN)
+
+    def write() -> None:
+        # The copy goes with the journal's folder, so it outlasts an undo that fails.
+        files.replace(_our_copy(root), content, MODE)
+        files.replace(path, content, MODE)
+
+    for folder in reversed(path.parents):
+        if not folder.exists():
+            changes.make(folder.mkdir, UNPIN, folder)
+    changes.make(write, UNPIN, path)
 
 
 def unpin_options(path: Path, root: Path) -> None:

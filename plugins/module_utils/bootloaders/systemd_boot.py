@@ -12,7 +12,7 @@ from .. import cmdline, cmdline_masking
 from ..errors import HostError
 from ..files import read
 from ..observe import state
-from . import bls, efi, images
+from . import bls, efi, images, kernel_install
 from .bls import EntryFile, version_key
 from .changes import INITRD_NAME, Changes
 from .disks import XBOOTLDR, Disks
@@ -39,6 +39,7 @@ class SystemdBoot(Loader):
         entry = self._default_entry
         yield from self._disks.read_only(entry.path)
         yield from self._disks.read_only(self._one_shot)
+        yield from kernel_install.hazards(self._disks)
         if efi.text(self._one_shot) not in ("", ENTRY_ID):
             yield (
                 f"somebody has already chosen '{efi.text(self._one_shot)}' for the next boot. "
@@ -89,6 +90,7 @@ class SystemdBoot(Loader):
         if any(re.search("[\r\n]", value) for _, value in lines):
             raise HostError("a kernel option may not hold a line break")
         content = "".join(f"{key} {value}\n" for key, value in lines).encode(errors="surrogateescape")
+        kernel_install.pin_options(_options(stock), self._root, changes)
         path = partition / "loader/entries" / ENTRY_ID
         for earlier in self._own_entries():
             if earlier != path:
