@@ -12,7 +12,7 @@ SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders
 .PHONY: run lab test test-all slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint containers lock
 
 run: setup  ## The main job on this machine
-	@ansible-playbook run-matrix.yml
+	@.venv/bin/python -m lab first-run
 
 lab: setup  ## The main job on two emulated guests, with real reboots
 	@scripts/install-packages lab

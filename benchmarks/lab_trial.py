@@ -26,7 +26,7 @@ def run() -> Iterator[Result]:
     """A shared machine's speed drifts by more than the target allows, so the floor runs meanwhile, on a twin."""
     guests = ["guest", "twin"]
     with site.running(f"bench-{os.getpid()}", guests) as config, TemporaryDirectory() as scratch:
-        folder, files = Path(scratch), [DEFINITIONS / "syscall/syscall.py", DEFINITIONS / "best_batch.py"]
+        folder, files = Path(scratch), [DEFINITIONS / "syscall/syscall.py", DEFINITIONS / "batches.py"]
         for guest in guests:
             subprocess.run(["scp", "-qOF", config, *files, f"{guest}:/root"], check=True)
         reach = {"ansible_ssh_common_args": f"-F {config}", "ansible_python_interpreter": "/usr/bin/python3"}

@@ -4,7 +4,7 @@ import argparse
 import re
 import subprocess
 
-from . import image, site
+from . import first_run, image, site
 from .bmc.firmware import QUIRKS
 
 
@@ -40,6 +40,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m lab", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("demo", help="run the main job on two guests")
+    commands.add_parser("first-run", help="run the main job, and add a guest if there was nothing to compare")
     start = commands.add_parser("up", help="start hosts and print the path of their SSH configuration")
     start.add_argument("site", type=plain_name)
     start.add_argument("--guests", nargs="*", default=[], type=guest, metavar="NAME[:FLAVOUR]")
@@ -50,6 +51,8 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.command == "demo":
         return demo()
+    if arguments.command == "first-run":
+        return first_run.run()
     if arguments.command == "up":
         print(site.up(arguments.site, arguments.guests, arguments.containers, arguments.bmc, arguments.racked))
     else:

@@ -19,7 +19,8 @@ def qemu_command(name: str, folder: Path) -> list[str]:
     options = [
         ("-name", name),
         # Never KVM: the guest must see this CPU model's flaws, whatever the real CPU is.
-        ("-accel", "tcg,thread=single"),
+        # Each of its CPUs has a thread of its own, or turning one off would cost nothing.
+        ("-accel", "tcg,thread=multi"),
         ("-machine", "q35,smm=off"),
         ("-m", "768"),
         ("-display", "none"),

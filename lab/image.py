@@ -18,7 +18,11 @@ def flavours() -> list[str]:
 
 def ensure() -> Path:
     """Return the folder with disk.qcow2, tree.tar and the login key, building it if need be."""
-    return _cached(f"image-{_digest(LAB / 'build-image', *sorted((LAB / 'guest').rglob('*')))}", _build_base)
+    return _cached(_name_base(), _build_base)
+
+
+def is_built() -> bool:
+    return (_find_cache() / _name_base()).exists()
 
 
 def ensure_flavour(flavour: str) -> Path:
@@ -35,6 +39,14 @@ def ensure_flavour(flavour: str) -> Path:
     return _cached(f"{flavour}-{digest}", build)
 
 
+def _name_base() -> str:
+    return f"image-{_digest(LAB / 'build-image', *sorted((LAB / 'guest').rglob('*')))}"
+
+
+def _find_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sidelab"
+
+
 def _digest(*recipe: Path, start: bytes = b"") -> str:
     """An image is named after its recipe, so that a changed recipe builds a new one."""
     digest = hashlib.sha256(start)
@@ -45,7 +57,7 @@ def _digest(*recipe: Path, start: bytes = b"") -> str:
 
 
 def _cached(name: str, build: Callable[[Path], None]) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sidelab"
+    cache = _find_cache()
     cache.mkdir(parents=True, exist_ok=True)
     image = cache / name
     if not image.exists():

@@ -16,7 +16,7 @@
           - ladder | map(attribute='config') == names
           - ladder | map(attribute='trials') | unique == [1]
       vars:
-        names: [No mitigations, Spectre & Meltdown, + ZombieLoad, + TAA, + NOSMT]
+        names: [No mitigations, Spectre & Meltdown, + ZombieLoad, + TAA, + NOSMT, Stock]
 
     - name: Check that the stock line's mitigations=off did not leak
       ansible.builtin.assert:

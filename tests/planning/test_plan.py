@@ -30,7 +30,7 @@ def with_lines(lines):
 
 
 def test_cyberus_on_a_kernel_of_2019_is_the_published_ladder():
-    plan = make(with_lines({name: MITIGATED[name] for name in OF_2019}))
+    plan = make(with_lines({name: MITIGATED[name] for name in OF_2019}), matrix="cyberus")
     assert [(config.name, config.summary) for config in plan.configs] == [
         ("No mitigations", "mitigations=off"),
         ("Spectre & Meltdown", "mds=off tsx_async_abort=off"),
@@ -41,9 +41,20 @@ def test_cyberus_on_a_kernel_of_2019_is_the_published_ladder():
 
 
 def test_cyberus_on_a_current_kernel_keeps_later_mitigations_out_of_every_step():
-    plan = make()
+    plan = make(matrix="cyberus")
     assert all(config.summary.endswith(LATER) for config in plan.configs[1:])
     assert plan.notes == []
+
+
+def test_the_default_matrix_is_cyberus_and_what_the_host_runs_today():
+    *ladder, today = make().configs
+    assert (ladder, today.name, today.summary) == (make(matrix="cyberus").configs, "Stock", "(stock)")
+
+
+def test_a_kernel_with_no_per_process_control_is_timed_as_it_is():
+    plan = make(survey(state(per_process={})), matrix="per_process")
+    assert [config.name for config in plan.configs] == ["Stock"]
+    assert "nothing to compare" in plan.notes[-1]
 
 
 def test_cyberus_allows_for_what_clearing_buffers_covers_anyway():
@@ -94,7 +105,6 @@ def test_the_per_process_preset_takes_what_a_host_offers():
         (survey(touched=True), {}, "sidelab.fleet.restore"),
         (survey(state("x" * 1980)), {}, "the kernel cuts it"),
         (with_lines({}), {}, "no vulnerability lines"),
-        (survey(state(per_process={})), {"matrix": "per_process"}, "`make lab`"),
         (
             survey(state(per_process={})),
             {"matrix": [{"name": "A", "per_process": "store_bypass"}]},
@@ -125,9 +135,9 @@ def test_shuffles_follow_from_seed_host_and_round_and_are_fair():
 def test_the_printed_plan_counts_reboots_and_names_refusals():
     part = printout.describe(make(rounds=2), make(rounds=2).slots)
     text = printout.render("night", 7, {"a": part, "b": part, "c": printout.refusal("it\x1b[2J is away")})
-    assert "a and b, each:\n  5 configs x 2 shuffled rounds: 10 trials, 11 reboots" in text
+    assert "a and b, each:\n  6 configs x 2 shuffled rounds: 12 trials, 13 reboots" in text
     assert "c:\n  REFUSED: it [2J is away" in text
-    assert text.endswith("20 trials and 22 reboots on 2 hosts; 1 refused.")
+    assert text.endswith("24 trials and 26 reboots on 2 hosts; 1 refused.")
 
 
 @pytest.fixture
@@ -160,10 +170,10 @@ def test_a_stored_trial_is_never_replaced(folder):
 
 
 def test_a_run_goes_on_only_with_the_same_matrix_and_machine(folder):
-    folder.write("plan", make(rounds=2).stored())
+    folder.write("plan", make(matrix="cyberus", rounds=2).stored())
     folder.write("survey", survey())
-    assert Plan.from_stored(folder.read("plan")).slots == make(rounds=2).slots
-    assert len(resuming.continuing(make(rounds=4), survey(), folder, 7).order) == 4
+    assert Plan.from_stored(folder.read("plan")).slots == make(matrix="cyberus", rounds=2).slots
+    assert len(resuming.continuing(make(matrix="cyberus", rounds=4), survey(), folder, 7).order) == 4
     with pytest.raises(
         HostRefusedError, match=r"config 'Mitigations on' is new; its kernel changed from '6.8.0' to '7.0'"
     ):

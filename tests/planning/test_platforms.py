@@ -76,7 +76,7 @@ def test_a_cross_product_joins_names_and_axes_with_the_firsts_first():
         ({"matrix": {"cross": ["on_off"]}}, "two or more lists"),
         ({"kernels": [6.1]}, "sidelab_kernels: YAML read this as the number 6.1 .* quotes"),
         ({"kernels": ["6.1; reboot"]}, "is not a kernel's release"),
-        ({"kernels": [f"6.{n}" for n in range(13)]}, "it has 65 configs"),
+        ({"matrix": "cyberus", "kernels": [f"6.{n}" for n in range(13)]}, "it has 65 configs"),
         ({"matrix": [{"name": "A", "microcode": 0xB4}]}, "not a revision"),
         ({"matrix": [{"name": "A", "microcode": "none"}]}, "write firmware"),
         ({"matrix": [{"name": "A", "microcode": "x", "cmdline": "dis_ucode_ldr"}]}, "Leave dis_ucode_ldr out"),

@@ -85,7 +85,8 @@ def test_the_vendors_tools_give_the_metrics_of_linux(machine, tmp_path):
 def test_the_small_workloads_need_nothing_installed(machine, tmp_path):
     typed = [{"name": name, "seconds": 0.1} for name in ("syscall", "context_switch", "compute")]
     call, switch, step = ([*each.values()] for each in Bench(machine, tmp_path, typed).values().values())
-    assert 0 < step[-1] < call[-1] < switch[-1] < 1e6
+    assert 0 < step[1] < call[1] < switch[1] < 1e6
+    assert all(mean > fastest for mean, fastest in (call, switch, step))
 
 
 @pytest.mark.slow

@@ -54,12 +54,15 @@ def test_the_quick_ones_install_their_tools_run_and_leave_nothing(project, box):
     assert "workload 'vm_exit' is skipped: this host has no KVM" in output
     assert values["os", "system calls per second"] == pytest.approx(1e9 / values["os", "system call"], rel=1e-3)
     assert values["os", "fork"] > values["os", "context switch"] > values["os", "system call"]
+    assert values["os", "geometric mean"] > values["os", "geometric mean, fastest batches"]
     disk = {metric: value for (workload, metric), value in values.items() if workload == "disk /boot/a b:c"}
     assert len(disk) == 16
     assert disk["RND4K Q8T8 write"] == pytest.approx(disk["RND4K Q8T8 write IOPS"] * 4096 / 1e6, rel=0.01)
     assert {("redis", "GET p99 latency"), ("nginx", "p99 latency"), ("render single", "render time")} < values.keys()
     assert box.run("box", "cat /boot/a*/*") == b"mine\n"
     assert b"nginx" not in box.run("box", "find /etc/systemd/system -type l")
+    assert box.run("box", "find /etc/rc?.d -name 'S*nginx' -o -name 'S*redis*'") == b""
+    assert b"/etc/rc2.d/K01nginx" in box.run("box", "find /etc/rc?.d")
 
 
 def test_those_whose_tools_cannot_be_had_drive_stand_ins(project, box):

@@ -41,10 +41,9 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
         notes += forecasts.revivals(configs[-1], readings)
         notes += forecasts.of_switches(configs[-1], state)
     if lacking and len(configs) < 2:
-        raise HostRefusedError(
-            f"it offers no per-process control of speculation ({'; '.join(dict.fromkeys(lacking))}), so there "
-            "is nothing to compare without a reboot. Put a host that may be rebooted in the inventory. In a checkout, "
-            "`make lab` shows a whole run on emulated guests"
+        notes.append(
+            "it offers no per-process control of speculation, so it is timed as it is, with nothing to compare. "
+            "For a comparison, put a host that may be rebooted in the inventory"
         )
     return configs, [*notes, *forecasts.still_on(rows, readings)]
 

@@ -1,5 +1,6 @@
 """Once a host's first rounds are done, add those that `sidelab_precision` calls for to its plan."""
 
+from ..fleet.host_state import HostState
 from ..model.text import count
 from ..planning import precision
 from ..planning.plan import Plan
@@ -9,7 +10,7 @@ from ..runfolder import HostFolder
 def extend(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
     """Return a line for the user. The choice follows from the first rounds alone, so it can be made again."""
     plan = Plan.of(folder)
-    if plan.precision is None or folder.status().get("state") != "running":
+    if plan.precision is None or not HostState.read(folder).takes_trials:
         return None
     # pandas takes a second to load, which other runs need not wait for.
     from ..analysis.precision import rounds_to_take

@@ -12,6 +12,7 @@ from ..model.errors import HostRefusedError
 from ..model.text import some
 from ..proof import command_line
 from ..runfolder import HostFolder
+from ..workloads import upgrades
 from ..workloads.workload import Workload
 from . import blocks, precision
 from .plan import Plan
@@ -49,6 +50,7 @@ def _less_the_turn(survey: Survey, first: Survey) -> Survey:
 
 def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
     earlier, first = Plan.of(folder), folder.read("survey")
+    plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
     if changes := list(_differences(earlier, first, plan, survey)):
         raise HostRefusedError(
             f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run"

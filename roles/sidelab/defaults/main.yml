@@ -1,12 +1,12 @@
 ---
 sidelab_hosts: fleet
-sidelab_matrix: cyberus
+sidelab_matrix: [cyberus, {name: Stock}]
 sidelab_kernels: []
 sidelab_rounds: 6
 sidelab_precision:
 sidelab_max_rounds: 30
 sidelab_boot_same_state: false
-sidelab_workloads: [syscall, context_switch, compute]
+sidelab_workloads: [syscall, context_switch, compute, all_cpus]
 sidelab_warmup:
 sidelab_repeats:
 sidelab_timeout: 1h

@@ -11,7 +11,7 @@ argument_specs:
       sidelab_matrix:
         description: A preset's name, or a list of configs and presets. The first config is the baseline.
         type: raw
-        default: cyberus
+        default: [cyberus, {name: Stock}]
       sidelab_kernels:
         description: Installed kernels, under each of which the whole matrix runs, with a baseline of its own.
         type: raw
@@ -34,7 +34,7 @@ argument_specs:
       sidelab_workloads:
         description: What to measure. Each is a workload's name, or a mapping with its options.
         type: raw
-        default: [syscall, context_switch, compute]
+        default: [syscall, context_switch, compute, all_cpus]
       sidelab_warmup:
         description: Unmeasured runs of each workload in a trial. If empty, the workload's own number.
         type: raw

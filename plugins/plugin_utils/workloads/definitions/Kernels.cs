@@ -1,5 +1,5 @@
 // The small workloads on Windows, in the C# 5 that Windows PowerShell 5.1 compiles with nothing installed.
-// Each reports the fastest of many short batches, for the reasons given in best_batch.py.
+// Each reports the mean of many short batches, and the fastest, for the reasons given in batches.py.
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
@@ -25,7 +25,7 @@ namespace Sidelab
         public static string SystemCall(string seconds)
         {
             const int Calls = 2000;
-            return Fastest(seconds, Calls, null, delegate
+            return TimeBatches(seconds, Calls, null, delegate
             {
                 uint coarsest, finest, current;
                 for (int call = 0; call < Calls; call++)
@@ -45,7 +45,7 @@ namespace Sidelab
                 keys[step] = step * step % 251;
                 table[keys[step]] = 0;
             }
-            return Fastest(seconds, Steps, null, delegate
+            return TimeBatches(seconds, Steps, null, delegate
             {
                 foreach (int key in keys)
                 {
@@ -65,7 +65,7 @@ namespace Sidelab
                 ping.DisposeLocalCopyOfClientHandle();
                 pong.DisposeLocalCopyOfClientHandle();
                 var message = new byte[1];
-                return Fastest(seconds, 2 * RoundTrips, partner, delegate
+                return TimeBatches(seconds, 2 * RoundTrips, partner, delegate
                 {
                     for (int trip = 0; trip < RoundTrips; trip++)
                     {
@@ -106,7 +106,7 @@ namespace Sidelab
         }
 
         // Takes turns on a few CPUs, in case one is disturbed.
-        static string Fastest(string seconds, int operations, Process partner, Action batch)
+        static string TimeBatches(string seconds, int operations, Process partner, Action batch)
         {
             Process own = Process.GetCurrentProcess();
             var cpus = new List<IntPtr>();
@@ -118,9 +118,7 @@ namespace Sidelab
                     cpus.Add(new IntPtr(1L << cpu));
                 }
             }
-            // This one waits for the compiler, and for the partner to start.
-            batch();
-            long best = long.MaxValue;
+            long fastest = long.MaxValue, total = 0, count = 0;
             double turns = Math.Max(1, double.Parse(seconds, CultureInfo.InvariantCulture) / TurnSeconds);
             for (int turn = 0; turn < turns; turn++)
             {
@@ -129,17 +127,24 @@ namespace Sidelab
                 {
                     partner.ProcessorAffinity = cpus[turn % cpus.Count];
                 }
+                // Not timed: it pays for the move to this CPU. The first also waits for the compiler and the partner.
+                batch();
                 long ended = Stopwatch.GetTimestamp();
                 long deadline = ended + (long)(TurnSeconds * Stopwatch.Frequency);
                 while (ended < deadline)
                 {
-                    long started = Stopwatch.GetTimestamp();
+                    long started = ended;
                     batch();
                     ended = Stopwatch.GetTimestamp();
-                    best = Math.Min(best, ended - started);
+                    fastest = Math.Min(fastest, ended - started);
+                    total += ended - started;
+                    count++;
                 }
             }
-            return (best * 1e9 / Stopwatch.Frequency / operations).ToString("F4", CultureInfo.InvariantCulture) + " ns";
+            double nanoseconds = 1e9 / Stopwatch.Frequency / operations;
+            return string.Format(
+                CultureInfo.InvariantCulture, "mean: {0:F4} ns\nfastest batch:\n{1:F4} ns",
+                total * nanoseconds / count, fastest * nanoseconds);
         }
     }
 }

@@ -5,8 +5,7 @@ fleet:
     localhost:
       ansible_connection: local
       sidelab_matrix: per_process
-      sidelab_rounds: 8
 
-    # Add your hosts like this. They get the cyberus matrix unless you choose another.
+    # Add your hosts like this. Unless you choose a matrix, they get the preset cyberus and Stock.
     # db1.example.org:
     #   sidelab_reboot_ok: true

@@ -1,6 +1,6 @@
 """Time an interpreter's loop over a table that fits in the cache. It allocates nothing."""
 
-from best_batch import best_ns
+from batches import print_times
 
 KEYS = [n * n % 251 for n in range(1000)]
 table = dict.fromkeys(KEYS, 0)
@@ -11,4 +11,4 @@ def update() -> None:
         table[key] ^= key
 
 
-print(best_ns(update) / len(KEYS), "ns")
+print_times(update, len(KEYS))

@@ -3,8 +3,8 @@ description: An interpreter's loop, which never enters the kernel. Only SSBD sho
 control: true
 parameters:
   seconds: {default: 0.5, description: How long each repeat lasts.}
-files: [../best_batch.py]
-# The batches are the repeats, and the fastest is a warm one.
+files: [../batches.py]
+# The batches are the repeats, and the first is a warm-up.
 warmup: 0
 repeats: 1
 steps:
@@ -17,7 +17,8 @@ steps:
       [Sidelab.Kernels]::Compute($env:PARAM_SECONDS)
 parser: patterns
 metrics:
-  - {name: time per step, unit: ns, better: lower, pattern: '^(\S+) ns$'}
+  - {name: time per step, unit: ns, better: lower, pattern: '^mean: (\S+) ns$'}
+  - {name: "time per step, fastest batch", unit: ns, better: lower, pattern: '^(\S+) ns$'}
 windows:
   description: A loop over a table, which never enters the kernel. Only SSBD should move it.
   files: [../Kernels.cs]

@@ -2,7 +2,7 @@
 
 import os
 
-from best_batch import best_ns
+from batches import print_times
 
 ROUND_TRIPS = 10
 
@@ -22,6 +22,6 @@ def rally() -> None:
         os.read(pong_out, 1)
 
 
-print(best_ns(rally, (partner,)) / (2 * ROUND_TRIPS), "ns")
+print_times(rally, 2 * ROUND_TRIPS, (partner,))
 os.close(ping_in)
 os.wait()

@@ -2,8 +2,8 @@
 description: Two processes on one CPU that wake each other through pipes.
 parameters:
   seconds: {default: 0.5, description: How long each repeat lasts.}
-files: [../best_batch.py]
-# The batches are the repeats, and the fastest is a warm one.
+files: [../batches.py]
+# The batches are the repeats, and the first is a warm-up.
 warmup: 0
 repeats: 1
 steps:
@@ -16,6 +16,7 @@ steps:
       [Sidelab.Kernels]::ContextSwitch($env:PARAM_SECONDS)
 parser: patterns
 metrics:
-  - {name: time per switch, unit: ns, better: lower, pattern: '^(\S+) ns$'}
+  - {name: time per switch, unit: ns, better: lower, pattern: '^mean: (\S+) ns$'}
+  - {name: "time per switch, fastest batch", unit: ns, better: lower, pattern: '^(\S+) ns$'}
 windows:
   files: [../Kernels.cs]

@@ -1,6 +1,6 @@
 /* Time the kernel's basic paths, in nanoseconds for one operation.
  *
- * A mitigation's cost is in every batch, while noise only ever adds time, so the fastest batch counts.
+ * Each path gives its mean and its fastest batch, for the reasons given in batches.py.
  * The paths take turns, on a few CPUs, so that one disturbed moment or CPU spoils none of them.
  */
 #define _GNU_SOURCE
@@ -85,7 +85,8 @@ static struct path {
     const char *name;
     void (*call)(void);
     int calls_in_batch, operations_in_call;
-    double best;
+    double fastest, total;
+    long batches;
 } paths[] = {
     {"system call", system_call, 2000, 1, INFINITY},
     {"context switch", switch_twice, 100, 2, INFINITY},
@@ -129,16 +130,37 @@ static void open_all(void)
     }
 }
 
+static void run_batch(struct path *path)
+{
+    for (int call = 0; call < path->calls_in_batch; call++)
+        path->call();
+}
+
 static void take_turn(struct path *path)
 {
+    /* Not timed: it pays for the move to this CPU, and for the path before. */
+    run_batch(path);
     double ended = now(), deadline = ended + TURN_NS;
     while (ended < deadline) {
-        double started = now();
-        for (int call = 0; call < path->calls_in_batch; call++)
-            path->call();
+        double started = ended;
+        run_batch(path);
         ended = now();
-        path->best = fmin(path->best, (ended - started) / path->calls_in_batch / path->operations_in_call);
+        double each = (ended - started) / path->calls_in_batch / path->operations_in_call;
+        path->fastest = fmin(path->fastest, each);
+        path->total += each;
+        path->batches++;
     }
+}
+
+static void print_times(const char *label, const double *times)
+{
+    double logs = 0;
+    for (int at = 0; at < PATHS; at++) {
+        printf("%s%s: %.4f ns\n", label, paths[at].name, times[at]);
+        logs += log(times[at]);
+    }
+    printf("%ssystem calls per second: %.0f\n", label, 1e9 / times[0]);
+    printf("%sgeometric mean: %.4f ns\n", label, exp(logs / PATHS));
 }
 
 int main(int count, char **arguments)
@@ -162,12 +184,13 @@ int main(int count, char **arguments)
             take_turn(&paths[at]);
     }
 
-    double logs = 0;
+    double means[PATHS], fastest[PATHS];
     for (int at = 0; at < PATHS; at++) {
-        printf("%s: %.4f ns\n", paths[at].name, paths[at].best);
-        logs += log(paths[at].best);
+        means[at] = paths[at].total / paths[at].batches;
+        fastest[at] = paths[at].fastest;
     }
-    printf("system calls per second: %.0f\n", 1e9 / paths[0].best);
-    printf("geometric mean: %.4f ns\n", exp(logs / PATHS));
+    print_times("mean, ", means);
+    puts("Fastest batches:");
+    print_times("", fastest);
     return 0;
 }

@@ -1,5 +1,5 @@
 ---
-description: The kernel's basic paths, timed from C in the manner of LEBench. Each reports its fastest short batch.
+description: The kernel's basic paths, timed from C in the manner of LEBench.
 parameters:
   seconds: {default: 0.5, description: How long each of the ten paths is timed.}
 needs:
@@ -13,15 +13,16 @@ steps:
     prepare: cc -O2 -o paths paths.c -lm
     run: exec ./paths "$PARAM_SECONDS"
 metrics:
-  - {name: geometric mean, unit: ns, better: lower, pattern: '^geometric mean: (\S+)'}
-  - {name: system calls per second, unit: calls/s, better: higher, pattern: '^system calls per second: (\S+)'}
-  - {name: system call, unit: ns, better: lower, pattern: '^system call: (\S+)'}
-  - {name: context switch, unit: ns, better: lower, pattern: '^context switch: (\S+)'}
-  - {name: page fault, unit: ns, better: lower, pattern: '^page fault: (\S+)'}
-  - {name: mmap, unit: ns, better: lower, pattern: '^mmap: (\S+)'}
-  - {name: fork, unit: ns, better: lower, pattern: '^fork: (\S+)'}
-  - {name: read, unit: ns, better: lower, pattern: '^read: (\S+)'}
-  - {name: write, unit: ns, better: lower, pattern: '^write: (\S+)'}
-  - {name: send and receive, unit: ns, better: lower, pattern: '^send and receive: (\S+)'}
-  - {name: poll, unit: ns, better: lower, pattern: '^poll: (\S+)'}
-  - {name: epoll, unit: ns, better: lower, pattern: '^epoll: (\S+)'}
+  - {name: geometric mean, unit: ns, better: lower, pattern: '^mean, geometric mean: (\S+)'}
+  - {name: "geometric mean, fastest batches", unit: ns, better: lower, pattern: '^geometric mean: (\S+)'}
+  - {name: system calls per second, unit: calls/s, better: higher, pattern: '^mean, system calls per second: (\S+)'}
+  - {name: system call, unit: ns, better: lower, pattern: '^mean, system call: (\S+)'}
+  - {name: context switch, unit: ns, better: lower, pattern: '^mean, context switch: (\S+)'}
+  - {name: page fault, unit: ns, better: lower, pattern: '^mean, page fault: (\S+)'}
+  - {name: mmap, unit: ns, better: lower, pattern: '^mean, mmap: (\S+)'}
+  - {name: fork, unit: ns, better: lower, pattern: '^mean, fork: (\S+)'}
+  - {name: read, unit: ns, better: lower, pattern: '^mean, read: (\S+)'}
+  - {name: write, unit: ns, better: lower, pattern: '^mean, write: (\S+)'}
+  - {name: send and receive, unit: ns, better: lower, pattern: '^mean, send and receive: (\S+)'}
+  - {name: poll, unit: ns, better: lower, pattern: '^mean, poll: (\S+)'}
+  - {name: epoll, unit: ns, better: lower, pattern: '^mean, epoll: (\S+)'}

@@ -2,8 +2,8 @@
 description: The round trip into the kernel and back, with a system call that does almost nothing.
 parameters:
   seconds: {default: 0.5, description: How long each repeat lasts.}
-files: [../best_batch.py]
-# The batches are the repeats, and the fastest is a warm one.
+files: [../batches.py]
+# The batches are the repeats, and the first is a warm-up.
 warmup: 0
 repeats: 1
 steps:
@@ -16,6 +16,7 @@ steps:
       [Sidelab.Kernels]::SystemCall($env:PARAM_SECONDS)
 parser: patterns
 metrics:
-  - {name: time per call, unit: ns, better: lower, pattern: '^(\S+) ns$'}
+  - {name: time per call, unit: ns, better: lower, pattern: '^mean: (\S+) ns$'}
+  - {name: "time per call, fastest batch", unit: ns, better: lower, pattern: '^(\S+) ns$'}
 windows:
   files: [../Kernels.cs]
