@@ -52,6 +52,8 @@ class ActionModule(RemoteAction):
         if step == "survey":
             return {"survey": asdict(steps.survey())}
         if step == "read":
+            # A BMC that is busy after a boot can take longer than the lease.
+            self.hold_lock(self.settings.reboot_timeout_s)
             reading = steps.read(asked)
             if self.turn and self.turn.is_open:
                 self.turn.note(bios=reading)

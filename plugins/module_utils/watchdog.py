@@ -56,6 +56,10 @@ look() {{
 }}
 seconds=1
 look
+# Nobody can renew the lock before the boot has finished, so a slow boot gets up to one more lease.
+if in_trial && [ -d /run/systemd/system ]; then
+    timeout "$seconds" systemctl is-system-running --wait >/dev/null 2>&1
+fi
 left=$seconds
 while sleep "$((left > 0 && left < seconds ? left : seconds))"; do
     look
