@@ -7,27 +7,44 @@ import secrets
 from ansible_collections.sidelab.fleet.plugins.module_utils import guards
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import one_shot, stock
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import entry
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof.checks import RESTRICTED
 
 from . import hosts
 from .layouts import DEBIAN
-from .loaders import block, build
+from .loaders import OLD, build
 from .reports import measured
 
 SHOP = "shop.service"
 STARTUP = {"init": "systemd", "units": {SHOP: {"names": [SHOP], "requires": [], "before": []}}, "listeners": []}
+# Where each loader keeps its one-shot flag and the trial's entry, and how it clears the flag.
+FLAGS = {
+    "boot/grub*/grubenv": (rb"next_entry=sidelab[^\n]*", b"next_entry="),
+    "one/sidelab.env": (rb"armed=yes", b"armed=no"),
+    "sys/firmware/efi/efivars/LoaderEntryOneShot-*": (rb"(?s).*s\0i\0d\0e\0l\0a\0b.*", None),
+}
+ENTRIES = ("boot/grub*/custom.cfg", "one/grub/custom.cfg", "boot/efi/loader/entries/-sidelab-trial.conf")
+
+
+def merged(base, changes):
+    inner = [key for key in changes if isinstance(base.get(key), dict) and isinstance(changes[key], dict)]
+    return base | changes | {key: merged(base[key], changes[key]) for key in inner}
 
 
 class ModelHost:
     """It has the methods of `sidelab step`'s machine. `serving` is what the load balancer believes."""
 
-    def __init__(self, root):
-        self.root = build(root, {**DEBIAN, "run/systemd/system/x": "", "etc/systemd/system/x": ""})
+    def __init__(self, root, files=DEBIAN):
+        self.root = build(root, {**files, "run/systemd/system/x": "", "etc/systemd/system/x": ""})
         self.serving, self.hung, self.next_boot_fails = True, False, None
+        self.stock_line = files["proc/cmdline"]
+        # Laid over the survey, for what has no file here.
+        self.facts = {}
+        self._armed_config = self._config = None
         self._boot("")
 
     @property
     def is_armed(self):
-        return "next_entry=sidelab" in (self.root / "boot/grub/grubenv").read_text()
+        return bool(self._set_flags())
 
     @property
     def is_weakened(self):
@@ -36,22 +53,30 @@ class ModelHost:
     def is_touched(self):
         return one_shot.touched(self.root)
 
+    def _set_flags(self):
+        files = [(path, *rule) for where, rule in FLAGS.items() for path in self.root.glob(where)]
+        return [(path, armed, cleared) for path, armed, cleared in files if re.search(armed, path.read_bytes())]
+
     def reset(self):
-        """As GRUB does it: the flag is cleared before the kernel starts."""
+        """As the loaders do it: the flag is cleared before the kernel starts."""
         options, failure, self.hung = "", None, False
-        if self.is_armed:
-            (self.root / "boot/grub/grubenv").write_text(block())
-            entry_file = self.root / "boot/grub/custom.cfg"
+        for path, armed, cleared in self._set_flags():
+            if cleared:
+                path.write_bytes(re.sub(armed, cleared, path.read_bytes()).ljust(1024, b"#"))
+            else:
+                path.unlink()
             # The entry may be gone, where only the flag could not be cleared.
-            if entry_file.exists():
-                options = re.search(r" ro (.*)", entry_file.read_text())[1].replace("'", "")
+            for entry_file in (path for where in ENTRIES for path in self.root.glob(where)):
+                options = re.search(r" '?ro'? (.*)", entry_file.read_text())[1].replace("'", "")
             failure, self.next_boot_fails = self.next_boot_fails, None
         self._boot("" if failure == "panics" else options)
         self.hung = failure == "hangs"
 
     def _boot(self, options):
-        self.options, self._boot_id = options, secrets.token_hex(8)
-        (self.root / "proc/cmdline").write_text(f"{DEBIAN['proc/cmdline']} {options}")
+        own = self.stock_line.split()
+        self.options = " ".join(option for option in options.split() if option not in own)
+        self._boot_id, self._config = secrets.token_hex(8), self._armed_config if options else None
+        (self.root / "proc/cmdline").write_text(f"{self.stock_line} {self.options}")
         is_held = (self.root / guards.UNITS / f"{SHOP}.d" / guards.DROP_IN).exists() and "sidelab.trial" in options
         self.shop_runs = not is_held
 
@@ -60,14 +85,22 @@ class ModelHost:
 
     def survey(self, *_):
         units = {"updaters": [], "named": {}}
-        found = hosts.survey(self.state(), touched=self.is_touched(), services=units, startup=STARTUP)
-        return {**found, "locks": {"folder": "/var/tmp", "held": []}}
+        found = hosts.survey(touched=self.is_touched(), services=units, startup=self.facts.get("startup", STARTUP))
+        found = merged({**found, "locks": {"folder": "/var/tmp", "held": []}}, self.facts)
+        return {**found, "state": self.state()}
 
     def boot_id(self):
         return self._boot_id
 
     def state(self):
-        return hosts.state(self.options, hosts.UNMITIGATED if self.is_weakened else None, boot_id=self._boot_id)
+        config, options = self._config, f"{self.facts.get('options', '')} {self.options}".strip()
+        state = hosts.state(options, hosts.UNMITIGATED if self.is_weakened else None, kernel=OLD)
+        state = {**state, "boot_id": self._boot_id, **self.facts.get("state", {})}
+        if config and config.kernel:
+            state["kernel"] = config.kernel
+        if config and config.microcode and config.microcode.revision:
+            state["microcode"] = [hex(config.microcode.revision)]
+        return state
 
     def in_trial_boot(self):
         return stock.in_trial_boot(self.root)
@@ -79,12 +112,18 @@ class ModelHost:
         pass
 
     def arm(self, config, token, holding):
-        guards.hold_services(holding["services"], self.root)
+        if holding["services"]:
+            guards.hold_services(holding["services"], self.root)
         remove, add = entry.edits(config)
-        one_shot.arm(remove, [*add, f"sidelab.trial={token}"], False, False, self.root)
+        early = self.root / "early.cpio" if config.microcode and not config.microcode.is_firmwares else None
+        add = [*add, f"sidelab.trial={token}"]
+        one_shot.arm(remove, add, self.facts.get("unlocks_itself", False), False, self.root, config.kernel, early)
+        self._armed_config = config
 
-    def measure(self, *_):
-        return measured(self.state(), 1.0)
+    def measure(self, _, trial):
+        state = self.state()
+        switched = {control: RESTRICTED[control] for control in trial["config"]["per_process"]}
+        return measured({**state, "per_process": state["per_process"] | switched}, 1.0)
 
     def undo(self, keep_guards=False):
         return one_shot.undo(keep_guards, self.root)

@@ -51,7 +51,10 @@ class SystemdBoot(Loader):
         if (unified or self._version < DASH_SORTS_LAST) and not self._named_default():
             yield "systemd-boot has no default set, and its choice is uncertain. Run: bootctl set-default @current"
         if self._version < DASH_SORTS_LAST and any(fnmatchcase(ENTRY_ID, p) for p in self._default_patterns()):
-            yield "systemd-boot's default pattern would match a trial's entry. Run: bootctl update"
+            yield (
+                "systemd-boot's default pattern would match a trial's entry. Name one entry as `default` in "
+                f"loader.conf, or install systemd-boot {DASH_SORTS_LAST} or newer and reboot"
+            )
         if _BOOT_COUNTER.search(entry.path.name):
             yield "systemd-boot still counts the default entry's boots. Run: /usr/lib/systemd/systemd-bless-boot good"
 

@@ -3,7 +3,8 @@
 import pytest
 from support import rack
 from support.hosts import write_tree
-from support.rack import NOTE_THE_TRIAL, OFF, QUICK, hook_calls, reasons, statuses, workload
+from support.project import TWO_ALIKE
+from support.rack import NOTE_THE_TRIAL, OFF, ON, QUICK, hook_calls, reasons, statuses, workload
 
 ONE_TRIAL = {**QUICK, "matrix": [OFF], "at_once": 5}
 JAPANESE = "東京第一データセンターの三番目のラックにある予備のデータベース機"
@@ -97,3 +98,60 @@ def test_a_sudo_that_wants_a_terminal_is_given_one(project):
         done = project.play(hosts.hosts(a={"ansible_user": "tester", "ansible_pipelining": False}), **ONE_TRIAL)
         assert done.returncode == 0, done.stdout
         assert hosts.is_stock("a")
+
+
+def test_a_login_is_given_its_python_its_sudo_password_and_a_work_folder(project):
+    sudo = "echo 'tester ALL=(ALL) ALL' >/etc/sudoers.d/lab; echo tester:sesame | chpasswd"
+    cramped = "mkdir -p /var/lib/small; mount -t tmpfs -o size=1m none /var/lib/small"
+    tester = {"ansible_user": "tester"}
+    big = workload(needs={"space_mib": 20})
+    with rack.running("python", "sudo", "small", "shared") as hosts:
+        hosts.run("sudo", sudo)
+        hosts.run("small", cramped)
+        hosts.run("shared", "mkdir -m 777 /var/tmp/sidelab-0")
+        refused = hosts.hosts(
+            python={"ansible_python_interpreter": "/usr/bin/python2"},
+            sudo=tester,
+            small={"sidelab_work_dir": "/var/lib/small", "sidelab_workloads": big, "sidelab_matrix": TWO_ALIKE},
+            shared={},
+        )
+        said = project.play(refused, **ONE_TRIAL).stdout
+        for advice in (
+            "or point ansible_python_interpreter at one",
+            "or ansible_become_password",
+            "free. Set sidelab_work_dir",
+            "is not a private folder. Remove it",
+        ):
+            assert advice in said
+
+        hosts.run("shared", "rmdir /var/tmp/sidelab-0")
+        advised = hosts.hosts(
+            python={"ansible_python_interpreter": "/usr/bin/python3"},
+            sudo=tester | {"ansible_become_password": "sesame"},
+            small={"sidelab_workloads": big},
+            shared={},
+        )
+        done = project.play(advised, **ONE_TRIAL)
+        assert done.returncode == 0, done.stdout
+        assert all(map(hosts.is_stock, advised))
+
+
+@pytest.mark.slow
+def test_consent_a_deadline_a_jump_host_and_an_alias_are_put_right_one_by_one(project):
+    with rack.running("bastion", "a") as hosts:
+        fleet = hosts.hosts("bastion", a={"ansible_ssh_common_args": f"-F {hosts.config} -J bastion"})
+        fleet["alias"] = fleet["a"] | {"ansible_host": "a", "sidelab_matrix": [ON]}
+        settings = {**ONE_TRIAL, "reboot_ok": False, "deadline": "2001-01-01T06:00"}
+        assert "Set sidelab_reboot_ok: true" in project.play(fleet, **settings).stdout
+        settings["reboot_ok"] = True
+        assert "has passed. Give a later one" in project.play(fleet, **settings).stdout
+        settings["deadline"] = "8h"
+        said = project.play(fleet, "--check", **settings).stdout
+        assert "Give it sidelab_matrix: per_process" in said
+        assert "Measure it in a run of its own" in said
+
+        alias = {"alias": fleet.pop("alias")}
+        fleet["bastion"]["sidelab_matrix"] = "per_process"
+        for done in (project.play(fleet, **settings), project.play(alias, **settings, run="own")):
+            assert done.returncode == 0, done.stdout
+        assert (len(hosts.boots("bastion")), hosts.is_stock("bastion"), hosts.is_stock("a")) == (1, True, True)
