@@ -21,13 +21,20 @@ class ActionModule(Action):
         try:
             if args.get("failure"):
                 raise HostRefusedError(failures.why_not_surveyed(args["failure"]))
-            if name := args["aliases"].get(self.host):
-                self._require_same_request(name, args["checked"])
-                return {"accepted": False, "printout": printout.alias(name)}
-            survey = dict(args["survey"])
+            survey, first_name = dict(args["survey"]), args["aliases"].get(self.host)
+            if first_name and self._asks_the_same(first_name, args["checked"]):
+                return {"accepted": False, "printout": printout.alias(first_name)}
             if self.settings.sets_bios:
                 survey["bios"] = args["bios"]
-            return preparing.prepare(self.host, run, self.settings, survey, self._reach(args), self.check_mode)
+            # A second name is planned too, as its own faults would also stop a run of its own.
+            dry_run = self.check_mode or bool(first_name)
+            planned = preparing.prepare(self.host, run, self.settings, survey, self._reach(args), dry_run)
+            if first_name:
+                raise HostRefusedError(
+                    f"it is the same machine as {first_name}, with other configs or workloads. "
+                    "Measure it in a run of its own"
+                )
+            return planned
         except (HostRefusedError, InputError) as error:
             return self._refuse(Turn(self.host, run["controller"], run["path"]), error, args.get("failure"))
 
@@ -40,12 +47,9 @@ class ActionModule(Action):
         restores = turn.is_open and not is_anothers and not (failure and failure.get("lost"))
         return {"accepted": False, "interrupted": restores, "printout": printout.refusal(str(error), restores)}
 
-    def _require_same_request(self, name: str, checked: str) -> None:
+    def _asks_the_same(self, name: str, checked: str) -> bool:
         ours, theirs = (self.variables["hostvars"][host][checked]["request"] for host in (self.host, name))
-        if ours != theirs:
-            raise HostRefusedError(
-                f"it is the same machine as {name}, with other configs or workloads. Measure it in a run of its own"
-            )
+        return bool(ours == theirs)
 
     def _reach(self, args: dict[str, Any]) -> preparing.Reach:
         command = ssh.command(self.variables["hostvars"][self.host]) if args["run"]["relays"] else None

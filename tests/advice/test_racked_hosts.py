@@ -93,9 +93,10 @@ def test_like_hosts_leave_service_one_by_one_and_a_hosts_own_no_wins(project):
 def test_a_sudo_that_wants_a_terminal_is_given_one(project):
     with rack.running("a") as hosts:
         hosts.run("a", "printf 'Defaults requiretty\\ntester ALL=(ALL) NOPASSWD: ALL\\n' >/etc/sudoers.d/lab")
-        refused = project.play(hosts.hosts(a={"ansible_user": "tester"}), "--check", **ONE_TRIAL)
+        login = {"ansible_user": "tester", "sidelab_workloads": workload("true")}
+        refused = project.play(hosts.hosts(a=login), "--check", **ONE_TRIAL)
         assert "set ansible_pipelining: false" in refused.stdout
-        done = project.play(hosts.hosts(a={"ansible_user": "tester", "ansible_pipelining": False}), **ONE_TRIAL)
+        done = project.play(hosts.hosts(a=login | {"ansible_pipelining": False}), **ONE_TRIAL)
         assert done.returncode == 0, done.stdout
         assert hosts.is_stock("a")
 
@@ -103,7 +104,7 @@ def test_a_sudo_that_wants_a_terminal_is_given_one(project):
 def test_a_login_is_given_its_python_its_sudo_password_and_a_work_folder(project):
     sudo = "echo 'tester ALL=(ALL) ALL' >/etc/sudoers.d/lab; echo tester:sesame | chpasswd"
     cramped = "mkdir -p /var/lib/small; mount -t tmpfs -o size=1m none /var/lib/small"
-    tester = {"ansible_user": "tester"}
+    tester = {"ansible_user": "tester", "sidelab_workloads": workload("true")}
     big = workload(needs={"space_mib": 20})
     with rack.running("python", "sudo", "small", "shared") as hosts:
         hosts.run("sudo", sudo)

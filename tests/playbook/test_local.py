@@ -19,7 +19,8 @@ QUICK = [{"name": "nap", "command": "sleep 0.01", "warmup": 0, "repeats": 1}]
         ({"matrix": [{"name": "A"}, {"name": "A"}]}, "two configs are named 'A'"),
         ({"matrix": [{"name": "A", "cmdline": False}]}, "unquoted off"),
         ({"matrix": "{{ undefined_name }}"}, "undefined_name"),
-        ({"matrix": "on_off", "reboot_ok": "false"}, "Set sidelab_reboot_ok: true"),
+        ({"matrix": "on_off", "reboot_ok": "false"}, "the inventory says sidelab_reboot_ok: false"),
+        ({"matrix": "on_off"}, "Set sidelab_reboot_ok: true"),
     ],
 )
 def test_a_fault_in_some_hosts_settings_stops_all_with_one_message(project, settings, cause):

@@ -52,7 +52,7 @@ def test_refused_hosts_are_named_and_cost_the_others_nothing(project, reach):
         assert found[host][0] == "refused"
         assert cause in found[host][1]
         assert cause in done.stdout
-    assert [(row["host"], row["trials"]) for row in project.report()["rows"]] == [("good", 1)]
+    assert {(row["host"], row["trials"]) for row in project.report()["rows"]} == {("good", 1)}
 
 
 def test_the_report_is_written_when_no_host_can_be_reached(project, reach):

@@ -270,5 +270,9 @@ class Windows:
             assert time.monotonic() < deadline, log.read_text() if log.exists() else "nothing was started"
             time.sleep(0.05)
 
-    def inventory(self):
-        return {"ansible_connection": "windows_stand_in", "stand_in_folder": str(self.folder)}
+    def inventory(self, services="W3SVC"):
+        return {
+            "ansible_connection": "windows_stand_in",
+            "stand_in_folder": str(self.folder),
+            "sidelab_services": services,
+        }

@@ -13,14 +13,14 @@ REBOOT_PENDING = r"SOFTWARE\Microsoft\Windows\CurrentVersion\Component Based Ser
 
 @pytest.mark.slow
 def test_each_refusal_is_put_right_and_the_host_ends_as_it_was(project, machine):
-    def play(*arguments, **settings):
-        return project.play({"win": machine.inventory()}, *arguments, **QUICK | ONE_TRIAL | settings)
+    def play(*arguments, services="W3SVC", **settings):
+        return project.play({"win": machine.inventory(services)}, *arguments, **QUICK | ONE_TRIAL | settings)
 
     machine.store("bitlocker", {"protectors": ["TpmPin"], "suspended_for": 0})
     machine.key(REBOOT_PENDING).mkdir(parents=True)
     for name in (OVERRIDE, MASK):
         machine.set(MEMORY, name, "DWord", 3)
-    said = play("--check", services="W3SVC").stdout
+    said = play("--check").stdout
     assert "Give it a protector that needs nobody" in said
     assert said.count("Restart it first") == 2
 
@@ -29,7 +29,7 @@ def test_each_refusal_is_put_right_and_the_host_ends_as_it_was(project, machine)
     machine.boot()
     found = machine.footprint()
     assert "The presets on_off and attribution suit both systems" in play("--check", matrix="cyberus").stdout
-    assert "Name each in sidelab_services" in play("--check", matrix="on_off").stdout
-    done = play(matrix="on_off", services="W3SVC")
+    assert "Name each in sidelab_services" in play("--check", matrix="on_off", services=[]).stdout
+    done = play(matrix="on_off")
     assert done.returncode == 0, done.stdout
     assert (machine.footprint(), machine.load("kernel/services")["W3SVC"]) == (found, "Running")

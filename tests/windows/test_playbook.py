@@ -31,7 +31,7 @@ def trials(project, host="win"):
 def test_one_run_reports_linux_and_windows(project, install):
     machine = install(values={OVERRIDE: 8, MASK: 3})
     found = machine.footprint()
-    hosts = {**LOCAL, "win": machine.inventory() | {"sidelab_services": ["W3SVC"]}}
+    hosts = {**LOCAL, "win": machine.inventory()}
     hosts["localhost"] = hosts["localhost"] | {"sidelab_work_dir": str(project.path / "work")}
     both = [{"name": "Stock"}, OFF]
     hosts["localhost"]["sidelab_matrix"] = [*both, {"name": "Stock again"}]
