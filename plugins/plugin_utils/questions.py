@@ -109,8 +109,11 @@ def budget(typed: object) -> Budget:
     if not isinstance(typed, dict):
         texts = typed if isinstance(typed, list) else [typed]
         typed = [re.sub(r"^(?=[\d\s.,%]*[\d%]\s*[,;][^=]+=)", f"{DEFAULT}=", str(text)) for text in texts]
-    given = {name or DEFAULT: value for name, value in _pairs(typed)}
-    values.require_distinct(given, "metric")
+    given: dict[str, object] = {}
+    for name, value in ((name or DEFAULT, value) for name, value in _pairs(typed)):
+        if name.casefold() in map(str.casefold, given):
+            raise InputError(f"'{name}' has two budgets. Give one, and name the metric of any other, as in 'p99=20'")
+        given[name] = value
     default = next((name for name in given if name.casefold() == DEFAULT), None)
     if default is None:
         raise InputError("give a budget for the other metrics too, as in 'default=3,p99 latency=20'")

@@ -193,3 +193,25 @@ def test_the_interval_covers_the_truth_also_where_hosts_differ(hosts, difference
     covered = [need.extra_hosts_low <= 20_000 <= need.extra_hosts_high for need in needs if need.config == "config1"]
     assert len(covered) == groups
     assert 0.9 <= np.mean(covered) < 1
+
+
+def test_a_saving_across_a_change_of_smt_is_not_enlarged(capsys, tmp_path):
+    source = write_csv(tmp_path / "in.csv", [("Stock", 100, "s"), ("SMT on", 80, "s"), ("Tuned", 80, "s")])
+    found = extra(capsys, source, "--hosts", 100, "--utilisation", 55, "--target", 70)
+    assert found == {"Stock": 0, "SMT on": -16, "Tuned": -16}
+
+
+def test_a_csv_counts_from_the_config_named_today(capsys, tmp_path):
+    source = write_csv(tmp_path / "in.csv", [("Off", 80, "s"), ("Today", 100, "s"), ("Safe", 110, "s")])
+    assert extra(capsys, source, "--hosts", 100) == {"Today": 0, "Off": -20, "Safe": 10}
+
+
+def test_what_was_not_measured_everywhere_is_named(capsys, tmp_path):
+    rows = [("db1", "api", "A", 100), ("db1", "api", "B", 110), ("db1", "batch", "A", 100), ("db2", "api", "A", 100)]
+    rows += [("web1", "nginx", "A", 100), ("web1", "nginx", "B", 120)]
+    source = write_csv(tmp_path / "in.csv", rows, "host,workload,config,time")
+    _, answer = ask(capsys, "capacity", source, "--hosts", "db*=100")
+    assert (answer["rows"][1]["extra_hosts"], answer["rows"][1]["hosts_measured"]) == (10, 1)
+    assert "Left out where a config has no overhead for it: batch." in answer["notes"]
+    _, message = ask(capsys, "capacity", source, "--hosts", "db*=100", "--mix", "api=1,nginx=1")
+    assert "the mix names nginx, which db1 and db2 did not run" in message

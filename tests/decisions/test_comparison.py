@@ -75,3 +75,23 @@ def test_runs_with_little_in_common(capsys, tmp_path):
     assert "no host in common" in ask(capsys, "compare", *fleets)[1]
     configs = [write_csv(tmp_path / f"{name}.csv", [(name, 1, "s")]) for name in "AB"]
     assert "No result can be compared" in said(capsys, "compare", *configs)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [([0] * 3, [4000, 0, 90], True), ([2, 2.1, 2.05], [6, 6.2, 6.1], True), ([0, 1, 0], [1, 0, 1], False)],
+)
+def test_a_secondary_metric_that_changed_is_named(capsys, tmp_path, old, new, named):
+    paths = []
+    for name, values in (("old", old), ("new", new)):
+        rows = [("A", "api", "time", "lower", 100 + n / 10) for n in range(3)]
+        rows += [("A", "api", "other", "lower", value) for value in values]
+        paths.append(write_csv(tmp_path / f"{name}.csv", rows, "config,workload,metric,better,value"))
+    printed = said(capsys, "compare", *paths)
+    assert ("api: other" in printed, "changed clearly: other of api" in printed) == (named, named)
+
+
+def test_it_says_when_the_runs_were_measured_or_that_they_are_one(capsys, tmp_path):
+    old, new = write_run(tmp_path / "old", [STOCK]), write_run(tmp_path / "new", [config("Stock", 110)])
+    assert "The old run was measured on" in said(capsys, "compare", old, new)
+    assert "Both have the same trials" in said(capsys, "compare", old, old)

@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import asked
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.questions import Budget, Questions
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
 from support import hosts
 from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
@@ -195,11 +197,16 @@ def with_secondary(path, metric, old, new, better="lower"):
         ("p99", STEADY, [3 * each for each in STEADY[::-1]], 3),
         ("p99", STEADY, [60, 150, 90, 170, 80, 140], 0),
         ("p99", STEADY, [""] * 6, 4),
+        ("p99", [2.1, *[""] * 5], [21.3, *[""] * 5], 4),
+        ("p99", [2.1, *[""] * 5], [1.9, *[""] * 5], 0),
+        ("p99", STEADY, [3 * each for each in STEADY], 4),
         ("p99", STEADY, [*STEADY[:5], "inf"], 4),
         ("errors", [0] * 6, [4000] * 6, 3),
         ("errors", [0] * 6, [0, 0, 900, 0, 0, 0], 3),
         ("errors", [0, 1, 0, 2, 0, 0], [400, 380, 420, 390, 410, 405], 3),
+        ("errors", [0, 1, 0, 0, 0, 0], [0, 9000, 300, 0, 20000, 50], 3),
         ("errors", [0, 1, 0, 2, 0, 0], [1, 0, 0, 3, 0, 1], 0),
+        ("errors", [0, 1, 0, 0, 0, 0], [1, 0, 0, 3, 0, 1], 0),
         ("errors", [0] * 6, [0] * 6, 0),
         ("errors", [7] * 6, [0] * 6, 0),
     ],
@@ -230,6 +237,8 @@ def test_a_zero_in_a_secondary_metric_is_simply_shown(tmp_path):
         (["{default: 3%, p99 latency: 20%}"], 0),
         (['{"default": 20, "p99 latency": 5}'], 3),
         (["p99 latency=20"], 2),
+        (["3", "20"], 2),
+        (["3", "p99 latency=5", "p99 latency=20"], 2),
         (["3", "p99 latncy=20"], 2),
     ],
 )
@@ -242,3 +251,46 @@ def test_a_metric_may_have_its_own_budget(capsys, tmp_path, budgets, status):
 def test_coarse_values_are_judged_by_their_resolution(capsys, tmp_path, new, status):
     source = write_csv(tmp_path / "in.csv", [("A", 20, "s"), ("B", new, "s")] * 6)
     assert ask(capsys, "gate", source, "--budget", 3)[0] == status
+
+
+def steady_rows(host, name, level=100):
+    values = STEADY if name in ("Stock", "Before") else STEADY[::-1]
+    return [(host, name, number, level * value) for number, value in enumerate(values)]
+
+
+@pytest.mark.parametrize("options", [[], ["--baseline", "stock"], ["--config", "New"], ["--config", "Other"]])
+def test_a_host_without_the_baseline_does_not_pass_against_a_candidate(capsys, tmp_path, options):
+    rows = [row for name in ("Stock", "New", "Other") for row in steady_rows("db1", name)]
+    rows += [row for name in ("New", "Other") for row in steady_rows("db2", name, 200)]
+    source = write_csv(tmp_path / "in.csv", rows, "host,config,round,time")
+    status, answer = ask(capsys, "gate", source, "--budget", 3, *options)
+    assert (status, answer["cases"][0]["host"]) == (4, "db2")
+    assert "no trial of the baseline" in reasons(answer, "unknown")
+
+
+def test_hosts_may_have_configs_of_their_own(capsys, tmp_path):
+    names = [("db1", "Stock"), ("db1", "New"), ("win1", "Before"), ("win1", "After")]
+    source = write_csv(tmp_path / "in.csv", [r for each in names for r in steady_rows(*each)], "host,config,round,time")
+    assert ask(capsys, "gate", source, "--budget", 3)[0] == 0
+
+
+def test_a_candidates_empty_trial_leaves_doubt_but_a_shorter_column_does_not(capsys, tmp_path):
+    rows = [*steady_rows("db1", "Stock"), *steady_rows("db1", "New")[:5], ("db1", "New", 5, "")]
+    status, answer = ask(capsys, "gate", write_csv(tmp_path / "in.csv", rows, "host,config,round,time"), "--budget", 3)
+    assert status == 4
+    assert "time is empty in 1 row" in reasons(answer, "unknown").lower()
+    wide = write_csv(tmp_path / "wide.csv", zip(STEADY, [*STEADY[:0:-1], ""], strict=True), "Stock (s),New (s)")
+    assert ask(capsys, "gate", wide, "--budget", 3)[0] == 0
+
+
+@pytest.mark.parametrize(("new", "status"), [([0, 0, 0], 3), ([100, 0, 100.1], 4)])
+def test_a_candidate_that_does_no_work_fails(capsys, tmp_path, new, status):
+    rows = [("A", value, "req/s") for value in STEADY] + [("B", value, "req/s") for value in new]
+    assert ask(capsys, "gate", write_csv(tmp_path / "in.csv", rows), "--budget", 3)[0] == status
+
+
+def test_the_verdict_names_the_hosts_whose_cost_it_did_not_judge(capsys, tmp_path):
+    run = RunFolder(write_run(tmp_path / "run", [STOCK, NEWER], names=["db1", "web1"]))
+    run.host("db1").write(asked.DOCUMENT, {"questions": Questions(budget=Budget(5)).stored(run.path), "looks": {}})
+    verdict = "The gate passes, with a budget of 5%. No budget is set for web1, so the cost is not judged there."
+    assert verdict in said(capsys, "gate", run.path)

@@ -35,7 +35,7 @@ def of_rows(rows: pd.DataFrame, unlike: Mapping[int, list[str]], negligible_pct:
 
 
 def _note(row: Any, negligible_pct: float) -> str:
-    left_out = f"{count(row.unpaired, 'round')} without a partner left out" if row.unpaired else ""
+    left_out = f"{count(row.unpaired, 'round')} without a partner left out" if row.unpaired and row.test else ""
     parts = [_NOISE_FLOOR] if row.own_twin else [_sameness(row), _reason(row, negligible_pct), left_out]
     return "; ".join(filter(None, [*parts, _UNSTEADY if row.unsteady else ""]))
 

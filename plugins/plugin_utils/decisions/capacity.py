@@ -25,8 +25,12 @@ _WHAT_TO_MEASURE = (
     "Measure the highest throughput, or the time for a fixed amount of work, and make that the primary metric"
 )
 _NO_HEADROOM = (
-    "it changes SMT, so it is counted without headroom. A host can have all its cores busy at 50% CPU, "
-    "so CPU% does not tell how full it will be"
+    "it changes SMT, so it is counted without headroom: a cost counts as if the hosts were at their target today. "
+    "A host can have all its cores busy at 50% CPU, so CPU% does not tell how full it will be"
+)
+_NONE_BUSY = (
+    "no workload keeps the CPUs busy. Measure one that does, such as all_cpus or your own service, "
+    "on a host that is otherwise quiet"
 )
 _PART = ["group", "kernel_label", "baseline"]
 
@@ -106,16 +110,31 @@ def count(study: Study, sizing: Sizing, hosts: Collection[str] = ()) -> Capacity
     # A control counts only where the mix names it. One that is idle stays, to be named in the notes.
     kept = rows["workload"].isin(list(mix)) if mix else rows.index.isin(without_controls(rows).index) | ~rows["usable"]
     rows = _grouped(rows[kept], sizing)
-    found = Capacity(sizing, notes=list(_notes(rows, sizing, bool(mix))))
+    found = Capacity(sizing, notes=list(_notes(rows, sizing)))
     pooled = _pooled(rows[rows["usable"] & rows["difference"].notna()])
+    incomplete: dict[str, None] = {}
     for key, part in rows.groupby(_PART, sort=False):
-        found.needs += _needs(study, sizing, part, pooled.get(key, {}), mix)
+        costs = pooled.get(key, {})
+        names = part.loc[part["usable"], "workload"].unique().tolist()
+        common = [name for name in names if costs and all(name in own for own in costs.values())]
+        found.needs += _needs(study, sizing, part, costs, mix or {name: 1 / len(common) for name in common})
+        if common and not mix:
+            incomplete |= dict.fromkeys(name for name in names if name not in common)
+    if incomplete:
+        found.notes.append(f"Left out where a config has no overhead for it: {some(list(incomplete), 12)}.")
+    if not mix and any(len(need.mix) > 1 for need in found.needs):
+        found.notes.append("No mix was given, so the workloads have equal shares.")
     return found
 
 
 def hosts_needed(hosts: int, factor: float) -> int | None:
     # Without the rounding, the last bit of a logarithm would buy a host.
     return math.ceil(round(hosts * factor, 6)) if hosts * factor < 1e15 else None
+
+
+def _extra_hosts(hosts: int, load: float, factor: float) -> int | None:
+    today, needed = hosts_needed(hosts, load), hosts_needed(hosts, load * factor)
+    return None if today is None or needed is None else needed - today
 
 
 def _mix_as_measured(mix: dict[str, float], rows: pd.DataFrame) -> dict[str, float]:
@@ -184,16 +203,21 @@ def _needs(
     first, measured = part.iloc[0], part["host"].unique().tolist()
     machines = list(dict.fromkeys(zip(part["host"], part["kernel"], strict=True)))
     firsts = part.drop_duplicates("member")[["host", "kernel", "config", "cmdline", "base"]]
-    common = [name for name in part["workload"].unique() if pooled and all(name in own for own in pooled.values())]
-    mix = mix or {name: 1 / len(common) for name in common}
+    compared = part.loc[part["usable"] & part["difference"].notna() & ~part["is_baseline"], "host"].nunique()
+    not_run = [name for name in mix if name not in set(part["workload"])]
     for config in part["config"].unique():
         own = pooled.get(config, {})
         lacking = [name for name in mix if name not in own]
         factors, note = np.full(3, np.nan), f"no usable overhead for {some(lacking)}" if lacking else ""
-        if (part["not_work"] != "").all():
+        if not_run:
+            note = (
+                f"the mix names {some(not_run)}, which {some(measured)} did not run. "
+                "Leave the mix out, or count each group apart with a mix of its own"
+            )
+        elif (part["not_work"] != "").all():
             note = f"{first['metric']} of {first['workload']} is not work: {first['not_work']}. {_WHAT_TO_MEASURE}"
         elif not part["usable"].any():
-            note = "no workload keeps the CPUs busy. Measure one that does, such as all_cpus or your own service"
+            note = _NONE_BUSY
         elif not mix:
             note = "no workload that keeps the CPUs busy has an overhead in every config"
         elif config == first["baseline"] and not lacking:
@@ -208,10 +232,10 @@ def _needs(
             smt.changes_smt(study, row, study.rows.loc[row["base"]]) for row in pairs.to_dict("records")
         )
         if no_headroom and not np.isnan(factors[0]):
-            load, note = 1, ". ".join(filter(None, [_NO_HEADROOM, note[:1].upper() + note[1:]]))
-        today = hosts_needed(hosts, load) or 0
-        needed = [hosts_needed(hosts, load * factor) for factor in factors]
-        extra, low, high = (None if each is None else each - today for each in needed)
+            note = ". ".join(filter(None, [_NO_HEADROOM, note[:1].upper() + note[1:]]))
+        # Full hosts make a cost look its largest, and a saving too, so a saving keeps today's load.
+        extra, low, high = (_extra_hosts(hosts, 1 if no_headroom and each > 1 else load, each) for each in factors)
+        needed = hosts_needed(hosts, load * factors[0])
         yield Need(
             config=config,
             group=first["group"],
@@ -220,13 +244,13 @@ def _needs(
             baseline=first["baseline"],
             baseline_is_stock=all(study.stock_configs.get(host) == first["baseline"] for host in measured),
             hosts=hosts,
-            hosts_measured=len(measured),
+            hosts_measured=compared or len(measured),
             mix=mix,
             overhead_pct=None if extra is None else 100 * float(factors[0] - 1),
             extra_hosts=extra,
             extra_hosts_low=low,
             extra_hosts_high=high,
-            spare_hosts=None if no_headroom or needed[0] is None else hosts - needed[0],
+            spare_hosts=None if no_headroom or needed is None else hosts - needed,
             opens=_opens(study, machines, config, first["baseline"]),
             note=note,
         )
@@ -239,21 +263,20 @@ def _opens(study: Study, machines: list[tuple[str, str]], config: str, baseline:
     return list(dict.fromkeys(found)) if pairs else None
 
 
-def _notes(rows: pd.DataFrame, sizing: Sizing, mixed: bool) -> Iterator[str]:
+def _notes(rows: pd.DataFrame, sizing: Sizing) -> Iterator[str]:
     left_out = defaultdict(list)
     for workload, own in rows.groupby("workload", sort=False):
         if len(left := own[own["idle"] != ""]):
             where = f" on {some(left['host'].unique().tolist())}" * (len(left) < len(own))
             left_out[left["idle"].iloc[0]].append(f"{workload}{where}")
-    for reason, workloads in left_out.items():
-        yield f"Left out for leaving CPUs idle: {some(workloads, 12)} ({reason})."
+    if left_out:
+        listed = "; ".join(f"{some(workloads, 12)} ({reason})" for reason, workloads in left_out.items())
+        yield f"Left out for leaving CPUs idle: {listed}."
     used = rows[rows["usable"]]
     for reason in filter(None, rows["not_work"].unique()) if len(used) else []:
         names = rows.loc[rows["not_work"] == reason, "workload"].unique().tolist()
         yield f"Left out for its primary metric: {some(names, 12)} ({reason})."
-    if not mixed and used["workload"].nunique() > 1:
-        yield "No mix was given, so the workloads have equal shares."
-    if sizing.utilisation_pct < sizing.target_pct:
+    if len(used) and sizing.utilisation_pct < sizing.target_pct:
         yield "Spare hosts assume that CPU% grows in line with the work. With SMT on, the cores fill up sooner."
     if ANY_GROUP in sizing.hosts and used["cpu"].nunique() > 1:
         yield f"Each CPU is counted as if all {sizing.hosts[ANY_GROUP]:,} hosts had it."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ from .study import Study
 
 # The least standard deviation between days that a host is assumed to have.
 DAY_TO_DAY_PCT = 2
+HAS_ZERO = "no percentage, because a value is zero"
 _KEYS = ["host", "kernel", "config", "workload", "metric"]
+_TRIAL = ["host", "config", "boot", "value"]
 _SHIFT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "verdict"]
 ROW_FIELDS = [
     *(*_KEYS, "unit", "primary", "old_value", "new_value", *_SHIFT, "p_adjusted"),
@@ -37,6 +40,9 @@ class Comparison:
     # Whether any host has a kernel's report in both runs.
     states_known: bool
     notes: list[str]
+    # When the first and the last trial ended, in the old run and in the new. A samples CSV does not say.
+    measured: list[tuple[datetime, datetime] | None]
+    same_trials: bool
 
 
 def compare(old: Study, new: Study) -> Comparison:
@@ -70,6 +76,8 @@ def compare(old: Study, new: Study) -> Comparison:
         [change for host, pair in records.items() for change in state_changes.of_host(host, *pair)],
         bool(records),
         [*notes, *_unmatched(before, after, "old"), *_unmatched(after, before, "new")],
+        [each.dataset.measured_between() for each in (old, new)],
+        old.dataset.samples[_TRIAL].equals(new.dataset.samples[_TRIAL]),
     )
 
 
@@ -98,6 +106,7 @@ def _why_unlike(
         "the workload was defined differently": pd.MultiIndex.from_frame(matched[["host", "workload"]]).isin(redefined),
         "the trials did different work": np.array([len(kinds) > 1 for kinds in works], bool),
         "one of the runs has no usable value": matched["value"].isna() | matched["value_old"].isna(),
+        HAS_ZERO: matched["has_zero"] | matched["has_zero_old"],
     }
     return np.select(list(reasons.values()), [*map(np.array, reasons)], "")
 

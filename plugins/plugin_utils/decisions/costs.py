@@ -16,10 +16,12 @@ from ..analysis.statistics import ALPHA, MAX_ROUNDS_SUGGESTED, ROUNDED
 from ..model.metric import HIGHER
 from .cases import COST, FAIL, PASS, UNKNOWN, Case
 
+# Errors come in bursts, which a t test takes for noise. A count that grows so many times over has appeared.
+SURGE = 10
 _FIELDS = [
     *("host", "config", "workload", "metric", "kernel_label", "primary", "note", "own_twin", "test", "looks"),
     *("overhead_pct", "ci_low_pct", "ci_high_pct", "budget_pct", "counted", "count_mean", "base_mean", "better"),
-    *("lacking", "within", "over", "suspect", "needed"),
+    *("lacking", "within", "over", "suspect", "untested", "stopped", "needed"),
 ]
 
 
@@ -54,6 +56,11 @@ def _test(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
         within=(excess <= 0) & (looks.corrected(p, looked) <= ALPHA),
         over=over,
         suspect=statistics.holm(p_over, same_metric) < ALPHA,
+        untested=(excess > 0) & np.isnan(p),
+        stopped=(rows["better"] == HIGHER)
+        & (rows["bad_value"] == 0)
+        & (rows["trials"] == 0)
+        & (baselines["value"] > 0),
         needed=np.maximum(needed, rows["rounds"].to_numpy() + 1),
     )
 
@@ -62,7 +69,7 @@ def _case(row: Any) -> Case:
     cost, low, high = (
         None if math.isnan(each) else each for each in (row.overhead_pct, row.ci_low_pct, row.ci_high_pct)
     )
-    size = "" if cost is None else f"{cost:+.1f}%" + ("" if low is None else f" ({low:.1f} to {high:.1f})")
+    size = "" if cost is None else f"{cost:+z.1f}%" + ("" if low is None else f" ({low:z.1f} to {high:z.1f})")
     if row.own_twin and not row.over:
         outcome, reason = PASS, "it is proven to be the same state as the baseline"
     elif row.counted:
@@ -78,6 +85,8 @@ def _case(row: Any) -> Case:
 
 def _primary_outcome(row: Any, size: str) -> tuple[str, str]:
     budget = f"the budget of {row.budget_pct:g}%"
+    if row.stopped:
+        return FAIL, "it did no work: the result is 0 in every trial"
     if math.isnan(row.ci_low_pct):
         return UNKNOWN, ": ".join(filter(None, [size, row.note or "no interval"]))
     if row.within:
@@ -97,22 +106,29 @@ def _primary_outcome(row: Any, size: str) -> tuple[str, str]:
 def _secondary_outcome(row: Any, size: str) -> tuple[str, str]:
     if row.lacking:
         return UNKNOWN, row.note or "it has no usable value"
-    if row.within or row.over or row.suspect:
+    if row.within or row.over or row.suspect or row.untested:
         return _primary_outcome(row, size)
     return PASS, f"{size or 'it'} is not clearly over the budget of {row.budget_pct:g}%"
 
 
 def _count_outcome(row: Any) -> tuple[str, str]:
-    change = f"it went from {row.base_mean:,.6g} to {row.count_mean:,.6g} on average"
+    change = f"it went from {_format_mean(row.base_mean)} to {_format_mean(row.count_mean)} on average"
     if row.better != HIGHER and row.base_mean == 0 < row.count_mean:
         return FAIL, f"{change}, and the baseline had none in any trial"
-    if row.over:
+    surged = row.better != HIGHER and row.count_mean > SURGE * row.base_mean * (1 + row.budget_pct / 100)
+    if row.over or surged:
         return FAIL, f"{change}, which is over the budget of {row.budget_pct:g}%"
+    if row.untested:
+        return UNKNOWN, f"{change}, but one trial gives no interval"
     if row.suspect:
         return UNKNOWN, f"{change}, but {_chance(row)}"
     if row.count_mean == row.base_mean == 0:
         return PASS, "it is 0, as in the baseline"
     return PASS, f"{change}, which is not clearly over the budget of {row.budget_pct:g}%"
+
+
+def _format_mean(mean: float) -> str:
+    return f"{mean:,.0f}" if mean >= 100 else f"{mean:.3g}"
 
 
 def _chance(row: Any) -> str:

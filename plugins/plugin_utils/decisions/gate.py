@@ -7,11 +7,11 @@ from datetime import datetime
 
 import pandas as pd
 
-from ..analysis.layout import config_key
+from ..analysis.layout import TABLE_KEYS, config_key
 from ..evidence.dataset import HostRecord
 from ..mitigations.threats import ThreatModel
 from ..model.errors import InputError
-from ..model.text import some
+from ..model.text import count, some
 from ..model.values import choices_hint
 from ..questions import Budget, Questions
 from ..samples.machines import EMULATED
@@ -29,6 +29,8 @@ class Gate:
     budgets: list[Budget]
     threat_models: list[ThreatModel]
     baselines: list[str]
+    # The hosts whose cost was not judged.
+    unbudgeted: list[str]
     # The worst first.
     cases: list[Case]
     notes: list[str]
@@ -50,8 +52,10 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     cases = [*judge_costs(budgeted, study.rows), *_judge_states(study, compared, asked)]
     cases += [_not_stock(record) for record in records.values() if record.status != "stock"]
     cases += _unknown_terms(study, asked)
+    misplaced = list(_without_baseline(study, rows, configs))
+    cases += [*misplaced, *_empty_trials(study, budgeted)]
     if not configs:
-        cases += _unjudged(rows, compared)
+        cases += _unjudged(rows[~rows["host"].isin([case.host for case in misplaced])], compared)
     notes = list(_notes(compared, records, asked))
     budgets = _distinct(
         [each.budget for each in asked.values() if each.budget]
@@ -69,7 +73,8 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     cases.sort(key=lambda case: (OUTCOMES.index(case.outcome), case.kind == COST, -(case.overhead_pct or 0)))
     models = list(dict.fromkeys(each.model for each in asked.values()))
     baselines = compared["baseline"].unique().tolist()
-    return Gate(budgets, models, baselines, cases, notes, study.dataset.measured_between(hosts))
+    unbudgeted = [host for host in compared["host"].unique() if not asked[host].budget]
+    return Gate(budgets, models, baselines, unbudgeted, cases, notes, study.dataset.measured_between(hosts))
 
 
 def _distinct(budgets: list[Budget]) -> list[Budget]:
@@ -180,14 +185,43 @@ def _unjudged(rows: pd.DataFrame, compared: pd.DataFrame) -> list[Case]:
     return [Case(host, config, RUN, UNKNOWN, reason, kernel=kernel) for host, config, kernel in labels]
 
 
+def _without_baseline(study: Study, rows: pd.DataFrame, configs: Sequence[str]) -> Iterator[Case]:
+    """Where a host lacks the baseline, the analysis takes its first candidate for one."""
+    wanted = study.inquiry.told.baseline
+    candidates = rows[~rows["is_baseline"]].drop_duplicates("config")
+    held_against = dict(zip(candidates["config"], candidates["baseline"], strict=True))
+    if configs:
+        named = rows["config"].str.casefold().isin([config_key(name) for name in configs])
+        rows = rows[rows["host"].isin(rows.loc[named, "host"])]
+    for host, config in rows[rows["is_baseline"]].drop_duplicates("host")[["host", "config"]].to_numpy():
+        # A run has planned each host's own baseline.
+        usual = wanted or (None if host in study.dataset.hosts else held_against.get(config))
+        if usual and config_key(usual) != config.casefold():
+            yield Case(host, config, RUN, UNKNOWN, f"its host has no trial of the baseline, '{usual}'")
+
+
+def _empty_trials(study: Study, budgeted: pd.DataFrame) -> Iterator[Case]:
+    """In a CSV, a trial with no value is what a gap is in a run: the candidate may have broken the workload."""
+    samples, keys = study.dataset.samples, [*TABLE_KEYS, "config"]
+    empty = samples[samples["value"].isna() & (samples["round"].notna() | (samples["boot"] != ""))]
+    judged = budgeted[
+        budgeted["primary"] & (budgeted["trials"] > 0) & ~budgeted["host"].isin(list(study.dataset.hosts))
+    ]
+    counted = empty[keys].astype(str).value_counts().rename("empty").reset_index()
+    for row in judged.merge(counted, on=keys).to_dict("records"):
+        reason = (
+            f"{row['metric']} is empty in {count(row['empty'], 'row')}, so the workload may have failed. "
+            "Delete only the rows of trials that were never run"
+        )
+        yield Case(row["host"], row["config"], RUN, UNKNOWN, reason, row["workload"], row["kernel_label"])
+
+
 def _not_stock(record: HostRecord) -> Case:
     what = "it was left out" if record.status == "refused" else "it is not proven to be back in its stock state"
     return Case(record.name, "", RUN, UNKNOWN, ": ".join(filter(None, [what, record.detail])))
 
 
 def _notes(compared: pd.DataFrame, records: dict[str, HostRecord], asked: Mapping[str, Questions]) -> Iterator[str]:
-    if unbudgeted := [host for host in compared["host"].unique() if not asked[host].budget]:
-        yield f"No budget is set for {some(unbudgeted)}, so only boots and vulnerabilities are judged there."
     if ignored := {name: None for each in asked.values() if each.budget for name in each.budget.ignored}:
         yield f"The budget leaves out {some(list(ignored), 12)}."
     if not compared["host"].isin(list(records)).all():

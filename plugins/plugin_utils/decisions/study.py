@@ -54,7 +54,7 @@ class Study:
         """By host, its measured config that changes nothing. Where there are no command lines, the name tells."""
         rows = self.analysis.rows
         unchanged = rows["cmdline"] == Config("").summary
-        named = (rows["cmdline"] == "") & (rows["config"].str.casefold() == "stock")
+        named = (rows["cmdline"] == "") & rows["config"].str.casefold().isin(["stock", "today", "current"])
         stock = rows[(unchanged | named) & (rows["trials"] > 0)].drop_duplicates("host")
         return dict(zip(stock["host"], stock["config"], strict=True))
 

@@ -169,7 +169,7 @@ def _per_tick(analysis: Analysis) -> Iterator[str]:
 
 def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, where: str) -> str:
     config, baseline, hosts = rows["config"].iloc[0], rows["baseline"].iloc[0], rows["host"].nunique()
-    everywhere = f" on all {hosts:,} hosts" if hosts > 1 else where
+    everywhere = {1: where, 2: " on both hosts"}.get(hosts, f" on all {hosts:,} hosts")
     if (rows["same_state_as"] == baseline).all():
         noise = percent(rows["overhead_pct"].abs().max())
         return f"'{config}' is the same state as '{baseline}'{everywhere}: its differences, up to {noise}%, are noise."

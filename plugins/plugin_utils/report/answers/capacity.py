@@ -76,8 +76,9 @@ def _premise(sizing: Sizing) -> str:
     if now == target:
         return f"This assumes that the hosts are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so."
     return (
-        f"The hosts are {now:g}% busy, and may be up to {target:g}% busy with the same work. Extra hosts compare "
-        "configs at that target. Spare hosts are those of today's that a config leaves over."
+        f"The hosts are {now:g}% busy, and may be up to {target:g}% busy with the same work. Extra hosts are those "
+        "that a config needs to stay within that, less those that the first row needs. Spare hosts are those of "
+        "today's that a config leaves over."
     )
 
 
@@ -120,7 +121,9 @@ def _table(needs: list[Need], sizing: Sizing) -> Table:
     if unsure := [
         repr(need.config) for need in needs if (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0)
     ]:
-        notes.append(f"{some(unsure)}: these trials cannot tell whether it takes hosts or frees them.")
+        advice = " If the hosts differ, measure more of them, or give each kind a group of its own."
+        text = f"{some(unsure)}: these trials cannot tell whether it takes hosts or frees them."
+        notes.append(text + advice if first.hosts_measured > 1 else text)
     for note in dict.fromkeys(need.note for need in needs if need.note):
         notes.append(f"{some([repr(need.config) for need in needs if need.note == note])}: {note}.")
     title = f"{_label(first)}, {_counted_from(first)}"

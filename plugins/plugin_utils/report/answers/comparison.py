@@ -8,10 +8,11 @@ from dataclasses import asdict
 import pandas as pd
 
 from ...analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
-from ...decisions.comparison import DAY_TO_DAY_PCT, Comparison
+from ...decisions.comparison import DAY_TO_DAY_PCT, HAS_ZERO, Comparison
+from ...decisions.costs import SURGE
 from ...decisions.state_changes import AS_FOUND
 from ...model.text import count, some
-from .. import notation
+from .. import age, notation
 from ..findings import Finding
 from ..records import Row, records, rows_of
 from ..tables import Table
@@ -27,8 +28,9 @@ CAUTION = (
 
 def section(comparison: Comparison) -> Section:
     rows = comparison.rows
-    primary = rows[rows["primary"]]
-    sentences = [_cost(comparison), *_state(comparison)]
+    moved = ~rows["primary"] & (rows["verdict"].isin([SLOWER, FASTER]) | _surged(rows))
+    shifted = (rows["primary"] & rows["shift_verdict"].notna()) | rows["shift_verdict"].isin([SLOWER, FASTER])
+    sentences = [_cost(comparison), *_other_metrics(rows[moved]), *_state(comparison), *_dates(comparison)]
     data = {
         "old": comparison.old,
         "new": comparison.new,
@@ -43,7 +45,7 @@ def section(comparison: Comparison) -> Section:
         ],
         "notes": comparison.notes,
     }
-    tables = [*_state_table(comparison), *_time_table(primary), *_shift_table(primary.dropna(subset="shift_verdict"))]
+    tables = [*_state_table(comparison), *_time_table(rows[rows["primary"] | moved]), *_shift_table(rows[shifted])]
     notes = [*comparison.notes, CAUTION]
     findings = [Finding("result", " ".join(sentences))]
     return Section("comparison", f"What changed since {comparison.old}", sentences, tables, notes, data, findings)
@@ -65,6 +67,27 @@ def _cost(comparison: Comparison) -> str:
     most = clear.iloc[int(clear["overhead_pct"].abs().argmax())]
     size = notation.signed_percent(most["overhead_pct"])
     return f"{text} The largest change is {size} for {most['workload']} under '{most['config']}' on {most['host']}."
+
+
+def _surged(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Counts with zeros, such as errors, that came or went."""
+    values = rows[["old_value", "new_value"]]
+    return (rows["note"] == HAS_ZERO) & (values.max(axis=1) > SURGE * values.min(axis=1))
+
+
+def _other_metrics(moved: pd.DataFrame) -> Iterator[str]:
+    if names := [f"{metric} of {workload}" for workload, metric in moved[["workload", "metric"]].to_numpy()]:
+        yield f"Of the other metrics, these changed clearly: {some(list(dict.fromkeys(names)), 6)}."
+
+
+def _dates(comparison: Comparison) -> Iterator[str]:
+    old, new = comparison.measured
+    if comparison.same_trials:
+        yield "Both have the same trials, so nothing new was measured."
+    elif old and new:
+        yield f"The old run was measured {age.describe_period(old)}, and the new one {age.describe_period(new)}."
+        if new[1] < old[0]:
+            yield "The new one is the earlier: to see what has changed since, give them in the other order."
 
 
 def _state(comparison: Comparison) -> Iterator[str]:
@@ -105,7 +128,8 @@ def _largest_first(rows: pd.DataFrame, prefix: str) -> list[Row]:
 
 def _labels(row: Row) -> dict[str, str]:
     host = notation.host_label(row["host"], row["kernel"])
-    return {"Host": host, "Configuration": row["config"], "Workload": row["workload"]}
+    workload = row["workload"] if row["primary"] else f"{row['workload']}: {row['metric']}"
+    return {"Host": host, "Configuration": row["config"], "Workload": workload}
 
 
 def _figure(row: Row, prefix: str) -> str:

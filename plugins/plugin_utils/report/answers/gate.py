@@ -37,7 +37,7 @@ def section(gate: Gate) -> Section:
         "threat_model": gate.threat_models[0].name if len(gate.threat_models) == 1 else None,
         "measured": age.period_for_json(gate.measured),
         "cases": [for_json(vars(case)) for case in gate.cases],
-        "notes": gate.notes,
+        "notes": [_describe_unbudgeted(gate), *gate.notes] if gate.unbudgeted else gate.notes,
     }
     against = f", against {some([repr(name) for name in gate.baselines])}" * bool(gate.baselines)
     return Section(
@@ -58,12 +58,19 @@ def verdict(gate: Gate) -> str:
         first, others = gate.cases[0], sum(case.outcome == gate.outcome for case in gate.cases) - 1
         what = _subject(first) if first.primary is False else first.workload
         where = ", ".join(filter(None, [_host(first), first.config and f"'{first.config}'", what]))
-        sentences.append(": ".join(filter(None, [where, first.reason.rstrip(".")])) + ".")
+        reason = first.reason.rstrip(".")
+        sentences.append(f"{where}: {reason}." if where else f"{reason[:1].upper()}{reason[1:]}.")
         if others:
             sentences.append(f"{count(others, 'more test')} ended likewise.")
+    if gate.unbudgeted:
+        sentences.append(_describe_unbudgeted(gate))
     if gate.measured:
         sentences.append(f"The trials were measured {age.describe_period(gate.measured)}.")
     return " ".join(sentences)
+
+
+def _describe_unbudgeted(gate: Gate) -> str:
+    return f"No budget is set for {some(gate.unbudgeted)}, so the cost is not judged there."
 
 
 def _describe_budgets(gate: Gate) -> str:
