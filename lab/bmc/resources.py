@@ -55,6 +55,13 @@ def tree(firmware: Firmware, is_on: bool) -> dict[str, Resource]:
         REGISTRY: {"Location": [{"Language": "en", "Uri": f"{BIOS}/Registry"}]},
         f"{BIOS}/Registry": {"RegistryEntries": {"Attributes": _registry()}},
     }
+    if "two_systems" in firmware.quirks:
+        second = f"{ROOT}/Systems/2"
+        found |= {f"{ROOT}/Systems": _collection([SYSTEM, second]), second: found[SYSTEM] | {"Id": "2"}}
+    if "unlicensed" in firmware.quirks:
+        del found[BIOS]["Attributes"]
+    if "no_uploads" in firmware.quirks:
+        del found[UPDATES]["MultipartHttpPushUri"]
     if dell:
         found[DELL_JOBS] = _collection([f"{DELL_JOBS}/{name}" for name in firmware.jobs])
         found |= {f"{DELL_JOBS}/{name}": _dell_job(name, job) for name, job in firmware.jobs.items()}

@@ -1,5 +1,7 @@
 """Advice about a host's BIOS, against the lab's BMC or made-up firmware-attributes files."""
 
+import socket
+import uuid
 from dataclasses import asdict
 
 import pytest
@@ -69,7 +71,9 @@ def test_the_access_to_the_bmc_is_corrected(machine, advice, refused, advised):
     [
         ("belongs to another machine.* Correct sidelab_bmc", "foreign", NO_SMT),
         ("no place for new BIOS settings. Update its firmware", "no_settings_object", NO_SMT),
-        pytest.param("Update its firmware, or flash by hand", "no_on_reset", NEWER, marks=slow),
+        ("It may need a licence", "unlicensed", NO_SMT),
+        pytest.param("next reset .* Update its firmware", "no_on_reset", NEWER, marks=slow),
+        pytest.param("takes no uploads .* Update its firmware", "no_uploads", NEWER, marks=slow),
     ],
 )
 def test_the_bmc_is_replaced_or_updated(machine, advice, quirk, config):
@@ -77,6 +81,25 @@ def test_the_bmc_is_replaced_or_updated(machine, advice, quirk, config):
     is_told(advice, Role(machine), config)
     change(machine, quirks=[])
     succeeds(Role(machine), config)
+
+
+def test_the_way_to_the_bmc_is_corrected_and_its_system_is_named(machine):
+    change(machine, quirks=["two_systems"])
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        nowhere = {"address": f"127.0.0.1:{closed.getsockname()[1]}"}
+        is_told("Check sidelab_bmc, and the way there", Role(machine, nowhere, images=[], patience_s=0.2), NO_SMT)
+    is_told("Name one as system in sidelab_bmc", Role(machine, images=[]), NO_SMT)
+    succeeds(Role(machine, {"system": "1"}, images=[]), NO_SMT)
+
+
+def test_a_board_without_an_identity_is_given_one(machine):
+    change(machine, uuid=str(uuid.UUID(int=0)), serial="Default string")
+    machine.boot()
+    is_told("Give the board a real UUID", Role(machine, images=[]), NO_SMT)
+    change(machine, uuid=str(uuid.uuid4()))
+    machine.boot()
+    succeeds(Role(machine, images=[]), NO_SMT)
 
 
 @pytest.mark.parametrize("way", ["reboot", "discard"])

@@ -16,6 +16,7 @@ DATABASE = {"names": ["db.service"], "requires": [], "before": []}
 SHOP_NEEDS_DB = {"boot": {"startup": merged(STARTUP, {"units": {SHOP: {"requires": ["db.service"]}}})}}
 SHOP_NEEDS_DB["boot"]["startup"]["units"]["db.service"] = DATABASE
 SMT_OFF = {"state": {"smt_control": "off", "smt_active": False}}
+GOVERNED = {"tuning": {"governors": ["performance"]}, "state": {"governors": ["performance"]}}
 TWO_FLAVOURS = {"boot": {"kernels": [NEW, "6.12.3-rt"]}, "state": {"kernel": "6.1.0-9-cloud"}}
 EPYC = {"machine": {"cpu": {"vendor": "AuthenticAMD", "family": "25", "model": "1", "stepping": "1"}}}
 TWO_PLATFORMS = microcode.intel(KABY_LAKE, 0xF6, 0x10) + microcode.intel(KABY_LAKE, 0xF4, 0xC0)
@@ -38,6 +39,7 @@ OTHER_SETTINGS = {
     f"no kernel 6.2 to boot. Install it, or choose from: .*{NEW}": ({}, {"kernels": ["6.2"]}, {"kernels": [NEW]}),
     "Write the whole release": (TWO_FLAVOURS, second(kernel="6.12"), second(kernel=NEW)),
     "Leave one out": ({}, {"kernels": ["6.1", "6.1.0"]}, {"kernels": ["6.1"]}),
+    "no 'schedutil'. Choose from: performance": (GOVERNED, {"governor": "schedutil"}, {"governor": "performance"}),
     "List its configs in sidelab_matrix": ({"state": {"arch": "riscv64"}}, {"matrix": "attribution"}, {}),
     "a config with both cmdline and windows": (
         {},

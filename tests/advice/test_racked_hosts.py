@@ -156,3 +156,17 @@ def test_consent_a_deadline_a_jump_host_and_an_alias_are_put_right_one_by_one(pr
         for done in (project.play(fleet, **settings), project.play(alias, **settings, run="own")):
             assert done.returncode == 0, done.stdout
         assert (len(hosts.boots("bastion")), hosts.is_stock("bastion"), hosts.is_stock("a")) == (1, True, True)
+
+
+@pytest.mark.slow
+def test_a_baseline_and_a_load_generator_are_put_right_one_by_one(project):
+    with rack.running("a", "generator") as hosts:
+        a, generator = hosts.hosts("a"), hosts.hosts("generator")
+        settings = {**ONE_TRIAL, "workloads": workload("true", load_from="generator"), "baseline": "Of"}
+        assert "Did you mean 'Off'?" in project.play(a, **settings).stdout
+        settings["baseline"] = "Off"
+        assert "Choose a host outside the run" in project.play(a | generator, **settings).stdout
+        assert "Add it, outside the group that is measured" in project.play(a, **settings).stdout
+        done = project.play(a, others=generator, **settings)
+        assert done.returncode == 0, done.stdout
+        assert (hosts.is_stock("a"), len(hosts.boots("generator"))) == (True, 1)

@@ -67,7 +67,7 @@ class ModelHost:
                 path.unlink()
             # The entry may be gone, where only the flag could not be cleared.
             for entry_file in (path for where in ENTRIES for path in self.root.glob(where)):
-                options = re.search(r" '?ro'? (.*)", entry_file.read_text())[1].replace("'", "")
+                options = "".join(re.findall(r" '?ro'? (.*)", entry_file.read_text())).replace("'", "")
             failure, self.next_boot_fails = self.next_boot_fails, None
         self._boot("" if failure == "panics" else options)
         self.hung = failure == "hangs"
