@@ -11,6 +11,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions.study impo
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import Dataset
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.questions import Budget, Questions
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import frame
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import MAX_ROUNDS
 
 from . import synthetic
 from .result import Result
@@ -56,10 +57,11 @@ def at_rounds(rounds: int, tables: int = TABLES) -> Iterator[Result]:
 
 
 def power(tables: int = TABLES) -> Iterator[Result]:
+    """The targets are the power with no correction for repeated looks, which the first look must keep."""
     for truths, table, target in (
-        ((0, 3.4), "alone", 85),
-        (TRUTHS, "in Cyberus's table", 85),
-        ((0, 3.4, 0, 0, 0), "beside three of 0%", 85),
+        ((0, 3.4), "alone", 99),
+        (TRUTHS, "in Cyberus's table", 95),
+        ((0, 3.4, 0, 0, 0), "beside three of 0%", 89),
     ):
         rows = compared(synthetic.fleet(tables, truths, 6, between=0.01, seed=7))
         found = rows.loc[rows["config"] == f"config{truths.index(3.4)}", "verdict"] == "slower"
@@ -93,17 +95,19 @@ def repeated_looks(tables: int = TABLES) -> Iterator[Result]:
 
 
 def advised_rounds(tables: int = TABLES // 10, first: int = 6) -> Iterator[Result]:
-    """Someone whose true cost is 0 goes on to the rounds that the report, or the gate, asks for."""
+    """Someone whose true cost is 0 takes the rounds that the report, or the gate, asks for, up to a run's limit."""
     samples = synthetic.fleet(tables, (0, 0), first, repeats=1, within=0, seed=13)
 
     def continued(rounds: "pd.Series[float]") -> pd.DataFrame:
-        later = synthetic.fleet(tables, (0, 0), min(int(rounds.max()), 1000), repeats=1, within=0, seed=14)
+        later = synthetic.fleet(tables, (0, 0), min(int(rounds.max()), MAX_ROUNDS), repeats=1, within=0, seed=14)
         whole = pd.concat([samples, later[later["round"] > first]])
         return whole[whole["round"] <= whole["host"].astype(str).map(rounds)]
 
     asked = compared(samples).set_index("host")["rounds_needed"].dropna()
-    settled = compared(continued(asked))["verdict"] == "negligible"
+    settled = compared(continued(asked)).set_index("host")["verdict"] == "negligible"
     yield Result(f"after {first} rounds: rows that the advised rounds settle", 100 * settled.mean(), "%", 80)
+    in_reach = settled[asked.index[asked <= MAX_ROUNDS]]
+    yield Result(f"after {first} rounds: of those advised at most {MAX_ROUNDS}", 100 * in_reach.mean(), "%")
     yield Result(f"after {first} rounds: the median of the advised rounds", asked.median(), "")
     advice = {case.host: case.rounds_needed for case in gate_cases(samples)}
     asked = pd.Series(advice, dtype=float).dropna()
