@@ -11,6 +11,8 @@ from support.rack import OFF, RESTORE, await_true, reasons, statuses, workload
 
 pytestmark = pytest.mark.slow
 
+# With the bus and logind, as most servers have them.
+PACKAGES = "nginx cron dbus libpam-systemd"
 PRODUCTION = ("nginx.service", "cron.service", "echo.socket")
 UNITS = {
     "echo.socket": "[Socket]\nListenStream=7007\nAccept=yes\n[Install]\nWantedBy=sockets.target\n",
@@ -33,7 +35,7 @@ TEN_MINUTES_S = 600
 @pytest.fixture(scope="module")
 def guest():
     with boxes.running("debs", "box") as box:
-        box.run("box", "apt-get -qq update && apt-get -qq --download-only --no-install-recommends install nginx cron")
+        box.run("box", f"apt-get -qq update && apt-get -qq --download-only --no-install-recommends install {PACKAGES}")
         debs = box.run("box", "cd /var/cache/apt/archives && tar -c *.deb")
     with guests.running() as running:
         running.run("mkdir /debs && cd /debs && tar -x && dpkg -i *common*.deb && dpkg -iE *.deb", debs)
@@ -62,7 +64,7 @@ def test_only_the_base_system_and_what_is_kept_run_in_a_weakened_boot(project, g
     done = project.play({NAME: guest.hosts[NAME] | login}, **settings)
     assert done.returncode == 0, done.stdout
     started, off = (done.stdout.partition(f"    {title}: ")[2].partition("\n")[0] for title in ("started", "kept off"))
-    assert {"ssh", "lab-network", "exporter"} <= {*started.split(", ")}
+    assert {"ssh", "lab-network", "dbus", "exporter"} <= {*started.split(", ")}
     assert {"nginx", "cron", "echo", "ledger"} <= {*off.split(", ")}
     await_true(lambda: is_serving(guest))
     assert guest.fingerprint() == before
