@@ -143,7 +143,7 @@ def test_a_full_disk_on_the_controller_loses_no_trial_and_strands_no_host(projec
             waits = f"touch /var/lib/began; until [ -e /var/lib/go ]; do sleep 0.1; done; {rack.NOTE_THE_TRIAL}"
             settings = {**QUICK, "workloads": workload(waits)}
             with project.start(fleet, **settings) as controller:
-                rack.await_true(lambda: hosts.has_begun("one"))
+                rack.await_true(lambda: any(map(hosts.has_begun, fleet)))
                 subprocess.run(
                     f"head -c 70M /dev/zero >{reports}/ballast", shell=True, check=False, stderr=subprocess.DEVNULL
                 )
@@ -153,7 +153,7 @@ def test_a_full_disk_on_the_controller_loses_no_trial_and_strands_no_host(projec
             assert controller.returncode != 0
             assert "the controller's disk" in output
             assert all(map(hosts.is_stock, fleet))
-            assert len(rack.tokens(project, "one")) == 1
+            assert sum(len(rack.tokens(project, name)) for name in fleet) == 1
             assert "is full. Make room" in project.play(fleet, **settings).stdout
             (reports / "ballast").unlink()
             assert project.play(fleet, **settings).returncode == 0
