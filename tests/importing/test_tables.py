@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -65,8 +66,12 @@ def with_sheet_xml(data, old, new):
         "| Test | off time | on time |\n|---|--:|--:|\n| build | 10 | 11.5 |\n| boot | 20 | 21 |",
         "test,off,on\nbuild,10 s,11.5 s\ntest,off,on\nboot,20 s,21 s",
         WIDE.replace("\n", "," * 16_381 + "\n"),
+        "test,off (s),on (s)\nbuild,**10**,11.5 (+15%)\nboot,20*,21 (1.05x)",
+        "test,off,on\nbuild,0:00:10,0:11.5\nboot,0m20.0s,0 min 21 s",
+        "Year,test,off (s),on (s),Perf. hit\n2018,build,10,11.5,15\n2019,boot,20,21,5",
+        "test,unit,off mean,off min,off max,on mean,on min,on max\nbuild,s,10,9,12,11.5,9,13\nboot,s,20,9,30,21,9,30",
     ],
-    ids=range(15),
+    ids=range(19),
 )
 def test_a_column_for_each_config(tmp_path, content):
     found = read(tmp_path, content)
@@ -101,6 +106,25 @@ def test_a_column_for_each_config(tmp_path, content):
         (",Read,,Write\ntest,a (s),b (s),a (s),b (s)\nx,1,2,3,4", "config metric", ["a Read", "b Read", "a Write"]),
         ("test,off,,on\n,tps,time,tps,time\nx,1,2,3,4", "config better", ["off higher", "off lower", "on higher"]),
         (",Read,Write\nconfig,IOPS,IOPS\na,1,2\nb,3,4", "metric", ["Read IOPS", "Write IOPS", "Read IOPS"]),
+        (
+            ",A13,,A15\ntest,Read (s),Write (s),Read (s),Write (s)\nx,1,2,3,4",
+            "config metric",
+            ["A13 Read", "A13 Write", "A15 Read"],
+        ),
+        (
+            ",Before,,After\ntest,gcc (s),go (s),gcc (s),go (s)\nx,1,2,3,4",
+            "config metric",
+            ["Before gcc", "Before go", "After gcc"],
+        ),
+        (
+            "run,a (s),b (s)\n1,1,2\n2,3,4\nMean,2,3\nMin,1,2",
+            "workload boot",
+            ["workload 1", "workload 1", "workload 2"],
+        ),
+        ("config,threads,time\na,4,1:02:03\nb,4,2:03.5", "value unit", ["3723.0 s", "123.5 s"]),
+        ("config,time,score\na,14:02:03,5", "value", ["5.0"]),
+        ("test,config,seconds\nx,a,1\n,b,2\ny,a,3\n,b,4", "workload config", ["x a", "x b", "y a"]),
+        ("threads,config,tps\n1,a,1\n,b,2\n8,a,3\n,b,4", "workload", ["threads 1", "threads 1", "threads 8"]),
         ("Mitigations,seconds\noff,1\nauto,2", "config", ["off", "auto"]),
     ],
 )
@@ -116,6 +140,9 @@ def test_headings_name_configs_metrics_and_trials(tmp_path, content, names, expe
         ("name,redis (s),nginx (s)\nbefore,1,2\nafter,3,4", "config=name", ["before", "after"]),
         ("n,old (s),new (s)\n1,10,11\n64,20,21", "parameter=n", ["old", "new"]),
         ("test,read (MB/s),write (MB/s)\na,1,2\nb,3,4", "config=test", ["a", "b"]),
+        ("kernel,time (s)\n4.14,1\n4.15,2", "config=kernel", ["4.14", "4.15"]),
+        ("date,name,time (s)\n1 May,a,1\n2 May,b,2", "config=name", ["a", "b"]),
+        (",redis (s),nginx (s)\nbefore,1,2\nafter,3,4", "config=column 1", ["before", "after"]),
         ("config,a,b,unit\noff,1,2,s", "value=a", ["off"]),
     ],
 )
@@ -143,6 +170,8 @@ def test_the_option_maps_any_heading_and_outranks_our_own(tmp_path):
     [
         "config,seconds\noff,1\non,2\nAverage,1.5\nTotal,=SUM(B2:B3)",
         "config,seconds\noff,1\noff Total,1\non,2\non Total,2\nGrand Total,3\n\nSource: our lab",
+        "config,seconds\noff,1\non,2\nDifference,1\nOverhead (%),100%",
+        "config;seconds\noff;1\non;2\nMittelwert;1,5\nSumme;3",
         "config,run,seconds\noff,1,1\noff,Mean,1\non,1,2\non,Mean,2",
         "workload,config,seconds\nx,off,1\nx,on,2\nGeometric mean,off,1\nGeometric mean,on,2",
         "metric,config,value,unit\ntotal,off,1,s\ntotal,on,2,s\nSum,,3,",
@@ -176,8 +205,10 @@ def test_a_name_that_only_sounds_like_a_summary_stays(tmp_path):
         (book(a=[["Dear diary"]]), "sheet 'a': it has no header"),
         (with_sheet_xml(book(a=[[1]]), b"<row", b" " * 2**25 + b"<row"), f"{workbook.MAX_UNPACKED_MIB} MiB"),
         (with_sheet_xml(book(a=[[1]]), b"<pageM", b'<mergeCell ref="A1:XFD1048576"/><pageM'), "merged"),
+        ("test,off,on\nx,1:30,1:45", "line 2: the value '1:30' may be minutes or hours"),
+        (book(a=[["config", "seconds"], ["x", 1.5], ["y", "1,456"]]), "--decimal"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=re.escape(message)):
@@ -214,6 +245,38 @@ def test_sheets_are_not_pooled(tmp_path):
     assert read(tmp_path, data)["workload"].unique().tolist() == ["sheet HDD", "sheet SSD"]
     assert read(tmp_path, data, sheet="ssd")["value"].tolist() == [1, 2]
     assert set(read(tmp_path, book(Old=[top, ["off", 1]], New=[top, ["on", 2]]))["workload"]) == {"workload"}
+
+
+def test_a_unit_in_a_cells_format_counts(tmp_path):
+    def change(sheet):
+        sheet["C2"].number_format, sheet["C3"].number_format = '#,##0 "ms"', r"0.0\ \s"
+
+    data = book(
+        change, a=[["test", "config", "time"], ["x", "a", 900], ["y", "a", 1.5], ["z", "a", datetime.time(0, 2, 1)]]
+    )
+    assert rows(read(tmp_path, data), "value unit") == [[900, "ms"], [1.5, "s"], [121, "s"]]
+
+
+def test_a_sheet_for_each_config(tmp_path):
+    off, on = ([["test", "time (s)"], *([row[0], row[2]] for row in ROWS[at::2])] for at in (0, 1))
+    assert sorted(rows(read(tmp_path, book(off=off, on=on)))) == sorted(ROWS)
+    with pytest.raises(InputError, match="pass --column config=sheet"):
+        read(tmp_path, book(A13=off, A15=on))
+    assert rows(read(tmp_path, book(A13=off, A15=on), "config=sheet"))[1:3] == [
+        ["boot", "A13", 20],
+        ["build", "A15", 11.5],
+    ]
+
+
+def test_a_file_for_each_config(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seconds, name in enumerate(["before", "after", "a13"], 1):
+        Path(f"{name}.csv").write_text(f"test,seconds\nx,{seconds}\n")
+    paths = [Path("before.csv"), Path("after.csv"), Path("a13.csv")]
+    assert rows(inputs.load(paths[:2]).samples) == [["x", "before", 1], ["x", "after", 2]]
+    with pytest.raises(InputError, match="pass --column config=file"):
+        inputs.load(paths)
+    assert rows(inputs.load(paths, Hints(columns=parse_columns(["config=file"]))).samples)[2] == ["x", "a13", 3]
 
 
 WORDS = ["config", "value", "off", "on (s)", "test", "Total", "Run 1", "threads", "tps", "", "1", "2.5", "-", "state"]

@@ -28,6 +28,12 @@ def test_short_and_long_files_read_alike_in_every_encoding(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(("encoding", "names"), [("cp932", "緩和策なし 緩和策あり"), ("cp949", "완화끄기 완화켜기")])
+def test_japanese_and_korean_spreadsheets_keep_their_names(encoding, names):
+    text = "config,value,unit\n{},10,s\n{},11,s\n".format(*names.split())
+    assert decode(text.encode(encoding)) == text
+
+
 def test_console_codes_do_not_make_a_file_binary():
     assert decode(b"\x1b[35mmds\x1b[m:Vulnerable\r\n\x1a") == "mds:Vulnerable\n"
     with pytest.raises(InputError, match="not a text file"):

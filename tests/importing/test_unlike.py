@@ -56,6 +56,7 @@ def refusal_and_cure(folder, *texts):
         ("skew", "0.5", "0.9"),
         ("rate (req/s)", "100", "200"),
         ("update mode", "sync", "async"),
+        ("year", "2018", "2019"),
     ],
 )
 def test_a_column_that_tells_rows_apart_keeps_them_apart(tmp_path, heading, low, high):
@@ -251,6 +252,56 @@ def test_a_typed_name_in_another_case_is_a_slip_unless_it_has_trials_of_its_own(
     top = "host,config,seconds\nDB1,off,1\nDB1,on,2\ndb1,off,1\n"
     assert set(load(tmp_path, top + "DB1,on,2")["host"]) == {"DB1"}
     assert set(load(tmp_path, top + "db1,on,2")["host"]) == {"DB1", "db1"}
+    said = []
+    assert set(load(tmp_path, top + "db1,on,2\ndb1,on,3", tell=said.append)["host"]) == {"DB1", "db1"}
+    assert "'DB1' and 'db1' are kept apart" in said[0]
+
+
+def test_remarks_that_every_config_shares_keep_rows_apart(tmp_path):
+    text = "config,Notes,tps\noff,1 thread,100\non,1 thread,80\noff,8 threads,300\non,8 threads,300"
+    assert costs(load(tmp_path, text)) == {"Notes 1 thread": (1, 25), "Notes 8 threads": (1, 0)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}\nconfig,seconds\noff,10\non,11\n\n{}\nconfig,seconds\noff,100\non,110",
+        "config,seconds\n{},\noff,10\non,11\n{},\noff,100\non,110",
+        "unit,config,value\n{},,\ns,off,10\ns,on,11\n{},,\ns,off,100\ns,on,110",
+        "{}\nunit,off,on\ns,10,11\n{}\ns,100,110",
+    ],
+)
+def test_tables_under_titles_are_not_pooled_unless_the_titles_count_trials(tmp_path, text):
+    assert costs(load(tmp_path, text.format("PC", "Server"))) == {"section PC": (1, 10), "section Server": (1, 10)}
+    assert costs(load(tmp_path, text.format("Boot 1", "Boot 2"))) == {"workload": (2, 10)}
+
+
+def test_a_config_without_a_value_is_no_title(tmp_path):
+    found = load(tmp_path, "config,seconds\noff,1\nnosmt,\non,2\nnopti,\noff,1\non,2")
+    assert (set(found["config"]), set(found["workload"])) == ({"off", "on", "nosmt", "nopti"}, {"workload"})
+
+
+def test_kernels_that_each_have_their_own_config_are_compared(tmp_path):
+    assert costs(load(tmp_path, "config,kernel,seconds\nold,4.14,10\nnew,4.15,12")) == {"workload": (1, 20)}
+    assert set(load(tmp_path, "config,kernel,seconds\na,4.14,10\nb,4.14,11\na,4.15,12")["kernel"]) == {"4.14", "4.15"}
+
+
+def test_a_result_saved_in_another_layout_is_still_the_same_file(tmp_path, capsys):
+    result = {"command": "make", "mean": 1.2345678912, "times": [1.2045678912, 1.2645678912], "exit_codes": [0, 0]}
+    text, again = json.dumps({"results": [result]}), "Again:\n" + json.dumps({"results": [result]}, indent=1)
+    assert "counts once" in imported(capsys, tmp_path, "a", text, again).err
+    with pytest.raises(InputError, match="same file"):
+        load(tmp_path, imported(capsys, tmp_path, "b", text).out, imported(capsys, tmp_path, "c", again).out)
+
+
+def test_two_runs_may_have_the_same_short_score(tmp_path, capsys):
+    logs = [f"CINEBENCH R15, on {day}\nRendering (Multiple CPU) : 900.00 pts\n" for day in ("Monday", "Friday")]
+    assert load(tmp_path, imported(capsys, tmp_path, "a", *logs).out)["boot"].nunique() == 2
+
+
+def test_a_second_tools_results_in_one_file_are_named(tmp_path, capsys):
+    printed = imported(capsys, tmp_path, "a", crystaldiskmark(40) + "CB 6258.00 (0.00)\n")
+    assert "its results of cinebench were left out" in printed.err
 
 
 @given(st.dictionaries(*[st.text('ab=|"\\ ,', min_size=1).map(str.strip).filter(bool)] * 2))

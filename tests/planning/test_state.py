@@ -1,6 +1,7 @@
 """Status lines, saved dumps, and `sidelab state`."""
 
 import json
+import textwrap
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
@@ -79,6 +80,33 @@ def test_a_wrapped_line_is_whole_whatever_else_is_in_the_file(width):
     text = f"$ cat /proc/cmdline\n{'quiet ' * 30}\n{start}" + f"\n{'':<30}".join(pieces)
     found = dump.parse(text)["mds"]
     assert (found.endswith("SMT vulnerable"), status.read("mds", found).status) == (True, "partial")
+
+
+@pytest.mark.parametrize("quote", ["", "> "])
+@pytest.mark.parametrize("at_words", [False, True])
+def test_lines_wrapped_by_a_terminal_or_in_a_mail_keep_what_is_open(quote, at_words):
+    lines = {
+        "mds": "Mitigation: Clear CPU buffers; SMT vulnerable",
+        "spectre_v2": "Mitigation: IBRS; IBPB: conditional; RSB filling; PBRSB-eIBRS: Not affected; BHI: Vulnerable",
+        "new_flaw": "Mitigation: Clear Register File",
+    }
+    whole = [f"/sys/devices/system/cpu/vulnerabilities/{name}:{raw}" for name, raw in lines.items()]
+    for width in range(72, 133):
+        cut = [line[at : at + width] for line in whole for at in range(0, len(line), width)]
+        pieces = [piece for line in whole for piece in textwrap.wrap(line, width)] if at_words else cut
+        text = "".join(f"{quote}{piece}\n" for piece in [*pieces, "Is this host vulnerable or is it safe now?"])
+        found = {name: reading.status for name, reading in status.read_all(dump.parse(text)).items()}
+        assert found == {"mds": "partial", "spectre_v2": "partial", "new_flaw": "mitigated"}, width
+
+
+@pytest.mark.parametrize("end", [";", "; SMT", "; SMT vuln", "; SMT vulnerabl"])
+def test_a_line_cut_before_what_is_open_is_not_called_mitigated(end):
+    with pytest.raises(InputError, match="its line for mds is cut short"):
+        dump.parse(f"mds:Mitigation: Clear CPU buffers{end}")
+
+
+def test_lscpu_in_chinese():
+    assert dump.parse("漏洞：\n  Mds：    Vulnerable\n") == {"mds": "Vulnerable"}
 
 
 def test_an_unknown_field_of_lscpu_is_no_vulnerability():

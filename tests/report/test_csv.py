@@ -1,3 +1,4 @@
+import gzip
 import re
 
 import numpy as np
@@ -68,7 +69,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         ("config,seconds\nA,1\n,2", "line 3 has no config"),
         ("host,config,seconds\nx,A,1\n,B,2", "line 3 has no host"),
         ('config,seconds\n"A,1\nB,2', "never closed"),
-        (b"\x1f\x8b", "Save it as plain text or CSV"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "Save it as plain text or CSV"),
     ],
 )
 def test_an_unclear_file_is_refused_with_its_cause(tmp_path, content, message):

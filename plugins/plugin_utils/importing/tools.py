@@ -1,6 +1,8 @@
 """Tell which tool wrote a file, and read it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 
 from ..model.errors import InputError
 from ..model.text import some
@@ -31,6 +33,8 @@ def read(text: str) -> list[Results]:
     for tool in _READERS:
         if tool.recognises(text):
             found: list[Results] = tool.read(text)
+            for part in found[:1]:
+                part.notes += _other_tools(text, tool.__name__)
             return found
     if re.search(r"\bconfig\b", text[:2000], re.IGNORECASE) and re.search(r"\bvalue\b", text[:2000], re.IGNORECASE):
         raise InputError("it looks like a samples CSV already. Give it to sidelab report")
@@ -38,3 +42,11 @@ def read(text: str) -> list[Results]:
         f"it is cut short, or is from none of the tools whose files can be imported: {some(list(TOOLS), 10)}. "
         "Type other results into a samples CSV"
     )
+
+
+def _other_tools(text: str, taken: str) -> Iterator[str]:
+    """One log may hold what several tools printed."""
+    for tool in (tool for tool in _READERS if tool.__name__ != taken and tool.recognises(text)):
+        with suppress(InputError):
+            if names := [name for part in tool.read(text) for name in part.workloads]:
+                yield f"its results of {names[0]} were left out. Save each tool's output in a file of its own"

@@ -19,6 +19,8 @@ MAX_MIB = 64
 MAX_NAME_LENGTH = 300
 # Always the same, so that the output of several imports can be appended to one file.
 COLUMNS = (*frame.CORE, "primary", "work_done", "tick", "runs", "file", "parameters", "digest")
+# Two runs do not agree in so many digits of their results.
+_TELLING_DIGITS = 14
 # With --workload, the user says that these name the same thing.
 _LOCATIONS = ("drive", "filename", "directory")
 # What file managers leave in folders.
@@ -51,14 +53,16 @@ class _Trial:
 def load(request: Request) -> Imported:
     imported = Imported()
     trials: dict[str, _Trial] = {}
+    first: dict[str, _Trial] = {}
     for path in (found for typed in request.files for found in _files(typed)):
         with located(str(path)):
             found, notes = _trials_in(path, request)
         for boot, trial in found.items():
-            if boot in trials:
+            if (earlier := first.setdefault(trial.digest, trial)) is trial:
+                trials.setdefault(boot, trial)
+            else:
                 which = f"its system '{trial.parts[0].system}'" if trial.parts[0].system else "it"
-                notes.append(f"{which} has the same results as {trials[boot].path}, and counts once")
-            trials.setdefault(boot, trial)
+                notes.append(f"{which} has the same results as {earlier.path}, and counts once")
         imported.notes += [f"{path}: {note}" for note in dict.fromkeys(notes)]
     for boot, trial in trials.items():
         shared = {"host": request.host, "config": request.config, "boot": boot}
@@ -86,14 +90,14 @@ def _trials_in(path: Path, request: Request) -> tuple[dict[str, _Trial], list[st
     data = read_bytes(path, MAX_MIB)
     text = "\n".join(workbook.read(data).values()) if workbook.recognises(data) else decode(data)
     parts = _chosen(tools.read(text), request.systems)
-    content = digest(" ".join(text.split()))
+    content, fingerprint = digest(" ".join(text.split())), _fingerprint(parts)
     trials: dict[str, _Trial] = {}
     for part in parts:
         if part.workloads:
             # Named by content, so that a file imported twice is still one trial when the CSVs meet in a report.
             boot = digest(repr((request.host, request.config, request.workload, part.identity or content)))
             scales = sorted({each.work_done for found in part.workloads.values() for each in found})
-            own = digest(repr((part.identity, scales))) if part.identity else content
+            own = digest(repr((part.identity, scales))) if part.identity else fingerprint or content
             trials.setdefault(boot, _Trial(path, own, [])).parts.append(part)
     notes = [f"{part.system}: {note}" if len(trials) > 1 else note for part in parts for note in part.notes]
     if not trials:
@@ -105,6 +109,18 @@ def _trials_in(path: Path, request: Request) -> tuple[dict[str, _Trial], list[st
             "If they are different configs, import each with --system"
         )
     return trials, notes
+
+
+def _fingerprint(parts: list[Results]) -> str:
+    """What stays the same when a file is saved in another layout. Empty if two runs may agree in it by chance."""
+    found = [
+        (name, each.metric.name, f"{each.value:.15g}", sorted({**part.parameters, **each.parameters}.items()))
+        for part in parts
+        for name, measurements in part.workloads.items()
+        for each in measurements
+    ]
+    digits = {value.partition("e")[0].replace(".", "").strip("0") for _, _, value, _ in found}
+    return digest(repr(sorted(found))) if sum(map(len, digits)) >= _TELLING_DIGITS else ""
 
 
 def _chosen(parts: list[Results], wanted: Sequence[str]) -> list[Results]:

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 from ..model.errors import InputError
+from ..model.text import narrow
+from . import wrapping
 from .catalogue import catalogue
 from .status import OPENING
 from .windows import saved
@@ -22,17 +24,13 @@ _PHORONIX_WORDS = {
     "SSB disabled": "Speculative Store Bypass disabled",
     " plus ": " + ",
 }
-# The words that decide a status. They show whether a wrapped line was broken inside a word.
-_WORDS = {
-    *("vulnerable", "mitigation", "mitigated", "not", "affected", "unknown", "none", "processor", "microcode"),
-    *("attempted", "disabled", "but", "smt", "host", "state", "via", "prctl"),
-}
+_QUOTED = re.compile(r"^(?:> ?)+", re.MULTILINE)
 _MAX_LINE = 1000
 
 
 def parse(text: str) -> dict[str, str]:
     """Return each vulnerability's line, as written."""
-    text = text.replace("\xa0", " ")
+    text = _QUOTED.sub("", narrow(text).replace("\xa0", " "))
     if saved.recognises(text):
         return saved.parse(text)
     if _PHORONIX_LABEL.search(text) or "Mitigation of " in text:
@@ -41,6 +39,8 @@ def parse(text: str) -> dict[str, str]:
             text = text.replace(short, full)
     found: dict[str, str] = {}
     for name, raw in _pairs(_lscpu_json_lines(text) or _BANNER.sub(r"\1:", text).split("\n")):
+        if wrapping.is_cut(raw):
+            raise InputError(f"its line for {name} is cut short: '{raw}'. Save the output straight to a file, with >")
         if found.setdefault(name, raw) != raw and _letters(found[name]) != _letters(raw):
             raise InputError(
                 f"it has two lines for {name}: '{found[name]}' and '{raw}'. Save one host's state per file"
@@ -63,7 +63,7 @@ def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
     entries: list[tuple[str, int, list[str]]] = []
     name, column, listed = "", 0, False
     for line in (line[:_MAX_LINE].rstrip() for line in lines):
-        if name and column > 20 and line.strip() and line[:column].isspace():
+        if name and line.strip() and _continues(entries[-1][2][-1], line, column):
             entries[-1][2].append(line)
             continue
         listed = line.strip() == "Vulnerabilities:" or (listed and line.startswith((" ", "\t")))
@@ -74,19 +74,11 @@ def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
     # lscpu wraps at the terminal's edge, also in the middle of a word. Other commands' lines say nothing of that edge.
     edge = max((len(line) for _, _, own in entries if len(own) > 1 for line in own), default=0)
     for name, column, own in entries:
-        pieces = [own[0][column:]]
-        for above, line in pairwise(own):
-            pieces.append("" if _breaks_word(above, line[column:], edge) else " ")
-            pieces.append(line[column:])
-        yield name, " ".join("".join(pieces).split())
+        yield name, wrapping.joined(own, column, edge)
 
 
-def _breaks_word(above: str, rest: str, edge: int) -> bool:
-    end, start = re.findall(r"\w*$", above[-40:].lower())[0], re.findall(r"^\w*", rest.lower())[0]
-    if end and start and end + start in _WORDS:
-        return True
-    # A space at the edge is lost when a file is saved or pasted.
-    return len(above) >= edge and not (above.endswith((";", ",", ":")) or (end and start and {end, start} & _WORDS))
+def _continues(above: str, line: str, column: int) -> bool:
+    return (column > 20 and line[:column].isspace()) or wrapping.continues(above, line, _pair(line, False)[0])
 
 
 def _pair(line: str, listed: bool) -> tuple[str, str]:

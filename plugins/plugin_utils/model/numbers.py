@@ -2,7 +2,7 @@
 
 import re
 
-NO_VALUE = ("", "-", "--", "---", "–", "—", "na", "n/a", "#n/a", "null", "none", "failed", "missing", "?")
+NO_VALUE = ("", "-", "--", "---", "–", "—", "na", "n/a", "#n/a", "null", "none", "failed", "dnf", "missing", "?")
 # Spaces and apostrophes only ever group thousands.
 _GROUPING = re.compile(r"(?<=\d)[ \u00a0\u202f\u2009'’](?=\d{3}(?!\d))")
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(inf|infinity|nan)", re.IGNORECASE | re.ASCII)

@@ -13,13 +13,9 @@ MAX_YAML_MIB = 1
 MAX_YAML_DEPTH = 50
 MAX_YAML_VALUES = 200_000
 _PACKAGE = Path(__file__).parents[1]
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# With further code pages, short Western files would be taken for those.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932", "cp949")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_PACKED = {
-    b"PK\x03\x04": "a workbook or zip file",
-    b"\xd0\xcf\x11\xe0": "a workbook",
-    b"\x1f\x8b": "compressed",
-}
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -42,19 +38,18 @@ def read_bytes(path: Path, limit_mib: int) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252 to plain text: no colours, and bare newlines."""
+    """Decode to plain text: no colours, and bare newlines."""
     # Ansible forks for every task, and most tasks need not wait for this import.
     import chardet
 
-    for magic, kind in _PACKED.items():
-        if data.startswith(magic):
-            raise InputError(f"it is {kind}, not text. Save it as plain text or CSV")
     # Saved console output has control codes, for which chardet would call it binary.
     plain = data.replace(b"\x1b", b" ").replace(b"\x1a", b" ").replace(b"\b", b" ")
     found = chardet.detect(plain, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     text = data.decode(found["encoding"], errors="replace") if found["encoding"] else None
     if text is None or "\0" in (text := text.lstrip("\ufeff").rstrip("\x1a\0")):
-        raise InputError("it is not a text file, or has NUL bytes in it. Save it as plain text, in UTF-8")
+        raise InputError(
+            "it is not a text file: it is compressed, or has NUL bytes in it. Save it as plain text or CSV, in UTF-8"
+        )
     text = unicodedata.normalize("NFC", _COLOUR.sub("", text) if "\x1b" in text else text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

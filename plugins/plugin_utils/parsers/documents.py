@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 from ..model import numbers
 from ..model.errors import InputError
+from ..model.text import narrow
 
 _OBJECT_START = re.compile(r'^[ \t]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
 
@@ -66,7 +67,8 @@ def xml_elements(text: str, tag: str) -> list[ElementTree.Element]:
 def number(value: object) -> float:
     """A number in a document, or one that a tool printed without grouping: a comma is a decimal comma."""
     if isinstance(value, str):
-        parsed = numbers.parse(value, numbers.decimal_mark(value) or ("," if "," in value else "."))
+        text = narrow(value)
+        parsed = numbers.parse(text, numbers.decimal_mark(text) or ("," if "," in text else "."))
     else:
         parsed = float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
     if parsed is None or not math.isfinite(parsed) or parsed < 0:

@@ -53,7 +53,7 @@ def read(text: str) -> list[Results]:
     for host, flows in _flows(text).items():
         found = [replace(each, parameters=flow.options) for flow in flows for each in _metrics(flow)]
         results = Results({"fio": found}, system=host, setup={"host name": host}, parameters={"computer": host})
-        hosts.append(replace(results, identity=repr((host, text.split())) if host else ""))
+        hosts.append(replace(results, identity=repr((host, flows)) if host else ""))
     return hosts
 
 

@@ -9,12 +9,9 @@ import pandas as pd
 
 from ..model import numbers
 from ..model.errors import InputError
-from ..model.metric import direction_of_unit
 from ..model.numbers import NO_VALUE
-from ..model.text import narrow
-
-_SPREAD = re.compile(r" ?\(?(±|\+/-) ?[\d.,]+( ?%| ?[A-Za-zµμ/]+(?=\)))?\)?")
-_WITH_UNIT = re.compile(r"(.*\d)\s*([A-Za-zµμ%][A-Za-zµμ/%]*)")
+from . import notation
+from .hints import Hints
 
 
 class CellError(InputError):
@@ -26,20 +23,31 @@ class CellError(InputError):
 
 
 def parse(
-    column: "pd.Series[str]", separator: str, decimal: str | None
+    column: "pd.Series[str]", separator: str, hints: Hints
 ) -> tuple[npt.NDArray[np.float64], "pd.Categorical[str]"]:
     """Return each cell's number, NaN for none, and the unit typed after it, if any."""
     codes, distinct = pd.factorize(column)
-    split = [_split_unit(text) for text in distinct]
+    plain = [notation.plain(text) for text in distinct]
+    clocks = [notation.seconds(text) for text in plain]
+    split = [
+        notation.split_unit(text) if clock is None else ("", "s") for text, clock in zip(plain, clocks, strict=True)
+    ]
     texts = [text for text, _ in split]
     marks = [numbers.decimal_mark(text) for text in texts]
+    decimal = hints.decimal
     usual = decimal or _convention(texts, marks, separator)
+    # A workbook's own numbers come with a point in any country, so they say nothing of the text 1,456.
+    grouped = any("," in text and mark for text, mark in zip(texts, marks, strict=True))
+    unproven = "sheet" in hints.source and not decimal and not grouped
     parsed = []
-    for original, text, mark in zip(distinct, texts, marks, strict=True):
+    for original, text, mark, clock in zip(distinct, texts, marks, clocks, strict=True):
+        if clock is not None:
+            parsed.append(clock)
+            continue
         if text.lower() in NO_VALUE:
             parsed.append(math.nan)
             continue
-        if not (mark or usual) and re.search("[.,]", text):
+        if not mark and (not usual or (unproven and "," in text)) and re.search(r"\d[.,]\d", text):
             raise CellError(
                 original,
                 f"'{text}' could be a decimal fraction or thousands. "
@@ -47,20 +55,17 @@ def parse(
             )
         value = numbers.parse(text, decimal or mark or usual or ".")
         if value is None:
-            raise CellError(original, f"'{original.strip()}' is not a number")
+            raise CellError(original, _not_a_number(original.strip()))
         # NaN means an empty cell, and a typed "nan" is a bad value instead.
         parsed.append(math.inf if math.isnan(value) else value)
     units = pd.Categorical([unit for _, unit in split])
     return np.array(parsed, float)[codes], units[codes]
 
 
-def _split_unit(text: str) -> tuple[str, str]:
-    text = narrow(text).strip().removeprefix("'")
-    # In 12.5 ± 0.3 s, the spread is no trial, and the unit is the value's too.
-    text = _SPREAD.sub("", text, count=1) if "±" in text or "+/-" in text else text
-    match = _WITH_UNIT.fullmatch(text)
-    # Only a real unit: the k of 1.2k is part of the number.
-    return (match[1], match[2]) if match and direction_of_unit(match[2]) else (text, "")
+def _not_a_number(text: str) -> str:
+    if notation.UNCLEAR_CLOCK.fullmatch(text):
+        return f"'{text}' may be minutes or hours. Write all three parts, as in 0:01:30, or the seconds"
+    return f"'{text}' is not a number. Write it out in digits, or leave the cell empty"
 
 
 def _convention(texts: list[str], marks: list[str | None], separator: str) -> str | None:

@@ -26,19 +26,33 @@ class Columns:
     values: list[ValueColumn] = field(default_factory=list)
     # Whether the configs have a column each.
     wide: bool = False
+    # The config of all rows, where the name of the sheet or the file gives it.
+    config: str = ""
 
 
 def assign(head: Header, hints: Hints) -> Columns:
-    found = Columns()
+    absent = hints.headings("config") - set(map(heading_key, head.cells))
+    try:
+        return _assign(head, hints, ", ".join(name for part, name in hints.source.items() if part in absent))
+    except wide.NoConfigError:
+        name = hints.source.get("sheet") or hints.source.get("file", "")
+        if not hints.several_tables or not headings.is_typical_config(name):
+            raise
+    hints.tell(f"no column is the config, so its rows are those of '{name}'")
+    return _assign(head, hints, name)
+
+
+def _assign(head: Header, hints: Hints, config: str) -> Columns:
+    found = Columns(config=config)
     free = _take_chosen(head, hints, found)
     ours = {cell.lower() for cell in head.cells} >= set(frame.CORE)
     free = _take_named(head, free, found)
     free = _take_implied(head, free, found, ours)
     chosen = found.labels.pop("value", [])
-    if "config" in found.labels:
+    if "config" in found.labels or config:
         found.values = _long_values(head, chosen or _measured(head, free))
     elif len(chosen) == 1:
-        raise wide.no_config(head, free)
+        raise wide.no_config(head, free, hints)
     else:
         found.values, found.wide = wide.value_columns(head, chosen, free, hints), True
     taken = {each.position for each in found.values}
@@ -49,18 +63,19 @@ def assign(head: Header, hints: Hints) -> Columns:
 
 
 def _take_chosen(head: Header, hints: Hints, found: Columns) -> list[int]:
-    keys, taken = [heading_key(cell) for cell in head.cells], set()
+    keys, taken = [heading_key(head.name(at)) for at in range(len(head.cells))], set()
     for role, heading in hints.columns:
         wanted = heading_key(heading)
         positions = [at for at, key in enumerate(keys) if key == wanted]
         positions = positions or [at for at, key in enumerate(keys) if headings.plain(key) == wanted]
         # What is to be ignored may also be an imported file's parameter.
-        if not positions and role != IGNORE and not hints.several_tables:
+        elsewhere = role == IGNORE or (role == "config" and wanted in hints.source)
+        if not positions and not elsewhere and not hints.several_tables:
             raise InputError(f"--column names '{heading}', but its columns are {some(head.cells, 20)}")
         for position in (position for position in positions if position not in taken):
             taken.add(position)
             if role != IGNORE:
-                _add(head, found, STATED + head.cells[position] if role == PARAMETER else role, position)
+                _add(head, found, STATED + head.name(position) if role == PARAMETER else role, position)
     return [position for position in range(len(keys)) if position not in taken]
 
 
@@ -92,7 +107,7 @@ def _take_named(head: Header, free: list[int], found: Columns) -> list[int]:
 def _take_implied(head: Header, free: list[int], found: Columns, ours: bool) -> list[int]:
     """Columns whose role depends on which others there are."""
     words = {at: headings.words(head.cells[at]) for at in free}
-    if "config" not in found.labels:
+    if "config" not in found.labels and not found.config:
         alike = [at for at in free if headings.CONFIG_LIKE.fullmatch(words[at]) and not head.is_numeric(at)]
         found.labels.update({"config": alike[:1]} if alike else {})
     counted = {at: re.sub(r" (id|no|nr|number|index)$", "", words[at]) for at in free}
@@ -105,7 +120,11 @@ def _take_implied(head: Header, free: list[int], found: Columns, ours: bool) -> 
 
 def _counts(head: Header, position: int) -> bool:
     """A column `run` may as well hold cold and warm, or the configs."""
-    return all(_COUNT.fullmatch(cell) or headings.SUMMARY.fullmatch(cell) for cell in head.filled(position))
+    kinds = (_COUNT, headings.SUMMARY, headings.EXTREME)
+    cells = head.filled(position)
+    return not any(map(headings.EXTREME.fullmatch, cells[:1])) and all(
+        any(kind.fullmatch(cell) for kind in kinds) for cell in cells
+    )
 
 
 def _measured(head: Header, free: list[int]) -> list[int]:
@@ -114,7 +133,10 @@ def _measured(head: Header, free: list[int]) -> list[int]:
     others = [
         at for at in words if not headings.ASIDE.fullmatch(words[at]) and not headings.ROW_NUMBER.fullmatch(words[at])
     ]
-    numeric = [at for at in others if head.is_numeric(at)] or others
+    numeric = [at for at in others if head.is_numeric(at)]
+    # Beside nothing but a count of threads, a time is the value however it is written.
+    if all(headings.PARAMETER.fullmatch(words[at]) for at in numeric):
+        numeric = [at for at in others if headings.is_measured(head.cells[at])] or numeric or others
     unknown = [at for at in numeric if not headings.PARAMETER.fullmatch(words[at]) and words[at] not in frame.RARE]
     unknown = [at for at in unknown if not headings.ORIGIN.fullmatch(words[at])] or numeric
     found = (
@@ -150,6 +172,8 @@ def _take_other(head: Header, position: int, found: Columns, ours: bool) -> None
         found.labels[name] = [position]
     elif headings.ROW_NUMBER.fullmatch(words) and all(re.fullmatch(r"\d+(\.0?)?", c) for c in head.filled(position)):
         pass  # such as the index that pandas and R write, or the empty edge of a Markdown table
+    elif headings.REMARKS.fullmatch(words) and _tells_rows_apart(head, position, found):
+        found.labels[OTHER + heading].append(position)
     elif headings.ASIDE.fullmatch(words) and (found.wide or words not in ("ratio", "loss")):
         pass
     elif found.wide and "workload" not in found.labels and wide.names_rows(head, position):
@@ -157,7 +181,18 @@ def _take_other(head: Header, position: int, found: Columns, ours: bool) -> None
     elif headings.PARAMETER.fullmatch(words) or name == "load":
         found.labels[STATED + heading].append(position)
     else:
-        found.labels[OTHER + (heading or f"column {position + 1}")].append(position)
+        found.labels[OTHER + head.name(position)].append(position)
+
+
+def _tells_rows_apart(head: Header, position: int, found: Columns) -> bool:
+    """Whether every value has a remark, and every config has the same ones."""
+    remarks = defaultdict(set)
+    for row in (dict(enumerate(row)) for row in head.rows if row != head.cells):
+        if any(row.get(each.position) for each in found.values):
+            remarks[tuple(row.get(at) for at in found.labels.get("config", []))].add(row.get(position, ""))
+    first = next(iter(remarks.values()), set())
+    telling = len(first) > 1 and all(remark and not _COUNT.fullmatch(remark) for remark in first)
+    return telling and (found.wide or len(remarks) > 1) and all(own == first for own in remarks.values())
 
 
 def _has_ticks(head: Header, name: str) -> bool:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ..model import numbers
 from ..model.text import some
-from . import frame, headings
+from . import frame, headings, wide
 from .columns import Columns
+from .header import Header
 from .hints import Hints, heading_key
 
 Mask = npt.NDArray[np.bool_]
@@ -18,8 +19,6 @@ _RULE = re.compile(r":?-{2,}:?")
 _COMMENT = re.compile(r"(#|```).*")
 _FOOTNOTE = re.compile(r"[*†].*|(notes?|sources?)\b.*|.*\b(is|are)\b.*", re.IGNORECASE)
 _SUBTOTAL = re.compile(rf"(.+) (?:{headings.SUMMARY.pattern})", re.IGNORECASE)
-# Beside a total or an average these are summaries too. Alone, Max may well be a config.
-_EXTREME = re.compile(r"(min|max|minimum|maximum|count):?", re.IGNORECASE)
 
 
 def is_empty(cells: pd.DataFrame) -> Mask:
@@ -48,7 +47,7 @@ def find(table: pd.DataFrame, cells: pd.DataFrame, columns: Columns, titles: lis
             repeated &= _where(table[name], lambda text, at=position: heading_key(text) == heading_key(titles[at]))
     for name in (name for name in frame.NAMES if name in table and found.any()):
         found &= _where(table[name], lambda text: not text or bool(_RULE.fullmatch(text)))
-    if columns.wide:
+    if "config" not in table:
         return found | repeated | empty
     config = table["config"]
     # A config without a value is a missing measurement, unless it reads like a note.
@@ -67,14 +66,47 @@ def units_below_header(table: pd.DataFrame, cells: pd.DataFrame) -> list[str] | 
     return ["" if cell.lower() in numbers.NO_VALUE else cell.strip("()[]") for cell in first]
 
 
-def sections(table: pd.DataFrame, cells: pd.DataFrame) -> "pd.Categorical[str] | None":
-    """In a wide table, a row with a name and no values is the title of those below it."""
-    if table.columns.empty:
-        return None
-    first, empty = table.iloc[:, 0], is_empty(cells)
-    is_title = empty & (first != "").to_numpy() & ~first.isin(first[~empty]).to_numpy()
-    is_title &= ~_where(first, lambda text: bool(_COMMENT.fullmatch(text)))
-    return pd.Categorical(first.astype(str).where(is_title).ffill().fillna("")) if is_title.any() else None
+def titles(table: pd.DataFrame, cells: pd.DataFrame, head: Header) -> Mask:
+    """Rows with a name and no values that are the title of those below them."""
+    empty = is_empty(cells)
+    if table.columns.empty or not empty.any():
+        return np.zeros(len(table), bool)
+    first = table.iloc[:, 0]
+    found: Mask = empty & (first != "").to_numpy() & ~first.isin(first[~empty]).to_numpy()
+    found &= ~_where(first, lambda text: bool(_COMMENT.fullmatch(text)))
+    if "config" not in table or not found.any():
+        return found
+    found &= (table.iloc[:, 1:] == "").all(axis=1).to_numpy()
+    if first.name != "config":
+        return found
+    # A config may merely lack its value. A title has a header below it, or the table starts with one.
+    named = first[first != ""]
+    headed = _where(named, lambda text: text in head.cells)
+    opens = found[(first != "").to_numpy()][:1].all() and found.sum() > 1 and not first[found].duplicated().any()
+    return found if opens else found & first.index.isin(named.index[:-1][headed[1:]])
+
+
+def sections(first: "pd.Series[str]", is_title: Mask, head: Header) -> "pd.Categorical[str]":
+    """Each row's title. The first may stand above the header."""
+    above = head.above[0] if len(head.above) == 1 else ""
+    found = first.astype(str).where(is_title).ffill().fillna(above).astype("category")
+    # Under the titles Run 1 and Run 2, the rows are trials of one thing.
+    return frame.relabelled(found, [wide.without_trial(title)[0] for title in found.cat.categories])
+
+
+def fill_down(table: pd.DataFrame, hints: Hints) -> None:
+    """Merged cells, saved as CSV, leave each name on the first of its rows."""
+    for name in table.columns:
+        starts = np.flatnonzero((table[name] != "").to_numpy())
+        sizes = np.diff(starts, append=len(table))
+        is_label = name in frame.NAMES or name.startswith((frame.STATED, frame.OTHER))
+        if not is_label or len(starts) < 2 or starts[0] or sizes.min() < 2:
+            return
+        labels = table[name].array[starts]
+        if (labels[1:] == labels[:-1]).any():
+            return
+        table[name] = labels.repeat(sizes)
+        hints.tell(f"an empty cell in the column '{name.partition(':')[2] or name}' was read as the one above it")
 
 
 def find_summaries(table: pd.DataFrame, columns: Columns, hints: Hints) -> Mask:
@@ -83,7 +115,7 @@ def find_summaries(table: pd.DataFrame, columns: Columns, hints: Hints) -> Mask:
     others = [name for name in table.columns if name.startswith((frame.STATED, frame.OTHER))]
     names = [name for name in frame.NAMES if name in table]
     for name in (name for name in (*frame.NAMES, "boot", "round", *others) if name in table):
-        labels = _summary_labels(table[name])
+        labels = _summary_labels(table[name], name)
         if not labels:
             continue
         rows = table[name].isin(labels).to_numpy().copy()
@@ -107,12 +139,14 @@ def find_summaries(table: pd.DataFrame, columns: Columns, hints: Hints) -> Mask:
     return found
 
 
-def _summary_labels(column: "pd.Series[str]") -> list[str]:
+def _summary_labels(column: "pd.Series[str]", name: str) -> list[str]:
     labels = {label for label in column.cat.categories if label}
     found = {label for label in labels if headings.SUMMARY.fullmatch(label)}
     # Excel names a subtotal after its group.
     found |= {label for label in labels if (part := _SUBTOTAL.fullmatch(label)) and part[1] in labels}
-    found |= {label for label in labels if found and _EXTREME.fullmatch(label)}
+    found |= {label for label in labels if found and headings.EXTREME.fullmatch(label)}
+    if name in ("config", "boot"):
+        found |= {label for label in labels if headings.COMPARISON.fullmatch(headings.words(label))}
     return sorted(found)
 
 

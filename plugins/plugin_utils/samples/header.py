@@ -10,7 +10,7 @@ from ..model import numbers
 from ..model.errors import InputError
 from ..model.metric import direction_of_unit
 from ..model.text import narrow, some
-from . import headings
+from . import headings, notation
 from .hints import Hints, heading_key
 
 SEPARATORS = (",", ";", "\t", "|")
@@ -19,6 +19,7 @@ MAX_COLUMNS = 1000
 # How many lines below the header show what its columns hold.
 LINES_BELOW = 200
 _NUMBER = re.compile(r"['+\-−]?[.,]?\d[\d.,'’ ]*([eE][+-]?\d+)?\s*[A-Za-zµμ/%]*( ?\(?(±|\+/-).*)?")
+_WHEN = re.compile(r"time|clock|when|at|(start|end|begin|finish)\w*( .*)?|.*\b(date|timestamp|of day)\b.*")
 # How Excel heads the empty columns of a table that was made from whole rows.
 _UNUSED = re.compile(r"(Column ?\d+)?")
 
@@ -51,8 +52,19 @@ class Header:
 
     def is_numeric(self, position: int) -> bool:
         cells = self.filled(position)
-        found = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        # Such a column may hold the time of day.
+        clocks = not _WHEN.fullmatch(headings.words(self.cells[position]))
+        found = sum(_is_number(cell) and (clocks or ":" not in cell) for cell in cells)
         return found > 0 and 2 * found >= len(cells)
+
+    def name(self, position: int) -> str:
+        """What messages and --column call a column."""
+        return self.cells[position] or f"column {position + 1}"
+
+
+def _is_number(cell: str) -> bool:
+    text = notation.plain(cell)
+    return bool(_NUMBER.fullmatch(text) or notation.UNCLEAR_CLOCK.fullmatch(text)) or notation.seconds(text) is not None
 
 
 def find(text: str, hints: Hints) -> Header:
@@ -114,7 +126,7 @@ def _has_numbers_below(lines: list[str], number: int, separator: str, cells: lis
     rows = (split(line, separator) for line in lines[number + 1 :] if line.strip(f"{separator} "))
     for row in islice(rows, 5):
         below = [cell for cell, heading in zip(row, cells, strict=False) if heading and cell.strip("-:")]
-        found = sum(bool(_NUMBER.fullmatch(cell)) or cell.lower() in numbers.NO_VALUE for cell in below)
+        found = sum(_is_number(cell) or cell.lower() in numbers.NO_VALUE for cell in below)
         if found:
             return (found >= least or len(row) < len(cells)) and (least == 1 or len(row) <= len(cells))
         # Rules, units and the titles of sections may come first. Another header may not.

@@ -30,6 +30,7 @@ ASIDE = re.compile(
     r"(.* )?(notes?|comments?|remarks?|date|datetime|timestamp|time stamp|stddev|stdev|std dev|sd|variance)( .*)?"
     r"|(.* )?(overhead|diff|difference|delta|speed ?up|slow ?down)( (pct|percent|%|vs .*))?"
     r"|((%|pct|percent|relative|perf|performance) )?(change|ratio|impact|loss|gain)( (pct|percent|%|vs .*))?"
+    r"|perf(ormance)? (hit|drop|cost)|(perf(ormance)? )?(penalty|degradation|regression|improvement)"
     r"|%|±|std|stderr|(std|standard) (deviation|error)|deviation|cv|ci( low| high)?|min|max|minimum|maximum|relative"
     r"|total|sum|author|tester|started|finished"
 )
@@ -38,7 +39,7 @@ ROW_NUMBER = re.compile(r"id|index|#|no|nr|row|unnamed \d+|")
 PARAMETER = re.compile(
     r"(.* )?(n?threads?|clients?|conn(ection)?s?|concurrency|n?jobs|numjobs|workers?|procs|processes|users|v?cpus|cores"
     r"|(block|file|batch|buffer)?size|bs|(io|queue)?depth|qd|batch|scale|drive|disk|device|dataset|warehouses|payload)"
-    r"( count| factor| [kmg]i?b| bytes)?|(offered|target) .*"
+    r"( count| factor| [kmg]i?b| bytes)?|(offered|target) .*|year"
 )
 # What a config may change, and must be the same in all of its trials.
 PART_OF_CONFIG = re.compile(
@@ -53,13 +54,24 @@ ORIGIN = re.compile(
 TYPICAL_CONFIG = re.compile(r"(.* )?(on|off|before|after|stock|baseline|(un)?patched|(un)?mitigated|mitigations|nosmt)")
 SUMMARY = re.compile(
     r"(?:(?:grand |sub-?)?totals?|sum|(?:overall |total )?(?:average|avg\.?|mean)|median|geo(?:metric|\.)? ?mean"
-    r"(?: of all(?: test)? results)?|st(?:an)?d(?:ard|\.)? ?dev(?:iation|\.)?|stdev):?",
+    r"(?: of all(?: test)? results)?|st(?:an)?d(?:ard|\.)? ?dev(?:iation|\.)?|stdev"
+    r"|summe|gesamt(?:ergebnis)?|mittelwert|durchschnitt|somme|moyenne|promedio|totale|totaal|gemiddelde"
+    r"|итого|среднее|合計|合计|总计|平均值?):?",
     re.IGNORECASE,
 )
+# Beside a total or an average these are summaries too. Alone, Max may well be a config.
+EXTREME = re.compile(r"(min|max|minimum|maximum|count):?", re.IGNORECASE)
+# A row that compares the configs above it.
+COMPARISON = re.compile(r"(% )?(overhead|diff|difference|delta|change|ratio|speed ?up|slow ?down)( pct| percent| %)?")
+REMARKS = re.compile(r"notes?|comments?|remarks?")
 TYPICAL_METRIC = re.compile(
     r"(.* )?(reads?|writes?|single( core)?|multi( core)?|real|user|sys|system|get|set|send|recv)"
 )
 _FAULTS = re.compile(r"(.* )?(errors|failures|timeouts)")
+
+
+def is_typical_config(name: str) -> bool:
+    return bool(TYPICAL_CONFIG.fullmatch(words(name)))
 
 
 def plain(heading: str) -> str:

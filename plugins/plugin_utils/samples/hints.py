@@ -1,7 +1,7 @@
 """What a user may say on the command line where a table does not."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from ..model.errors import InputError
 from ..model.text import narrow
@@ -25,6 +25,8 @@ class Hints:
     tell: Callable[[str], None] = lambda note: None
     # Among several tables, a heading in `columns` may be another table's.
     several_tables: bool = False
+    # The names of the table's `file` and `sheet`, which can stand in for a column.
+    source: Mapping[str, str] = field(default_factory=dict)
 
     def headings(self, role: str) -> set[str]:
         return {heading_key(heading) for own, heading in self.columns if own == role}

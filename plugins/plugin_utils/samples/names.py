@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..model.errors import InputError
+from ..model.text import some
 from . import frame
+from .hints import Hints
 
 MAX_LABEL_LENGTH = 2100
 MAX_PARAMETERS_LENGTH = 50_000
@@ -32,7 +34,7 @@ def is_from_run(table: pd.DataFrame) -> bool:
     return bool(tokens) and all(map(frame.TRIAL_TOKEN.fullmatch, tokens)) and bool((table["round"] != "").any())
 
 
-def merge_slips(table: pd.DataFrame, name: str) -> "pd.Categorical[str]":
+def merge_slips(table: pd.DataFrame, name: str, hints: Hints) -> "pd.Categorical[str]":
     """Labels that differ only in case are slips of the hand, unless each has the same trials of every config."""
     column = table[name]
     labels = list(column.cat.categories)
@@ -48,8 +50,13 @@ def merge_slips(table: pd.DataFrame, name: str) -> "pd.Categorical[str]":
         sizes[label][config] = size
     first: dict[str, str] = {}
     for alike in spellings.values():
-        if len(sizes[alike[0]]) < 2 or any(sizes[label] != sizes[alike[0]] for label in alike):
-            first |= dict.fromkeys(alike, alike[0])
+        # A host may have lost a trial, and two hosts must never be pooled.
+        trials = [sizes[label].keys() if name == "host" else sizes[label].items() for label in alike]
+        is_slip = len(trials[0]) < 2 or any(own != trials[0] for own in trials)
+        first |= dict.fromkeys(alike, alike[0]) if is_slip else {}
+        if len(alike) > 1:
+            outcome = "are read as one" if is_slip else "are kept apart. If they are one, spell them alike"
+            hints.tell(f"the names {some([repr(label) for label in alike])} {outcome}")
     return frame.relabelled(column, [first.get(label, label) for label in labels])
 
 

@@ -28,7 +28,8 @@ _STATE = re.compile(r"s[0-9a-f]{12}")
 def read(path: Path, hints: Hints | None = None) -> pd.DataFrame:
     """The table, with its parameters still as columns: `parameters.separate` needs all tables at once."""
     given = hints or Hints()
-    hints = replace(given, tell=lambda note: given.tell(f"{path}: {note}"))
+    source = {"file": str(path).removesuffix(path.suffix)}
+    hints = replace(given, source=source, tell=lambda note: given.tell(f"{path}: {note}"))
     with located(str(path)):
         data = read_bytes(path, MAX_MIB)
         if workbook.recognises(data):
@@ -55,10 +56,11 @@ def _parse_sheets(sheets: dict[str, str], hints: Hints) -> pd.DataFrame:
     """Sheets that hold no table, such as a cover, are left out."""
     tables = []
     absent: dict[str, InputError] = {}
+    several = hints.several_tables or len(sheets) > 1
     for title, text in sheets.items():
         with located(f"sheet '{title}'" + (" (to read another alone, pass --sheet)" if len(sheets) > 1 else "")):
             try:
-                table = parse(text, replace(hints, several_tables=hints.several_tables or len(sheets) > 1))
+                table = parse(text, replace(hints, several_tables=several, source={**hints.source, "sheet": title}))
             except header.NoTableError as error:
                 absent |= {title: error} if text.strip() else {}
                 continue
@@ -99,17 +101,22 @@ def _parse_table(text: str, head: Header, hints: Hints, lines_above: int) -> pd.
     for name, positions in sorted(roles.labels.items(), key=lambda item: item[1]):
         table[name] = frame.joined([names.tidy(raw[position], name) for position in positions])
     table, values = _measurements(table, raw[[each.position for each in roles.values]], head, roles, hints)
+    filler.fill_down(table, hints)
+    if roles.config:
+        own = [table["config"].array] if "config" in table else []
+        table["config"] = frame.joined([frame.constant(roles.config, len(table)), *own])
     _take_swept_values(table, values, roles)
     table = wide.stack(table, values[[each.position for each in roles.values]], roles.values)
     _require_names(table)
     _take_foreign_labels(table)
     if not names.is_from_run(table):
         for name in sorted((name for name in table if name in frame.NAMES), key=lambda name: name != "config"):
-            table[name] = names.merge_slips(table, name)
+            table[name] = names.merge_slips(table, name, hints)
+        _take_kernels_as_configs(table)
     _parse_numbers(table, head, hints)
     if not table["value"].notna().any():
         raise InputError("it has a header but no values")
-    _fill_in(table, roles)
+    _fill_in(table, roles, hints)
     scales.fill_in(table, roles.values, "\n".join(text[:10_000].split("\n")[: head.line]), hints)
     return frame.complete(table)
 
@@ -122,8 +129,9 @@ def _measurements(
     def without(rows: filler.Mask) -> tuple[pd.DataFrame, pd.DataFrame]:
         return (table[~rows].copy(), values[~rows]) if rows.any() else (table, values)
 
-    if roles.wide and (titles := filler.sections(table, values)) is not None:
-        table[f"{STATED}section"] = titles
+    if (titles := filler.titles(table, values, head)).any():
+        table[f"{STATED}section"] = filler.sections(table.iloc[:, 0], titles, head)
+        table, values = without(titles)
     table, values = without(filler.find(table, values, roles, head.cells))
     if not table.columns.empty and (units := filler.units_below_header(table, values)):
         roles.values = [replace(each, unit=each.unit or unit) for each, unit in zip(roles.values, units, strict=True)]
@@ -167,12 +175,21 @@ def _take_foreign_labels(table: pd.DataFrame) -> None:
             table[name] = frame.relabelled(table[name], marks)
 
 
+def _take_kernels_as_configs(table: pd.DataFrame) -> None:
+    """Each kernel has its own baseline. If each also has its own config, the kernels are what is compared."""
+    if "kernel" in table:
+        pairs = table[[name for name in ("host", "kernel", "config") if name in table]].drop_duplicates()
+        several = len(pairs) > (pairs["host"].nunique() if "host" in pairs else 1)
+        if several and not any(pairs.drop(columns=name).duplicated().any() for name in ("kernel", "config")):
+            table[f"{STATED}kernel"] = table.pop("kernel")
+
+
 def _parse_numbers(table: pd.DataFrame, head: Header, hints: Hints) -> None:
     for name in ("value", *frame.NOISE):
         if name not in table or table[name].dtype == float:
             continue
         try:
-            parsed, units = cells.parse(table[name], head.separator, hints.decimal)
+            parsed, units = cells.parse(table[name], head.separator, hints)
         except cells.CellError as error:
             raise InputError(f"line {(table[name] == error.text).idxmax()}: the {name} {error}") from None
         table[name] = parsed
@@ -180,7 +197,7 @@ def _parse_numbers(table: pd.DataFrame, head: Header, hints: Hints) -> None:
             table["unit"] = pd.Categorical(np.where(units != "", units, table.get("unit", "")))
     for name in (name for name in frame.RARE_NUMERIC if name in table):
         try:
-            table[name] = cells.parse(table[name], head.separator, hints.decimal)[0]
+            table[name] = cells.parse(table[name], head.separator, hints)[0]
         except cells.CellError:
             table[OTHER + name] = table.pop(name)  # a user's own column of that name, such as a load of "heavy"
     if "round" in table:
@@ -199,7 +216,7 @@ def _round_numbers(column: "pd.Series[str]") -> Any:
     return np.array(found, float)[codes]
 
 
-def _fill_in(table: pd.DataFrame, roles: Columns) -> None:
+def _fill_in(table: pd.DataFrame, roles: Columns, hints: Hints) -> None:
     # Without a host column, this is what tells the machines apart.
     if "host" not in table and "cpu" in table and (table["cpu"] != "").all():
         table["host"] = table["cpu"]
@@ -215,4 +232,4 @@ def _fill_in(table: pd.DataFrame, roles: Columns) -> None:
         # pandas writes 16 as 16.0 in a column with gaps.
         labels = [re.sub(r"^(\d+)[.,]0$", r"\1", label) or parameters.NOT_SET for label in table[name].cat.categories]
         table[name] = frame.relabelled(table[name], labels)
-        table[name] = names.merge_slips(table, name)
+        table[name] = names.merge_slips(table, name, hints)

@@ -20,6 +20,10 @@ from .hints import Hints
 _CONFIG_WORD = re.compile(rf"{headings.TYPICAL_CONFIG.pattern}\b")
 
 
+class NoConfigError(InputError):
+    """No column says which config a value is of."""
+
+
 @dataclass(frozen=True)
 class ValueColumn:
     """A column of values, and what its heading says of them all."""
@@ -36,7 +40,7 @@ def value_columns(head: Header, chosen: list[int], free: list[int], hints: Hints
     """The configs' columns, in a table without a column `config`."""
     found = [_of_config(head, at) for at in chosen or free if chosen or _may_be_config(head, at)]
     if not chosen:
-        _require_configs(head, found, free)
+        _require_configs(head, found, free, hints)
     if all(not each.config for each in found):
         found = [replace(each, config=each.heading, metric="", unit="") for each in found]
     # `off (req)` and `on (req)` share a unit that we do not know.
@@ -44,7 +48,7 @@ def value_columns(head: Header, chosen: list[int], free: list[int], hints: Hints
         found = [replace(each, config=headings.plain(each.config), unit=headings.unit(each.config)) for each in found]
     configs = list(dict.fromkeys(each.config for each in found))
     if len(configs) < 2 or "" in configs:
-        raise no_config(head, free)
+        raise no_config(head, free, hints)
     if not chosen:
         hints.tell(f"it has a column for each config: {some(configs, 10)}")
         taken = {each.position for each in found}
@@ -55,12 +59,19 @@ def value_columns(head: Header, chosen: list[int], free: list[int], hints: Hints
     return with_distinct_metrics(found)
 
 
-def no_config(head: Header, free: list[int]) -> InputError:
-    texts = [head.cells[at] for at in range(len(head.cells)) if head.cells[at] and not head.is_numeric(at)]
-    likely = [cell for cell in texts if head.cells.index(cell) in free] or texts or head.cells
-    return InputError(
+def no_config(head: Header, free: list[int], hints: Hints) -> NoConfigError:
+    texts = [at for at in range(len(head.cells)) if head.filled(at) and not head.is_numeric(at)]
+    texts = [at for at in texts if not headings.ASIDE.fullmatch(headings.words(head.cells[at]))]
+    varied = [at for at in texts if len(set(head.filled(at))) > 1]
+    likely = [at for at in varied if at in free] or varied or [at for at in texts if at in free]
+    # Kernels and BIOS versions read like numbers.
+    likely = likely or [at for at, cell in enumerate(head.cells) if headings.PART_OF_CONFIG.fullmatch(cell.lower())]
+    example = f"'config={head.name(likely[0])}'" if likely else "config=HEADING"
+    part = "sheet" if "sheet" in hints.source else "file"
+    return NoConfigError(
         f"none of its columns ({some([cell for cell in head.cells if cell], 12)}) is the config. "
-        f"Name that column 'config', or say which it is, as in --column 'config={likely[0]}'. "
+        + (f"If each {part} is a config, pass --column config={part}. Else name" if hints.several_tables else "Name")
+        + f" that column 'config', or say which it is, as in --column {example}. "
         "If each config has a column of its own, pass --column value=HEADING for each"
     )
 
@@ -109,11 +120,30 @@ def _of_config(head: Header, position: int) -> ValueColumn:
     config, measure = headings.config_and_metric(heading)
     unit = headings.unit(measure) or (measure if direction_of_unit(measure) else "")
     metric = headings.plain(measure).removesuffix(unit).strip()
-    if group := head.group(position):
-        config, metric = (config, f"{headings.plain(group)} {metric}".strip()) if config else (group, metric)
-        if config != group:
-            measure, unit = f"{group} {measure}".strip(), unit or headings.unit(group)
+    if (group := head.group(position)) and (not config or _has_configs_above(head)):
+        config, metric = group, f"{config} {metric}".strip()
+    elif group:
+        metric, measure = f"{headings.plain(group)} {metric}".strip(), f"{group} {measure}".strip()
+        unit = unit or headings.unit(group)
     return ValueColumn(position, measure, metric, unit, config, boot)
+
+
+def _has_configs_above(head: Header) -> bool:
+    """Of two rows of headings, whether the upper names the configs, as Before and After do above Read and Write."""
+    below = [headings.config_and_metric(cell)[0] for cell, times in Counter(head.cells).items() if cell and times > 1]
+    if any(map(headings.is_typical_config, below)):
+        return False
+    are_metrics = all(headings.TYPICAL_METRIC.fullmatch(headings.words(name)) for name in below)
+    return are_metrics or any(map(headings.is_typical_config, head.above))
+
+
+def _is_extreme(head: Header, position: int) -> bool:
+    """Such as `off min`, beside `off mean`."""
+    name, _, last = headings.words(head.cells[position]).rpartition(" ")
+    if not name or not headings.EXTREME.fullmatch(last):
+        return False
+    others = (headings.words(cell).rpartition(" ") for cell in head.cells)
+    return any(start == name and headings.AVERAGE.fullmatch(end) for start, _, end in others)
 
 
 def _may_be_config(head: Header, position: int) -> bool:
@@ -123,6 +153,8 @@ def _may_be_config(head: Header, position: int) -> bool:
         return False
     compared = re.split(r" ?/ ?| vs\.? ", headings.plain(heading).lower())
     if len(compared) == 2 and set(compared) <= {headings.plain(cell).lower() for cell in head.cells}:
+        return False
+    if _is_extreme(head, position):
         return False
     if not cells:
         # A config that gave no result must show as missing.
@@ -134,19 +166,19 @@ def _may_be_config(head: Header, position: int) -> bool:
     return head.is_numeric(position) and bool(named_as_config or not any(kind.fullmatch(words) for kind in kinds))
 
 
-def _require_configs(head: Header, found: list[ValueColumn], free: list[int]) -> None:
+def _require_configs(head: Header, found: list[ValueColumn], free: list[int], hints: Hints) -> None:
     """Refuse a table whose columns of numbers may be something else than configs."""
     if head.cells[0].lower() == "command" and any(cell.lower().endswith("stddev") for cell in head.cells):
         raise InputError("it is hyperfine's CSV. It goes through `sidelab import` first")
 
     def typical(names: list[str]) -> int:
-        return sum(bool(headings.TYPICAL_CONFIG.fullmatch(headings.words(name))) for name in set(names))
+        return sum(map(headings.is_typical_config, set(names)))
 
     texts = [at for at in range(len(head.cells)) if not head.is_numeric(at)]
     in_rows = not typical([each.config for each in found]) and any(typical(head.filled(at)) for at in texts)
     are_metrics = all(headings.TYPICAL_METRIC.fullmatch(headings.words(each.config)) for each in found)
     if len(found) < 2 or in_rows or are_metrics or not all(each.config for each in found):
-        raise no_config(head, free)
+        raise no_config(head, free, hints)
     sizes = [_values(head, each.position) for each in found]
     usual = median(median(values) for values in sizes[1:] if values) if any(sizes[1:]) else 0
     for column, values in list(zip(found, sizes, strict=True))[:-2]:

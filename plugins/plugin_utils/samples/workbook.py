@@ -10,6 +10,7 @@ from typing import Any
 
 from ..model import numbers
 from ..model.errors import InputError
+from ..model.metric import direction_of_unit
 from ..model.text import one_line
 from ..model.values import choices_hint
 from .header import MAX_COLUMNS
@@ -110,12 +111,19 @@ def _as_text(cell: Any, decimal: str) -> str:
     value = cell.value
     if isinstance(value, datetime.time) and re.search(r"^\[?m|^\[h|ss\.0", cell.number_format):
         value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+    if isinstance(value, datetime.time) and "s" not in cell.number_format:
+        # Excel takes a typed 1:30 for hours and minutes, whatever was meant.
+        return f"{value.hour}:{value.minute:02}"
     if isinstance(value, datetime.timedelta):
         return f"{_number(value.total_seconds(), decimal)} s"
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else one_line(value).strip()
     if "%" in cell.number_format:
         return f"{_number(100 * value, decimal)}%"
+    # A format such as 0.0 "ms" may be all that names the unit.
+    suffix = re.fullmatch(r"[#0,.]*[#0]([^;,]+)(;.*)?", cell.number_format)
+    if suffix and direction_of_unit(unit := re.sub(r'["\\]', "", suffix[1]).strip()):
+        return f"{_number(value, decimal)} {unit}"
     # A kernel 5.10 is stored as 5.1, with a format that shows the zero.
     if (shown := re.fullmatch(r"0\.(0+)", cell.number_format)) and round(value, len(shown[1])) == value:
         return _number(value, decimal, f".{len(shown[1])}f")
