@@ -7,8 +7,8 @@ option of that module. Never list an option that can carry a URL, a login, a key
 from __future__ import annotations
 
 _MITIGATIONS = """
-    mitigations nosmt pti kpti spectre_v2 spectre_v2_user spectre_bhi spec_store_bypass_disable ssbd l1tf l1d_flush mds
-    tsx tsx_async_abort srbds mmio_stale_data retbleed spec_rstack_overflow gather_data_sampling
+    mitigations nosmt smt pti kpti spectre_v2 spectre_v2_user spectre_bhi spec_store_bypass_disable ssbd l1tf l1d_flush
+    mds tsx tsx_async_abort srbds mmio_stale_data retbleed spec_rstack_overflow gather_data_sampling
     reg_file_data_sampling indirect_target_selection tsa vmscape
 """
 _CPU = """

@@ -10,7 +10,7 @@ from . import locks, packages, tuning
 from .bootloaders import detect, one_shot
 from .firmware import dmi, sysfs
 from .journal import Journal
-from .observe import guests, machine, microcode, services, state, storage
+from .observe import guests, kernel_log, machine, microcode, services, state, storage
 from .runner import needs
 from .runner.job import Job
 
@@ -30,13 +30,17 @@ def take(
     described = machine.describe()
     family = packages.family_of(described["system_ids"])
     found = {job.name: needs.of(job, work_dir, login_uid, family) for job in jobs}
+    running = state.running_state()
+    log = microcode.read_whole_log() if with_boot else ""
+    if kernel_log.is_whole(log):
+        running["kernel_log"] = kernel_log.summarise(log)
     return {
         "machine": described,
-        "state": state.running_state(),
+        "state": running,
         # Containers share their host's boot id, and not its processes.
         "instance": f"{state.boot_id()} {_process_space()}",
         "boot": {"loader": detect.loader_name(), "touched": one_shot.touched(), **boot},
-        **({"microcode": microcode.describe()} if with_boot else {}),
+        **({"microcode": microcode.describe(log=log)} if with_boot else {}),
         "tuning": {"governors": tuning.offered_governors(), "touched": tuning.touched()},
         "unmet_needs": {name: each["unmet"] for name, each in found.items()},
         "installable": {name: each["missing"] for name, each in found.items() if each["missing"]},

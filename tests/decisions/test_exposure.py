@@ -146,3 +146,13 @@ def test_like_hosts_share_a_table_and_a_csv_is_refused(capsys, tmp_path):
     assert {row["host"] for row in ask(capsys, "exposure", run, "--host", "b")[1]["rows"]} == {"b"}
     assert ask(capsys, "exposure", run, "--host", "d")[0] == 2
     assert "Give a run folder" in ask(capsys, "exposure", write_csv(tmp_path / "in.csv", [("A", 1, "s")]))[1]
+
+
+def test_cve_numbers_and_unknown_wordings_are_shown(capsys, tmp_path):
+    lines = NO_SMT | {"meltdown": "Vulnerable", "mds": "Mitigation: Something new"}
+    run = write_run(tmp_path / "run", [STOCK], stock={"lines": lines})
+    text, (row,) = said(capsys, "exposure", run), ask(capsys, "exposure", run)[1]["rows"]
+    assert "CVE-2017-5754" in text
+    assert "does not know the wording of mds" in text
+    assert [each["cves"] for each in row["open"]] == [["CVE-2017-5754"]]
+    assert row["unknown_wordings"] == {"mds": "Mitigation: Something new"}

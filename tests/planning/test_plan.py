@@ -189,8 +189,8 @@ def test_any_host_name_stays_one_folder(tmp_path, name):
 
 
 def test_a_proof_that_the_survey_rules_out_is_foretold():
-    notes = make(matrix=[{"name": "A", "cmdline": "tsa=on", "expect": {"srbds": "mitigated"}}]).notes
-    assert ["knows tsa" in notes[0], "not affected by srbds" in notes[1]] == [True, True]
+    notes = make(matrix=[{"name": "A", "cmdline": "spectre_v2=eibrs", "expect": {"srbds": "mitigated"}}]).notes
+    assert ["needs a CPU with Enhanced IBRS" in notes[0], "not affected by srbds" in notes[1]] == [True, True]
 
 
 @pytest.mark.parametrize(("earlier", "now"), [("lost", "lost"), ("in trial", "stopped"), ("in service", "refused")])

@@ -57,7 +57,7 @@ def test_options_that_did_what_they_say_pass(options, lines, changes):
         ("mds=off", UNAFFECTED | {"mds": None}, {}, "mds could not be read"),
         ("mitigations=off mds=full", UNMITIGATED, {}, "mds=full did not take effect"),
         ("mitigations=auto", UNMITIGATED, {}, "mitigations=auto did not take effect: meltdown"),
-        ("mitigations=auto,no_user_kernel", MITIGATED, {}, "did not take effect: meltdown"),
+        ("mitigations=auto,no_user_kernel", MITIGATED, {"kernel": "6.17"}, "did not take effect: meltdown"),
         ("spectre_v2=retpoline", MITIGATED, {}, "spectre_v2=retpoline did not take effect"),
         ("spec_store_bypass_disable=on", MITIGATED, {}, "via prctl"),
         ("tsa=on", MITIGATED, {}, "this kernel does not know tsa"),

@@ -154,8 +154,8 @@ def test_a_kernel_that_ignores_the_controls_fails_the_proof():
     config = next(each for each in planned("threat_models", kernel="6.18").configs if each.name == "Untrusted guests")
 
     def mismatches(lines):
-        state = hosts.state(" ".join(config.cmdline), lines, smt_active=False, online_cpus=4)
-        return prove_boot(config, state, hosts.state(), None).mismatches
+        state = hosts.state(" ".join(config.cmdline), lines, kernel="6.18", smt_active=False, online_cpus=4)
+        return prove_boot(config, state, hosts.state(kernel="6.18"), None).mismatches
 
     assert not mismatches(MITIGATED | dict.fromkeys(("meltdown", "spectre_v1", "spec_store_bypass"), "Vulnerable"))
     assert any("meltdown reads 'Mitigation: PTI'" in each for each in mismatches(MITIGATED))

@@ -11,35 +11,33 @@ from typing import Any
 from ..errors import HostError
 from ..files import CPU, ROOT, read
 from .commands import output_of
+from .kernel_log import is_whole
 
 MAX_LINES = 20
 PLATFORM_MSR = 0x17
 _LOGS = (("dmesg",), ("journalctl", "--dmesg", "--boot", "--output=cat", "--no-pager"))
 
 
-def describe(root: Path = ROOT) -> dict[str, Any]:
-    log = _kernel_log() if root == ROOT else ""
+def describe(root: Path = ROOT, log: str | None = None) -> dict[str, Any]:
+    if log is None:
+        log = read_whole_log() if root == ROOT else ""
     # Without the CPU's number, a large machine says the same thing hundreds of times.
     lines = dict.fromkeys(re.findall(r"microcode: (?:CPU\d+:? )?(.*)", log))
     return {
         "loader": (root / CPU / "cpu0/microcode").is_dir(),
         "platform": _platform(root),
         "log": list(lines)[:MAX_LINES],
-        "log_is_whole": _is_whole(log),
+        "log_is_whole": is_whole(log),
     }
 
 
-def _kernel_log() -> str:
+def read_whole_log() -> str:
     """The ring buffer of a host that has been up for long has lost the boot, which its journal may have."""
     log = ""
     for command in _LOGS:
         with contextlib.suppress(HostError):
-            log = log if _is_whole(log) else output_of(*command) + log
+            log = log if is_whole(log) else output_of(*command) + log
     return log
-
-
-def _is_whole(log: str) -> bool:
-    return "Linux version " in log
 
 
 def _platform(root: Path) -> int | None:

@@ -10,11 +10,16 @@ from typing import Any
 
 from .. import cmdline, cmdline_masking, tuning
 from ..files import CPU, ROOT, fields, read
-from . import host_key
+from . import host_key, kernel_log
 
 STATUS_FIELDS = {"store_bypass": "Speculation_Store_Bypass", "indirect_branch": "SpeculationIndirectBranch"}
 # CPU flags that options or microcode switch, and that no vulnerability line need show.
 SWITCHED_FLAGS = {"pti", "rtm", "avx", "pcid", "invpcid", "md_clear", "ibpb", "ibrs", "stibp", "ssbd"}
+# CPU flags that no option switches, and that decide what an option or a line means.
+FEATURE_FLAGS = {"hypervisor", "ibrs_enhanced", "flush_l1d", "srso_user_kernel_no"}
+VENDORS = {"GenuineIntel": "intel", "AuthenticAMD": "amd", "HygonGenuine": "amd"}
+ZEN_5_FAMILY = 26
+KVM_PARAMETERS = {"nx_huge_pages": "kvm", "vmentry_l1d_flush": "kvm_intel"}
 
 
 def boot_id(root: Path = ROOT) -> str | None:
@@ -35,13 +40,23 @@ def online_cpus(root: Path = ROOT) -> list[int]:
     return cpu_list(read(root / CPU / "online") or "")
 
 
+def list_features(vendor: str | None, family: str | None, flags: Collection[str]) -> list[str]:
+    found = FEATURE_FLAGS.intersection(flags)
+    if vendor in VENDORS:
+        found.add(VENDORS[vendor])
+    # Few kernels show this flag, which every Zen 5 has.
+    if "amd" in found and family and family.isdigit() and int(family) >= ZEN_5_FAMILY:
+        found.add("srso_user_kernel_no")
+    return sorted(found)
+
+
 def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> dict[str, Any]:
     """Read the state of the machine and of the calling process. What cannot be read is None.
 
     `keep` has tokens of the command line that the caller knows, and that need not be hidden from it.
     """
     cpuinfo = read(root / "proc/cpuinfo") or ""
-    flags = re.search(r"^flags\s*: (.*)", cpuinfo, re.MULTILINE)
+    flags = (_find_field(cpuinfo, "flags") or "").split()
     return {
         "boot_id": boot_id(root),
         "kernel": read(root / "proc/sys/kernel/osrelease"),
@@ -52,11 +67,19 @@ def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> dict[str, An
         "smt_active": {"0": False, "1": True}.get(read(root / CPU / "smt/active") or ""),
         "online_cpus": len(online_cpus(root)),
         "microcode": sorted(set(re.findall(r"^microcode\s*: (\S+)", cpuinfo, re.MULTILINE))),
-        "flags": sorted(SWITCHED_FLAGS.intersection(flags[1].split())) if flags else [],
+        "flags": sorted(SWITCHED_FLAGS.intersection(flags)),
+        "features": list_features(_find_field(cpuinfo, "vendor_id"), _find_field(cpuinfo, "cpu family"), flags),
+        "kvm": {name: read(root / f"sys/module/{module}/parameters/{name}") for name, module in KVM_PARAMETERS.items()},
+        "kernel_log": kernel_log.read(root),
         "bios_version": read(root / "sys/class/dmi/id/bios_version"),
         "per_process": _per_process(root),
         **tuning.observe(root),
     }
+
+
+def _find_field(cpuinfo: str, name: str) -> str | None:
+    found = re.search(rf"^{name}\s*: (.*)", cpuinfo, re.MULTILINE)
+    return found[1] if found else None
 
 
 def _per_process(root: Path) -> dict[str, str | None]:

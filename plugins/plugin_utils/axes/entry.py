@@ -4,6 +4,8 @@ from ..mitigations import options
 from ..model.config import Config, Microcode
 
 NO_MICROCODE = "dis_ucode_ldr"
+# On the Red Hat family this service loads the packaged microcode again, over an older one.
+NO_RELOAD = "systemd.mask=microcode.service"
 
 
 def edits(config: Config) -> tuple[list[str], list[str]]:
@@ -14,5 +16,10 @@ def edits(config: Config) -> tuple[list[str], list[str]]:
     return [*options.replaced_names(config.cmdline), *remove], [*config.cmdline, *add]
 
 
+def list_required(config: Config) -> list[str]:
+    """Return the tokens that the proof looks for. The CPUs' revision shows whether anything reloaded microcode."""
+    return [*(config.cmdline or []), *([NO_MICROCODE] if config.microcode and config.microcode.is_firmwares else [])]
+
+
 def for_microcode(microcode: Microcode) -> tuple[list[str], list[str]]:
-    return [NO_MICROCODE], [NO_MICROCODE] if microcode.is_firmwares else []
+    return [NO_MICROCODE], [NO_MICROCODE if microcode.is_firmwares else NO_RELOAD]

@@ -7,12 +7,13 @@ from typing import Any
 
 from ...module_utils.runner.speculation import UNRESTRICTED
 from ..mitigations.catalogue import catalogue
-from ..mitigations.status import UNKNOWN, Reading, read_all
+from ..mitigations.running import read_state
+from ..mitigations.status import UNKNOWN, Reading
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.text import some
 from ..model.values import choices_hint
-from . import forecasts, kernels
+from . import doubts, forecasts, kernels
 from .row import Row
 
 # `also_off` for a part of a line that has an option of its own.
@@ -21,7 +22,7 @@ _SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
 
 def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[str]]:
     """Return the host's configs, and notes for the plan."""
-    readings = read_all(state["vulnerabilities"])
+    readings = read_state(state)
     configs, lacking = [], []
     rows, notes = _of_this_system(rows)
     for row in rows:
@@ -37,9 +38,12 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
         configs.append(_with_also_off(row, readings, other_kernel))
         if not other_kernel:
             _check_expectations(row, readings)
+            doubts.require_controls(configs[-1], state)
+            notes += doubts.forecast(configs[-1], state)
             notes += forecasts.out_of_reach(configs[-1], readings)
         notes += forecasts.revivals(configs[-1], readings)
         notes += forecasts.of_switches(configs[-1], state)
+    notes += doubts.note_unused([config for config in configs if config.kernel is None], state)
     if lacking and len(configs) < 2:
         notes.append(
             "it offers no per-process control of speculation, so it is timed as it is, with nothing to compare. "

@@ -15,10 +15,6 @@ from .row import Row
 
 def out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
     doomed = f"'{config.name}' will fail its proof"
-    for token in config.cmdline or []:
-        effect = options.effect_of(token)
-        if effect and (unknown := [name for name in effect.starts if name not in (*readings, *config.expect)]):
-            yield f"{doomed}: {token} needs a kernel that knows {some(unknown)}"
     for name, allowed in config.expect.items():
         if name in readings and readings[name].status == NOT_AFFECTED and NOT_AFFECTED not in allowed:
             yield f"{doomed}: this CPU is not affected by {name}. Add {NOT_AFFECTED} to what it expects"

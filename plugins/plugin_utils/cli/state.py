@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..mitigations import dump
 from ..mitigations.catalogue import catalogue
-from ..mitigations.status import STATUSES, Reading, read_all
+from ..mitigations.status import NOT_AFFECTED, STATUSES, Reading, read_all
+from ..mitigations.threats import list_cves
 from ..model.errors import located
 from ..model.text import one_line, read_text
 
@@ -26,6 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         fields = {
             name: {"status": r.status, "raw": r.raw, "running": r.running, "remark": r.remark or None}
+            | {"cves": list_cves(r)}
             for name, r in readings.items()
         }
         print(json.dumps(fields, indent=2))
@@ -39,6 +41,8 @@ def _lines(readings: list[Reading]) -> list[str]:
     lines = []
     for reading in readings:
         lines.append(f"{titles[reading.name]:<{width}}  {reading.status.replace('_', ' '):<12}  {reading.raw}")
+        if reading.status != NOT_AFFECTED and (cves := list_cves(reading)):
+            lines.append(f"{'':<{width + 14}}  {', '.join(cves)}")
         if reading.remark:
             lines.append(f"{'':<{width + 14}}  ({reading.remark})")
     counts = Counter(reading.status for reading in readings)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..mitigations import threats
 from ..mitigations.parts import FOLLOW_KVM
-from ..mitigations.status import read_all
+from ..mitigations.running import add_features, read_state
 from ..mitigations.threats import Opening
 from ..samples import machines
 
@@ -88,8 +88,8 @@ def take(surveys: Mapping[str, Survey], failures: Mapping[str, str], controller_
 
 
 def _likeness(survey: Survey) -> Likeness:
-    machine, state = survey["machine"], survey["state"]
-    readings = read_all(state["vulnerabilities"])
+    machine, state = survey["machine"], add_features(survey["state"], survey["machine"])
+    readings = read_state(state)
     platform = Platform(
         machine["cpu"]["name"],
         "/".join(filter(None, map(machine["cpu"].get, ("family", "model", "stepping")))),
@@ -103,7 +103,7 @@ def _likeness(survey: Survey) -> Likeness:
         state["kernel"] or "",
         ", ".join(state["microcode"]),
         tuple((name, each.status) for name, each in readings.items()),
-        tuple(threats.openings(state["vulnerabilities"], state["smt_active"], state["cmdline"])),
+        tuple(threats.find_openings(state)),
     )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from ..evidence.dataset import HostRecord
 from ..mitigations import threats
+from ..mitigations.running import add_features
+from ..mitigations.status import read_all
 from ..mitigations.threats import Opening, ThreatModel
 from . import second_opinion
 from .second_opinion import Opinion
@@ -38,6 +40,8 @@ class Exposure:
     not_asked_for: tuple[Opening, ...]
     checks: tuple[CheckResult, ...] = ()
     opinion: Opinion | None = None
+    # Each vulnerability whose line Sidelab does not know, and that line.
+    unknown_wordings: tuple[tuple[str, str], ...] = ()
 
     def open_to(self, model: ThreatModel) -> list[Opening]:
         return [each for each in self.openings if model.minds(each)]
@@ -72,21 +76,26 @@ class HostExposure:
 
 def of_host(record: HostRecord) -> HostExposure:
     stock = record.survey["state"] if record.survey else next(iter(record.states.values()))
-    reports = {tuple(state["vulnerabilities"].items()): None for state in (stock, *record.states.values())}
-    others = [dict(lines) for lines in reports]
+    machine = record.survey["machine"] if record.survey else None
+    states = (stock, *record.states.values())
+    others = list({(each["kernel"], *each["vulnerabilities"].items()): each for each in states}.values())
     names = [run["name"] for runs in record.checks.values() for run in runs if not run["second_opinion"]]
     return HostExposure(
         {
-            config: _of_state(state, others, list(dict.fromkeys(names)), record.checks.get(config, []))
+            config: _of_state(
+                add_features(state, machine), others, [*dict.fromkeys(names)], record.checks.get(config, [])
+            )
             for config, state in record.states.items()
         },
-        _of_state(stock, others, [], []),
+        _of_state(add_features(stock, machine), others, [], []),
     )
 
 
 def of_two(before: State, after: State) -> tuple[Exposure, Exposure]:
     """One machine at two times, by the kernel's report alone."""
-    both = [before["vulnerabilities"], after["vulnerabilities"]]
+    # Only one of them may be from a release that stores the CPU's features.
+    features = {"features": after.get("features") or before.get("features") or []}
+    before, after = both = [{**features, **before}, {**features, **after}]
     return _of_state(before, both, [], []), _of_state(after, both, [], [])
 
 
@@ -94,9 +103,9 @@ def titles(openings: Sequence[Opening]) -> list[str]:
     return [each.title for each in openings]
 
 
-def _of_state(state: State, others: list[Any], check_names: list[str], runs: list[dict[str, Any]]) -> Exposure:
+def _of_state(state: State, others: Sequence[State], check_names: list[str], runs: list[dict[str, Any]]) -> Exposure:
     lines = state["vulnerabilities"]
-    reported = threats.openings(lines, state["smt_active"], state["cmdline"])
+    reported = threats.find_openings(state)
     own = {run["name"]: run for run in runs if not run["second_opinion"]}
     checks = tuple(_check(name, own.get(name)) for name in check_names)
     every_vector = threats.model(threats.STRICTEST).vectors
@@ -107,11 +116,12 @@ def _of_state(state: State, others: list[Any], check_names: list[str], runs: lis
     ]
     opinion = next((second_opinion.judge(run, lines, reported) for run in runs if run["second_opinion"]), None)
     return Exposure(
-        (*reported, *threats.unreported(lines, others), *of_checks),
+        (*reported, *threats.find_unreported(state, others), *of_checks),
         _per_process(state, protected=True),
         _per_process(state, protected=False),
         checks,
         opinion,
+        tuple((name, each.raw) for name, each in read_all(lines).items() if each.raw and not each.known),
     )
 
 

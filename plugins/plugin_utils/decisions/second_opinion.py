@@ -6,12 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ..mitigations.catalogue import catalogue
 from ..mitigations.threats import Opening
-from ..model.text import read_yaml
 
 _MOST_STARTS = 200
 
@@ -94,4 +92,5 @@ def _documents(text: str) -> Iterator[Any]:
 
 @cache
 def _files() -> dict[str, str]:
-    return {cve: name for name, cves in read_yaml(Path(__file__).with_suffix(".yml")).items() for cve in cves}
+    """The checker knows more, such as Zenbleed, of which the kernel's report says nothing."""
+    return {cve: name for name, known in catalogue().vulnerabilities.items() for cve in known.cves}

@@ -1,6 +1,7 @@
 """A host's proven trials as rows of samples."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -86,9 +87,11 @@ def _spares_computation(record: HostRecord, config: Config) -> bool:
 def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
     bypass = state["per_process"].get("store_bypass") or ""
     branch = state["per_process"].get("indirect_branch") or ""
+    # A process's own status does not show that the kernel keeps STIBP on for all.
+    always_stibp = bool(re.search("STIBP: (always-on|forced)", state["vulnerabilities"].get("spectre_v2") or ""))
     return (
         "mitigated" in bypass or (systems.of(state) == systems.WINDOWS and bool(seen.is_on("ssbd", state))),
-        bool(state["smt_active"]) and "disabled" in branch,  # STIBP
+        bool(state["smt_active"]) and ("disabled" in branch or always_stibp),
         state["smt_active"],
         state["microcode"],
     )

@@ -10,6 +10,7 @@ from ..model.text import read_yaml
 @dataclass(frozen=True)
 class Vulnerability:
     title: str
+    cves: list[str] = field(default_factory=list)
     switch_off: str | None = None
     attempted: str | None = None
     free: str | None = None
@@ -23,9 +24,29 @@ class Effect:
     starts: list[str] = field(default_factory=list)
     shows: dict[str, str] = field(default_factory=dict)
     hides: dict[str, str] = field(default_factory=dict)
+    forces: list[str] = field(default_factory=list)
+    about: list[str] = field(default_factory=list)
     flags: dict[str, bool] = field(default_factory=dict)
+    offers: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    kvm: dict[str, str] = field(default_factory=dict)
+    since: str | None = None
+    until: str | None = None
     smt_off: bool | list[str] = False
     unseen: bool = False
+
+    @property
+    def asks_for(self) -> list[str]:
+        """The vulnerabilities that a kernel must know to obey it."""
+        return list(dict.fromkeys([*self.starts, *self.shows, *self.forces, *self.about]))
+
+    @property
+    def concerns(self) -> set[str]:
+        return {*self.asks_for, *self.stops, *self.hides}
+
+    @property
+    def acts_on_any_cpu(self) -> bool:
+        return bool(self.forces or self.needs or self.smt_off is True or any(self.flags.values()))
 
 
 @dataclass(frozen=True)
@@ -45,6 +66,12 @@ class AttackVectors:
 class Catalogue:
     vulnerabilities: dict[str, Vulnerability]
     options: dict[str, dict[str, Effect]]
+    booleans: dict[str, list[str]]
+    modifiers: dict[str, list[str]]
+    architectures: dict[str, list[str]]
+    not_on_x86: list[str]
+    backporting: str
+    rejections: dict[str, str]
     couplings: list[Coupling]
     attack_vectors: list[AttackVectors]
     open_parts: str

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 from ...module_utils import cmdline
 from ..model import values
@@ -9,6 +11,7 @@ from ..model.errors import InputError
 from .catalogue import Effect, catalogue
 
 _RESERVED = (cmdline.TRIAL_OPTION, "BOOT_IMAGE", "initrd", "__")
+_FALSE_AND_TRUE = ("0|[Nn]o?|[Oo]ff|[Ff]alse|NO|OFF|FALSE", "1|[Yy](es)?|[Oo]n|[Tt]rue|YES|ON|TRUE")
 
 
 def parse(typed: object) -> list[str]:
@@ -31,6 +34,7 @@ def parse(typed: object) -> list[str]:
     return tokens
 
 
+@lru_cache(maxsize=1024)
 def effect_of(token: str) -> Effect | None:
     """What a mitigation option must be seen to do; None for any other token."""
     name, value = cmdline.name_of(token), cmdline.value_of(token)
@@ -40,7 +44,32 @@ def effect_of(token: str) -> Effect | None:
         value = ",".join(part for part in value.split(",") if part not in vectors) or "auto"
         if value == "off":
             return None
-    return catalogue().options.get(name, {}).get(value or "")
+        if "no_cross_thread" in vectors:
+            value = value.removesuffix(",nosmt")
+    known = catalogue()
+    for pattern, meant in zip(_FALSE_AND_TRUE, known.booleans.get(name, []), strict=False):
+        if re.fullmatch(pattern, value or ""):
+            value = meant
+    if name in known.modifiers:
+        return _combine(known.options[name], (value or "").split(","), known.modifiers[name])
+    return known.options.get(name, {}).get(value or "")
+
+
+def _combine(effects: dict[str, Effect], words: list[str], modifiers: list[str]) -> Effect | None:
+    """One value, or none, with the modifiers that go with it."""
+    main = [word for word in words if word not in modifiers]
+    if len(main) > 1 or any(word not in effects for word in words):
+        return None
+    effect = effects[main[0]] if main else Effect()
+    for extra in (effects[word] for word in words if word in modifiers):
+        effect = replace(
+            effect,
+            forces=[*effect.forces, *extra.forces],
+            about=[*effect.about, *extra.about],
+            since=effect.since or extra.since,
+            smt_off=effect.smt_off if extra.smt_off is False else extra.smt_off,
+        )
+    return effect
 
 
 def vectors_of(token: str) -> set[str]:
@@ -93,7 +122,7 @@ def _check(token: str, tokens: list[str]) -> None:
         raise InputError(f"'{token}' cannot be set by a config. Leave it out")
     if re.match(known.strands, cmdline.canonical(token)):
         raise InputError(f"'{token}' would leave the host waiting at its console. Leave it out")
-    if name not in known.options:
+    if name not in known.options or (name in known.mistaken_for and effect_of(token) is None):
         if meant := _meant(name):
             raise InputError(f"the kernel would ignore '{token}'. Did you mean {' or '.join(_forms(meant))}?")
     elif effect_of(token) is None:
@@ -115,7 +144,7 @@ def _meant(name: str) -> str | None:
     lower = name.lower()
     if lower in known.mistaken_for:
         return known.mistaken_for[lower]
-    distance, nearest = min((_edits(lower, option), option) for option in known.options)
+    distance, nearest = min((_edits(lower, option), option) for option in known.options.keys() - known.mistaken_for)
     return nearest if distance <= (2 if len(nearest) > 7 else 1) else None
 
 

@@ -7,9 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..model.cpus import X86
+from ..model.cpus import ARM, X86
 from ..model.text import read_yaml
+from . import controls
 from .catalogue import catalogue
+from .running import State, has_feature, read_state
 from .status import Reading
 
 # These lines change as KVM is loaded and used.
@@ -28,23 +30,34 @@ def architectures() -> list[str]:
     return list(_data()["switches"])
 
 
-def switches(reading: Reading, arch: str) -> list[str]:
-    """The options that turn this mitigation off; none where the CPU lacks the flaw or nothing can run."""
-    if not reading.affected or (reading.free and not _is_dormant(reading, arch)):
+def switches(reading: Reading, state: State) -> list[str]:
+    """The options that turn this mitigation off; none where nothing can run, or this kernel has no way to stop it."""
+    arch = state["arch"]
+    if not reading.running and (not reading.affected or (reading.free and not _is_dormant(reading, arch))):
         return []
     general = catalogue().vulnerability(reading.name).switch_off if arch == X86 else None
-    return list(_data()["switches"].get(arch, {}).get(reading.name, [general] if general else []))
+    listed = _data()["switches"].get(arch, {}).get(reading.name, [general] if general else [])
+    present = [token for token in listed if not controls.explain_absence(token, state)]
+    # Where the CPU needs nothing against Spectre v2 itself, only BHB's own option stops anything.
+    return [] if present != listed and "CSV2" in reading.meaning else present
 
 
-def in_use(readings: Mapping[str, Reading], arch: str, all_off: bool = False) -> list[Part]:
-    """The parts that run. With `all_off`, the readings are from mitigations=off, and the parts would run."""
+def in_use(state: State, all_off: bool = False) -> list[Part]:
+    """The parts that run. With `all_off`, the state is that of mitigations=off, and the parts would run."""
+    readings, arch = read_state(state), state["arch"]
     found = []
-    for name, members in _members(readings).items():
-        present = [readings[each] for each in members if each in readings and switches(readings[each], arch)]
-        if any(_would_cost(each, arch) if all_off else _costs(each, arch) for each in present):
-            options = [option for each in present for option in switches(each, arch)]
+    for name, members in _members(readings, state).items():
+        present = [readings[each] for each in members if each in readings and switches(readings[each], state)]
+        if any(_costs(each, arch) or (all_off and _would_cost(each, state)) for each in present):
+            options = [option for each in present for option in switches(each, state)]
             found.append(Part(name, [each.name for each in present], options))
     return found
+
+
+def list_all_off(state: State) -> list[str]:
+    """Return the options for no mitigations at all. On arm64, KASLR keeps KPTI on under mitigations=off."""
+    meltdown = read_state(state).get("meltdown")
+    return ["mitigations=off", *(switches(meltdown, state) if meltdown and state["arch"] == ARM else [])]
 
 
 def on_request_only(reading: Reading, arch: str) -> bool:
@@ -56,23 +69,26 @@ def _costs(reading: Reading, arch: str) -> bool:
     return reading.running and not reading.locked and not on_request_only(reading, arch)
 
 
-def _would_cost(reading: Reading, arch: str) -> bool:
+def _would_cost(reading: Reading, state: State) -> bool:
+    arch = state["arch"]
+    if "VMX disabled" in (reading.raw or "") and not state.get("kvm", {}).get("nx_huge_pages"):
+        return False  # KVM is not loaded
     return _is_dormant(reading, arch) and (arch, reading.name) != (X86, "spec_store_bypass")
 
 
 def _is_dormant(reading: Reading, arch: str) -> bool:
-    return arch in _data()["dormant"] and bool(re.search(_data()["dormant"][arch], reading.raw or ""))
+    return arch in _data()["dormant"] and bool(re.search(_data()["dormant"][arch], reading.meaning))
 
 
-def _members(readings: Mapping[str, Reading]) -> dict[str, list[str]]:
-    parts: dict[str, list[str]] = _data()["parts"]
-    retbleed, srso = readings.get("retbleed"), readings.get("spec_rstack_overflow")
-    if not retbleed or not ((srso and srso.affected) or re.search(_data()["amd_retbleed"], retbleed.raw or "")):
-        return parts
-    return {
-        name: ["retbleed", *members] if "spec_rstack_overflow" in members else [m for m in members if m != "retbleed"]
-        for name, members in parts.items()
-    }
+def _members(readings: Mapping[str, Reading], state: State) -> dict[str, list[str]]:
+    lines = {name: reading.meaning for name, reading in readings.items() if reading.affected}
+    moved = []
+    if "spec_rstack_overflow" in lines or re.search(_data()["amd_retbleed"], lines.get("retbleed", "")):
+        moved.append("retbleed")
+        if "vmscape" in lines and (readings["vmscape"].locked or has_feature(state, "srso_user_kernel_no")):
+            moved.append("vmscape")
+    parts = {name: [each for each in members if each not in moved] for name, members in _data()["parts"].items()}
+    return {name: sorted([*own, *moved]) if "spec_rstack_overflow" in own else own for name, own in parts.items()}
 
 
 @cache

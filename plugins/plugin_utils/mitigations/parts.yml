@@ -15,7 +15,8 @@ parts:
   NX huge pages: [itlb_multihit]
   VMSCAPE: [vmscape]
 
-# On AMD, Retbleed shares its return thunk or IBPB with SRSO instead.
+# On AMD, Retbleed shares its return thunk or IBPB with SRSO instead. So does VMSCAPE, where they flush at every
+# exit from a guest.
 amd_retbleed: untrained return thunk|IBPB
 
 # The options that turn a mitigation off. On x86 these come on top of the catalogue's `switch_off`.

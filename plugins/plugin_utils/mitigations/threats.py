@@ -1,16 +1,18 @@
 """Threat models, and what the kernel's report leaves open to each."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from ..model import values
 from ..model.text import read_yaml
+from . import controls
 from .catalogue import catalogue
-from .status import NOT_AFFECTED, PROTECTING, UNKNOWN, VULNERABLE, read
+from .running import State, has_feature, read_state
+from .status import NOT_AFFECTED, PROTECTING, UNKNOWN, VULNERABLE, Reading, read
 
 CROSS_THREAD = "cross_thread"
 STRICTEST = "untrusted_users_and_guests"
@@ -36,6 +38,10 @@ class Opening:
         whole = catalogue().vulnerability(self.vulnerability).title
         marks = [self.part, "unknown" * self.unsure, "not reported" * self.unreported]
         return f"{whole} [{': '.join(filter(None, marks))}]" if any(marks) else whole
+
+    @property
+    def cves(self) -> list[str]:
+        return list(_data()["cves"].get(self.part) or catalogue().vulnerability(self.vulnerability).cves)
 
     def covers(self, other: "Opening") -> bool:
         same = self.vulnerability == other.vulnerability and self.part in ("", other.part, other.within)
@@ -81,11 +87,26 @@ def reach(vulnerability: str) -> frozenset[str]:
     return frozenset(_data()["reach"].get(vulnerability, _data()["vectors"]))
 
 
+def list_cves(reading: Reading) -> list[str]:
+    """Return a vulnerability's CVE numbers, and those of the parts that its line finds the CPU affected by."""
+    of_parts = [cve for part, cves in _data()["cves"].items() if _is_affected_by(part, reading.raw) for cve in cves]
+    return [*catalogue().vulnerability(reading.name).cves, *of_parts]
+
+
+def _is_affected_by(part: str, line: str | None) -> bool:
+    return bool(re.search(rf"{part}(?![\w-]*:? Not affected)", line or ""))
+
+
+def find_openings(state: State) -> list[Opening]:
+    """Return all that a machine's state leaves open, under any model."""
+    parts = tuple(at for at, part in enumerate(_data()["parts"]) if _may_apply(part, state))
+    found = (each for reading in read_state(state).values() for each in _of_line(reading, state["smt_active"], parts))
+    return [narrowed for each in found if (narrowed := _without_immunities(each, state)).vectors]
+
+
 def openings(lines: Mapping[str, str | None], smt_active: bool | None = None, cmdline: str = "") -> list[Opening]:
-    """All that these status lines leave open, under any model."""
-    patterns = (part["cmdline"] for part in _data()["parts"] if "cmdline" in part)
-    asked = tuple(pattern for pattern in patterns if re.search(pattern, cmdline))
-    return [each for name, raw in sorted(lines.items()) for each in _of_line(name, raw, smt_active, asked)]
+    """The same, where little but the status lines is known."""
+    return find_openings({"vulnerabilities": lines, "smt_active": smt_active, "cmdline": cmdline})
 
 
 def unreported(lines: Mapping[str, str | None], others: Iterable[Mapping[str, str | None]]) -> list[Opening]:
@@ -98,9 +119,43 @@ def unreported(lines: Mapping[str, str | None], others: Iterable[Mapping[str, st
             found += [
                 Opening(name, part, _whole_reach(name, part), unreported=True)
                 for part in _data()["newer_parts"].get(name, [])
-                if re.search(rf"{part}(?![\w-]*:? Not affected)", raw or "") and part not in (lines[name] or "")
+                if _is_affected_by(part, raw) and part not in (lines[name] or "")
             ]
     return list(dict.fromkeys(found))
+
+
+def find_unreported(state: State, others: Sequence[State]) -> list[Opening]:
+    """The same of whole states. An older kernel also calls a CPU not affected because it does not know that CPU."""
+    lines = state["vulnerabilities"]
+    found = unreported(lines, [other["vulnerabilities"] for other in others])
+    for other in others:
+        if _knows_better(other, state):
+            found += [
+                Opening(name, "", _whole_reach(name), unreported=True)
+                for name, raw in other["vulnerabilities"].items()
+                if read(name, raw).affected and read(name, lines.get(name)).status == NOT_AFFECTED
+            ]
+    return [_without_immunities(each, state) for each in dict.fromkeys(found)]
+
+
+def _knows_better(other: State, state: State) -> bool:
+    alike = other["microcode"] == state["microcode"] and "force" not in other["cmdline"]
+    return alike and other["kernel"] != state["kernel"] and controls.is_older(state, other["kernel"] or "")
+
+
+def _may_apply(part: Mapping[str, Any], state: State) -> bool:
+    lines = state["vulnerabilities"]
+    beside = all(re.search(pattern, lines.get(name) or "") for name, pattern in part.get("beside", {}).items())
+    return beside and bool(re.search(part.get("cmdline", ""), state["cmdline"]))
+
+
+def _without_immunities(opening: Opening, state: State) -> Opening:
+    immunities = _data()["immunities"].get(opening.vulnerability, {})
+    closed = {vector for feature, vector in immunities.items() if has_feature(state, feature)}
+    if not closed:
+        return opening
+    left = opening.vectors - closed
+    return replace(opening, vectors=left, part="guests" if left == {"guest_host"} else opening.part)
 
 
 def _whole_reach(name: str, title: str | None = None) -> frozenset[str]:
@@ -110,19 +165,19 @@ def _whole_reach(name: str, title: str | None = None) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
-def _of_line(name: str, raw: str | None, smt_active: bool | None, asked: tuple[str, ...]) -> tuple[Opening, ...]:
-    status = read(name, raw).status
-    if status == NOT_AFFECTED:
+def _of_line(reading: Reading, smt_active: bool | None, applying: tuple[int, ...]) -> tuple[Opening, ...]:
+    name = reading.name
+    parts = [part for at in applying if (part := _data()["parts"][at]).get("of", name) == name]
+    if reading.status == NOT_AFFECTED:
         return ()
-    if status in (VULNERABLE, UNKNOWN):
-        return (Opening(name, "", _whole_reach(name), unsure=status == UNKNOWN),)
-    return tuple(_open_parts(name, raw or "", smt_active, asked))
+    if reading.status in (VULNERABLE, UNKNOWN):
+        narrower = (each["vectors"] for each in parts if "narrows" in each and re.search(each["line"], reading.meaning))
+        return (Opening(name, "", frozenset(next(narrower, _whole_reach(name))), unsure=reading.status == UNKNOWN),)
+    return tuple(_open_parts(name, reading.meaning, smt_active, parts))
 
 
-def _open_parts(name: str, line: str, smt_active: bool | None, asked: tuple[str, ...]) -> Iterator[Opening]:
-    for part in _data()["parts"]:
-        if part.get("of", name) != name or ("cmdline" in part and part["cmdline"] not in asked):
-            continue
+def _open_parts(name: str, line: str, smt_active: bool | None, parts: list[dict[str, Any]]) -> Iterator[Opening]:
+    for part in parts:
         line, found = re.subn(part["line"], "", line)
         smt, unsure = part.get("smt", False), part.get("unsure", False)
         # "STIBP: disabled" is also what a machine without SMT says. A guest cannot see its host's SMT.

@@ -22,12 +22,24 @@ reach:
   itlb_multihit: [guest_host]
   ghostwrite: [user_kernel]
 
+# CPU features that close a vector by themselves.
+immunities:
+  spec_rstack_overflow: {srso_user_kernel_no: user_kernel}
+
+# The CVE numbers of parts that have their own.
+cves:
+  BHI: [CVE-2022-0001, CVE-2024-2201]
+  BHB: [CVE-2022-23960]
+  PBRSB: [CVE-2022-26373]
+
 # What a line that begins with Mitigation can still leave open.
 # of:      the vulnerability; all of them if left out
 # line:    a regular expression, searched in the status line. lscpu drops the colons, hence ":?"
 # vectors: an attacker needs one of these
 # smt:     and a sibling thread as well
 # cmdline: only with this on the command line, as the same words are the default on CPUs that need no more
+# beside:  only where another vulnerability's line has this
+# narrows: the line begins with Vulnerable, and yet only this part is open
 # unsure:  the kernel cannot know, or does not say yet
 # within:  a wider part, under which the kernel does not mention this one
 parts:
@@ -35,10 +47,17 @@ parts:
   - {of: l1tf, line: "VMX:? vulnerable", title: guests, vectors: [guest_host]}
   - of: l1tf
     line: PTE Inversion$ # the rest appears only once KVM is loaded
-    cmdline: (l1tf|mitigations)=off
+    cmdline: (l1tf|mitigations)=off|vmentry_l1d_flush=never|no_user_kernel\S*no_guest_host|no_guest_host\S*no_user_kernel
     title: guests
     vectors: [guest_host]
     unsure: true
+  - of: l1tf
+    line: PTE Inversion$
+    beside: {itlb_multihit: VMX disabled} # it can run guests
+    title: SMT
+    vectors: [guest_host]
+    smt: true
+    within: guests
   - {of: spectre_v2, line: "BHI:? Vulnerable, KVM:? SW loop", title: BHI, vectors: [user_kernel]}
   - {of: spectre_v2, line: "BHI:? Vulnerable", title: BHI, vectors: [user_kernel, guest_host]}
   - {of: spectre_v2, line: "PBRSB-eIBRS:? Vulnerable", title: PBRSB, vectors: [guest_host]}
@@ -50,10 +69,16 @@ parts:
   - {of: tsa, line: user/kernel boundary, title: guests, vectors: [guest_host, guest_guest]}
   - {of: tsa, line: "buffers:? VM", title: users, vectors: [user_kernel, user_user]}
   - of: spec_rstack_overflow
-    line: IBPB on VMEXIT only
+    line: IBPB on VMEXIT only|Reduced Speculation
     cmdline: ibpb-vmexit|no_user_kernel
     title: users
-    vectors: [user_kernel, user_user]
+    vectors: [user_kernel]
+  - of: spec_rstack_overflow
+    line: Microcode, no safe RET # the microcode makes IBPB work between processes and between guests
+    beside: {spectre_v2: "IBPB:? (conditional|always-on)"}
+    narrows: true
+    title: ""
+    vectors: [user_kernel, guest_host]
   - {line: SMT vulnerable, title: SMT, smt: true}
   - {line: SMT Host state unknown, title: SMT, smt: true, unsure: true}
 

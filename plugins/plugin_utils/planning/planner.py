@@ -9,6 +9,7 @@ from ...module_utils.observe.services import masking
 from ..axes import entry, forecasts, writers
 from ..axes.fitting import fit
 from ..mitigations import options
+from ..mitigations.running import add_features
 from ..model.config import Config
 from ..model.errors import HostRefusedError
 from ..model.systems import WINDOWS
@@ -38,8 +39,9 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
         raise HostRefusedError(LEFT_BY_A_RUN)
     if settings.reboots and (reasons := list(_against_rebooting(settings, survey, controller_boot_id))):
         raise HostRefusedError(". Also, ".join(reasons))
-    rows, preset_notes, parts_off = writers.fill_in(settings.matrix, survey["state"])
-    configs, notes = fit(rows, survey["state"])
+    state = add_features(survey["state"], survey["machine"])
+    rows, preset_notes, parts_off = writers.fill_in(settings.matrix, state)
+    configs, notes = fit(rows, state)
     configs, platform_notes = platforms.resolve(configs, settings, survey)
     service_plan = plan_services(configs, settings.care, survey) if settings.reboots else None
     if service_plan:

@@ -6,11 +6,13 @@ from typing import Any
 
 from ...module_utils import cmdline
 from ...module_utils.runner.speculation import RESTRICTED, UNRESTRICTED
+from ..mitigations import effects
+from ..mitigations.running import find_in_log, has_whole_log
 from ..mitigations.status import UNKNOWN, read_all
 from ..model import systems
 from ..model.config import Config
-from . import command_line, effects, platform, smt, windows
-from .finding import Finding
+from ..model.finding import Finding
+from . import command_line, platform, smt, windows
 from .states import CPUS, PLATFORM, State, differences, shown
 
 # What must hold still while workloads run.
@@ -115,7 +117,8 @@ def _machine(config: Config, state: State, stock: State | None) -> Iterator[Find
         yield from windows.of_switches(config, state)
     else:
         yield from command_line.check_command_line(config, state, stock)
-        yield from effects.of_options(config, state)
+        # A config's own `expect` outranks what its options imply.
+        yield from effects.check_options(config.cmdline or [], _with_surveyed_log(state, stock), config.expect)
     yield from smt.of(config, state, stock)
     readings = read_all(state["vulnerabilities"])
     for name, allowed in config.expect.items():
@@ -124,6 +127,14 @@ def _machine(config: Config, state: State, stock: State | None) -> Iterator[Find
             yield Finding(f"{name} is {status} ('{raw or 'not reported'}'), not {' or '.join(allowed)} as expected")
     if stock and not config.needs_boot:
         yield from map(Finding, differences(stock, state, {}, "differs from the survey", with_lines=True))
+
+
+def _with_surveyed_log(state: State, stock: State | None) -> State:
+    """Only the log shows attack vectors that a vendor has added to an older kernel. A trial may not get to read it."""
+    if stock and not has_whole_log(state) and stock["kernel"] == state["kernel"]:
+        line = find_in_log(stock, "Enabled attack vectors")
+        return {**state, "kernel_log": {"whole": False, "lines": [line]}} if line else state
+    return state
 
 
 def _per_process(config: Config, state: State, stock: State) -> Iterator[str]:

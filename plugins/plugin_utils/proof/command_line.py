@@ -11,7 +11,7 @@ from ..axes import entry
 from ..mitigations.catalogue import catalogue
 from ..model import systems
 from ..model.config import Config
-from .finding import Finding
+from ..model.finding import Finding
 from .states import State
 
 # GRUB names the kernel, and systemd-boot the initrds. Ubuntu's GRUB adds vt.handoff if it has a graphical display,
@@ -36,7 +36,7 @@ class Option:
 def check_command_line(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
     if missing := find_missing(config, state):
         yield Finding(f"/proc/cmdline lacks {' '.join(missing)}")
-    replaced, added = entry.edits(config)
+    replaced, added = entry.edits(config)[0], entry.list_required(config)
     surveyed, running = _read_alike(stock["cmdline"] if stock else "", state["cmdline"], added)
     # Only the kernel's own part of a line is edited.
     end = len(cmdline.kernel_part([option.shown for option in surveyed]))
@@ -64,7 +64,7 @@ def check_command_line(config: Config, state: State, stock: State | None) -> Ite
 def find_missing(config: Config, state: State) -> list[str]:
     """Return the config's tokens that the kernel did not get."""
     running = cmdline.kernel_part(cmdline.split(state["cmdline"]))
-    return [token for token in entry.edits(config)[1] if not any(_is_stored_as(token, each) for each in running)]
+    return [token for token in entry.list_required(config) if not any(_is_stored_as(token, each) for each in running)]
 
 
 def describe_change(then: State, now: State) -> str | None:

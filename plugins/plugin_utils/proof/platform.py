@@ -8,8 +8,8 @@ from ..firmware import proof as firmware_proof
 from ..firmware import versions
 from ..microcode import host
 from ..model.config import Bios, Config, Microcode
+from ..model.finding import Finding
 from ..model.text import some
-from .finding import Finding
 from .states import CPUS, PLATFORM, State, differences, shown
 
 # What a config may leave open, and all its trials must then agree on.

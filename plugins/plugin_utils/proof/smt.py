@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from ...module_utils import cmdline
 from ..mitigations import options
 from ..mitigations.catalogue import catalogue
+from ..mitigations.effects import by_token, list_stopped_by_vectors
 from ..mitigations.status import read_all
 from ..mitigations.windows import switches
 from ..model.config import Config, Switches
-from .effects import by_token
-from .finding import Finding
+from ..model.finding import Finding
 from .states import State
 
 
 def of(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
-    effects = by_token(config, state)
+    effects = by_token(config.cmdline or [], state)
     asking = {token: effect.smt_off for token, effect in effects.items() if effect.smt_off is not False}
     stopped = {name for effect in effects.values() for name in effect.stops}
+    stopped.update(*(list_stopped_by_vectors(token) for token in effects))
     calling_for_it = {
         name
         for name, reading in read_all(state["vulnerabilities"]).items()

@@ -6,8 +6,8 @@ from ..mitigations.status import read_all
 from ..mitigations.windows import lines, seen, switches
 from ..model.config import Config
 from ..model.cpus import AMD
+from ..model.finding import Finding
 from ..model.values import as_typed
-from .finding import Finding
 from .states import State
 
 

@@ -16,5 +16,6 @@
     trial: "{{ __trials_trial['token'] }}"
     previous_boot_id: "{{ __trials_armed['boot_id'] }}"
     stock: "{{ plan_result['stock'] }}"
-  become: "{{ (__trials_trial['config']['microcode'] is not none and survey_login['needs_become']) or omit }}"
+  # Only root can read the kernel's log, which names the options and the microcode that it rejected.
+  become: "{{ (__trials_trial['reboots'] and survey_login['needs_become']) or omit }}"
   when: __trials_trial['untried']

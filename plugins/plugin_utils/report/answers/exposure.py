@@ -9,6 +9,7 @@ from dataclasses import asdict
 from ...decisions.choice import Choice, Machine, Option
 from ...decisions.exposure import PASSED, titles
 from ...decisions.second_opinion import Opinion
+from ...mitigations.catalogue import catalogue
 from ...mitigations.threats import Opening, ThreatModel, models
 from ...model.text import count, some
 from .. import notation
@@ -41,7 +42,8 @@ def section(machines: list[Machine]) -> Section:
         "exposure",
         "What is left open",
         advice[:MOST_GROUPS],
-        [each for group in largest[:MOST_GROUPS] for each in _tables(group, group[0].model, _label(group, machines))],
+        [each for group in largest[:MOST_GROUPS] for each in _tables(group, group[0].model, _label(group, machines))]
+        + list(_cve_table(machines)),
         notes,
         {
             "threat_model": names.pop() if len(names) == 1 else None,
@@ -150,6 +152,16 @@ def _tables(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Ta
         )
 
 
+def _cve_table(machines: list[Machine]) -> Iterator[Table]:
+    exposures = {option.exposure for machine in machines for option in machine.options}
+    numbers = defaultdict(set)
+    for each in (opening for exposure in exposures for opening in exposure.openings):
+        numbers[catalogue().vulnerability(each.vulnerability).title].update(each.cves)
+    rows = [{"Vulnerability": title, "CVE": ", ".join(sorted(cves))} for title, cves in sorted(numbers.items()) if cves]
+    if rows:
+        yield table("CVE numbers of what some config leaves open", rows, prose=["CVE"])
+
+
 def _cost(options: list[Option], baseline: str) -> str:
     figures = [option.overhead_pct for option in options if not math.isnan(option.overhead_pct)]
     if options[0].config == baseline or not figures:
@@ -197,6 +209,8 @@ def _remarks(options: list[Option]) -> Iterator[str]:
 def _of_checks(option: Option) -> Iterator[str]:
     for check in option.exposure.checks:
         yield f"check '{check.name}' {check.outcome}" + f" ({check.detail})" * (check.outcome != PASSED)
+    for name, line in option.exposure.unknown_wordings:
+        yield f"Sidelab does not know the wording of {name}, '{line}', and rates it by its first word"
     opinion = option.exposure.opinion
     if opinion is None:
         return
@@ -228,9 +242,10 @@ def _rows(machines: list[Machine]) -> Iterator[dict[str, object]]:
             "threat_model": machine.model.name,
             "open": [
                 {"vulnerability": each.vulnerability, "part": each.part or None, "sure": not each.unsure}
-                | {"title": each.title, "in_model": machine.model.minds(each)}
+                | {"title": each.title, "cves": each.cves, "in_model": machine.model.minds(each)}
                 for each in exposure.openings
             ],
+            "unknown_wordings": dict(exposure.unknown_wordings),
             "opens": titles(option.opens),
             "closes": titles(option.closes),
             "checks": [asdict(check) for check in exposure.checks],

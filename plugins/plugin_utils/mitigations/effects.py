@@ -1,0 +1,151 @@
+"""Did each option do what it says?"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from ...module_utils import cmdline
+from ..model.cpus import X86
+from ..model.finding import Finding
+from . import controls, options
+from .catalogue import Effect, catalogue
+from .running import State, find_in_log, has_feature, has_flag, read_state
+from .status import NOT_AFFECTED, VULNERABLE, Reading
+
+
+def check_options(tokens: Sequence[str], state: State, exempt: Collection[str] = ()) -> Iterator[Finding]:
+    """`exempt` has the vulnerabilities whose lines are judged elsewhere."""
+    readings = {name: reading for name, reading in read_state(state).items() if name not in exempt}
+    effects = by_token(tokens, state)
+    for token in tokens:
+        effect = effects.get(token)
+        if why := _explain_rejection(token, effect, state, exempt):
+            yield Finding(f"{token} did not take effect: {why}")
+        elif effect:
+            yield from _stops(token, effect.stops, readings)
+            yield from _starts(token, effect.starts, readings)
+            yield from _wording(token, effect, readings)
+            yield from _flags(token, effect, state)
+            yield from _kvm(token, effect, state)
+            if cmdline.name_of(token) == "mitigations":
+                yield from _umbrella(token, _left_to_umbrella(effects, readings), state["arch"])
+
+
+def by_token(tokens: Sequence[str], state: State) -> dict[str, Effect]:
+    """What each mitigation option must be seen to do."""
+    found = {}
+    for token in tokens:
+        name = cmdline.name_of(token)
+        effect = options.effect_of(token)
+        if effect is None and name in state["vulnerabilities"] and cmdline.value_of(token) == "off":
+            effect = Effect(stops=[name])  # newer than the catalogue, but named as the kernel names them
+        if effect:
+            found[token] = effect
+    return found
+
+
+def list_stopped_by_vectors(token: str) -> list[str]:
+    vectors = options.vectors_of(token)
+    return [name for rule in catalogue().attack_vectors if vectors >= {*rule.vectors} for name in rule.stops]
+
+
+def _explain_rejection(token: str, effect: Effect | None, state: State, exempt: Collection[str]) -> str | None:
+    name = cmdline.name_of(token)
+    patterns = [rf"(early option '|parameter `){re.escape(name).replace('_', '[-_]')}'"]
+    # A mitigation that was not compiled in is off, whatever the kernel says of the option.
+    if name in catalogue().rejections and cmdline.value_of(token) != "off":
+        patterns.append(catalogue().rejections[name])
+    if line := find_in_log(state, "|".join(patterns)):
+        return f'the kernel rejected it, and logged "{line}"'
+    if effect is None or (effect.asks_for and {*effect.asks_for} <= {*exempt}):
+        return None
+    absence = controls.explain_absence(token, state)
+    if absence and controls.is_missed(token, effect, state, read_state(state)):
+        return absence
+    lacking = [feature for feature in effect.needs if "features" in state and not has_feature(state, feature)]
+    return f"the CPU lacks {lacking[0]}" if lacking else None
+
+
+def _says(reading: Reading) -> str:
+    if not reading.raw:
+        return f"{reading.name} could not be read"
+    return f"{reading.name} reads '{reading.raw}'" + (f" ({reading.note})" if reading.note else "")
+
+
+def _stops(token: str, names: list[str], readings: dict[str, Reading]) -> Iterator[Finding]:
+    for reading in (readings[name] for name in names if name in readings):
+        if reading.locked:
+            yield Finding(f"{token} cannot turn this mitigation off: {_says(reading)}", caveat=True)
+        elif reading.running or reading.raw is None:
+            yield Finding(f"{token} did not take effect: {_says(reading)}{_shared_with(reading, readings)}")
+
+
+def _shared_with(reading: Reading, readings: dict[str, Reading]) -> str:
+    for coupling in catalogue().couplings:
+        others = [n for n in coupling.members if n != reading.name and n in readings and readings[n].running]
+        if coupling.revives and reading.name in coupling.members and others:
+            return f", as it shares {coupling.mechanism} with {', '.join(others)}"
+    return ""
+
+
+def _starts(token: str, names: list[str], readings: dict[str, Reading]) -> Iterator[Finding]:
+    for reading in (readings[name] for name in names if name in readings):
+        if not (reading.running or reading.free or reading.status == NOT_AFFECTED):
+            yield Finding(f"{token} did not take effect: {_says(reading)}")
+        elif reading.status == VULNERABLE:
+            yield Finding(f"{token} runs but does not protect, so its full cost may be higher: {_says(reading)}", True)
+
+
+def _wording(token: str, effect: Effect, readings: dict[str, Reading]) -> Iterator[Finding]:
+    for patterns, wanted in ((effect.shows, True), (effect.hides, False)):
+        for name, pattern in patterns.items():
+            reading = readings.get(name)
+            if reading and reading.status != NOT_AFFECTED and bool(re.search(pattern, reading.meaning)) != wanted:
+                yield Finding(f"{token} did not take effect: {_says(reading)}")
+    for name in effect.forces:
+        if name in readings and readings[name].status == NOT_AFFECTED:
+            yield Finding(f"{token} did not take effect: {_says(readings[name])}")
+
+
+def _flags(token: str, effect: Effect, state: State) -> Iterator[Finding]:
+    for flag, wanted in effect.flags.items():
+        if has_flag(state, flag) not in (wanted, None):
+            what = f"the CPU flag {flag}" if state["arch"] == X86 else "the kernel's log says that isolation"
+            yield Finding(f"{token} did not take effect: {what} is {'absent' if wanted else 'present'}")
+    for flag in effect.offers:
+        if not has_flag(state, flag):
+            yield Finding(f"{token} changes nothing: the CPU, its microcode or the hypervisor offers no {flag}", True)
+
+
+def _kvm(token: str, effect: Effect, state: State) -> Iterator[Finding]:
+    for name, pattern in effect.kvm.items():
+        if name not in state.get("kvm", {}):
+            continue
+        if (found := state["kvm"][name]) is None:
+            yield Finding(f"{token} acts only on guests, and its KVM module was not loaded", caveat=True)
+        elif not re.fullmatch(pattern, found):
+            yield Finding(f"{token} did not take effect: KVM's parameter {name} is '{found}'")
+
+
+def _left_to_umbrella(effects: dict[str, Effect], readings: dict[str, Reading]) -> dict[str, Reading]:
+    """The lines that only `mitigations=` governs: no option names them, or starts one coupled to them."""
+    started = {name for effect in effects.values() for name in (*effect.starts, *effect.shows)}
+    named = started | {name for effect in effects.values() for name in effect.stops}
+    for coupling in catalogue().couplings:
+        if started & {*coupling.members}:
+            named |= {*coupling.members}
+    return {name: reading for name, reading in readings.items() if name not in named}
+
+
+def _umbrella(token: str, readings: dict[str, Reading], arch: str) -> Iterator[Finding]:
+    known = catalogue()
+    stopped = list(readings) if cmdline.value_of(token) == "off" else list_stopped_by_vectors(token)
+    for reading in (readings[name] for name in stopped if name in readings):
+        survives = known.survives_off.get(arch, {}).get(reading.name)
+        beyond_it = reading.name not in known.vulnerabilities or (survives and re.search(survives, reading.meaning))
+        if beyond_it and reading.running:
+            yield Finding(f"{token} leaves one mitigation on: {_says(reading)}", True)
+        elif not beyond_it:
+            yield from _stops(token, [reading.name], {reading.name: reading})
+    if arch == X86:
+        defaults = [n for n in known.on_by_default if n in readings and n not in stopped and readings[n].affected]
+        yield from _starts(token, defaults, readings)

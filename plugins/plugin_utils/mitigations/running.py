@@ -1,0 +1,108 @@
+"""What a machine really runs: its status lines, corrected by the rest of its state.
+
+A state that the first release stored has no `features`, `kvm` or `kernel_log`.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils import cmdline
+from ...module_utils.observe.state import list_features
+from ..model.cpus import ARM
+from . import options
+from .status import NOT_AFFECTED, Reading, read, read_all
+
+State = Mapping[str, Any]
+
+
+def read_state(state: State) -> dict[str, Reading]:
+    readings = read_all(state["vulnerabilities"])
+    for name, correct in _CORRECTIONS.items():
+        if name in readings:
+            readings[name] = correct(readings[name], state)
+    return readings
+
+
+def add_features(state: State, machine: Mapping[str, Any] | None) -> State:
+    """Return a state with the features of its survey's CPU, if it has none of its own."""
+    if "features" in state or not machine:
+        return state
+    cpu = machine["cpu"]
+    return {**state, "features": list_features(cpu.get("vendor"), cpu.get("family"), cpu["flags"])}
+
+
+def has_feature(state: State, name: str) -> bool:
+    return name in state.get("features", ()) or name in state.get("flags", ())
+
+
+def find_in_log(state: State, pattern: str) -> str | None:
+    return next((line for line in (state.get("kernel_log") or {}).get("lines", ()) if re.search(pattern, line)), None)
+
+
+def has_whole_log(state: State) -> bool:
+    return bool((state.get("kernel_log") or {}).get("whole"))
+
+
+def has_flag(state: State, flag: str) -> bool | None:
+    """None where nothing shows it. arm64 has no flag for page-table isolation, but logs it."""
+    if state.get("arch") == ARM and flag == "pti":
+        return bool(find_in_log(state, "page table isolation")) if has_whole_log(state) else None
+    return flag in state.get("flags", ())
+
+
+def _reread(reading: Reading, meaning: str, note: str) -> Reading:
+    return replace(read(reading.name, meaning), raw=reading.raw, steady=reading.steady, known=reading.known, note=note)
+
+
+def _correct_meltdown(reading: Reading, state: State) -> Reading:
+    if reading.status == NOT_AFFECTED and has_flag(state, "pti"):
+        return replace(reading, running=True, note="page-table isolation is on all the same")
+    return reading
+
+
+def _correct_itlb_multihit(reading: Reading, state: State) -> Reading:
+    """Before Linux 6.12 VMX is off until a guest starts. KVM's parameter says what that guest will meet."""
+    if "VMX disabled" not in reading.meaning:
+        return reading
+    parameter = state.get("kvm", {}).get("nx_huge_pages")
+    if parameter == "Y":
+        return _reread(reading, "KVM: Mitigation: Split huge pages", "KVM splits huge pages once a guest runs")
+    if parameter or _turns_nx_huge_pages_off(state.get("cmdline", "")):
+        return _reread(reading, "KVM: Vulnerable", "KVM's nx_huge_pages is off")
+    return reading
+
+
+def _turns_nx_huge_pages_off(line: str) -> bool:
+    tokens = cmdline.split(line)
+    asked = options.effect_of(f"kvm.nx_huge_pages={cmdline.last_value(tokens, 'kvm.nx_huge_pages')}")
+    if asked and asked.kvm:
+        return asked.kvm["nx_huge_pages"] != "Y"
+    return cmdline.last_value(tokens, "mitigations") == "off"
+
+
+def _correct_retbleed(reading: Reading, state: State) -> Reading:
+    # Older kernels say Vulnerable after retbleed=off, and keep Enhanced IBRS on.
+    enhanced = (state["vulnerabilities"].get("spectre_v2") or "").startswith("Mitigation: Enhanced")
+    if reading.meaning == "Vulnerable" and enhanced and has_feature(state, "intel"):
+        return _reread(reading, "Mitigation: Enhanced IBRS", "Enhanced IBRS covers it")
+    # Older kernels take retbleed=stuff on any CPU.
+    if "Stuffing" in reading.meaning and has_feature(state, "amd"):
+        return _reread(reading, "Vulnerable: Stuffing on AMD", "stuffing protects only Intel's CPUs")
+    return reading
+
+
+def _correct_tsa(reading: Reading, state: State) -> Reading:
+    """On bare metal the same words mean that nothing runs."""
+    if "attempted" in reading.meaning and has_feature(state, "hypervisor"):
+        return replace(reading, running=True, note="a guest clears the buffers all the same")
+    return reading
+
+
+_CORRECTIONS = {
+    "meltdown": _correct_meltdown,
+    "itlb_multihit": _correct_itlb_multihit,
+    "retbleed": _correct_retbleed,
+    "tsa": _correct_tsa,
+}
