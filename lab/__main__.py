@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import subprocess
 
 from . import first_run, image, site
 from .bmc.firmware import QUIRKS
@@ -10,8 +9,7 @@ from .bmc.firmware import QUIRKS
 
 def demo() -> int:
     with site.running("demo", ["guest1", "guest2"]):
-        command = ["ansible-playbook", "--inventory", str(image.LAB / "inventory.yml"), "run-matrix.yml"]
-        return subprocess.run(command, cwd=image.LAB.parent, check=False).returncode
+        return first_run.play_on_guests(first_run.CHECKOUT, "inventory.yml")
 
 
 def plain_name(text: str) -> str:

@@ -16,7 +16,7 @@ PROGRAMS = ("qemu-system-x86_64", "qemu-img", "ssh")
 def run(project: Path = CHECKOUT) -> int:
     reports = project / "reports"
     earlier = set(reports.glob("*/run.json"))
-    status = _play(project)
+    status = _play(project, project)
     new = [header.parent for header in set(reports.glob("*/run.json")) - earlier]
     if status or len(new) != 1 or not _lacks_comparison(new[0]):
         return status
@@ -48,14 +48,22 @@ def _add_guest(project: Path, folder: Path) -> int:
     try:
         with site.running(f"run-{os.getpid()}", [GUEST]) as config:
             settings = {"sidelab_run": folder.name, "ansible_ssh_common_args": f'-F "{config}"'}
-            return _play(project, "--inventory", str(image.LAB / "emulated.yml"), "--extra-vars", json.dumps(settings))
+            return play_on_guests(project, "emulated.yml", **settings)
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"The guest did not start: {error}\nReport: {folder / 'report.html'}")
         return 0
 
 
-def _play(project: Path, *options: str) -> int:
-    with subprocess.Popen(["ansible-playbook", *options, "run-matrix.yml"], cwd=project) as playbook:
+def play_on_guests(project: Path, inventory: str, **settings: str) -> int:
+    """From the lab's folder, as the project's group_vars are for its own hosts."""
+    variables = json.dumps({**settings, "sidelab_reports_dir": str(project / "reports")})
+    return _play(project, image.LAB, "--inventory", inventory, "--extra-vars", variables)
+
+
+def _play(project: Path, folder: Path, *options: str) -> int:
+    command = ["ansible-playbook", *options, str(project / "run-matrix.yml")]
+    environment = {"ANSIBLE_CONFIG": str(project / "ansible.cfg"), **os.environ}
+    with subprocess.Popen(command, cwd=folder, env=environment) as playbook:
         try:
             return playbook.wait()
         except KeyboardInterrupt:

@@ -11,7 +11,7 @@ fleet:
         - {name: No mitigations, cmdline: mitigations=off}
         - {name: No SMT, cmdline: nosmt}
   vars:
-    ansible_ssh_common_args: -F .lab/demo/ssh_config
+    ansible_ssh_common_args: -F ../.lab/demo/ssh_config
     ansible_ssh_timeout: 60
     sidelab_reboot_ok: true
     sidelab_rounds: 3

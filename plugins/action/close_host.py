@@ -6,6 +6,7 @@ from typing import Any
 
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
+from ..module_utils.lifecycle import Phase
 from ..plugin_utils.planning.failures import failure_text
 from ..plugin_utils.rebooting import HostLostError
 from ..plugin_utils.turns import closing, recalling, trials
@@ -20,7 +21,10 @@ class ActionModule(RemoteAction):
         if self.check_mode:
             return {}
         if "stopped_by" in args:
-            self.tell(trials.stop(turn, failure_text(args["stopped_by"]), args["stopped_by"].get("lost")), "red")
+            reason = failure_text(args["stopped_by"])
+            if turn.drain and turn.state.phase is Phase.LOCKED:
+                reason = f"sidelab_drain failed: {reason}"
+            self.tell(trials.stop(turn, reason, args["stopped_by"].get("lost")), "red")
             return {"progress": {"doing": "(restoring)"}}
         if "failure" in args:
             # Its lock stays, and runs out: that is what takes a host back which we could not.

@@ -1,7 +1,6 @@
 """Stop at a fault in any host's settings; otherwise name the run and give it its seed."""
 
 import sys
-from collections.abc import Collection
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -22,9 +21,13 @@ class ActionModule(Action):
         showstoppers.require_spare_generators(checked, self.variables["groups"]["all"])
         showstoppers.require_nothing_by_hand(checked)
         showstoppers.require_right_files(checked)
+        rebooted = [host for host, result in checked.items() if result["reboots"]]
+        commands = self._find_commands() if rebooted else {}
         # --check first shows what one would be consenting to.
         if not self.check_mode:
             showstoppers.require_consent(checked)
+            others = routes.find_other_names(commands, rebooted)
+            showstoppers.require_no_veto_by_another_name({host: name for host, name in others if self.vetoes(name)})
         request = pace.digest(sorted((str(host), str(result["request"])) for host, result in checked.items()))
         named = self.settings.run or self._name_of_slices()
         folder = RunFolder(self.settings.reports_dir / (named or opening.name_run(self.settings.reports_dir, request)))
@@ -50,18 +53,20 @@ class ActionModule(Action):
             "seed": seed,
             "key": folder.key(seed),
             "windows": windows,
+            "inherited_deadline": None
+            if any(each["deadline"] for each in checked.values())
+            else min(windows, default=None),
             "controller": ours,
             "taken": taken,
             "last_stop": folder.last_stop(),
-            "relays": self._relays(checked) if any(result["reboots"] for result in checked.values()) else [],
+            "relays": routes.relays(commands, checked) if rebooted else [],
             "hooks": sorted({hook for result in checked.values() for hook in result["hooks"]}),
         }
 
-    def _relays(self, in_play: Collection[str]) -> list[dict[str, Any]]:
+    def _find_commands(self) -> dict[str, routes.Command]:
         """Of the whole inventory: under --limit, another shard may depend on one of our hosts."""
         hostvars = self.variables["hostvars"]
-        commands = {host: found for host in self.variables["groups"]["all"] if (found := ssh.command(hostvars[host]))}
-        return routes.relays(commands, in_play)
+        return {host: found for host in self.variables["groups"]["all"] if (found := ssh.command(hostvars[host]))}
 
     def _name_of_slices(self) -> str | None:
         """AWX runs the slices of a job as one workflow."""

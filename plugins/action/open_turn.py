@@ -33,7 +33,7 @@ class ActionModule(RemoteAction):
         care, hosts = self.settings.care, len(self.variables["ansible_play_hosts_all"])
         most_out = limits.limits_for(turn.likes, args["like_hosts"], care, hosts)
         if reason := queueing.await_place(turn, care, most_out, self.variables["ansible_play_hosts"], self.tell):
-            turn.change(lambda state: state.stopping(f"it did not start: {reason}"))
+            turn.change(lambda state: state.stopping(f"not started, as {reason}"))
             self.tell(f"{self.host}: did not start: {reason}", "yellow")
             return NO_TURN
         # An interrupted host may run a trial's boot, and its watchdog must not be put off for as long as a hook.

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..adapters import ssh
-from ..adapters.consent import WHOLE_FLEET
 from ..adapters.controller import Action, Result
+from ..adapters.inventory import WHOLE_FLEET
 from ..plugin_utils.fleet import routes
 from ..plugin_utils.model.errors import HostRefusedError, InputError
 from ..plugin_utils.planning import failures, printout

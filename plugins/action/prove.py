@@ -14,6 +14,7 @@ from ..plugin_utils.microcode import choice
 from ..plugin_utils.model.config import Config
 from ..plugin_utils.model.errors import HostRefusedError, located
 from ..plugin_utils.proof import checks
+from ..plugin_utils.turns import closing
 
 
 class ActionModule(RemoteAction):
@@ -47,6 +48,9 @@ class ActionModule(RemoteAction):
         if result.get("failed"):
             return result
         problems = checks.prove_stock(result["survey"], args.get("stock"), args.get("boot", True))
+        if self.turn and problems and not checks.prove_stock(result["survey"], None, args.get("boot", True)):
+            # Nothing of a run is left, so the host's own boot has changed.
+            return {"failed": True, "msg": f"{'; '.join(problems)}. {closing.advise_on_changes(self.host)}"}
         if self.turn and not problems:
             self.turn.change(lambda state: _proven(state, result["survey"]["boot"]["touched"]))
         return {"state": result["survey"]["state"], **_verdict(problems)}

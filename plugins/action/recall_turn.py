@@ -22,5 +22,6 @@ class ActionModule(Action):
         # Without a record, only a lock on the host shows that a run has taken it out of service.
         return {
             "turn": asdict(turn if turns else replace(turn, owes_undrain=False)),
+            "stock": None if self.settings.accept_changes else recalling.find_stock(turns),
             "hook_timeout": round(care.hook_s),
         }

@@ -1,7 +1,7 @@
 """Undo a host's boot entry and bring it to a stock boot, even if the clean-up fails."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from ..adapters.controller import Result
 from ..adapters.remote import RemoteAction
@@ -10,7 +10,7 @@ from ..module_utils.lifecycle import Event, Undone, return_to_stock
 from ..module_utils.locks import LockLostError
 from ..plugin_utils.firmware.journal import Journal
 from ..plugin_utils.planning.failures import failure_text
-from ..plugin_utils.rebooting import NoAnswerError
+from ..plugin_utils.rebooting import NoAnswerError, RebootError
 
 # A disk that hangs must not keep the host in its trial's boot.
 LIMIT_S = 600
@@ -30,11 +30,21 @@ class ActionModule(RemoteAction):
         keep_guards = bios.exists()
         if args.get("before_bios") or bios.may_be_flashing():
             problem = self._undo(keep_guards).problem if keep_guards else None
+        elif not self.settings.reboot_ok and self._runs_a_trial():
+            self._stay_in_trial()
         else:
             problem = return_to_stock(lambda: self._undo(keep_guards), self._reboot)
         if problem and not args.get("before_bios"):
             self.tell(f"{self.host}: WARNING: its boot files could not be cleaned up: {problem}", "yellow")
         return {"changed": self._changed}
+
+    def _stay_in_trial(self) -> NoReturn:
+        """Its next boot is stock, and until then its services stay off."""
+        self._undo(keep_guards=True)
+        raise RebootError(
+            f"{self.why_no_reboot()}. It still runs a trial's boot, with its services off. "
+            "The run's watchdog reboots it into stock once sidelab_lease has passed"
+        )
 
     def _undo(self, keep_guards: bool) -> Undone:
         result = self.call("boot_entry", {"state": "absent", "keep_guards": keep_guards}, limit_s=LIMIT_S)

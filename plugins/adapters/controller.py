@@ -27,7 +27,7 @@ from ..plugin_utils.runfolder import HostFolder, RunFolder
 from ..plugin_utils.settings import Settings, defaults
 from ..plugin_utils.turns.turn import Turn
 from ..plugin_utils.workloads.workload import Workload
-from .consent import CONSENT, find_own_consent
+from .inventory import CONSENT, find_own_consent
 
 Result = dict[str, Any]
 
@@ -79,7 +79,10 @@ class Action(ActionBase):
     @cached_property
     def is_vetoed(self) -> bool:
         """Whether the host's own sidelab_reboot_ok is false, whatever `-e` says."""
-        own = find_own_consent(self._task, self.host)
+        return self.vetoes(self.host)
+
+    def vetoes(self, host: str) -> bool:
+        own = find_own_consent(self._task, host)
         return own is not None and not values.boolean(self.templated(own))
 
     @property

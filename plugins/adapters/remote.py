@@ -72,11 +72,14 @@ class RemoteAction(ConnectedAction):
             if result.get("failed"):
                 raise (locks.LockLostError if result.get("lock_lost") else OSError)(failure_text(result))
 
-    def reboot(self, from_boot: str | None = None) -> Result:
+    def why_no_reboot(self) -> str:
         if self.is_vetoed:
-            raise RebootError("it needs a reboot, and the inventory says sidelab_reboot_ok: false for it. Change that")
+            return "it needs a reboot, and the inventory says sidelab_reboot_ok: false for it. Change that"
+        return "it needs a reboot, and that needs consent. Add -e sidelab_reboot_ok=true"
+
+    def reboot(self, from_boot: str | None = None) -> Result:
         if not self.settings.reboot_ok:
-            raise RebootError("it needs a reboot, and that needs consent. Add -e sidelab_reboot_ok=true")
+            raise RebootError(self.why_no_reboot())
         if self._connection.transport == "local":
             raise RebootError("it is the machine that runs this playbook, which is never rebooted")
         if self.check_mode:

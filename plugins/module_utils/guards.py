@@ -15,7 +15,7 @@ from . import cmdline, files
 from .errors import HostError
 from .files import ROOT
 from .journal import Journal
-from .observe import commands, services
+from .observe import commands, services, startup
 
 DROP_GUARD, DROP_LINES, RELEASE_SERVICES = ACTIONS = ("drop_guard", "drop_lines", "release_services")
 UNITS = "etc/systemd/system"
@@ -54,7 +54,8 @@ def hold_services(holding: Holding, root: Path = ROOT) -> None:
         if missing:
             os.sync()
     else:
-        for script in filter(Path.exists, (root / services.INIT_SCRIPTS / name for name in holding["off"])):
+        names = {*holding["off"], *(name for name, can_hold in _not_kept(holding, root).items() if can_hold)}
+        for script in filter(Path.exists, (root / services.INIT_SCRIPTS / name for name in sorted(names))):
             _rewrite(script, lambda lines: [lines[0], _SCRIPT_LINE, *lines[1:]], _SCRIPT_LINE)
     if holding["every_boot"]:
         files.replace(root / EVERY_BOOT, b"Sidelab keeps services off until it has put the BIOS back.\n")
@@ -65,9 +66,9 @@ def holds_every_boot(root: Path = ROOT) -> bool:
 
 
 def not_held(holding: Holding, root: Path = ROOT) -> list[str]:
-    """The services that this boot has not kept off. Without systemd, only a listener shows that."""
+    """The services that this boot has not kept off."""
     if not services.has_systemd(root):
-        return []
+        return [name for name in _not_kept(holding, root) if not _is_guarded(root / services.INIT_SCRIPTS / name)]
     off = holding["off"]
     return [unit for unit in off if services.is_running(unit, root) or not _drop_in(unit, root).exists()]
 
@@ -106,7 +107,7 @@ def _release_services(root: Path) -> None:
         with contextlib.suppress(OSError):
             path.parent.rmdir()
     for script in (root / services.INIT_SCRIPTS).glob("*"):
-        if script.is_file() and _SCRIPT_LINE.encode() in script.read_bytes():
+        if _is_guarded(script):
             _rewrite(script, lambda lines: [line for line in lines if line != _SCRIPT_LINE])
 
 
@@ -115,6 +116,24 @@ def reload_units() -> None:
     if services.has_systemd():
         with contextlib.suppress(HostError):
             commands.output_of("systemctl", "daemon-reload")
+
+
+def _not_kept(holding: Holding, root: Path) -> dict[str, bool]:
+    """Without systemd: each service that is not kept, even one enabled after the plan, and whether it can be held."""
+    keep: Sequence[str] | None = holding["keep"]
+    if keep is None:
+        return {}
+    scripts = startup.list_scripts(root).items()
+    return {
+        name: unit["can_hold"] for name, unit in scripts if not any(services.matches(n, keep) for n in unit["names"])
+    }
+
+
+def _is_guarded(script: Path) -> bool:
+    """One that only root may read counts as guarded: root has seen to it."""
+    if script.is_file() and not os.access(script, os.R_OK):
+        return True
+    return script.is_file() and _SCRIPT_LINE.encode() in script.read_bytes()
 
 
 def _drop_ins(holding: Holding, root: Path) -> Iterator[Path]:

@@ -26,6 +26,10 @@ turn:
   description: The turn, now this controller's.
   returned: success
   type: dict
+stock:
+  description: The state that the host must be back in, if a run has recorded one.
+  returned: success
+  type: dict
 hook_timeout:
   description: The seconds that a hook's task may take.
   returned: success

@@ -214,6 +214,10 @@ class Settings:
         return self._parse("take_lock", values.boolean)
 
     @cached_property
+    def accept_changes(self) -> bool:
+        return self._parse("accept_changes", values.boolean)
+
+    @cached_property
     def lock_dir(self) -> str:
         return self._parse("lock_dir", _host_folder)
 

@@ -73,8 +73,9 @@ def test_the_host_is_changed_as_advised(operator, advice):
 
 def test_a_service_that_cannot_be_kept_off_is_disabled_and_left_out(operator):
     user = operator()
-    runit = {"init": "other", "units": {"shop": {"names": ["shop"], "can_hold": False}}, "listeners": []}
+    runit = {"init": "other", "units": {"shop": {**DATABASE, "names": ["shop"], "can_hold": False}}, "listeners": []}
     user.host.facts = {"boot": {"services": None}, "startup": runit}
+    user.is_told("Disable it yourself for the run, or keep it")
     user.is_told("Disable it yourself for the run, and leave it out of the list", services="shop")
     del runit["units"]["shop"]
     user.succeeds()
@@ -142,3 +143,16 @@ def test_too_many_trials_are_cut_to_the_advised_rounds(operator):
         next(steps)
     list(user.restore(hooks=True))
     user.assert_stock()
+
+
+def test_a_host_whose_own_boot_has_changed_is_returned_only_once_that_is_accepted(operator):
+    user = operator()
+    steps = user.run("earlier", user.settings(hooks=False))
+    while not user.host.is_weakened:
+        next(steps)
+    user.host.facts = {"options": "isolcpus=1"}
+    list(user.restore(hooks=False))
+    assert "it gained isolcpus=1" in user.states()["earlier"].problem
+    assert "give it up with ansible-playbook sidelab.fleet.restore" in user.start(**NO_HOOKS).detail
+    list(user.restore(hooks=False, accept_changes=True))
+    user.succeeds(**NO_HOOKS)

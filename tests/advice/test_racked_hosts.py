@@ -1,9 +1,12 @@
 """Hosts that the plan refuses. Its advice is followed, and must lead to a whole run and the stock state."""
 
+import json
+import re
+
 import pytest
 from support import rack
 from support.hosts import write_tree
-from support.project import TWO_ALIKE
+from support.project import CHECKOUT, TWO_ALIKE
 from support.rack import NOTE_THE_TRIAL, OFF, ON, QUICK, hook_calls, reasons, statuses, workload
 
 ONE_TRIAL = {**QUICK, "matrix": [OFF], "at_once": 5}
@@ -21,8 +24,7 @@ def test_without_systemd_each_service_must_be_named_and_only_the_kept_ones_run_w
         for script in ("shop", "exporter"):
             hosts.add_init_script("a", script, f"cat /proc/cmdline >>/var/lib/{script}; {listen_as(script)}")
         # Nothing shows this one beforehand.
-        write = f"grep -q sidelab /proc/cmdline || exit 0\n{listen_as('surprise')}\n"
-        hosts.run("b", "cat >/var/lib/late.sh; echo 'x:2:once:sh /var/lib/late.sh' >>/etc/inittab", write.encode())
+        hosts.add_init_script("b", "kmod", f"grep -q =off /proc/cmdline || exit 0\n{listen_as('surprise')}")
         plan = project.play(hosts.hosts("a"), "--check", **ONE_TRIAL).stdout
         assert "you must decide about these services: exporter, shop. Name each in sidelab_services" in plan
 
@@ -170,3 +172,49 @@ def test_a_baseline_and_a_load_generator_are_put_right_one_by_one(project):
         done = project.play(a, others=generator, **settings)
         assert done.returncode == 0, done.stdout
         assert (hosts.is_stock("a"), len(hosts.boots("generator"))) == (True, 1)
+
+
+def test_a_host_whose_own_boot_is_weakened_stays_drained_until_that_is_undone(project):
+    def edit_own_entry(change):
+        return f"sed -i 's/{change}/' /boot/grub/grub.cfg"
+
+    # As configuration management might, in mid-run.
+    late = "printf '#!/bin/sh\\ncat /proc/cmdline >>/var/lib/late\\n' >/etc/init.d/late; chmod +x /etc/init.d/late"
+    with rack.running("a") as hosts:
+        fleet, settings = hosts.hosts("a"), {**ONE_TRIAL, **rack.hooks(project)}
+        enabling = [{"ansible.builtin.raw": f"{late}; ln -s ../init.d/late /etc/rc2.d/S40other-name"}]
+        write_tree(project.path, {"drain.yml": json.dumps(enabling)})
+        settings["workloads"] = workload(edit_own_entry(" ro$/ ro mitigations=off"))
+        said = project.play(fleet, **settings).stdout
+        assert "NOT RESTORED: the command line changed: it gained mitigations=off" in said
+        assert "Undo that, reboot it and restore it" in said
+        assert "sidelab.trial" not in "".join(hosts.lines("a", "/var/lib/late"))
+        for playbook in (rack.RESTORE, "run-matrix.yml"):
+            assert "NOT RESTORED" in project.play(fleet, playbook=playbook, **settings).stdout
+        assert hook_calls(project) == []
+
+        hosts.run("a", f"{edit_own_entry(' mitigations=off/')}; reboot", check=False)
+        hosts.await_stock("a")
+        rack.await_true(lambda: len(hosts.boots("a")) == 4 and hosts.run("a", "echo up", check=False))
+        assert project.play(fleet, playbook=rack.RESTORE, **settings).returncode == 0
+        assert (hosts.is_stock("a"), hook_calls(project)) == (True, ["undrain a"])
+
+
+def test_settings_that_ansible_would_not_read_and_a_veto_under_another_name_stop_the_run(project):
+    with rack.running("a") as hosts:
+        own = {f"sidelab_{name}": str(project.path / file) for name, file in rack.hooks(project).items()}
+        write_tree(project.path, {"work/host_vars/web.yml": json.dumps(own)})
+        fleet = hosts.hosts(a={"sidelab_reboot_ok": False})
+        fleet["web"] = hosts.hosts("a")["a"] | {"ansible_host": "a", "ansible_user": "root"}
+        project.write_inventory(fleet, **ONE_TRIAL)
+        playing = f"cd work && ansible-playbook -i ../hosts.yml {CHECKOUT}/run-matrix.yml --limit web"
+        said = project.follow(playing).stdout
+        assert "host_vars sets sidelab_drain and sidelab_undrain, but Ansible reads host_vars only beside" in said
+        assert project.follow(re.search(r"Link it there: (ln .*) \(on web", said)[1]).returncode == 0
+        assert "that is the address of a, for which" in project.follow(playing).stdout
+        assert len(hosts.boots("a")) == 1
+
+        project.write_inventory({"web": fleet["web"]}, **ONE_TRIAL)
+        done = project.follow(playing)
+        assert done.returncode == 0, done.stdout
+        assert (hosts.is_stock("a"), hook_calls(project)) == (True, ["drain web", "undrain web"])

@@ -21,7 +21,8 @@ def test_secrets_stay_on_the_host_and_an_option_that_appears_voids_the_trials(pr
         gaining = f"grep -q never /boot/grub/grub.cfg || {append_to_default_entry('transparent_hugepage=never')}"
         # The survey runs as root, and the workloads as the login user.
         fleet = hosts.hosts(secret=SUDO, gains={"sidelab_workloads": workload(gaining)})
-        done = project.play(fleet, "-v", **QUICK | {"matrix": [OFF, KNOB], "at_once": 2, "workloads": workload("true")})
+        prints = workload("cat /proc/cmdline; cat /proc/cmdline >&2")
+        done = project.play(fleet, "-v", **QUICK | {"matrix": [OFF, KNOB], "at_once": 2, "workloads": prints})
     proven = {host: sum("void" not in name for name in project.trials(host)) for host in fleet}
     assert (proven, statuses(project)["secret"]) == ({"secret": 2, "gains": 1}, "stock"), done.stdout
     assert "has transparent_hugepage=never, which the config did not ask for" in reasons(project, "gains")

@@ -38,7 +38,7 @@ def interrupt(project, hosts, *arguments, names="a", ending=signal.SIGKILL, **se
 
 
 def restore_advised_in(output):
-    return re.search(r"ansible-playbook sidelab\.fleet\.restore( -e \w+=\w+)*", output)[0]
+    return re.search(r"ansible-playbook sidelab\.fleet\.restore( -e \w+=\w+)*( --limit \w+)?", output)[0]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_host_returns_by_itself_and_the_command_that_is_printed_continues_the_
     hosts.run("a", "rm /var/tmp/sidelab-lock-mine.json")
     assert hook_calls(project) == ["drain a"]
     command = re.search(r"To continue the run:\n  (.*)", project.sidelab("status").stdout)[1]
-    done = project.follow(command.replace("AS-BEFORE", "db_password=hunter2"))
+    done = project.follow(command.replace("AS-BEFORE", "hunter2"))
     assert done.returncode == 0, done.stdout
     assert "collected from the interrupted turn" in done.stdout
     assert statuses(project) == {"a": "stock", "b": "stock"}
@@ -84,6 +84,9 @@ def test_a_host_in_a_trial_is_never_stock_and_restore_uses_the_runs_own_hook(pro
         other = project.play(hosts.hosts("a"), **{**QUICK, "matrix": TWO_ALIKE}, run="other", reports_dir=reports)
         assert (other.returncode != 0, "proven" in other.stdout, "REFUSED" in other.stdout) == (True, False, True)
     assert "the run 'test' has left it out of service" in other.stdout
+    without_consent = project.follow("ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=false")
+    assert "It still runs a trial's boot, with its services off" in without_consent.stdout
+    assert hosts.run("a", "grep -c /var/lib/sidelab/ /etc/inittab") == b"1\n"
     done = project.follow(restore_advised_in(other.stdout))
     assert done.returncode == 0, done.stdout
     assert hosts.is_stock("a")
@@ -133,20 +136,23 @@ def test_another_controller_takes_a_lock_only_when_told_and_says_that_the_host_i
 def test_a_resume_after_its_deadline_only_restores(project, hosts):
     settings = {
         **WAITING,
+        "run": None,
         "rounds": 3,
         "reboot_timeout": 10,
         "deadline": time.strftime("%H:%M:%S", time.localtime(closes := time.time() + 70)),
     }
-    interrupt(project, hosts, names="a", **settings)
+    interrupt(project, hosts, "--forks", "1", names="ab", **settings)
+    (project.run_dir,) = project.path.glob("reports/20*")
     time.sleep(closes - time.time() + 1)
-    late = project.play(hosts.hosts("a", "b"), **settings)
+    late = project.play(hosts.hosts("a", "b"), **settings | {"deadline": None})
+    assert "has passed. No trial starts" in late.stdout
     assert statuses(project) == {"a": "stock", "b": "stock"}, late.stdout
     assert [len(hosts.boots(name)) for name in "ab"] == [3, 1]
     assert "before the deadline" in reasons(project, "b")
     refused = project.play(hosts.hosts("a", "b"), **settings)
     option = re.search(r"a resume does not move it.* such as -e (\S+)", refused.stdout)[1]
     assert [len(hosts.boots(name)) for name in "ab"] == [3, 1]
-    project.play(hosts.hosts("a"), "-e", option, **settings)
+    project.play(hosts.hosts("a", "b"), "-e", option, **settings)
     assert (len(project.trials("a")), hosts.is_stock("a")) == (3, True)
 
 

@@ -144,7 +144,7 @@ def test_a_resume_keeps_to_the_hours_of_the_first_start(typed, now, closes):
     [
         ("-e @smt.yml --limit db* -K", "-e @smt.yml --limit 'db*' -K"),
         ("-e sidelab_rounds=9 -esidelab_workloads=redis", "-e sidelab_rounds=9 -esidelab_workloads=redis"),
-        ("-e sidelab_bios_password=abc", "-e AS-BEFORE"),
+        ("-e sidelab_bios_password=abc", "-e sidelab_bios_password=AS-BEFORE"),
         ('--extra-vars={"sidelab_bmc":{"password":"abc"}}', "--extra-vars=AS-BEFORE"),
     ],
 )

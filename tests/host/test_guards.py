@@ -102,3 +102,25 @@ def test_a_folder_outlasts_a_boot_unless_it_is_in_memory_or_is_emptied(tmp_path,
     mounts = f"1 0 8:1 / / rw - ext4 /dev/a rw\n2 1 0:2 / /run rw - tmpfs none rw\n3 1 8:2 / {mount}"
     root = write_tree(tmp_path, {"proc/self/mountinfo": mounts, "etc/tmpfiles.d/work.conf": rule})
     assert storage.outlasts_a_boot("/srv/work", root) == lasts
+
+
+INITTAB = """\
+id:2:initdefault:
+l2:2:wait:/etc/init.d/rc 2
+l6:6:wait:/sbin/halt
+1:2345:respawn:/sbin/getty 38400 tty1
+#w0:2:once:/opt/old
+w1:2:once:/bin/sh -c "/opt/worker --queue a:b"
+::respawn:-/opt/agent
+sdlb:2345:once:/bin/sh /var/lib/sidelab/watchdog.sh
+"""
+
+
+def test_without_systemd_the_proof_finds_what_was_enabled_after_the_plan_and_cannot_be_held(tmp_path):
+    scripts = {"etc/init.d/tomcat9": "#!/bin/sh\n", "etc/init.d/app": "#!/usr/bin/python3\n"}
+    links = {"etc/rc2.d/S20shop": Path("../init.d/tomcat9"), "etc/rc2.d/S30app": Path("../init.d/app")}
+    root = build(tmp_path, {"etc/inittab": INITTAB, **scripts, **links})
+    holding = {"off": [], "keep": ["rc", "getty", "agent"], "ports": [], "every_boot": False}
+    assert guards.not_held(holding, root) == ["app", "inittab:w1", "tomcat9"]
+    guards.hold_services(holding, root)
+    assert guards.not_held(holding, root) == ["app", "inittab:w1"]

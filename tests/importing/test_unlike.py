@@ -292,6 +292,8 @@ def test_a_result_saved_in_another_layout_is_still_the_same_file(tmp_path, capsy
     assert "counts once" in imported(capsys, tmp_path, "a", text, again).err
     with pytest.raises(InputError, match="same file"):
         load(tmp_path, imported(capsys, tmp_path, "b", text).out, imported(capsys, tmp_path, "c", again).out)
+    appended = imported(capsys, tmp_path, "d", text).out + imported(capsys, tmp_path, "d", again).out
+    assert load(tmp_path, appended)["boot"].nunique() == 1
 
 
 def test_two_runs_may_have_the_same_short_score(tmp_path, capsys):

@@ -131,14 +131,14 @@ class ModelRuns:
             closing.record_failure(turn, {"msg": str(error), "lost": isinstance(error, UnreachableError)})
             self.seen["given up"] += 1
 
-    def restore(self, hooks):
+    def restore(self, hooks, accept_changes=False):
         turns = list(recalling.find_open_turns(self.reports, HOST))
         turn = replace(turns[0], controller=self.a_controller()) if turns else Turn(HOST, {})
         turn = recalling.with_hooks(turn, self.settings(hooks=hooks).care, recalling.find_draining(turns))
         if turns:
             turn.take_over(Event.RESTORE)
         yield
-        yield from self.come_back(turn, None, self.host.is_touched())
+        yield from self.come_back(turn, None if accept_changes else recalling.find_stock(turns), self.host.is_touched())
         if turns and not turn.is_open:
             for other in turns[1:]:
                 closing.record_restored(replace(other, controller=turn.controller))

@@ -17,6 +17,7 @@ _PROPERTIES = ("Id", "Names", "LoadState", "ActiveState", "Before", *_PULLS)
 # Where sysvinit and OpenRC link the scripts of an ordinary boot, and where runit and s6 keep their services.
 _LINKS = ("etc/rc[2-5].d/S*", "etc/runlevels/default/*")
 _SUPERVISED = ("etc/service/*/run", "var/service/*/run")
+_INITTAB_ENTRY = re.compile(r"^([^#:\s]*):(\w*):(?:respawn|askfirst|once|wait):[-+@ ]*(\S.*)", re.MULTILINE)
 
 Unit = dict[str, Any]
 
@@ -25,7 +26,7 @@ def describe(root: Path = ROOT) -> dict[str, Any]:
     """Needs root. `init` is `systemd`, `inittab` or `other`."""
     found = {"listeners": listeners.with_owners(listeners.on_the_network(root), root)}
     if not services.has_systemd(root):
-        return {"init": "inittab" if (root / "etc/inittab").exists() else "other", "units": _scripts(root), **found}
+        return {"init": "inittab" if (root / "etc/inittab").exists() else "other", "units": list_scripts(root), **found}
     kinds = [f"*.{kind}" for kind in (*services.KINDS, "target")]
     shown = commands.output_of("systemctl", "show", "--all", f"--property={','.join(_PROPERTIES)}", "--", *kinds)
     return {"init": "systemd", "units": parse_units(shown), "lingering": _lingering(root), **found}
@@ -59,14 +60,31 @@ def parse_units(shown: str) -> dict[str, Unit]:
     }
 
 
-def _scripts(root: Path) -> dict[str, Unit]:
-    linked = {re.sub(r"^S\d+", "", link.name) for pattern in _LINKS for link in root.glob(pattern) if link.exists()}
+def list_scripts(root: Path = ROOT) -> dict[str, Unit]:
+    """What a boot starts without systemd. Only a shell script in /etc/init.d can be kept off for one boot."""
+    linked = {_script_name(link) for pattern in _LINKS for link in root.glob(pattern) if link.exists()}
     runs = (run for pattern in _SUPERVISED for run in root.glob(pattern))
     supervised = {run.parent.name for run in runs if not run.with_name("down").exists()}
+    names = {name: [name] for name in linked | supervised} | _inittab_entries(root)
     return {
-        name: {"names": [name], "requires": [], "before": [], "can_hold": name in linked and _is_shell(name, root)}
-        for name in sorted(linked | supervised)
+        name: {"names": names[name], "requires": [], "before": [], "can_hold": name in linked and _is_shell(name, root)}
+        for name in sorted(names)
     }
+
+
+def _script_name(link: Path) -> str:
+    return Path(os.readlink(link)).name if link.is_symlink() else re.sub(r"^S\d+", "", link.name)
+
+
+def _inittab_entries(root: Path) -> dict[str, list[str]]:
+    """Each is known by its id and by its program. BusyBox's may have no id, and have no run levels."""
+    entries = {}
+    for key, levels, command in _INITTAB_ENTRY.findall(read(root / "etc/inittab") or ""):
+        if re.search("^$|[2-5]", levels) and "/var/lib/sidelab/" not in command:
+            program = Path(command.split()[0]).name
+            name = f"inittab:{key or program}"
+            entries[name] = [name, program]
+    return entries
 
 
 def _is_shell(name: str, root: Path) -> bool:

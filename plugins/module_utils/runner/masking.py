@@ -6,12 +6,15 @@ A mask names its variable. So the controller, which knows the values, can read e
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+from .. import cmdline_masking
 
 # Sidelab's own variables, and a definition's parameters.
 PUBLIC_PREFIXES = ("PARAM_", "SIDELAB_")
 # Masking a value of `env` such as 1 or "on" would only make messages unreadable.
 SHORTEST_ENV_VALUE = 4
+_NUMBER = re.compile(r"[\d.,]{1,5}")
 _MASK = re.compile(r"<hidden (\w+)>")
 
 
@@ -37,3 +40,12 @@ def mask_tail(data: bytes, limit: int, hidden: Mapping[str, str]) -> bytes:
 
 def unmask(text: str, hidden: Mapping[str, str]) -> str:
     return _MASK.sub(lambda match: hidden.get(match[1], match[0]), text)
+
+
+def mask_kernel_options(data: bytes, tokens: Sequence[str]) -> bytes:
+    """A workload may print /proc/cmdline or the kernel's log. Short numbers stay, as one may be a result."""
+    for token, shown in zip(tokens, cmdline_masking.hide(tokens), strict=True):
+        if shown != token and len(token) >= SHORTEST_ENV_VALUE and not _NUMBER.fullmatch(token.rpartition("=")[2]):
+            parts = re.split(re.escape(token.encode(errors="surrogateescape")) + rb"(?![\w.])", data)
+            data = shown.encode(errors="surrogateescape").join(parts)
+    return data

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ..alarm import alarm
 from ..errors import HostError
+from ..observe import state
 from . import masking
 from .capture import Capture
 
@@ -80,7 +81,8 @@ class Shell(NamedTuple):
             stop(process)
 
     def tail(self, capture: Capture, limit: int = TAIL_BYTES) -> str:
-        return masking.mask_tail(capture.read_tail(), limit, self.hidden).decode(errors="replace")
+        output = masking.mask_kernel_options(capture.read_tail(), state.running_tokens())
+        return masking.mask_tail(output, limit, self.hidden).decode(errors="replace")
 
     def _capture(self, limit: int) -> Capture:
         # With room for a hidden value that starts before the cut.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..fleet.overview import Overview, count_trials
 from ..model.errors import InputError
+from ..model.values import choices_hint
 from ..runfolder import RunFolder
 
 REPORTS = Path("reports")
@@ -33,6 +34,11 @@ def run(arguments: argparse.Namespace) -> None:
 def find_run(typed: Path) -> RunFolder:
     named = RunFolder(REPORTS / typed)
     folder = named if named.exists() else RunFolder(typed)
+    names = sorted(header.parent.name for header in REPORTS.glob("*/run.json"))
+    if names and not folder.path.exists():
+        raise InputError(
+            f"there is no run '{typed}' under {REPORTS.resolve()}. {choices_hint(str(typed), names[-20:])}"
+        )
     folder.header()
     return folder
 

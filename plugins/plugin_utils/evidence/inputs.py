@@ -26,7 +26,7 @@ def load(paths: Sequence[Path], hints: Hints | None = None) -> Dataset:
     datasets = [_load_one(path, hints) for path in distinct]
     dataset = datasets[0] if len(datasets) == 1 else _merge(datasets)
     _require_few_configs(dataset.samples)
-    dataset.samples = parameters.separate(dataset.samples, hints)
+    dataset.samples = _drop_copies(parameters.separate(dataset.samples, hints))
     _require_own_files(dataset.samples, hints)
     return dataset
 
@@ -42,6 +42,15 @@ def _require_few_configs(samples: pd.DataFrame) -> None:
             f"there are {configs.max():,} configs on one host, and the limit is {MAX_CONFIGS:,}. "
             "Does the column 'config' hold something that differs on every line?"
         )
+
+
+def _drop_copies(samples: pd.DataFrame) -> pd.DataFrame:
+    """A result that was saved in another layout, and imported again, is still one trial."""
+    if "digest" not in samples:
+        return samples
+    first_boot = samples.groupby(["digest", *_CELL], observed=True)["boot"].transform("first")
+    is_copy = (samples["digest"] != "") & (samples["boot"] != first_boot)
+    return samples[~is_copy] if is_copy.any() else samples
 
 
 def _require_own_files(samples: pd.DataFrame, hints: Hints) -> None:

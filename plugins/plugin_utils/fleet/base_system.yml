@@ -5,6 +5,7 @@
 linux:
   system:
     - [systemd-*, systemd, init, dbus, dbus-broker, dbus-daemon, polkit, udev, eudev, kmod, kmod-static-nodes, modprobe]
+    - [rc, rcS, openrc, sulogin, mingetty, runsvdir, runsvdir-start, s6-svscan]
     - [initrd-*, dracut-*, emergency, rescue, plymouth, plymouth-*, ldconfig, procps, sysctl, binfmt-support, sudo]
     - [console-setup, console-setup.sh, keyboard-setup, setvtrgb, kbd, bootlogs, rmnologin, motd, stop-bootlogd]
     - [acpid, haveged, rngd, rng-tools, rng-tools-debian, jitterentropy, irqbalance, kdump, kdump-tools, finalrd]

@@ -9,6 +9,8 @@ from ..model.errors import InputError
 
 # A nightly job does not start at the same second each time.
 EARLY_S = 600
+DAY_S = 86400
+TOO_LATE = "another trial and the way back would not fit before the deadline"
 _FORMS = "a time of day such as '06:00', a date and time such as '2030-01-31 06:00+01:00', or a length such as 8h"
 
 
@@ -51,5 +53,5 @@ def duration(seconds: float) -> str:
         return f"{max(1, round(seconds))} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     if hours >= 48:
-        return f"{seconds / 86400:.1f} days"
+        return f"{seconds / DAY_S:.1f} days"
     return " ".join(f"{number} {unit}" for number, unit in ((hours, "h"), (minutes, "min")) if number)

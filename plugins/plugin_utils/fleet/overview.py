@@ -4,13 +4,14 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from ...module_utils.lifecycle import Phase
 from ..model.text import one_line, some
 from ..runfolder import HostFolder, RunFolder
 from . import controller
-from .clock import duration
+from .clock import duration, moment
 from .host_state import HostState
 from .starts import HIDDEN, Start, read_starts
 
@@ -76,8 +77,9 @@ class Overview:
         yield ""
         turns = [each.notes.get("turn", {}) for each in out.values() if not each.problem]
         if leases := [turn["lock"]["lease_s"] for turn in turns if turn.get("kind") and turn.get("lock")]:
-            yield "This is where the run last saw each host. A host in a trial returns to its stock boot by itself,"
-            yield f"{duration(max(leases))} after its workloads end."
+            seen = datetime.fromisoformat(max(each.at for each in out.values())).timestamp()
+            yield f"This is where the run last saw each host, by {moment(seen)}. A host in a trial returns to its"
+            yield f"stock boot by itself, {duration(max(leases))} after its workloads end."
         if any(turn.get("drain") for turn in turns):
             yield "A drained host stays drained until you run one of these commands."
         unfinished = [start for start in self.starts if not start.ended or out.keys() & start.hosts]
@@ -97,7 +99,7 @@ def whereabouts(state: HostState, folder: HostFolder) -> str:
     config = f"'{trial['config']['name']}'" if trial else "a trial"
     where = {
         Phase.IN_SERVICE: "left out" if state.refused else "in service",
-        Phase.LOCKED: "locked",
+        Phase.LOCKED: "being drained" if state.notes.get("turn", {}).get("drain") else "locked",
         Phase.DRAINED: "out of service, and preparing",
         Phase.ARMED: f"armed to boot {config}",
         Phase.IN_TRIAL: f"in a trial of {config}" if trial else "in a trial",

@@ -3,6 +3,7 @@
 import shlex
 import socket
 import subprocess
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -113,3 +114,16 @@ def _output(command: Sequence[str]) -> str:
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return "" if done.returncode else done.stdout.decode(errors="replace")
+
+
+def find_other_names(commands: Mapping[str, Command], hosts: Collection[str]) -> list[tuple[str, str]]:
+    """Pair each of the hosts with the inventory's other names that ssh reaches the same way, under any login."""
+    names = defaultdict(list)
+    for name, command in commands.items():
+        names[_without_login(command)].append(name)
+    ways = {host: _without_login(commands[host]) for host in hosts if host in commands}
+    return [(host, name) for host, way in ways.items() for name in names[way] if name != host]
+
+
+def _without_login(command: Command) -> Command:
+    return tuple(word for before, word in zip(("", *command), command, strict=False) if "-l" not in (before, word))

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shlex
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from typing import Any
 from ...module_utils import files
 from ..runfolder import RunFolder, with_reserve
 from . import controller
+from .clock import DAY_S, TOO_LATE
 from .host_state import HostState
 
 FOLDER = ".starts"
@@ -77,13 +79,19 @@ def find_out_of_service(run: RunFolder, hosts: Collection[str]) -> Iterator[str]
 
 
 def find_unfinished(reports_dir: Path, request: str) -> RunFolder | None:
-    """The latest run that was asked the same, if it was interrupted or has left a host out of service."""
+    """The latest run that was asked the same, if it was interrupted, has left a host out of service, or ran late."""
     runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
     alike = [(start, run) for run in runs for start in read_starts(run) if start.request == request]
     for start, run in sorted(alike, key=lambda pair: -pair[0].began):
-        if not start.ended or any(find_out_of_service(run, start.hosts)):
+        if not start.ended or any(find_out_of_service(run, start.hosts)) or _waits_for_next_window(start, run):
             return run
     return None
+
+
+def _waits_for_next_window(start: Start, run: RunFolder) -> bool:
+    """For a day after its deadline has cut it short. Next month's job is a run of its own."""
+    is_recent = any(time.time() < closes + DAY_S for _, closes in start.windows.values())
+    return is_recent and any(TOO_LATE in HostState.read(run.host(host)).stopped for host in start.hosts)
 
 
 def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
@@ -100,7 +108,9 @@ def resume_command(words: Sequence[str], run_name: str, sidelab_run: str | None)
         option, value = _split_option(word) or ("", word)
         name = option.rstrip("=") or previous
         hides = _is_one_of(name, _SSH_OPTIONS) or (_is_one_of(name, _VARIABLE_OPTIONS) and not _is_harmless(value))
-        shown.append(option + (HIDDEN if hides else value))
+        # One variable's name tells which value is meant.
+        named = re.fullmatch(r"(\w+=)\S*", value) if _is_one_of(name, _VARIABLE_OPTIONS) else None
+        shown.append(option + ((named[1] if named else "") + HIDDEN if hides else value))
     return shlex.join(shown if sidelab_run else [*shown, "-e", f"sidelab_run={run_name}"])
 
 

@@ -26,8 +26,9 @@ _SECONDS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
 
 def choices_hint(typed: str, known: Iterable[str]) -> str:
     options = sorted(known)
-    close = difflib.get_close_matches(typed.lower(), options, n=1)
-    guess = f"Did you mean '{close[0]}'? " if close else ""
+    folded = {option.lower(): option for option in options}
+    close = difflib.get_close_matches(typed.lower(), folded, n=1)
+    guess = f"Did you mean '{folded[close[0]]}'? " if close else ""
     return f"{guess}Choose from: {', '.join(options)}"
 
 

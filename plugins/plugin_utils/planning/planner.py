@@ -22,7 +22,8 @@ Survey = Mapping[str, Any]
 TOKEN_LENGTH = 16
 LEFT_BY_A_RUN = (
     "it runs a trial's boot, or still has a run's journal: another run is using it, or was interrupted. "
-    "If none is running, resume it or run ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true"
+    "If none is running, resume it or run ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true, "
+    "with a --limit for this host"
 )
 NO_ONE_SHOT = (
     "Windows has no one-shot boot: a start-up task puts its registry back, so a crash before that task repeats the "

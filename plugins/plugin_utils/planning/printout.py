@@ -104,6 +104,11 @@ def _forecast(turns: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
     if lanes > 1 and len(set(kinds)) < len(kinds):
         lines.append("One host of each kind goes a round ahead of the others.")
     deadline = min(filter(None, (turn["deadline"] for turn in turns)), default=None)
+    if deadline and deadline < time.time():
+        return [
+            f"The deadline, {moment(deadline)}, has passed. No trial starts, and hosts are only brought back. "
+            "To go on, start the run again in its next window, or give a sidelab_deadline with a date."
+        ]
     if deadline:
         rest = " What does not fit is left for a later start under the same sidelab_run." * (deadline < end)
         lines.append(f"The deadline is {moment(deadline)}.{rest}")

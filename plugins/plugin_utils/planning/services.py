@@ -99,14 +99,19 @@ def _named_scripts(care: Care, startup: Mapping[str, Any]) -> list[str]:
     names, scripts = [*map(stem, care.services)], startup["units"]
     if unknown := [name for name in names if name not in scripts and name not in _programs(startup)]:
         raise HostRefusedError(
-            f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group"
+            f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group. "
+            f"It starts: {some([*scripts], 30) or 'no script'}"
         )
     if loose := [name for name in names if name in scripts and not scripts[name]["can_hold"]]:
-        raise HostRefusedError(
-            f"sidelab_services: neither systemd nor an init script starts {some(loose)}, so Sidelab cannot keep that "
-            "off for one boot. Disable it yourself for the run, and leave it out of the list"
-        )
+        raise HostRefusedError(f"sidelab_services: {_cannot_hold(loose)}, and leave it out of the list")
     return names
+
+
+def _cannot_hold(names: list[str]) -> str:
+    return (
+        f"Sidelab cannot keep {some(names)} off for one boot, as it can a systemd unit or a shell script in "
+        "/etc/init.d. Disable it yourself for the run"
+    )
 
 
 def _require_what_they_need(kept: Sequence[str], off: Sequence[str], units: Mapping[str, Any]) -> None:
@@ -125,10 +130,12 @@ def _require_named(
     serving = [each for each in startup["listeners"] if each["program"] and not listeners.is_kept(each, patterns)]
     if unnamed := sorted({*scripts, *(each["program"] for each in serving)}):
         lacks = "it runs Windows" if startup["init"] == "windows" else "it has no systemd"
+        loose = [name for name in scripts if startup["units"][name].get("can_hold") is False]
         raise HostRefusedError(
             f"config '{config}' may leave it less protected than stock, and {lacks}, so you must decide about "
             f"these services: {', '.join(unnamed)}. Name each in sidelab_services to keep it off in trial boots, "
             "or in sidelab_keep_services to let it run there"
+            + (f". {_cannot_hold(loose)}, or keep it" if loose else "")
         )
 
 

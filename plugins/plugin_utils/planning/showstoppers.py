@@ -1,5 +1,6 @@
 """Faults that stop the whole run, as one message however many hosts share them."""
 
+import shlex
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -26,6 +27,17 @@ def require_sound_settings(checked: Checked) -> None:
     if hosts_by_problem:
         lines = [f"{problem} (on {some(hosts)})" for problem, hosts in hosts_by_problem.items()]
         raise InputError("\n".join([*lines[:10], "No host was changed."]))
+
+
+def describe_unread(unread: Mapping[str, Sequence[str]], inventory_folders: Sequence[Path]) -> str:
+    """Hooks or a deadline may be among them, and a run without those is not the one that was meant."""
+    folder, names = next(iter(unread.items()))
+    said = f"{Path.cwd() / folder} sets {some(sorted({*names}))}, but Ansible reads {folder} only beside the inventory"
+    if not inventory_folders:
+        return f"{said}. Put your hosts into an inventory file in this folder"
+    if (there := inventory_folders[0] / folder).exists():
+        return f"{said}. Move those settings into {there}"
+    return f"{said}. Link it there: {shlex.join(['ln', '-s', str(Path.cwd() / folder), str(there)])}"
 
 
 def require_known_baseline(checked: Checked, baseline: str | None) -> None:
@@ -82,6 +94,15 @@ def require_room(run: RunFolder) -> None:
     if not run.has_room():
         raise InputError(
             f"The disk that holds {run.path.parent} is full. Make room, or set sidelab_reports_dir.\n"
+            "No host was changed."
+        )
+
+
+def require_no_veto_by_another_name(vetoed: Mapping[str, str]) -> None:
+    for host, other in vetoed.items():
+        raise InputError(
+            f"The matrix reboots {host}, but that is the address of {other}, for which the inventory says "
+            f"sidelab_reboot_ok: false. Leave {host} out with --limit too, or change the inventory.\n"
             "No host was changed."
         )
 

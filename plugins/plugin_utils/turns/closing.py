@@ -1,5 +1,6 @@
 """Record how a host was left, and give its place to the next."""
 
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,18 @@ NO_HOOK = (
     "-e sidelab_undrain=FILE. If you return it to service by hand, name a file that holds only []"
 )
 DROPPED = "a hook's task could not connect, so Ansible has dropped the host from the run"
+
+
+def advise_restore(host: str, *settings: str) -> str:
+    options = [word for setting in ("sidelab_reboot_ok=true", *settings) for word in ("-e", setting)]
+    return shlex.join(["ansible-playbook", "sidelab.fleet.restore", *options, "--limit", host])
+
+
+def advise_on_changes(host: str) -> str:
+    return (
+        "Its own boot has changed since the run found it. Undo that, reboot it and restore it. If it is meant to "
+        f"stay so, run {advise_restore(host, 'sidelab_accept_changes=true')}"
+    )
 
 
 def record_not_begun(turn: Turn, reason: str, unreachable: bool) -> str:

@@ -35,13 +35,18 @@ def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
 
 def open_windows(run: RunFolder, checked: Mapping[str, Mapping[str, Any]]) -> dict[str, list[float]]:
     """By sidelab_deadline as it was typed, from when until when hosts may be rebooted."""
+    earlier = [start for start in starts.read_starts(run) if start.windows]
     typed = {result["deadline"] for result in checked.values() if result["deadline"]}
-    if not typed:
+    if not (typed or earlier):
         return {}
-    earlier, states = starts.read_starts(run), [HostState.read(run.host(host)) for host in checked]
+    states = [HostState.read(run.host(host)) for host in checked]
     is_unfinished = not all(start.ended for start in earlier) or any(each.is_out or each.stopped for each in states)
     inherited = {text: window for start in earlier if is_unfinished for text, window in start.windows.items()}
     windows = {text: clock.window(text, time.time(), inherited.get(text)) for text in typed}
+    if inherited and not typed:
+        # A deadline that came from -e is easily forgotten in a resume.
+        text, window = min(earlier[-1].windows.items(), key=lambda item: item[1][1])
+        windows = {text: clock.window(text, time.time(), window)}
     # However late it is, a host that is out of service must come back.
     if not any(each.is_out for each in states):
         showstoppers.require_open_windows(windows, inherited)

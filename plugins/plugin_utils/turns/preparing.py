@@ -17,7 +17,7 @@ from ..planning.pace import Pace
 from ..planning.plan import Plan
 from ..runfolder import RunFolder
 from ..settings import Settings
-from . import recalling
+from . import closing, recalling
 from .turn import Turn
 
 Survey = Mapping[str, Any]
@@ -50,6 +50,7 @@ def prepare(
             care, stock, routes.served_by(host, own, survey["state"]["boot_id"], run["relays"])
         )
         no_power = safeguards.why_no_power(settings.bmc, survey)
+    deadline = care.deadline or run.get("inherited_deadline")
     timing = Pace.of(plan, stock, Path(run["path"]).parent, settings.reboot_timeout_s)
     turn = replace(
         turn,
@@ -57,7 +58,7 @@ def prepare(
         python=reach.python,
         always_becomes=reach.always_becomes,
         way=[reach.route[0].name, reach.route[0].port] if len(reach.route) > 1 else None,
-        deadline=run["windows"][care.deadline][1] if care.deadline else None,
+        deadline=run["windows"][deadline][1] if deadline else None,
         last_stop=run["last_stop"],
         pace=asdict(timing),
         work_dir=settings.work_dir,
@@ -102,12 +103,13 @@ def _find_likes(turn: Turn, plan: Plan, stock: Survey, groups: Sequence[str]) ->
 def _require_not_left_by_another_run(turn: Turn, survey: Survey) -> None:
     """Only that run knows how to undo what it did."""
     for other in recalling.find_open_turns(turn.run.path.parent, turn.host):
-        if other.run_dir != turn.run_dir and not turn.is_open and (survey["boot"]["touched"] or other.owes_undrain):
+        is_unsettled = survey["boot"]["touched"] or other.owes_undrain or other.state.word == "not_stock"
+        if other.run_dir != turn.run_dir and not turn.is_open and is_unsettled:
             name = other.run.path.name
             raise HostRefusedError(
                 f"the run '{name}' has left it out of service. Continue that run with -e "
                 f"sidelab_run={shlex.quote(name)} and its other settings, or give it up with "
-                "ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true"
+                f"{closing.advise_restore(turn.host)}"
             )
 
 

@@ -1,12 +1,17 @@
 """What the run folders know of a host that is out of service."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ...module_utils.lifecycle import Phase
 from ..fleet.care import Care
 from ..fleet.host_state import HostState
+from ..model.errors import InputError
+from ..planning.plan import Plan
+from ..proof.command_line import hide_in_state
 from ..runfolder import RunFolder
 from .turn import Turn
 
@@ -39,3 +44,13 @@ def with_hooks(turn: Turn, care: Care, earlier: Turn | None) -> Turn:
     has_failed = earlier.state.phase is Phase.PROVEN_STOCK and earlier.state.problem
     undrain = (undrain or own) if has_failed else (own or undrain)
     return replace(turn, drain=drain or own_drain, undrain=undrain, owes_undrain=earlier.owes_undrain or bool(undrain))
+
+
+def find_stock(turns: Sequence[Turn]) -> dict[str, Any] | None:
+    """The state in which the host was found, by the last run that has rebooted it and not brought it back."""
+    for turn in turns:
+        # Without these files the host must come back all the same.
+        with suppress(InputError, KeyError, TypeError, ValueError):
+            if Plan.of(turn.folder).reboots:
+                return hide_in_state(turn.folder.read("survey")["state"])
+    return None

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ...module_utils.lifecycle import Event, Phase
 from ..fleet import board, host_state
-from ..fleet.clock import moment
+from ..fleet.clock import TOO_LATE, moment
 from ..fleet.host_state import HostState
 from ..planning.pace import Pace
 from ..runfolder import HostFolder, RunFolder
@@ -120,4 +120,4 @@ class Turn:
 
     @property
     def too_late(self) -> str:
-        return f"another trial and the way back would not fit before the deadline, {moment(self.deadline or 0)}"
+        return f"{TOO_LATE}, {moment(self.deadline or 0)}"

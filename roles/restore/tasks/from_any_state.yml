@@ -19,6 +19,7 @@
           ansible.builtin.import_tasks: main.yml
           vars:
             restore_boot: "{{ survey_result['survey']['boot']['touched'] }}"
+            restore_stock: "{{ __restore_recalled['stock'] }}"
             restore_provisions:
               as_root: "{{ survey_result['survey']['root_has_files'] }}"
               tuning: "{{ survey_result['survey']['tuning']['touched'] }}"
@@ -41,6 +42,6 @@
 
     - name: from_any_state | Fail, so that the exit status says so
       ansible.builtin.fail:
-        msg: "{{ 'It cannot be restored: ' ~ ansible_failed_result['msg'] if ansible_check_mode else 'It is not restored.' }}"
+        msg: "{{ 'It cannot be restored: ' ~ ansible_failed_result['msg'] if ansible_check_mode else 'It is not back in service.' }}"
       # A run goes on to its report, which fails it.
       when: __restore_in_run is undefined

@@ -32,6 +32,7 @@ sidelab_lease: 4m
 sidelab_pause: 1h
 sidelab_lock_dir: /var/tmp
 sidelab_take_lock: false
+sidelab_accept_changes: false
 sidelab_flash_ok: false
 sidelab_bmc:
 sidelab_bios_images: []

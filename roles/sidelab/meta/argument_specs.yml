@@ -124,6 +124,10 @@ argument_specs:
         description: Let the playbook sidelab.fleet.restore take a host from a run that may still be running.
         type: raw
         default: false
+      sidelab_accept_changes:
+        description: Let the playbook sidelab.fleet.restore return a host whose own boot has changed since the run found it.
+        type: raw
+        default: false
       sidelab_flash_ok:
         description: Consent to flash the host's BIOS.
         type: raw

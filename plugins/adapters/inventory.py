@@ -1,0 +1,53 @@
+"""What the inventory itself says of a host, where the variables that Ansible has merged cannot tell."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.inventory.helpers import sort_groups
+from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
+
+CONSENT = "sidelab_reboot_ok"
+# What is set for these is a default for every host, and not a host's own word.
+WHOLE_FLEET = ("all", "ungrouped", "fleet")
+
+
+def find_own_consent(task: Any, name: str) -> object:
+    """The value that the host has, or else the nearest of its groups. Ansible lets `-e` outrank it, and we do not."""
+    own = (each for each in _groups_and_host(task, name) if each.name not in WHOLE_FLEET)
+    values = [found[CONSENT] for each in own if CONSENT in (found := _read_variables(task, each))]
+    return values[-1] if values else None
+
+
+def find_unread_settings(task: Any, name: str) -> dict[str, list[str]]:
+    """The host's settings in group_vars/ and host_vars/ of the current folder, where Ansible has not looked."""
+    unread: dict[str, list[str]] = {}
+    *groups, host = _groups_and_host(task, name)
+    for folder, entities in (("group_vars", groups), ("host_vars", [host])):
+        for entity in entities if Path(folder).is_dir() else []:
+            # They may be another playbook's, in a vault that we cannot open.
+            with suppress(AnsibleError):
+                here = get_vars_from_path(task.get_loader(), str(Path.cwd()), [entity], "task")
+                read = _read_variables(task, entity)
+                ours = (each for each in here if each.startswith("sidelab_"))
+                if names := [each for each in ours if each not in read or read[each] != here[each]]:
+                    unread.setdefault(folder, []).extend(names)
+    return unread
+
+
+def list_inventory_folders(task: Any) -> list[Path]:
+    sources = [Path(source) for source in task.get_variable_manager()._inventory._sources]
+    return [source if source.is_dir() else source.parent for source in sources if source.exists()]
+
+
+def _groups_and_host(task: Any, name: str) -> list[Any]:
+    host = task.get_variable_manager()._inventory.get_host(name)
+    return [*sort_groups(host.get_groups()), host]
+
+
+def _read_variables(task: Any, entity: Any) -> dict[str, Any]:
+    loader, sources = task.get_loader(), task.get_variable_manager()._inventory._sources
+    beside_inventory = get_vars_from_inventory_sources(loader, sources, [entity], "task")
+    beside_playbook = get_vars_from_path(loader, loader.get_basedir(), [entity], "task")
+    return {**entity.get_vars(), **beside_inventory, **beside_playbook}
