@@ -100,7 +100,7 @@ def _caveats(choices: list[Choice]) -> Iterator[str]:
     if disputed := {d.title: None for opinion in opinions for d in opinion.disagreements if d.vulnerable}:
         yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
     if ties := _ties(choices):
-        yield f"It ties in cost with {some(ties)}. A tie goes to the safer config, then to stock."
+        yield f"These trials cannot tell its cost from that of {some(ties)}. The safer config then wins, and then stock."
 
 
 def _ties(choices: list[Choice]) -> list[str]:
@@ -109,15 +109,17 @@ def _ties(choices: list[Choice]) -> list[str]:
 
 def _cautions(machines: list[Machine]) -> Iterator[Finding]:
     """No reader should take a saving from the findings without its price."""
-    opened: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    opened: dict[tuple[str, str, bool], dict[str, None]] = defaultdict(dict)
     for machine in machines:
         base = next((option for option in machine.options if option.config == machine.baseline), None)
         for option in machine.options:
             if base and option.overhead_pct < 0:
-                opened[option.config, base.config] |= dict.fromkeys(titles(option.exposure.opens(base.exposure)))
-    for (config, baseline), names in opened.items():
+                key = option.config, base.config, option.ci_high_pct >= 0
+                opened[key] |= dict.fromkeys(titles(option.exposure.opens(base.exposure)))
+    for (config, baseline, may_be_chance), names in opened.items():
         if names:
-            yield Finding("caution", f"'{config}' took less time than '{baseline}', but opens {', '.join(names)}.")
+            saving, link = ("is not clearly faster", "and") if may_be_chance else ("took less time", "but")
+            yield Finding("caution", f"'{config}' {saving} than '{baseline}', {link} opens {', '.join(names)}.")
     options = [(machine.host, option.exposure) for machine in machines for option in machine.options]
     if hosts := {host: None for host, each in options if each.opinion and each.opinion.disagreements}:
         yield Finding("caution", f"{CHECKER} disagrees with the kernel on {some(list(hosts))}.")
@@ -187,7 +189,7 @@ def _choices(group: list[Machine]) -> Iterator[dict[str, str]]:
             choices = [machine.choices[name] for machine in where]
             ties = _ties(choices) if config else []
             share = f" (on {some([machine.host for machine in where], 3)})" * (len(by_config) > 1)
-            share += f", tied with {some(ties, 3)}" * bool(ties)
+            share += f" (no clear difference from {some(ties, 3)})" * bool(ties)
             yield {
                 "Threat model": model.title,
                 "Configuration": (config or "none of those measured") + share,
