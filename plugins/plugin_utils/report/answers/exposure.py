@@ -100,7 +100,7 @@ def _caveats(choices: list[Choice]) -> Iterator[str]:
     if disputed := {d.title: None for opinion in opinions for d in opinion.disagreements if d.vulnerable}:
         yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
     if ties := _ties(choices):
-        yield f"These trials cannot tell its cost from that of {some(ties)}. The safer config then wins, and then stock."
+        yield f"These trials cannot tell its cost from that of {some(ties)}. The safer config wins, and then stock."
 
 
 def _ties(choices: list[Choice]) -> list[str]:
