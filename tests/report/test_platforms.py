@@ -1,11 +1,13 @@
 """Reports of runs with several kernels, with BIOS versions in blocks, or on Windows."""
 
+import csv
+
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import Dataset, HostRecord
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Bios, Config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import reading
-from support import hosts, reports, windows_states
+from support import answers, hosts, reports, windows_states
 
 
 def test_each_kernel_has_its_baseline_and_a_lone_one_joins_the_first(tmp_path):
@@ -57,3 +59,18 @@ def test_a_windows_host_has_switches_and_no_command_line(config, state, heading)
     records = {"host": HostRecord("host", "stock", "", {"state": state})} if state else {}
     (host,) = compose(Dataset("", samples, records)).hosts
     assert host.tables[0].columns[1].heading == heading
+
+
+def test_stibp_that_only_the_status_line_shows_may_slow_a_control(tmp_path):
+    line = "Mitigation: Retpolines; IBPB: conditional; STIBP: "
+    configs = [
+        answers.config(name, 100, "", hosts.MITIGATED | {"spectre_v2": line + stibp})
+        for name, stibp in (("First", "conditional"), ("Same", "conditional"), ("Always", "always-on"))
+    ]
+    run = answers.write_run(tmp_path / "run", configs)
+    plan = run / "hosts/db1/plan.json"
+    plan.write_text(plan.read_text().replace('"control": false', '"control": true'))
+    reports.report(tmp_path / "out", run)
+    with (tmp_path / "out/samples.csv").open() as file:
+        controls = {row["config"]: row["control"] for row in csv.DictReader(file)}
+    assert controls == {"First": "yes", "Same": "yes", "Always": "no"}

@@ -24,11 +24,11 @@
   lines: {spectre_v2: "^(?!.*Syscall hardening)"}
   why: is known only to kernels of April 2024
 - option: retbleed=.*(unret|ibpb).*
-  lines: {retbleed: ^(?!Not affected)}
+  lines: {retbleed: "^(?!Not affected)"}
   has: intel
   why: is for AMD's CPUs, and the kernel reports IBRS instead
 - option: retbleed=.*stuff.*
-  lines: {retbleed: ^(?!Not affected)}
+  lines: {retbleed: "^(?!Not affected)"}
   has: amd
   why: is for Intel's CPUs
 - option: retbleed=.*stuff.*|indirect_target_selection=stuff
@@ -59,7 +59,7 @@
   lines: {gather_data_sampling: ^Unknown}
   why: does nothing in a virtual machine
 - option: tsx=(off|auto)
-  lines: {mds: ^(?!Not affected)}
+  lines: {mds: "^(?!Not affected)"}
   has: rtm
   why: needs a switch that CPUs with the MDS flaw do not have
 - option: l1d_flush=on

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..model import values
 from ..model.text import read_yaml
-from . import controls
+from . import controls, options
 from .catalogue import catalogue
 from .running import State, has_feature, read_state
 from .status import NOT_AFFECTED, PROTECTING, UNKNOWN, VULNERABLE, Reading, read
@@ -139,8 +139,9 @@ def find_unreported(state: State, others: Sequence[State]) -> list[Opening]:
 
 
 def _knows_better(other: State, state: State) -> bool:
-    alike = other["microcode"] == state["microcode"] and "force" not in other["cmdline"]
-    return alike and other["kernel"] != state["kernel"] and controls.is_older(state, other["kernel"] or "")
+    if other["microcode"] != state["microcode"] or not controls.is_older(state, other["kernel"] or ""):
+        return False
+    return not any(effect and effect.forces for effect in map(options.effect_of, other["cmdline"].split()))
 
 
 def _may_apply(part: Mapping[str, Any], state: State) -> bool:
