@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
@@ -43,6 +44,13 @@ FLEET_CSV = "host,cpu,workload,config,value,unit\n" + "".join(
 
 def settings(**given):
     return yaml.safe_dump({f"sidelab_{name}": value for name, value in given.items()})
+
+
+def write_workbook(path):
+    book = openpyxl.Workbook()
+    for row in [("Kernel", "Duration", "Session"), ("old", 10, 1), ("old", 11, 2), ("new", 12, 1), ("new", 13, 2)]:
+        book.active.append(row)
+    book.save(path)
 
 
 def readers_own(page, marker):
@@ -85,6 +93,7 @@ def folder(tmp_path_factory):
             },
         )
         (folder / "files/intel-ucode/06-8e-09").write_bytes(microcode.intel(microcode.KABY_LAKE, 0xF4))
+        write_workbook(folder / "results.xlsx")
         for name in ("november", "december"):
             run(f"ansible-playbook run-matrix.yml -e sidelab_run={name} -e sidelab_rounds=1", folder)
         yield folder
