@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 
 SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders
 
-.PHONY: run lab test test-all slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint containers lock
+.PHONY: run lab test test-all kernels slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint containers lock
 
 run: setup  ## The main job on this machine
 	@.venv/bin/python -m lab first-run
@@ -30,10 +30,13 @@ containers: dev
 # It takes hours, so one failure does not hide the next.
 test-all: dev  ## That and every slow scenario
 	@scripts/install-packages test-all
-	@$(MAKE) --keep-going test slow-tests $(SLOW_SCENARIOS)
+	@$(MAKE) --keep-going test kernels slow-tests $(SLOW_SCENARIOS)
 
 slow-tests: dev
-	pytest --numprocesses 2 --dist loadfile -m slow
+	pytest --numprocesses 2 --dist loadfile -m "slow and not grid"
+
+kernels: dev  ## The catalogue against every kernel and CPU of the test bed
+	pytest --numprocesses auto --dist worksteal tests/kernels
 
 $(SLOW_SCENARIOS): dev
 	molecule test --scenario-name $@

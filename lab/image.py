@@ -18,11 +18,11 @@ def flavours() -> list[str]:
 
 def ensure() -> Path:
     """Return the folder with disk.qcow2, tree.tar and the login key, building it if need be."""
-    return _cached(_name_base(), _build_base)
+    return cached(_name_base(), _build_base)
 
 
 def is_built() -> bool:
-    return (_find_cache() / _name_base()).exists()
+    return (find_cache() / _name_base()).exists()
 
 
 def ensure_flavour(flavour: str) -> Path:
@@ -36,14 +36,14 @@ def ensure_flavour(flavour: str) -> Path:
     # Each build of the base has keys of its own.
     keys = (base / "known_hosts").read_bytes()
     digest = _digest(LAB / "build-flavour", recipe, *sorted((FLAVOURS / "files").iterdir()), start=keys)
-    return _cached(f"{flavour}-{digest}", build)
+    return cached(f"{flavour}-{digest}", build)
 
 
 def _name_base() -> str:
     return f"image-{_digest(LAB / 'build-image', *sorted((LAB / 'guest').rglob('*')))}"
 
 
-def _find_cache() -> Path:
+def find_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sidelab"
 
 
@@ -56,8 +56,8 @@ def _digest(*recipe: Path, start: bytes = b"") -> str:
     return digest.hexdigest()[:12]
 
 
-def _cached(name: str, build: Callable[[Path], None]) -> Path:
-    cache = _find_cache()
+def cached(name: str, build: Callable[[Path], None]) -> Path:
+    cache = find_cache()
     cache.mkdir(parents=True, exist_ok=True)
     image = cache / name
     if not image.exists():

@@ -292,3 +292,17 @@ def test_state_shows_cve_numbers(tmp_path, capsys):
     assert "CVE-2017-5715, CVE-2022-0001, CVE-2024-2201" in capsys.readouterr().out
     main(["state", str(tmp_path / "dump"), "--json"])
     assert json.loads(capsys.readouterr().out)["meltdown"]["cves"] == ["CVE-2017-5754"]
+
+
+def test_an_option_that_a_short_line_would_hide_is_foretold():
+    notes = plan([{"name": "A", "cmdline": "spectre_v2=retpoline,lfence spectre_v2_user=prctl"}], flags=["ibpb"]).notes
+    assert notes[0].startswith("'A' will probably fail its proof: spectre_v2_user=prctl cannot be seen")
+
+
+@pytest.mark.parametrize("log", [KPTI, None])
+def test_x86s_option_against_pti_does_nothing_on_arm(log):
+    assert prove("nopti", N1, arch="aarch64", kernel_log=log).mismatches
+    with pytest.raises(HostRefusedError, match="aarch64 has no such option"):
+        plan([{"name": "A", "cmdline": "nopti"}], lines=N1, arch="aarch64", kernel_log=log)
+    all_off = N1 | {"spectre_v2": "Mitigation: CSV2, but not BHB"}
+    assert not prove("nopti mitigations=off", all_off, arch="aarch64", kernel_log=log).mismatches

@@ -9,7 +9,8 @@ from typing import Any
 from ...module_utils import cmdline
 from ..mitigations import controls, options
 from ..mitigations.catalogue import Effect
-from ..mitigations.running import State, has_feature, read_state
+from ..mitigations.effects import is_covered
+from ..mitigations.running import State, has_feature, has_flag, read_state
 from ..mitigations.status import Reading
 from ..model.config import Config
 from ..model.errors import HostRefusedError
@@ -24,7 +25,7 @@ def require_controls(config: Config, state: State) -> None:
     for token, effect, why in _find_absent(tokens, state):
         if effect.asks_for and {*effect.asks_for} <= config.expect.keys():
             continue
-        if controls.is_missed(token, effect, state, readings) or _leaves_running(effect, tokens, state):
+        if controls.is_missed(token, effect, state, readings) or _leaves_running(token, effect, tokens, state):
             raise HostRefusedError(
                 f"config '{config.name}' cannot run: its kernel would ignore {token}, as {why}. "
                 "Leave the option out for this host, or give the config another kernel"
@@ -53,14 +54,14 @@ def _find_absent(tokens: Sequence[str], state: State) -> Iterator[tuple[str, Eff
             yield token, effect, why
 
 
-def _leaves_running(effect: Effect, tokens: Sequence[str], state: State) -> bool:
-    """Whether it is the config's only option against a mitigation that this host runs."""
-    if cmdline.last_value(tokens, "mitigations") == "off":
+def _leaves_running(token: str, effect: Effect, tokens: Sequence[str], state: State) -> bool:
+    """Whether it is the config's only option against a mitigation that this host may run."""
+    if is_covered(token, tokens, state):
         return False
     readings = read_state(state)
-    present = [options.effect_of(each) for each in tokens if not controls.explain_absence(each, state)]
-    stopped = {name for each in present if each for name in each.stops}
-    if any(_can_run(readings[name]) for name in effect.stops if name in readings and name not in stopped):
+    if any(has_flag(state, flag) is None for flag in effect.flags):
+        return True
+    if any(_can_run(readings[name]) for name in effect.stops if name in readings):
         return True
     return any(name in readings and re.search(hidden, readings[name].meaning) for name, hidden in effect.hides.items())
 
@@ -92,6 +93,7 @@ def _applies(row: Mapping[str, Any], token: str, tokens: Sequence[str], state: S
         and all(re.search(pattern, lines.get(name) or "") for name, pattern in row.get("lines", {}).items())
         and ("has" not in row or has_feature(state, row["has"]))
         and ("lacks" not in row or not has_feature(state, row["lacks"]))
+        and ("beside" not in row or any(re.fullmatch(row["beside"], each) for each in tokens))
         and not ("unless" in row and any(re.fullmatch(row["unless"], each) for each in tokens))
     )
 

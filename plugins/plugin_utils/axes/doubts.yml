@@ -3,6 +3,7 @@
 # option: a regular expression for the whole option
 # lines:  patterns that the host's status lines must all have. lscpu drops the colons, hence ":?"
 # has, lacks: CPU features or flags that the host must have, or lack
+# beside: another option of the config that stands in its way
 # unless: another option of the config that makes it work
 - option: spectre_v2=eibrs.*
   lacks: ibrs_enhanced
@@ -20,6 +21,12 @@
   lines: {spec_store_bypass: ^Vulnerable}
   lacks: ssbd
   why: needs microcode with SSBD
+- option: &fields spectre_v2_user=(on|prctl|seccomp).*|spectre_bhi=(on|vmexit)
+  lines: {spectre_v2: eBPF|LFENCE$}
+  why: cannot be seen in this host's short spectre_v2 line
+- option: *fields
+  beside: spectre_v2=retpoline,(lfence|amd)
+  why: cannot be seen beside LFENCE, for which older kernels print a short spectre_v2 line
 - option: spectre_bhi=auto
   lines: {spectre_v2: "^(?!.*Syscall hardening)"}
   why: is known only to kernels of April 2024

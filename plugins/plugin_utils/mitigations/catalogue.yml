@@ -229,7 +229,7 @@ options:
     unret: {starts: [retbleed], shows: {retbleed: untrained return thunk}}
     ibpb: {starts: [retbleed], shows: {retbleed: IBPB}}
     stuff: {starts: [retbleed], shows: {retbleed: Stuffing}, since: "6.2"}
-    force: {forces: [retbleed], since: "6.1"}
+    force: {forces: [retbleed], since: "6.2"}
     nosmt: {about: [retbleed], smt_off: []}
   spec_rstack_overflow:
     "off": {stops: [spec_rstack_overflow]}

@@ -15,7 +15,7 @@ from .status import NOT_AFFECTED, VULNERABLE, Reading
 def check_options(tokens: Sequence[str], state: State, exempt: Collection[str] = ()) -> Iterator[Finding]:
     """`exempt` has the vulnerabilities whose lines are judged elsewhere."""
     readings = {name: reading for name, reading in read_state(state).items() if name not in exempt}
-    effects = by_token(tokens, state)
+    effects = {token: each for token, each in by_token(tokens, state).items() if not _is_spare(token, tokens, state)}
     for token in tokens:
         effect = effects.get(token)
         if why := _explain_rejection(token, effect, state, exempt):
@@ -48,6 +48,22 @@ def list_stopped_by_vectors(token: str) -> list[str]:
     return [name for rule in catalogue().attack_vectors if vectors >= {*rule.vectors} for name in rule.stops]
 
 
+def _is_spare(token: str, tokens: Sequence[str], state: State) -> bool:
+    """Whether the kernel lacks an option that turns something off, and another option does its work."""
+    effect = options.effect_of(token)
+    return bool(effect and effect.stops and controls.explain_absence(token, state)) and is_covered(token, tokens, state)
+
+
+def is_covered(token: str, tokens: Sequence[str], state: State) -> bool:
+    """Whether options that the kernel has turn off all that this one would."""
+    if cmdline.last_value(tokens, "mitigations") == "off":
+        return True
+    present = [options.effect_of(each) for each in tokens if not controls.explain_absence(each, state)]
+    stopped = {name for each in present if each for name in each.stops}
+    effect = options.effect_of(token)
+    return bool(effect and effect.stops and {*effect.stops} <= stopped)
+
+
 def _explain_rejection(token: str, effect: Effect | None, state: State, exempt: Collection[str]) -> str | None:
     name = cmdline.name_of(token)
     patterns = [rf"(early option '|parameter `){re.escape(name).replace('_', '[-_]')}'"]
@@ -59,7 +75,8 @@ def _explain_rejection(token: str, effect: Effect | None, state: State, exempt: 
     if effect is None or (effect.asks_for and {*effect.asks_for} <= {*exempt}):
         return None
     absence = controls.explain_absence(token, state)
-    if absence and controls.is_missed(token, effect, state, read_state(state)):
+    is_unseen = any(has_flag(state, flag) is None for flag in effect.flags)
+    if absence and (is_unseen or controls.is_missed(token, effect, state, read_state(state))):
         return absence
     lacking = [feature for feature in effect.needs if "features" in state and not has_feature(state, feature)]
     return f"the CPU lacks {lacking[0]}" if lacking else None

@@ -1,0 +1,113 @@
+"""Boot one kernel on one CPU with one command line."""
+
+import hashlib
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..image import find_cache
+from .cpus import CPUS, Cpu
+from .debian import QEMU_SUITE, unpack_qemu
+from .initrd import LOAD_KVM, PROBE, pack_probe, pack_probe_with_kvm
+from .packages import Kernel, find_kernel
+
+TIMEOUT_S = 120
+# Half of a boot's time goes to these. None has to do with mitigations.
+_SKIPPED = """
+    ftrace_check_for_weak_functions trace_eval_init tracer_init_tracefs init_kprobe_trace cubictcp_register
+    bpf_tcp_ca_kfunc_init inet6_init crypto_kdf108_init load_system_certificate_list slab_sysfs_init
+    slab_late_init param_sysfs_builtin_init vga_arb_device_init cmos_init init_ima sha1_mod_init sha256_mod_init
+    crc32_mod_init crc_t10dif_mod_init blake2s_mod_init aes_mod_init gf128hash_mod_init damon_stat_init
+    damon_va_initcall crypto_algapi_init ksm_init hugetlb_init nvme_core_init
+"""
+_QUICK = "quiet panic=-1 cryptomgr.notests rodata=off init_on_alloc=0 lsm=capability audit=0 lpj=4000000"
+_OWN_OPTIONS = {
+    "amd64": "console=ttyS0 no_timer_check tsc_early_khz=2000000 tsc=reliable pci=off",
+    "arm64": "console=ttyAMA0",
+}
+_MACHINES = {
+    "amd64": ("-M", "microvm,pit=off,pic=off,rtc=on,ioapic2=off", "-smp", "2,cores=1,threads=2", "-m", "160"),
+    "arm64": ("-M", "virt", "-m", "192"),
+}
+_FILE_NAME = re.compile(r"^==> (.*) <==\n", re.MULTILINE)
+# The log never ends by itself. This is its last line that a boot is sure to have.
+_LAST_LINE = b" as init process"
+
+
+class BootError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Report:
+    # By path, without the leading slash.
+    files: dict[str, str]
+    # What the boot took of the test machine's CPU.
+    cpu_s: float
+
+    def write_tree(self, root: Path) -> Path:
+        for name, text in self.files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+        return root
+
+
+def boot(series: str, cpu_name: str, options: str = "", kvm: bool = False) -> Report:
+    """Return what the kernel reports. The same boot is made only once, and then read from the lab's cache."""
+    cpu = CPUS[cpu_name]
+    kernel = find_kernel(series, cpu.architecture)
+    line = f"{_QUICK} {_OWN_OPTIONS[cpu.architecture]} initcall_blacklist={','.join(_SKIPPED.split())} {options}"
+    scripts = [PROBE.read_text()]
+    if kvm:
+        line, scripts = f"rdinit=/{LOAD_KVM.name} {line}", [*scripts, LOAD_KVM.read_text()]
+    arguments = [*_MACHINES[cpu.architecture], "-cpu", cpu.model, "-append", line.strip()]
+    digest = hashlib.sha256(repr((QEMU_SUITE, arguments, scripts)).encode()).hexdigest()[:24]
+    stored = find_cache() / "boots" / kernel.release / f"{digest}.json"
+    if not stored.exists():
+        initrd = pack_probe_with_kvm(kernel) if kvm else pack_probe(cpu.architecture)
+        report = _run(kernel, cpu, [*arguments, "-initrd", str(initrd)])
+        stored.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=stored.parent, delete=False) as draft:
+            json.dump(vars(report), draft)
+        os.replace(draft.name, stored)
+    return Report(**json.loads(stored.read_text()))
+
+
+def _run(kernel: Kernel, cpu: Cpu, arguments: list[str]) -> Report:
+    image = kernel.redirect_arch_capabilities() if "+arch-capabilities" in cpu.model else kernel.unpack_image()
+    command = [*_qemu_command(cpu), *arguments, "-kernel", str(image)]
+    lines = []
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as qemu:
+        assert qemu.stdout
+        for line in qemu.stdout:
+            lines.append(line)
+            if _LAST_LINE in line:
+                break
+        # Not terminate(), which may reap the process, and its CPU time with it.
+        os.kill(qemu.pid, signal.SIGTERM)
+        _, qemu.returncode, usage = os.wait4(qemu.pid, 0)
+    text = (
+        b"".join(line for line in lines if b"TCG doesn't support" not in line)
+        .decode(errors="replace")
+        .replace("\r", "")
+    )
+    if _LAST_LINE.decode() not in text:
+        raise BootError(f"Linux {kernel.release} did not boot with {' '.join(arguments)}:\n{text[:6000]}")
+    _, *pieces = _FILE_NAME.split(text)
+    return Report(dict(zip(pieces[::2], pieces[1::2], strict=True)), usage.ru_utime + usage.ru_stime)
+
+
+def _qemu_command(cpu: Cpu) -> list[str]:
+    tree = unpack_qemu()
+    (loader,) = tree.glob("usr/lib/*/ld-linux*")
+    return [
+        *("timeout", str(TIMEOUT_S), "env", f"QEMU_MODULE_DIR={loader.parent}/qemu"),
+        *(str(loader), "--library-path", str(loader.parent), f"{tree}/usr/bin/qemu-system-{cpu.machine}"),
+        *("-L", f"{tree}/usr/share/qemu", "-L", f"{tree}/usr/share/seabios", "-accel", "tcg,thread=single"),
+        *("-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio"),
+    ]
