@@ -4,7 +4,7 @@ from itertools import combinations
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.running import read_state
-from support.kernel_grid import ALL_HOSTS, case, each_host
+from support.kernel_grid import case, each_host
 from support.kernel_hosts import STOCK_LINES, Host
 from support.kernel_judge import judge, list_unknown
 from support.kernel_truth import Truth
@@ -17,7 +17,7 @@ def list_open_vectors(booted, name):
     return {vector for each, vector in Truth(booted.report).list_open() if each == name}
 
 
-@each_host(ALL_HOSTS)
+@each_host()
 def test_the_catalogue_has_every_file_and_wording(host):
     judge(host.stock)
 
