@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 
 SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders
 
-.PHONY: run lab test test-all kernels slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint containers lock
+.PHONY: run lab unit test test-all kernels slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint containers lock
 
 run: setup  ## The main job on this machine
 	@.venv/bin/python -m lab first-run
@@ -17,6 +17,9 @@ run: setup  ## The main job on this machine
 lab: setup  ## The main job on two emulated guests, with real reboots
 	@scripts/install-packages lab
 	@.venv/bin/python -m lab demo
+
+unit: .venv/dev.stamp  ## The tests that need no Ansible, container or kernel
+	pytest --numprocesses 2 --dist worksteal -m "not slow" tests/unit
 
 # The linters and the containers each keep one core busy; pytest and the lab each keep two.
 test: dev  ## What CI runs
@@ -36,7 +39,7 @@ slow-tests: dev
 	pytest --numprocesses 2 --dist loadfile -m "slow and not grid"
 
 kernels: dev  ## The catalogue against every kernel and CPU of the test bed
-	pytest --numprocesses auto --dist worksteal tests/kernels
+	pytest --numprocesses auto --dist worksteal tests/lab/kernels
 
 $(SLOW_SCENARIOS): dev
 	molecule test --scenario-name $@

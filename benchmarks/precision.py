@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.analysis import precision
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.analysis.run import analyse
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import frame
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis import precision
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import frame
 
 from . import simulation, synthetic
 from .result import Result

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pandas as pd
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.analysis.run import analyse
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import reading
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import reading
 
 from . import synthetic
 from .result import Result

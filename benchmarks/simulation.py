@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.analysis import layout, verdicts
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions import comparison, gate
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions.cases import COST, PASS, Case
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions.study import Study
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence.dataset import Dataset
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.questions import Budget, Questions
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import frame
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import MAX_ROUNDS
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis import layout, verdicts
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions import comparison, gate
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions.cases import COST, PASS, Case
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions.study import Study
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence.dataset import Dataset
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import frame
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import MAX_ROUNDS
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Budget, Questions
 
 from . import synthetic
 from .result import Result

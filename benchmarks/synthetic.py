@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.samples import frame
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import frame
 
 
 def fleet(

@@ -7,7 +7,7 @@ import struct
 import sys
 from pathlib import Path
 
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.microcode import initrd
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.microcode import initrd
 
 table = bytearray(struct.pack("<4sIBB6s8sI4sI", b"SSDT", 36, 2, 0, b"LAB", b"SIDELAB", 1, b"LAB", 1))
 table[9] = -sum(table) % 256

@@ -7,17 +7,16 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
-from ..plugin_utils.firmware import bmc, request
-from ..plugin_utils.firmware.device import FirmwareError
-from ..plugin_utils.firmware.journal import Journal
-from ..plugin_utils.firmware.steps import Means, Progress, Steps
-from ..plugin_utils.model import values
-from ..plugin_utils.model.config import Bios
-from ..plugin_utils.model.errors import InputError, located
-from ..plugin_utils.planning.failures import failure_text
-from ..plugin_utils.rebooting import HostLostError
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.axes.bios import bmc, request
+from ..plugin_utils.axes.bios.device import FirmwareError
+from ..plugin_utils.axes.bios.journal import Journal
+from ..plugin_utils.axes.bios.steps import Means, Progress, Steps
+from ..plugin_utils.common import values
+from ..plugin_utils.common.config import Bios
+from ..plugin_utils.common.errors import HostLostError, InputError, located
+from ..plugin_utils.common.failures import failure_text
 
 # In reboot timeouts: an upload, its task, and the reboot that follows.
 LONGEST_STEP = 6
@@ -55,8 +54,8 @@ class ActionModule(RemoteAction):
             # A BMC that is busy after a boot can take longer than the lease.
             self.hold_lock(self.settings.reboot_timeout_s)
             reading = steps.read(asked)
-            if self.turn and self.turn.is_open:
-                self.turn.note(bios=reading)
+            if self.session and self.session.is_open:
+                self.session.note(bios=reading)
             return {"reading": reading}
         if self.check_mode:
             return asdict(Progress(changed=step == "restore" or steps.would_change(asked)))

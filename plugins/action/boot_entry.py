@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
 from ..module_utils.lifecycle import Event
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.common.errors import HostRefusedError, InputError, located
 from ..plugin_utils.mitigations import options
 from ..plugin_utils.mitigations.windows import switches
-from ..plugin_utils.model.errors import HostRefusedError, InputError, located
-from ..plugin_utils.planning.plan import Plan
+from ..plugin_utils.store.plan import Plan
 
 
 class ActionModule(RemoteAction):
@@ -26,10 +26,10 @@ class ActionModule(RemoteAction):
             if not re.fullmatch(r"[\w.-]+", str(args.get("trial", "manual")), re.ASCII):
                 raise InputError("trial: use letters, digits, '.', '-' and '_'")
             args.setdefault("unlocks_itself", self.settings.unlocks_itself)
-            if self.turn and self.turn.run_dir:
-                args = {**Plan.of(self.turn.folder).holding(), **args}
+            if self.session and self.session.run_dir:
+                args = {**Plan.read(self.session.folder).holding(), **args}
                 if args.get("state") != "guarded":
-                    self.turn.advance(Event.ARM)
+                    self.session.advance(Event.ARM)
                 elif not (args["services"] and args["services"]["every_boot"]):
                     return {}
             if typed is not None:

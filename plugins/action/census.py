@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..adapters.controller import Action, Result
 from ..module_utils.observe.state import boot_id
-from ..plugin_utils.decisions import census
-from ..plugin_utils.model.text import one_line, some
-from ..plugin_utils.planning.failures import failure_text
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.common.text import one_line, some
+from ..plugin_utils.results.decisions import census
 
 
 class ActionModule(Action):

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ..adapters import inventory
-from ..adapters.controller import Action, Result
-from ..plugin_utils.planning import outline, showstoppers
+from ..plugin_utils.ansible import inventory
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.run.planning import request, validate_run
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         if unread := inventory.find_unread_settings(self._task, self.host):
-            return {"problem": showstoppers.describe_unread(unread, inventory.list_inventory_folders(self._task))}
-        result = outline.of(self.settings)
+            return {"problem": validate_run.describe_unread(unread, inventory.list_inventory_folders(self._task))}
+        result = request.summarise_settings(self.settings)
         return result | {"vetoes": bool(result.get("lacks_consent")) and self.is_vetoed}

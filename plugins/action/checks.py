@@ -4,12 +4,12 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..adapters.connection import plain
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
 from ..module_utils.errors import HostError
-from ..plugin_utils.evidence import checks
-from ..plugin_utils.rebooting import HostLostError
+from ..plugin_utils.ansible.connection import plain
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.common.errors import HostLostError
+from ..plugin_utils.results.evidence import checks
 
 
 class ActionModule(RemoteAction):

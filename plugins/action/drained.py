@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
-from ..plugin_utils.planning import safeguards
-from ..plugin_utils.turns import queueing
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.run.planning import validate_host
+from ..plugin_utils.run.session import queueing
 
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        turn, care = self.own_turn(), self.settings.care
-        queueing.note_drained(turn, care)
+        session, limits = self.own_session(), self.settings.limits
+        queueing.note_drained(session, limits)
         result = self.call("lock", {"state": "renewed"})
-        if turn.kind and not result.get("failed"):
-            safeguards.require_no_guests(care, result["guests"])
+        if session.kind and not result.get("failed"):
+            validate_host.require_no_guests(limits, result["guests"])
         return result

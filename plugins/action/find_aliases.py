@@ -4,9 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from ..adapters.controller import Action, Result
-from ..plugin_utils.planning.resuming import has_begun
-from ..plugin_utils.runfolder import RunFolder
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.run.planning.resuming import has_begun
+from ..plugin_utils.store.run_folder import RunFolder
 
 
 class ActionModule(Action):

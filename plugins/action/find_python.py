@@ -4,11 +4,10 @@ import re
 import shlex
 from typing import Any
 
-from ..adapters.connection import time_limit
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
-from ..plugin_utils.model.errors import HostRefusedError
-from ..plugin_utils.rebooting import HostLostError, NoAnswerError
+from ..plugin_utils.ansible.connection import time_limit
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.common.errors import HostLostError, HostRefusedError, NoAnswerError
 
 LIMIT_S = 120
 CANDIDATES = ["/usr/bin/python3", "python3", *(f"python3.{minor}" for minor in range(15, 8, -1))]

@@ -4,12 +4,12 @@ import math
 import secrets
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.workloads import WorkloadAction
 from ..module_utils.runner.containment import GRACE_S
-from ..plugin_utils.planning.failures import failure_text
-from ..plugin_utils.planning.plan import Plan
-from ..plugin_utils.turns import trials
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.workloads import WorkloadAction
+from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.run.session import trials
+from ..plugin_utils.store.plan import Plan
 from ..plugin_utils.workloads import generators, outputs
 
 
@@ -19,7 +19,7 @@ class ActionModule(WorkloadAction):
             self.hold_lock(0)
             return {"pending": True}
         if "load_of" in args and self.variable("__sidelab_turn"):
-            args["wait_s"] = self.settings.care.lease_s / 3
+            args["wait_s"] = self.settings.limits.lease_s / 3
         workloads, loads, port = self.workloads(args), args.pop("loads", {}), args.pop("port", None)
         filled = {
             "parent": self.settings.work_dir,
@@ -31,12 +31,12 @@ class ActionModule(WorkloadAction):
         if port:
             filled["jobs"][0]["env"].setdefault("SIDELAB_PORT", port)
         longest_s = trials.longest_s([workload.job for workload in workloads], filled["settle_s"])
-        window_s = self.turn.seconds_for_trials() if self.turn else None
+        window_s = self.session.seconds_for_trials() if self.session else None
         limit_s = max(1.0, min(longest_s, math.inf if window_s is None else window_s))
-        if self.turn:
-            filled |= {"limit_s": limit_s, **Plan.of(self.turn.folder).holding()}
+        if self.session:
+            filled |= {"limit_s": limit_s, **Plan.read(self.session.folder).holding()}
         # A process in the kernel cannot be killed, and would keep the call from ever ending.
-        result = self.call("measure", filled, limit_s=limit_s + 2 * GRACE_S if self.turn else 0)
+        result = self.call("measure", filled, limit_s=limit_s + 2 * GRACE_S if self.session else 0)
         result["too_late"] = bool(result.get("overdue")) and limit_s < longest_s
         records = (result.get("measured") or {}).get("workloads", {})
         outputs.condense(records, workloads, self.settings.private_values(), bool(args.get("collect_only")))

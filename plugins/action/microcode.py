@@ -3,12 +3,13 @@
 import base64
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
-from ..plugin_utils.axes import entry, keys
-from ..plugin_utils.microcode import choice, initrd
-from ..plugin_utils.model.config import Microcode
-from ..plugin_utils.model.errors import located
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.axes.cmdline import entry
+from ..plugin_utils.axes.microcode import choice, initrd
+from ..plugin_utils.common.config import Microcode
+from ..plugin_utils.common.errors import located
+from ..plugin_utils.matrix import config_parsing
 
 
 class ActionModule(RemoteAction):
@@ -17,7 +18,7 @@ class ActionModule(RemoteAction):
             planned = Microcode(**args["source"])
         else:
             with located("microcode_source"):
-                asked = keys.microcode(args["source"])
+                asked = config_parsing.microcode(args["source"])
             result = self.call("survey", {"boot": True})
             if result.get("failed"):
                 return result
@@ -27,5 +28,5 @@ class ActionModule(RemoteAction):
         known = {"early_initrd": None, "add": add, "remove": remove, "revision": revision}
         if planned.is_firmwares:
             return known
-        content = initrd.of(choice.planned_patch(planned, self.settings.project))
+        content = initrd.pack_patch(choice.planned_patch(planned, self.settings.project))
         return {**known, **self.call("microcode", {"content": base64.b64encode(content).decode()})}

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ..adapters.controller import Action, Result
-from ..plugin_utils.turns import trials
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.run.session import trials
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        result = trials.begin(self.own_turn(), self.settings, args["forgiven"])
+        result = trials.begin(self.own_session(), self.settings, args["forgiven"])
         if line := result.pop("line", None):
             self.tell(line, "yellow")
         return result

@@ -2,59 +2,59 @@
 
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
-from ..plugin_utils.fleet import controller, limits
-from ..plugin_utils.model.errors import HostRefusedError, InputError
-from ..plugin_utils.planning import planner, safeguards
-from ..plugin_utils.planning.failures import failure_text
-from ..plugin_utils.rebooting import HostLostError
-from ..plugin_utils.turns import closing, queueing, trials
-from ..plugin_utils.turns.turn import Turn
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.common.errors import HostLostError, HostRefusedError, InputError
+from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.run.fleet import concurrency
+from ..plugin_utils.run.planning import planner, validate_host
+from ..plugin_utils.run.session import closing, queueing, trials
+from ..plugin_utils.run.session.host_session import HostSession
+from ..plugin_utils.store import controller
 
 # It answered when it was planned, and we have not rebooted it.
 PATIENCE_S = 60
-NO_TURN = {"go": False, "progress": {"done": True}}
+NO_SESSION = {"go": False, "progress": {"done": True}}
 
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        turn = self.own_turn()
+        session = self.own_session()
         try:
-            return self._open(turn, turn.is_open, args)
+            return self._open(session, session.is_open, args)
         except (HostRefusedError, HostLostError, InputError, OSError) as error:
-            self.tell(closing.record_not_begun(turn, str(error), isinstance(error, HostLostError)), "red")
-            return NO_TURN
+            self.tell(closing.record_not_begun(session, str(error), isinstance(error, HostLostError)), "red")
+            return NO_SESSION
 
-    def _open(self, turn: Turn, interrupted: bool, args: dict[str, Any]) -> Result:
+    def _open(self, session: HostSession, interrupted: bool, args: dict[str, Any]) -> Result:
         if not (args["has_work"] or interrupted):
-            turn.change(lambda state: state.stopping(""))
-            return NO_TURN
-        care, hosts = self.settings.care, len(self.variables["ansible_play_hosts_all"])
-        most_out = limits.limits_for(turn.likes, args["like_hosts"], care, hosts)
-        if reason := queueing.await_place(turn, care, most_out, self.variables["ansible_play_hosts"], self.tell):
-            turn.change(lambda state: state.stopping(f"not started, as {reason}"))
+            session.change(lambda state: state.stopping(""))
+            return NO_SESSION
+        limits, hosts = self.settings.limits, len(self.variables["ansible_play_hosts_all"])
+        most_out = concurrency.limits_for(session.likes, args["like_hosts"], limits, hosts)
+        if reason := queueing.await_place(session, limits, most_out, self.variables["ansible_play_hosts"], self.tell):
+            session.change(lambda state: state.stopping(f"not started, as {reason}"))
             self.tell(f"{self.host}: did not start: {reason}", "yellow")
-            return NO_TURN
+            return NO_SESSION
         # An interrupted host may run a trial's boot, and its watchdog must not be put off for as long as a hook.
-        found = self._lock(busy_s=0 if interrupted else care.hook_s)
+        found = self._lock(busy_s=0 if interrupted else limits.hook_s)
         if not interrupted:
             try:
-                self._require_as_planned(turn, found)
+                self._require_as_planned(session, found)
             except HostRefusedError:
                 self.call("lock", {"state": "absent"})
                 raise
-        turn.run.keep_reserve()
-        unfinished = trials.unfinished(turn)
-        queueing.enter(turn, care)
+        session.run.keep_reserve()
+        unfinished = trials.unfinished(session)
+        queueing.enter(session, limits)
         return {"go": True, "unfinished": unfinished, "progress": {"doing": "(preparing)"}}
 
-    def _require_as_planned(self, turn: Turn, found: Result) -> None:
+    def _require_as_planned(self, session: HostSession, found: Result) -> None:
         """Hours may have passed since its survey."""
         if found["touched"]:
             raise HostRefusedError(planner.LEFT_BY_A_RUN)
-        if turn.kind and not turn.drain:
-            safeguards.require_no_guests(self.settings.care, found["guests"])
+        if session.kind and not session.drain:
+            validate_host.require_no_guests(self.settings.limits, found["guests"])
 
     def _lock(self, busy_s: float) -> Result:
         dead: list[str] = []

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
-from ..plugin_utils.model.text import one_line, some
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.common.text import one_line, some
 from ..plugin_utils.workloads import shipping
 
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        self.hold_lock(self.settings.care.hook_s)
+        self.hold_lock(self.settings.limits.hook_s)
         if self.settings.package_files and not self.check_mode:
             args["archive"] = self.send(lambda path: shipping.pack_flat(self.settings.package_files, path))
         result = self.call("packages", args, patient=False)

@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from ..adapters import ssh
-from ..adapters.controller import Action, Result
-from ..adapters.inventory import WHOLE_FLEET
-from ..plugin_utils.fleet import routes
-from ..plugin_utils.model.errors import HostRefusedError, InputError
-from ..plugin_utils.planning import failures, printout
-from ..plugin_utils.planning.safeguards import HostLockedError
-from ..plugin_utils.turns import preparing
-from ..plugin_utils.turns.turn import Turn
+from ..plugin_utils.ansible import ssh
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.ansible.inventory import WHOLE_FLEET
+from ..plugin_utils.common import failures
+from ..plugin_utils.common.errors import HostRefusedError, InputError
+from ..plugin_utils.run.fleet import jump_hosts
+from ..plugin_utils.run.planning import printout
+from ..plugin_utils.run.planning.validate_host import HostLockedError
+from ..plugin_utils.run.session import preparing
+from ..plugin_utils.run.session.host_session import HostSession
 
 
 class ActionModule(Action):
@@ -36,15 +37,15 @@ class ActionModule(Action):
                 )
             return planned
         except (HostRefusedError, InputError) as error:
-            return self._refuse(Turn(self.host, run["controller"], run["path"]), error, args.get("failure"))
+            return self._refuse(HostSession(self.host, run["controller"], run["path"]), error, args.get("failure"))
 
-    def _refuse(self, turn: Turn, error: Exception, failure: Result | None) -> Result:
-        is_anothers = isinstance(error, HostLockedError) and turn.is_open
+    def _refuse(self, session: HostSession, error: Exception, failure: Result | None) -> Result:
+        is_anothers = isinstance(error, HostLockedError) and session.is_open
         if not (self.check_mode or is_anothers):
-            turn.change(lambda state: state.refusing(str(error)))
-            if turn.is_open and failure and failure.get("lost"):
-                turn.change(lambda state: state.giving_up(str(error), unreachable=True))
-        restores = turn.is_open and not is_anothers and not (failure and failure.get("lost"))
+            session.change(lambda state: state.refusing(str(error)))
+            if session.is_open and failure and failure.get("lost"):
+                session.change(lambda state: state.giving_up(str(error), unreachable=True))
+        restores = session.is_open and not is_anothers and not (failure and failure.get("lost"))
         return {"accepted": False, "interrupted": restores, "printout": printout.refusal(str(error), restores)}
 
     def _asks_the_same(self, name: str, checked: str) -> bool:
@@ -55,5 +56,5 @@ class ActionModule(Action):
         command = ssh.command(self.variables["hostvars"][self.host]) if args["run"]["relays"] else None
         groups = [group for group in self.variables["group_names"] if group not in WHOLE_FLEET]
         return preparing.Reach(
-            routes.stops(command) if command else [], args.get("python"), bool(self._connection.become), groups
+            jump_hosts.stops(command) if command else [], args.get("python"), bool(self._connection.become), groups
         )

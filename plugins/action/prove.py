@@ -3,18 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
 from ..module_utils.lifecycle import Event
-from ..plugin_utils.axes import by_system
-from ..plugin_utils.axes.keys import parse_config
-from ..plugin_utils.axes.row import Row
-from ..plugin_utils.fleet.host_state import HostState
-from ..plugin_utils.microcode import choice
-from ..plugin_utils.model.config import Config
-from ..plugin_utils.model.errors import HostRefusedError, located
-from ..plugin_utils.proof import checks
-from ..plugin_utils.turns import closing
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.axes.microcode import choice
+from ..plugin_utils.common.config import Config
+from ..plugin_utils.common.errors import HostRefusedError, located
+from ..plugin_utils.matrix import by_system, proof
+from ..plugin_utils.matrix.config_parsing import parse_config
+from ..plugin_utils.matrix.row import Row
+from ..plugin_utils.run.session import closing
+from ..plugin_utils.store.host_state import HostState
 
 
 class ActionModule(RemoteAction):
@@ -39,20 +38,20 @@ class ActionModule(RemoteAction):
         result = self.call("running_state", {"microcode_loader": config.microcode is not None, "keep": config.cmdline})
         if result.get("failed"):
             return result
-        boot = checks.Boot(args["trial"], args.get("previous_boot_id")) if args.get("trial") else None
-        proof = checks.prove_boot(config, result["state"], args.get("stock"), boot, args.get("bios"))
-        return {"state": result["state"], "caveats": proof.caveats, **_verdict(proof.mismatches)}
+        boot = proof.Boot(args["trial"], args.get("previous_boot_id")) if args.get("trial") else None
+        proven = proof.prove_boot(config, result["state"], args.get("stock"), boot, args.get("bios"))
+        return {"state": result["state"], "caveats": proven.caveats, **_verdict(proven.mismatches)}
 
     def _stock(self, args: dict[str, Any]) -> Result:
         result = self.call("survey", {"boot": args.get("boot", True)})
         if result.get("failed"):
             return result
-        problems = checks.prove_stock(result["survey"], args.get("stock"), args.get("boot", True))
-        if self.turn and problems and not checks.prove_stock(result["survey"], None, args.get("boot", True)):
+        problems = proof.prove_stock(result["survey"], args.get("stock"), args.get("boot", True))
+        if self.session and problems and not proof.prove_stock(result["survey"], None, args.get("boot", True)):
             # Nothing of a run is left, so the host's own boot has changed.
             return {"failed": True, "msg": f"{'; '.join(problems)}. {closing.advise_on_changes(self.host)}"}
-        if self.turn and not problems:
-            self.turn.change(lambda state: _proven(state, result["survey"]["boot"]["touched"]))
+        if self.session and not problems:
+            self.session.change(lambda state: _proven(state, result["survey"]["boot"]["touched"]))
         return {"state": result["survey"]["state"], **_verdict(problems)}
 
 

@@ -3,15 +3,15 @@
 from dataclasses import asdict
 from typing import Any
 
-from ..adapters.controller import Action, Result
-from ..plugin_utils.planning import provisions
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.run.planning import provisions
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         workloads = self.given_workloads(args.get("workloads"))
         if args.get("survey"):
-            return provisions.of(workloads, self.settings, args["survey"]).summary()
+            return provisions.plan_provisions(workloads, self.settings, args["survey"]).summary()
         summary = provisions.Provisions(workloads).summary()
         choosy = any(workload.optional or "packages" in workload.job.needs for workload in workloads)
         jobs = [asdict(workload.job) for workload in workloads]

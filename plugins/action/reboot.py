@@ -3,19 +3,19 @@
 from contextlib import suppress
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import LOGIN_S, RemoteAction
 from ..module_utils import watchdog
 from ..module_utils.lifecycle import Event, Phase
-from ..plugin_utils.rebooting import NoAnswerError
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import LOGIN_S, RemoteAction
+from ..plugin_utils.common.errors import NoAnswerError
 
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
         result = self.reboot(args.get("from_boot"))
-        if self.turn and self.turn.state.phase is Phase.ARMED and not self.check_mode:
-            self.turn.advance(Event.START_TRIAL)
-            if self.turn.starts_watchdog:
+        if self.session and self.session.state.phase is Phase.ARMED and not self.check_mode:
+            self.session.advance(Event.START_TRIAL)
+            if self.session.starts_watchdog:
                 with suppress(NoAnswerError):
                     self.probe(f"( {watchdog.START} )", True, LOGIN_S, None)
         return result

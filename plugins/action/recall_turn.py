@@ -3,25 +3,25 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..adapters.controller import Action, Result, ansible_pid
-from ..plugin_utils.fleet import controller
-from ..plugin_utils.model.errors import HostRefusedError
-from ..plugin_utils.turns import recalling
-from ..plugin_utils.turns.turn import Turn
+from ..plugin_utils.ansible.controller import Action, Result, ansible_pid
+from ..plugin_utils.common.errors import HostRefusedError
+from ..plugin_utils.run.session import recalling
+from ..plugin_utils.run.session.host_session import HostSession
+from ..plugin_utils.store import controller
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        ours, care = args.get("controller") or controller.describe(ansible_pid()), self.settings.care
-        turns = list(recalling.find_open_turns(self.settings.reports_dir, self.host))
-        running = [turn.lock for turn in turns if turn.lock and controller.is_alive(turn.controller)]
+        ours, limits = args.get("controller") or controller.describe(ansible_pid()), self.settings.limits
+        sessions = list(recalling.find_open_sessions(self.settings.reports_dir, self.host))
+        running = [session.lock for session in sessions if session.lock and controller.is_alive(session.controller)]
         if running and not self.settings.take_lock:
             raise HostRefusedError(controller.why_held(running[0]))
-        turn = replace(turns[0], controller=ours, lock=None) if turns else Turn(self.host, ours)
-        turn = recalling.with_hooks(turn, care, recalling.find_draining(turns))
+        session = replace(sessions[0], controller=ours, lock=None) if sessions else HostSession(self.host, ours)
+        session = recalling.with_hooks(session, limits, recalling.find_draining(sessions))
         # Without a record, only a lock on the host shows that a run has taken it out of service.
         return {
-            "turn": asdict(turn if turns else replace(turn, owes_undrain=False)),
-            "stock": None if self.settings.accept_changes else recalling.find_stock(turns),
-            "hook_timeout": round(care.hook_s),
+            "turn": asdict(session if sessions else replace(session, owes_undrain=False)),
+            "stock": None if self.settings.accept_changes else recalling.find_stock(sessions),
+            "hook_timeout": round(limits.hook_s),
         }

@@ -5,18 +5,19 @@ from typing import Any
 
 from ansible.utils.vars import load_extra_vars
 
-from ..adapters.controller import Action, Result
-from ..plugin_utils.model.errors import InputError
-from ..plugin_utils.model.text import one_line
-from ..plugin_utils.planning import asked
-from ..plugin_utils.questions import Questions
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.common.text import one_line
+from ..plugin_utils.settings.parsing import questions_in
+from ..plugin_utils.settings.questions import Questions
+from ..plugin_utils.store import questions
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         # Imported here so that pandas is not in every worker that Ansible forks.
-        from ..plugin_utils.decisions.gate import EXIT_STATUS
         from ..plugin_utils.report.conclusion import conclude
+        from ..plugin_utils.results.decisions.gate import EXIT_STATUS
 
         run = self.settings.project / args["run_dir"] if args.get("run_dir") else self._named_or_latest()
         if self.check_mode:
@@ -33,8 +34,8 @@ class ActionModule(Action):
     def _told(self) -> Questions:
         """Only extra vars overrule a run. The inventory's variables are this host's, and may not be the others'."""
         extra_vars = load_extra_vars(self._loader)
-        given = asked.questions_in(self.settings).asked()
-        return Questions(**{name: value for name, value in given.items() if asked.VARIABLES[name] in extra_vars})
+        given = questions_in(self.settings).asked()
+        return Questions(**{name: value for name, value in given.items() if questions.VARIABLES[name] in extra_vars})
 
     def _named_or_latest(self) -> Path:
         reports = self.settings.reports_dir

@@ -3,14 +3,14 @@
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
 from ..module_utils import cmdline
 from ..module_utils.lifecycle import Event, Undone, return_to_stock
 from ..module_utils.locks import LockLostError
-from ..plugin_utils.firmware.journal import Journal
-from ..plugin_utils.planning.failures import failure_text
-from ..plugin_utils.rebooting import NoAnswerError, RebootError
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.axes.bios.journal import Journal
+from ..plugin_utils.common.errors import NoAnswerError, RebootError
+from ..plugin_utils.common.failures import failure_text
 
 # A disk that hangs must not keep the host in its trial's boot.
 LIMIT_S = 600
@@ -22,9 +22,9 @@ class ActionModule(RemoteAction):
     _boot_id: str | None = None
 
     def act(self, args: dict[str, Any]) -> Result:
-        if self.turn and not self.turn.is_lost and not self.check_mode:
+        if self.session and not self.session.is_lost and not self.check_mode:
             with suppress(OSError):
-                self.turn.advance(Event.RESTORE)
+                self.session.advance(Event.RESTORE)
         bios = Journal(self.settings.reports_dir, self.host)
         # While the BIOS differs, even a boot of the stock entry may be weakened.
         keep_guards = bios.exists()
@@ -52,10 +52,10 @@ class ActionModule(RemoteAction):
             raise LockLostError(failure_text(result))
         self._changed |= bool(result.get("changed"))
         self._boot_id = result.get("boot_id")
-        if self.turn and self.turn.is_lost and not self.check_mode:
+        if self.session and self.session.is_lost and not self.check_mode:
             # It has answered, so it gets its full time again.
             with suppress(OSError):
-                self.turn.advance(Event.RESTORE)
+                self.session.advance(Event.RESTORE)
         needs_reboot = result["in_trial_boot"] if "in_trial_boot" in result else self._runs_a_trial()
         return Undone(needs_reboot, failure_text(result) if result.get("failed") else None)
 

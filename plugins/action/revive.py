@@ -3,26 +3,26 @@
 from contextlib import suppress
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
 from ..module_utils.lifecycle import Event
-from ..plugin_utils.fleet import controller
-from ..plugin_utils.model.errors import HostRefusedError
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
+from ..plugin_utils.common.errors import HostRefusedError
+from ..plugin_utils.store import controller
 
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        turn = self.turn
-        if not (turn and turn.is_open) or self.check_mode:
+        session = self.session
+        if not (session and session.is_open) or self.check_mode:
             return {}
-        state = turn.state
+        state = session.state
         # Its lock cannot be read, and it may only be rebooting for a run on another machine.
         may_be_running = state.controller and not state.problem and controller.is_alive(state.controller) is None
         if may_be_running and not self.settings.take_lock:
-            holder = controller.name({**state.controller, "name": turn.run.path.name})
+            holder = controller.name({**state.controller, "name": session.run.path.name})
             raise HostRefusedError(f"it does not answer, and {holder} may still be running. {controller.TAKE_LOCK}")
         # A host that was lost gets its full time again.
         with suppress(OSError):
-            turn.take_over(Event.RESTORE)
+            session.take_over(Event.RESTORE)
         self.await_host()
         return {}

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..adapters.controller import Action, Result
-from ..plugin_utils.decisions import second_stage
-from ..plugin_utils.model.text import one_line
-from ..plugin_utils.planning import schedule
-from ..plugin_utils.planning.plan import Plan
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.common.text import one_line
+from ..plugin_utils.run.planning import second_stage
+from ..plugin_utils.store import schedule
+from ..plugin_utils.store.plan import Plan
 
 
 class ActionModule(Action):
@@ -16,4 +16,4 @@ class ActionModule(Action):
         if line is None:
             return {"steps": 0}
         self.say(one_line(line))
-        return {"steps": schedule.most_steps(Plan.of(folder), folder)}
+        return {"steps": schedule.most_steps(Plan.read(folder), folder)}

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ..adapters.controller import Action, Result
-from ..plugin_utils.turns import trials
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.run.session import trials
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        line, went_well = trials.end(self.own_turn(), args["trial"], args)
+        line, went_well = trials.end(self.own_session(), args["trial"], args)
         self.tell(line, None if went_well else "yellow")
         return {}

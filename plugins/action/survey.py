@@ -3,10 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.workloads import WorkloadAction
-from ..plugin_utils.model.errors import HostRefusedError
-from ..plugin_utils.rebooting import HostLostError
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.workloads import WorkloadAction
+from ..plugin_utils.common.errors import HostLostError, HostRefusedError
 
 # The plan waits for every host, so one that is stuck must not keep it for long.
 LIMIT_S = 300
@@ -17,7 +16,7 @@ class ActionModule(WorkloadAction):
         if "load_of" in args:
             return self._generator(args)
         where = {
-            "work_dir": (self.turn and self.turn.work_dir) or self.settings.work_dir,
+            "work_dir": (self.session and self.session.work_dir) or self.settings.work_dir,
             "lock_dir": self.settings.lock_dir,
         }
         return self.call("survey", {**where, "every_service": True, **args}, patient=False, limit_s=LIMIT_S)

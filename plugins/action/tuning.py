@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.remote import RemoteAction
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.remote import RemoteAction
 
 
 class ActionModule(RemoteAction):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..adapters.controller import Action, Result
-from ..plugin_utils.planning.failures import failure_text
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.common.failures import failure_text
 
 
 class ActionModule(Action):

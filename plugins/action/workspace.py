@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ..adapters.controller import Result
-from ..adapters.workloads import WorkloadAction
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.workloads import WorkloadAction
 from ..plugin_utils.workloads import shipping
 
 
 class ActionModule(WorkloadAction):
     def act(self, args: dict[str, Any]) -> Result:
-        result = self._change({"parent": (self.turn and self.turn.work_dir) or self.settings.work_dir, **args})
+        result = self._change({"parent": (self.session and self.session.work_dir) or self.settings.work_dir, **args})
         for warning in result.pop("warnings", []):
             self.tell(f"{self.host}: WARNING: {warning}", "yellow")
         return result

@@ -102,7 +102,7 @@ class CallbackModule(Default):
 
     def _start_table(self, hosts: int) -> None:
         # Not at the top: this plugin must load under a Python that is too old for the rest.
-        from ..plugin_utils.fleet.progress import Table
+        from ..plugin_utils.run.fleet.progress import Table
 
         first, self._table, display = self._table is None, Table(sys.stdout, hosts), self._display.display
         ansible_pid = os.getpid()

@@ -29,7 +29,7 @@ def take(
     boot = _for_rebooting(work_dir, units) if with_boot else {}
     described = machine.describe()
     family = packages.family_of(described["system_ids"])
-    found = {job.name: needs.of(job, work_dir, login_uid, family) for job in jobs}
+    found = {job.name: needs.check_needs(job, work_dir, login_uid, family) for job in jobs}
     running = state.running_state()
     log = microcode.read_whole_log() if with_boot else ""
     if kernel_log.is_whole(log):

@@ -39,7 +39,7 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import cargo, packages
+from ..module_utils import packages, payload
 from ..module_utils.adapter import finish
 from ..module_utils.errors import HostError
 from ..module_utils.observe import machine
@@ -60,7 +60,7 @@ def main() -> None:
             return {"changed": True, "kept_off": []}
         with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
             if given["archive"]:
-                cargo.unpack(Path(given["archive"]), Path(scratch))
+                payload.unpack(Path(given["archive"]), Path(scratch))
             found = sorted(Path(scratch).glob(f"*{packages.SUFFIXES[family]}"))
             if given["archive"] and not found:
                 raise HostError(f"sidelab_package_files holds no {packages.SUFFIXES[family]} file")

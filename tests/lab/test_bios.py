@@ -7,8 +7,8 @@ import signal
 import time
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware import bmc
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.session import Session
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import bmc
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.session import Session
 from support import guests
 from support.guests import QUICK
 

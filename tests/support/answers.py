@@ -4,9 +4,9 @@ import json
 import math
 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Config
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning.plan import Plan
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Config
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
 from .reports import write_host

@@ -1,10 +1,10 @@
 """The role's loop without Ansible, on a machine with no guest."""
 
 from ansible_collections.sidelab.fleet.plugins.module_utils.firmware import attributes, dmi
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware import bmc, request
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.journal import Journal
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.firmware.steps import Means, Progress, Steps
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.rebooting import HostLostError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import bmc, request
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.journal import Journal
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.steps import Means, Progress, Steps
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostLostError
 
 
 class Role:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet import host_state
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings import Settings
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import Settings
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 
 STOCK_LINE = "BOOT_IMAGE=/vmlinuz root=/dev/sda1 ro quiet"
 CLEARING = "Mitigation: Clear CPU buffers; SMT vulnerable"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ansible_collections.sidelab.fleet.plugins.module_utils import cmdline
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import machine, state
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import entry
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import planner
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof.checks import prove_boot
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.cmdline import entry
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix.proof import prove_boot
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner
 
 from lab.kernels.boot import Report, boot
 from lab.kernels.cpus import CPUS

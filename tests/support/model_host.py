@@ -6,8 +6,8 @@ import secrets
 
 from ansible_collections.sidelab.fleet.plugins.module_utils import guards
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import one_shot, stock
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import entry
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof.checks import RESTRICTED
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.cmdline import entry
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix.proof import RESTRICTED
 
 from . import hosts
 from .layouts import DEBIAN

@@ -7,16 +7,21 @@ from dataclasses import replace
 from ansible_collections.sidelab.fleet.plugins.module_utils import lifecycle
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event, TransitionError
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence import recording
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet import controller
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet.host_state import HostState
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.config import Config
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.model.errors import HostRefusedError, InputError
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning.plan import Plan
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.proof import checks
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.turns import closing, preparing, queueing, recalling
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.turns.turn import Turn
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Config
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix import proof
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import (
+    closing,
+    preparing,
+    queueing,
+    recalling,
+    recording,
+)
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session.host_session import HostSession
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import controller
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.host_state import HostState
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
 
@@ -61,84 +66,86 @@ class ModelRuns:
         folder.create(7)
         run = {"path": str(folder.path), "name": name, "key": name, "seed": 7, "relays": [], "last_stop": None}
         run["controller"] = self.a_controller()
-        turn = Turn(HOST, run["controller"], run["path"])
+        session = HostSession(HOST, run["controller"], run["path"])
         try:
             self.reach()
             planned = preparing.prepare(
                 HOST, run, settings, self.host.survey(), preparing.Reach([], None, False), False
             )
         except (HostError, HostRefusedError, InputError) as error:
-            turn.change(lambda state, why=str(error): state.refusing(why))
+            session.change(lambda state, why=str(error): state.refusing(why))
             self.seen["refused"] += 1
             return
         yield
-        turn = Turn.from_stored(planned["turn"])
-        if planned["steps"] or turn.is_open:
-            yield from self.take_turn(turn, planned, settings.care)
+        session = HostSession.from_stored(planned["turn"])
+        if planned["steps"] or session.is_open:
+            yield from self.take_turn(session, planned, settings.limits)
 
-    def take_turn(self, turn, planned, care):
-        queueing.enter(turn, care)
+    def take_turn(self, session, planned, limits):
+        queueing.enter(session, limits)
         yield
         try:
-            if turn.drain:
+            if session.drain:
                 self.hook("drain")
                 yield
-                queueing.note_drained(turn, care)
-            while trial := recording.begin(turn.folder, planned["forgiven"]):
-                yield from self.take_trial(turn, trial)
+                queueing.note_drained(session, limits)
+            while trial := recording.begin(session.folder, planned["forgiven"]):
+                yield from self.take_trial(session, trial)
         except UnreachableError as error:
-            turn.change(lambda state, why=str(error): state.giving_up(why, unreachable=True))
+            session.change(lambda state, why=str(error): state.giving_up(why, unreachable=True))
         except HostError as error:
-            turn.change(lambda state, why=str(error): state.stopping(why))
-        yield from self.come_back(turn, planned["stock"], planned["reboots"])
+            session.change(lambda state, why=str(error): state.stopping(why))
+        yield from self.come_back(session, planned["stock"], planned["reboots"])
 
-    def take_trial(self, turn, trial):
+    def take_trial(self, session, trial):
         armed_in = self.host.boot_id()
         if trial["reboots"]:
-            turn.advance(Event.ARM)
+            session.advance(Event.ARM)
             yield
-            self.host.arm(Config.from_stored(trial["config"]), trial["token"], Plan.of(turn.folder).holding())
+            self.host.arm(Config.from_stored(trial["config"]), trial["token"], Plan.read(session.folder).holding())
             yield
             self.reboot()
             yield
-        turn.advance(Event.START_TRIAL)
+        session.advance(Event.START_TRIAL)
         yield
-        recording.store(turn.folder, trial, {"armed_in_boot": armed_in, "measured": self.host.measure(None, trial)})
+        recording.store(session.folder, trial, {"armed_in_boot": armed_in, "measured": self.host.measure(None, trial)})
 
-    def come_back(self, turn, stock, reboots):
+    def come_back(self, session, stock, reboots):
         try:
             self.reach()
-            turn.advance(Event.RESTORE)
+            session.advance(Event.RESTORE)
             yield
             if reboots:
                 lifecycle.return_to_stock(self.host.undo, self.reboot)
                 yield
             survey = self.host.survey()
-            if problems := checks.prove_stock(survey, stock, reboots):
+            if problems := proof.prove_stock(survey, stock, reboots):
                 raise HostError("; ".join(problems))
-            turn.advance(Event.PROVE_STOCK, survey["boot"]["touched"])
+            session.advance(Event.PROVE_STOCK, survey["boot"]["touched"])
             yield
-            if turn.owes_undrain and not turn.undrain:
+            if session.owes_undrain and not session.undrain:
                 raise HostError(closing.NO_HOOK)
-            if turn.owes_undrain:
+            if session.owes_undrain:
                 self.hook("undrain")
                 yield
-            closing.record_return(turn)
+            closing.record_return(session)
             self.seen["returned"] += 1
         except TransitionError:
             raise
         except HostError as error:
-            closing.record_failure(turn, {"msg": str(error), "lost": isinstance(error, UnreachableError)})
+            closing.record_failure(session, {"msg": str(error), "lost": isinstance(error, UnreachableError)})
             self.seen["given up"] += 1
 
     def restore(self, hooks, accept_changes=False):
-        turns = list(recalling.find_open_turns(self.reports, HOST))
-        turn = replace(turns[0], controller=self.a_controller()) if turns else Turn(HOST, {})
-        turn = recalling.with_hooks(turn, self.settings(hooks=hooks).care, recalling.find_draining(turns))
-        if turns:
-            turn.take_over(Event.RESTORE)
+        sessions = list(recalling.find_open_sessions(self.reports, HOST))
+        session = replace(sessions[0], controller=self.a_controller()) if sessions else HostSession(HOST, {})
+        session = recalling.with_hooks(session, self.settings(hooks=hooks).limits, recalling.find_draining(sessions))
+        if sessions:
+            session.take_over(Event.RESTORE)
         yield
-        yield from self.come_back(turn, None if accept_changes else recalling.find_stock(turns), self.host.is_touched())
-        if turns and not turn.is_open:
-            for other in turns[1:]:
-                closing.record_restored(replace(other, controller=turn.controller))
+        yield from self.come_back(
+            session, None if accept_changes else recalling.find_stock(sessions), self.host.is_touched()
+        )
+        if sessions and not session.is_open:
+            for other in sessions[1:]:
+                closing.record_restored(replace(other, controller=session.controller))

@@ -3,10 +3,10 @@
 import json
 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence import inputs
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import planner
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
 

@@ -3,11 +3,10 @@
 import random
 
 from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.decisions import second_stage
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.evidence import recording
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.fleet import host_state
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.planning import admission
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.runfolder import RunFolder
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission, second_stage
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import recording
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
 from .reports import measured

@@ -15,13 +15,13 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.windows import operations, script
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.windows import operations, script
 
 from lab.bmc.firmware import Chip
 from support.project import CHECKOUT
 from support.windows_kernel import words
 
-CODE = CHECKOUT / "tests/windows/stand_in"
+CODE = CHECKOUT / "tests/integration/windows/stand_in"
 MEMORY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management"
 KERNEL = r"SYSTEM\CurrentControlSet\Control\Session Manager\Kernel"
 SERVICES = r"SYSTEM\CurrentControlSet\Services"

@@ -3,7 +3,8 @@
 import json
 import struct
 
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.windows import state, survey
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.windows import state
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.windows import survey
 
 from support.windows_kernel import words
 
@@ -52,4 +53,4 @@ def surveyed(stock=None, services=(), **changes):
         **{key: [] for key in ("leftovers", "locks", "unmet", "protectors", "guests")},
         **changes,
     }
-    return survey.of(found, {"boot": True, "services": services})
+    return survey.read_survey(found, {"boot": True, "services": services})

@@ -7,10 +7,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from ..cargo import checksum
 from ..errors import HostError
 from ..files import read
 from ..observe.commands import find, output_of
+from ..payload import checksum
 
 UNATTENDED = ("--assume-yes", "--no-reboot-check", "--no-unreported-check", "--no-metadata-check")
 # Of FwupdUpdateState, and of the ESRT's kinds of firmware.

@@ -11,7 +11,7 @@ from .job import Job
 Account = pwd.struct_passwd
 
 
-def of(job: Job, login_uid: int | None) -> Account | None:
+def find_account(job: Job, login_uid: int | None) -> Account | None:
     """The account to switch to, if any. `login_uid` is given where we became root for another workload's sake."""
     uid = os.geteuid() if login_uid is None else login_uid
     name = job.user or ("nobody" if job.unprivileged and uid == 0 else None)

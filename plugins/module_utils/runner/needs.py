@@ -23,12 +23,12 @@ CHECK_TIMEOUT_S = 60
 OTHER_WORK_DIRS = ("/var/tmp", "/var/lib", "/opt", "/srv")
 
 
-def of(job: Job, work_dir: str, login_uid: int | None, family: str | None) -> dict[str, Any]:
+def check_needs(job: Job, work_dir: str, login_uid: int | None, family: str | None) -> dict[str, Any]:
     """`unmet` describes what stands in the way. `missing` has the packages for each absent program or file."""
     # Before any switch of user changes what ~ means.
     folder = _nearest_existing(work_dir)
     try:
-        account = accounts.of(job, login_uid)
+        account = accounts.find_account(job, login_uid)
         if job.runs_own_programs and _is_noexec(folder):
             raise HostError(_describe_noexec(folder, login_uid, account))
         found = containment.run(partial(_look, job, folder), account)

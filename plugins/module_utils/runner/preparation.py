@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import cargo, files
+from .. import files, payload
 from ..errors import HostError
 from . import accounts, containment, needs, session, spool
 from .job import Job
@@ -24,7 +24,7 @@ MANIFEST = "prepared.json"
 def prepare(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
     warnings = _clean_up(workspace.path)
     remove_tree(workspace.path / "workloads")
-    cargo.unpack(Path(request["archive"]), workspace.path / "workloads")
+    payload.unpack(Path(request["archive"]), workspace.path / "workloads")
     manifest = {"jobs": request["jobs"], "login_uid": request["login_uid"]}
     files.replace(workspace.path / MANIFEST, json.dumps(manifest).encode(), 0o600)
     jobs = [Job(**job) for job in request["jobs"]]
@@ -32,7 +32,7 @@ def prepare(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
         folder = workspace.workload(job.key)
         try:
             _fetch_and_verify(job, folder)
-            account = accounts.of(job, request["login_uid"])
+            account = accounts.find_account(job, request["login_uid"])
             workspace.hand_over(job.key, account)
             containment.run(partial(_prepare_one, job, folder, job.secrets_in(request["secrets"])), account)
         except HostError as error:
@@ -74,7 +74,7 @@ def _fetch_and_verify(job: Job, folder: Path) -> None:
         except OSError as error:
             raise HostError(f"cannot fetch {address}: {error}. Put the file on the controller instead") from None
     for name, wanted in job.checksums.items():
-        found = cargo.checksum(folder / name, len(wanted))
+        found = payload.checksum(folder / name, len(wanted))
         if found != wanted:
             raise HostError(f"has the wrong {name}: its checksum is {found}, not {wanted}")
 
@@ -86,7 +86,7 @@ def _clean_up(run: Path) -> list[str]:
     for job in (Job(**each) for each in reversed(manifest["jobs"]) if "cleanup" in each["steps"]):
         folder = run / "workloads" / job.key
         try:
-            account = accounts.of(job, manifest["login_uid"])
+            account = accounts.find_account(job, manifest["login_uid"])
             # A workload whose turn never came was not handed over, and has made nothing.
             if folder.is_dir() and (account is None or folder.stat().st_uid == account.pw_uid):
                 containment.run(partial(_clean_up_one, job, folder), account)

@@ -101,7 +101,7 @@ def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: G
     await_load = partial(gate.await_load, patience_s=patience_s) if gate else None
     work = partial(session.measure, job, workspace.workload(job.key), job.secrets_in(request["secrets"]), await_load)
     try:
-        return containment.run(work, accounts.of(job, request.get("login_uid")))
+        return containment.run(work, accounts.find_account(job, request.get("login_uid")))
     except HostError as error:
         return {"runs": [], "failure": str(error)}
     finally:

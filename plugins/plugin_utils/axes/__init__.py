@@ -1,1 +1,1 @@
-"""Configs: what a user may ask of a host."""
+"""The kinds of state that a config can set: one protocol, one registry, and a module or package for each."""

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..model.errors import InputError
+from ..common.errors import InputError
 from . import options
 
 
@@ -13,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..decisions import capacity
     from ..report.answers.capacity import section, why_not
+    from ..results.decisions import capacity
 
     study = options.study(arguments, arguments.inputs)
     asked = study.inquiry

@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..decisions.comparison import compare
     from ..report.answers.comparison import section
+    from ..results.decisions.comparison import compare
 
     old, new = (options.study(arguments, [path]) for path in (arguments.old, arguments.new))
     options.show(section(compare(old, new)), arguments)

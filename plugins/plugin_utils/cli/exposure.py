@@ -2,8 +2,8 @@
 
 import argparse
 
-from ..model.errors import InputError
-from ..model.values import choices_hint
+from ..common.errors import InputError
+from ..common.values import choices_hint
 from . import options
 
 
@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..decisions import choice
     from ..report.answers import exposure
+    from ..results.decisions import choice
 
     machines = choice.machines(options.study(arguments, arguments.inputs))
     if not machines:

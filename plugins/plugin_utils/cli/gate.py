@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..model.errors import InputError
+from ..common.errors import InputError
 from . import options
 
 
@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..decisions import gate
     from ..report.answers.gate import junit, section
+    from ..results.decisions import gate
 
     if arguments.junit and arguments.junit.resolve() in [path.resolve() for path in arguments.inputs]:
         raise InputError(f"--junit: {arguments.junit} is an input. Name another file")

@@ -5,8 +5,8 @@ import io
 import sys
 from pathlib import Path
 
-from ..model.errors import InputError
-from ..model.text import one_line
+from ..common.errors import InputError
+from ..common.text import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     # pandas takes a second to load, which the other commands need not wait for.
-    from ..importing import trials
-    from ..samples.writing import write_rows
+    from ..results.importing import trials
+    from ..results.samples.writing import write_rows
 
     for option in ("host", "config", "workload"):
         name = getattr(arguments, option)

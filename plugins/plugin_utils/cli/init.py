@@ -4,8 +4,8 @@ import argparse
 import shlex
 from pathlib import Path
 
-from ..model.errors import InputError
-from ..model.text import some
+from ..common.errors import InputError
+from ..common.text import some
 
 STARTER = Path(__file__).with_name("starter")
 COLLECTION = Path(__file__).resolve().parents[3]

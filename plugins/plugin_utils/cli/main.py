@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..model.errors import InputError
-from ..model.text import one_line
+from ..common.errors import InputError
+from ..common.text import one_line
 from . import capacity, compare, exposure, gate, import_, init, report, state, status, step, stop, workloads
 
 BAD_INPUT = 2

@@ -8,17 +8,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .. import questions
+from ..common.errors import located
+from ..common.text import one_line
 from ..mitigations import threats
-from ..model.errors import located
-from ..model.text import one_line
-from ..samples.hints import ROLES, Hints, parse_columns
-from ..settings import negligible_pct
+from ..results.samples.hints import ROLES, Hints, parse_columns
+from ..settings import questions
+from ..settings.parsing import negligible_pct
 
 # pandas takes a second to load, which `--help` and the other commands need not wait for.
 if TYPE_CHECKING:
-    from ..decisions.study import Study
     from ..report.answers.section import Section
+    from ..results.decisions.study import Study
 
 _OWN_BASELINE = "the run's own, else the first"
 
@@ -103,8 +103,8 @@ def told(arguments: argparse.Namespace) -> questions.Questions:
 
 
 def study(arguments: argparse.Namespace, paths: Sequence[Path]) -> "Study":
-    from ..decisions.study import Study
-    from ..evidence import inputs
+    from ..results.decisions.study import Study
+    from ..results.evidence import inputs
 
     asked = told(arguments)
     return Study.ask(inputs.load(paths, hints(arguments)), asked)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..runfolder import RunFolder
+from ..store.run_folder import RunFolder
 from . import options
 
 

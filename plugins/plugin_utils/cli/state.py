@@ -5,12 +5,12 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from ..common.errors import located
+from ..common.text import one_line, read_text
 from ..mitigations import dump
 from ..mitigations.catalogue import catalogue
 from ..mitigations.status import NOT_AFFECTED, STATUSES, Reading, read_all
 from ..mitigations.threats import list_cves
-from ..model.errors import located
-from ..model.text import one_line, read_text
 
 MAX_MIB = 4
 

@@ -4,10 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from ..fleet.overview import Overview, count_trials
-from ..model.errors import InputError
-from ..model.values import choices_hint
-from ..runfolder import RunFolder
+from ..common.errors import InputError
+from ..common.values import choices_hint
+from ..run.fleet.overview import Overview, count_trials
+from ..store.run_folder import RunFolder
 
 REPORTS = Path("reports")
 

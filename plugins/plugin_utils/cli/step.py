@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 
 from ...module_utils.errors import HostError
-from ..model import values
-from ..model.errors import HostRefusedError, InputError, located
-from ..model.text import one_line
-from ..runfolder import RunFolder
-from ..settings import Settings
-from ..stepping import settings_file
-from ..stepping.machine import ThisMachine, sudo_uid
-from ..stepping.stepper import Stepper
+from ..common import values
+from ..common.errors import HostRefusedError, InputError, located
+from ..common.text import one_line
+from ..run.stepping import settings_file
+from ..run.stepping.machine import ThisMachine, sudo_uid
+from ..run.stepping.stepper import Stepper
+from ..settings.parsing import Settings
+from ..store.run_folder import RunFolder
 
 DEFAULT_RUN = "steps"
 FAILED = 1

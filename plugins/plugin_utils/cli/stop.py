@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..fleet.overview import ELSEWHERE, RUNNING, Overview
-from ..model.errors import InputError
+from ..common.errors import InputError
+from ..run.fleet.overview import ELSEWHERE, RUNNING, Overview
 from .status import find_run
 
 

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..model.systems import LINUX, WINDOWS
-from ..model.text import one_line
+from ..common.systems import LINUX, WINDOWS
+from ..common.text import one_line
 from ..workloads import definition
 from ..workloads.definition import Definition
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ..model.text import read_yaml
+from ..common.text import read_yaml
 
 
 @dataclass(frozen=True)

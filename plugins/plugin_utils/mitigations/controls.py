@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from ...module_utils import cmdline
-from ..model.cpus import X86
-from ..model.text import some
+from ..common.systems import X86
+from ..common.text import some
 from . import options
 from .catalogue import Effect, catalogue
 from .running import State, find_in_log

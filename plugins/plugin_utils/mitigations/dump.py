@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ..model.errors import InputError
-from ..model.text import narrow
+from ..common.errors import InputError
+from ..common.text import narrow
 from . import wrapping
 from .catalogue import catalogue
 from .status import OPENING

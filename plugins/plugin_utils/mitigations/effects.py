@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ...module_utils import cmdline
-from ..model.cpus import X86
-from ..model.finding import Finding
+from ..common.findings import Finding
+from ..common.systems import X86
 from . import controls, options
 from .catalogue import Effect, catalogue
 from .running import State, find_in_log, has_feature, has_flag, read_state

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from ...module_utils import cmdline
-from ..model import values
-from ..model.errors import InputError
+from ..common import values
+from ..common.errors import InputError
 from .catalogue import Effect, catalogue
 
 _RESERVED = (cmdline.TRIAL_OPTION, "BOOT_IMAGE", "initrd", "__")

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..model.cpus import ARM, X86
-from ..model.text import read_yaml
+from ..common.systems import ARM, X86
+from ..common.text import read_yaml
 from . import controls
 from .catalogue import catalogue
 from .running import State, has_feature, read_state

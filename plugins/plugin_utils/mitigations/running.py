@@ -10,7 +10,7 @@ from typing import Any
 
 from ...module_utils import cmdline
 from ...module_utils.observe.state import list_features
-from ..model.cpus import ARM
+from ..common.systems import ARM
 from . import options
 from .status import NOT_AFFECTED, Reading, read, read_all
 

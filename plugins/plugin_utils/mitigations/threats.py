@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..model import values
-from ..model.text import read_yaml
+from ..common import values
+from ..common.text import read_yaml
 from . import controls, options
 from .catalogue import catalogue
 from .running import State, has_feature, read_state

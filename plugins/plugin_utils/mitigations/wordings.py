@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..model.text import read_yaml
+from ..common.text import read_yaml
 
 
 def is_known(name: str, line: str) -> bool:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from ..model.text import count
+from ..common.text import count
 
 Period = tuple[datetime, datetime]
 

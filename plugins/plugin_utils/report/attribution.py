@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
-from ..analysis.layout import kernel_labels
-from ..analysis.run import Analysis
-from ..analysis.summaries import ALL_WORKLOADS
-from ..analysis.verdicts import MISSING, SLOWER
-from ..model.text import some
+from ..common.text import some
+from ..results.analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
+from ..results.analysis.layout import kernel_labels
+from ..results.analysis.run import Analysis
+from ..results.analysis.summaries import ALL_WORKLOADS
+from ..results.analysis.verdicts import MISSING, SLOWER
 from . import notation
 from .records import Row, rows_of
 from .tables import NUMBER, Column, Table

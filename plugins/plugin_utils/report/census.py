@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from ..decisions.census import Census, Group
+from ..common.text import count, one_line, some
 from ..mitigations import threats
 from ..mitigations.threats import Opening
-from ..model.text import count, one_line, some
-from ..runfolder import now
-from ..samples.writing import write_table
+from ..results.decisions.census import Census, Group
+from ..results.samples.writing import write_table
+from ..store.run_folder import now
 from . import fleet, markdown, terminal
 from .answers.section import Section
 from .tables import NUMBER, PROSE, Column, Table

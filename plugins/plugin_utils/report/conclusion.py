@@ -4,13 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..decisions import gate
-from ..decisions.cases import PASS
-from ..model.text import some
-from ..planning import asked
-from ..questions import Questions
-from ..runfolder import RunFolder, alone
-from ..settings import Settings
+from ..common.text import some
+from ..results.decisions import gate
+from ..results.decisions.cases import PASS
+from ..settings.parsing import Settings, questions_in
+from ..settings.questions import Questions
+from ..store.run_folder import RunFolder, alone
 from . import writer
 from .answers.gate import verdict
 
@@ -32,7 +31,7 @@ def conclude(run: Path, settings: Settings, hosts: Collection[str], told: Questi
     RunFolder(run).drop_reserve()
     # The last to write has seen the trials of all.
     with alone(run / ".report.lock"):
-        written = writer.write(writer.Request([run], run, told, asked.questions_in(settings)))
+        written = writer.write(writer.Request([run], run, told, questions_in(settings)))
     content = written.content
     problems, outcome = [*content.answers.unanswered], None
     if content.answers.gate:

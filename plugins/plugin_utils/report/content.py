@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from ..analysis.run import Analysis
-from ..decisions.study import Study
-from ..evidence.dataset import Dataset, Gap
-from ..questions import Questions
-from ..samples.reading import Hints
+from ..results.analysis.run import Analysis
+from ..results.decisions.study import Study
+from ..results.evidence.dataset import Dataset, Gap
+from ..results.samples.hints import Hints
+from ..settings.questions import Questions
 from . import age, attribution, findings, hosts, precision
 from .answers.asking import Answers, ask
 from .findings import Finding
@@ -51,7 +51,7 @@ def compose(
     dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
     found = [
         *(Finding("result", text) for text in attribution.findings(analysis)),
-        *findings.of(dataset, analysis),
+        *findings.list_findings(dataset, analysis),
         *(finding for section in answers.sections for finding in section.findings),
         *(Finding("caution", text) for text in (*precision.cautions(analysis), *answers.unanswered)),
     ]

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from ..samples.writing import write_table
+from ..results.samples.writing import write_table
 from . import age
 from .content import Content
 from .records import for_json, records

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..analysis.run import Analysis
+from ..results.analysis.run import Analysis
 from . import notation
 from .tables import Table
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..analysis.per_tick import ALL_MAPS
-from ..analysis.run import Analysis
-from ..analysis.statistics import ALPHA
-from ..analysis.summaries import ALL_WORKLOADS, without_controls
-from ..analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
-from ..evidence.dataset import Dataset
-from ..model.text import count, some
-from ..samples.machines import EMULATED
+from ..common.text import count, some
+from ..results.analysis.per_tick import ALL_MAPS
+from ..results.analysis.run import Analysis
+from ..results.analysis.statistics import ALPHA
+from ..results.analysis.summaries import ALL_WORKLOADS, without_controls
+from ..results.analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
+from ..results.evidence.dataset import Dataset
+from ..results.samples.machines import EMULATED
 from .notation import fine_percent, interval, percent, signed_percent
 
 # In the order in which they are shown.
@@ -39,7 +39,7 @@ class Finding:
     text: str
 
 
-def of(dataset: Dataset, analysis: Analysis) -> list[Finding]:
+def list_findings(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     results = [
         *_costs(analysis),
         *_controls(analysis),

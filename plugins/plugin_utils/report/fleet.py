@@ -4,10 +4,10 @@ import re
 
 import pandas as pd
 
-from ..analysis.layout import kernel_labels
-from ..analysis.run import Analysis
-from ..analysis.summaries import ALL_WORKLOADS
-from ..model.text import count
+from ..common.text import count
+from ..results.analysis.layout import kernel_labels
+from ..results.analysis.run import Analysis
+from ..results.analysis.summaries import ALL_WORKLOADS
 from . import notation
 from .tables import NUMBER, Column, Table
 

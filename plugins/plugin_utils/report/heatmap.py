@@ -6,9 +6,9 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from ..analysis.run import Analysis
-from ..analysis.verdicts import INCONCLUSIVE, NEGLIGIBLE
-from ..model.text import count
+from ..common.text import count
+from ..results.analysis.run import Analysis
+from ..results.analysis.verdicts import INCONCLUSIVE, NEGLIGIBLE
 from . import fleet, notation
 
 MOST_COLUMNS = 48

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..evidence.dataset import HostRecord
+from ..common import systems
+from ..common.text import count
 from ..mitigations import status
 from ..mitigations.catalogue import catalogue
 from ..mitigations.windows import switches
-from ..model import systems
-from ..model.text import count
+from ..results.evidence.dataset import HostRecord
 
 _MEANINGS = {status.PARTIAL: "partly open", status.UNKNOWN: "unknown"}
 
@@ -84,7 +84,7 @@ def _remark(reading: status.Reading) -> str:
 
 def _other_facts(state: Mapping[str, Any]) -> dict[str, str]:
     smt = {"SMT": f"{'on' if state['smt_active'] else 'off'}, {count(state['online_cpus'], 'CPU')} online"}
-    if systems.of(state) == systems.WINDOWS:
+    if systems.find_system(state) == systems.WINDOWS:
         return smt | {
             "Registry at start-up": switches.shown(state["windows"]["registry"]) or "no values",
             "Microcode": ", ".join(state["microcode"]) or "not reported",

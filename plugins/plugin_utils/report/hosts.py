@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..analysis.run import Analysis
-from ..analysis.suspects import Suspicion
-from ..evidence.dataset import Dataset, Gap, HostRecord
-from ..model.text import some
-from ..samples.machines import EMULATED, VIRTUAL
+from ..common.text import some
+from ..results.analysis.run import Analysis
+from ..results.analysis.suspects import Suspicion
+from ..results.evidence.dataset import Dataset, Gap, HostRecord
+from ..results.samples.machines import EMULATED, VIRTUAL
 from . import attribution, notation, precision, results
 from .records import rows_of
 from .tables import Table

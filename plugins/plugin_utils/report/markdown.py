@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ..model.text import one_line
+from ..common.text import one_line
 from . import fleet
 from .answers.section import Section
 from .content import Content

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ..analysis.precision import CAPPED, REACHED, SHORT
-from ..analysis.run import Analysis
-from ..model.text import count, some
+from ..common.text import count, some
+from ..results.analysis.precision import CAPPED, REACHED, SHORT
+from ..results.analysis.run import Analysis
 from . import notation
 
 MOST_NAMED = 20

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
-from ..analysis.layout import kernel_labels
-from ..analysis.per_tick import Comparison
-from ..analysis.run import Analysis
-from ..model.metric import HIGHER
-from ..model.text import count, some
+from ..common.metric import HIGHER
+from ..common.text import count, some
+from ..results.analysis.layout import kernel_labels
+from ..results.analysis.per_tick import Comparison
+from ..results.analysis.run import Analysis
 from . import notation
 from .records import Row, rows_of
 from .tables import NUMBER, SETTINGS, TEXT, Column, Table

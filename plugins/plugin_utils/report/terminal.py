@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from ..model.text import one_line
+from ..common.text import one_line
 from . import fleet
 from .answers.section import Section
 from .content import Content

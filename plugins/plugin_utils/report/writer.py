@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..evidence import inputs
-from ..model.errors import InputError
-from ..questions import Questions
-from ..runfolder import RunFolder
-from ..samples.reading import Hints
-from ..samples.writing import write_samples
+from ..common.errors import InputError
+from ..results.evidence import inputs
+from ..results.samples.hints import Hints
+from ..results.samples.writing import write_samples
+from ..settings.questions import Questions
+from ..store.run_folder import RunFolder
 from . import data_files, markdown, page, terminal
 from .answers.gate import junit
 from .content import Content, compose

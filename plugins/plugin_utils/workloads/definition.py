@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..model import values
-from ..model.errors import InputError, located
-from ..model.metric import LOWER, Metric, direction_of_unit, direction_of_word
-from ..model.systems import LINUX, SYSTEMS, WINDOWS
-from ..model.text import read_yaml
-from ..parsers.registry import PARSERS
+from ..common import values
+from ..common.errors import InputError, located
+from ..common.metric import LOWER, Metric, direction_of_unit, direction_of_word
+from ..common.systems import LINUX, SYSTEMS, WINDOWS
+from ..common.text import read_yaml
 from . import needs, parameters, shipping
 from .parameters import Parameter
+from .parsers.registry import PARSERS
 
 BUILT_IN = Path(__file__).with_name("definitions")
 FILE_NAME = "workload.yml"

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...module_utils.packages import FAMILIES
-from ..model import values
-from ..model.errors import InputError, located
+from ..common import values
+from ..common.errors import InputError, located
 
 Needs = dict[str, Any]
 

@@ -9,11 +9,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ...module_utils.runner import masking
-from ..model.errors import InputError
-from ..model.metric import Metric
-from ..model.ticks import Ticks
-from ..parsers.base import Measurement, Output
-from ..parsers.registry import PARSERS
+from ..common.errors import InputError
+from ..common.metric import Metric
+from ..common.ticks import Ticks
+from .parsers.base import Measurement, Output
+from .parsers.registry import PARSERS
 from .variables import PrivateValues
 from .workload import Workload
 

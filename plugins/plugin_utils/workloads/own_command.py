@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from ..model import values
-from ..model.errors import InputError, located
-from ..model.systems import LINUX, SYSTEMS, WINDOWS
+from ..common import values
+from ..common.errors import InputError, located
+from ..common.systems import LINUX, SYSTEMS, WINDOWS
 from . import definition, needs, shipping
 from .definition import Definition
 

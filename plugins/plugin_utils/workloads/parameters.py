@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...module_utils.cargo import HASHES, checksum
-from ..model import values
-from ..model.errors import InputError, located
-from ..model.systems import LINUX, WINDOWS
+from ...module_utils.payload import HASHES, checksum
+from ..common import values
+from ..common.errors import InputError, located
+from ..common.systems import LINUX, WINDOWS
 from . import needs, shipping
 
 TYPES = ("text", "integer", "number", "path", "file", "folder")

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.runner.job import Job
-from ..model import values
-from ..model.errors import InputError, located
-from ..model.systems import LINUX, WINDOWS
+from ..common import values
+from ..common.errors import InputError, located
+from ..common.systems import LINUX, WINDOWS
 from . import definition, needs, own_command, parameters, shipping, surroundings, variables
 from .definition import COMMON_KEYS, Definition
 from .workload import Workload

@@ -9,9 +9,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ...module_utils.cargo import checksum
-from ..model import values
-from ..model.errors import InputError
+from ...module_utils.payload import checksum
+from ..common import values
+from ..common.errors import InputError
 from .workload import Workload
 
 MAX_FILES = 10_000

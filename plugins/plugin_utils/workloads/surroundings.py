@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from ...module_utils.observe.state import cpu_list
-from ..model import values
-from ..model.errors import InputError
+from ..common import values
+from ..common.errors import InputError
 
 MAX_WORKERS = 4096
 _LOOP = 'exec "$SIDELAB_PYTHON" -BESc "{}"'

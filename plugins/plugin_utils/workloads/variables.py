@@ -11,8 +11,8 @@ from typing import Any
 
 from ...module_utils.runner import masking
 from ...module_utils.runner.job import Job
-from ..model import values
-from ..model.errors import InputError
+from ..common import values
+from ..common.errors import InputError
 
 _DIGEST = re.compile(r"env-sha256:[0-9a-f]{64}")
 

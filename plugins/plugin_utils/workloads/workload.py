@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from ...module_utils.runner.job import Job
-from ..model.metric import Metric
+from ..common.metric import Metric
 from . import variables
 
 

@@ -20,7 +20,7 @@ _BY_VERDICT = {
 Found = Mapping[str, bool | str]
 
 
-def of(found: Found, smt_active: bool | None = None) -> dict[str, str]:
+def write_status_lines(found: Found, smt_active: bool | None = None) -> dict[str, str]:
     """Windows says nothing of some vulnerabilities, such as Spectre v1. Those have no line."""
     clearing = _CLEARING + {True: "; SMT vulnerable", False: "; SMT disabled", None: ""}[smt_active]
     mds = found.get("MDSWindowsSupportEnabled")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...model.cpus import AMD, INTEL
+from ...common.systems import AMD, INTEL
 
 UNSUPPORTED, DISABLED, IMMUNE, MITIGATED, LOCKED = VERDICTS = (
     "MITIGATION_UNSUPPORTED",

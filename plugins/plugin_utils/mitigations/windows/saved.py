@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...model.errors import InputError
+from ...common.errors import InputError
 from . import lines
 from .probe import Properties
 
@@ -62,7 +62,7 @@ def recognises(text: str) -> bool:
 
 def parse(text: str) -> dict[str, str]:
     """Return each vulnerability's line."""
-    found = lines.of(properties(text))
+    found = lines.write_status_lines(properties(text))
     if not found:
         raise InputError(
             "it has none of Get-SpeculationControlSettings' results. "

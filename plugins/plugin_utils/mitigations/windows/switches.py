@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ...model import values
-from ...model.config import Switches
-from ...model.errors import InputError, located
-from ...model.text import read_yaml, some
+from ...common import values
+from ...common.config import Switches
+from ...common.errors import InputError, located
+from ...common.text import read_yaml, some
 
 OVERRIDE, MASK, DISABLE_TSX = NAMES = ("FeatureSettingsOverride", "FeatureSettingsOverrideMask", "DisableTsx")
 DEFAULT = "default"

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...decisions import capacity, choice, comparison, gate
-from ...decisions.gate import Gate
-from ...decisions.study import Study
-from ...evidence import inputs
-from ...model.errors import InputError
-from ...questions import Questions
-from ...samples.reading import Hints
+from ...common.errors import InputError
+from ...results.decisions import capacity, choice, comparison, gate
+from ...results.decisions.gate import Gate
+from ...results.decisions.study import Study
+from ...results.evidence import inputs
+from ...results.samples.hints import Hints
+from ...settings.questions import Questions
 from . import capacity as of_capacity
 from . import comparison as of_comparison
 from . import exposure as of_exposure

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import groupby
 
-from ...decisions.capacity import Capacity, Need
-from ...model.text import count, some
-from ...questions import Sizing
+from ...common.text import count, some
+from ...results.decisions.capacity import Capacity, Need
+from ...settings.questions import Sizing
 from .. import notation
 from ..findings import Finding
 from ..records import for_json

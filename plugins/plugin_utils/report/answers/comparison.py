@@ -7,11 +7,11 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from ...analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
-from ...decisions.comparison import DAY_TO_DAY_PCT, HAS_ZERO, Comparison
-from ...decisions.costs import SURGE
-from ...decisions.state_changes import AS_FOUND
-from ...model.text import count, some
+from ...common.text import count, some
+from ...results.analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
+from ...results.decisions.comparison import DAY_TO_DAY_PCT, HAS_ZERO, Comparison
+from ...results.decisions.costs import SURGE
+from ...results.decisions.state_changes import AS_FOUND
 from .. import age, notation
 from ..findings import Finding
 from ..records import Row, records, rows_of

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from ...decisions.choice import Choice, Machine, Option
-from ...decisions.exposure import PASSED, titles
-from ...decisions.second_opinion import Opinion
+from ...common.text import count, some
 from ...mitigations.catalogue import catalogue
 from ...mitigations.threats import Opening, ThreatModel, models
-from ...model.text import count, some
+from ...results.decisions.choice import Choice, Machine, Option
+from ...results.decisions.exposure import PASSED, titles
+from ...results.decisions.second_opinion import Opinion
 from .. import notation
 from ..findings import Finding
 from ..records import for_json

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from xml.etree import ElementTree
 
-from ...decisions.cases import FAIL, PASS, UNKNOWN, Case
-from ...decisions.gate import EXIT_STATUS, Gate
-from ...model.text import count, one_line, some
+from ...common.text import count, one_line, some
+from ...results.decisions.cases import FAIL, PASS, UNKNOWN, Case
+from ...results.decisions.gate import EXIT_STATUS, Gate
 from .. import age, notation
 from ..findings import Finding
 from ..records import for_json

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...analysis.run import Analysis
+from ...results.analysis.run import Analysis
 from . import attribution, canvas, overhead, ticks
 from .canvas import Plot
 

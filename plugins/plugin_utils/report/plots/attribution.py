@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ...analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
-from ...analysis.run import Analysis
-from ...samples.machines import EMULATED
+from ...results.analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
+from ...results.analysis.run import Analysis
+from ...results.samples.machines import EMULATED
 from .. import fleet, notation
 from ..attribution import NAMES
 from . import canvas

@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from ...model.text import one_line
+from ...common.text import one_line
 
 FILE_PREFIX = "overhead-"
 WIDTH_INCHES = 9

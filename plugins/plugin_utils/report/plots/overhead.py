@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ...analysis.run import Analysis
-from ...analysis.summaries import ALL_WORKLOADS
-from ...samples.machines import EMULATED
+from ...results.analysis.run import Analysis
+from ...results.analysis.summaries import ALL_WORKLOADS
+from ...results.samples.machines import EMULATED
 from .. import fleet, notation
 from . import canvas
 from .canvas import COLOURS, INK, Plot, shortened

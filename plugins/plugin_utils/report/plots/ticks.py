@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from ...analysis import estimators
-from ...analysis.estimators import Curves
-from ...analysis.per_tick import Comparison
-from ...analysis.run import Analysis
-from ...samples.machines import EMULATED
+from ...results.analysis import estimators
+from ...results.analysis.estimators import Curves
+from ...results.analysis.per_tick import Comparison
+from ...results.analysis.run import Analysis
+from ...results.samples.machines import EMULATED
 from .. import notation
 from . import canvas
 from .canvas import COLOURS, INK, Plot, shortened

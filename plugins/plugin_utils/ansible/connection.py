@@ -1,0 +1,114 @@
+"""Shell commands and files over Ansible's connection, to a host that may be rebooting, or gone."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+
+from ...module_utils.alarm import alarm
+from ..common.errors import HostLostError, NoAnswerError
+from ..run.windows import script
+from .controller import Action
+
+# A probe must not share, or leave behind, a master connection to a system that is going down.
+PROBE = "-o ControlPath=none -o ServerAliveInterval=3 -o ServerAliveCountMax=4"
+
+
+class ConnectedAction(Action):
+    _requires_connection = True
+
+    @property
+    def keep_alive(self) -> str:
+        """Without it, a session whose peer has reset hangs for good. It notices within a quarter of the timeout."""
+        interval_s = min(30, max(2, round(self.settings.reboot_timeout_s / 16)))
+        return f"-o ServerAliveInterval={interval_s} -o ServerAliveCountMax=4"
+
+    def shell(
+        self, command: str, as_root: bool = False, options: str | None = None, stdin: bytes | None = None
+    ) -> tuple[int, str]:
+        """`as_root` only lets the task's `become` apply."""
+        try:
+            with self.ssh_options(options):
+                done = self._low_level_execute_command(command, sudoable=as_root, in_data=stdin)
+        except AnsibleConnectionFailure as error:
+            raise NoAnswerError(plain(error)) from None
+        return done["rc"], f"{done['stdout']}\n{done['stderr']}"
+
+    def send(self, write: Callable[[Path], object], name: str = "cargo") -> str:
+        """Make a file and put it on the host. Return its path there."""
+        with tempfile.TemporaryDirectory() as scratch:
+            local = Path(scratch, name)
+            write(local)
+            return self.upload(local, name)
+
+    def upload(self, local: Path, name: str) -> str:
+        """The file lasts until the next call has ended."""
+        try:
+            with self.ssh_options(), self.reaching_windows():
+                folder = self._connection._shell.tmpdir or self._make_tmp_path()
+                remote = str(self._connection._shell.join_path(folder, name))
+                self._transfer_file(str(local), remote)
+                self._fixup_perms2([folder, remote])
+        except (AnsibleConnectionFailure, NoAnswerError) as error:
+            raise HostLostError(f"it cannot be reached: {plain(error)}") from None
+        return remote
+
+    def probe(self, command: str, as_root: bool, limit_s: float, connect_s: int | None) -> tuple[int, str]:
+        if self.on_windows:
+            command = script.in_place_of(command, over_ssh=self._connection.transport == "ssh")
+        try:
+            with time_limit(limit_s, NoAnswerError("no answer")), self.reaching_windows():
+                return self.shell(
+                    command, as_root, None if connect_s is None else f"{PROBE} -o ConnectTimeout={connect_s}"
+                )
+        finally:
+            if as_root or self._connection.transport != "ssh":
+                # The shared connection would outlive the host's end of it.
+                self.hang_up()
+
+    def hang_up(self) -> None:
+        with suppress(AnsibleError, NoAnswerError), self.reaching_windows():
+            self._connection.reset()
+
+    @contextmanager
+    def reaching_windows(self, *own_errors: type[Exception]) -> Iterator[None]:
+        """As a host goes down, WinRM and PSRP let their libraries' errors through, of many kinds."""
+        if not self.on_windows:
+            yield
+            return
+        # The login is an administrator already, and the roles' default of sudo means nothing there.
+        self._connection.become = None
+        try:
+            yield
+        except Exception as error:
+            raise error if isinstance(error, own_errors) else NoAnswerError(plain(error)) from None
+
+    @contextmanager
+    def ssh_options(self, options: str | None = None) -> Iterator[None]:
+        """ssh takes the first value that it is given, so these go in front."""
+        if self._connection.transport != "ssh":
+            yield
+            return
+        original = self._connection.get_option("ssh_args")
+        self._connection.set_option("ssh_args", f"{options or self.keep_alive} {original or ''}")
+        try:
+            yield
+        finally:
+            self._connection.set_option("ssh_args", original)
+
+
+def plain(error: Exception) -> str:
+    """Ansible gives the cause first, and ssh gives it last."""
+    text = " ".join(str(error).split())
+    return text if len(text) <= 600 else f"{text[:400]} ... {text[-200:]}"
+
+
+@contextmanager
+def time_limit(seconds: float, error: Exception) -> Iterator[None]:
+    def expire() -> None:
+        raise error
+
+    with alarm(seconds, expire):
+        yield

@@ -1,0 +1,141 @@
+"""The base of every action: settings in, and one plain message out when something is wrong."""
+
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+from abc import abstractmethod
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+
+from ...module_utils.lifecycle import TransitionError
+from ...module_utils.locks import LockLostError
+from ...module_utils.runner.containment import PR_SET_PDEATHSIG
+from ..common import values
+from ..common.errors import HostLostError, HostRefusedError, InputError, RebootError
+from ..common.systems import LINUX, WINDOWS
+from ..common.text import one_line
+from ..mitigations.catalogue import catalogue
+from ..run.session.host_session import HostSession
+from ..settings.base_system import base_names
+from ..settings.parsing import Settings, defaults
+from ..store.run_folder import HostFolder, RunFolder
+from ..workloads.workload import Workload
+from .inventory import CONSENT, find_own_consent
+
+Result = dict[str, Any]
+
+# Read before Ansible forks its workers, each of which would parse them again.
+base_names()
+catalogue()
+defaults()
+
+
+class Action(ActionBase):
+    """Runs on the controller, for one host, and does not connect to it."""
+
+    _requires_connection = False
+    variables: dict[str, Any]
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        super().run(tmp, task_vars)
+        self.variables = task_vars or {}
+        _die_with_ansible()
+        try:
+            return {"changed": False, **self.act(dict(self._task.args))}
+        except HostLostError as error:
+            # A failure, not "unreachable": that would skip every rescue, and with it restore and report.
+            return {"failed": True, "lost": True, "msg": str(error)}
+        except LockLostError as error:
+            return {"failed": True, "lock_lost": True, "msg": str(error)}
+        except (InputError, HostRefusedError, RebootError, TransitionError, OSError) as error:
+            return {"failed": True, "msg": str(error)}
+
+    @abstractmethod
+    def act(self, args: dict[str, Any]) -> Result: ...
+
+    @property
+    def host(self) -> str:
+        return str(self.variables["inventory_hostname"])
+
+    @property
+    def check_mode(self) -> bool:
+        return bool(self._task.check_mode)
+
+    @cached_property
+    def settings(self) -> Settings:
+        local, system = self._connection.transport == "local", WINDOWS if self.on_windows else LINUX
+        return Settings(self.variables, self._setting, Path.cwd(), local, system)
+
+    def _setting(self, name: str) -> Any:
+        return False if name == CONSENT and self.is_vetoed else self.variable(name)
+
+    @cached_property
+    def is_vetoed(self) -> bool:
+        """Whether the host's own sidelab_reboot_ok is false, whatever `-e` says."""
+        return self.vetoes(self.host)
+
+    def vetoes(self, host: str) -> bool:
+        own = find_own_consent(self._task, host)
+        return own is not None and not values.boolean(self.templated(own))
+
+    @property
+    def on_windows(self) -> bool:
+        """Ansible must be told that anyway, through the connection or ansible_shell_type."""
+        return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
+
+    @cached_property
+    def session(self) -> HostSession | None:
+        """That of the host which this task acts on, inside the roles `trials` and `restore`."""
+        stored = None if self._task.delegate_to else self.variable("__sidelab_turn")
+        return HostSession.from_stored(stored) if stored else None
+
+    def own_session(self) -> HostSession:
+        if self.session is None:
+            raise InputError("this step belongs to a host's turn. Use it through the role trials")
+        return self.session
+
+    def variable(self, name: str) -> Any:
+        return self.templated(self.variables.get(name))
+
+    def templated(self, value: Any) -> Any:
+        try:
+            return self._templar.template(value)
+        except AnsibleError as error:
+            raise InputError(str(error)) from None
+
+    def given_workloads(self, stored: list[dict[str, Any]] | None) -> list[Workload]:
+        """Those of a plan, or else of the settings."""
+        return [*map(Workload.from_stored, stored)] if stored else self.settings.workloads
+
+    def of_every_host(self, name: str) -> dict[str, Any]:
+        """A registered result of each host that is still in the play."""
+        return {host: self.variables["hostvars"][host][name] for host in self.variables["ansible_play_hosts"]}
+
+    def folder(self, run: dict[str, Any]) -> HostFolder:
+        return RunFolder(Path(run["path"])).host(self.host)
+
+    def say(self, text: str, color: str | None = None) -> None:
+        self._display.display(text, color=color)
+
+    def tell(self, line: str, color: str | None = None) -> None:
+        """One line, which may hold a host's own words."""
+        self.say(one_line(line), color)
+
+
+def ansible_pid() -> int:
+    parent = multiprocessing.parent_process()
+    return parent.pid if parent and parent.pid else os.getpid()
+
+
+def _die_with_ansible() -> None:
+    """A worker has a session of its own. Left alive, it would act on a host beside the resumed run."""
+    if sys.platform == "linux" and multiprocessing.parent_process():
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
+        if os.getppid() != ansible_pid():
+            os._exit(1)

@@ -1,0 +1,98 @@
+"""The controller's record of a host's original BIOS, written before each change."""
+
+import contextlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ....module_utils import files
+from ...common.config import BiosValue
+from ...common.errors import InputError
+from ...common.text import file_name
+
+FORMAT = 1
+# No run can have this name, and clearing out reports/* spares it.
+FOLDER = ".bios"
+# A vendor may have a secret under a name that nobody would suspect.
+MODE = 0o600
+# Of 255 bytes, the rest is for the suffix and for the name of a draft.
+MAX_HOST_BYTES = 237
+
+
+@dataclass
+class Flash:
+    """An image that may have been handed over, and has not been seen to take effect or fail."""
+
+    version: str
+    sha256: str
+    boot_id: str
+    task: str | None = None
+    second_boot: bool = False
+
+
+@dataclass
+class Staging:
+    """Settings that may have been written in this boot."""
+
+    values: dict[str, BiosValue]
+    boot_id: str | None
+    complete: bool = False
+    job: str | None = None
+
+
+@dataclass
+class Record:
+    identity: dict[str, Any]
+    through_bmc: bool
+    # The survey before the first change.
+    original: dict[str, Any]
+    # The original version's image, from the first flash on.
+    way_back: dict[str, str] | None = None
+    flash: Flash | None = None
+    # By their checksums: the image last written, whatever came of it, and why others are not tried again.
+    last_written: str | None = None
+    bad_images: dict[str, str] = field(default_factory=dict)
+    staging: Staging | None = None
+    # The settings that any config has named.
+    named: list[str] = field(default_factory=list)
+
+
+class Journal:
+    def __init__(self, reports_dir: Path, host: str) -> None:
+        self.path = reports_dir / FOLDER / f"{file_name(host, MAX_HOST_BYTES)}.json"
+
+    def exists(self) -> bool:
+        return self.path.exists()
+
+    def read(self) -> Record | None:
+        if not self.exists():
+            return None
+        try:
+            stored = json.loads(self.path.read_bytes())
+            if stored.pop("format") != FORMAT:
+                raise InputError(f"{self.path} was written by a newer release. Upgrade Sidelab")
+            flash, staging = stored.pop("flash"), stored.pop("staging")
+            return Record(**stored, flash=flash and Flash(**flash), staging=staging and Staging(**staging))
+        except PermissionError:
+            raise InputError(f"{self.path} can be read only by its owner. Run this as that user") from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise InputError(f"{self.path} is damaged. Put the BIOS back by hand, then delete that file") from None
+
+    def may_be_flashing(self) -> bool:
+        """Nobody should reset a host unless this is false."""
+        try:
+            record = self.read()
+        except InputError:
+            return True
+        return record is not None and record.flash is not None
+
+    def write(self, record: Record) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        # A file that is replaced keeps its mode, and an earlier release let everybody read it.
+        with contextlib.suppress(FileNotFoundError):
+            self.path.chmod(MODE)
+        files.replace(self.path, json.dumps({"format": FORMAT, **asdict(record)}, indent=1).encode(), MODE)
+
+    def close(self) -> None:
+        self.path.unlink(missing_ok=True)

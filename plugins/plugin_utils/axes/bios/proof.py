@@ -1,0 +1,33 @@
+"""A BIOS as it was read after a boot, held against the state that was wanted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...common.config import Bios
+from ...common.text import some
+from . import versions
+
+
+def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:
+    """`wanted` is from the plan. A reading's settings are those that were named or differ from the originals."""
+    if reading is None:
+        return ["the BIOS was not read"]
+    problems = []
+    if wanted.version is not None and not versions.same(wanted.version, reading["version"]):
+        problems.append(f"the BIOS version is {reading['version'] or 'unknown'}, not {wanted.version}")
+    found = reading["settings"]
+    for name, value in wanted.settings.items():
+        if found.get(name) is None:
+            problems.append(f"the BIOS does not report {name}, which should be {value}")
+        elif found[name] != value:
+            problems.append(f"the BIOS setting {name} is {found[name]}, not {value}")
+    if strays := [f"{name} is {value}" for name, value in found.items() if name not in wanted.settings]:
+        problems.append(
+            f"BIOS settings that were not asked for differ from the originals: {some(strays, 8)}. "
+            "If they change by themselves or follow another, list them in sidelab_bios_ignore"
+        )
+    if reading["reboot_owed"]:
+        problems.append("BIOS changes still wait for a reboot")
+    if problems and reading["messages"]:
+        problems.append(f"the BMC says: {' '.join(reading['messages'])}")
+    return problems

@@ -1,0 +1,229 @@
+"""A BIOS through its BMC.
+
+community.general's SetBiosAttributes is not used: it neither sees pending values, nor returns Dell's
+job, nor tries an ETag in a second form.
+"""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ...common.config import BiosValue
+from . import attributes, identity, rollback
+from .community import UpdateService, describe_no_on_reset
+from .device import DeclinedError, FirmwareError, Outcome, Settings
+from .jobs import Jobs
+from .request import Image
+from .session import Resource, Session, link, path_of, polls, texts
+from .survey import REDFISH, Rule, Survey
+
+
+class Redfish:
+    shows_pending = True
+
+    def __init__(self, session: Session, machine: Mapping[str, Any], collections: Path | None = None) -> None:
+        """There is no such object, and so no write, unless the BMC is that machine's."""
+        self._session = session
+        self._updates = UpdateService(session, collections)
+        self._root = session.get("/redfish/v1/")
+        self._system = self._own_system(machine)
+
+    def survey(self, version: str | None, ignore: list[str], flashing: bool) -> Survey:
+        name, bios = self._session.name, self._bios()
+        now, rules = self._settings(bios), self._rules(bios)
+        kept = attributes.restorable(now.values, rules, ignore)
+        cannot_set = cannot_flash = None
+        if not now.values:
+            cannot_set = f"{name} shows no BIOS settings. It may need a licence, or newer firmware"
+        elif not _pending_path(bios):
+            cannot_set = f"{name} has no @Redfish.Settings, and so no place for new BIOS settings. Update its firmware"
+        updates = self._session.find(link(self._root, "UpdateService"))
+        apply_times = (updates.get("MultipartHttpPushUri@Redfish.OperationApplyTimeSupport") or {}).get(
+            "SupportedValues"
+        )
+        if "MultipartHttpPushUri" not in updates:
+            cannot_flash = f"{name} takes no uploads (MultipartHttpPushUri). Update its firmware, or flash by hand"
+        elif apply_times and "OnReset" not in apply_times:
+            cannot_flash = describe_no_on_reset(name)
+        waiting = [f"{each}={value}" for each, value in now.pending.items() if each in kept]
+        return Survey(
+            version,
+            kept,
+            {each: rules[each] for each in kept if rules.get(each)},
+            sorted(now.values.keys() - kept.keys()),
+            set_through=None if cannot_set else REDFISH,
+            cannot_set=cannot_set,
+            flash_through=None if cannot_flash else REDFISH,
+            cannot_flash=cannot_flash,
+            lowest_version=self._updates.lowest_bios_version() if flashing and not cannot_flash else None,
+            rollback_guards=rollback.select_guards(now.values | ((updates.get("Oem") or {}).get("Hpe") or {})),
+            waiting=waiting + [f"job {job.name}" for job in self._jobs.open()],
+        )
+
+    def settings(self) -> Settings:
+        return self._settings(self._bios())
+
+    def stage(self, values: Mapping[str, BiosValue]) -> str | None:
+        session, bios = self._session, self._bios()
+        path = self._writable(bios)
+        body: Resource = {"Attributes": dict(values)}
+        if "OnReset" in (bios["@Redfish.Settings"].get("SupportedApplyTimes") or []):
+            body["@Redfish.SettingsApplyTime"] = {"ApplyTime": "OnReset"}
+        reply = session.require(session.patch(path, body), f"set {', '.join(values)}")
+        job = reply.location if reply.location != path else None
+        if job is None and self._jobs.dell_queue:
+            job = self._dell_job(path)
+        # A job that is not yet scheduled misses the reboot.
+        outcome = self._jobs.wait(job, rebooted=False) if job else Outcome()
+        if outcome.failure:
+            raise FirmwareError(f"the job for its BIOS settings failed: {outcome.failure}")
+        if outcome.unknown:
+            raise FirmwareError(f"{outcome.unknown}. When it does, run ansible-playbook sidelab.fleet.restore")
+        return job
+
+    def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
+        session = self._session
+        for each in self._jobs.open():
+            # A kill may have come between creating the job and noting it.
+            if each.sets_bios or each.path == job:
+                session.require(session.request("DELETE", each.path), f"delete the job {each.name}")
+        bios = self._bios()
+        path = self._writable(bios)
+        if not pending.keys() & self._settings(bios).pending.keys():
+            return
+        actions = (session.get(path).get("Actions") or {}).get("Oem") or {}
+        clear = next((link(action) for name, action in actions.items() if name.endswith(".ClearPending")), None)
+        reply = session.request("POST", clear, {}) if clear else session.patch(path, {"Attributes": dict(pending)})
+        session.require(reply, "clear its pending BIOS settings")
+        if left := sorted(pending.keys() & self.settings().pending.keys()):
+            raise FirmwareError(f"{session.name} keeps {', '.join(left)} pending. Discard that in the BMC's own pages")
+
+    def flash(self, image: Image) -> str | None:
+        return self._updates.push(image.path)
+
+    def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
+        if job:
+            return self._jobs.wait(job, rebooted=True)
+        # Some BMCs hear of the new values only a while after the boot.
+        for _ in polls(self._session.grace_s):
+            if self.settings().pending.keys().isdisjoint(names):
+                return Outcome()
+        return Outcome(waits_for_reset=True)
+
+    def wait_for_jobs(self) -> list[str]:
+        waiting = []
+        for job in self._jobs.open():
+            outcome = self._jobs.wait(job.path, rebooted=False, is_flash=not job.sets_bios)
+            if outcome.unknown:
+                raise FirmwareError(f"{outcome.unknown}. When it does, run ansible-playbook sidelab.fleet.restore")
+            if outcome.waits_for_reset and not job.sets_bios:
+                waiting.append(job.name)
+        return waiting
+
+    def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
+        own = self._jobs.wait(task, rebooted, is_flash=True) if task else None
+        if own and own.unknown:
+            return own
+        # The task may be unknown to us, or have started another.
+        others = [job.path for job in self._jobs.open() if not job.sets_bios]
+        waited = bool(own and own.waits_for_reset)
+        rest = [self._jobs.wait(path, rebooted and not waited, is_flash=True) for path in others]
+        return Outcome(
+            own.failure if own else next((each.failure for each in rest if each.failure), None),
+            waited or any(each.waits_for_reset for each in rest),
+            next((each.unknown for each in rest if each.unknown), None),
+        )
+
+    def power_cycle(self) -> None:
+        session = self._session
+        action = (self._system.get("Actions") or {}).get("#ComputerSystem.Reset") or {}
+        target, allowed = link(action), action.get("ResetType@Redfish.AllowableValues") or ["ForceRestart"]
+        if target is None:
+            raise DeclinedError(f"{session.name} offers no reset")
+        at_once = [kind for kind in ("ForceRestart", "PowerCycle") if kind in allowed][:1]
+        for kind in ["On"] if self._system.get("PowerState") == "Off" else at_once or ["ForceOff", "On"]:
+            session.require(session.request("POST", target, {"ResetType": kind}), "reset the host")
+            for _ in polls(session.grace_s) if kind == "ForceOff" else ():
+                if session.find(link(self._system)).get("PowerState") == "Off":
+                    break
+
+    def _own_system(self, machine: Mapping[str, Any]) -> Resource:
+        session, chosen = self._session, self._session.bmc.system
+        systems = [each for each in session.members(link(self._root, "Systems")) if chosen in (None, each.get("Id"))]
+        if not systems:
+            which = f"no system '{chosen}'" if chosen else "no system"
+            raise DeclinedError(f"{session.name} shows {which}. Check sidelab_bmc, and the account's rights")
+        verdicts = [identity.same_machine(machine, identity.of_system(each)) for each in systems]
+        if verdicts.count(True) == 1:
+            return systems[verdicts.index(True)]
+        if True in verdicts:
+            raise DeclinedError(f"{session.name} has several systems like this host. Name one as system in sidelab_bmc")
+        both = (
+            f"the host has {identity.describe(machine)}, and the BMC "
+            f"{'; '.join(identity.describe(identity.of_system(each)) for each in systems[:4])}"
+        )
+        if None in verdicts:
+            raise DeclinedError(f"nothing shows that {session.name} is its own: {both}. Give the board a real UUID")
+        raise DeclinedError(f"{session.name} belongs to another machine: {both}. Correct sidelab_bmc")
+
+    @cached_property
+    def _jobs(self) -> Jobs:
+        managers = (self._system.get("Links") or {}).get("ManagedBy") or [None]
+        return Jobs(self._session, self._root, self._session.find(link(managers[0])))
+
+    def _dell_job(self, pending_path: str) -> str | None:
+        """Without a job, Dell's values stay pending through every boot."""
+        if made := [job.path for job in self._jobs.open() if job.sets_bios]:
+            return made[0]
+        reply = self._session.request("POST", str(self._jobs.dell_queue), {"TargetSettingsURI": pending_path})
+        if reply.status >= 300:
+            # Not a refusal that changed nothing: the values are pending by now.
+            raise FirmwareError(f"{self._session.name} made no job for the BIOS settings: {' '.join(reply.messages)}")
+        return reply.location
+
+    def _bios(self) -> Resource:
+        return self._session.find(link(self._system, "Bios"))
+
+    def _writable(self, bios: Resource) -> str:
+        if path := _pending_path(bios):
+            return path
+        raise DeclinedError(f"{self._session.name} has no @Redfish.Settings for the BIOS. Try again once it has")
+
+    def _settings(self, bios: Resource) -> Settings:
+        values, path = bios.get("Attributes") or {}, _pending_path(bios)
+        # Some list only what is to change, and some everything.
+        coming = (self._session.get(path).get("Attributes") or {}) if path else {}
+        pending = {name: value for name, value in coming.items() if value is not None and value != values.get(name)}
+        said = texts((bios.get("@Redfish.Settings") or {}).get("Messages"))
+        return Settings(values, pending, messages=[text for text in said if "success" not in text.lower()][:3])
+
+    def _rules(self, bios: Resource) -> dict[str, Rule]:
+        """From the attribute registry, whose file is named like it, but for the version."""
+        stem = str(bios.get("AttributeRegistry") or "").partition(".")[0]
+        for member in self._session.find(link(self._root, "Registries")).get("Members") or []:
+            path = link(member) or ""
+            if stem and path.rstrip("/").rpartition("/")[2].partition(".")[0] == stem:
+                places = [each for each in self._session.find(path).get("Location") or [] if each.get("Uri")]
+                registry = self._session.find(path_of(places[0]["Uri"])) if places else {}
+                entries = (registry.get("RegistryEntries") or {}).get("Attributes") or []
+                return {entry["AttributeName"]: _rule(entry) for entry in entries if "AttributeName" in entry}
+        return {}
+
+
+def _pending_path(bios: Resource) -> str | None:
+    return link(bios, "@Redfish.Settings", "SettingsObject")
+
+
+def _rule(entry: Resource) -> Rule:
+    rule: Rule = {}
+    if entry.get("ReadOnly") or entry.get("Immutable") or entry.get("Type") == "Password":
+        rule["read_only"] = True
+    # AMI's names are numbers, so only the name in its menu tells what a setting is.
+    if entry.get("WriteOnly") or attributes.is_secret_name(str(entry.get("DisplayName") or "")):
+        rule["secret"] = True
+    if choices := [str(each["ValueName"]) for each in entry.get("Value") or [] if "ValueName" in each]:
+        rule["choices"] = choices
+    if entry.get("Type") == "Integer" and all(type(entry.get(end)) is int for end in ("LowerBound", "UpperBound")):
+        rule["lowest"], rule["highest"] = entry["LowerBound"], entry["UpperBound"]
+    return rule

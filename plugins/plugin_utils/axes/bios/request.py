@@ -1,0 +1,108 @@
+"""A config's `bios` key, and the images that it names."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...common import values
+from ...common.config import Bios, BiosValue
+from ...common.errors import InputError, located
+from . import versions
+
+KEYS = ("version", "image", "sha256", "settings")
+MAX_IMAGE_MIB = 512
+
+
+@dataclass(frozen=True)
+class Image:
+    version: str
+    path: Path
+    sha256: str
+
+    def verify(self) -> None:
+        if not self.path.is_file():
+            raise InputError(f"the image of BIOS {self.version}, {self.path}, is not a file")
+        if not 0 < self.path.stat().st_size <= MAX_IMAGE_MIB * 2**20:
+            raise InputError(f"{self.path} is empty or larger than {MAX_IMAGE_MIB} MiB, so it is no BIOS image")
+        with self.path.open("rb") as file:
+            found = hashlib.file_digest(file, "sha256").hexdigest()
+        if found != self.sha256:
+            raise InputError(
+                f"{self.path} has the SHA-256 {found}, not {self.sha256}. Download the image of BIOS {self.version} "
+                "again, and take the checksum from its vendor"
+            )
+
+
+def parse(typed: object) -> Bios:
+    """Read the key as a user types it, or as it was stored. No file is opened."""
+    given = {key: value for key, value in values.mapping(typed, KEYS).items() if value is not None}
+    with located("version"):
+        version = values.name(given["version"]) if "version" in given else None
+    with located("sha256"):
+        sha256 = values.checksum(given["sha256"]) if "sha256" in given else None
+    if "image" in given:
+        with located("image"):
+            values.text(given["image"])
+        if sha256 is None:
+            raise InputError("an image needs its checksum. Add sha256, as the vendor publishes it")
+    if sha256 and version is None:
+        raise InputError("an image needs its version. Add version, as /sys/class/dmi/id/bios_version will show it")
+    with located("settings"):
+        settings = {values.name(n): _value(n, v) for n, v in values.mapping(given.get("settings", {})).items()}
+        values.require_distinct(settings, "setting")
+    return Bios(version, sha256, settings)
+
+
+def parse_images(typed: object, project: Path) -> list[Image]:
+    """Read `sidelab_bios_images`."""
+    images = []
+    for number, entry in enumerate(values.items(typed), 1):
+        with located(f"image {number}"):
+            if values.mapping(entry, KEYS[:3]).get("image") is None:
+                raise InputError("it names no file. Give version, image and sha256")
+            images.append(_image(entry, project))
+    return images
+
+
+def images_within(typed: object, project: Path) -> Iterator[Image]:
+    """The image of every `bios` value in a matrix, however deep it lies."""
+    if isinstance(typed, Mapping) and typed.get("image") is not None:
+        yield _image(typed, project)
+    elif isinstance(typed, Mapping | list | tuple):
+        for part in typed.values() if isinstance(typed, Mapping) else typed:
+            yield from images_within(part, project)
+
+
+def one_per_version(images: Iterable[Image]) -> list[Image]:
+    """A host is flashed only if its version differs, so a second image of a version would never be used."""
+    chosen: dict[str, Image] = {}
+    for image in images:
+        first = chosen.setdefault(versions.key(image.version), image)
+        if first.sha256 != image.sha256:
+            raise InputError(f"BIOS {image.version} is given two checksums. Name one image for each version")
+    if len({image.sha256 for image in chosen.values()}) < len(chosen):
+        raise InputError("two BIOS versions are given the same checksum. Name each version's own image")
+    return list(chosen.values())
+
+
+def image_of(version: str, images: Iterable[Image]) -> Image | None:
+    return next((image for image in images if versions.same(image.version, version)), None)
+
+
+def _image(typed: Mapping[str, Any], project: Path) -> Image:
+    bios = parse(typed)
+    return Image(str(bios.version), project / Path(typed["image"]).expanduser(), str(bios.sha256))
+
+
+def _value(name: str, typed: object) -> BiosValue:
+    with located(name):
+        if name.lower() == "smt":
+            return values.boolean({"enabled": True, "disabled": False}.get(str(typed).lower(), typed))
+        if isinstance(typed, int):
+            return typed if isinstance(typed, bool) else int(typed)
+        text = values.text(typed)
+        if not text.isprintable():
+            raise InputError("a value is one line of printable characters")
+        return text

@@ -1,0 +1,69 @@
+"""The settings with which a BIOS refuses older versions. Every flash needs one of those, there or on the way back."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ...common.config import BiosValue
+
+_ON, _OFF = "enabled?|on|yes|true|1", "disabled?|off|no|false|0"
+_OLDER = "(rollback|downgrade|backflash|flashback)"
+# A setting's name, and the values that allow older versions. Both are without case, spaces and punctuation.
+# The first name that fits counts, and a value that is not known is taken to forbid them.
+_GUARDS = (
+    # HP's BIOS Rollback Policy, and the DowngradePolicy of HPE's iLO.
+    (f".*{_OLDER}policy", f"unrestricted.*|allow{_OLDER}"),
+    # HP.
+    ("lockbiosversion", _OFF),
+    ("biosupdatecredentialpolicy", "never.*"),
+    # Lenovo's SecureRollBackPrevention, and others like it.
+    (f"(?=.*(prevent|protect|anti|lock|disable|disallow|restrict)).*{_OLDER}.*", _OFF),
+    # Dell's AllowBiosDowngrade, and others like it.
+    (f"(?=.*(allow|permit|bios|firmware)).*{_OLDER}.*", _ON),
+)
+_MINIMUM = "(minimum|min|lowest)(bios|firmware)version"
+_NUMBERS = re.compile(r"\d+(?:\.\d+)+")
+
+
+def select_guards(settings: Mapping[str, Any]) -> dict[str, BiosValue]:
+    """Return the settings that bear on going back, whether or not they can be written."""
+    names = [_MINIMUM, *(name for name, _ in _GUARDS)]
+    return {
+        name: value
+        for name, value in settings.items()
+        if isinstance(value, BiosValue) and any(re.fullmatch(each, _plain(name)) for each in names)
+    }
+
+
+def find_obstacles(settings: Mapping[str, Any], *versions: str) -> dict[str, BiosValue]:
+    """Return the settings that could keep a BIOS from going between these versions."""
+    return {name: value for name, value in select_guards(settings).items() if not _allows(name, value, versions)}
+
+
+def describe(obstacles: Mapping[str, BiosValue]) -> str:
+    return " and ".join(f"{name} is {value}" for name, value in obstacles.items())
+
+
+def _allows(name: str, value: BiosValue, versions: tuple[str, ...]) -> bool:
+    # Before Linux 6.3, think-lmi lists the other choices after a semicolon.
+    text = str(value).partition(";")[0]
+    if re.fullmatch(_MINIMUM, _plain(name)):
+        return not re.search("[1-9]", text) or all(_is_at_least(version, text) for version in versions)
+    allowing = next(values for names, values in _GUARDS if re.fullmatch(names, _plain(name)))
+    return bool(re.fullmatch(allowing, _plain(text)))
+
+
+def _is_at_least(version: str, minimum: str) -> bool:
+    """HP's minimum is `01.05.00`, and its version `Q78 Ver. 01.07.00`. False where that cannot be told."""
+    found = [_NUMBERS.search(text) for text in (version, minimum)]
+    numbers = [[int(part) for part in each[0].split(".")] for each in found if each]
+    if len(numbers) < 2:
+        if re.split(r"\d+", version) != re.split(r"\d+", minimum):
+            return False
+        numbers = [[int(part) for part in re.findall(r"\d+", text)] for text in (version, minimum)]
+    return [*numbers[0], *[0] * len(numbers[1])] >= numbers[1]
+
+
+def _plain(text: str) -> str:
+    """Supermicro ends each name with a number."""
+    return re.sub(r"_[0-9A-F]{4}$|[\W_]", "", text).lower()

@@ -1,0 +1,257 @@
+"""The role's four entry points. Each looks afresh, goes as far as it can without a reboot, and says if one is due."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ...common.config import Bios, BiosValue
+from ...common.errors import HostLostError, HostRefusedError, InputError
+from ...common.text import some
+from . import attributes, flashing, identity, plan, proof, rollback, staging, versions
+from .bmc import Bmc
+from .device import Device, FirmwareError, Host, Outcome
+from .inband import InBand
+from .journal import Journal, Record
+from .redfish import Redfish
+from .request import Image, image_of
+from .session import Session
+from .survey import Survey
+
+# A setting that follows another may take a second boot.
+MAX_STAGINGS = 2
+
+
+@dataclass(frozen=True)
+class Means:
+    bmc: Bmc | None = None
+    password: str | None = field(default=None, repr=False)
+    images: list[Image] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
+    flash_ok: bool = False
+    reboot_ok: bool = False
+    patience_s: float = 1200
+    # The folder that holds community.general, if Python would not find it.
+    collections: Path | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A step's result. While `reboot_first`, reboot and take the step again, with this."""
+
+    changed: bool = False
+    reboot_first: bool = False
+    # Settings wait for the caller's reboot.
+    staged: bool = False
+    # The versions flashed, and the boots spent on settings, so far.
+    flashed: list[str] = field(default_factory=list)
+    stagings: int = 0
+
+
+class Steps:
+    """Good for one step: it remembers what it has seen of the host."""
+
+    def __init__(self, host: Host, journal: Journal, means: Means) -> None:
+        self._host, self._journal, self._means = host, journal, means
+        self._record = journal.read()
+
+    def survey(self) -> Survey:
+        if self._record:
+            # An earlier release's journal may have settings that are now known to be secrets.
+            shown = attributes.restorable(self._original.settings, self._original.rules, ())
+            return replace(self._original, settings=shown, left_over=True)
+        return self._original
+
+    def would_change(self, asked: Bios | None) -> bool:
+        if asked is None and self._record is None:
+            return False
+        wanted = plan.fit(asked or Bios(), self._original, self._means.images, self._means.flash_ok)
+        same_version = wanted.version is None or versions.same(wanted.version, self._seen["version"])
+        return not same_version or bool(staging.differences(self._target(wanted), self._device.settings()))
+
+    def apply(self, asked: Bios | None, before: Progress, reboot: bool = False) -> Progress:
+        """Towards the original state plus what is asked. With `reboot`, all the way, and proven."""
+        if self._record is None and not self.would_change(asked):
+            return before
+        wanted = plan.fit(asked or Bios(), self._original, self._means.images, self._means.flash_ok)
+        if reboot or wanted.sha256:
+            self._require_consent()
+        record = self._open(wanted)
+        if flashing.needs_reboot(self._device, self._journal, record, self._seen):
+            return replace(before, changed=True, reboot_first=True)
+        image = image_of(str(wanted.version), self._means.images) if wanted.sha256 else self._way_back(record)
+        if image and not self._runs(image, record):
+            if reason := record.bad_images.get(image.sha256):
+                raise FirmwareError(f"BIOS {image.version} is not flashed again, since {reason}")
+            return self._flash(image, record, before)
+        if reboot:
+            return self._settle(wanted, record, before)
+        changed = staging.stage(self._device, self._journal, record, self._target(wanted), self._seen["boot_id"])
+        staged = staging.owes_reboot(record, self._seen["boot_id"])
+        return replace(before, changed=before.changed or changed, reboot_first=False, staged=staged)
+
+    def read(self, asked: Bios | None) -> dict[str, Any]:
+        """The version, and the settings that are named or differ from the originals."""
+        if self._record is None and not (asked and asked.settings):
+            return {"version": self._seen["version"], "settings": {}, "reboot_owed": False, "messages": []}
+        return self._reading(attributes.resolve(asked.settings, self._original) if asked else {})
+
+    def restore(self, before: Progress) -> Progress:
+        record = self._record
+        if record is None:
+            return before
+        try:
+            seen = self._seen
+        except HostLostError as error:
+            raise HostLostError(f"{error}{self._stage_unseen(record)}") from None
+        try:
+            if flashing.needs_reboot(self._device, self._journal, record, seen):
+                return replace(before, changed=True, reboot_first=True)
+        except flashing.FlashFailedError:
+            if before.flashed:  # any other flash was the run's, which no longer matters
+                raise
+        image = self._way_back(record)
+        if image and not self._runs(image, record):
+            return self._flash(image, record, before)
+        # A version that somebody else has flashed is theirs to keep.
+        version = self._original.version if image else seen["version"]
+        named = {name: value for name, value in self._target(Bios()).items() if name in record.named}
+        progress = self._settle(Bios(version, None, named), record, before)
+        if not progress.reboot_first:
+            if record.way_back and (waiting := self._device.wait_for_jobs()):
+                raise FirmwareError(
+                    f"its next reset would run the job {some(waiting)}, which may flash its BIOS. "
+                    "Cancel that job in the BMC. Then run ansible-playbook sidelab.fleet.restore"
+                )
+            self._journal.close()
+        return replace(progress, changed=True)
+
+    def _flash(self, image: Image, record: Record, before: Progress) -> Progress:
+        if image.version in before.flashed:
+            raise FirmwareError(f"BIOS {image.version} was flashed, yet the host reports {self._seen['version']}")
+        self._require_consent()
+        self._device.wait_for_jobs()
+        # A flash that resets the settings can turn on the one that forbids older versions.
+        obstacles = rollback.find_obstacles(self._device.settings().values, image.version)
+        if obstacles.keys() & self._target(Bios()).keys():
+            progress = self._settle(Bios(), record, before)
+            if progress.reboot_first:
+                return progress
+        staging.discard(self._device, self._journal, record, self._device.settings())
+        flashing.start(self._device, self._journal, record, image, self._seen["boot_id"])
+        flashing.needs_reboot(self._device, self._journal, record, self._seen)
+        return replace(before, changed=True, reboot_first=True, flashed=[*before.flashed, image.version])
+
+    def _settle(self, wanted: Bios, record: Record, before: Progress) -> Progress:
+        """Stage and reboot until the host proves to be in that state."""
+        boot_id = self._seen["boot_id"]
+        problems = proof.mismatches(wanted, self._reading(wanted.settings))
+        if problems and before.stagings >= MAX_STAGINGS:
+            raise FirmwareError("; ".join(problems))
+        changed = staging.stage(self._device, self._journal, record, self._target(wanted), boot_id)
+        if staging.owes_reboot(record, boot_id) or self._device.settings().reboot_owed:
+            self._device.wait_for_jobs()
+            return replace(before, changed=True, reboot_first=True, stagings=before.stagings + 1)
+        if problems and (problems := proof.mismatches(wanted, self._reading(wanted.settings))):
+            raise FirmwareError("; ".join(problems))
+        return replace(before, changed=before.changed or changed, reboot_first=False)
+
+    def _reading(self, named: Mapping[str, BiosValue]) -> dict[str, Any]:
+        record, said = self._record, []
+        owed = record is not None and staging.owes_reboot(record, self._seen["boot_id"])
+        if record and record.staging and not owed:
+            outcome = self._device.wait_for_settings(record.staging.values, record.staging.job)
+            if outcome != Outcome():
+                said.append(outcome.failure or outcome.unknown or "The settings are still pending.")
+            # Dell can show new values before their job has ended.
+            owed = (outcome.waits_for_reset or bool(outcome.unknown)) and record.staging.job is not None
+        now = self._device.settings()
+        shown = [*named, *staging.differences(self._target(Bios()), now)]
+        return {
+            "version": self._seen["version"],
+            "settings": {name: now.values.get(name) for name in shown},
+            "reboot_owed": owed or now.reboot_owed,
+            "messages": said + now.messages,
+        }
+
+    def _stage_unseen(self, record: Record) -> str:
+        """A setting may be why the host does not boot. It is not reset: it may as well be at work, or flashing."""
+        if not record.through_bmc or record.flash:
+            return ""
+        try:
+            staging.stage(self._redfish(record.identity), self._journal, record, self._target(Bios()), None)
+        except HostRefusedError as error:
+            return f". Its BIOS settings could not be put back either: {error}"
+        return (
+            ". Its next boot will have the original BIOS settings. "
+            "Reset it, then run ansible-playbook sidelab.fleet.restore"
+        )
+
+    def _open(self, wanted: Bios) -> Record:
+        original = self._original
+        if self._record is None:
+            plan.require_nothing_waiting(original)
+        record = self._record or Record(self._seen["identity"], self._means.bmc is not None, asdict(original))
+        known = (record.way_back, record.named)
+        if wanted.sha256 and (back := image_of(str(original.version), self._means.images)):
+            record.way_back = {"version": back.version, "path": str(back.path), "sha256": back.sha256}
+        record.named = sorted({*record.named, *wanted.settings})
+        if self._record is None or known != (record.way_back, record.named):
+            self._journal.write(record)
+        self._record = record
+        return record
+
+    def _way_back(self, record: Record) -> Image | None:
+        if record.way_back is None:
+            return None
+        noted = Image(record.way_back["version"], Path(record.way_back["path"]), record.way_back["sha256"])
+        moved = [image for image in self._means.images if image.sha256 == noted.sha256 and not noted.path.exists()]
+        return moved[0] if moved else noted
+
+    def _runs(self, image: Image, record: Record) -> bool:
+        """An image that was written and never showed itself might yet, after a cold start."""
+        return versions.same(image.version, self._seen["version"]) and record.last_written in (None, image.sha256)
+
+    def _target(self, wanted: Bios) -> dict[str, BiosValue]:
+        ignored = {name.casefold() for name in self._means.ignore}
+        original = {name: value for name, value in self._original.settings.items() if name.casefold() not in ignored}
+        return original | wanted.settings
+
+    def _require_consent(self) -> None:
+        if not self._means.reboot_ok:
+            raise HostRefusedError(
+                "its BIOS change needs a reboot, and that needs consent. Set sidelab_reboot_ok: true"
+            )
+
+    @cached_property
+    def _original(self) -> Survey:
+        if self._record:
+            return Survey.from_stored(self._record.original)
+        found = self._device.survey(self._seen["version"], self._means.ignore, flashing=bool(self._means.images))
+        return replace(found, sealed_keys=self._seen.get("sealed_keys", {}))
+
+    @property
+    def _through_bmc(self) -> bool:
+        return self._record.through_bmc if self._record else self._means.bmc is not None
+
+    @cached_property
+    def _seen(self) -> dict[str, Any]:
+        seen = self._host(attributes=not self._through_bmc, disks=self._record is None)
+        if self._record and identity.same_machine(self._record.identity, seen["identity"]) is False:
+            raise HostRefusedError(
+                f"{self._journal.path} is the journal of another machine, with "
+                f"{identity.describe(self._record.identity)}. Give that machine this name, and restore it"
+            )
+        return seen
+
+    @cached_property
+    def _device(self) -> Device:
+        if self._through_bmc:
+            return self._redfish(self._seen["identity"])
+        return InBand(self._host, self._seen, self._means.password)
+
+    def _redfish(self, machine: Mapping[str, Any]) -> Redfish:
+        if self._means.bmc is None:
+            raise InputError("its BIOS was changed through its BMC, and that is the way back. Give sidelab_bmc")
+        return Redfish(Session(self._means.bmc, self._means.patience_s), machine, self._means.collections)

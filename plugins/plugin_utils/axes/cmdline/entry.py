@@ -1,0 +1,25 @@
+"""How a config's boot entry differs from the default one."""
+
+from ...common.config import Config, Microcode
+from ...mitigations import options
+
+NO_MICROCODE = "dis_ucode_ldr"
+# On the Red Hat family this service loads the packaged microcode again, over an older one.
+NO_RELOAD = "systemd.mask=microcode.service"
+
+
+def edits(config: Config) -> tuple[list[str], list[str]]:
+    """The names of the options to leave out, and the tokens to add."""
+    remove, add = for_microcode(config.microcode) if config.microcode else ([], [])
+    if config.cmdline is None:
+        return remove, add
+    return [*options.replaced_names(config.cmdline), *remove], [*config.cmdline, *add]
+
+
+def list_required(config: Config) -> list[str]:
+    """Return the tokens that the proof looks for. The CPUs' revision shows whether anything reloaded microcode."""
+    return [*(config.cmdline or []), *([NO_MICROCODE] if config.microcode and config.microcode.is_firmwares else [])]
+
+
+def for_microcode(microcode: Microcode) -> tuple[list[str], list[str]]:
+    return [NO_MICROCODE], [NO_MICROCODE if microcode.is_firmwares else NO_RELOAD]

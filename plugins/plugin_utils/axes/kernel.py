@@ -1,0 +1,58 @@
+"""Which installed kernel a config means, and in which of the report's tables it stands."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..common import values
+from ..common.config import Config
+from ..common.errors import HostRefusedError, InputError
+
+
+def parse(typed: object) -> str:
+    release = values.text(typed).strip()
+    if not re.fullmatch(r"\d[\w.+~^-]{0,63}", release, re.ASCII):
+        raise InputError(f"'{release}' is not a kernel's release. Write it as uname -r does, or its start: \"6.12\"")
+    return release
+
+
+def matches(typed: str, release: str) -> bool:
+    """6.1 is not the start of 6.12."""
+    return release == typed or (release.startswith(typed) and not release[len(typed)].isalnum())
+
+
+def choose(typed: str, survey: Mapping[str, Any]) -> str:
+    """The newest that matches, of the running kernel's flavour if there are several."""
+    running, boot = survey["state"]["kernel"], survey["boot"]
+    installed = list(dict.fromkeys([running, *boot["kernels"]]))
+    found = [typed] if typed in installed else [release for release in installed if matches(typed, release)]
+    if not found:
+        raise HostRefusedError(f"it has no kernel {typed} to boot. Install it, or choose from: {', '.join(installed)}")
+    found = [release for release in found if _flavour(release) == _flavour(running)] or found
+    if len({*map(_flavour, found)}) > 1:
+        raise HostRefusedError(f"the kernel {typed} could be {' or '.join(found)}. Write the whole release")
+    chosen: str = max(found, key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
+    if chosen != running and boot.get("against_other_kernels"):
+        raise HostRefusedError(boot["against_other_kernels"])
+    return chosen
+
+
+def placements(configs: Sequence[Config], stock: str) -> dict[str, tuple[str, str]]:
+    """Each config's table, by its kernel, and its name there.
+
+    Each kernel has a table and so a baseline of its own. Alone there, a config could be compared with nothing,
+    so it joins the table of the matrix's first.
+    """
+    sizes = Counter(config.kernel or stock for config in configs)
+    return {
+        config.name: (config.kernel or stock, config.copy_of or config.name)
+        if sizes[config.kernel or stock] > 1
+        else (configs[0].kernel or stock, config.name)
+        for config in configs
+    }
+
+
+def _flavour(release: str) -> frozenset[str]:
+    """The words that are no version: cloud, rt, debug. Those such as deb12 and el9 have a number."""
+    return frozenset(re.findall(r"\b(?:[a-z]+|64k)\b", release.replace("_", "0")))

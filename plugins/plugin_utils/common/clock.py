@@ -1,0 +1,57 @@
+"""Deadlines as people write them, and lengths of time as they read them."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+
+from . import values
+from .errors import InputError
+
+# A nightly job does not start at the same second each time.
+EARLY_S = 600
+DAY_S = 86400
+TOO_LATE = "another trial and the way back would not fit before the deadline"
+_FORMS = "a time of day such as '06:00', a date and time such as '2030-01-31 06:00+01:00', or a length such as 8h"
+
+
+def deadline(typed: object, start: float) -> float:
+    """The moment, for a run that starts at `start`. Without an offset, a time is the controller's."""
+    if isinstance(typed, int | float):
+        raise InputError(f"YAML read this as the number {typed}, as it does with 6:00. Give in quotes {_FORMS}")
+    text = typed.isoformat() if isinstance(typed, date) else values.text(typed).strip()
+    if re.fullmatch(r"[\d.]+\s*(s|sec|m|min|h)", text, re.IGNORECASE):
+        return start + values.seconds(text)
+    if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", text, re.ASCII):
+        hour, minute, second = (int(part or 0) for part in found.groups())
+        today = datetime.fromtimestamp(start).replace(hour=hour, minute=minute, second=second, microsecond=0)
+        return (today if today.timestamp() > start else today + timedelta(days=1)).timestamp()
+    try:
+        # A bare date could mean its start or its end.
+        if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", text.upper()):
+            return datetime.fromisoformat(text.upper()).timestamp()
+    except (ValueError, OverflowError):
+        pass
+    raise InputError(f"'{text}' is not {_FORMS}")
+
+
+def window(typed: str, now: float, earlier: Sequence[float] | None = None) -> list[float]:
+    """When hosts may be rebooted: from, and until. A resumed run keeps to the hours of its `earlier` window."""
+    if earlier is None or re.match(r"\d{4}-", typed):
+        return [now, deadline(typed, now)]
+    opens, closes = map(datetime.fromtimestamp, earlier)
+    days = timedelta(days=max(0, (datetime.fromtimestamp(now + EARLY_S) - opens).days))
+    return list(earlier) if now < earlier[1] else [(opens + days).timestamp(), (closes + days).timestamp()]
+
+
+def moment(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp).astimezone().strftime("%a %d %b %H:%M %Z")
+
+
+def duration(seconds: float) -> str:
+    """No more exact than an estimate deserves."""
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours >= 48:
+        return f"{seconds / DAY_S:.1f} days"
+    return " ".join(f"{number} {unit}" for number, unit in ((hours, "h"), (minutes, "min")) if number)

@@ -1,0 +1,1 @@
+"""Presets, cross products, and the part of the proof that all axes share."""

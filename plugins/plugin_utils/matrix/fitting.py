@@ -1,0 +1,105 @@
+"""Fit a matrix to one host, from its survey."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils.runner.speculation import UNRESTRICTED
+from ..axes import kernel
+from ..axes.cmdline import doubts
+from ..common.config import Config
+from ..common.errors import HostRefusedError
+from ..common.text import some
+from ..common.values import choices_hint
+from ..mitigations.catalogue import catalogue
+from ..mitigations.running import read_state
+from ..mitigations.status import UNKNOWN, Reading
+from . import forecasts
+from .row import Row
+
+# `also_off` for a part of a line that has an option of its own.
+_SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
+
+
+def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[str]]:
+    """Return the host's configs, and notes for the plan."""
+    readings = read_state(state)
+    configs, lacking = [], []
+    rows, notes = _of_this_system(rows)
+    for row in rows:
+        missing = _missing_controls(row.config, state)
+        if missing and not row.optional:
+            raise HostRefusedError(f"config '{row.config.name}' cannot run: {'; '.join(missing)}")
+        lacking += missing
+        if missing:
+            notes.append(f"'{row.config.name}' is left out: {'; '.join(missing)}")
+            continue
+        # Another kernel may know vulnerabilities that the survey's does not.
+        other_kernel = row.config.kernel is not None and not kernel.matches(row.config.kernel, state["kernel"])
+        configs.append(_with_also_off(row, readings, other_kernel))
+        if not other_kernel:
+            _check_expectations(row, readings)
+            doubts.require_controls(configs[-1], state)
+            notes += doubts.forecast(configs[-1], state)
+            notes += forecasts.out_of_reach(configs[-1], readings)
+        notes += forecasts.revivals(configs[-1], readings)
+        notes += forecasts.of_switches(configs[-1], state)
+    notes += doubts.note_unused([config for config in configs if config.kernel is None], state)
+    if lacking and len(configs) < 2:
+        notes.append(
+            "it offers no per-process control of speculation, so it is timed as it is, with nothing to compare. "
+            "For a comparison, put a host that may be rebooted in the inventory"
+        )
+    return configs, [*notes, *forecasts.still_on(rows, readings)]
+
+
+def _of_this_system(rows: list[Row]) -> tuple[list[Row], list[str]]:
+    kept, left_out = [row for row in rows if not row.lacking], defaultdict(list)
+    for row in rows:
+        if row.lacking:
+            left_out[row.lacking].append(f"'{row.config.name}'")
+    notes = [f"{why}, so {some(names)} {'are' if names[1:] else 'is'} left out" for why, names in left_out.items()]
+    if left_out and len(kept) < 2:
+        raise HostRefusedError(
+            f"{'; '.join(notes)}, and nothing remains to compare. The presets on_off and attribution suit both "
+            "systems, and so does a config with both cmdline and windows"
+        )
+    if rows[0].lacking:
+        notes.append(f"its baseline is '{kept[0].config.name}'")
+    return kept, [*(row.note for row in rows if row.note), *notes]
+
+
+def _missing_controls(config: Config, state: Mapping[str, Any]) -> list[str]:
+    if config.needs_boot:
+        return []  # another boot may offer other controls; the proof decides
+    found = state["per_process"]
+    return [
+        f"the kernel reports {control} as '{found.get(control) or 'absent'}', not as '{UNRESTRICTED[control]}'"
+        for control in config.per_process
+        if found.get(control) != UNRESTRICTED[control]
+    ]
+
+
+def _check_expectations(row: Row, readings: dict[str, Reading]) -> None:
+    for name, allowed in row.config.expect.items():
+        if name not in readings and UNKNOWN not in allowed:
+            raise HostRefusedError(
+                f"config '{row.config.name}' expects something of '{name}', which this kernel does not report. "
+                + choices_hint(name, readings)
+            )
+
+
+def _with_also_off(row: Row, readings: dict[str, Reading], other_kernel: bool) -> Config:
+    if not row.also_off:
+        return row.config
+    tokens = list(row.config.cmdline or [])
+    for name in row.also_off:
+        reading = readings.get(name)
+        if name in _SUBFIELD_OPTIONS:
+            line = readings["spectre_v2"].raw or "" if "spectre_v2" in readings else ""
+            may_have_it = ("BHI:" in line or other_kernel) and "BHI: Not affected" not in line
+            tokens += [_SUBFIELD_OPTIONS[name]] if may_have_it else []
+        elif (reading.affected and not reading.locked) if reading else other_kernel:
+            tokens.append(str(catalogue().vulnerability(name).switch_off))
+    return replace(row.config, cmdline=tokens)

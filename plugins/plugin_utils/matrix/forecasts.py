@@ -1,0 +1,78 @@
+"""What the survey already shows of how a config will turn out, as notes for the plan."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ...module_utils import cmdline
+from ..common.config import Config
+from ..common.text import some
+from ..mitigations import options
+from ..mitigations.catalogue import catalogue
+from ..mitigations.status import NOT_AFFECTED, Reading
+from ..mitigations.windows import seen, switches
+from .row import Row
+
+
+def out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+    doomed = f"'{config.name}' will fail its proof"
+    for name, allowed in config.expect.items():
+        if name in readings and readings[name].status == NOT_AFFECTED and NOT_AFFECTED not in allowed:
+            yield f"{doomed}: this CPU is not affected by {name}. Add {NOT_AFFECTED} to what it expects"
+
+
+def revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+    tokens = config.cmdline or []
+    if cmdline.last_value(tokens, "mitigations") == "off":
+        return
+    stopped = {name for token in tokens if (effect := options.effect_of(token)) for name in effect.stops}
+    for coupling in catalogue().couplings:
+        present = [name for name in coupling.members if name in readings and readings[name].running]
+        off = [name for name in present if name in stopped and name not in config.expect]
+        left_on = [name for name in present if name not in stopped]
+        if coupling.revives and off and left_on:
+            more = " ".join(str(catalogue().vulnerability(name).switch_off) for name in left_on)
+            yield (
+                f"'{config.name}' will probably fail its proof: {some(off)} and {some(left_on)} share "
+                f"{coupling.mechanism}, and one left on brings back the rest. Add: {more}"
+            )
+
+
+def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterator[str]:
+    """`nosmt` against a stock line with `retbleed=off` differs in more than SMT."""
+    if all(config.cmdline is not None for config in configs):
+        return
+    stock = cmdline.kernel_part(cmdline.split(stock_line or ""))
+    for config in configs:
+        if config.cmdline is None or cmdline.last_value(config.cmdline, "mitigations") == "off":
+            continue
+        unasked = {*options.replaced_names(config.cmdline)} - {*map(cmdline.name_of, config.cmdline)}
+        if dropped := " ".join(token for token in stock if cmdline.name_of(token) in unasked):
+            yield (
+                f"'{config.name}' boots without the host's own {dropped}, and its cost includes that. "
+                "To keep it, add it to the config's cmdline"
+            )
+
+
+def of_switches(config: Config, state: Mapping[str, Any]) -> Iterator[str]:
+    if config.windows is None:
+        return
+    if idle := [name for name, at in config.windows.items() if at is True and not seen.applies(name, state)]:
+        yield f"in '{config.name}', {some(idle)} can do nothing on this CPU"
+    if more := [name for name in switches.brought(config.windows) if seen.applies(name, state)]:
+        yield (
+            f"'{config.name}' also turns on {some(more)}, as Microsoft's value does, and includes that cost. "
+            f"To go without, add {more[0]}: false"
+        )
+
+
+def still_on(rows: list[Row], readings: dict[str, Reading]) -> Iterator[str]:
+    wanted_off = {name for row in rows for name in row.also_off}
+    if not wanted_off:
+        return
+    stuck = [
+        name
+        for name, reading in readings.items()
+        if reading.running and (name not in catalogue().vulnerabilities or (name in wanted_off and reading.locked))
+    ]
+    if stuck:
+        yield f"the preset has no option that turns off {some(stuck)} here, so its rows include that cost"

@@ -1,0 +1,45 @@
+"""The presets that are written for each host, from its survey."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any
+
+from ...common import values
+from ...common.errors import HostRefusedError, InputError
+from ..row import Row
+from . import attribution, threat_models
+
+PRESETS = {"attribution": attribution, "threat_models": threat_models}
+
+
+def placeholders(preset: str) -> list[Row]:
+    """What is known of a preset before any survey: some of its configs' names, and that it reboots."""
+    return [Row(config, writer=preset) for config in PRESETS[preset].outline()]
+
+
+def require_none(rows: Iterable[Row], combined_with: str) -> None:
+    if preset := next((row.writer for row in rows if row.writer), None):
+        raise InputError(
+            f"the preset {preset} is written from the state that a host runs now, so it cannot be combined with "
+            f"{combined_with}. List its configs instead; --check prints them"
+        )
+
+
+def fill_in(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Row], list[str], dict[str, str]]:
+    """Return the host's rows, notes for its plan, and each config's place in an attribution."""
+    filled: list[Row] = []
+    notes: list[str] = []
+    parts_off: dict[str, str] = {}
+    for preset, group in groupby(rows, lambda row: row.writer):
+        if preset is None:
+            filled += group
+            continue
+        written = PRESETS[preset].write(state)
+        filled += map(Row, written.configs)
+        notes += written.notes
+        parts_off |= written.parts_off
+    try:
+        values.require_distinct((row.config.name for row in filled), "config")
+    except InputError as error:
+        raise HostRefusedError(f"with the preset's configs for this host, {error}") from None
+    return filled, notes, parts_off

@@ -1,0 +1,24 @@
+"""The configs of an attribution, on any system: a ladder from every part off to all on, and each part off alone."""
+
+from collections.abc import Callable, Sequence
+
+from ...common import ladder
+from ...common.config import Config
+from ..row import Written
+
+NO_MITIGATIONS = "No mitigations"
+# Given a name and the parts that it has off, the config.
+Without = Callable[[str, Sequence[str]], Config]
+
+
+def write(bottom: Config, parts: Sequence[str], top: Config, without: Without, notes: list[str]) -> Written:
+    """`bottom` has all mitigations off, also those that are no part. `top` is the state that is taken apart."""
+    # Rung n has the first n parts on. The rung below the top is also the last part off alone.
+    rungs = [(f"+ {part}", parts[at:]) for at, part in enumerate(parts[:-1], 1)]
+    alone = [(f"Without {part}", [part]) for part in parts[:-1]]
+    steps: list[tuple[str, Sequence[str]]] = [("Every part off", parts), *rungs, (top.name, []), *alone]
+    return Written(
+        [bottom, *(without(name, off) if off else top for name, off in steps)],
+        notes,
+        {bottom.name: ladder.ALL} | {name: ladder.label(off) for name, off in steps},
+    )

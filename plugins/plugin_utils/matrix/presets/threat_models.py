@@ -1,0 +1,67 @@
+"""The `threat_models` preset: for each model, the mitigations that it needs and no others."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...common.config import Config
+from ...mitigations import controls, parts, threats
+from ...mitigations.running import State, has_feature, read_state
+from ...mitigations.status import PROTECTING, Reading
+from ...mitigations.threats import CROSS_THREAD, ThreatModel
+from ..row import Written
+
+# Nothing short of a boot shows whether a vendor has added it to an older kernel.
+BHI_VMEXIT_SINCE = "6.11"
+# KVM's huge pages are outside the controls, and VMSCAPE joined them a release late.
+_BESIDE_VECTORS = ("itlb_multihit", "vmscape")
+
+
+def outline() -> list[Config]:
+    return [*(Config(model.title, []) for model in threats.models().values()), Config("Stock")]
+
+
+def write(state: State) -> Written:
+    has_vectors = controls.has_attack_vectors(state)
+    list_options = _vectors if has_vectors else _equivalent
+    configs = [Config(model.title, list(list_options(model, state))) for model in threats.models().values()]
+    how = "the kernel's attack-vector controls" if has_vectors else "single options, for want of attack-vector controls"
+    return Written([*configs, Config("Stock")], [f"the threat models use {how}"])
+
+
+def _vectors(model: ThreatModel, state: State) -> Iterator[str]:
+    readings = read_state(state)
+    yield ",".join([_umbrella(model), *model.vectors_off])
+    yield from _unneeded(model, [readings[name] for name in _BESIDE_VECTORS if name in readings], state)
+    # With no_guest_host the kernel drops BHI's mitigation, which users can attack as well.
+    if "user_kernel" in model.vectors and "guest_host" not in model.vectors and _bhi(readings, "(?!Not affected)"):
+        yield "spectre_bhi=on"
+
+
+def _equivalent(model: ThreatModel, state: State) -> Iterator[str]:
+    if not model.vectors:
+        yield from parts.list_all_off(state)
+        return
+    readings = read_state(state)
+    yield _umbrella(model)
+    yield from _unneeded(model, readings.values(), state)
+    users, guests = "user_kernel" in model.vectors, "guest_host" in model.vectors
+    if users != guests and "tsa" in readings and readings["tsa"].status in PROTECTING:
+        yield "tsa=user" if users else "tsa=vm"
+    if not users and not controls.is_older(state, BHI_VMEXIT_SINCE) and _bhi(readings, "SW loop"):
+        yield "spectre_bhi=vmexit"
+    srso = readings.get("spec_rstack_overflow")
+    if not guests and srso and srso.status in PROTECTING and has_feature(state, "srso_user_kernel_no"):
+        yield "spec_rstack_overflow=microcode"
+
+
+def _umbrella(model: ThreatModel) -> str:
+    """`nosmt` here turns SMT off only on a CPU whose flaws call for it."""
+    return "mitigations=auto,nosmt" if CROSS_THREAD in model.vectors else "mitigations=auto"
+
+
+def _unneeded(model: ThreatModel, readings: Iterable[Reading], state: State) -> list[str]:
+    return [switch for each in readings if not model.needs(each.name) for switch in parts.switches(each, state)]
+
+
+def _bhi(readings: dict[str, Reading], wording: str) -> bool:
+    return "spectre_v2" in readings and bool(re.search(f"BHI:? {wording}", readings["spectre_v2"].raw or ""))

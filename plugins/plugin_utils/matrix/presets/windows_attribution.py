@@ -1,0 +1,96 @@
+"""The `attribution` preset on Windows, whose registry has fewer parts to offer than Linux's command line."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ...common.config import Config, Switches
+from ...common.errors import HostRefusedError
+from ...common.text import some
+from ...mitigations.catalogue import catalogue
+from ...mitigations.status import PROTECTING, Reading, read_all
+from ...mitigations.windows import seen, switches
+from ..row import Written
+from . import ladder
+
+ALL_OFF: Switches = {"spectre_v2": False, "meltdown": False, "gds": False}
+# In the order of the ladder: each part's own switch, and those that have no effect without it.
+_PARTS = {
+    "KVA shadow": ["meltdown"],
+    "Spectre v2": ["spectre_v2", "user_to_kernel", "retpoline", "bhi", "retbleed", "srso"],
+    "SSBD": ["ssbd"],
+    "GDS microcode": ["gds"],
+    "SMT off": ["smt"],
+}
+_WITHOUT_A_SWITCH = ("mds", "tsx_async_abort", "mmio_stale_data", "reg_file_data_sampling")
+
+
+def write(state: Mapping[str, Any]) -> Written:
+    readings = read_all(state["vulnerabilities"])
+    whole, parts, top = _whole(state, readings)
+    if not parts:
+        raise HostRefusedError("Windows runs no mitigation here that a switch can turn off, so none can be attributed")
+    notes = []
+    if top.windows is not None:
+        notes.append("it boots with its mitigations off, so the parts are those of Microsoft's override 0")
+    if shared := [name for name in _WITHOUT_A_SWITCH if name in readings and readings[name].running]:
+        titles = some([catalogue().vulnerability(name).title for name in shared])
+        notes.append(f"Windows has no switch for {titles} alone, so that cost is in the part that takes it along")
+    bottom = Config(ladder.NO_MITIGATIONS, windows=ALL_OFF)
+    return ladder.write(bottom, parts, top, partial(_without, whole, parts), notes)
+
+
+def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
+    """The switches of the state that is taken apart, its parts, and its config."""
+    registry = state["windows"]["registry"]
+    override, mask = (value if isinstance(value := registry.get(name), int) else 0 for name in switches.NAMES[:2])
+    whole = switches.decode(override, mask)
+    running = [part for part, (own, *_) in _PARTS.items() if _runs(own, whole, readings, state)]
+    if {*running} & {"KVA shadow", "Spectre v2"}:
+        # What the edition chose is written out, as each config replaces the mask.
+        whole = {name: at for name, at in whole.items() if name not in switches.BASE}
+        whole |= {name: False for name in switches.BASE if _is_dormant(readings.get(_line(name)))}
+        return {name: at for name, at in whole.items() if _holds(name, at, state)}, running, Config("Stock")
+    dormant = [
+        part
+        for part, (own, *_) in _PARTS.items()
+        if own in (*switches.BASE, "gds") and (part in running or _is_dormant(readings.get(_line(own))))
+    ]
+    return {}, dormant, Config("Mitigations on", windows={})
+
+
+def _holds(name: str, position: bool | str, state: Mapping[str, Any]) -> bool:
+    """The host's own values may ask for what it cannot give, which would fail every proof."""
+    return (
+        name in switches.BASE
+        or position is switches.known()[name].usually
+        or seen.is_on(name, state) in (position, None)
+    )
+
+
+def _line(switch: str) -> str:
+    return switches.known()[switch].line or ""
+
+
+def _runs(switch: str, whole: Switches, readings: dict[str, Reading], state: Mapping[str, Any]) -> bool:
+    if switch == "smt":
+        return whole.get("smt") is False and not state["smt_active"]
+    reading = readings.get(_line(switch))
+    beyond_reach = switch == "gds" and state["windows"]["guest"]
+    return reading is not None and reading.running and not reading.locked and not beyond_reach
+
+
+def _is_dormant(reading: Reading | None) -> bool:
+    return reading is not None and "not active" in (reading.raw or "")
+
+
+def _without(whole: Switches, parts: Sequence[str], name: str, off: Sequence[str]) -> Config:
+    chosen = dict(whole)
+    for part in off:
+        own, *followers = _PARTS[part]
+        chosen = {switch: position for switch, position in chosen.items() if switch not in followers}
+        chosen[own] = own == "smt"
+    # Microsoft's value for turning SMT off would bring these back.
+    chosen |= dict.fromkeys(switches.brought(chosen), False)
+    on = [_line(_PARTS[part][0]) for part in parts if part not in off]
+    return Config(name, windows=switches.parse(chosen), expect={line: [*PROTECTING] for line in on if line})

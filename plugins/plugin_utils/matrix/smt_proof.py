@@ -1,0 +1,62 @@
+"""Is SMT as the config asks, and otherwise as the survey found it? Options, the BIOS and Windows can each switch it."""
+
+import re
+from collections.abc import Iterator
+
+from ...module_utils import cmdline
+from ..axes.states import State
+from ..common.config import Config, Switches
+from ..common.findings import Finding
+from ..mitigations import options
+from ..mitigations.catalogue import catalogue
+from ..mitigations.effects import by_token, list_stopped_by_vectors
+from ..mitigations.status import read_all
+from ..mitigations.windows import switches
+
+
+def prove_smt(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
+    effects = by_token(config.cmdline or [], state)
+    asking = {token: effect.smt_off for token, effect in effects.items() if effect.smt_off is not False}
+    stopped = {name for effect in effects.values() for name in effect.stops}
+    stopped.update(*(list_stopped_by_vectors(token) for token in effects))
+    calling_for_it = {
+        name
+        for name, reading in read_all(state["vulnerabilities"]).items()
+        if reading.affected and name not in stopped and not re.search(catalogue().smt_is_safe, reading.steady)
+    }
+    required = [token for token, when in asking.items() if when is True or calling_for_it & {*(when or [])}]
+    if config.windows is not None and _windows_decides_smt(config.windows, stock) and config.smt is None:
+        return
+    if config.smt is not None and bool(state["smt_active"]) != config.smt and not (config.smt and asking):
+        yield Finding(
+            f"the BIOS did not turn SMT {'on' if config.smt else 'off'}: {state['online_cpus']} CPUs are online"
+        )
+    elif required and state["smt_active"] is not False:
+        yield Finding(f"{required[0]} did not turn SMT off")
+    elif asking and state["smt_active"]:
+        yield Finding(f"{next(iter(asking))} leaves SMT on, as this CPU does not need it off; nosmt would not", True)
+    elif stock:
+        yield from _cpu_count(config, state, stock, may_turn_off=bool(asking))
+
+
+def _windows_decides_smt(chosen: Switches, stock: State | None) -> bool:
+    """The proof of the switches covers it, or the config has replaced a stock value that turned it off."""
+    return "smt" in chosen or switches.is_moved("smt", stock["windows"]["registry"] if stock else {})
+
+
+def _cpu_count(config: Config, state: State, stock: State, may_turn_off: bool) -> Iterator[Finding]:
+    names = {cmdline.name_of(token) for token in config.cmdline or []}
+    in_the_bios = config.bios.settings if config.bios else config.manual
+    if in_the_bios or names & {"maxcpus", "nr_cpus", "nosmp", "possible_cpus"}:
+        return
+    now, then = state["online_cpus"], stock["online_cpus"]
+    freed = config.cmdline is not None and options.may_turn_smt_off(stock["cmdline"])
+    if may_turn_off and stock["smt_active"]:
+        if now >= then:
+            yield Finding(f"SMT is reported off, yet {now} CPUs are online, as with SMT on")
+    elif freed and not may_turn_off:
+        if state["smt_control"] in ("off", "forceoff"):
+            yield Finding("SMT is off although the config does not ask for that")
+    elif (state["smt_active"], now) != (stock["smt_active"], then):
+        smt = "on" if state["smt_active"] else "off"
+        yield Finding(f"{now} CPUs are online with SMT {smt}, where the stock state had {then}")

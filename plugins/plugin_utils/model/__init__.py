@@ -1,1 +1,0 @@
-"""Words and small tools that every layer shares."""

@@ -1,1 +1,0 @@
-"""What a host reported, held against what its config asked for."""

@@ -1,0 +1,1 @@
+"""From trials and files to samples, overheads and decisions."""

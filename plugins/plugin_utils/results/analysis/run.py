@@ -1,0 +1,77 @@
+"""The whole analysis of a samples table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from . import (
+    attribution,
+    layout,
+    notes,
+    per_tick,
+    precision,
+    reused_trials,
+    standouts,
+    statistics,
+    summaries,
+    suspects,
+    verdicts,
+)
+from .per_tick import Comparison
+from .summaries import ALL_WORKLOADS
+from .suspects import Suspicion
+
+NEGLIGIBLE_PCT = 1.0
+
+
+@dataclass(frozen=True)
+class Analysis:
+    rows: pd.DataFrame
+    trials: pd.DataFrame
+    # By row, the kinds of work that its trials did, where the tool says.
+    works: dict[int, list[str]]
+    summaries: pd.DataFrame
+    # What fleet views draw: each config against its baseline, per primary metric and over all workloads.
+    overview: pd.DataFrame
+    standouts: pd.DataFrame
+    suspicions: list[Suspicion]
+    negligible_pct: float
+    per_tick: list[Comparison]
+    attribution: pd.DataFrame
+    # The hosts whose rounds were chosen by `sidelab_precision`.
+    precision: pd.DataFrame
+
+
+def analyse(
+    samples: pd.DataFrame,
+    baseline: str | None = None,
+    negligible_pct: float = NEGLIGIBLE_PCT,
+    planned_baselines: Mapping[str, str] | None = None,
+) -> Analysis:
+    samples, ticks = per_tick.split(samples)
+    arranged = layout.arrange(samples, baseline, planned_baselines or {})
+    rows = verdicts.of_rows(arranged, negligible_pct)
+    rows["note"] = notes.of_rows(rows, arranged.unlike, negligible_pct)
+    summary = summaries.of_rows(rows, reused_trials.filled(rows, arranged.trials), negligible_pct)
+    # Findings are picked from the whole report, so they are corrected over the whole report.
+    rows["p_report"] = statistics.holm(rows["p"].to_numpy())
+
+    parts = [rows[rows["primary"]]]
+    if (summary["workloads"] > 1).any():
+        parts.insert(0, summary.assign(workload=ALL_WORKLOADS))
+    overview = pd.concat(parts, join="inner", ignore_index=True)
+    overview = overview[~overview["is_baseline"]]
+    return Analysis(
+        rows,
+        arranged.trials,
+        arranged.works,
+        summary,
+        overview,
+        standouts.find(overview, negligible_pct),
+        suspects.find(rows, arranged.trials, negligible_pct),
+        negligible_pct,
+        per_tick.compare(ticks, rows, baseline),
+        attribution.of_rows(rows, arranged.trials, negligible_pct),
+        precision.of_hosts(rows, arranged.trials),
+    )

@@ -1,0 +1,232 @@
+"""Whether every candidate boots, reopens nothing and stays within a budget, against its baseline."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from ...common.errors import InputError
+from ...common.text import count, some
+from ...common.values import choices_hint
+from ...mitigations.threats import ThreatModel
+from ...settings.questions import Budget, Questions
+from ..analysis.layout import TABLE_KEYS, config_key
+from ..evidence.dataset import HostRecord
+from ..samples.machines import EMULATED
+from .cases import BOOT, COST, EXPOSURE, FAIL, OUTCOMES, PASS, RUN, UNKNOWN, Case
+from .costs import judge_costs
+from .exposure import NOT_RUN, Exposure, check_title, titles
+from .study import Study
+
+EXIT_STATUS = {PASS: 0, FAIL: 3, UNKNOWN: 4}
+
+
+@dataclass(frozen=True)
+class Gate:
+    # The hosts' distinct ones.
+    budgets: list[Budget]
+    threat_models: list[ThreatModel]
+    baselines: list[str]
+    # The hosts whose cost was not judged.
+    unbudgeted: list[str]
+    # The worst first.
+    cases: list[Case]
+    notes: list[str]
+    # When the first and the last trial ended. A samples CSV does not say.
+    measured: tuple[datetime, datetime] | None
+
+    @property
+    def outcome(self) -> str:
+        return self.cases[0].outcome
+
+
+def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()) -> Gate:
+    """Every config but the baseline is a candidate, and every host counts, unless some are named."""
+    records = {name: record for name, record in study.dataset.hosts.items() if not hosts or name in hosts}
+    rows = study.rows[study.rows["host"].isin(list(hosts))] if hosts else study.rows
+    asked = {host: study.inquiry.for_host(host) for host in (*rows["host"].unique(), *records)}
+    compared = _named(rows[~rows["is_baseline"]], configs)
+    budgeted = _with_budgets(compared, asked)
+    cases = [*judge_costs(budgeted, study.rows), *_judge_states(study, compared, asked)]
+    cases += [_not_stock(record) for record in records.values() if record.status != "stock"]
+    cases += _unknown_terms(study, asked)
+    misplaced = list(_without_baseline(study, rows, configs))
+    cases += [*misplaced, *_empty_trials(study, budgeted)]
+    if not configs:
+        cases += _unjudged(rows[~rows["host"].isin([case.host for case in misplaced])], compared)
+    notes = list(_notes(compared, records, asked))
+    budgets = _distinct(
+        [each.budget for each in asked.values() if each.budget]
+        or [each.budget for each in study.inquiry.for_all() if each.budget]
+    )
+    for budget in budgets:
+        for name, is_stricter in _unmatched_metrics(study, budget):
+            text = f"the budget names '{name}', but no workload has that metric"
+            if is_stricter:
+                cases.append(Case("", "", RUN, UNKNOWN, text))
+            else:
+                notes.append(f"{text[0].upper()}{text[1:]}.")
+    if not cases:
+        cases = [Case("", "", RUN, UNKNOWN, "there is nothing to hold against a baseline")]
+    cases.sort(key=lambda case: (OUTCOMES.index(case.outcome), case.kind == COST, -(case.overhead_pct or 0)))
+    models = list(dict.fromkeys(each.model for each in asked.values()))
+    baselines = compared["baseline"].unique().tolist()
+    unbudgeted = [host for host in compared["host"].unique() if not asked[host].budget]
+    return Gate(budgets, models, baselines, unbudgeted, cases, notes, study.dataset.measured_between(hosts))
+
+
+def _distinct(budgets: list[Budget]) -> list[Budget]:
+    return list({repr(budget): budget for budget in budgets}.values())
+
+
+def _with_budgets(rows: pd.DataFrame, asked: Mapping[str, Questions]) -> pd.DataFrame:
+    limits = [
+        budget.percent_for(workload, metric) if (budget := asked[host].budget) else None
+        for host, workload, metric in rows[["host", "workload", "metric"]].to_numpy()
+    ]
+    return rows.assign(budget_pct=pd.Series(limits, rows.index, float)).dropna(subset="budget_pct")
+
+
+def _unmatched_metrics(study: Study, budget: Budget) -> Iterator[tuple[str, bool]]:
+    """Each name in a budget that is no metric's, and whether the default lets more through than it would."""
+    if not budget.metrics:
+        return
+    pairs = study.rows[["workload", "metric"]].drop_duplicates().to_numpy()
+    known = {name.casefold(): name for workload, metric in pairs for name in (metric, f"{workload}/{metric}")}
+    for name, limit in budget.metrics.items():
+        if name.casefold() in known:
+            continue
+        if study.inquiry.told.budget and known:
+            hint = choices_hint(name, study.rows["metric"].unique()[:30])
+            raise InputError(f"the budget names '{name}', but no workload has that metric. {hint}")
+        yield name, limit is not None and limit < budget.default_pct
+
+
+def _judge_states(study: Study, compared: pd.DataFrame, asked: Mapping[str, Questions]) -> Iterator[Case]:
+    records, gaps = study.dataset.hosts, defaultdict(list)
+    for gap in study.dataset.open_gaps():
+        gaps[gap.host, gap.config].append(gap)
+    labels = compared.drop_duplicates("member")[["host", "kernel", "kernel_label", "config", "baseline"]]
+    for host, kernel, label, config, baseline in labels[labels["host"].isin(list(records))].to_numpy():
+        record, model = records[host], asked[host].model
+        own, base = (record.config_at(kernel, name) for name in (config, baseline))
+        yield Case(host, config, BOOT, *_boot(record, own, base), kernel=label)
+        if own in record.states and base in record.states:
+            known = study.exposures[host].configs
+            outcome, reason = _exposure(known[own], known[base], model)
+            yield Case(host, config, EXPOSURE, outcome, reason, kernel=label, threat_model=model.name)
+            # Its other trials may look fine while some broke a workload, or were never run.
+            for gap in gaps[host, own]:
+                yield Case(host, config, RUN, UNKNOWN, f"some of its trials gave no number: {gap.cause}", kernel=label)
+
+
+def _unknown_terms(study: Study, asked: Mapping[str, Questions]) -> Iterator[Case]:
+    """A run may leave some of its hosts without a budget. An input that has none at all cannot pass."""
+    records = study.dataset.hosts
+    budgeted_runs = {record.created for name, record in records.items() if study.inquiry.for_host(name).budget}
+    told = study.inquiry.told
+    for host, questions in asked.items():
+        record = records.get(host)
+        if record and record.forgotten and not (told.budget and told.threat_model):
+            reason = f"its own budget and threat model are not known: {record.forgotten}"
+            yield Case(host, "", RUN, UNKNOWN, f"{reason}. Give --budget and --threat-model")
+        elif not questions.budget and not (record and record.created in budgeted_runs):
+            yield Case(host, "", RUN, UNKNOWN, "it has no budget. Give one with --budget")
+
+
+def _named(compared: pd.DataFrame, configs: Sequence[str]) -> pd.DataFrame:
+    wanted = {config_key(name): name for name in configs}
+    names = compared["config"].str.casefold()
+    for key, typed in wanted.items():
+        if not (names == key).any():
+            known = compared["config"].unique()[:30]
+            raise InputError(f"no config but the baseline is named '{typed}'. {choices_hint(typed, known)}")
+    return compared[names.isin(list(wanted))] if wanted else compared
+
+
+def _boot(record: HostRecord, config: str, baseline: str) -> tuple[str, str]:
+    voids = [void for void in record.voids if void.config == config]
+    if failed := [void for void in voids if void.failed_to_boot]:
+        # Where the baseline fares no better, the fault is the host's.
+        if any(void.failed_to_boot and void.config == baseline for void in record.voids):
+            return UNKNOWN, f"it failed to boot, and so did '{baseline}': {failed[0].reason}"
+        return FAIL, f"it failed to boot: {failed[0].reason}"
+    if config in record.states:
+        return PASS, "it was proven to be the state asked for"
+    if voids:
+        return FAIL if baseline in record.states else UNKNOWN, f"it never came up as asked: {voids[-1].reason}"
+    return UNKNOWN, "it has no trial"
+
+
+def _exposure(own: Exposure, base: Exposure, model: ThreatModel) -> tuple[str, str]:
+    opens = [each for each in own.opens(base) if model.minds(each)]
+    if sure := titles([each for each in opens if not each.unsure]):
+        checks = [check_title(check.name) for check in own.checks]
+        parts = {"reopens": [t for t in sure if t not in checks], "fails": [t for t in sure if t in checks]}
+        return FAIL, "it " + ", and ".join(f"{verb} {some(names, 30)}" for verb, names in parts.items() if names)
+    if not_run := [check for check in own.checks if check.outcome == NOT_RUN]:
+        return UNKNOWN, f"{check_title(not_run[0].name)} gave no answer: {not_run[0].detail}"
+    if opens:
+        return UNKNOWN, f"it may reopen {some(titles(opens), 30)}"
+    others, closes = titles(own.opens(base)), titles(own.closes(base))
+    besides = f" in the threat model, but outside it opens {some(others, 30)}" * bool(others)
+    return PASS, f"it reopens nothing{besides}" + f"; it closes {some(closes, 30)}" * bool(closes)
+
+
+def _unjudged(rows: pd.DataFrame, compared: pd.DataFrame) -> list[Case]:
+    """What would pass unseen: a host with one config, and a candidate that became another kernel's baseline."""
+    baselines = rows[rows["is_baseline"]].drop_duplicates("member")
+    usual = baselines.groupby("host")["config"].transform("first")
+    unseen = baselines[~baselines["machine_id"].isin(compared["machine_id"]) | (baselines["config"] != usual)]
+    reason = "it is alone on its host, or first on its kernel, and so was held against nothing"
+    labels = unseen[["host", "config", "kernel_label"]].to_numpy()
+    return [Case(host, config, RUN, UNKNOWN, reason, kernel=kernel) for host, config, kernel in labels]
+
+
+def _without_baseline(study: Study, rows: pd.DataFrame, configs: Sequence[str]) -> Iterator[Case]:
+    """Where a host lacks the baseline, the analysis takes its first candidate for one."""
+    wanted = study.inquiry.told.baseline
+    candidates = rows[~rows["is_baseline"]].drop_duplicates("config")
+    held_against = dict(zip(candidates["config"], candidates["baseline"], strict=True))
+    if configs:
+        named = rows["config"].str.casefold().isin([config_key(name) for name in configs])
+        rows = rows[rows["host"].isin(rows.loc[named, "host"])]
+    for host, config in rows[rows["is_baseline"]].drop_duplicates("host")[["host", "config"]].to_numpy():
+        # A run has planned each host's own baseline.
+        usual = wanted or (None if host in study.dataset.hosts else held_against.get(config))
+        if usual and config_key(usual) != config.casefold():
+            yield Case(host, config, RUN, UNKNOWN, f"its host has no trial of the baseline, '{usual}'")
+
+
+def _empty_trials(study: Study, budgeted: pd.DataFrame) -> Iterator[Case]:
+    """In a CSV, a trial with no value is what a gap is in a run: the candidate may have broken the workload."""
+    samples, keys = study.dataset.samples, [*TABLE_KEYS, "config"]
+    empty = samples[samples["value"].isna() & (samples["round"].notna() | (samples["boot"] != ""))]
+    judged = budgeted[
+        budgeted["primary"] & (budgeted["trials"] > 0) & ~budgeted["host"].isin(list(study.dataset.hosts))
+    ]
+    counted = empty[keys].astype(str).value_counts().rename("empty").reset_index()
+    for row in judged.merge(counted, on=keys).to_dict("records"):
+        reason = (
+            f"{row['metric']} is empty in {count(row['empty'], 'row')}, so the workload may have failed. "
+            "Delete only the rows of trials that were never run"
+        )
+        yield Case(row["host"], row["config"], RUN, UNKNOWN, reason, row["workload"], row["kernel_label"])
+
+
+def _not_stock(record: HostRecord) -> Case:
+    what = "it was left out" if record.status == "refused" else "it is not proven to be back in its stock state"
+    return Case(record.name, "", RUN, UNKNOWN, ": ".join(filter(None, [what, record.detail])))
+
+
+def _notes(compared: pd.DataFrame, records: dict[str, HostRecord], asked: Mapping[str, Questions]) -> Iterator[str]:
+    if ignored := {name: None for each in asked.values() if each.budget for name in each.budget.ignored}:
+        yield f"The budget leaves out {some(list(ignored), 12)}."
+    if not compared["host"].isin(list(records)).all():
+        yield "A samples CSV tells only the cost. To judge boots and vulnerabilities too, give the run folder."
+    if (compared["kernel_label"] != "").any():
+        yield "Each kernel's configs are held against that kernel's baseline, not against another kernel."
+    if (compared["machine"] == EMULATED).any():
+        yield "Emulated machines were measured: their timings are not what a CPU pays."

@@ -1,0 +1,81 @@
+"""A dataset with its analysis and its questions: what every answer starts from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import pandas as pd
+
+from ...common.config import Config
+from ...settings.questions import Questions
+from ..analysis.layout import config_key, kernel_labels
+from ..analysis.run import NEGLIGIBLE_PCT, Analysis, analyse
+from ..evidence.dataset import Dataset, HostRecord
+from . import exposure
+from .exposure import Exposure, HostExposure
+from .inquiry import Inquiry
+
+
+@dataclass(frozen=True)
+class Study:
+    dataset: Dataset
+    analysis: Analysis
+    inquiry: Inquiry = field(default_factory=Inquiry)
+
+    @classmethod
+    def ask(cls, dataset: Dataset, told: Questions | None = None, defaults: Questions | None = None) -> "Study":
+        """What is `told` outranks what the run remembers, and that outranks the `defaults`."""
+        inquiry = Inquiry.about(dataset, told or Questions(), defaults or Questions())
+        baselines = {
+            name: _baseline(host, inquiry.for_host(name).baseline)
+            for name, host in dataset.hosts.items()
+            if host.baseline
+        }
+        margin = inquiry.negligible_pct or NEGLIGIBLE_PCT
+        return cls(dataset, analyse(dataset.samples, inquiry.told.baseline, margin, baselines), inquiry)
+
+    @cached_property
+    def exposures(self) -> dict[str, HostExposure]:
+        """Of the hosts that have a proven trial. A samples CSV has none."""
+        return {name: exposure.of_host(host) for name, host in self.dataset.hosts.items() if host.states}
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The analysis's, with a `kernel_label` on the hosts that have tables for several kernels."""
+        return self.analysis.rows.assign(kernel_label=kernel_labels(self.analysis.rows))
+
+    def exposure_at(self, host: str, kernel: str, config: str) -> Exposure | None:
+        if host not in self.exposures:
+            return None
+        return self.exposures[host].configs.get(self.dataset.hosts[host].config_at(kernel, config))
+
+    @cached_property
+    def stock_configs(self) -> dict[str, str]:
+        """By host, its measured config that changes nothing. Where there are no command lines, the name tells."""
+        rows = self.analysis.rows
+        unchanged = rows["cmdline"] == Config("").summary
+        named = (rows["cmdline"] == "") & rows["config"].str.casefold().isin(["stock", "today", "current"])
+        stock = rows[(unchanged | named) & (rows["trials"] > 0)].drop_duplicates("host")
+        return dict(zip(stock["host"], stock["config"], strict=True))
+
+    @cached_property
+    def baselines(self) -> dict[str, str]:
+        first = self.rows[self.rows["is_baseline"]].drop_duplicates("host")
+        return dict(zip(first["host"], first["config"], strict=True))
+
+    def against(self, baselines: Mapping[str, str]) -> "Study":
+        """The same with other baselines, on the hosts that have those configs."""
+        held = {*zip(self.rows["host"], self.rows["config"], strict=True)}
+        wanted = self.baselines | {host: config for host, config in baselines.items() if (host, config) in held}
+        if wanted == self.baselines:
+            return self
+        return replace(self, analysis=analyse(self.dataset.samples, None, self.analysis.negligible_pct, wanted))
+
+    def from_stock(self) -> "Study":
+        return self.against(self.stock_configs)
+
+
+def _baseline(host: HostRecord, typed: str | None) -> str:
+    """The config of that name, or else the plan's first."""
+    named = (name for _, name in host.placements.values() if typed and name.casefold() == config_key(typed))
+    return next(named, host.baseline or "")

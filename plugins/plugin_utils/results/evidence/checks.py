@@ -1,0 +1,58 @@
+"""The raw output of a config's checks, in the run folder."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ...common.config import Config
+from ...common.failures import failure_text
+from ...store.run_folder import HostFolder, Slot, read_trial
+
+Run = dict[str, Any]
+AskHost = Callable[[dict[str, Any]], Mapping[str, Any]]
+_FIELDS = ("name", "digest", "second_opinion", "status", "failure", "stdout")
+
+
+def run_if_due(folder: HostFolder, trial: Mapping[str, Any], wanted: Sequence[Run], ask_host: AskHost) -> str | None:
+    """After a trial has been stored. Return a line for the user if the checks could not run."""
+    slot, config = Slot(**trial["slot"]), trial["config"]
+    boot_id = due_in_boot(folder, slot, wanted) if wanted else None
+    if boot_id is None:
+        return None
+    result = ask_host(
+        {"checks": list(wanted), "config": config["name"], "per_process": config["per_process"], "boot_id": boot_id}
+    )
+    store(folder, slot, wanted, result)
+    return None if "checks" in result else f"{folder.name}: {config['name']}: no check ran: {failure_text(result)}"
+
+
+def due_in_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str | None:
+    """The boot id of the trial that has just ended, if it was proven and its config has yet to have these checks."""
+    if folder.has(_document(slot.config)):
+        stored = folder.read(_document(slot.config))
+        if stored["ran"] and _identities(stored["checks"]) == _identities(wanted):
+            return None
+    proven = [path for other, void, path in folder.trial_files() if other == slot and not void]
+    return str(read_trial(proven[0])["before"]["boot_id"]) if proven else None
+
+
+def store(folder: HostFolder, slot: Slot, wanted: Sequence[Run], result: Mapping[str, Any]) -> None:
+    """Where the host could not be asked, the reason stands for each, until a later trial does better."""
+    unrun = {"status": None, "failure": f"could not start: {failure_text(result)}", "stdout": ""}
+    runs = result.get("checks") or [{key: (check | unrun)[key] for key in _FIELDS} for check in wanted]
+    folder.write(_document(slot.config), {"round": slot.round, "ran": "checks" in result, "checks": runs})
+
+
+def read(folder: HostFolder, configs: Sequence[Config]) -> dict[str, list[Run]]:
+    return {
+        config.name: [{key: run[key] for key in _FIELDS} for run in folder.read(_document(number))["checks"]]
+        for number, config in enumerate(configs, 1)
+        if folder.has(_document(number))
+    }
+
+
+def _document(config: int) -> str:
+    return f"checks-c{config:02}"
+
+
+def _identities(runs: Sequence[Run]) -> list[tuple[str, str]]:
+    return [(run["name"], run["digest"]) for run in runs]

@@ -1,0 +1,123 @@
+"""All that a report is made from."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from ...common import systems
+from ...settings.questions import Questions
+from ...workloads.workload import Workload
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something planned that gave no number, and why."""
+
+    host: str
+    reason: str
+    config: str = ""
+    rounds: tuple[int, ...] = ()
+    workload: str = ""
+    # A void trial that was run again with success leaves nothing missing.
+    made_good: bool = False
+
+    @property
+    def cause(self) -> str:
+        return f"workload '{self.workload}' {self.reason}" if self.workload else self.reason
+
+
+@dataclass(frozen=True)
+class Void:
+    """A trial that did not show its config."""
+
+    config: str
+    reason: str
+    # The host came up in another entry, or not at all.
+    failed_to_boot: bool
+
+
+@dataclass
+class HostRecord:
+    """What a run knows about a host besides its samples."""
+
+    name: str
+    # `stock`, `refused`, `lost`, `not_stock`, `drained`, or, in a run that has not ended, `running` or `stopped`.
+    status: str
+    detail: str
+    survey: dict[str, Any] | None = None
+    # By config: the state in its first proven trial, and what that proof remarked.
+    states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    caveats: dict[str, list[str]] = field(default_factory=dict)
+    voids: list[Void] = field(default_factory=list)
+    # By config: the raw output of the user's checks and of the second opinion.
+    checks: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    baseline: str | None = None
+    workloads: Sequence[Workload] = ()
+    # Trials from several runs are pooled only where these agree.
+    identity: dict[str, object] = field(default_factory=dict)
+    # By config: the kernel of its table, and its name there. Under sidelab_kernels, that is not its own.
+    placements: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # What it was asked when it was planned, or why that cannot be read.
+    questions: Questions = field(default_factory=Questions)
+    forgotten: str = ""
+    # When its run began, and when each of its usable trials ended.
+    created: datetime | None = None
+    measured: list[datetime] = field(default_factory=list)
+
+    @property
+    def on_windows(self) -> bool:
+        return self.survey is not None and systems.find_system(self.survey["state"]) == systems.WINDOWS
+
+    def config_at(self, kernel: str, row: str) -> str:
+        """The key into `states` of a row of the analysis."""
+        return next((name for name, place in self.placements.items() if place == (kernel, row)), row)
+
+    def pooled_with(self, later: "HostRecord") -> "HostRecord":
+        """The same host in two like runs. A later run that did not end well has the last word."""
+        kept, other = (self, later) if later.status == "stock" else (later, self)
+        older, newer = sorted((self, later), key=lambda record: str(record.created or ""))
+        return replace(
+            kept,
+            states=other.states | kept.states,
+            caveats=other.caveats | kept.caveats,
+            checks=other.checks | kept.checks,
+            voids=list(dict.fromkeys([*kept.voids, *other.voids])),
+            questions=newer.questions.or_else(older.questions),
+            forgotten=kept.forgotten or other.forgotten,
+            created=newer.created,
+            measured=sorted([*kept.measured, *other.measured]),
+        )
+
+
+@dataclass
+class Dataset:
+    title: str
+    samples: pd.DataFrame
+    hosts: dict[str, HostRecord] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
+
+    def hosts_that_are(self, *statuses: str) -> list[str]:
+        return [name for name, host in self.hosts.items() if host.status in statuses]
+
+    @property
+    def date(self) -> datetime | None:
+        """When the run began; of several, the latest. A samples CSV has no date."""
+        return max((host.created for host in self.hosts.values() if host.created), default=None)
+
+    def measured_between(self, hosts: Collection[str] = ()) -> tuple[datetime, datetime] | None:
+        """When the first and the last usable trial ended."""
+        chosen = [host for name, host in self.hosts.items() if host.states and (not hosts or name in hosts)]
+        times = [time for host in chosen for time in host.measured]
+        times += [host.created for host in chosen if host.created and not host.measured]
+        return (min(times), max(times)) if times else None
+
+    def open_gaps(self) -> list[Gap]:
+        return [gap for gap in self.gaps if not gap.made_good]
+
+    def incomplete_hosts(self) -> list[str]:
+        troubled = self.hosts.keys() - self.hosts_that_are("stock")
+        return sorted(troubled | {gap.host for gap in self.open_gaps()})

@@ -1,0 +1,147 @@
+"""Several run folders and CSVs as one dataset, with nothing counted twice and nothing unlike pooled."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...common.errors import InputError
+from ...common.text import some
+from ...store.run_folder import RunFolder
+from ..samples import frame, parameters, reading
+from ..samples.hints import Hints
+from . import runs
+from .dataset import Dataset
+
+MAX_CONFIGS = 1000
+_CELL = ["host", "kernel", "config", "workload", "metric"]
+
+
+def load(paths: Sequence[Path], hints: Hints | None = None) -> Dataset:
+    distinct = list({path.resolve(): path for path in paths}.values())
+    hints = replace(hints or Hints(), several_tables=len(distinct) > 1)
+    datasets = [_load_one(path, hints) for path in distinct]
+    dataset = datasets[0] if len(datasets) == 1 else _merge(datasets)
+    _require_few_configs(dataset.samples)
+    dataset.samples = _drop_copies(parameters.separate(dataset.samples, hints))
+    _require_own_files(dataset.samples, hints)
+    return dataset
+
+
+def _distinct(samples: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return samples[names].iloc[frame.first_rows(frame.group_codes(*(samples[name] for name in names)))]
+
+
+def _require_few_configs(samples: pd.DataFrame) -> None:
+    configs = _distinct(samples, ["host", "config"])["host"].value_counts()
+    if configs.max() > MAX_CONFIGS:
+        raise InputError(
+            f"there are {configs.max():,} configs on one host, and the limit is {MAX_CONFIGS:,}. "
+            "Does the column 'config' hold something that differs on every line?"
+        )
+
+
+def _drop_copies(samples: pd.DataFrame) -> pd.DataFrame:
+    """A result that was saved in another layout, and imported again, is still one trial."""
+    if "digest" not in samples:
+        return samples
+    first_boot = samples.groupby(["digest", *_CELL], observed=True)["boot"].transform("first")
+    is_copy = (samples["digest"] != "") & (samples["boot"] != first_boot)
+    return samples[~is_copy] if is_copy.any() else samples
+
+
+def _require_own_files(samples: pd.DataFrame, hints: Hints) -> None:
+    """One imported file cannot be evidence for two configs, or two hosts."""
+    if "digest" not in samples:
+        return
+    files = _distinct(samples, ["digest", "host", "config", "workload", "metric"])
+    files = files[files["digest"] != ""].astype(str)
+    uses = files.drop_duplicates(["digest", "host", "config"])
+    shared = files["digest"].isin(uses.loc[uses.duplicated("digest"), "digest"])
+    if not shared.any():
+        return
+    # Two files may be equal by chance. One step of a sweep, alone in its workload, gets no interval anyway.
+    pooled = files.duplicated(["host", "config", "workload", "metric"], keep=False)
+    decisive = shared & (pooled | shared.groupby([files["host"], files["config"]]).transform("all"))
+    digest = files.loc[decisive if decisive.any() else shared, "digest"].iloc[0]
+    twice = uses.loc[uses["digest"] == digest, ["config", "host"]].to_numpy()[:2]
+    names = " and as ".join(f"'{config}' on {host}" for config, host in twice)
+    problem = f"the same file was imported as {names} (its rows have the digest {digest})"
+    if decisive.any():
+        raise InputError(f"{problem}. Import each config's own files into a new CSV")
+    hints.tell(f"{problem}, so {files.loc[files['digest'] == digest, 'workload'].iloc[0]} cannot show a cost")
+
+
+def _load_one(path: Path, hints: Hints) -> Dataset:
+    if path.name == "run.json":
+        path = path.parent
+    if path.is_dir():
+        inside = sorted(str(found.parent) for found in path.glob("*/run.json"))
+        if inside and not RunFolder(path).exists():
+            raise InputError(f"{path} holds runs but is not one. Name the runs, such as {inside[-1]}")
+        return runs.read(RunFolder(path))
+    samples = reading.read(path, hints)
+    _require_one_command_line(samples, path)
+    return Dataset(path.stem, samples)
+
+
+def _require_one_command_line(samples: pd.DataFrame, path: Path) -> None:
+    keys = ["host", "kernel", "config"]
+    if len(samples["cmdline"].cat.categories) < 2:
+        return
+    seen = _distinct(samples, [*keys, "cmdline"])
+    seen = seen[seen["cmdline"] != ""]
+    seen = seen[seen.duplicated(keys, keep=False)].sort_values(keys)
+    if len(seen):
+        host, _, config, _ = seen.iloc[0]
+        lines = " and ".join(f"'{line[:200]}'" for line in seen["cmdline"][:2])
+        raise InputError(
+            f"{path}: '{config}' on {host} has two command lines, {lines}. "
+            "Give each its own config, or pass --column ignore=cmdline"
+        )
+
+
+def _merge(datasets: list[Dataset]) -> Dataset:
+    merged = Dataset(some([dataset.title for dataset in datasets], 3), pd.DataFrame())
+    tables: list[pd.DataFrame] = []
+    tokens: set[str] = set()
+    measured: Counter[tuple[str, ...]] = Counter()
+    rounds = pd.concat([dataset.samples["round"] for dataset in datasets])
+    stride = rounds.max() - rounds.min() + 1
+    for number, dataset in enumerate(datasets, 1):
+        if any(dataset.samples.equals(earlier.samples) for earlier in datasets[: number - 1]):
+            continue  # a copy of a file is not more evidence
+        table = _adopt_hosts(dataset, merged)
+        boots = table["boot"].cat.categories
+        # Our tokens are unique everywhere, so one that returns is a run beside its own samples.csv.
+        table = table[~table["boot"].isin(tokens)].copy()
+        tokens |= set(filter(frame.TRIAL_TOKEN.fullmatch, boots))
+        labels = [b if not b or frame.TRIAL_TOKEN.fullmatch(b) else f"input{number}/{b}" for b in boots]
+        table["boot"] = frame.relabelled(table["boot"], labels)
+        # Files may hold different parts of one experiment. The second to hold a part has its later rounds.
+        cell = frame.group_codes(*(table[name] for name in _CELL))
+        cells = list(table[_CELL].iloc[frame.first_rows(cell)].itertuples(index=False, name=None))
+        table["round"] += stride * np.array([measured[each] for each in cells], float)[cell]
+        measured.update(cells)
+        tables.append(table)
+    merged.samples = frame.concatenate(tables)
+    return merged
+
+
+def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
+    """A host whose machine, matrix or workloads changed between runs appears once for each."""
+    names = {}
+    for name, record in dataset.hosts.items():
+        new_name, copies = name, 0
+        while new_name in merged.hosts and merged.hosts[new_name].identity != record.identity:
+            copies += 1
+            new_name = f"{name} ({dataset.title}{f', {copies}' if copies > 1 else ''})"
+        names[name] = new_name
+        renamed = replace(record, name=new_name)
+        merged.hosts[new_name] = merged.hosts[new_name].pooled_with(renamed) if new_name in merged.hosts else renamed
+    merged.gaps += [replace(gap, host=names[gap.host]) for gap in dataset.gaps]
+    hosts = dataset.samples["host"]
+    return dataset.samples.assign(host=frame.relabelled(hosts, [names.get(h, h) for h in hosts.cat.categories]))

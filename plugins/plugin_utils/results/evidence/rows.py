@@ -1,0 +1,122 @@
+"""A host's proven trials as rows of samples."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from ...common import systems
+from ...common.config import Config
+from ...common.metric import Metric
+from ...mitigations.windows import seen
+from ...store.plan import Plan
+from ...workloads.workload import Workload
+from ..samples import frame, machines
+from ..samples.rows import Row, described, of_measurements
+from .dataset import HostRecord
+from .trials import Stored, state_label
+
+# Fewer ticks than these are within the counters' resolution.
+MIN_STEAL_TICKS = 5
+MIN_USED_TICKS = 10
+
+
+def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Mapping[str, str]) -> Iterator[Row]:
+    """`spared` names the twin that was booted in a config's place."""
+    for workload in plan.workloads:
+        usable = defaultdict(list)
+        for trial in trials:
+            if workload.name in trial.judged.repeats:
+                usable[plan.config(trial.slot).name].append(trial)
+        metrics = _given_metrics(workload, trials)
+        for config in plan.configs:
+            shared = _labels(record, workload, config) | _design(record, plan, config, spared.get(config.name))
+            for trial in usable[config.name]:
+                yield from (shared | row for row in _of_trial(trial, config, workload.name))
+            if not usable[config.name]:
+                # An empty value keeps the config's row in the table, as `missing`.
+                for metric in metrics:
+                    yield {**shared, **described(metric), "boot": "", "state": "", "value": math.nan}
+
+
+def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
+    machine = (record.survey or {})["machine"]
+    kernel, name = record.placements[config.name]
+    return {
+        "host": record.name,
+        "config": name,
+        "workload": workload.name,
+        "kernel": kernel,
+        "cpu": machine["cpu"]["name"],
+        "machine": machines.kind_of(machine),
+        "cmdline": (replace(config, kernel=None) if config.kernel == kernel else config).summary,
+        "control": frame.YES if workload.control and _spares_computation(record, config) else frame.NO,
+    }
+
+
+def _design(record: HostRecord, plan: Plan, config: Config, twin: str | None) -> Row:
+    """The columns that tell the analysis how the plan went about this config."""
+    labels = {"parts_off": plan.parts_off.get(config.name), "spared_for": twin and record.placements[twin][1]}
+    return {name: label for name, label in labels.items() if label} | (asdict(plan.precision) if plan.precision else {})
+
+
+def _of_trial(trial: Stored, config: Config, workload: str) -> Iterator[Row]:
+    shared = {"boot": trial.raw["token"], "round": trial.raw["round"], "state": state_label(config, trial.raw)}
+    shared |= _noise(trial.raw, workload)
+    for row in of_measurements([each for repeat in trial.judged.repeats[workload] for each in repeat]):
+        yield shared | row
+
+
+def _given_metrics(workload: Workload, trials: Sequence[Stored]) -> Sequence[Metric]:
+    """Some tools name their own metrics, so the declared ones count only where no trial gave any."""
+    repeats = (repeat for trial in trials for repeat in trial.judged.repeats.get(workload.name, ()))
+    return list(dict.fromkeys(each.metric for repeat in repeats for each in repeat)) or workload.metrics
+
+
+def _spares_computation(record: HostRecord, config: Config) -> bool:
+    """Whether, against the baseline, a config changes nothing that slows plain computation."""
+    placements = record.placements
+    baseline = next(name for name, (kernel, _) in placements.items() if kernel == placements[config.name][0])
+    states = [record.states.get(name) for name in (config.name, baseline)]
+    acting = [_acting_on_computation(state) for state in states if state]
+    return all(each == acting[0] for each in acting) and not (config.bios or config.manual)
+
+
+def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
+    bypass = state["per_process"].get("store_bypass") or ""
+    branch = state["per_process"].get("indirect_branch") or ""
+    # A process's own status does not show that the kernel keeps STIBP on for all.
+    always_stibp = bool(re.search("STIBP: (always-on|forced)", state["vulnerabilities"].get("spectre_v2") or ""))
+    return (
+        "mitigated" in bypass or (systems.find_system(state) == systems.WINDOWS and bool(seen.is_on("ssbd", state))),
+        bool(state["smt_active"]) and ("disabled" in branch or always_stibp),
+        state["smt_active"],
+        state["microcode"],
+    )
+
+
+def _noise(trial: Mapping[str, Any], workload: str) -> Row:
+    before, after = (trial["workloads"][workload][moment] for moment in ("noise_before", "noise_after"))
+    stolen, busy = (after[ticks] - before[ticks] for ticks in ("steal_ticks", "busy_ticks"))
+    counted = None not in (before["throttle_events"], after["throttle_events"])
+    # The load average trails, so the one at the end covers the workload. Clocks are sampled at both ends.
+    clocks = [moment["max_mhz"] for moment in (before, after) if moment.get("max_mhz")]
+    rare = {"load": after.get("load"), "mhz": max(clocks, default=None)}
+    if "idle_ticks" in before and (ticks := busy + after["idle_ticks"] - before["idle_ticks"]) >= MIN_USED_TICKS:
+        rare["cpu_used_pct"] = round(100 * busy / ticks, 1)
+    if usage := trial["workloads"][workload].get("usage"):
+        rare["own_cpu_pct"] = _own_cpu_pct(usage)
+    return {name: value for name, value in rare.items() if value is not None} | {
+        "steal_pct": round(100 * stolen / (stolen + busy), 2) if stolen >= MIN_STEAL_TICKS else 0.0,
+        "throttle_events": after["throttle_events"] - before["throttle_events"] if counted else math.nan,
+        "busy_cpus": trial["settled"]["busy_cpus"],
+    }
+
+
+def _own_cpu_pct(usage: Mapping[str, Any]) -> float:
+    """Runs that are too short to count have not been seen to keep any CPU busy."""
+    if usage["host_ticks"] < MIN_USED_TICKS:
+        return 0.0
+    return float(round(min(100, 100 * usage["own_ticks"] / usage["host_ticks"]), 1))

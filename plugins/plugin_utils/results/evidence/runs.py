@@ -1,0 +1,156 @@
+"""Read a run folder, and prove each of its trials again."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...axes import kernel
+from ...axes.cmdline.command_line import hide_in_message, hide_in_state
+from ...common.errors import InputError
+from ...store import equivalent_configs, questions
+from ...store.plan import Plan, list_conditions
+from ...store.run_folder import HostFolder, RunFolder, read_trial
+from ..samples import frame
+from . import checks, gaps, last_gate, rows
+from .dataset import Dataset, Gap, HostRecord, Void
+from .trials import Judged, Stored, failed_to_boot, judge
+
+_DAMAGE = (InputError, LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+_NO_STATUS = {"state": "running", "detail": ""}
+
+
+def read(run: RunFolder) -> Dataset:
+    created = _timestamp(run.header().get("created"))
+    records: dict[str, HostRecord] = {}
+    tables, all_gaps = [], []
+    for folder in run.hosts():
+        try:
+            records[folder.name], table, own_gaps = _read_host(folder)
+        except _DAMAGE as error:
+            # One damaged host must not cost the others their report.
+            records[folder.name] = HostRecord(folder.name, "refused", _damage(error, folder.path))
+        else:
+            tables.append(table)
+            all_gaps.extend(own_gaps)
+        records[folder.name].created = created
+    if not any(record.questions.budget for record in records.values()):
+        terms = last_gate.read_terms(run)
+        for record in records.values():
+            record.questions = record.questions.or_else(terms)
+    filled = [table for table in tables if len(table)] or [pd.DataFrame()]
+    return Dataset(run.path.resolve().name, frame.complete(pd.concat(filled, ignore_index=True)), records, all_gaps)
+
+
+def read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame]:
+    record, table, _ = _read_host(folder)
+    return record, frame.complete(table)
+
+
+def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]:
+    # Without a status the trials still count, but nothing proves that the host came back.
+    status = _NO_STATUS | folder.status()
+    record = HostRecord(folder.name, str(status["state"]), hide_in_message(str(status["detail"])))
+    if not folder.has("plan"):
+        return record, pd.DataFrame(), []
+    plan, survey = Plan.read(folder), folder.read("survey")
+    placements = kernel.placements(plan.configs, survey["state"]["kernel"])
+    record = replace(
+        record,
+        survey=survey | {"state": hide_in_state(survey["state"])},
+        checks=checks.read(folder, plan.configs),
+        notes=[*plan.notes],
+        baseline=placements[plan.configs[0].name][1],
+        workloads=plan.workloads,
+        identity=list_conditions(plan, survey),
+        placements=placements,
+    )
+    trials = _judge_again(folder, plan, record, survey["state"])
+    try:
+        spared = equivalent_configs.find_reused(plan, folder)
+    except _DAMAGE:
+        spared = {}
+    try:
+        table = _tabulate(record, plan, trials, spared)
+    except _DAMAGE:
+        trials = [_void_if_damaged(record, plan, trial, folder) for trial in trials]
+        table = _tabulate(record, plan, trials, spared)
+    record.measured = sorted(filter(None, (_timestamp(t.raw.get("ended")) for t in trials if t.judged.repeats)))
+    found = gaps.of_host(record, plan, trials, spared)
+    try:
+        memory = questions.recall(folder)
+    except _DAMAGE as error:
+        record.forgotten = _damage(error, folder.path / f"{questions.DOCUMENT}.json")
+        return record, table, [*found, Gap(folder.name, f"what it was asked is not known: {record.forgotten}")]
+    record.questions = memory.questions
+    # A run that is read before its planned end is one more look, which no plan has counted.
+    if memory.looks and len(table) and record.status != "running" and not gaps.not_run(plan, trials, spared):
+        table["look"] = table.get("round", pd.Series(math.nan, table.index)).map(memory.look_of)
+    return record, table, found
+
+
+def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Mapping[str, str]) -> pd.DataFrame:
+    record.states, record.caveats = {}, {}
+    for trial in trials:
+        if not trial.judged.void:
+            record.states.setdefault(plan.config(trial.slot).name, hide_in_state(trial.raw["before"]))
+            record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
+    table = pd.DataFrame(list(rows.of_host(record, plan, trials, spared)))
+    numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
+    # What is no number fails here, where its host is known.
+    return table.astype({name: float for name in numeric if table[name].dtype.kind not in "fi"})
+
+
+def _void_if_damaged(record: HostRecord, plan: Plan, trial: Stored, folder: HostFolder) -> Stored:
+    try:
+        _tabulate(record, plan, [trial], {})
+    except _DAMAGE as error:
+        return Stored(trial.slot, {}, Judged(void=_damage(error, folder.path / "trials" / f"{trial.slot.stem}.json")))
+    return trial
+
+
+def _timestamp(stored: object) -> datetime | None:
+    try:
+        return datetime.fromisoformat(str(stored)).astimezone(UTC)
+    except ValueError:
+        return None
+
+
+def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Mapping[str, Any]) -> list[Stored]:
+    """A damaged file gives no number, but says nothing against its config either, and so is no `Void`."""
+    trials = []
+    for slot, _, path in folder.trial_files():
+        if not 1 <= slot.config <= len(plan.configs):
+            record.notes.append(f"{path.name} belongs to no config of the plan, and was left out")
+            continue
+        config = plan.config(slot)
+        try:
+            raw = read_trial(path)
+            judged = judge(raw, config, plan.workloads, stock)
+            _require_well_formed(raw, judged)
+            if raw["failure"]:
+                judged = Judged(void=hide_in_message(str(judged.void)))
+            if judged.void:
+                record.voids.append(Void(config.name, judged.void, failed_to_boot(raw)))
+        except _DAMAGE as error:
+            raw, judged = {}, Judged(void=_damage(error, path))
+        trials.append(Stored(slot, raw, judged))
+    return trials
+
+
+def _require_well_formed(raw: Mapping[str, Any], judged: Judged) -> None:
+    if not all(isinstance(text, str) for text in (raw["token"], raw["failure"] or "")):
+        raise TypeError("its token or its failure is not text")
+    if not all(isinstance(reason, str) for reason in judged.failures.values()):
+        raise TypeError("a workload's failure is not text")
+    for name, repeats in judged.repeats.items():
+        if not repeats or not all(isinstance(each.value, int | float) for repeat in repeats for each in repeat):
+            raise TypeError(f"the workload '{name}' has no number")
+
+
+def _damage(error: Exception, path: Path) -> str:
+    return str(error) if isinstance(error, InputError) else f"{path} is damaged ({repr(error)[:200]})"

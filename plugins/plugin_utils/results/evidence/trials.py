@@ -1,0 +1,76 @@
+"""What one stored trial is good for. Derived on every reading, so a better proof mends old runs too."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ....module_utils import cmdline
+from ...common.config import Config
+from ...common.errors import InputError
+from ...common.text import some
+from ...matrix.proof import prove_trial
+from ...matrix.same_state import fingerprint
+from ...store.run_folder import Slot
+from ...workloads import outputs, reach
+from ...workloads.parsers.base import Measurement
+from ...workloads.workload import Workload
+
+
+@dataclass(frozen=True)
+class Judged:
+    # Why the whole trial gives no numbers.
+    void: str | None = None
+    caveats: list[str] = field(default_factory=list)
+    # By workload: each repeat's measurements, or why there are none.
+    repeats: dict[str, list[list[Measurement]]] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A trial's file, and what it is good for."""
+
+    slot: Slot
+    raw: Mapping[str, Any]
+    judged: Judged
+
+
+def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload], stock: Mapping[str, Any]) -> Judged:
+    hung = "it stopped answering and was power-cycled: " * trial.get("power_cycled", False)
+    if trial["failure"]:
+        return Judged(void=hung + trial["failure"])
+    if trial.get("not_held"):
+        return Judged(void=f"its boot did not keep {some(trial['not_held'])} off")
+    if trial.get("listening"):
+        return Judged(
+            void=f"{some(trial['listening'])} listened on the network in a weakened boot. Stop whatever starts that, "
+            "or name it in sidelab_keep_services and have it running when the run starts"
+        )
+    proof = prove_trial(config, trial, stock)
+    if proof.mismatches:
+        return Judged(void=hung + "; ".join(proof.mismatches))
+    judged = Judged(caveats=proof.caveats)
+    for workload in workloads:
+        record = trial["workloads"][workload.name]
+        if failure := record["failure"] or (config.per_process and reach.find_outside_work(workload, trial)):
+            judged.failures[workload.name] = failure
+            continue
+        try:
+            judged.repeats[workload.name] = outputs.read_repeats(workload, record)
+        except InputError as error:
+            judged.failures[workload.name] = f"gave no result: {error}"
+    return judged
+
+
+def failed_to_boot(trial: Mapping[str, Any]) -> bool:
+    """Whether the host was lost in the trial's boot, or came up in another entry."""
+    running = cmdline.split(trial["before"]["cmdline"]) if trial.get("before") else None
+    elsewhere = running is not None and cmdline.last_value(running, cmdline.TRIAL_OPTION) != trial["token"]
+    return bool(trial["rebooted"] and (trial.get("lost") or elsewhere))
+
+
+def state_label(config: Config, trial: Mapping[str, Any]) -> str:
+    """Equal for trials that are proven to be in one state. The kernel sees few of a BIOS's settings."""
+    unseen = [*sorted(config.bios.settings.items() if config.bios else []), *filter(None, [config.manual])]
+    return "s" + hashlib.sha256(repr((*fingerprint(trial["before"]), *unseen)).encode()).hexdigest()[:12]

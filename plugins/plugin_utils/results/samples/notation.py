@@ -1,0 +1,39 @@
+"""What people write around the number in a cell: a unit, a spread, emphasis, or a time as on a clock."""
+
+import re
+
+from ...common.metric import direction_of_unit
+from ...common.text import narrow
+
+_SPREAD = re.compile(r" ?\(?(±|\+/-) ?[\d.,]+( ?%| ?[A-Za-zµμ/]+(?=\)))?\)?")
+# Markdown's bold, a footnote's mark, and the change against another cell.
+_DECORATED = re.compile(r"\*{0,2}(\d.{0,60}?)[*†‡]{0,3}(?: ?\([+\-−]?[\d.,]+ ?[%x×]\))?")
+_WITH_UNIT = re.compile(r"(.*\d)\s*([A-Za-zµμ%][A-Za-zµμ/%]*)")
+_CLOCKS = (
+    re.compile(r"(?P<h>\d{1,4}):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:[.,]\d+)?)"),
+    re.compile(r"(?P<h>)(?P<m>\d{1,4}):(?P<s>[0-5]\d[.,]\d+)"),
+    re.compile(r"(?:(?P<h>\d{1,4}) ?h ?)?(?P<m>\d{1,4}) ?m(?:in)? ?(?P<s>\d\d?(?:[.,]\d+)?) ?s"),
+)
+UNCLEAR_CLOCK = re.compile(r"\d{1,4}:[0-5]\d")
+
+
+def plain(text: str) -> str:
+    """Without decoration and spread: in 12.5 ± 0.3 s, the spread is no trial."""
+    text = narrow(text).strip().removeprefix("'")
+    text = _SPREAD.sub("", text, count=1) if "±" in text or "+/-" in text else text
+    found = _DECORATED.fullmatch(text) if text.endswith(("*", "†", "‡", ")")) else None
+    return found[1] if found else text
+
+
+def seconds(text: str) -> float | None:
+    """Read 0:01:30, 1:30.5 or 1m30.5s."""
+    for clock in _CLOCKS if ":" in text or "m" in text else ():
+        if found := clock.fullmatch(text):
+            return 3600 * int(found["h"] or 0) + 60 * int(found["m"]) + float(found["s"].replace(",", "."))
+    return None
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    match = _WITH_UNIT.fullmatch(text)
+    # Only a real unit: the k of 1.2k is part of the number.
+    return (match[1], match[2]) if match and direction_of_unit(match[2]) else (text, "")

@@ -1,0 +1,213 @@
+"""Keep rows apart that a parameter tells apart, or refuse to compare them.
+
+A parameter is a column that is none of ours, or an entry in the column `parameters`, which `sidelab import` writes.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...common.errors import InputError
+from ...common.text import some
+from ...workloads.parsers.base import OTHERS
+from . import frame, headings
+from .frame import OTHER, STATED, Codes, first_rows, group_codes
+from .hints import IGNORE, Hints, heading_key
+
+MAX_PARAMETERS = 1000
+# An empty label means that the row's file does not know. This means that it knows of none.
+NOT_SET = "not set"
+_TABLE = ("host", "kernel", "workload", "metric")
+_OF_HOST = re.compile("drive|disk|device|cpus|cores")
+_ENTRY = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^=|"]+)=("(?:[^"\\]|\\.)*"|[^|"]*)\s*(?:\||$)')
+
+
+def write(parameters: Mapping[str, str]) -> str:
+    def quoted(text: str, marks: str) -> str:
+        return json.dumps(text, ensure_ascii=False) if set(text) & set(marks) else text
+
+    entries = ((key[:100], value if len(value) <= 500 else _shortened(value)) for key, value in parameters.items())
+    return " | ".join("=".join([quoted(key, '=|"'), quoted(value, '|"')]) for key, value in entries if value)
+
+
+def parse(text: str) -> dict[str, str]:
+    """Anything else in a column of that name is one parameter."""
+    found, position = {}, 0
+    while entry := _ENTRY.match(text, position):
+        try:
+            key, value = (json.loads(part) if part.startswith('"') else part.strip() for part in entry.groups())
+        except ValueError:
+            break
+        found[key], position = value, entry.end()
+    return found if position == len(text) else {"parameters": text}
+
+
+def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
+    """Give the rows that differ in a parameter a workload each."""
+    own = [name for name in samples.columns if name.startswith((STATED, OTHER)) or name == "parameters"]
+    if not own:
+        return samples
+    columns, guessed = _collect(samples, hints)
+    table = group_codes(*(samples[name] for name in _TABLE))
+    member = group_codes(table, samples["config"])
+    work = group_codes(samples["workload"], samples["metric"])
+    splitting: dict[str, pd.Series[str]] = {}
+    kept: dict[str, pd.Series[str]] = {}
+    for key, column in columns.items():
+        words = headings.words(key)
+        # Hosts have their own drives and processors, but a fleet's figure must not mix 1 thread with 64.
+        fleet_wide = headings.PARAMETER.fullmatch(words) and not _OF_HOST.search(words)
+        facts = _Spread(work if fleet_wide else table, member, column)
+        of_config = words == "pool" or bool(headings.PART_OF_CONFIG.fullmatch(words))
+        if not facts.varies.any():
+            is_aside = of_config or (key in guessed and not facts.is_setting(key))
+            kept |= {} if is_aside else {key: column}
+        elif of_config and facts.one_per_config:
+            continue
+        elif key in guessed and not of_config and facts.is_incidental(key):
+            hints.tell(
+                f"the column '{key}' was ignored, because the configs do not share its values. "
+                f"If its rows measure different things, pass --column 'parameter={key}'"
+            )
+        else:
+            splitting[key] = column.where(facts.varies[work if fleet_wide else table], "")
+            kept |= {} if of_config else {key: column}
+    result = samples.drop(columns=own)
+    if splitting:
+        _require_counterparts(samples, table, {key: splitting[key] for key in splitting if key.lower() != "pool"})
+        result["workload"] = _workloads(samples, splitting)
+        hints.tell(f"rows that differ in {some(list(splitting))} are kept apart, each as a workload")
+    if kept:
+        # For a later comparison with another table.
+        variant = group_codes(*kept.values())
+        labels = [write(row) for row in _rows(kept, first_rows(variant))]
+        result["parameters"] = pd.Categorical(labels)[variant]
+    return result
+
+
+def require_alike(old: pd.DataFrame, new: pd.DataFrame) -> None:
+    """Refuse to compare two separated tables of samples whose parameters differ."""
+    if "parameters" not in old or "parameters" not in new:
+        return
+    keys = ["workload", "metric"] if old["host"].nunique() == new["host"].nunique() == 1 else ["host", *_TABLE[2:]]
+    before, after = (each[[*keys, "parameters"]].drop_duplicates().astype(str) for each in (old, new))
+    pairs = before.merge(after, on=keys).drop_duplicates(["parameters_x", "parameters_y"])
+    for workload, *texts in pairs[["workload", "parameters_x", "parameters_y"]].to_numpy():
+        then, now = map(parse, texts)
+        values = {key: (_lookup(then, key), _lookup(now, key)) for key in then | now if key != OTHERS}
+        if differing := {key: pair for key, pair in values.items() if all(pair) and pair[0] != pair[1]}:
+            raise _unlike(f"the old and the new results of {workload}", differing)
+
+
+class _Spread:
+    """How one parameter's values lie over the tables and their configs."""
+
+    def __init__(self, table: Codes, member: Codes, column: "pd.Series[str]") -> None:
+        known = np.flatnonzero((column != "").to_numpy())
+        rows = pd.DataFrame({"table": table, "member": member, "value": column.cat.codes.to_numpy()}).iloc[known]
+        seen = rows.drop_duplicates()
+        self.labels = column.cat.categories[seen["value"].unique()]
+        self.varies = np.bincount(seen.drop_duplicates(["table", "value"])["table"], minlength=table.max() + 1) > 1
+        seen = seen[self.varies[seen["table"]]]
+        self.one_per_config = not seen["member"].duplicated().any()
+        # The share of the configs' values that another config has too.
+        self.shared = float(seen.duplicated(["table", "value"], keep=False).mean()) if len(seen) else 0.0
+        self.repeats = bool(self.varies[rows["table"]].sum() >= 2 * len(seen))
+
+    def is_setting(self, key: str) -> bool:
+        """Whether a column that we do not know reads like something chosen, not like a reading or a file's name."""
+        fractions = any(re.fullmatch(r"-?\d+[.,]\d+", label) for label in self.labels[:1000])
+        return not (fractions or headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.words(key)))
+
+    def is_incidental(self, key: str) -> bool:
+        """A parameter takes the same values in each config. A temperature or a log's name does not."""
+        if headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.words(key)):
+            # Small numbers meet by chance.
+            return self.shared < (1 if all(re.match(r"\d", label) for label in self.labels[:1000]) else 0.5)
+        if not self.is_setting(key):
+            return self.shared < 0.5 and not self.repeats
+        numbered = all(re.search(r"\d", label) or label == NOT_SET for label in self.labels[:1000])
+        return self.shared < 0.5 and numbered and not self.one_per_config and not self.repeats
+
+
+def _collect(samples: pd.DataFrame, hints: Hints) -> tuple[dict[str, "pd.Series[str]"], set[str]]:
+    """Each parameter's column, and the names of those that may be something else."""
+    found = [(name.partition(":")[2], samples[name]) for name in samples.columns if name.startswith((STATED, OTHER))]
+    guessed = {name.removeprefix(OTHER) for name in samples.columns if name.startswith(OTHER)}
+    if "parameters" in samples:
+        entries = [parse(text) for text in samples["parameters"].cat.categories]
+        keys = dict.fromkeys(key for each in entries for key in each)
+        if len(keys) > MAX_PARAMETERS:
+            raise InputError(f"the column 'parameters' names more than {MAX_PARAMETERS:,} parameters")
+        for key in keys:
+            labels = frame.relabelled(samples["parameters"], [_lookup(each, key) for each in entries])
+            found.append((key, pd.Series(labels, samples.index)))
+    columns: dict[str, pd.Series[str]] = {}
+    spelling: dict[str, str] = {}
+    for key, column in found:
+        # Several files may spell one heading in several ways.
+        key = spelling.setdefault(heading_key(key), key)
+        if key in columns:
+            column = pd.Series(frame.joined([columns[key].array, column.array]), samples.index)
+        columns[key] = column
+    ignored = hints.headings(IGNORE)
+    return {key: column for key, column in columns.items() if heading_key(key) not in ignored}, guessed
+
+
+def _lookup(parameters: Mapping[str, str], key: str) -> str:
+    return parameters.get(key, parameters.get(OTHERS, ""))
+
+
+def _rows(columns: Mapping[str, "pd.Series[str]"], at: Codes) -> list[dict[str, str]]:
+    values = zip(*(column.iloc[at].tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in values]
+
+
+def _workloads(samples: pd.DataFrame, splitting: Mapping[str, "pd.Series[str]"]) -> "pd.Categorical[str]":
+    variant = group_codes(samples["workload"], *splitting.values())
+    at = first_rows(variant)
+    names = []
+    for workload, row in zip(samples["workload"].iloc[at], _rows(splitting, at), strict=True):
+        detail = "; ".join(f"{key} {_shortened(value)}" for key, value in row.items() if value)
+        names.append(f"{workload} ({detail})" if detail and workload != "workload" else detail or workload)
+    return pd.Categorical(names)[variant]
+
+
+def _require_counterparts(samples: pd.DataFrame, table: Codes, splitting: Mapping[str, "pd.Series[str]"]) -> None:
+    """Every config of a table must have measured something that another config has measured too."""
+    variant = group_codes(table, *splitting.values())
+    member = group_codes(table, samples["config"])
+    at = first_rows(group_codes(variant, member))
+    seen = pd.DataFrame({"table": table[at], "member": member[at], "variant": variant[at]}, at)
+    matched = seen.duplicated("variant", keep=False).groupby(seen["member"]).transform("any")
+    alone = seen[~matched & (seen.groupby("table")["member"].transform("nunique") > 1)]
+    if alone.empty:
+        return
+    own = alone.iloc[0]
+    other = seen.index[(seen["table"] == own["table"]) & (seen["member"] != own["member"])][0]
+    rows = np.array(sorted([alone.index[0], other]))
+    first, second = _rows(splitting, rows)
+    differing = {key: (first[key], second[key]) for key in first if first[key] != second[key]}
+    host, workload = samples[["host", "workload"]].iloc[rows[0]]
+    configs = " and ".join(f"'{config}'" for config in samples["config"].iloc[rows])
+    where = ("" if workload == "workload" else f" in {workload}") + ("" if host == "host" else f" on {host}")
+    raise _unlike(f"{configs}{where}", differing)
+
+
+def _unlike(what: str, differing: Mapping[str, tuple[str, str]]) -> InputError:
+    shown = [
+        f"{key} ({' against '.join(_shortened(value) or 'unknown' for value in pair)})"
+        for key, pair in differing.items()
+    ]
+    options = " ".join(f"--column 'ignore={key}'" for key in differing)
+    return InputError(
+        f"{what} differ in {some(shown, 8)}, so they cannot be compared. Measure both in the same way. "
+        f"If the difference does not matter, or is what you want to compare, pass {options}"
+    )
+
+
+def _shortened(value: str) -> str:
+    return value if len(value) <= 100 else f"{value[:80]}... {frame.digest(value)[:8]}"

@@ -1,0 +1,31 @@
+"""A trial's measurements of one workload, as rows of samples."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...common import ticks
+from ...common.metric import LOWER, Metric
+from ...workloads.parsers.base import Measurement
+from . import frame
+
+Row = dict[str, Any]
+
+
+def described(metric: Metric) -> Row:
+    primary = frame.YES if metric.primary else frame.NO
+    return {"metric": metric.name, "unit": metric.unit, "better": metric.better, "primary": primary}
+
+
+def of_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
+    by_work = defaultdict(list)
+    for each in measurements:
+        yield described(each.metric) | {"value": each.value} | ({"work_done": each.work_done} if each.work_done else {})
+        if each.ticks:
+            by_work[each.work_done].append(each.ticks)
+    # Both estimators need no more of a trial than each tick's minimum and sum.
+    for work, parts in by_work.items():
+        whole = ticks.combined(parts)
+        for name, times in ((ticks.MINIMUM, whole.minimum), (ticks.SUM, whole.total)):
+            shared = described(Metric(name, "ns", LOWER)) | {"work_done": work, "runs": whole.runs}
+            yield from (shared | {"tick": tick, "value": time} for tick, time in enumerate(times))

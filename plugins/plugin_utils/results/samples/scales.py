@@ -1,0 +1,71 @@
+"""The unit of each value, and whether less or more of it is better."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+import pandas as pd
+
+from ...common.errors import InputError, located
+from ...common.metric import direction_of_heading, direction_of_unit, direction_of_word
+from . import frame, headings
+from .hints import Hints
+from .wide import ValueColumn
+
+_of_unit = lru_cache(maxsize=4096)(direction_of_unit)
+
+
+def fill_in(table: pd.DataFrame, columns: list[ValueColumn], title: str, hints: Hints) -> None:
+    """`title` is the text above the header."""
+    keys = ["workload", "metric", "unit", "better"]
+    kinds = frame.group_codes(*(table[name] for name in keys), table["heading"].to_numpy())
+    found = table[[*keys, "heading"]].iloc[frame.first_rows(kinds)]
+    rows = list(zip(found.index, *(found[name].tolist() for name in found), strict=True))
+    # A unit or a direction typed once serves the other rows of its metric.
+    stated: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for _, workload, metric, unit, better, _ in rows:
+        stated[workload, metric]["unit"] |= {unit} - {""}
+        stated[workload, metric]["better"] |= {better} - {""}
+    units, betters = [], []
+    several = len({each.metric for each in columns}) > 1
+    for line, workload, metric, unit, better, heading in rows:
+        others, column = stated[workload, metric], columns[heading]
+        # A column `unit` cannot speak for several metrics in one row.
+        if several and headings.direction(column.heading):
+            unit, better = column.unit or unit, headings.direction(column.heading)
+        in_name = next(filter(_of_unit, map(headings.brackets, (metric, workload))), "")
+        units.append(unit or column.unit or (min(others["unit"]) if len(others["unit"]) == 1 else "") or in_name)
+        with located(f"line {line}"):
+            word = better or min(others["better"], default="")
+            betters.append(_direction(word, units[-1], column, (metric, workload, title), hints))
+    table["unit"], table["better"] = pd.Categorical(units)[kinds], pd.Categorical(betters)[kinds]
+
+
+def _direction(word: str, unit: str, column: ValueColumn, texts: tuple[str, str, str], hints: Hints) -> str:
+    if word:
+        if found := direction_of_word(word):
+            return found
+        raise InputError(f"better is '{word}'. Write lower or higher")
+    metric, workload, title = texts
+    found = (
+        _said(column.heading)
+        or _said(metric)
+        or _said(workload)
+        or _of_unit(unit)
+        or headings.direction(column.heading)
+        or hints.better
+        or direction_of_heading(metric)
+        or _said(title)
+    )
+    if found is None:
+        raise InputError(
+            "nothing says whether a lower or a higher value is better, and the overhead depends on it. "
+            "Pass --better lower (times) or --better higher (scores), or add a column 'better' or 'unit'"
+        )
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _said(text: str) -> str | None:
+    said = {direction_of_word(word) for word in re.findall(r"\b(\w+) is better", text, re.IGNORECASE)}
+    return said.pop() if len(said) == 1 else None

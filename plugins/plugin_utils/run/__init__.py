@@ -1,0 +1,1 @@
+"""Planning, a host's session, the fleet's limits, and stepping."""

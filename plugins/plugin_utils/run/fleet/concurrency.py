@@ -1,0 +1,72 @@
+"""How many hosts may be out of service at once, and whether one more may leave it now."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from ...common.text import some
+from ...settings.fleet_limits import FleetLimits, Limit
+from .fleet_state import FleetState
+
+OF_LIKE_HOSTS = Limit(10, is_percent=True)
+# In place of a set's name, where sidelab_at_once sets one limit for all hosts.
+EVERY_HOST = "every host"
+GROUP = "group "
+_PUT_RIGHT = "Put that right with the playbook sidelab.fleet.restore"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Why a host may not start now. With `final`, waiting would not help."""
+
+    reason: str
+    final: bool = False
+
+
+def count_like_hosts(likes_by_host: Iterable[Collection[str]], groups: Mapping[str, Collection[str]]) -> dict[str, int]:
+    """The size of each set. An inventory group also counts its hosts that are not in the run: they go on serving."""
+    sizes = Counter(name for likes in likes_by_host for name in likes)
+    return {
+        name: len(groups[name.removeprefix(GROUP)]) if name.startswith(GROUP) else size for name, size in sizes.items()
+    }
+
+
+def limits_for(likes: Collection[str], sizes: Mapping[str, int], limits: FleetLimits, hosts: int) -> dict[str, int]:
+    """By set of hosts, the most that may be out of service."""
+    if limits.at_once:
+        return {EVERY_HOST: limits.at_once.count_among(hosts)}
+    return {name: OF_LIKE_HOSTS.count_among(sizes[name]) for name in likes}
+
+
+def judge_start(
+    board: FleetState,
+    kind: str | None,
+    limits: Mapping[str, int],
+    max_lost: int,
+    given_up: Collection[str],
+    abandoned: Collection[str],
+) -> Verdict | None:
+    """Nobody works on the hosts that are `given_up`, or `abandoned` by a controller that has gone."""
+    stuck = [name for name in board.places if name in given_up or name in abandoned]
+    busy = {name: place for name, place in board.places.items() if name not in stuck}
+    if len(stuck) >= max_lost:
+        return Verdict(f"{some(stuck)} did not come back to service. {_PUT_RIGHT}, or raise sidelab_max_lost", True)
+    if any(place.paused for place in busy.values()):
+        return Verdict("the run is paused")
+    firsts = [name for name, place in busy.items() if place.kind == kind]
+    if kind and kind not in board.cleared and firsts:
+        return Verdict(f"{firsts[0]} goes first")
+    for hosts, limit in limits.items():
+        if hosts == EVERY_HOST:
+            out = [name for name in board.places if name not in given_up]
+        else:
+            out = [name for name, place in board.places.items() if hosts in place.likes]
+        if len(out) >= limit and busy.keys() & out:
+            return Verdict(f"{some(out, 3)} {'is' if len(out) == 1 else 'are'} out of service")
+        if len(out) >= limit:
+            return Verdict(
+                f"{some(out)} did not come back to service, and no more hosts like it may be out of service. "
+                f"{_PUT_RIGHT}, or raise sidelab_at_once",
+                True,
+            )
+    return None

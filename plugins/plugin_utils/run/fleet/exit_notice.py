@@ -1,0 +1,39 @@
+"""A process that outlives ansible-playbook, to say where the hosts are if the run is interrupted.
+
+Ansible gives a playbook no word of Ctrl-C, and nothing inside it could speak after `kill -9`.
+"""
+
+import os
+import select
+from contextlib import suppress
+
+from ...store.run_folder import RunFolder
+from .invocations import read_starts
+from .overview import Overview
+
+
+def watch_controller(run: RunFolder, controller_id: str, pid: int) -> None:
+    """Where its output cannot be opened again, as a socket cannot, `sidelab status` says the same."""
+    with suppress(OSError):
+        ended = os.pidfd_open(pid)
+        output = os.open(f"/proc/{pid}/fd/1", os.O_WRONLY | os.O_APPEND | os.O_NOCTTY | os.O_NONBLOCK)
+        if child := os.fork():
+            os.waitpid(child, 0)
+            return
+        try:
+            os.setsid()
+            if not os.fork():
+                _speak_after(ended, output, run, controller_id)
+        finally:
+            os._exit(0)
+
+
+def _speak_after(ended: int, output: int, run: RunFolder, controller_id: str) -> None:
+    for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {ended, output}:
+        with suppress(OSError):
+            os.close(descriptor)
+    select.select([ended], [], [])
+    if run.hosts() and any(start.controller["id"] == controller_id and not start.ended for start in read_starts(run)):
+        os.set_blocking(output, True)
+        with os.fdopen(output, "w", errors="replace") as file:
+            print(f"\n{Overview.read(run).describe()}", file=file)

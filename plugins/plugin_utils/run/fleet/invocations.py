@@ -1,0 +1,148 @@
+"""Each start of a run's playbook: its hosts, its command and its deadline, and whether it came to its end."""
+
+import itertools
+import json
+import re
+import shlex
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ....module_utils import files
+from ...common.clock import DAY_S, TOO_LATE
+from ...store import controller
+from ...store.host_state import HostState
+from ...store.run_folder import RunFolder, with_reserve
+
+FOLDER = ".starts"
+HIDDEN = "AS-BEFORE"
+# What follows these options is shown only where it cannot be a secret.
+_VARIABLE_OPTIONS = ("-e", "--extra-vars")
+_SSH_OPTIONS = ("--ssh-common-args", "--ssh-extra-args", "--scp-extra-args", "--sftp-extra-args")
+_MAY_BE_SECRET = ("sidelab_bmc", "sidelab_bios_password", "sidelab_bios_updater", "sidelab_workloads", "sidelab_checks")
+
+
+@dataclass(frozen=True)
+class Start:
+    controller: dict[str, Any]
+    hosts: list[str]
+    # Equal for starts that ask the same of the same hosts.
+    request: str
+    command: str
+    folder: str
+    # By sidelab_deadline as it was typed: when that window opened, and when it closes.
+    windows: dict[str, list[float]] = field(default_factory=dict)
+    began: float = field(default_factory=time.time)
+    ended: bool = False
+
+    def write(self, run: RunFolder) -> None:
+        path = run.path / FOLDER / f"{self.controller['id']}.json"
+        path.parent.mkdir(exist_ok=True)
+        with_reserve(run.path, lambda: files.replace(path, json.dumps(asdict(self)).encode()))
+
+    @property
+    def is_running(self) -> bool | None:
+        """None where its controller is on another machine."""
+        return False if self.ended else controller.is_alive(self.controller)
+
+
+def read_starts(run: RunFolder) -> list[Start]:
+    """The oldest first. A damaged one is left out: no host's safety rests on it."""
+    found = []
+    for path in (run.path / FOLDER).glob("*.json"):
+        with suppress(OSError, ValueError, TypeError):
+            found.append(Start(**json.loads(path.read_bytes())))
+    return sorted(found, key=lambda start: start.began)
+
+
+def end_start(run: RunFolder, controller_id: str) -> None:
+    """With it end the interrupted starts that it has taken over from."""
+    starts = read_starts(run)
+    ours = next((start for start in starts if start.controller["id"] == controller_id), None)
+    for start in starts if ours else []:
+        if start is ours or (ours and not (start.ended or start.is_running) and {*start.hosts} <= {*ours.hosts}):
+            replace(start, ended=True).write(run)
+
+
+def end_if_restored(run: RunFolder) -> None:
+    """The playbook sidelab.fleet.restore gives a run up. Only its name then resumes it."""
+    for start in read_starts(run):
+        if not (start.ended or start.is_running or any(find_out_of_service(run, start.hosts))):
+            replace(start, ended=True).write(run)
+
+
+def find_out_of_service(run: RunFolder, hosts: Collection[str]) -> Iterator[str]:
+    return (host for host in hosts if HostState.read(run.host(host)).is_out)
+
+
+def find_unfinished(reports_dir: Path, request: str) -> RunFolder | None:
+    """The latest run that was asked the same, if it was interrupted, has left a host out of service, or ran late."""
+    runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
+    alike = [(start, run) for run in runs for start in read_starts(run) if start.request == request]
+    for start, run in sorted(alike, key=lambda pair: -pair[0].began):
+        if not start.ended or any(find_out_of_service(run, start.hosts)) or _waits_for_next_window(start, run):
+            return run
+    return None
+
+
+def _waits_for_next_window(start: Start, run: RunFolder) -> bool:
+    """For a day after its deadline has cut it short. Next month's job is a run of its own."""
+    is_recent = any(time.time() < closes + DAY_S for _, closes in start.windows.values())
+    return is_recent and any(TOO_LATE in HostState.read(run.host(host)).stopped for host in start.hosts)
+
+
+def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
+    """Those of the hosts that another controller of this run is working on, each with that controller's name."""
+    running = [start for start in read_starts(run) if start.is_running]
+    named = {host: {**start.controller, "name": run.path.name} for start in running for host in start.hosts}
+    return {host: controller.name(named[host]) for host in hosts if host in named}
+
+
+def resume_command(words: Sequence[str], run_name: str, sidelab_run: str | None) -> str:
+    """The command line that started the playbook, with the run's name, and without what may be a secret."""
+    shown = [Path(words[0]).name]
+    for previous, word in itertools.pairwise(words):
+        option, value = _split_option(word) or ("", word)
+        name = option.rstrip("=") or previous
+        hides = _is_one_of(name, _SSH_OPTIONS) or (_is_one_of(name, _VARIABLE_OPTIONS) and not _is_harmless(value))
+        # One variable's name tells which value is meant.
+        named = re.fullmatch(r"(\w+=)\S*", value) if _is_one_of(name, _VARIABLE_OPTIONS) else None
+        shown.append(option + ((named[1] if named else "") + HIDDEN if hides else value))
+    return shlex.join(shown if sidelab_run else [*shown, "-e", f"sidelab_run={run_name}"])
+
+
+def _split_option(word: str) -> tuple[str, str] | None:
+    """An option that has its value in the same word."""
+    if word.startswith("--") and "=" in word:
+        return word[: word.index("=") + 1], word.partition("=")[2]
+    letters = word.partition("e")[0]
+    if word.startswith("-") and letters[1:].isalpha() | (letters == "-") and len(word) > len(letters) + 1:
+        return word[: len(letters) + 1], word[len(letters) + 1 :]
+    return None
+
+
+def _is_one_of(word: str, options: Sequence[str]) -> bool:
+    """Long options may be shortened, and short ones joined as in -ve."""
+    if word.startswith("--"):
+        return len(word) > 2 and any(option.startswith(word) for option in options)
+    return word.startswith("-") and word.endswith("e") and "-e" in options
+
+
+def _is_harmless(variables: str) -> bool:
+    if variables.startswith("@"):
+        return True
+    try:
+        given: Mapping[str, Any] = (
+            json.loads(variables)
+            if variables.startswith("{")
+            else dict(pair.split("=", 1) for pair in shlex.split(variables))
+        )
+    except ValueError:
+        return False
+    return all(
+        name.startswith("sidelab_") and (name not in _MAY_BE_SECRET or str(value).replace(",", "").isidentifier())
+        for name, value in given.items()
+    ) and not given.keys() & {"sidelab_bios_password"}

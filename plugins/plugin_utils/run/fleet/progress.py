@@ -1,0 +1,53 @@
+"""A table of the hosts that are in their turns, kept under the last line of a terminal."""
+
+import shutil
+import time
+from collections.abc import Mapping
+from typing import Any, TextIO
+
+from ...common.clock import duration
+from ...common.text import one_line
+
+MAX_CELL = 32
+
+
+class Table:
+    def __init__(self, terminal: TextIO, hosts: int) -> None:
+        self._terminal, self._hosts = terminal, hosts
+        self._rows: dict[str, Mapping[str, Any]] = {}
+        self._done = self._drawn = 0
+
+    def update(self, host: str, progress: Mapping[str, Any]) -> None:
+        if progress.get("done"):
+            self._rows.pop(host, None)
+            self._done += 1
+        else:
+            self._rows[host] = progress
+        self.draw()
+
+    def erase(self) -> None:
+        if self._drawn:
+            self._write(f"\x1b[{self._drawn}F\x1b[J")
+            self._drawn = 0
+
+    def draw(self) -> None:
+        self.erase()
+        size = shutil.get_terminal_size()
+        lines = self._lines(max(1, size.lines // 2 - 3)) if self._rows else []
+        # Without wrapping, so that a line is one row whatever its letters' width.
+        self._write("".join(f"\x1b[?7l{line}\x1b[?7h\n" for line in lines))
+        self._drawn = len(lines)
+
+    def _lines(self, most: int) -> list[str]:
+        rows = [("Host", "Config", "Round", "Time left")]
+        for host, each in list(self._rows.items())[:most]:
+            left = duration(each["ends"] - time.time()) if "ends" in each else ""
+            rows.append((one_line(host)[:MAX_CELL], one_line(each["doing"])[:MAX_CELL], each.get("round", ""), left))
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+        waiting = self._hosts - self._done - len(self._rows)
+        return ["", *table, f"{self._done} done, {len(self._rows)} in their turn, {waiting} waiting"]
+
+    def _write(self, text: str) -> None:
+        self._terminal.write(text)
+        self._terminal.flush()

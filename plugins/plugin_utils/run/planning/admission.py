@@ -1,0 +1,70 @@
+"""Admit a host to a run: plan it, go on from its earlier trials, and store that."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...common.errors import HostRefusedError
+from ...common.text import count
+from ...settings.parsing import Settings
+from ...store import questions, schedule
+from ...store.host_state import HostState
+from ...store.plan import Plan
+from ...store.run_folder import HostFolder
+from . import planner, printout, provisions, resuming
+
+Survey = Mapping[str, Any]
+
+
+def plan_for(
+    folder: HostFolder, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None
+) -> tuple[Plan, Survey]:
+    """The plan, and the survey that it rests on. Nothing is written."""
+    if not resuming.has_begun(folder):
+        return planner.make(folder.name, settings, survey, seed, controller_boot_id), survey
+    if survey["boot"]["touched"] and not Plan.read(folder).reboots:
+        raise HostRefusedError(planner.LEFT_BY_A_RUN)
+    found = resuming.as_first_found(survey, folder)
+    plan = planner.make(folder.name, settings, found, seed, controller_boot_id)
+    # A host must be left as it was before its turn, and that is now unless the turn has begun.
+    state = found["state"] if HostState.read(folder).is_out else survey["state"]
+    plan = resuming.continuing(plan, found, folder, seed)
+    _require_same_services(plan, folder)
+    return plan, {**found, "state": state}
+
+
+def _require_same_services(plan: Plan, folder: HostFolder) -> None:
+    then, now = Plan.read(folder).service_plan, plan.service_plan
+    has_numbers = any(not void for _, void, _ in folder.trial_files())
+    if then and now and has_numbers and then.kept != now.kept:
+        raise HostRefusedError(
+            f"this run has begun on it, and since then sidelab_keep_services changed from '{' '.join(then.kept)}' "
+            f"to '{' '.join(now.kept)}'. Undo that, or choose another sidelab_run"
+        )
+
+
+def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dry_run: bool) -> dict[str, Any]:
+    """Return what its trials need to know."""
+    damaged = 0
+    if not dry_run:
+        if not resuming.has_begun(folder):
+            folder.write("survey", {key: value for key, value in survey.items() if key != "locks"})
+        questions.remember(folder, settings, plan)
+        folder.write("plan", plan.stored())
+        damaged = folder.set_aside_damaged()
+    provided = provisions.plan_provisions(settings.workloads, settings, survey)
+    part = printout.describe(
+        plan, schedule.remaining(plan, folder), provisions.describe_installing(provided.packages, settings)
+    )
+    part["lines"] += [f"note: {count(damaged, 'damaged trial')} set aside, to be run again"] * bool(damaged)
+    return {
+        "accepted": True,
+        "printout": part,
+        "steps": schedule.most_steps(plan, folder),
+        "forgiven": sorted(folder.void_counts().elements()),
+        "reboots": plan.reboots,
+        "two_stages": plan.precision is not None,
+        "sets_bios": plan.sets_bios,
+        "workloads": [workload.stored() for workload in plan.workloads],
+        "provisions": provided.summary(),
+        "stock": survey["state"],
+    }

@@ -1,0 +1,100 @@
+"""Make a host's plan, or refuse the host."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from ....module_utils import cmdline, cmdline_masking, watchdog
+from ....module_utils.observe.services import masking
+from ...axes.cmdline import entry
+from ...common.config import Config
+from ...common.errors import HostRefusedError
+from ...common.systems import WINDOWS
+from ...matrix import forecasts
+from ...matrix.fitting import fit
+from ...matrix.presets import generated
+from ...mitigations import options
+from ...mitigations.running import add_features
+from ...settings.parsing import Settings
+from ...store.plan import TOKEN_LENGTH, Plan, shuffled_rounds
+from . import blocks, platforms, precision, provisions
+from .services import plan_services
+
+Survey = Mapping[str, Any]
+LEFT_BY_A_RUN = (
+    "it runs a trial's boot, or still has a run's journal: another run is using it, or was interrupted. "
+    "If none is running, resume it or run ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true, "
+    "with a --limit for this host"
+)
+NO_ONE_SHOT = (
+    "Windows has no one-shot boot: a start-up task puts its registry back, so a crash before that task repeats the "
+    "config. Sidelab has not yet run on real Windows"
+)
+
+
+def make(host: str, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None) -> Plan:
+    if not survey["state"]["vulnerabilities"]:
+        raise HostRefusedError(
+            "its kernel reports no vulnerability lines, so no config could be proven. Linux 4.15 or newer does"
+        )
+    if not settings.reboots and survey["boot"]["touched"]:
+        raise HostRefusedError(LEFT_BY_A_RUN)
+    if settings.reboots and (reasons := list(_against_rebooting(settings, survey, controller_boot_id))):
+        raise HostRefusedError(". Also, ".join(reasons))
+    state = add_features(survey["state"], survey["machine"])
+    rows, preset_notes, parts_off = generated.fill_in(settings.matrix, state)
+    configs, notes = fit(rows, state)
+    configs, platform_notes = platforms.resolve(configs, settings, survey)
+    service_plan = plan_services(configs, settings.limits, survey) if settings.reboots else None
+    if service_plan:
+        for config in configs:
+            _check_length(config, survey, service_plan.masked)
+    provided = provisions.plan_provisions(settings.workloads, settings, survey)
+    order = shuffled_rounds(seed, host, settings.rounds, len(configs))
+    notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
+    notes += [] if parts_off else forecasts.dropped_options(configs, survey["state"]["cmdline"])
+    notes += [NO_ONE_SHOT] * (settings.reboots and settings.system == WINDOWS)
+    plan = Plan(configs, provided.workloads, order, settings.reboots, notes, provided.tuning)
+    plan = replace(plan, parts_off=parts_off, spares_twins=settings.reboots and not settings.boot_same_state)
+    plan = replace(plan, services=settings.limits.services if settings.reboots else [], service_plan=service_plan)
+    if len(grouped := blocks.groups(configs, survey)) > 1:
+        order = blocks.order(seed, host, settings.rounds, grouped)
+        plan = replace(plan, order=order, notes=[*notes, blocks.note(grouped)], in_blocks=True)
+    return precision.asked(plan, settings)
+
+
+def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: str | None) -> Iterator[str]:
+    boot, state = survey["boot"], survey["state"]
+    instead = "Give it sidelab_matrix: per_process, which needs no reboot"
+    # One kernel has one boot id, whatever name, address, tunnel or container it is reached by.
+    if state["boot_id"] == controller_boot_id:
+        yield f"it is the machine that runs this playbook, or a container on it, and is never rebooted. {instead}"
+    elif survey["machine"]["container"]:
+        yield f"it is a container, which cannot boot a kernel of its own. {instead}"
+    elif boot["touched"] or boot["leftovers"]:
+        yield LEFT_BY_A_RUN
+    else:
+        for hazard in boot["hazards"]:
+            if not (hazard["kind"] == "passphrase" and settings.unlocks_itself):
+                yield hazard["message"]
+        if boot["not_default"]:
+            yield boot["not_default"]
+        if state["smt_control"] in ("off", "forceoff") and not options.may_turn_smt_off(state["cmdline"]):
+            yield "its SMT was turned off after booting, and a reboot would turn it on. Put nosmt on its stock line"
+        if not boot["work_dir_lasts"]:
+            yield f"{settings.work_dir} is emptied at boot. Point sidelab_work_dir at a folder that is not"
+        if folders := boot.get("not_lasting"):
+            yield f"files in {' and '.join(folders)} do not outlast a reboot, and its way back needs them. {instead}"
+
+
+def _check_length(config: Config, survey: Survey, masked: list[str]) -> None:
+    removed, added = entry.edits(config)
+    ours = [f"{cmdline.TRIAL_OPTION}={'0' * TOKEN_LENGTH}", *survey["boot"]["fallback_options"]]
+    if survey["boot"].get("services"):
+        ours += [watchdog.OPTION, *map(masking, masked)]
+    length = cmdline_masking.length_after_edit(survey["state"], removed, [*added, *ours])
+    if length > cmdline.MAX_LENGTH:
+        raise HostRefusedError(
+            f"config '{config.name}' makes a command line of {length} characters, and the kernel cuts it at "
+            f"{cmdline.MAX_LENGTH}. Shorten the config or the host's own line"
+        )

@@ -1,0 +1,115 @@
+"""The plan in words, before anything happens."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ....module_utils.runner.job import Job
+from ...common.clock import duration, moment
+from ...common.text import count, one_line, some
+from ...common.values import as_typed
+from ...store.plan import Plan
+from ...store.run_folder import Slot
+from . import blocks, time_estimates
+
+LASTING = "its BIOS changes outlast a reset, until the run's end or the playbook sidelab.fleet.restore undoes them"
+
+
+def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> dict[str, Any]:
+    """One host's part. Hosts whose text is the same are printed together."""
+    trials = len(remaining)
+    flashes, stagings = blocks.firmware_changes([plan.config(slot) for slot in remaining])
+    # The last reboot returns the host to stock, unless the BIOS's last change does.
+    ends_with_bios = trials and any(blocks.firmware_changes([plan.config(remaining[-1])]))
+    reboots = trials + flashes + stagings + (not ends_with_bios) if plan.reboots and trials else 0
+    if reboots and ends_with_bios and plan.service_plan and plan.service_plan.every_boot:
+        reboots += 1
+    rounds = f"{count(plan.rounds, 'round')} in blocks" if plan.in_blocks else count(len(plan.order), "shuffled round")
+    done = len(plan.slots) - trials
+    more = (plan.precision.max_rounds - len(plan.order)) * len(plan.configs) if plan.precision else 0
+    width = max(len(config.name) for config in plan.configs)
+    lines = [
+        f"{count(len(plan.configs), 'config')} x {rounds}"
+        + (f", less {done} already done" if done else "")
+        + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
+        + (f", {flashes} BIOS flash{'es' * (flashes > 1)}" if flashes else ""),
+        *([f"then as many as ±{plan.precision.precision_pct:g}% takes: {_at_most(more)}"] if plan.precision else []),
+        *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
+        "workloads: " + ", ".join(_runs(workload.job) for workload in plan.workloads),
+        *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
+        *([f"installs, and leaves installed: {installing}"] if installing else []),
+        *(plan.service_plan.describe() if plan.service_plan else []),
+        *([LASTING] if plan.sets_bios else []),
+        *(f"note: {note}" for note in plan.notes),
+    ]
+    return {"lines": lines, "trials": trials, "reboots": reboots, "more": more}
+
+
+def _runs(job: Job) -> str:
+    amid = ["pinned"] * bool(job.pin) + ["under background load"] * bool(job.background)
+    return f"{job.name} x {job.warmup + job.repeats}" + (f" ({', '.join(amid)})" if amid else "")
+
+
+def _at_most(trials: int) -> str:
+    return f"at most {count(trials, 'more trial')}"
+
+
+def refusal(reason: str, restores: bool = False) -> dict[str, Any]:
+    more = ["the run has left it out of service, so it is put back to stock"] if restores else []
+    return {"lines": [f"REFUSED: {reason}", *more], "trials": 0, "reboots": 0, "refused": True}
+
+
+def alias(name: str) -> dict[str, Any]:
+    return {
+        "lines": [f"the same machine as {name}, and measured under that name"],
+        "trials": 0,
+        "reboots": 0,
+        "alias": True,
+    }
+
+
+def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: int = 1) -> str:
+    alike = defaultdict(list)
+    for host, part in hosts.items():
+        alike[bool(part.get("refused")), tuple(part["lines"])].append(host)
+    lines = [f"Plan for run {run} (seed {seed})"]
+    for (refused, text), names in sorted(alike.items(), key=lambda group: group[0][0]):
+        # Every refused host is named, however many there are.
+        heading = ", ".join(names) if refused else some(names, 12)
+        lines += ["", f"{heading}{', each' if len(names) > 1 else ''}:", *(f"  {line}" for line in text)]
+    refusals = sum(bool(part.get("refused")) for part in hosts.values())
+    trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
+    measured = len(hosts) - refusals - sum("alias" in part for part in hosts.values())
+    total = f"In all: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(measured, 'host')}"
+    if more := sum(part.get("more", 0) for part in hosts.values()):
+        total += f", and for the precision {_at_most(more)}"
+    lines += ["", total + (f"; {refusals} refused." if refusals else ".")]
+    if sessions := [part["turn"] for part in hosts.values() if "turn" in part and part["trials"]]:
+        lines += _forecast(sessions, min(lanes, len(sessions)))
+    return "\n".join(map(one_line, lines))
+
+
+def _forecast(sessions: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
+    seconds, lanes = time_estimates.of_fleet(sessions, lanes)
+    caveats = list(dict.fromkeys(caveat for session in sessions for caveat in session["caveats"]))
+    end = time.time() + seconds
+    lines = [
+        f"With {count(lanes, 'host')} at once that takes about {duration(seconds)}, until {moment(end)}."
+        + (f" Until these trials have been timed, {some(caveats)}." if caveats else "")
+    ]
+    if lanes < len(sessions) and any(session.get("limits") for session in sessions):
+        lines.append("At most a tenth of like hosts, and at least one, leave service at once. See sidelab_at_once.")
+    kinds = [session["kind"] for session in sessions if session["kind"]]
+    if lanes > 1 and len(set(kinds)) < len(kinds):
+        lines.append("One host of each kind goes a round ahead of the others.")
+    deadline = min(filter(None, (session["deadline"] for session in sessions)), default=None)
+    if deadline and deadline < time.time():
+        return [
+            f"The deadline, {moment(deadline)}, has passed. No trial starts, and hosts are only brought back. "
+            "To go on, start the run again in its next window, or give a sidelab_deadline with a date."
+        ]
+    if deadline:
+        rest = " What does not fit is left for a later start under the same sidelab_run." * (deadline < end)
+        lines.append(f"The deadline is {moment(deadline)}.{rest}")
+    return lines

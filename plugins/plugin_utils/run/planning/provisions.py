@@ -1,0 +1,85 @@
+"""What a host can run, what must be installed for that, and how its clock is held still."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...common.errors import HostRefusedError
+from ...common.text import some
+from ...settings.parsing import Settings
+from ...workloads.workload import Workload, demands
+
+Survey = Mapping[str, Any]
+
+
+@dataclass
+class Provisions:
+    workloads: list[Workload] = field(default_factory=list)
+    # None where nothing is missing. Empty where only the user's package files can bring what is.
+    packages: list[str] | None = None
+    # The `governor` and `turbo` that every trial must have.
+    tuning: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> dict[str, Any]:
+        """For the role `workloads`."""
+        stored = [workload.stored() for workload in self.workloads]
+        return {"workloads": stored, "packages": self.packages, "tuning": self.tuning, **demands(self.workloads)}
+
+
+def plan_provisions(workloads: list[Workload], settings: Settings, survey: Survey) -> Provisions:
+    found, refusals, skips = Provisions(), [], []
+    for workload in workloads:
+        missing = survey.get("installable", {}).get(workload.name, {})
+        unmet = [*survey["unmet_needs"].get(workload.name, []), *_not_installable(missing, settings)]
+        unmet = workload.job.needs.get("unmet", unmet)
+        if unmet and workload.optional:
+            skips.append(f"workload '{workload.name}' is skipped: {'; '.join(unmet)}")
+        elif unmet:
+            refusals += [f"workload '{workload.name}': {need}" for need in unmet]
+        else:
+            found.workloads.append(workload)
+            if missing:
+                found.packages = sorted(
+                    {*(found.packages or []), *(p for names in missing.values() for p in names or [])}
+                )
+    if refusals or not found.workloads:
+        raise HostRefusedError("; ".join(refusals or [*skips, "that leaves nothing to measure"]))
+    found.notes += skips
+    _tune(found, settings, survey)
+    return found
+
+
+def describe_installing(packages: list[str] | None, settings: Settings) -> str | None:
+    if packages is None:
+        return None
+    return "the files in sidelab_package_files" if settings.package_files else some(packages, 30)
+
+
+def _not_installable(missing: Mapping[str, list[str] | None], settings: Settings) -> list[str]:
+    if not settings.install_packages:
+        return [f"{need}, and sidelab_install_packages is false" for need in missing]
+    unknown = [need for need, names in missing.items() if not names and not settings.package_files]
+    return [f"{need}, and no package is known for this system" for need in unknown]
+
+
+def _tune(found: Provisions, settings: Settings, survey: Survey) -> None:
+    if survey.get("tuning", {}).get("touched"):
+        raise HostRefusedError(
+            "another run has set its governor or turbo. If none is running, run ansible-playbook sidelab.fleet.restore"
+        )
+    if settings.governor:
+        offered = survey["tuning"]["governors"]
+        if not offered:
+            found.notes.append("it has no frequency governor to set")
+        elif settings.governor in offered:
+            found.tuning["governor"] = settings.governor
+        else:
+            raise HostRefusedError(
+                f"sidelab_governor: it has no '{settings.governor}'. Choose from: {', '.join(offered)}"
+            )
+    if settings.turbo is not None:
+        if survey["state"]["turbo"] is None:
+            found.notes.append("it has no turbo switch to set")
+        else:
+            found.tuning["turbo"] = settings.turbo

@@ -1,0 +1,44 @@
+"""What one host's settings ask for, before the host is reached. The roles and the showstoppers go by it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from ...common.errors import InputError
+from ...settings.parsing import Settings
+from ...workloads.workload import demands
+from . import time_estimates, validate_run
+
+
+def summarise_settings(settings: Settings) -> dict[str, Any]:
+    try:
+        settings.validate()
+    except InputError as error:
+        return {"problem": str(error)}
+    limits, configs = settings.limits, [row.config for row in settings.matrix]
+    return {
+        "problem": None,
+        "configs": [name for config in configs for name in filter(None, (config.name, config.copy_of))],
+        "manual": [config.name for config in configs if config.manual],
+        "sets_bios": settings.sets_bios,
+        "tunes": settings.tunes,
+        "checks": bool(settings.checks),
+        "checks_need_root": any(check.root for check in settings.checks),
+        "reboots": settings.reboots,
+        "lacks_consent": settings.reboots and not settings.reboot_ok,
+        "jobs": [asdict(workload.job) for workload in settings.workloads],
+        "services": limits.services if settings.reboots else [],
+        "hooks": [str(hook) for hook in (limits.drain, limits.undrain) if hook],
+        "deadline": limits.deadline,
+        "request": digest_request(settings),
+        **validate_run.files_of(settings),
+        **demands(settings.workloads),
+    }
+
+
+def digest_request(settings: Settings) -> str:
+    """Equal where the same is measured. A variable's value is left out, as it may be a secret."""
+    jobs = [workload.job for workload in settings.workloads]
+    parameters = [sorted((name, value) for name, value in job.env.items() if name.startswith("PARAM_")) for job in jobs]
+    return time_estimates.digest(
+        [row.config for row in settings.matrix], [(job.name, job.steps) for job in jobs], parameters
+    )

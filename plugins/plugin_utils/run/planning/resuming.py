@@ -1,0 +1,126 @@
+"""Going on with a host that a run has begun. Unlike trials must never be pooled."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from ...axes.bios.identity import same_machine
+from ...axes.cmdline import command_line
+from ...common.config import Config
+from ...common.errors import HostRefusedError
+from ...common.text import some
+from ...mitigations.parts import FOLLOW_KVM
+from ...store.host_state import HostState
+from ...store.plan import Plan, list_conditions
+from ...store.run_folder import HostFolder
+from ...workloads import upgrades
+from ...workloads.workload import Workload
+from . import blocks, precision
+
+Survey = Mapping[str, Any]
+
+
+def has_begun(folder: HostFolder) -> bool:
+    return (folder.has("plan") and HostState.read(folder).is_out) or bool(folder.trial_files())
+
+
+def as_first_found(survey: Survey, folder: HostFolder) -> Survey:
+    """Today's survey, less what the run itself has changed. Every trial is still proven against the first."""
+    first = folder.read("survey")
+    if HostState.read(folder).is_out:
+        survey = _without_our_changes(survey, first)
+    # Guests come and go, and a matrix that is written from the survey must not change with them.
+    earlier = first["state"]["vulnerabilities"]
+    lines = survey["state"]["vulnerabilities"] | {name: earlier[name] for name in FOLLOW_KVM if name in earlier}
+    return {**survey, "state": survey["state"] | {"vulnerabilities": lines}}
+
+
+def _without_our_changes(survey: Survey, first: Survey) -> Survey:
+    boot = survey["boot"] | {"touched": False, "leftovers": [], "guests": []}
+    today = {**survey, "boot": boot, "tuning": {**survey.get("tuning", {}), "touched": False}}
+    if not (survey["boot"]["touched"] or survey.get("bios", {}).get("left_over")):
+        return today
+    machine = survey["machine"] | {"topology": first["machine"]["topology"]}
+    # A trial's boot does not show what the host starts.
+    if "startup" in first["boot"]:
+        boot["startup"] = first["boot"]["startup"]
+    found = {"state": command_line.hide_in_state(first["state"]), "machine": machine}
+    return today | {key: first[key] for key in ("microcode", "bios") if key in first} | found
+
+
+def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
+    earlier, first = Plan.read(folder), folder.read("survey")
+    plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
+    if changes := list(_differences(earlier, first, plan, survey)):
+        raise HostRefusedError(
+            f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run"
+        )
+    if plan.in_blocks:
+        # More rounds are another pass through the blocks.
+        more, start = plan.rounds - earlier.rounds, len(earlier.order) + 1
+        added = blocks.order(seed, folder.name, more, blocks.groups(plan.configs, survey), start) if more > 0 else []
+        return replace(plan, order=[*earlier.order, *added])
+    return precision.continued(plan, earlier)
+
+
+def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> Iterator[str]:
+    then, now = list_conditions(earlier, first), list_conditions(plan, survey)
+    for what in (what for what in now if now[what] != then[what]):
+        if what == "matrix":
+            yield f"its matrix changed: {_among('config', earlier.configs, plan.configs)}"
+        elif what == "workloads":
+            yield f"its workloads changed: {_among('workload', earlier.workloads, plan.workloads)}"
+        elif what == "command line":
+            if change := command_line.describe_change(first["state"], survey["state"]):
+                yield f"its command line changed: {change}"
+        elif what == "BIOS settings":
+            # Settings that are now ignored, or now known to be secrets, are neither compared nor shown.
+            left_alone = survey.get("bios", {}).get("left_alone", [])
+            was, is_now = ({n: v for n, v in (side[what] or {}).items() if n not in left_alone} for side in (then, now))
+            if was != is_now:
+                yield f"its BIOS settings changed {_from_to(was, is_now)}"
+        else:
+            yield f"its {what} changed {_from_to(then[what], now[what])}"
+    boards = [each["boot"].get("identity") for each in (first, survey)]
+    if all(boards) and same_machine(*boards) is False:
+        yield "another machine has taken its name"
+
+
+def _among(noun: str, before: Sequence[Config | Workload], after: Sequence[Config | Workload]) -> str:
+    then, now = ({each.name: _fields(each) for each in side} for side in (before, after))
+    changes = [f"{noun} '{name}' is gone" for name in then if name not in now]
+    changes += [f"{noun} '{name}' is new" for name in now if name not in then]
+    for name in (name for name in now if name in then):
+        changes += [f"{noun} '{name}' {change}" for change in _describe_changes(then[name], now[name])]
+    return some(changes) or "the order is another"
+
+
+def _describe_changes(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    """Values of `env` may be passwords, so only their names are given."""
+    was, is_now = then.pop("env", {}), now.pop("env", {})
+    if names := [name for name in was | is_now if was.get(name) != is_now.get(name)]:
+        yield f"has another value for {some(names)} in its env"
+    if then != now:
+        yield f"went {_from_to(then, now)}"
+
+
+def _fields(thing: Config | Workload) -> dict[str, Any]:
+    if isinstance(thing, Config):
+        return asdict(thing)
+    fields = asdict(replace(thing, files={}))
+    return dict(fields.pop("job") | fields)
+
+
+def _from_to(then: object, now: object) -> str:
+    if isinstance(then, dict) and isinstance(now, dict):
+        changed = [key for key in then | now if then.get(key) != now.get(key)]
+        then, now = ({key: side.get(key) for key in changed} for side in (then, now))
+    return f"from '{_shown(then)[:200]}' to '{_shown(now)[:200]}'"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_shown(each)}" for key, each in value.items()) or "none"
+    if isinstance(value, list | tuple):
+        return " ".join(map(_shown, value)) or "none"
+    return "none" if value is None else str(value)

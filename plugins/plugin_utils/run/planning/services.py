@@ -1,0 +1,113 @@
+"""Which of a host's services start in its trials' boots, and which stay off."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ....module_utils.observe import listeners
+from ....module_utils.observe.services import matches, stem
+from ...common.config import Config
+from ...common.errors import HostRefusedError
+from ...common.text import some
+from ...settings.base_system import base_names, find_base
+from ...settings.fleet_limits import FleetLimits
+from ...store.service_plan import ServicePlan
+from . import weakening
+
+Survey = Mapping[str, Any]
+_NO_STARTUP: dict[str, Any] = {"init": "other", "units": {}, "listeners": []}
+
+
+def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey) -> ServicePlan:
+    startup = survey["boot"].get("startup", _NO_STARTUP)
+    weakened_by = [config.name for config in configs if weakening.weakens(config, survey)]
+    if survey["boot"].get("services") is None:
+        masked, named = [], _named_scripts(limits, startup)
+    else:
+        masked = named = _named_units(limits, survey["boot"]["services"])
+    if not weakened_by:
+        return ServicePlan(masked=masked, off=sorted({*named} - {*masked}))
+    units, fold = startup["units"], str.casefold if startup["init"] == "windows" else str
+    keep = [*map(fold, limits.keep_services)]
+    kept = {name for name, unit in units.items() if any(matches(fold(alias), keep) for alias in unit["names"])}
+    on = (find_base(startup) | kept) - {*named}
+    others = sorted(name for name in units.keys() - on if fold(name) not in map(fold, named))
+    if startup["init"] == "systemd":
+        _require_what_they_need(sorted(kept & on), others, units)
+    else:
+        _require_named(others, [*on, *named], limits, startup, weakened_by[0])
+    patterns = [*on, *limits.keep_services, *base_names().linux]
+    seen = [*(alias for unit in units.values() for alias in unit["names"]), *_programs(startup)]
+    absent = [name for name in limits.keep_services if not any(matches(fold(each), [fold(name)]) for each in seen)]
+    return ServicePlan(
+        weakened_by,
+        masked,
+        off=sorted({*others, *named} - {*masked}),
+        on=sorted(on),
+        kept=limits.keep_services,
+        ports=_allowed_ports(startup, patterns, [*others, *named]),
+        every_boot=startup["init"] != "windows" and any(weakening.lasts(config, survey) for config in configs),
+        notes=[f"sidelab_keep_services names {some(absent)}, which it does not start"] if absent else [],
+    )
+
+
+def _named_units(limits: FleetLimits, units: Mapping[str, Any]) -> list[str]:
+    if unknown := [name for name in limits.services if not units["named"].get(name)]:
+        raise HostRefusedError(
+            f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group"
+        )
+    return sorted({*filter(None, map(units["named"].get, limits.services)), *units["updaters"]})
+
+
+def _named_scripts(limits: FleetLimits, startup: Mapping[str, Any]) -> list[str]:
+    """Without systemd. A program that no script starts is not expected in a new boot, and the proof looks for it."""
+    names, scripts = [*map(stem, limits.services)], startup["units"]
+    if unknown := [name for name in names if name not in scripts and name not in _programs(startup)]:
+        raise HostRefusedError(
+            f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group. "
+            f"It starts: {some([*scripts], 30) or 'no script'}"
+        )
+    if loose := [name for name in names if name in scripts and not scripts[name]["can_hold"]]:
+        raise HostRefusedError(f"sidelab_services: {_cannot_hold(loose)}, and leave it out of the list")
+    return names
+
+
+def _cannot_hold(names: list[str]) -> str:
+    return (
+        f"Sidelab cannot keep {some(names)} off for one boot, as it can a systemd unit or a shell script in "
+        "/etc/init.d. Disable it yourself for the run"
+    )
+
+
+def _require_what_they_need(kept: Sequence[str], off: Sequence[str], units: Mapping[str, Any]) -> None:
+    for name in kept:
+        if needed := [stem(other) for other in units[name]["requires"] if other in off]:
+            raise HostRefusedError(
+                f"sidelab_keep_services: {name} needs {some(needed)}, which would stay off. "
+                "Add that to the list too, if it may run in a weakened boot"
+            )
+
+
+def _require_named(
+    scripts: Sequence[str], decided: Sequence[str], limits: FleetLimits, startup: Mapping[str, Any], config: str
+) -> None:
+    patterns = [*decided, *limits.keep_services, *base_names().linux]
+    serving = [each for each in startup["listeners"] if each["program"] and not listeners.is_kept(each, patterns)]
+    if unnamed := sorted({*scripts, *(each["program"] for each in serving)}):
+        lacks = "it runs Windows" if startup["init"] == "windows" else "it has no systemd"
+        loose = [name for name in scripts if startup["units"][name].get("can_hold") is False]
+        raise HostRefusedError(
+            f"config '{config}' may leave it less protected than stock, and {lacks}, so you must decide about "
+            f"these services: {', '.join(unnamed)}. Name each in sidelab_services to keep it off in trial boots, "
+            "or in sidelab_keep_services to let it run there"
+            + (f". {_cannot_hold(loose)}, or keep it" if loose else "")
+        )
+
+
+def _programs(startup: Mapping[str, Any]) -> list[str]:
+    return [each["program"] for each in startup["listeners"] if each["program"]]
+
+
+def _allowed_ports(startup: Mapping[str, Any], patterns: Sequence[str], off: Sequence[str]) -> list[str]:
+    """The proof need not look for the owners of these. One that even root saw no owner of is the kernel's."""
+    left = [each for each in startup["listeners"] if each["unit"] not in off and each["program"] not in off]
+    return sorted({each["port"] for each in left if listeners.is_kept(each, patterns) or not listeners.owner_of(each)})

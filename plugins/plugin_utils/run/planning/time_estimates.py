@@ -1,0 +1,124 @@
+"""How long a host's trials, and its way back, will take: as timed on its kind of host, or else as assumed."""
+
+import hashlib
+import heapq
+import itertools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from ...store.plan import Plan
+from ...workloads.workload import Workload
+from ..fleet.timings import Timings
+
+ASSUMED_REBOOT_S = {"physical": 300.0, "virtual": 60.0}
+# The calls round a trial's workloads, and those that restore a host besides its reboots.
+TRIAL_OVERHEAD_S, CLOSING_S = 2.0, 15.0
+# On the longest that has been seen, where a deadline is at stake.
+MARGIN = 1.3
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def hardware(survey: Mapping[str, Any]) -> str:
+    machine, state = survey["machine"], survey["state"]
+    board = [machine["dmi"][field] for field in ("sys_vendor", "product_name", "bios_version")]
+    cpus = machine["cpu"]["name"], sorted(machine["topology"].items())
+    return digest(cpus, board, machine["system"], state["kernel"], survey["boot"]["loader"])
+
+
+@dataclass(frozen=True)
+class Pace:
+    reports_dir: str
+    reboot_key: str
+    trial_key: str
+    # What counts until something has been timed.
+    assumed_reboot_s: float
+    known_work_s: float
+    untimed: list[str]
+    # On the way back to stock: the reboots, and the time for a flash.
+    reboots_back: int
+    flash_s: float
+
+    @classmethod
+    def estimate(cls, plan: Plan, survey: Mapping[str, Any], reports_dir: Path, timeout_s: float) -> Self:
+        kind, lengths = hardware(survey), {each.name: _stated_length(each) for each in plan.workloads}
+        work = [replace(each, files={}) for each in plan.workloads]
+        holds_every_boot = bool(plan.service_plan and plan.service_plan.every_boot)
+        return cls(
+            str(reports_dir),
+            reboot_key=kind,
+            trial_key=digest(kind, work, plan.reboots, plan.sets_bios),
+            assumed_reboot_s=min(
+                ASSUMED_REBOOT_S["virtual" if survey["machine"]["hypervisor"] else "physical"], timeout_s
+            ),
+            known_work_s=TRIAL_OVERHEAD_S + sum(filter(None, lengths.values())),
+            untimed=[name for name, seconds in lengths.items() if seconds is None],
+            reboots_back=plan.reboots + plan.sets_bios + plan.in_blocks + holds_every_boot,
+            flash_s=timeout_s * plan.in_blocks,
+        )
+
+    @property
+    def reboots(self) -> Timings:
+        return Timings(Path(self.reports_dir), self.reboot_key)
+
+    @property
+    def trials(self) -> Timings:
+        return Timings(Path(self.reports_dir), self.trial_key)
+
+    def usual_s(self, trials: int) -> float:
+        """For so many trials, and the way back."""
+        reboot_s = self.reboots.usual() or self.assumed_reboot_s
+        trial_s = self.trials.usual() or self._guess(reboot_s)
+        return trials * trial_s + self.reboots_back * reboot_s + self.flash_s
+
+    def longest_trial_s(self) -> float:
+        return MARGIN * (self.trials.longest() or self._guess(self._longest_reboot_s))
+
+    def longest_way_back_s(self) -> float:
+        return CLOSING_S + self.flash_s + MARGIN * self.reboots_back * self._longest_reboot_s
+
+    def caveats(self) -> list[str]:
+        if self.trials.seen():
+            return []
+        assumed = self.reboots_back and not self.reboots.seen()
+        return [*(["a reboot's time is a guess"] * bool(assumed)), *(f"'{n}' is not counted" for n in self.untimed)]
+
+    @property
+    def _longest_reboot_s(self) -> float:
+        return self.reboots.longest() or self.assumed_reboot_s
+
+    def _guess(self, reboot_s: float) -> float:
+        return self.known_work_s + reboot_s * self.reboots_back
+
+
+def of_fleet(sessions: Iterable[Mapping[str, Any]], lanes: int) -> tuple[float, int]:
+    """The time for all hosts, and the most that are out of service at once.
+
+    Hosts take the lanes in order. Each waits for a place among its like hosts, and for the first round of its kind.
+    """
+    free = [0.0] * lanes
+    places: dict[str, list[float]] = {}
+    cleared: dict[str, float] = {}
+    started: list[tuple[float, int]] = []
+    for session in sessions:
+        own = [free, *(places.setdefault(name, [0.0] * limit) for name, limit in session.get("limits", {}).items())]
+        start = max(*map(heapq.heappop, own), cleared.get(session["kind"], 0.0))
+        if session["kind"]:
+            cleared.setdefault(session["kind"], start + session["first_round_s"])
+        for heap in own:
+            heapq.heappush(heap, start + session["seconds"])
+        started += [(start, 1), (start + session["seconds"], -1)]
+    most = max(itertools.accumulate(change for _, change in sorted(started)), default=1)
+    return max(free), most
+
+
+def _stated_length(workload: Workload) -> float | None:
+    job = workload.job
+    try:
+        return float(job.env["PARAM_SECONDS"]) * (job.warmup + job.repeats)
+    except (KeyError, ValueError):
+        return None

@@ -1,0 +1,73 @@
+"""What stands between a host's trials and its production: locks, guests, the watchdog and the BMC."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ....module_utils import locks
+from ...axes.bios import power
+from ...axes.bios.bmc import Bmc
+from ...axes.bios.device import FirmwareError
+from ...common.clock import duration
+from ...common.errors import HostRefusedError
+from ...common.text import some
+from ...settings.fleet_limits import FleetLimits
+from ...store import controller
+
+Survey = Mapping[str, Any]
+
+
+class HostLockedError(HostRefusedError):
+    """Another controller may be working on the host."""
+
+
+def require_free(holder: Mapping[str, Any], survey: Survey) -> None:
+    for lock in survey.get("locks", {}).get("held", []):
+        theirs = lock["holder"]
+        if lock["left_s"] and locks.conflict(holder, theirs) and controller.is_alive(theirs) is not False:
+            raise HostLockedError(controller.why_held(lock))
+
+
+def require_rebootable(limits: FleetLimits, survey: Survey, serves: str | None) -> None:
+    if serves:
+        raise HostRefusedError(
+            f"{serves} is reached through it, so it is never rebooted. "
+            "Give it sidelab_matrix: per_process, or reach the others another way"
+        )
+    # A hook may move the guests away, and they are looked for again after it.
+    if not limits.drain:
+        require_no_guests(limits, survey["boot"].get("guests", []))
+
+
+def require_no_guests(limits: FleetLimits, guests: list[str]) -> None:
+    if guests and not limits.guests_ok:
+        raise HostRefusedError(
+            f"a reboot would take down its guests: {some(guests)}. Move them away, by hand or in sidelab_drain, "
+            "or set sidelab_guests_ok: true"
+        )
+
+
+def starts_own_watchdog(survey: Survey) -> bool:
+    return bool(survey["boot"].get("startup", {}).get("init") != "other")
+
+
+def why_no_power(bmc: Bmc | None, survey: Survey) -> str | None:
+    if bmc is None:
+        return "it has no sidelab_bmc"
+    try:
+        power.switch(bmc, survey["boot"].get("identity") or {"uuid": None, "serials": []})
+    except FirmwareError as error:
+        return str(error)
+    return None
+
+
+def describe(limits: FleetLimits, survey: Survey, reboots: bool, no_power: str | None) -> Iterator[str]:
+    for when, hook in (("before its turn", limits.drain), ("once it is proven stock", limits.undrain)):
+        if hook:
+            yield f"{when}: {hook.name}"
+    if not reboots:
+        return
+    if limits.drain and not limits.guests_ok and survey["boot"].get("guests"):
+        yield "it runs guests, and is left alone unless the drain moves them away"
+    unless = "" if starts_own_watchdog(survey) else ", unless it dies while the host boots"
+    yield f"if the controller dies: back to stock {duration(limits.lease_s)} after its workloads end{unless}"
+    yield f"if it hangs: a reset by hand, as {no_power}" if no_power else "if it hangs: a power cycle through its BMC"

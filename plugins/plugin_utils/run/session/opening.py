@@ -1,0 +1,54 @@
+"""Start a run, or take an unfinished one up again."""
+
+import time
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...common import clock
+from ...common.errors import InputError
+from ...common.text import some
+from ...store.host_state import HostState
+from ...store.run_folder import RunFolder
+from ..fleet import invocations
+from ..planning import validate_run
+
+
+def name_run(reports_dir: Path, request: str) -> str:
+    """For a run that the user has not named."""
+    if unfinished := invocations.find_unfinished(reports_dir, request):
+        return unfinished.path.name
+    while (reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():
+        time.sleep(0.5)
+    return name
+
+
+def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
+    """The hosts that another controller of this run has, unless that is all of them."""
+    taken = invocations.find_taken(run, hosts)
+    if len(taken) == len(hosts):
+        raise InputError(
+            f"{some([*taken])}: {next(iter(taken.values()))} is running already. Wait for it, or end it with "
+            f"`sidelab stop {run.path.name}`.\nNo host was changed."
+        )
+    return taken
+
+
+def open_windows(run: RunFolder, checked: Mapping[str, Mapping[str, Any]]) -> dict[str, list[float]]:
+    """By sidelab_deadline as it was typed, from when until when hosts may be rebooted."""
+    earlier = [start for start in invocations.read_starts(run) if start.windows]
+    typed = {result["deadline"] for result in checked.values() if result["deadline"]}
+    if not (typed or earlier):
+        return {}
+    states = [HostState.read(run.host(host)) for host in checked]
+    is_unfinished = not all(start.ended for start in earlier) or any(each.is_out or each.stopped for each in states)
+    inherited = {text: window for start in earlier if is_unfinished for text, window in start.windows.items()}
+    windows = {text: clock.window(text, time.time(), inherited.get(text)) for text in typed}
+    if inherited and not typed:
+        # A deadline that came from -e is easily forgotten in a resume.
+        text, window = min(earlier[-1].windows.items(), key=lambda item: item[1][1])
+        windows = {text: clock.window(text, time.time(), window)}
+    # However late it is, a host that is out of service must come back.
+    if not any(each.is_out for each in states):
+        validate_run.require_open_windows(windows, inherited)
+    return windows

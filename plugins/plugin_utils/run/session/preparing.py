@@ -1,0 +1,124 @@
+"""Plan one host of a fleet: its trials, and all that keeps it safe during them."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ....module_utils import locks
+from ....module_utils.observe.state import boot_id
+from ...common import clock
+from ...common.errors import HostRefusedError
+from ...settings.fleet_limits import FleetLimits
+from ...settings.parsing import Settings
+from ...store.host_state import HostState
+from ...store.plan import Plan
+from ...store.run_folder import RunFolder
+from ..fleet import concurrency, jump_hosts
+from ..planning import admission, time_estimates, validate_host
+from ..planning.time_estimates import Pace
+from . import closing, recalling
+from .host_session import HostSession
+
+Survey = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What the inventory says of a host: how the controller gets to it, and its groups within the fleet."""
+
+    route: Sequence[jump_hosts.Stop]
+    python: str | None
+    always_becomes: bool
+    groups: Sequence[str] = ()
+
+
+def prepare(
+    host: str, run: Mapping[str, Any], settings: Settings, survey: Survey, reach: Reach, dry_run: bool
+) -> dict[str, Any]:
+    limits, session = settings.limits, HostSession(host, run["controller"], run["path"])
+    earlier = recalling.recall_session(host, session.state, session.run) if session.is_open else None
+    session = recalling.with_hooks(session, limits, earlier)
+    holder = {**run["controller"], "name": run["name"], "run": run["key"], "host": host, "reboots": settings.reboots}
+    validate_host.require_free(holder, survey)
+    _require_not_left_by_another_run(session, survey)
+    plan, stock = admission.plan_for(session.folder, settings, survey, run["seed"], boot_id())
+    no_power = None
+    if plan.reboots:
+        own = reach.route[-1] if reach.route else None
+        validate_host.require_rebootable(
+            limits, stock, jump_hosts.served_by(host, own, survey["state"]["boot_id"], run["relays"])
+        )
+        no_power = validate_host.why_no_power(settings.bmc, survey)
+    deadline = limits.deadline or run.get("inherited_deadline")
+    timing = Pace.estimate(plan, stock, Path(run["path"]).parent, settings.reboot_timeout_s)
+    session = replace(
+        session,
+        lock=locks.describe({**holder, "drained": session.owes_undrain}, survey["locks"]["folder"], limits.lease_s),
+        python=reach.python,
+        always_becomes=reach.always_becomes,
+        way=[reach.route[0].name, reach.route[0].port] if len(reach.route) > 1 else None,
+        deadline=run["windows"][deadline][1] if deadline else None,
+        last_stop=run["last_stop"],
+        pace=asdict(timing),
+        work_dir=settings.work_dir,
+    )
+    if plan.reboots:
+        session = replace(
+            session,
+            kind=time_estimates.digest(time_estimates.hardware(stock), plan.configs, no_power is None),
+            identity=None if no_power else survey["boot"]["identity"],
+            starts_watchdog=not validate_host.starts_own_watchdog(survey),
+        )
+    if plan.reboots or session.drain:
+        session = replace(session, likes=_find_likes(session, plan, stock, reach.groups))
+    planned = admission.admit(plan, settings, stock, session.folder, dry_run)
+    if not dry_run:
+        session.change(lambda state: state if state.is_out else state.stopping("its turn had not come"))
+    part = planned["printout"]
+    part["lines"] += validate_host.describe(limits, survey, plan.reboots, no_power)
+    if earlier:
+        part["lines"].append("its turn was interrupted, and goes on")
+    if part["trials"]:
+        part["lines"].append(f"about {clock.duration(timing.usual_s(part['trials']))}")
+    part["turn"] = _forecast(session, plan, timing, part["trials"])
+    return {**planned, "interrupted": bool(earlier), "turn": asdict(session), "hook_timeout": round(limits.hook_s)}
+
+
+def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: dict[str, Any], limits: FleetLimits) -> None:
+    """These hosts are out of service already. They no longer count as lost, as this run is about to take them up."""
+    run = RunFolder(run_dir)
+    for host in interrupted:
+        session = recalling.recall_session(host, HostState.read(run.host(host)), run)
+        replace(session, controller=controller).expect_word_within(limits.pause_s + limits.hook_s, reserved=True)
+
+
+def _find_likes(session: HostSession, plan: Plan, stock: Survey, groups: Sequence[str]) -> list[str]:
+    """Hosts may stand in for each other if they share a group of the inventory, or their CPU and what is measured."""
+    names = [config.name for config in plan.configs], [workload.name for workload in plan.workloads]
+    alike = time_estimates.digest(stock["machine"]["cpu"]["name"], names)
+    return [alike, *filter(None, [session.kind]), *(f"{concurrency.GROUP}{group}" for group in groups)]
+
+
+def _require_not_left_by_another_run(session: HostSession, survey: Survey) -> None:
+    """Only that run knows how to undo what it did."""
+    for other in recalling.find_open_sessions(session.run.path.parent, session.host):
+        is_unsettled = survey["boot"]["touched"] or other.owes_undrain or other.state.word == "not_stock"
+        if other.run_dir != session.run_dir and not session.is_open and is_unsettled:
+            name = other.run.path.name
+            raise HostRefusedError(
+                f"the run '{name}' has left it out of service. Continue that run with -e "
+                f"sidelab_run={shlex.quote(name)} and its other settings, or give it up with "
+                f"{closing.advise_restore(session.host)}"
+            )
+
+
+def _forecast(session: HostSession, plan: Plan, timing: Pace, trials: int) -> dict[str, Any]:
+    return {
+        "kind": session.kind,
+        "seconds": timing.usual_s(trials),
+        "first_round_s": timing.usual_s(min(trials, len(plan.configs))) - timing.usual_s(0),
+        "caveats": timing.caveats(),
+        "deadline": session.deadline,
+    }

@@ -1,0 +1,60 @@
+"""What the run folders know of a host that is out of service."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ....module_utils.lifecycle import Phase
+from ...axes.cmdline.command_line import hide_in_state
+from ...common.errors import InputError
+from ...settings.fleet_limits import FleetLimits
+from ...store.host_state import HostState
+from ...store.plan import Plan
+from ...store.run_folder import RunFolder
+from .host_session import HostSession
+
+
+def find_open_sessions(reports_dir: Path, host: str) -> Iterator[HostSession]:
+    """Those of every run, the latest first."""
+    runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
+    states = [(HostState.read(run.host(host)), run) for run in runs]
+    for state, run in sorted(states, key=lambda pair: pair[0].at, reverse=True):
+        if state.is_out:
+            yield recall_session(host, state, run)
+
+
+def recall_session(host: str, state: HostState, run: RunFolder) -> HostSession:
+    session = HostSession.from_stored(
+        {"controller": {}, **state.notes.get("turn", {}), "host": host, "run_dir": str(run.path)}
+    )
+    # Release 0.2.0 noted only that a run had hooks.
+    return replace(session, owes_undrain=session.owes_undrain or bool(state.notes.get("drains")))
+
+
+def find_draining(sessions: Sequence[HostSession]) -> HostSession | None:
+    return next((session for session in sessions if session.owes_undrain), None)
+
+
+def with_hooks(session: HostSession, limits: FleetLimits, earlier: HostSession | None) -> HostSession:
+    """What a run's hook has drained, that run's hook undrains. Today's setting replaces one that is gone or failed."""
+    drain, undrain = (str(hook) if hook else None for hook in (limits.drain, limits.undrain))
+    if earlier is None:
+        return replace(session, drain=drain, undrain=undrain, owes_undrain=bool(undrain))
+    own_drain, own = (hook if hook and Path(hook).is_file() else None for hook in (earlier.drain, earlier.undrain))
+    has_failed = earlier.state.phase is Phase.PROVEN_STOCK and earlier.state.problem
+    undrain = (undrain or own) if has_failed else (own or undrain)
+    return replace(
+        session, drain=drain or own_drain, undrain=undrain, owes_undrain=earlier.owes_undrain or bool(undrain)
+    )
+
+
+def find_stock(sessions: Sequence[HostSession]) -> dict[str, Any] | None:
+    """The state in which the host was found, by the last run that has rebooted it and not brought it back."""
+    for session in sessions:
+        # Without these files the host must come back all the same.
+        with suppress(InputError, KeyError, TypeError, ValueError):
+            if Plan.read(session.folder).reboots:
+                return hide_in_state(session.folder.read("survey")["state"])
+    return None

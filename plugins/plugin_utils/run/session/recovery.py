@@ -1,0 +1,92 @@
+"""What happens when a host does not come back in time: a pause if the way there is down, or else a power cycle."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...axes.bios.device import FirmwareError
+from ...common.clock import duration
+from ...common.errors import HostLostError
+from ..fleet import fleet_state, jump_hosts
+
+# How often a pause asks whether it is over.
+LOOK_AGAIN_S = 10
+# Waits so many seconds for the host, and returns its boot id or raises HostLostError.
+Wait = Callable[[float], str]
+
+
+@dataclass
+class HostRecovery:
+    run: Path
+    host: str
+    # The first jump host's name and port.
+    way: tuple[str, int] | None
+    timeout_s: float
+    pause_s: float
+    # None for a host without a BMC, or without consent.
+    power_cycle: Callable[[], None] | None
+    say: Callable[[str], None]
+    _flagged: bool = False
+
+    def fall_silent(self) -> None:
+        """Called well before the timeout, so that the first host to reach it sees the others."""
+        self._flag(silent=True, paused=False)
+
+    def keep(self, first: Callable[[], str], again: Wait) -> str:
+        found = self._keep(first, again)
+        if self._flagged:
+            self._flag(silent=False, paused=False)
+        return found
+
+    def _keep(self, first: Callable[[], str], again: Wait) -> str:
+        try:
+            return first()
+        except HostLostError as error:
+            lost = error
+        self.fall_silent()
+        while cause := self._outage():
+            if found := self._pause(cause, again):
+                return found
+            self.fall_silent()
+            # The way is open again, and the host gets its time anew.
+            with suppress(HostLostError):
+                return again(self.timeout_s)
+        if self.power_cycle is None:
+            raise lost
+        self.say(f"{self.host}: {lost}; power-cycling it")
+        try:
+            self.power_cycle()
+        except FirmwareError as error:
+            raise HostLostError(f"{lost}, and could not be power-cycled: {error}") from None
+        try:
+            return again(self.timeout_s)
+        except HostLostError:
+            raise HostLostError(f"{lost}, nor after a power cycle") from None
+
+    def _pause(self, cause: str, again: Wait) -> str | None:
+        """Until the host answers, or the outage ends without it."""
+        self.say(f"{self.host}: PAUSED for up to {duration(self.pause_s)}: {cause}. Nothing is power-cycled")
+        self._flag(silent=True, paused=True)
+        while self.pause_s > 0:
+            started = time.monotonic()
+            with suppress(HostLostError):
+                return again(min(self.pause_s, LOOK_AGAIN_S))
+            self.pause_s -= time.monotonic() - started
+            if self.pause_s > 0 and not self._outage():
+                return None
+        raise HostLostError(f"{cause}, and the pause (sidelab_pause) has run out. It was not power-cycled")
+
+    def _outage(self) -> str | None:
+        if self.way and not jump_hosts.answers(*self.way):
+            return f"its jump host {self.way[0]}:{self.way[1]} does not answer"
+        with fleet_state.opened(self.run) as fleet:
+            given_up = [name for name, state in fleet.read_states(self.run).items() if state.problem]
+            return "most hosts that are out of service fell silent together" if fleet.is_outage(given_up) else None
+
+    def _flag(self, silent: bool, paused: bool) -> None:
+        self._flagged = True
+        with suppress(OSError), fleet_state.opened(self.run) as fleet:
+            if entry := fleet.places.get(self.host):
+                entry.silent, entry.paused = silent, paused

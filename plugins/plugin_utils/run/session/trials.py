@@ -1,0 +1,103 @@
+"""The trials of a turn: whether another starts, what is left, and what becomes of one that was cut short."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ....module_utils.lifecycle import Event
+from ....module_utils.runner.job import Job
+from ....module_utils.runner.process import STOP_WITHIN_S
+from ....module_utils.runner.trial import QUEUE_S
+from ...common.clock import duration
+from ...common.failures import failure_text
+from ...settings.parsing import Settings
+from ...store import schedule
+from ...store.plan import Plan
+from . import recording
+from .host_session import HostSession
+
+
+def longest_s(jobs: Sequence[Job], settle_s: float) -> float:
+    """Every step of every workload may run into its timeout, and then the runner must have ended."""
+    total = settle_s
+    for job in jobs:
+        steps = (job.warmup + job.repeats) * (1 + ("before" in job.steps)) + len(job.steps)
+        total += steps * job.timeout_s + 2 * STOP_WITHIN_S + QUEUE_S * bool(job.load_from)
+    return total
+
+
+def begin(session: HostSession, settings: Settings, forgiven: Iterable[int]) -> dict[str, Any]:
+    """`due`, and with it the `trial` and the host's `progress`. Or a `line` that says why the trials stop."""
+    folder = session.folder
+    trial = recording.begin(folder, forgiven)
+    if trial is None:
+        return {"due": False}
+    if reason := session.why_no_more_trials():
+        return {"due": False, "line": stop(session, reason)}
+    plan = Plan.read(folder)
+    session.note(trial=trial, bios=None, power_cycled=False, waited=False)
+    if not plan.reboots:
+        session.advance(Event.START_TRIAL)
+    work_s = longest_s([workload.job for workload in plan.workloads], settings.settle_s)
+    session.expect_word_within(work_s + 8 * settings.reboot_timeout_s + settings.limits.pause_s)
+    progress = {
+        "doing": trial["config"]["name"],
+        "round": f"{trial['slot']['round']}/{len(plan.order)}",
+        "ends": time.time() + _seconds_left(session, plan),
+    }
+    return {"due": True, "trial": trial, "plain": _is_plain(trial, plan, settings), "progress": progress}
+
+
+def _is_plain(trial: Mapping[str, Any], plan: Plan, settings: Settings) -> bool:
+    """Whether all that it takes is a boot and its workloads."""
+    loads = any(workload.job.load_from for workload in plan.workloads)
+    more = trial["untried"], trial["config"]["microcode"], plan.sets_bios, plan.tuning, loads, settings.checks
+    return plan.reboots and not any(more)
+
+
+def stop(session: HostSession, reason: str, lost: bool | None = False) -> str:
+    stopped = f"its trials stopped: {reason}"
+    # On a full disk too, the host must go on to be restored.
+    with suppress(OSError):
+        session.change(lambda state: state.giving_up(stopped, unreachable=True) if lost else state.stopping(stopped))
+    return f"{session.host}: {stopped}"
+
+
+def unfinished(session: HostSession) -> dict[str, Any] | None:
+    """The trial that an interrupted turn had begun, if the host may have finished it alone."""
+    notes = session.notes()
+    trial = notes.get("trial")
+    if trial is None or recording.is_stored(session.folder, trial):
+        return None
+    plan = Plan.read(session.folder)
+    needs_us = any(each.job.load_from for each in plan.workloads) or (plan.sets_bios and not notes.get("bios"))
+    return None if needs_us else {**trial, "clock": None}
+
+
+def end(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
+    """Store a trial. Return a line for the user, and whether all went well."""
+    failure, notes = outcome.get("failure") or {}, session.notes()
+    # Neither is the config's fault.
+    if failure.get("lock_lost"):
+        return stop(session, failure_text(failure)), False
+    if failure.get("too_late"):
+        return stop(session, session.too_late), False
+    known = {"bios": notes.get("bios"), "power_cycled": notes.get("power_cycled")}
+    line, went_well = recording.store(session.folder, trial, {**known, **outcome})
+    plan = Plan.read(session.folder)
+    tried = {slot.config for slot, _, _ in session.folder.trial_files()}
+    if session.kind and len(tried) == len(plan.configs) and session.state.takes_trials:
+        with session.board() as fleet:
+            fleet.cleared = sorted({*fleet.cleared, session.kind})
+    if trial["clock"] is None:
+        return f"{line} (collected from the interrupted turn)", went_well
+    seconds = time.monotonic() - trial["clock"]
+    if went_well and session.timing and not notes.get("waited"):
+        session.timing.trials.add(seconds)
+    left = "" if session.is_lost else f"; about {duration(_seconds_left(session, plan))} left"
+    return f"{line} ({seconds:.0f} s{left})", went_well
+
+
+def _seconds_left(session: HostSession, plan: Plan) -> float:
+    return session.timing.usual_s(len(schedule.remaining(plan, session.folder))) if session.timing else 0

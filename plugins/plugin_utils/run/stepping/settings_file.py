@@ -1,0 +1,46 @@
+"""The settings of a stepped run: the usual variables, from one plain YAML file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ...common import values
+from ...common.errors import InputError, located
+from ...common.text import read_yaml
+from ...settings.parsing import Settings
+from ..planning import validate_run
+
+
+def load(path: Path, project: Path) -> Settings:
+    with located(str(path)):
+        typed = read_yaml(path)
+        given = values.mapping({} if typed is None else typed)
+        if not any(name.startswith("sidelab_") for name in given):
+            raise InputError("it has no settings. Write sidelab_matrix and the others at its top level")
+    # Whoever reboots the machine is there to type a disk's passphrase.
+    given["sidelab_unlocks_itself"] = True
+    return Settings(given, lambda name: _plain(given[name]), project, local=True)
+
+
+def require_steppable(settings: Settings) -> None:
+    """Everything that can be checked before the first change."""
+    settings.validate()
+    for row in settings.matrix:
+        if row.config.sets_bios:
+            raise InputError(
+                f"config '{row.config.name}' changes the BIOS, which a machine cannot safely do while it runs "
+                "Sidelab itself. Add manual, with what to do by hand: its bios is then proven, not set"
+            )
+    for workload in settings.workloads:
+        if workload.job.load_from:
+            raise InputError(f"workload '{workload.name}' has load_from, which needs run-matrix.yml")
+    limits = settings.limits
+    if limits.drain or limits.undrain or limits.deadline:
+        raise InputError("the hooks and sidelab_deadline need run-matrix.yml. Leave them out")
+    validate_run.require_right_files({"": validate_run.files_of(settings)})
+
+
+def _plain(value: Any) -> Any:
+    if "{{" in json.dumps(value, default=str):
+        raise InputError("it has a {{ template }}, which only Ansible fills in. Write the value itself")
+    return value

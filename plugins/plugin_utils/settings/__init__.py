@@ -1,0 +1,1 @@
+"""The `sidelab_*` variables."""

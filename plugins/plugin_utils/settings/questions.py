@@ -1,0 +1,215 @@
+"""What a user asks of a run besides its overheads. Settings and commands both parse it here."""
+
+import contextlib
+import math
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..common import numbers, values
+from ..common.errors import InputError, located
+from ..mitigations import threats
+
+MAX_HOSTS = 10_000_000
+SIZING_KEYS = ("hosts", "mix", "utilisation", "target", "price")
+# In place of a group's name: the hosts, whichever CPU they have.
+ANY_GROUP = ""
+DEFAULT, IGNORE = "default", "ignore"
+_PRICE = re.compile(r"([^\d+-]{0,8}?)\s*(\d[\d\s.,'’]*?)\s*([^\d\s.,]{0,8})")
+_MAGNITUDES = re.compile(r"k|m|mn|mio|tsd", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """The fleet whose extra hosts are counted."""
+
+    hosts: dict[str, int] = field(default_factory=lambda: {ANY_GROUP: 100})
+    # Each workload's share of today's busy time. Empty for equal shares.
+    mix: dict[str, float] = field(default_factory=dict)
+    utilisation_pct: float = 100
+    target_pct: float = 100
+    price: float | None = None
+    currency: str = ""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The most overhead that a candidate may have, in percent."""
+
+    default_pct: float
+    # By "metric" or "workload/metric", as typed. None leaves that metric out of the gate.
+    metrics: dict[str, float | None] = field(default_factory=dict)
+
+    @property
+    def ignored(self) -> list[str]:
+        return [name for name, limit in self.metrics.items() if limit is None]
+
+    def percent_for(self, workload: str, metric: str) -> float | None:
+        limits = {name.casefold(): limit for name, limit in self.metrics.items()}
+        return limits.get(f"{workload}/{metric}".casefold(), limits.get(metric.casefold(), self.default_pct))
+
+
+@dataclass(frozen=True)
+class Questions:
+    """None stands for what was not asked."""
+
+    threat_model: threats.ThreatModel | None = None
+    budget: Budget | None = None
+    sizing: Sizing | None = None
+    # An earlier run to compare with.
+    since: Path | None = None
+    baseline: str | None = None
+    negligible_pct: float | None = None
+
+    @property
+    def model(self) -> threats.ThreatModel:
+        return self.threat_model or threats.model(threats.STRICTEST)
+
+    def asked(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def or_else(self, other: "Questions") -> "Questions":
+        return replace(other, **self.asked())
+
+    def stored(self, run: Path) -> dict[str, Any]:
+        """The path of an earlier run is stored relative to `run`, so that the two can be moved together."""
+        return asdict(self) | {
+            "threat_model": self.threat_model and self.threat_model.name,
+            "since": self.since and os.path.relpath(self.since.resolve(), run.resolve()),
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], run: Path) -> "Questions":
+        readers: dict[str, Callable[[Any], Any]] = {
+            "threat_model": threats.model,
+            "budget": lambda value: budget(
+                {DEFAULT: value["default_pct"]} | {n: IGNORE if v is None else v for n, v in value["metrics"].items()}
+            ),
+            "sizing": lambda value: Sizing(**value),
+            "since": lambda value: (run.resolve() / value).resolve(),
+            "baseline": values.name,
+            "negligible_pct": values.number,
+        }
+        return cls(**{name: read(stored[name]) for name, read in readers.items() if stored.get(name) is not None})
+
+
+def budget(typed: object) -> Budget:
+    """From a percentage, a mapping, or texts such as `3,p99 latency=20`."""
+    if isinstance(typed, list) and len(typed) == 1:
+        (typed,) = typed
+    if isinstance(typed, str) and typed.lstrip().startswith("{"):
+        # JSON and YAML both arrive as text from -e.
+        with contextlib.suppress(yaml.YAMLError):
+            typed = yaml.safe_load(typed)
+    if not isinstance(typed, dict):
+        texts = typed if isinstance(typed, list) else [typed]
+        typed = [re.sub(r"^(?=[\d\s.,%]*[\d%]\s*[,;][^=]+=)", f"{DEFAULT}=", str(text)) for text in texts]
+    given: dict[str, object] = {}
+    for name, value in ((name or DEFAULT, value) for name, value in _pairs(typed)):
+        if name.casefold() in map(str.casefold, given):
+            raise InputError(f"'{name}' has two budgets. Give one, and name the metric of any other, as in 'p99=20'")
+        given[name] = value
+    default = next((name for name in given if name.casefold() == DEFAULT), None)
+    if default is None:
+        raise InputError("give a budget for the other metrics too, as in 'default=3,p99 latency=20'")
+    default_pct = _budget_pct(given.pop(default))
+    metrics = {}
+    for name, value in given.items():
+        with located(name):
+            metrics[name] = None if str(value).strip().lower() == IGNORE else _budget_pct(value)
+    return Budget(default_pct, metrics)
+
+
+budget_pct = budget
+
+
+def _budget_pct(typed: object) -> float:
+    percent = _number(typed, "%")
+    if percent > 10_000:
+        raise InputError(f"'{typed}' is not a percentage from 0 to 10,000")
+    return percent
+
+
+def sizing(typed: object, prefix: str = "") -> Sizing:
+    """From a mapping, or a bare number of hosts. `prefix` goes before a key in a message."""
+    if isinstance(typed, str) and typed.lstrip().startswith("{"):
+        (typed,) = values.items(typed)
+    given = values.mapping(typed) if isinstance(typed, dict) else {"hosts": typed}
+    given = {key.replace("utilization", "utilisation"): value for key, value in given.items()}
+    given = {key: value for key, value in values.mapping(given, SIZING_KEYS).items() if value is not None}
+
+    def parsed(key: str, parse: Callable[[Any], Any], default: object) -> Any:
+        with located(f"{prefix}{key}"):
+            return parse(given[key]) if key in given else default
+
+    now, target = (parsed(key, _share_of_capacity, None) for key in ("utilisation", "target"))
+    return Sizing(
+        parsed("hosts", _hosts, Sizing().hosts),
+        parsed("mix", _mix, {}),
+        now or target or 100,
+        target or now or 100,
+        *parsed("price", _price, (None, "")),
+    )
+
+
+def _pairs(typed: object) -> list[tuple[str | None, object]]:
+    """From a mapping, or from texts such as `web=3,db=1`. A comma between digits belongs to its number."""
+    if isinstance(typed, dict):
+        return [(values.name(str(name)), value) for name, value in typed.items()]
+    found: list[tuple[str | None, object]] = []
+    for text in map(str, typed if isinstance(typed, list) else [typed]):
+        # Between two equals signs stand one pair's number and the next one's name.
+        for part in re.sub(r"(=[\d\s.,'’%]*[\d%]|=\s*ignore)\s*[,;](?=[^=]+=)", "\\1\n", text).split("\n"):
+            name, equals, value = part.rpartition("=")
+            found.append((values.name(name) if equals else None, value))
+    return found
+
+
+def _hosts(typed: object) -> dict[str, int]:
+    pairs = _pairs(typed)
+    if not pairs or (len(pairs) > 1 and any(name is None for name, _ in pairs)):
+        raise InputError("give one number, or a number for each group, such as 'EPYC 7451=40'")
+    values.require_distinct((name or ANY_GROUP for name, _ in pairs), "group")
+    whole = (re.sub(r"(?<=\d)[ ,.'’](?=\d{3}(?!\d))", "", str(number)) for _, number in pairs)
+    return {name or ANY_GROUP: values.integer(n, 1, MAX_HOSTS) for (name, _), n in zip(pairs, whole, strict=True)}
+
+
+def _mix(typed: object) -> dict[str, float]:
+    shares = [
+        (name, _number(share, "%")) if name else (values.name(each), 1.0)
+        for name, share in _pairs(typed)
+        for each in ([name] if name else str(share).split(","))
+    ]
+    values.require_distinct((name for name, _ in shares), "workload")
+    total = sum(share for _, share in shares)
+    if not 0 < total < math.inf:
+        raise InputError("give each workload a share, such as nginx=70,postgres=30")
+    return {name: share / total for name, share in shares if share}
+
+
+def _share_of_capacity(typed: object) -> float:
+    percent = _number(typed, "%")
+    if 0 < percent <= 1 and "%" not in str(typed):
+        raise InputError(f"'{typed}' could be a fraction or a percentage. Write it as one, such as {100 * percent:g}%")
+    if not 0.1 <= percent <= 100:
+        raise InputError(f"'{typed}' is not a percentage from 0.1 to 100")
+    return percent
+
+
+def _price(typed: object) -> tuple[float, str]:
+    match = _PRICE.fullmatch(str(typed).strip())
+    if match and numbers.is_ambiguous(match[2]):
+        raise InputError(f"'{typed}' could be thousands or a fraction. Write it without a separator")
+    amount = numbers.parse_alone(match[2]) if match and not _MAGNITUDES.fullmatch(match[3]) else None
+    if match is None or amount is None or amount > 1e15 or (match[1] and match[3]):
+        raise InputError(f"'{typed}' is not a host's price, such as 8000 or 'EUR 8000'")
+    return amount, (match[1] or match[3]).strip()
+
+
+def _number(typed: object, unit: str) -> float:
+    return values.number(str(typed).strip().removesuffix(unit).strip())

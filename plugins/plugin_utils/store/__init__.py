@@ -1,0 +1,1 @@
+"""The run folder: each host's plan, trials and state."""

@@ -1,0 +1,77 @@
+"""One start of ansible-playbook, and whether it is still running."""
+
+import getpass
+import os
+import secrets
+import socket
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.files import read
+from ...module_utils.observe.state import boot_id
+from ..common.clock import duration
+from ..common.text import one_line
+
+Controller = Mapping[str, Any]
+TAKE_LOCK = (
+    "If you know that the run has died, free the host now: "
+    "ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true -e sidelab_take_lock=true"
+)
+
+
+def describe(pid: int) -> dict[str, Any]:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # a container's uid need not have a name
+        user = str(os.getuid())
+    return {
+        "id": secrets.token_hex(8),
+        "user": user,
+        "machine": socket.gethostname(),
+        "processes": _process_space(),
+        "pid": pid,
+        "born": _birth(pid),
+    }
+
+
+def is_alive(controller: Controller) -> bool | None:
+    """None where its processes cannot be seen from here."""
+    pid = controller.get("pid")
+    if controller.get("processes") != _process_space() or type(pid) is not int or pid <= 0:
+        return None
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        return True if _birth(pid) is None else _birth(pid) == controller.get("born")
+    return bool(_birth(pid) == controller.get("born"))
+
+
+def name(holder: Controller) -> str:
+    """A lock's text comes from the host, where anyone may have written it."""
+    part = {key: str(holder.get(key, "?"))[:100] for key in ("name", "user", "machine", "pid")}
+    return one_line("the run '{name}' of {user}@{machine} (process {pid})".format(**part))
+
+
+def why_held(lock: Mapping[str, Any]) -> str:
+    holder = lock["holder"]
+    if is_alive(holder):
+        return f"it is locked by {name(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
+    return (
+        f"it is locked by {name(holder)}, which may still be running. Unless that run renews it, the lock ends in "
+        f"at most {duration(lock['left_s'])}. {TAKE_LOCK}"
+    )
+
+
+def _process_space() -> str:
+    """Equal where a process id means the same process."""
+    namespace = Path("/proc/self/ns/pid")
+    return f"{boot_id()} {namespace.readlink()}" if namespace.exists() else socket.gethostname()
+
+
+def _birth(pid: int) -> str | None:
+    """Tells a process from a later one with its id, and from its own remains."""
+    fields = (read(Path(f"/proc/{pid}/stat")) or "").rpartition(")")[2].split()
+    return None if not fields else "dead" if fields[0] == "Z" else fields[19]

@@ -1,0 +1,52 @@
+"""Configs that prove to be one state on a host. Only the first of them goes on being booted."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from ..common.errors import InputError
+from ..matrix.same_state import fingerprint
+from .plan import Plan
+from .run_folder import HostFolder, read_trial
+
+# Two boots show that a config's state is steady, and give the host's noise floor an interval.
+BOOTS = 2
+
+
+def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
+    """For each config that needs no more boots, the config that is booted in its place."""
+    if not plan.spares_twins:
+        return {}
+    proven = defaultdict(list)
+    for slot, void, path in folder.trial_files():
+        if not void:
+            proven[slot.config].append(path)
+    firsts: dict[object, int] = {}
+    found = {}
+    for number, paths in sorted(proven.items()):
+        states = {_state(path) for path in paths[:BOOTS]}
+        if len(paths) >= BOOTS and len(states) == 1 and None not in states:
+            # The kernel's report speaks for a command line. It cannot see a BIOS setting, or a change by hand.
+            unseen = repr(
+                replace(plan.configs[number - 1], name="", cmdline=None, windows=None, expect={}, copy_of=None)
+            )
+            if (first := firsts.setdefault((unseen, *states), number)) != number:
+                found[number] = first
+    return found
+
+
+def find_reused(plan: Plan, folder: HostFolder) -> dict[str, str]:
+    """The same by name, for the configs that did go without a boot."""
+    done = {slot for slot, void, _ in folder.trial_files() if not void}
+    lacking = {slot.config for slot in plan.slots if slot not in done}
+    found = find_equivalents(plan, folder) if lacking else {}
+    return {plan.configs[own - 1].name: plan.configs[twin - 1].name for own, twin in found.items() if own in lacking}
+
+
+def _state(path: Path) -> object:
+    """At both ends: KVM's lines appear only once a workload has loaded it."""
+    try:
+        trial = read_trial(path)
+        return fingerprint(trial["before"]), fingerprint(trial["after"])
+    except (InputError, KeyError, TypeError):
+        return None  # the report names a damaged file

@@ -1,0 +1,119 @@
+"""A host's plan: what it will run, and in which order."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+from ..common.config import Config
+from ..workloads.workload import Workload
+from .run_folder import HostFolder, Slot
+from .service_plan import ServicePlan
+
+
+@dataclass(frozen=True)
+class Precision:
+    # The host's samples have a column of each name.
+    precision_pct: float
+    first_rounds: int
+    max_rounds: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    configs: list[Config]
+    workloads: list[Workload]
+    # For each round, the configs' positions in the order in which they run.
+    order: list[list[int]]
+    # If one config needs a boot, all get one: a fresh boot and a long-running one are not alike.
+    reboots: bool
+    notes: list[str]
+    # The `governor` and `turbo` of every trial.
+    tuning: dict[str, Any] = field(default_factory=dict)
+    # Whether each round has only the configs of one BIOS version.
+    in_blocks: bool = False
+    # By config, its place in an attribution.
+    parts_off: dict[str, str] = field(default_factory=dict)
+    # Whether a config that proves to be another's state is left out from then on.
+    spares_twins: bool = False
+    # With it, `order` grows once the first rounds are done.
+    precision: Precision | None = None
+    # Those of `sidelab_services`, where the trials have boots.
+    services: list[str] = field(default_factory=list)
+    service_plan: ServicePlan | None = None
+
+    @property
+    def rounds(self) -> int:
+        """The trials that every config gets."""
+        return min(Counter(slot.config for slot in self.slots).values(), default=0)
+
+    @property
+    def sets_bios(self) -> bool:
+        return any(config.sets_bios for config in self.configs)
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [Slot(number, config) for number, configs in enumerate(self.order, 1) for config in configs]
+
+    def config(self, slot: Slot) -> Config:
+        return self.configs[slot.config - 1]
+
+    def holding(self) -> dict[str, Any]:
+        """The arguments by which a host keeps services off in a trial's boot, and proves that it did."""
+        planned = self.service_plan
+        return {"hold": planned.masked, "services": planned.for_host()} if planned else {}
+
+    def stored(self) -> dict[str, Any]:
+        """Where the controller keeps a workload's files is no part of a run; their digest is."""
+        return asdict(replace(self, workloads=[replace(workload, files={}) for workload in self.workloads]))
+
+    @classmethod
+    def read(cls, folder: HostFolder) -> Self:
+        return cls.from_stored(folder.read("plan"))
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(
+            [Config.from_stored(config) for config in stored["configs"]],
+            [Workload.from_stored(workload) for workload in stored["workloads"]],
+            stored["order"],
+            stored["reboots"],
+            stored["notes"],
+            stored.get("tuning", {}),
+            stored.get("in_blocks", False),
+            stored.get("parts_off", {}),
+            stored.get("spares_twins", False),
+            Precision(**stored["precision"]) if stored.get("precision") else None,
+            stored.get("services", []),
+            ServicePlan(**stored["service_plan"]) if stored.get("service_plan") else None,
+        )
+
+
+def shuffled_rounds(seed: int, host: str, rounds: int, configs: int) -> list[list[int]]:
+    return [shuffled_round(seed, host, number, range(1, configs + 1)) for number in range(1, rounds + 1)]
+
+
+def shuffled_round(seed: int, host: str, number: int, configs: Iterable[int]) -> list[int]:
+    """The order depends on seed, host and round alone, and not on Python's version."""
+    return sorted(configs, key=lambda config: hashlib.sha256(f"{seed}\0{host}\0{number}\0{config}".encode()).digest())
+
+
+TOKEN_LENGTH = 16
+
+
+def list_conditions(plan: Plan, survey: Mapping[str, Any]) -> dict[str, Any]:
+    """What two sets of trials must share to be pooled."""
+    state = survey["state"]
+    return {
+        "matrix": plan.configs,
+        "workloads": [replace(workload, files={}) for workload in plan.workloads],
+        "governor or turbo": plan.tuning,
+        "sidelab_services": plan.services,
+        "CPU": (survey["machine"]["cpu"]["name"], survey["machine"]["topology"]),
+        "kernel": state["kernel"],
+        "command line": state["cmdline"],
+        "microcode": state["microcode"],
+        "BIOS": state["bios_version"],
+        "BIOS settings": survey.get("bios", {}).get("settings"),
+    }

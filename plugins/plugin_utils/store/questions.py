@@ -1,0 +1,65 @@
+"""What a host was asked when it was planned. Every later report of the run starts from it."""
+
+import math
+from dataclasses import dataclass, field
+
+from ..common.errors import InputError
+from ..settings.parsing import Settings, questions_in
+from ..settings.questions import Questions
+from .plan import Plan
+from .run_folder import HostFolder, now
+
+DOCUMENT = "asked"
+# The variable behind each question.
+VARIABLES = {
+    "threat_model": "sidelab_threat_model",
+    "budget": "sidelab_budget",
+    "sizing": "sidelab_capacity",
+    "since": "sidelab_since",
+    "baseline": "sidelab_baseline",
+    "negligible_pct": "sidelab_negligible",
+}
+
+
+@dataclass(frozen=True)
+class Memory:
+    questions: Questions = field(default_factory=Questions)
+    # By the round at which it starts: when each batch of rounds was planned. Each ends with a look at the results.
+    looks: dict[int, str] = field(default_factory=dict)
+
+    def look_of(self, round_number: float) -> str:
+        if math.isnan(round_number):
+            return ""
+        start = max(start for start in self.looks if start <= max(round_number, 1))
+        return f"{self.looks[start]} from round {start}"
+
+
+def remember(folder: HostFolder, settings: Settings, plan: Plan) -> None:
+    """Call this before the plan is stored. A resumed run keeps each question that it does not ask anew."""
+    try:
+        earlier = recall(folder)
+    except (InputError, LookupError, TypeError, ValueError, AttributeError):
+        earlier = Memory()
+    questions = questions_in(settings).or_else(earlier.questions)
+    stored = {"questions": questions.stored(folder.path.parents[1]), "looks": _looks(folder, plan, earlier.looks)}
+    folder.write(DOCUMENT, {"planned": now(), **stored})
+
+
+def recall(folder: HostFolder) -> Memory:
+    """Runs of the first release remember nothing."""
+    if not folder.has(DOCUMENT):
+        return Memory()
+    stored = folder.read(DOCUMENT)
+    looks = {int(start): str(planned) for start, planned in stored["looks"].items()}
+    return Memory(Questions.from_stored(stored["questions"], folder.path.parents[1]), looks if 1 in looks else {})
+
+
+def _looks(folder: HostFolder, plan: Plan, earlier: dict[int, str]) -> dict[int, str]:
+    if not (folder.has("plan") and folder.trial_files()):
+        return {1: now()}
+    before = Plan.read(folder)
+    # A higher cap only lets Stein's rule take the rounds that it chose at first.
+    asked, was_asked = (each.precision and each.precision.precision_pct for each in (plan, before))
+    if earlier and (len(plan.order) > len(before.order) or asked != was_asked):
+        return earlier | {len(before.order) + 1: now()}
+    return earlier

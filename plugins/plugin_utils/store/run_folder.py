@@ -1,0 +1,216 @@
+"""The run folder: the only link between measuring and reporting. Every file has one writer."""
+
+import contextlib
+import errno
+import fcntl
+import hashlib
+import json
+import os
+import re
+import secrets
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from ...module_utils import files
+from ..common.errors import InputError
+from ..common.text import file_name
+
+FORMAT = 1
+STATUS = "status"
+_TRIAL_FILE = re.compile(r"r(\d+)-c(\d+)(\.void-\d+)?\.json")
+
+# Given up when the disk fills, so that the trials in hand and the hosts' states can still be stored.
+RESERVE, RESERVE_BYTES = ".reserve", 8 * 2**20
+# With less room than this no trial starts.
+MIN_FREE_BYTES = 32 * 2**20
+
+Document = dict[str, Any]
+_Value = TypeVar("_Value")
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@dataclass(frozen=True, order=True)
+class Slot:
+    """A place in a host's plan: one config, by its position in the matrix, in one round. Both count from 1."""
+
+    round: int
+    config: int
+
+    @property
+    def stem(self) -> str:
+        return f"r{self.round:03}-c{self.config:02}"
+
+
+class HostFolder:
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        self.path = path
+        self.name = name or files.read(path / "name") or unquote(path.name)
+
+    def has(self, document: str) -> bool:
+        return (self.path / f"{document}.json").exists()
+
+    def read(self, document: str) -> Document:
+        return _load(self.path / f"{document}.json")
+
+    def write(self, document: str, content: Document) -> None:
+        def write() -> None:
+            self.path.mkdir(parents=True, exist_ok=True)
+            if unquote(self.path.name) != self.name:
+                files.replace(self.path / "name", self.name.encode())
+            files.replace(self.path / f"{document}.json", _dump(content))
+
+        with_reserve(self.path.parents[1], write)
+
+    def remove(self, document: str) -> None:
+        (self.path / f"{document}.json").unlink(missing_ok=True)
+
+    def status(self) -> Document:
+        """Empty where none can be read: a damaged status must not keep a host from being restored."""
+        with contextlib.suppress(InputError):
+            return self.read(STATUS)
+        return {}
+
+    def set_aside_damaged(self) -> int:
+        """Trials that a copy or a crash has cut short. Under another name, they are run again."""
+        damaged = 0
+        for _, _, path in self.trial_files():
+            try:
+                json.loads(path.read_bytes())
+            except (ValueError, RecursionError):
+                path.rename(path.with_suffix(".damaged"))
+                damaged += 1
+        return damaged
+
+    def trial_files(self) -> list[tuple[Slot, bool, Path]]:
+        """Each stored trial's slot, whether it is void, and its path, from the names alone."""
+        names = sorted(os.listdir(self.path / "trials")) if (self.path / "trials").is_dir() else []
+        matches = filter(None, map(_TRIAL_FILE.fullmatch, names))
+        return [(Slot(int(m[1]), int(m[2])), bool(m[3]), self.path / "trials" / m[0]) for m in matches]
+
+    def void_counts(self) -> Counter[int]:
+        return Counter(slot.config for slot, void, _ in self.trial_files() if void)
+
+    def store_trial(self, slot: Slot, trial: Document, void: bool) -> None:
+        earlier = len(list(self.path.glob(f"trials/{slot.stem}.void-*")))
+        name = f"{slot.stem}.void-{earlier + 1}.json" if void else f"{slot.stem}.json"
+        if not with_reserve(self.path.parents[1], lambda: _create(self.path / "trials" / name, trial)):
+            raise InputError(f"{self.path / 'trials' / name} exists. Is another run measuring this host?")
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def exists(self) -> bool:
+        return (self.path / "run.json").is_file()
+
+    def create(self, seed: int) -> None:
+        """Start the run, unless it has been started: then the first seed stands."""
+        _create(self.path / "run.json", {"format": FORMAT, "seed": seed, "created": now()})
+
+    def header(self) -> Document:
+        if not self.exists():
+            raise InputError(f"{self.path} is not a run folder: it has no run.json")
+        header = _load(self.path / "run.json")
+        if header.get("format") != FORMAT:
+            raise InputError(
+                f"{self.path} has format {header.get('format')}, and this release reads {FORMAT}. Upgrade Sidelab"
+            )
+        return header
+
+    def request_stop(self) -> None:
+        self.header()
+        with_reserve(self.path, lambda: files.replace(self.path / "stop", f"{now()} {secrets.token_hex(4)}\n".encode()))
+
+    def last_stop(self) -> str | None:
+        """A controller stops when this changes, so a request does not outlast those that it was for."""
+        return files.read(self.path / "stop")
+
+    def has_room(self) -> bool:
+        existing = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
+        return shutil.disk_usage(existing).free >= MIN_FREE_BYTES
+
+    def keep_reserve(self) -> None:
+        if self.has_room() and not (self.path / RESERVE).exists():
+            # Random, for file systems that compress.
+            (self.path / RESERVE).write_bytes(os.urandom(RESERVE_BYTES))
+
+    def drop_reserve(self) -> None:
+        (self.path / RESERVE).unlink(missing_ok=True)
+
+    def key(self, salt: object) -> str:
+        """Names the run's files on a host."""
+        return hashlib.sha256(f"{self.path}\0{salt}".encode()).hexdigest()[:12]
+
+    def host(self, name: str) -> HostFolder:
+        # An inventory name may be "..".
+        return HostFolder(self.path / "hosts" / re.sub(r"^\.", "%2E", file_name(name)), name)
+
+    def hosts(self) -> list[HostFolder]:
+        return [HostFolder(path) for path in sorted(self.path.glob("hosts/*")) if path.is_dir()]
+
+
+def with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:
+    try:
+        return write()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+    RunFolder(run).drop_reserve()
+    return write()
+
+
+@contextlib.contextmanager
+def alone(path: Path) -> Iterator[None]:
+    """For the few files that several controllers of one run write."""
+    with path.open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def read_trial(path: Path) -> Document:
+    return _load(path)
+
+
+def _dump(content: Document) -> bytes:
+    return json.dumps(content, indent=1).encode() + b"\n"
+
+
+def _load(path: Path) -> Document:
+    try:
+        content = json.loads(path.read_bytes())
+    except RecursionError:
+        raise InputError(f"{path} cannot be read: it is nested too deeply") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is not one of Sidelab's files")
+    return content
+
+
+def _create(path: Path, content: Document) -> bool:
+    """Write a file whole, and only if nobody has."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    files.replace(draft, _dump(content))
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        return False
+    except OSError:  # a file system without hard links
+        if path.exists():
+            return False
+        draft.replace(path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            draft.unlink()
+    return True

@@ -1,0 +1,37 @@
+"""Which trial comes next, from the plan and the stored trials alone. That is also how a run resumes."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import equivalent_configs
+from .host_state import HostState
+from .plan import Plan
+from .run_folder import HostFolder, Slot
+
+# A config is given up on a host after this many void trials.
+MAX_FAILURES = 2
+
+
+def remaining(plan: Plan, folder: HostFolder) -> list[Slot]:
+    done = {slot for slot, void, _ in folder.trial_files() if not void}
+    spared = equivalent_configs.find_equivalents(plan, folder)
+    return [slot for slot in plan.slots if slot not in done and slot.config not in spared]
+
+
+def most_steps(plan: Plan, folder: HostFolder) -> int:
+    """Every open slot, and each config's retries."""
+    slots = remaining(plan, folder)
+    return len(slots) + (MAX_FAILURES - 1) * len({slot.config for slot in slots})
+
+
+def next_slot(plan: Plan, folder: HostFolder, forgiven: Iterable[int]) -> Slot | None:
+    """`forgiven` has a config once per failure in earlier invocations: a resumed run tries it afresh."""
+    if not HostState.read(folder).takes_trials:
+        return None
+    failures = folder.void_counts() - Counter(forgiven)
+    return next((slot for slot in remaining(plan, folder) if failures[slot.config] < MAX_FAILURES), None)
+
+
+def first_proven(config: int, folder: HostFolder) -> Path | None:
+    return next((path for slot, void, path in folder.trial_files() if slot.config == config and not void), None)

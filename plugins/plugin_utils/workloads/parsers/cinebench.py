@@ -1,0 +1,93 @@
+"""What Cinebench prints on its console, from R15 on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...common.errors import InputError
+from ...common.metric import HIGHER, LOWER, Metric
+from .base import Measurement, Output, Results
+from .documents import cut_short, number
+from .hardware import processor_name
+
+_SIGNS = re.compile(
+    r"cinebench|^[ \t]*CB[ \t]+\d|Rendering \((Single|Multiple) +CPU\)|Shading \(OpenGL\)|Avg/Deviation", re.I | re.M
+)
+_R15 = re.compile(r"(?:Rendering \((Single|Multiple) CPU\)|Shading \((OpenGL)\)) ?:? ?(?:([\d.,]+) ?(pts|cb|fps)\b)?")
+_SCORE = re.compile(r"CB (\S+) \([\d.,]+\)")
+_RENDER_TIME = re.compile(r"renderTime ([\d.,]+) ms")
+_TEST = re.compile(r"Running (Single|Multiple|GPU)\b.*Test|InitSceneSettings (CPU1|CPUX|GPU)", re.IGNORECASE)
+_UNDER_WAY = re.compile(r"Rendering\.\.\.|Values: |CB\b")
+_FAILURE = re.compile(r"\b(render(ing)?|test|benchmark) (failed|aborted|cancell?ed)\b", re.IGNORECASE)
+_VERSION = re.compile(r"cinebench[ _]?(R\d\d|20[2-9]\d)(?!\d)", re.IGNORECASE)
+_PROCESSOR = re.compile(r"Processor ?: ?(.+)")
+_NAMES = {
+    **dict.fromkeys(("single", "cpu1"), "single-core "),
+    **dict.fromkeys(("multiple", "cpux"), "multi-core "),
+    "gpu": "GPU ",
+    "opengl": "OpenGL ",
+}
+
+
+def recognises(text: str) -> bool:
+    return bool(_SIGNS.search(text))
+
+
+def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+    """The workload asks for one test, so the last score is its own."""
+    found = read(output.stdout)[0].workloads["cinebench"]
+    scores = [each for each in found if each.metric.unit == "pts"]
+    if len({each.metric.name for each in scores}) != 1:
+        raise InputError("Cinebench did not run exactly one CPU test")
+    return [replace(scores[-1], metric=metric) for metric in metrics]
+
+
+def read(text: str) -> list[Results]:
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    if failure := next(filter(_FAILURE.search, lines), None):
+        raise InputError(f"Cinebench reports an error: {failure[:200]}")
+    found = _summary_of_r15(lines) or _scores(lines)
+    if not found or not all(each.value for each in found):
+        raise InputError("it has no score. Save Cinebench's console output, with a line such as 'CB 1234.56 (0.00)'")
+    # Each release has a scale of its own.
+    release = _VERSION.search(text)
+    work = f"Cinebench {release[1].upper()}" if release else ""
+    results = Results({"cinebench": [replace(each, work_done=work) for each in found]})
+    processor = next(filter(None, map(_PROCESSOR.match, lines)), None)
+    results.parameters["processor"] = processor_name(processor[1]) if processor else ""
+    if any(each.metric.name == "score" for each in found):
+        results.notes.append("it does not say which test ran. Keep single- and multi-core files apart with --workload")
+    return [results]
+
+
+def _summary_of_r15(lines: list[str]) -> list[Measurement]:
+    found = []
+    for result in filter(None, map(_R15.match, lines)):
+        # The OpenGL test also says how well its picture matches a reference.
+        if not result[3] and re.match(r"[ :]*\d", result.string[result.end() :]):
+            raise cut_short(f"the line '{result.string[:80]}' has no unit")
+        # A test that was not asked for is listed without a score, or with 0.
+        if result[3] and (value := number(result[3])):
+            found.append(_score(_NAMES[(result[1] or result[2]).lower()], value, "fps" if result[2] else "pts"))
+    return found
+
+
+def _scores(lines: list[str]) -> list[Measurement]:
+    scores, times, test, under_way = [], [], "", False
+    for line in lines:
+        if score := _SCORE.match(line):
+            scores.append(_score(test, number(score[1]), "pts"))
+            under_way = False
+        elif time := _RENDER_TIME.match(line):
+            times.append(Measurement(Metric(f"{test}render time", "ms", LOWER), number(time[1])))
+        elif started := _TEST.match(line):
+            test, under_way = _NAMES[(started[1] or started[2]).lower()], True
+        elif _UNDER_WAY.match(line):
+            under_way = True
+    if under_way:
+        raise cut_short("its last test has no whole score line")
+    return scores and scores + times
+
+
+def _score(test: str, value: float, unit: str) -> Measurement:
+    return Measurement(Metric(f"{test}score", unit, HIGHER, primary=test == _NAMES["cpux"]), value)

@@ -1,0 +1,88 @@
+"""Text, JSON and XML as tools write them: after notes, several to a file, or cut short."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import Any
+from xml.etree import ElementTree
+
+from ...common import numbers
+from ...common.errors import InputError
+from ...common.text import narrow
+
+_OBJECT_START = re.compile(r'^[ \t]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
+
+
+def cut_short(sign: str) -> InputError:
+    return InputError(f"it is cut short: {sign}. Save the whole output, or run the benchmark again")
+
+
+@contextmanager
+def expected_shape(tool: str) -> Iterator[None]:
+    """Let a reader take a document's structure for granted."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"it lacks {error}, which {tool} always writes") from None
+    except (TypeError, AttributeError, IndexError, ValueError, ArithmeticError):
+        raise InputError(f"it is not laid out as {tool} writes it") from None
+
+
+def json_objects(text: str) -> list[dict[str, Any]]:
+    """Every object that starts a line."""
+    found, position = [], 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            document, position = json.JSONDecoder(strict=False).raw_decode(text, start.end())
+        except json.JSONDecodeError as error:
+            raise InputError(f"its JSON is cut short or damaged at line {error.lineno}: {error.msg}") from None
+        except (RecursionError, ValueError):
+            raise InputError("its JSON is nested too deeply, or has an endless number") from None
+        found.append(document)
+    return found
+
+
+def xml_elements(text: str, tag: str) -> list[ElementTree.Element]:
+    """Every outermost element of that name. Parsed without what precedes it, it can have no entities."""
+    if re.search(r"<!(DOCTYPE|ENTITY)", text):
+        raise InputError("its XML declares a document type or entities, which no result file does")
+    found, position = [], 0
+    opening = re.compile(rf"<{tag}[\s>]")
+    while start := opening.search(text, position):
+        end = text.find(f"</{tag}>", start.start())
+        if end < 0:
+            raise cut_short(f"<{tag}> is never closed")
+        position = end + len(f"</{tag}>")
+        try:
+            found.append(ElementTree.fromstring(text[start.start() : position]))
+        except ElementTree.ParseError as error:
+            line = text.count("\n", 0, start.start()) + error.position[0]
+            raise InputError(f"its XML is damaged at line {line}: {str(error).partition(':')[0]}") from None
+    return found
+
+
+def number(value: object) -> float:
+    """A number in a document, or one that a tool printed without grouping: a comma is a decimal comma."""
+    if isinstance(value, str):
+        text = narrow(value)
+        parsed = numbers.parse(text, numbers.decimal_mark(text) or ("," if "," in text else "."))
+    else:
+        parsed = float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+    if parsed is None or not math.isfinite(parsed) or parsed < 0:
+        raise InputError(f"it has '{str(value)[:40]}' where a result should be")
+    return parsed
+
+
+def is_zero(code: object) -> bool:
+    """An exit status, also where another program has saved it again as text or as 0.0."""
+    return str(code) in ("0", "0.0")
+
+
+def sections(text: str, opening: re.Pattern[str], content: re.Pattern[str]) -> list[str]:
+    """Split the outputs that were appended to one file. What precedes the first counts only if it has content."""
+    starts = [found.start() for found in opening.finditer(text)]
+    parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
+    return parts if not starts or content.search(parts[0]) else parts[1:]

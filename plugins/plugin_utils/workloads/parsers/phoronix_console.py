@@ -1,0 +1,64 @@
+"""What the Phoronix Test Suite prints while it runs its tests."""
+
+import re
+
+from ...common.errors import InputError
+from ...common.metric import Metric, direction_of_unit, direction_of_word
+from .base import Measurement, Results
+from .documents import cut_short, number
+from .hardware import processor_name
+from .phoronix import ROOT, comparable_profile
+
+_USE_XML = "Import the run's composite.xml, from its folder in ~/.phoronix-test-suite/test-results/"
+# The title with the program's version, then the test's profile and options.
+_TEST = re.compile(r"^(.+?)(?: v?\d\S*)?:\n+([\w-]+/\S+)(?: \[(.*)\])?\n+Test \d+ of \d+", re.MULTILINE)
+# One test may give several results, each under its own description.
+_RESULT = re.compile(
+    r"^(?:(.*):\n+(?:[\d.,]+(?:E[+-]?\d+)?\n+)+)?(?:Average|Maximum|Minimum|Final): (\S+) (.+)", re.MULTILINE
+)
+_FAILURE = re.compile(r"^(The test (quit|run did not|run ended).*|This test failed.*|E: .*)", re.MULTILINE)
+
+
+def recognises(text: str) -> bool:
+    found = re.search(r"^[ \t]*(Phoronix Test Suite v\d|pts/\S+-\d.*\s+Test \d+ of \d)", text, re.MULTILINE)
+    return bool(found) and f"<{ROOT}" not in text
+
+
+def read(text: str) -> list[Results]:
+    text = "\n".join(" ".join(line[:2000].split()) for line in text.split("\n"))
+    tests = list(_TEST.finditer(text))
+    processors = {processor_name(name) for name in re.findall(r"^PROCESSOR: (.+)", text, re.MULTILINE)}
+    if len(processors) > 1:
+        raise InputError("it has runs on several processors. Give each machine a file of its own")
+    results = Results(parameters={"processor": "".join(processors)})
+    for test, end in zip(tests, [*(each.start() for each in tests[1:]), len(text)], strict=False):
+        log = text[test.end() : end]
+        if scores := _scores(test, log, first=test[1] not in results.workloads):
+            results.workloads.setdefault(test[1], []).extend(scores)
+        elif failure := _FAILURE.search(log):
+            results.notes.append(f"{test[1]} failed: {failure[1][:200]}")
+        elif end == len(text):
+            raise cut_short(f"its last test, {test[1][:80]}, has no average")
+        else:
+            results.notes.append(f"{test[1]} has no average, and was left out")
+    if not results.workloads:
+        raise InputError(f"it has no score: {results.notes[0] if results.notes else 'no test ran'}. {_USE_XML}")
+    return [results]
+
+
+def _scores(test: re.Match[str], log: str, first: bool) -> list[Measurement]:
+    found: list[Measurement] = []
+    said = {direction_of_word(word) for word in re.findall(r"\b(\w+) Is Better", log)}
+    for description, value, unit in _RESULT.findall(log):
+        # The minimum and maximum of a result follow it without a description.
+        if (found and not description) or not re.match(r"[\d.]", value):
+            continue
+        better = direction_of_unit(unit) or (next(iter(said)) if len(said) == 1 else None)
+        if better is None:
+            raise InputError(f"it does not say whether more or less of '{unit[:60]}' is better. {_USE_XML}")
+        name = description if description not in ("", "Test Results") else test[3] or unit
+        # One description may serve results on several scales.
+        name += f" ({unit})" if any(each.metric.name == name for each in found) else ""
+        metric = Metric(name, unit, better, primary=first and not found)
+        found.append(Measurement(metric, number(value), comparable_profile(test[2])))
+    return [each for each in found if each.value]

@@ -1,0 +1,139 @@
+"""Settings through a stand-in for the kernel's firmware-attributes files."""
+
+from pathlib import Path
+
+import pytest
+from ansible_collections.sidelab.fleet.plugins.module_utils.firmware import attributes, dmi
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from support.bios_steps import Role
+from support.firmware import Machine, write_sysfs
+
+DELL = {
+    "attributes/LogicProc/type": "enumeration",
+    "attributes/LogicProc/current_value": "Enabled",
+    "attributes/LogicProc/possible_values": "Disabled;Enabled;",
+    "attributes/AutoOnHr/type": "integer",
+    "attributes/AutoOnHr/current_value": 3,
+    "attributes/AutoOnHr/min_value": 0,
+    "attributes/AutoOnHr/max_value": 23,
+    "attributes/pending_reboot": 0,
+    "authentication/Admin/role": "bios-admin",
+    "authentication/Admin/is_enabled": 0,
+}
+LOCKED = {"authentication/Admin/is_enabled": 1, "authentication/Admin/current_password": ""}
+
+
+@pytest.fixture
+def machine(tmp_path):
+    built = Machine(tmp_path).build()
+    built.driver = built.sysfs / "class/firmware-attributes/dell-wmi-sysman"
+    write_sysfs(built.driver, DELL)
+    write_sysfs(built.driver.with_name("asus-armoury"), {"attributes/ppt_pl1/current_value": 45})
+    return built
+
+
+@pytest.fixture
+def writes(monkeypatch):
+    """What the kernel would be told, in order. It refuses the value 13."""
+    told, real = [], Path.write_text
+
+    def write_text(path, text):
+        if "firmware-attributes" in path.parts:
+            told.append(text)
+            if text == "13":
+                raise PermissionError(13, "Permission denied")
+        return real(path, text)
+
+    monkeypatch.setattr(Path, "write_text", write_text)
+    return told
+
+
+def role_of(machine, **means):
+    return Role(machine, None, images=[], **means)
+
+
+def values(machine):
+    return attributes.describe(machine.sysfs)["values"]
+
+
+def test_settings_go_there_and_back(machine):
+    role = role_of(machine)
+    assert role.apply(settings={"smt": False, "AutoOnHr": "7"}).staged
+    assert not role.apply(settings={"smt": False, "AutoOnHr": "7"}).changed
+    # The files show the new values already; only a reboot makes them true.
+    assert role.read()["reboot_owed"]
+    machine.boot()
+    assert role.read() == {
+        "version": "A14",
+        "settings": {"AutoOnHr": 7, "LogicProc": "Disabled"},
+        "reboot_owed": False,
+        "messages": [],
+    }
+    role.restore()
+    assert (values(machine), len(machine.boots)) == ({"AutoOnHr": 3, "LogicProc": "Enabled"}, 3)
+
+
+def test_values_that_are_written_back_but_not_yet_booted_still_get_their_reboot(machine):
+    role = role_of(machine)
+    role.apply(reboot=True, settings={"smt": False})
+    role.apply()
+    assert values(machine)["LogicProc"] == "Enabled"
+    role.restore()
+    assert (len(machine.boots), role.journal.exists()) == (3, False)
+
+
+def test_a_value_that_stays_out_of_sight_until_the_boot_is_written_over(machine, writes):
+    role = role_of(machine)
+    role.apply(settings={"smt": False})
+    write_sysfs(machine.driver, DELL)
+    writes.clear()
+    role.restore()
+    assert writes == ["Enabled"]
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "cause"),
+    [
+        ({"attributes/pending_reboot": 1}, {"smt": False}, "somebody else's"),
+        (LOCKED, {"smt": False}, "sidelab_bios_password"),
+        ({**LOCKED, "authentication/Admin/mechanism": "certificate"}, {"smt": False}, "locked with a certificate"),
+        ({}, {"AutoOnHr": 24}, "from 0 to 23"),
+        ({}, {"LogicProc": "Auto"}, "Choose from: Disabled, Enabled$"),
+    ],
+)
+def test_what_is_in_the_way_is_named(machine, files, settings, cause):
+    write_sysfs(machine.driver, files)
+    with pytest.raises((HostRefusedError, InputError), match=cause):
+        role_of(machine).apply(settings=settings)
+    assert values(machine) == {"AutoOnHr": 3, "LogicProc": "Enabled"}
+
+
+def test_a_host_with_neither_way_is_refused(tmp_path):
+    with pytest.raises(HostRefusedError, match=r"no sidelab_bmc, and .* no /sys/class/firmware-attributes"):
+        role_of(Machine(tmp_path).build()).apply(settings={"smt": False})
+
+
+def test_the_password_is_given_for_each_value_and_cleared_and_saves_are_batched(machine, writes):
+    write_sysfs(machine.driver, {**LOCKED, "attributes/save_settings": "single"})
+    writes.clear()
+    assert attributes.write(machine.sysfs, {"LogicProc": "Disabled", "AutoOnHr": 4}, "pw") == (True, None)
+    assert writes == ["bulk", "pw", "Disabled", "pw", "4", "save", "single", "\n"]
+
+
+def test_a_refused_value_clears_the_password_and_costs_no_reboot(machine, writes):
+    write_sysfs(machine.driver, LOCKED)
+    role = role_of(machine, password="pw")
+    with pytest.raises(HostRefusedError, match="would not set AutoOnHr to 13: Permission denied"):
+        role.apply(settings={"AutoOnHr": 13})
+    assert writes[-1] == "\n"
+    role.restore()
+    assert (len(machine.boots), role.journal.exists()) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "version", "shown"),
+    [("HPE", "U30", "U30 v2.04"), ("Dell Inc.", "A15", "A15"), ("LENOVO", "N2HET71W  (1.54 ) ", "N2HET71W (1.54 )")],
+)
+def test_a_version_tells_one_release_from_the_next(tmp_path, vendor, version, shown):
+    write_sysfs(tmp_path / "class/dmi/id", {"bios_vendor": vendor, "bios_version": version, "bios_release": "2.4"})
+    assert dmi.version(tmp_path) == shown

@@ -1,0 +1,111 @@
+"""The specs and ansible-doc's pages say what the code does, and the manual's links lead somewhere."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.ansible.resident import OPERATIONS
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import defaults
+from support import manual
+from support.project import CHECKOUT
+
+ROLES = sorted(CHECKOUT.glob("roles/*"))
+PREFIX = "sidelab.fleet."
+
+
+def ansible_doc(*arguments):
+    command = [Path(sys.executable).with_name("ansible-doc"), "--json", *arguments]
+    done = subprocess.run(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    assert (done.returncode, "sidelab" in done.stderr) == (0, False), done.stderr
+    return json.loads(done.stdout)
+
+
+def names_in(*folders):
+    return {PREFIX + path.stem for folder in folders for path in CHECKOUT.glob(f"plugins/{folder}/*.py")}
+
+
+def mappings_in(value):
+    if isinstance(value, dict):
+        yield value
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from mappings_in(part)
+
+
+def specs_of(role):
+    return yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]
+
+
+@pytest.fixture(scope="module")
+def tasks():
+    files = [*CHECKOUT.glob("roles/*/tasks/*.yml"), *CHECKOUT.glob("playbooks/*.yml")]
+    return [task for path in files for task in mappings_in(yaml.safe_load(path.read_text()))]
+
+
+@pytest.fixture(scope="module")
+def pages():
+    return ansible_doc(*names_in("action", "modules"))
+
+
+def test_every_plugin_and_role_has_its_page(pages):
+    assert pages.keys() == names_in("action", "modules")
+    assert all(page["doc"]["description"] and yaml.safe_load(page["examples"]) for page in pages.values())
+    assert ansible_doc("--type", "callback", *names_in("callback")).keys() == names_in("callback")
+    roles = {PREFIX + role.name for role in ROLES}
+    assert ansible_doc("--type", "role", *roles).keys() == roles
+
+
+def test_every_argument_that_a_role_passes_is_on_its_modules_page(pages, tasks):
+    passed = {(name, key) for task in tasks for name in pages.keys() & task.keys() for key in task[name] or {}}
+    assert len(passed) > 50
+    assert {(name, key) for name, key in passed if key not in pages[name]["doc"].get("options", {})} == set()
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_a_modules_page_has_its_arguments_types_and_defaults(pages, name):
+    documented = pages[PREFIX + name]["doc"]["options"]
+    for argument, spec in OPERATIONS[name].ARGUMENTS.items():
+        for key in ("type", "default", "required", "elements"):
+            assert documented[argument].get(key) == spec.get(key), (argument, key)
+
+
+@pytest.mark.parametrize("role", ROLES, ids=lambda role: role.name)
+def test_a_roles_specs_have_its_defaults_and_every_entry_point_in_use(role, tasks):
+    specs, file = specs_of(role), role / "defaults/main.yml"
+    options = {name: each for entry in specs.values() for name, each in entry.get("options", {}).items()}
+    optional = {name: each.get("default") for name, each in options.items() if not each.get("required")}
+    assert optional == (yaml.safe_load(file.read_text()) if file.exists() else {})
+    used = {task.get("tasks_from", "main") for task in tasks if task.get("name") == PREFIX + role.name}
+    assert used <= specs.keys() <= {path.stem for path in role.glob("tasks/*.yml")}
+
+
+def test_a_changed_spec_makes_the_reference_stale_until_it_is_written_again(tmp_path):
+    for folder in ("roles", "docs"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+
+    def reference(*options):
+        command = [sys.executable, "-m", "scripts.reference", *options, tmp_path]
+        return subprocess.run(command, cwd=CHECKOUT, capture_output=True, check=False).returncode
+
+    assert reference("--check") == 0
+    spec = tmp_path / "roles/sidelab/meta/argument_specs.yml"
+    spec.write_text(spec.read_text().replace("default: 6", "default: 7"))
+    assert [reference("--check"), reference(), reference("--check")] == [1, 0, 0]
+    assert "| `sidelab_rounds` | `7` |" in (tmp_path / "docs/settings.md").read_text()
+
+
+@pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+def test_a_pages_links_and_settings_exist(page):
+    text = page.read_text()
+    assert set(re.findall(r"(?<![\w.-])sidelab_[a-z_]+", text)) <= defaults().keys()
+    for _, block in manual.blocks(page, "yaml"):
+        assert yaml.safe_load(block)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], (file, anchor)
