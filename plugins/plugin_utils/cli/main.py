@@ -37,7 +37,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
+    except InputError as error:
+        print(f"sidelab: {one_line(error)} [{error.code}]", file=sys.stderr)
+        return BAD_INPUT
+    except OSError as error:
         print(f"sidelab: {one_line(error)}", file=sys.stderr)
         return BAD_INPUT
     return exit_status

@@ -1,14 +1,16 @@
-"""Errors whose message is meant for the user: it names the cause and the fix."""
+"""The controller's errors. Each message is meant for the user, and names the cause and the fix."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ...module_utils.errors import SidelabError
 
-class InputError(Exception):
+
+class InputError(SidelabError):
     """A setting or a file is wrong."""
 
 
-class HostRefusedError(Exception):
+class HostRefusedError(SidelabError):
     """One host cannot take part; the others can."""
 
 
@@ -18,16 +20,16 @@ def located(where: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{where}: {error}") from None
+        raise InputError(f"{where}: {error}", code=error.code) from None
 
 
-class NoAnswerError(Exception):
+class NoAnswerError(SidelabError):
     """The connection failed, dropped or hung."""
 
 
-class HostLostError(Exception):
+class HostLostError(SidelabError):
     """The host did not answer by the deadline."""
 
 
-class RebootError(Exception):
+class RebootError(SidelabError):
     """The host answers, but has not rebooted."""

@@ -62,7 +62,7 @@ def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof
     boot = Boot(trial["token"], trial["armed_in_boot"]) if trial["rebooted"] else None
     proof = prove_boot(config, before, stock, boot, trial.get("bios"))
     if proof.mismatches:
-        return command_line
+        return proof
     unread = ["the BIOS was not read"] if trial.get("bios", True) is None else []
     unlike = platform_proof.unlike_first_trial(trial.get("first_trial"), before)
     changes = _changes(before, after, STEADY, "changed during the workloads")

@@ -45,7 +45,7 @@ def test_guests_and_failing_hooks_keep_a_host_from_its_reboots_or_from_service(p
         c={"sidelab_drain": "moves.yml", "sidelab_undrain": "fails.yml"},
         d={"sidelab_drain": "fails.yml"},
     )
-    done = project.play(fleet, **{**QUICK, "matrix": [OFF]}, **rack.hooks(project))
+    done = project.play(fleet, **{**QUICK, "matrix": [OFF]}, **rack.hooks(project), at_once=4)
     assert done.returncode != 0
     assert statuses(project) == {"a": "refused", "b": "stock", "c": "drained", "d": "stock"}, done.stdout
     assert "REFUSED: a reboot would take down its guests: qemu-kvm" in done.stdout

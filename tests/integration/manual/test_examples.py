@@ -5,6 +5,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from support import manual, rack
 from support.project import CHECKOUT, Project
 
+SSBD = "Mitigation: Speculative Store Bypass disabled via prctl"
 PLANNED = {
     "factorio-ticks": ["2 configs x 3 shuffled rounds", "factorio map6", "x 1 (under background load)"],
     "kernel-compile-ladder": ["10 configs x 6 shuffled rounds", "4.19.84-generic", "5.3.11-generic", "+ ZombieLoad"],
@@ -17,6 +18,7 @@ def hosts():
     with rack.running("db1") as racked:
         for release in ("4.19.84-generic", "5.3.11-generic"):
             racked.install_kernel("db1", release)
+        racked.run("db1", f"echo '{SSBD}' >/sys/devices/system/cpu/vulnerabilities/spec_store_bypass")
         yield racked.hosts("db1")
 
 

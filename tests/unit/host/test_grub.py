@@ -10,7 +10,7 @@ from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostEr
 from support.hosts import write_tree
 from support.loaders import block
 
-CONFIG = (Path(__file__).parents[1] / "fixtures/grub.cfg").read_text()
+CONFIG = (Path(__file__).parents[2] / "fixtures/grub.cfg").read_text()
 RUNNING = 'BOOT_IMAGE=/boot/vmlinuz-6.1 root=UUID=1234 ro mitigations=auto console=tty0 console=ttyS0 "note=two words"'
 
 

@@ -144,7 +144,7 @@ class TestRuns:
         assert [warning["kind"] for warning in found["warnings"]] == ["steal", "throttling", "busy"]
 
     def test_a_format_1_run_from_the_lab_still_opens_whole(self, tmp_path):
-        found = report(tmp_path / "out", Path(__file__).parents[1] / "fixtures/run-format-1")
+        found = report(tmp_path / "out", Path(__file__).parents[2] / "fixtures/run-format-1")
         assert found["gaps"] == []
         assert [(row["config"], row["trials"], row["verdict"]) for row in found["rows"]] == [
             ("No mitigations", 3, "baseline"),
