@@ -12,7 +12,7 @@ from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.axes.bios import bmc, request
 from ..plugin_utils.axes.bios.device import FirmwareError
 from ..plugin_utils.axes.bios.journal import Journal
-from ..plugin_utils.axes.bios.steps import Means, Progress, Steps
+from ..plugin_utils.axes.bios.steps import Options, Progress, Steps
 from ..plugin_utils.common import values
 from ..plugin_utils.common.config import Bios
 from ..plugin_utils.common.errors import HostLostError, InputError, located
@@ -47,7 +47,7 @@ class ActionModule(RemoteAction):
         # The journal names the way back, so a fault in today's matrix must not block it.
         with suppress(InputError) if step == "restore" else nullcontext():
             images = request.one_per_version([*images, *self.settings.bios_images])
-        steps = Steps(self._module, journal, self._means(images))
+        steps = Steps(self._module, journal, self._read_options(images))
         if step == "survey":
             return {"survey": asdict(steps.survey())}
         if step == "read":
@@ -82,16 +82,16 @@ class ActionModule(RemoteAction):
         if self.on_windows and (result := self.call("firmware", {"bitlocker": state}, patient=False)).get("failed"):
             raise FirmwareError(failure_text(result))
 
-    def _means(self, images: list[request.Image]) -> Means:
+    def _read_options(self, images: list[request.Image]) -> Options:
         settings = self.settings
-        return Means(
+        return Options(
             bmc=settings.bmc if settings.bmc and settings.bmc.protocol == bmc.REDFISH else None,
             password=settings.bios_password,
             images=images,
             ignore=settings.bios_ignore,
             flash_ok=settings.flash_ok,
             reboot_ok=settings.reboot_ok,
-            patience_s=settings.reboot_timeout_s,
+            timeout_s=settings.reboot_timeout_s,
             collections=_collections_with_community_general(),
         )
 

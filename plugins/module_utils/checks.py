@@ -23,10 +23,10 @@ MAX_OPINION_CHARACTERS = 2**18
 def run_all(request: Mapping[str, Any]) -> dict[str, Any]:
     if state.boot_id() != request["boot_id"]:
         raise HostError("the host has rebooted since the trial")
-    return {"checks": [_contained(check, request) for check in request["checks"]]}
+    return {"checks": [_run_contained(check, request) for check in request["checks"]]}
 
 
-def _contained(check: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, Any]:
+def _run_contained(check: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, Any]:
     record = {key: check[key] for key in ("name", "digest", "second_opinion")}
     try:
         if check["root"] and os.geteuid() != 0:

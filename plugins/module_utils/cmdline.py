@@ -17,19 +17,19 @@ def split(line: str) -> list[str]:
     return _TOKEN.findall(line)
 
 
-def name_of(token: str) -> str:
+def parse_name(token: str) -> str:
     return token.replace('"', "").partition("=")[0].replace("-", "_")
 
 
-def value_of(token: str) -> str | None:
+def parse_value(token: str) -> str | None:
     _, equals, value = token.replace('"', "").partition("=")
     return value if equals else None
 
 
 def canonical(token: str) -> str:
     """One spelling for tokens that a boot loader may quote or escape differently."""
-    value = value_of(token)
-    return (name_of(token) if value is None else f"{name_of(token)}={value}").replace("\\", "")
+    value = parse_value(token)
+    return (parse_name(token) if value is None else f"{parse_name(token)}={value}").replace("\\", "")
 
 
 def kernel_part(tokens: Sequence[str]) -> list[str]:
@@ -38,7 +38,7 @@ def kernel_part(tokens: Sequence[str]) -> list[str]:
 
 
 def last_value(tokens: Sequence[str], name: str) -> str | None:
-    values = [value_of(token) for token in kernel_part(tokens) if name_of(token) == name]
+    values = [parse_value(token) for token in kernel_part(tokens) if parse_name(token) == name]
     return values[-1] if values else None
 
 
@@ -53,5 +53,5 @@ def edit(
     `meaning` gives what the kernel will receive for a token that is written in a boot loader's syntax.
     """
     end = len(kernel_part([meaning(token) for token in tokens]))
-    kept = [token for token in tokens[:end] if name_of(meaning(token)) not in remove]
+    kept = [token for token in tokens[:end] if parse_name(meaning(token)) not in remove]
     return [*kept, *add, *tokens[end:]]

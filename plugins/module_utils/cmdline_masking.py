@@ -28,18 +28,18 @@ _OPTION_IN_TEXT = re.compile(r"""(?:"[^\s"=]+=[^"]*"|[^\s"'=]+=(?:"[^"]*"|\S)*)"
 def hide(tokens: Sequence[str], key: bytes | None = None, keep: Collection[str] = ()) -> list[str]:
     """Return one token for each. Those in `keep` stay as they are, and so do those that are hidden already."""
     kept = {cmdline.canonical(token) for token in keep}
-    added, loose_values = _added_positions(tokens), _loose_value_positions(tokens)
+    added, loose_values = _find_added_positions(tokens), _find_loose_values(tokens)
     result = []
     for at, token in enumerate(tokens):
-        name, value = cmdline.name_of(token), cmdline.value_of(token)
+        name, value = cmdline.parse_name(token), cmdline.parse_value(token)
         if at in added or cmdline.canonical(token) in kept or _is_hidden(token):
             result.append(token)
         elif at in loose_values or not _NAME.fullmatch(name):
-            result.append(_digest(token, key))
+            result.append(_hash_token(token, key))
         elif _is_harmless(name, value):
             result.append(token)
         else:
-            result.append(f"{token.partition('=')[0].replace(chr(34), '')}={_digest(token, key)}")
+            result.append(f"{token.partition('=')[0].replace(chr(34), '')}={_hash_token(token, key)}")
     return result
 
 
@@ -71,14 +71,14 @@ def length_after_edit(state: Mapping[str, Any], remove: Collection[str], add: Se
     return sum(lengths.get(token, len(token.encode())) + 1 for token in tokens) - 1
 
 
-def _added_positions(tokens: Sequence[str]) -> range:
+def _find_added_positions(tokens: Sequence[str]) -> range:
     for at, token in reversed(list(enumerate(cmdline.kernel_part(tokens)))):
         if count := re.fullmatch(rf"{ADDED_OPTION}=(\d+)", token, re.ASCII):
             return range(at - int(count[1]), at)
     return range(0)
 
 
-def _loose_value_positions(tokens: Sequence[str]) -> set[int]:
+def _find_loose_values(tokens: Sequence[str]) -> set[int]:
     """Find the words that look like options and are not: the rest of `psk='X Y'` or `psk= X`, and init's arguments."""
     found = set(range(len(cmdline.kernel_part(tokens)) + 1, len(tokens)))
     for at, token in enumerate(tokens):
@@ -104,7 +104,7 @@ def _is_harmless(name: str, value: str | None) -> bool:
     return listed and "://" not in value and bool(re.fullmatch(PLAIN_VALUE, value, re.ASCII))
 
 
-def _digest(token: str, key: bytes | None) -> str:
+def _hash_token(token: str, key: bytes | None) -> str:
     if key is None:
         return HIDDEN
     return f"[hidden:{hmac.new(key, cmdline.canonical(token).encode(errors='replace'), 'sha256').hexdigest()[:12]}]"

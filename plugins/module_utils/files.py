@@ -48,7 +48,7 @@ def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
 
 
 @contextlib.contextmanager
-def alone_in(folder: Path) -> Iterator[None]:
+def lock_folder(folder: Path) -> Iterator[None]:
     """Wait until no other process that asks the same is at work. It needs no right to write there."""
     opened = os.open(folder, os.O_RDONLY)
     try:

@@ -44,7 +44,7 @@ def hold_services(holding: Holding, root: Path = ROOT) -> None:
     journal = Journal(root)
     journal.remember(RELEASE_SERVICES, root)
     if services.has_systemd(root):
-        missing = [path for path in _drop_ins(holding, root) if not path.exists()]
+        missing = [path for path in _list_drop_ins(holding, root) if not path.exists()]
         for path in missing:
             path.parent.mkdir(exist_ok=True)
             path.write_text(_DROP_IN_TEXT)
@@ -54,7 +54,7 @@ def hold_services(holding: Holding, root: Path = ROOT) -> None:
         if missing:
             os.sync()
     else:
-        names = {*holding["off"], *(name for name, can_hold in _not_kept(holding, root).items() if can_hold)}
+        names = {*holding["off"], *(name for name, can_hold in _find_not_kept(holding, root).items() if can_hold)}
         for script in filter(Path.exists, (root / services.INIT_SCRIPTS / name for name in sorted(names))):
             _rewrite(script, lambda lines: [lines[0], _SCRIPT_LINE, *lines[1:]], _SCRIPT_LINE)
     if holding["every_boot"]:
@@ -68,9 +68,9 @@ def holds_every_boot(root: Path = ROOT) -> bool:
 def not_held(holding: Holding, root: Path = ROOT) -> list[str]:
     """The services that this boot has not kept off."""
     if not services.has_systemd(root):
-        return [name for name in _not_kept(holding, root) if not _is_guarded(root / services.INIT_SCRIPTS / name)]
+        return [name for name in _find_not_kept(holding, root) if not _is_guarded(root / services.INIT_SCRIPTS / name)]
     off = holding["off"]
-    return [unit for unit in off if services.is_running(unit, root) or not _drop_in(unit, root).exists()]
+    return [unit for unit in off if services.is_running(unit, root) or not _locate_drop_in(unit, root).exists()]
 
 
 def write(path: Path, text: str) -> bool:
@@ -115,10 +115,10 @@ def reload_units() -> None:
     """A boot that has read the drop-ins would warn about each unit once they are gone."""
     if services.has_systemd():
         with contextlib.suppress(HostError):
-            commands.output_of("systemctl", "daemon-reload")
+            commands.read_output("systemctl", "daemon-reload")
 
 
-def _not_kept(holding: Holding, root: Path) -> dict[str, bool]:
+def _find_not_kept(holding: Holding, root: Path) -> dict[str, bool]:
     """Without systemd: each service that is not kept, even one enabled after the plan, and whether it can be held."""
     keep: Sequence[str] | None = holding["keep"]
     if keep is None:
@@ -136,14 +136,14 @@ def _is_guarded(script: Path) -> bool:
     return script.is_file() and _SCRIPT_LINE.encode() in script.read_bytes()
 
 
-def _drop_ins(holding: Holding, root: Path) -> Iterator[Path]:
+def _list_drop_ins(holding: Holding, root: Path) -> Iterator[Path]:
     """Also for units that were enabled after the plan was made."""
     keep: Sequence[str] | None = holding["keep"]
-    since = [] if keep is None else [unit for unit in services.enabled(root) if not services.matches(unit, keep)]
-    return (_drop_in(unit, root) for unit in sorted({*holding["off"], *since}))
+    since = [] if keep is None else [unit for unit in services.list_enabled(root) if not services.matches(unit, keep)]
+    return (_locate_drop_in(unit, root) for unit in sorted({*holding["off"], *since}))
 
 
-def _drop_in(unit: str, root: Path) -> Path:
+def _locate_drop_in(unit: str, root: Path) -> Path:
     return root / UNITS / f"{unit}.d" / DROP_IN
 
 

@@ -44,10 +44,10 @@ def held(folder: str) -> list[dict[str, Any]]:
     """Every lock, with the seconds that it has left. An expired one has none."""
     found = []
     for path in sorted(Path(folder).glob(f"{PREFIX}*{SUFFIX}")):
-        with contextlib.suppress(OSError, ValueError), _opened(path) as file:
+        with contextlib.suppress(OSError, ValueError), _open_safely(path) as file:
             status = os.fstat(file)
             left_s = max(0.0, status.st_mtime - time.time())
-            found.append({"path": str(path), "uid": status.st_uid, "holder": _holder(file), "left_s": left_s})
+            found.append({"path": str(path), "uid": status.st_uid, "holder": _read_holder(file), "left_s": left_s})
     return found
 
 
@@ -61,7 +61,7 @@ def take(lock: Lock, busy_s: float, dead: Collection[str]) -> list[dict[str, Any
     """Return the locks that are in the way, if any. `dead` has the ids of holders that are known to be."""
     path = Path(lock["path"])
     path.parent.mkdir(parents=True, exist_ok=True)
-    with files.alone_in(path.parent):
+    with files.lock_folder(path.parent):
         others = [each for each in held(str(path.parent)) if conflict(lock["holder"], each["holder"])]
         live = [each for each in others if each["left_s"] and each["holder"].get("id") not in dead]
         if live:
@@ -78,14 +78,14 @@ def renew(lock: Lock | None, busy_s: float = 0) -> None:
     """Have the lock last for its lease, counted from the end of work that may take `busy_s`."""
     if lock is None:
         return
-    locks = held(_folder_of(lock))
+    locks = held(_get_folder(lock))
     others = [each for each in locks if each["left_s"] and conflict(lock["holder"], each["holder"])]
-    ours = next((each for each in locks if _is(lock, each)), None)
+    ours = next((each for each in locks if _is_same_lock(lock, each)), None)
     if ours is None or (others and not ours["left_s"]):
         raise LockLostError(
             "this run no longer holds its lock: another run or the playbook sidelab.fleet.restore has taken it"
         )
-    with _opened(Path(lock["path"])) as file:
+    with _open_safely(Path(lock["path"])) as file:
         os.utime(file, (time.time(), time.time() + lock["lease_s"] + busy_s))
 
 
@@ -103,7 +103,7 @@ def busy(lock: Lock | None, seconds: float) -> Iterator[None]:
 
 
 def release(lock: Lock) -> None:
-    if any(_is(lock, each) for each in held(_folder_of(lock))):
+    if any(_is_same_lock(lock, each) for each in held(_get_folder(lock))):
         _remove(Path(lock["path"]), with_code=True)
 
 
@@ -121,15 +121,15 @@ class LockLostError(HostError):
     """The host is somebody else's now."""
 
 
-def _is(lock: Lock, found: Mapping[str, Any]) -> bool:
+def _is_same_lock(lock: Lock, found: Mapping[str, Any]) -> bool:
     return (found["path"], found["holder"]) == (lock["path"], lock["holder"])
 
 
-def _folder_of(lock: Lock) -> str:
+def _get_folder(lock: Lock) -> str:
     return os.path.dirname(str(lock["path"]))
 
 
-def _holder(file: int) -> dict[str, Any]:
+def _read_holder(file: int) -> dict[str, Any]:
     holder = json.loads(os.read(file, MAX_BYTES))
     if not isinstance(holder, dict):
         raise ValueError("not a lock")
@@ -157,7 +157,7 @@ def _remove(path: Path, with_code: bool) -> None:
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[int]:
+def _open_safely(path: Path) -> Iterator[int]:
     # Anyone can make names in this folder, and we may be root.
     file = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:

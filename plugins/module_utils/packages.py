@@ -36,7 +36,7 @@ _RC_LINKS = ("etc/rc[S1-5].d/S[0-9][0-9]?*", "etc/rc.d/rc[1-5].d/S[0-9][0-9]?*")
 _APT = ("apt-get", "--yes", "-o", "DPkg::Lock::Timeout=600")
 
 
-def family_of(system_ids: Sequence[str]) -> str | None:
+def find_family(system_ids: Sequence[str]) -> str | None:
     return next((family for family, ids in FAMILIES.items() if set(ids) & set(system_ids)), None)
 
 
@@ -44,7 +44,7 @@ def install(family: str, names: Sequence[str], files: Sequence[Path], root: Path
     """Install from `files` with no network if there are any, else by name. Return the services kept off."""
     enabled = _find_enabled(root)
     try:
-        with _denying_starts(family, root):
+        with _deny_starts(family, root):
             _install(family, [str(path) for path in files] or list(names), offline=bool(files))
     finally:
         new = {key: link for key, link in _find_enabled(root).items() if key not in enabled}
@@ -59,7 +59,7 @@ def install(family: str, names: Sequence[str], files: Sequence[Path], root: Path
 
 
 @contextlib.contextmanager
-def _denying_starts(family: str, root: Path) -> Iterator[None]:
+def _deny_starts(family: str, root: Path) -> Iterator[None]:
     """Without systemd, a Debian package starts its server unless a policy denies that. A host's own policy stands."""
     policy = root / "usr/sbin/policy-rc.d"
     is_ours = content(policy) == _POLICY
@@ -78,26 +78,26 @@ def _install(family: str, wanted: list[str], offline: bool) -> None:
     if family == "debian":
         sources = ["-o", "Dir::Etc::SourceList=/dev/null", "-o", "Dir::Etc::SourceParts=/dev/null"] * offline
         command = [*_APT, *sources, "install", "--no-install-recommends", "--no-remove", *wanted]
-        problem = _attempt(command)
+        problem = _try_command(command)
         if problem and not offline:
             # One unreachable source need not be the one that we need.
-            _attempt([*_APT, "update"])
-            problem = _attempt(command)
+            _try_command([*_APT, "update"])
+            problem = _try_command(command)
     elif family == "redhat":
-        problem = _attempt(
+        problem = _try_command(
             ["dnf", "-y", "--setopt=install_weak_deps=False", *["--disablerepo=*"] * offline, "install", *wanted]
         )
     else:
         # The user's own files need no signature, as with apt and dnf.
         # zypper makes a repository of them, which --disable-repositories would shut out too.
         before, after = ["--no-remote", "--no-refresh"] * offline, ["--allow-unsigned-rpm"] * offline
-        problem = _attempt(["zypper", "--non-interactive", *before, "install", "--no-recommends", *after, *wanted])
+        problem = _try_command(["zypper", "--non-interactive", *before, "install", "--no-recommends", *after, *wanted])
     if problem:
         advice = "Add what is missing to" if offline else "On a host with no internet, use"
         raise HostError(f"installing packages failed: {problem}. {advice} sidelab_package_files")
 
 
-def _attempt(command: list[str]) -> str | None:
+def _try_command(command: list[str]) -> str | None:
     program = commands.find(command[0])
     if program is None:
         return f"{command[0]} is not installed"

@@ -28,7 +28,7 @@ def take(
 ) -> dict[str, Any]:
     boot = _for_rebooting(work_dir, units) if with_boot else {}
     described = machine.describe()
-    family = packages.family_of(described["system_ids"])
+    family = packages.find_family(described["system_ids"])
     found = {job.name: needs.check_needs(job, work_dir, login_uid, family) for job in jobs}
     running = state.running_state()
     log = microcode.read_whole_log() if with_boot else ""

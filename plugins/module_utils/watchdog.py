@@ -92,7 +92,7 @@ def start(lock: locks.Lock) -> None:
     if services.has_systemd():
         guards.write(Path("/etc/systemd/system", UNIT), _UNIT_TEXT)
         if not services.is_running(UNIT):
-            commands.output_of("systemctl", "start", "--no-block", UNIT)
+            commands.read_output("systemctl", "start", "--no-block", UNIT)
         return
     if _INITTAB.exists():
         # BusyBox takes the first field for a terminal's name, and sysvinit requires it.
@@ -116,7 +116,7 @@ def is_watching(lock: locks.Lock) -> bool:
 def stop() -> None:
     """Without systemd it ends by itself, when it next wakes."""
     if services.is_running(UNIT):
-        commands.output_of("systemctl", "stop", "--no-block", UNIT)
+        commands.read_output("systemctl", "stop", "--no-block", UNIT)
 
 
 def expire() -> str | None:
@@ -126,7 +126,7 @@ def expire() -> str | None:
         sys.exit(subprocess.run(REBOOT, shell=True, check=False).returncode)
 
     def undo() -> lifecycle.Undone:
-        with files.alone_in(Journal().path.parents[1]):
+        with files.lock_folder(Journal().path.parents[1]):
             # Only a controller can put a BIOS back, so services that are held for its sake stay off.
             return one_shot.undo(keep_guards=guards.holds_every_boot())
 

@@ -48,15 +48,15 @@ import base64
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import early_microcode
 from ..module_utils.adapter import finish
+from ..module_utils.bootloaders import changes
 
 
 def main() -> None:
     module = AnsibleModule({"source": {"type": "raw"}, "content": {"type": "str"}}, supports_check_mode=True)
 
     def place() -> dict[str, object]:
-        path, changed = early_microcode.place(base64.b64decode(module.params["content"]), module.check_mode)
+        path, changed = changes.store_early_microcode(base64.b64decode(module.params["content"]), module.check_mode)
         return {"changed": changed, "early_initrd": str(path)}
 
     finish(module, place)

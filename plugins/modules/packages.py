@@ -53,7 +53,7 @@ def main() -> None:
     given = module.params
 
     def install() -> dict[str, object]:
-        family = packages.family_of(machine.describe()["system_ids"])
+        family = packages.find_family(machine.describe()["system_ids"])
         if family is None or os.geteuid() != 0:
             raise HostError("installing packages needs root, on a system of the Debian, Red Hat or SUSE family")
         if module.check_mode:

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import bmc
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.session import Session
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.client import Client
 from support import guests
 from support.guests import QUICK
 
@@ -61,7 +61,7 @@ def test_a_run_killed_after_a_bios_change_is_put_right_by_restore(project):
         assert (guest.firmware.version, guest.run("nproc").stdout) == ("A15", "1\n")
 
         # A reset leaves the trial's entry, but not its BIOS.
-        session = Session(bmc.parse(guest.bmc, guest.folder), 10)
+        session = Client(bmc.parse(guest.bmc, guest.folder), 10)
         for button, state in (("ForceOff", "Off"), ("On", "On")):
             assert session.request("POST", resources.RESET, {"ResetType": button}).status == 204
             assert session.get(resources.SYSTEM)["PowerState"] == state

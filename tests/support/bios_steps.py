@@ -3,21 +3,21 @@
 from ansible_collections.sidelab.fleet.plugins.module_utils.firmware import attributes, dmi
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import bmc, request
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.journal import Journal
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.steps import Means, Progress, Steps
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.steps import Options, Progress, Steps
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostLostError
 
 
 class Role:
-    def __init__(self, machine, access=(), **means):
+    def __init__(self, machine, access=(), **options):
         self.machine = machine
         self.journal = Journal(machine.folder / "reports", "host")
-        self.means = {
+        self.options = {
             "bmc": None if access is None else bmc.parse({**machine.bmc, **dict(access)}, machine.folder),
             "images": request.parse_images(machine.images, machine.folder),
             "flash_ok": True,
             "reboot_ok": True,
-            "patience_s": 3,
-            **means,
+            "timeout_s": 3,
+            **options,
         }
 
     def module(self, settings=None, password=None, **_):
@@ -29,7 +29,7 @@ class Role:
         return {"changed": changed, "refusal": refusal, "attributes": attributes.describe(sysfs), **seen}
 
     def steps(self):
-        return Steps(self.module, self.journal, Means(**self.means))
+        return Steps(self.module, self.journal, Options(**self.options))
 
     def apply(self, reboot=False, **typed):
         return self._loop(lambda before: self.steps().apply(request.parse(typed) if typed else None, before, reboot))

@@ -28,11 +28,11 @@ def parse(path: Path) -> EntryFile:
     return EntryFile(path, [(pair[1], pair[2]) for pair in pairs if pair])
 
 
-def entry_files(folder: Path) -> Iterable[EntryFile]:
+def read_entry_files(folder: Path) -> Iterable[EntryFile]:
     return (parse(path) for path in sorted(folder.glob("*.conf")) if not path.name.startswith("."))
 
 
-def version_key(text: str) -> list[tuple[int, int, str]]:
+def make_sort_key(text: str) -> list[tuple[int, int, str]]:
     """The order of the UAPI Version Format Specification: ~, the end, -, ^, a dot, letters, numbers."""
     marks = {"~": 0, "-": 2, "^": 3, ".": 4}
     parts = re.findall(r"[0-9]+|[A-Za-z]+|[~^.-]", text)

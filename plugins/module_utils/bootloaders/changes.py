@@ -27,7 +27,7 @@ class Changes:
     def make(self, change: Callable[[], object], undo: str, path: Path) -> None:
         self.made = True
         if not self._dry_run:
-            self._journal.remember(undo, *self._disks.address_of(path))
+            self._journal.remember(undo, *self._disks.to_journal_path(path))
             change()
 
     def write(self, path: Path, content: bytes, mode: int = 0o644, undo: str = DROP_FILE) -> None:
@@ -44,7 +44,7 @@ class Changes:
         free, needed = shutil.disk_usage(folder).free, len(content) + SPARE_BYTES
         if free < needed and content != files.content(path):
             raise HostError(
-                f"{self._disks.shown(folder)} has {free >> 10} KiB free, and the early initrd needs "
+                f"{self._disks.describe_path(folder)} has {free >> 10} KiB free, and the early initrd needs "
                 f"{needed >> 10} KiB. Remove an old kernel"
             )
         self.write(path, content, undo=DROP_INITRD)
@@ -52,6 +52,17 @@ class Changes:
     def drop_earlier_initrds(self) -> None:
         for step in self._journal.steps():
             if step["action"] == DROP_INITRD:
-                path = self._disks.path_of(step["path"], step.get("volume"))
+                path = self._disks.from_journal_path(step["path"], step.get("volume"))
                 if path not in self._initrds and path.exists():
                     self.drop(path)
+
+
+def store_early_microcode(initrd: bytes, dry_run: bool, root: Path = files.ROOT) -> tuple[Path, bool]:
+    """Return the file, and whether it changed."""
+    journal = Journal(root)
+    path = journal.path.with_name("microcode.cpio")
+    changed = files.content(path) != initrd
+    if changed and not dry_run:
+        journal.remember(DROP_FILE, path)
+        files.replace(path, initrd)
+    return path, changed

@@ -22,7 +22,7 @@ GRUB_FOLDERS = ("boot/grub", "boot/grub2")
 
 def loader_name(root: Path = ROOT) -> str:
     """Needs no root."""
-    announced = efi.text(efi.variable(root, "LoaderInfo")).partition(" ")[0]
+    announced = efi.read_text(efi.variable(root, "LoaderInfo")).partition(" ")[0]
     # GRUB always names the kernel on its command line. A container sees its host's, which says nothing of its /boot.
     named_kernel = cmdline.last_value(state.running_tokens(root), "BOOT_IMAGE") or machine.in_container(root)
     if announced == SYSTEMD_BOOT:
@@ -36,7 +36,7 @@ def loader(disks: Disks) -> Loader:
     name = loader_name(disks.root)
     if name == SYSTEMD_BOOT:
         return SystemdBoot(disks)
-    if name == GRUB and (candidates := _grubs(disks)):
+    if name == GRUB and (candidates := _list_grubs(disks)):
         return next(filter(_lists_running_kernel, candidates), candidates[0])
     found = "has no grub.cfg in /boot or on the EFI system partition" if name == GRUB else f"is {name}"
     raise HostError(
@@ -45,20 +45,20 @@ def loader(disks: Disks) -> Loader:
     )
 
 
-def _grubs(disks: Disks) -> list[Grub | proxmox.MirroredGrub]:
+def _list_grubs(disks: Disks) -> list[Grub | proxmox.MirroredGrub]:
     """Every set of GRUB's files, the likeliest first."""
     root = disks.root
     # The current one of two is the one that kernel updates rewrite.
     in_boot = [root / folder for folder in GRUB_FOLDERS if _has_config(root / folder)]
     in_boot.sort(key=lambda folder: (folder / "grub.cfg").stat().st_mtime, reverse=True)
-    on_esp = sorted(filter(_has_config, (root / "boot/efi/EFI").glob("*"))) if efi.booted(root) else []
+    on_esp = sorted(filter(_has_config, (root / "boot/efi/EFI").glob("*"))) if efi.is_uefi_boot(root) else []
     # Where the firmware started a folder with a configuration, no other folder's counts.
-    on_esp = [folder for folder in on_esp if folder.name.lower() == efi.started_folder(root)] or on_esp
+    on_esp = [folder for folder in on_esp if folder.name.lower() == efi.find_started_folder(root)] or on_esp
     # RHEL 8 has the whole configuration there. Others have a few lines that lead to /boot.
-    stubs = {folder: _led_to(folder) for folder in on_esp}
+    stubs = {folder: _find_stub_target(folder) for folder in on_esp}
     in_boot.sort(key=lambda folder: folder.name not in stubs.values())
     folders = [*(folder for folder, target in stubs.items() if target is None), *in_boot]
-    mirrored = proxmox.mirrored_grub(disks)
+    mirrored = proxmox.find_mirrored_grub(disks)
     return [*filter(None, [mirrored]), *(Grub(disks, folder, root / "boot") for folder in folders)]
 
 
@@ -70,7 +70,7 @@ def _has_config(folder: Path) -> bool:
     return True
 
 
-def _led_to(folder: Path) -> str | None:
+def _find_stub_target(folder: Path) -> str | None:
     """The name of the folder to which a stub hands over; None for a configuration with a menu of its own."""
     text = read(folder / "grub.cfg") or ""
     if re.search(r"^\s*(menuentry|blscfg)\b", text, re.MULTILINE):

@@ -43,13 +43,13 @@ class Disks(ExitStack):
         if link.exists():
             return _probe(link.resolve().name)
         with suppress(HostError):
-            found = commands.output_of("blkid", "-c", "/dev/null", "-l", "-o", "device", "-t", f"{tag}={value}")
+            found = commands.read_output("blkid", "-c", "/dev/null", "-l", "-o", "device", "-t", f"{tag}={value}")
             return _probe(Path(found.strip()).name)
         return None
 
-    def beside(self, device: Path, types: tuple[str, ...]) -> list[Partition]:
+    def list_partitions(self, device: Path, types: tuple[str, ...]) -> list[Partition]:
         """Partitions on the disks under a device in /sys. Other disks may belong to a virtual machine."""
-        names = sorted({part.parent.name for disk in _disks_under(device) for part in disk.glob("*/partition")})
+        names = sorted({part.parent.name for disk in _list_disks_under(device) for part in disk.glob("*/partition")})
         return [found for found in map(_probe, names) if found and found.type in types and found.uuid]
 
     def open(self, partition: Partition) -> Path:
@@ -57,25 +57,25 @@ class Disks(ExitStack):
             # Looking inside wakes an automount.
             with suppress(OSError):
                 (self.root / place / "loader").exists()
-        for mount in storage.mounts(self.root):
-            if mount.whole and storage.device_of(mount, self.root).name == partition.name:
+        for mount in storage.list_mounts(self.root):
+            if mount.whole and storage.find_device(mount, self.root).name == partition.name:
                 return self.root / mount.point.lstrip("/")
         point = Path(tempfile.mkdtemp(prefix="sidelab-", dir=self.root / "run"))
         self.callback(point.rmdir)
         options = f"{'rw' if self._writable else 'ro'},noatime,nosuid,nodev,noexec"
-        commands.output_of("mount", "-t", partition.filesystem, "-o", options, f"/dev/{partition.name}", str(point))
-        self.callback(commands.output_of, "umount", str(point))
+        commands.read_output("mount", "-t", partition.filesystem, "-o", options, f"/dev/{partition.name}", str(point))
+        self.callback(commands.read_output, "umount", str(point))
         self._mounted[point] = partition.uuid
         return point
 
-    def address_of(self, path: Path) -> tuple[Path, str | None]:
+    def to_journal_path(self, path: Path) -> tuple[Path, str | None]:
         """A path as the journal keeps it: with the UUID of its file system, if the mount is ours."""
         for point, uuid in self._mounted.items():
             if path.is_relative_to(point):
                 return path.relative_to(point), uuid
         return path, None
 
-    def path_of(self, path: str, volume: str | None) -> Path:
+    def from_journal_path(self, path: str, volume: str | None) -> Path:
         if volume is None:
             return Path(path)
         partition = self.find("UUID", volume)
@@ -83,35 +83,35 @@ class Disks(ExitStack):
             raise HostError(f"the file system {volume}, which holds {path}, is gone. Connect its disk again")
         return self.open(partition) / path
 
-    def shown(self, path: Path) -> str:
-        inside, volume = self.address_of(path)
+    def describe_path(self, path: Path) -> str:
+        inside, volume = self.to_journal_path(path)
         return f"{inside} on the partition {volume}" if volume else str("/" / path.relative_to(self.root))
 
-    def mount_of(self, path: Path) -> storage.Mount | None:
-        return storage.mount_of(str("/" / path.resolve().relative_to(self.root.resolve())), self.root)
+    def find_mount(self, path: Path) -> storage.Mount | None:
+        return storage.find_mount(str("/" / path.resolve().relative_to(self.root.resolve())), self.root)
 
-    def read_only(self, path: Path) -> Iterator[str]:
+    def check_writable(self, path: Path) -> Iterator[str]:
         """The hazard, if the host itself has mounted this path read-only."""
-        mount = self.mount_of(path)
-        if mount and mount.read_only and self.address_of(path)[1] is None:
+        mount = self.find_mount(path)
+        if mount and mount.read_only and self.to_journal_path(path)[1] is None:
             yield f"{mount.point} is mounted read-only. Mount it read-write"
 
 
 def _probe(name: str) -> Partition | None:
     try:
-        lines = commands.output_of("blkid", "-p", "-o", "export", f"/dev/{name}").splitlines()
+        lines = commands.read_output("blkid", "-p", "-o", "export", f"/dev/{name}").splitlines()
     except HostError:
         return None
     tags = {tag: value for tag, _, value in (line.partition("=") for line in lines)}
     return Partition(name, tags.get("PART_ENTRY_TYPE", ""), tags.get("TYPE", ""), tags.get("UUID", ""))
 
 
-def _disks_under(device: Path) -> Iterator[Path]:
+def _list_disks_under(device: Path) -> Iterator[Path]:
     device = device.resolve()
     # A partition's folder lies inside its disk's.
     disk = device.parent if (device / "partition").exists() else device
     lower = sorted(disk.glob("slaves/*"))
     for below in lower:
-        yield from _disks_under(below)
+        yield from _list_disks_under(below)
     if not lower:
         yield disk

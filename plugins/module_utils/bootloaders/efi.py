@@ -18,7 +18,7 @@ _ATTRIBUTES = struct.pack("<I", 7)
 _FS_IOC_SETFLAGS = 0x40006602 | struct.calcsize("l") << 16
 
 
-def booted(root: Path) -> bool:
+def is_uefi_boot(root: Path) -> bool:
     return (root / FOLDER).parent.is_dir()
 
 
@@ -26,30 +26,30 @@ def variable(root: Path, name: str, vendor: str = LOADER) -> Path:
     return root / FOLDER / f"{name}-{vendor}"
 
 
-def data(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()[len(_ATTRIBUTES) :]
     except OSError:
         return b""
 
 
-def text(path: Path) -> str:
-    return data(path).decode("utf-16-le", errors="replace").rstrip("\0")
+def read_text(path: Path) -> str:
+    return read_bytes(path).decode("utf-16-le", errors="replace").rstrip("\0")
 
 
-def secure_boot(root: Path) -> bool:
-    return data(variable(root, "SecureBoot", FIRMWARE)) == b"\1"
+def is_secure_boot(root: Path) -> bool:
+    return read_bytes(variable(root, "SecureBoot", FIRMWARE)) == b"\1"
 
 
-def started_folder(root: Path) -> str | None:
+def find_started_folder(root: Path) -> str | None:
     """The folder under EFI/ of the program that the firmware started, in lower case."""
-    number = int.from_bytes(data(variable(root, "BootCurrent", FIRMWARE)), "little")
-    option = data(variable(root, f"Boot{number:04X}", FIRMWARE)).replace(b"\0", b"")
+    number = int.from_bytes(read_bytes(variable(root, "BootCurrent", FIRMWARE)), "little")
+    option = read_bytes(variable(root, f"Boot{number:04X}", FIRMWARE)).replace(b"\0", b"")
     found = re.search(rb"\\EFI\\([\w. -]+)\\", option, re.IGNORECASE)
     return found[1].decode().lower() if found else None
 
 
-def set_text(path: Path, value: str) -> None:
+def write_text(path: Path, value: str) -> None:
     delete(path)
     # efivarfs takes a variable only in a single write.
     with path.open("wb", buffering=0) as file:

@@ -42,26 +42,26 @@ class Grub(Loader):
             script = self.config.read_bytes() + b"\n" + _BLOCK.sub(b"", files.content(self.custom))
             return grub_script.parse(script.decode(errors="surrogateescape"))
         except HostError as error:
-            shown, tool = self.disks.shown(self.config), grub_flags.mkconfig(self.block)
+            shown, tool = self.disks.describe_path(self.config), grub_flags.name_mkconfig(self.block)
             raise HostError(f"{shown} cannot be read: {error}. Make it anew with {tool}") from None
 
     @cached_property
     def menu(self) -> grub_menu.Menu:
         def blscfg(variables: grub_menu.Variables) -> list[Entry]:
             folder = self._locate(variables.get("blsdir") or "/loader/entries")
-            return grub_bls.entries(folder, variables) if folder else []
+            return grub_bls.read_entries(folder, variables) if folder else []
 
-        return grub_menu.evaluate(self.script, grub_flags.environment(self.block), blscfg)
+        return grub_menu.evaluate(self.script, grub_flags.read_environment(self.block), blscfg)
 
     @cached_property
     def flag(self) -> NextEntry | OnEsp:
         if self._given_flag:
             return self._given_flag
-        if grub_flags.obstacle_to_writing(self.block, self.disks):
+        if grub_flags.find_write_obstacle(self.block, self.disks):
             # ZFS names no device, but a mounted ESP does.
-            mounts = filter(None, map(self.disks.mount_of, (self.boot / "efi", self.disks.root / "efi", self.block)))
-            for device in dict.fromkeys(storage.device_of(mount, self.disks.root) for mount in mounts):
-                for esp in self.disks.beside(device, ESP):
+            mounts = filter(None, map(self.disks.find_mount, (self.boot / "efi", self.disks.root / "efi", self.block)))
+            for device in dict.fromkeys(storage.find_device(mount, self.disks.root) for mount in mounts):
+                for esp in self.disks.list_partitions(device, ESP):
                     if esp.filesystem == "vfat":
                         return OnEsp(self.disks.open(esp), esp.uuid, self.disks)
         return NextEntry(self.block, self.disks)
@@ -72,44 +72,46 @@ class Grub(Loader):
         if entry is None or not entry.linux_commands():
             raise HostError(
                 f"GRUB's default entry '{entry.title if entry else default}' does not load Linux directly. "
-                f"Point GRUB_DEFAULT at the running kernel and run {grub_flags.mkconfig(self.block)}"
+                f"Point GRUB_DEFAULT at the running kernel and run {grub_flags.name_mkconfig(self.block)}"
             )
-        return grub_entry.resolved(entry, self.menu.variables)
+        return grub_entry.expand_variables(entry, self.menu.variables)
 
-    def default(self) -> list[Target]:
+    def read_default(self) -> list[Target]:
         entry = self.default_entry()
         targets = []
         for _, image, *words in entry.linux_commands():
             found = self._locate(image)
             options = [None if has_variable(word) else meaning(word) for word in words]
-            targets.append(Target(entry.title, _path(image).name, images.release(found) if found else "", options))
+            targets.append(
+                Target(entry.title, _strip_device(image).name, images.read_release(found) if found else "", options)
+            )
         return targets
 
-    def running(self) -> tuple[str, list[str]]:
+    def read_running(self) -> tuple[str, list[str]]:
         tokens = state.running_tokens(self.disks.root)
         # With bootconfig the kernel puts options of its own before BOOT_IMAGE.
-        start = next((at for at, token in enumerate(tokens) if cmdline.name_of(token) == "BOOT_IMAGE"), -1)
-        return _path(cmdline.last_value(tokens, "BOOT_IMAGE") or "").name, tokens[start + 1 :]
+        start = next((at for at, token in enumerate(tokens) if cmdline.parse_name(token) == "BOOT_IMAGE"), -1)
+        return _strip_device(cmdline.last_value(tokens, "BOOT_IMAGE") or "").name, tokens[start + 1 :]
 
     def lists_running_kernel(self) -> bool:
-        booted = _path(cmdline.last_value(state.running_tokens(self.disks.root), "BOOT_IMAGE") or "")
-        return any(_path(c[1]) == booted for entry in self.menu.top.leaves() for c in entry.linux_commands())
+        booted = _strip_device(cmdline.last_value(state.running_tokens(self.disks.root), "BOOT_IMAGE") or "")
+        return any(_strip_device(c[1]) == booted for entry in self.menu.top.leaves() for c in entry.linux_commands())
 
-    def hazards(self) -> Iterator[str]:
-        yield from self.flag.hazards(self.script)
-        yield from self.disks.read_only(self.folder)
-        yield from grub_checks.of_environment(self.block, self.disks.shown(self.block))
-        yield from grub_checks.of_script(self.script, self.default_entry(), self.block)
+    def find_hazards(self) -> Iterator[str]:
+        yield from self.flag.find_hazards(self.script)
+        yield from self.disks.check_writable(self.folder)
+        yield from grub_checks.check_environment(self.block, self.disks.describe_path(self.block))
+        yield from grub_checks.check_script(self.script, self.default_entry(), self.block)
         if self._has_entry_files:
             yield from kernel_install.hazards(self.disks)
 
-    def kernels(self) -> list[str]:
+    def list_kernels(self) -> list[str]:
         return list(self._kernel_entries)
 
     def arm(self, request: Request, changes: Changes) -> None:
         if self._has_entry_files:
             # GRUB puts double quotes round a word that holds a space.
-            options = [f'"{each}"' if " " in each else each for each in self.default()[0].options if each]
+            options = [f'"{each}"' if " " in each else each for each in self.read_default()[0].options if each]
             kernel_install.pin_options(options, self.disks.root, changes)
         self.write_entry(request, changes)
         self.flag.set(changes)
@@ -123,7 +125,7 @@ class Grub(Loader):
             if found is None:
                 raise HostError(f"GRUB loads {meaning(image)}, which is not in /boot. Mount /boot")
             changes.write_initrd(found.parent, request.early_initrd)
-            early = "".join(_DEVICE.findall(meaning(image))) + quote(str(_path(image).with_name(INITRD_NAME)))
+            early = "".join(_DEVICE.findall(meaning(image))) + quote(str(_strip_device(image).with_name(INITRD_NAME)))
         other = self._kernel_entries[request.kernel] if request.kernel else None
         text = grub_entry.text(stock, request, other, early) + self.flag.script()
         block = f"\n{BEGIN}\n{text}{END}\n".encode(errors="surrogateescape")
@@ -135,9 +137,13 @@ class Grub(Loader):
             DROP_ENTRY if self.custom.exists() else DROP_CUSTOM_FILE,
         )
 
-    def leftovers(self) -> list[str]:
-        found = [f"an entry in {self.disks.shown(self.custom)}"] if _BLOCK.search(files.content(self.custom)) else []
-        return [*found, *map(self.disks.shown, self.boot.glob(INITRD_NAME)), *self.flag.leftovers()]
+    def find_leftovers(self) -> list[str]:
+        found = (
+            [f"an entry in {self.disks.describe_path(self.custom)}"]
+            if _BLOCK.search(files.content(self.custom))
+            else []
+        )
+        return [*found, *map(self.disks.describe_path, self.boot.glob(INITRD_NAME)), *self.flag.find_leftovers()]
 
     @property
     def _has_entry_files(self) -> bool:
@@ -149,16 +155,16 @@ class Grub(Loader):
         """For each installed kernel the first entry that loads it, and has all its files."""
         found: dict[str, Entry] = {}
         for listed in [self.default_entry(), *self.menu.top.leaves()]:
-            entry = grub_entry.resolved(listed, self.menu.variables)
+            entry = grub_entry.expand_variables(listed, self.menu.variables)
             image = self._locate(entry.linux_commands()[0][1]) if entry.linux_commands() else None
             whole = all(has_variable(initrd) or self._locate(initrd) for initrd in entry.initrds())
             if image and whole and images.is_installed(image, self.disks.root):
-                found.setdefault(images.release(image), entry)
+                found.setdefault(images.read_release(image), entry)
         return found
 
     def _locate(self, word: str) -> Path | None:
         """GRUB's paths start at the top of a file system, which may be /boot, or lie several folders above it."""
-        parts = _path(word).parts[1:]
+        parts = _strip_device(word).parts[1:]
         paths = (self.boot.joinpath(*parts[skipped:]) for skipped in range(len(parts)))
         return next((path for path in paths if path.exists()), None)
 
@@ -173,6 +179,6 @@ def drop_entry(action: str, custom: Path) -> None:
         files.replace(custom, remaining)
 
 
-def _path(word: str) -> PurePosixPath:
+def _strip_device(word: str) -> PurePosixPath:
     """A file's path without the device before it."""
     return PurePosixPath(_DEVICE.sub("", meaning(word)))

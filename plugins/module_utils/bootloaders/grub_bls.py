@@ -16,13 +16,13 @@ from .grub_script import Command, Entry, quote
 _DEVICES = {"root": "$root", "boot": "$boot"}
 
 
-def entries(folder: Path, variables: Variables) -> list[Entry]:
-    found = [file for file in bls.entry_files(folder) if file.first("linux")]
-    found.sort(key=lambda file: bls.version_key(file.path.stem), reverse=True)
-    return [_entry(file, variables) for file in found]
+def read_entries(folder: Path, variables: Variables) -> list[Entry]:
+    found = [file for file in bls.read_entry_files(folder) if file.first("linux")]
+    found.sort(key=lambda file: bls.make_sort_key(file.path.stem), reverse=True)
+    return [_make_entry(file, variables) for file in found]
 
 
-def _entry(file: bls.EntryFile, variables: Variables) -> Entry:
+def _make_entry(file: bls.EntryFile, variables: Variables) -> Entry:
     def words(text: str) -> Command:
         # blscfg pastes each variable's text into a script, so quotes in it count.
         commands = grub_script.parse(f"line {grub_script.expand(text, variables | _DEVICES)}").commands

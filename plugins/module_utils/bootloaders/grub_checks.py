@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .grub_entry import ENTRY_ID
-from .grub_flags import editenv, environment, mkconfig
+from .grub_flags import name_editenv, name_mkconfig, read_environment
 from .grub_script import Entry, meaning
 
 
-def of_environment(block: Path, shown: str) -> Iterator[str]:
-    variables, unset = environment(block), f"{editenv(block)} {shown} unset"
+def check_environment(block: Path, shown: str) -> Iterator[str]:
+    variables, unset = read_environment(block), f"{name_editenv(block)} {shown} unset"
     if variables.get("next_entry") not in (None, "", ENTRY_ID):
         yield (
             f"somebody has already chosen '{variables['next_entry']}' for the next boot. "
@@ -23,16 +23,16 @@ def of_environment(block: Path, shown: str) -> Iterator[str]:
         yield f"GRUB is counting boots, and would soon fall back to an older system. Run: {unset} boot_counter"
 
 
-def of_script(script: Entry, default: Entry, block: Path) -> Iterator[str]:
+def check_script(script: Entry, default: Entry, block: Path) -> Iterator[str]:
     open_to_all = "--unrestricted" in default.header or "y" in script.assignments("unrestricted_menu")
     if any(script.assignments("superusers")) and not open_to_all:
         yield "GRUB asks for a password before it boots the default entry. Mark that entry --unrestricted"
     if any(command[0] == "cryptomount" for command in [*script.commands, *default.commands]):
         yield "GRUB asks for a disk passphrase at boot. Put /boot on an unencrypted partition"
-    if _menu_waits(script, environment(block).get("recordfail") == "1"):
-        yield f"GRUB's menu waits for a key. Set GRUB_TIMEOUT to 0 or more and run {mkconfig(block)}"
+    if _menu_waits(script, read_environment(block).get("recordfail") == "1"):
+        yield f"GRUB's menu waits for a key. Set GRUB_TIMEOUT to 0 or more and run {name_mkconfig(block)}"
     if not any(c[0] == "source" and meaning(c[-1]).endswith("custom.cfg") for c in script.commands):
-        yield f"grub.cfg does not read custom.cfg. Make /etc/grub.d/41_custom executable and run {mkconfig(block)}"
+        yield f"grub.cfg does not read custom.cfg. Make /etc/grub.d/41_custom executable and run {name_mkconfig(block)}"
     if "enforce" in script.assignments("check_signatures"):
         yield "GRUB reads only signed files, so it would ignore a new entry. Turn check_signatures off"
 

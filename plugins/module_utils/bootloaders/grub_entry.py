@@ -13,11 +13,11 @@ ENTRY_ID = "sidelab-trial"
 _LASTING_COMMANDS = ("savedefault", "recordfail")
 
 
-def resolved(entry: Entry, variables: Variables) -> Entry:
+def expand_variables(entry: Entry, variables: Variables) -> Entry:
     """Write out the variables that an entry loads with: one such as $tuned_params may hold options to drop."""
 
     def written_out(word: str) -> Command:
-        names = grub_script.variables_in(word)
+        names = grub_script.list_variables(word)
         if not names or not all(name in variables and not entry.assignments(name) for name in names):
             return [word]
         text = grub_script.expand(meaning(word), variables)
@@ -34,7 +34,7 @@ def text(stock: Entry, request: Request, other_kernel: Entry | None, early_initr
     for at, command in enumerate(stock.commands):
         if command in stock.linux_commands():
             image = (other_kernel.linux_commands()[0] if other_kernel else command)[1]
-            initrds = other_kernel.initrds() if other_kernel else _initrds_of(stock.commands[at + 1 :])
+            initrds = other_kernel.initrds() if other_kernel else _find_initrds(stock.commands[at + 1 :])
             initrds = [early_initrd, *initrds] if early_initrd else initrds
             # GRUB itself puts double quotes round a word that holds a space.
             added = [quote(token.replace('"', "")) for token in cmdline_masking.mark_added(request.add)]
@@ -51,7 +51,7 @@ def text(stock: Entry, request: Request, other_kernel: Entry | None, early_initr
     return f"menuentry 'Sidelab trial (boots once)' --unrestricted --id {ENTRY_ID} {{\n{lines}}}\n"
 
 
-def _initrds_of(following: list[Command]) -> list[str]:
+def _find_initrds(following: list[Command]) -> list[str]:
     """The initrds of the kernel that was loaded just before these commands."""
     for command in following:
         if command[0] in INITRD_COMMANDS:

@@ -28,11 +28,11 @@ class NextEntry(NamedTuple):
     def script(self) -> str:
         return ""
 
-    def hazards(self, config: Entry) -> Iterator[str]:
-        shown, tool = self.disks.shown(self.block), editenv(self.block)
-        obstacle = obstacle_to_writing(self.block, self.disks)
+    def find_hazards(self, config: Entry) -> Iterator[str]:
+        shown, tool = self.disks.describe_path(self.block), name_editenv(self.block)
+        obstacle = find_write_obstacle(self.block, self.disks)
         # Some builds keep a second block in the header of btrfs, where they can write.
-        if obstacle and not (obstacle == "btrfs" and environment(self.block).get("env_block")):
+        if obstacle and not (obstacle == "btrfs" and read_environment(self.block).get("env_block")):
             yield (
                 f"{shown} is on {obstacle}, where GRUB cannot clear the one-shot flag, and no EFI system partition "
                 "on its disks could hold it: a config that fails would boot again and again. "
@@ -41,19 +41,19 @@ class NextEntry(NamedTuple):
         if not self.block.is_file() or self.block.stat().st_size < BLOCK_BYTES:
             yield f"{shown} is missing or damaged. Run: {tool} {shown} create"
         if ["save_env", "next_entry"] not in config.commands:
-            yield f"grub.cfg has no code that clears the one-shot flag. Make it anew with {mkconfig(self.block)}"
+            yield f"grub.cfg has no code that clears the one-shot flag. Make it anew with {name_mkconfig(self.block)}"
         if commands.find(tool) is None:
             yield f"{tool} is missing. Install GRUB's tools"
 
     def set(self, changes: Changes) -> None:
-        present = environment(self.block).get("next_entry")
+        present = read_environment(self.block).get("next_entry")
         if present != ENTRY_ID:
             undo = UNSET_FLAG if present is None else BLANK_FLAG
             changes.make(lambda: _edit(self.block, "set", f"next_entry={ENTRY_ID}"), undo, self.block)
 
-    def leftovers(self) -> list[str]:
-        armed = environment(self.block).get("next_entry") == ENTRY_ID
-        return [f"next_entry in {self.disks.shown(self.block)}"] if armed else []
+    def find_leftovers(self) -> list[str]:
+        armed = read_environment(self.block).get("next_entry") == ENTRY_ID
+        return [f"next_entry in {self.disks.describe_path(self.block)}"] if armed else []
 
 
 class OnEsp(NamedTuple):
@@ -80,27 +80,27 @@ class OnEsp(NamedTuple):
             "fi\n"
         )
 
-    def hazards(self, config: Entry) -> Iterator[str]:
-        return self.disks.read_only(self.esp)
+    def find_hazards(self, config: Entry) -> Iterator[str]:
+        return self.disks.check_writable(self.esp)
 
     def set(self, changes: Changes) -> None:
         changes.write(self.block, b"# GRUB Environment Block\nsidelab_armed=yes\n".ljust(BLOCK_BYTES, b"#"))
 
-    def leftovers(self) -> list[str]:
-        return [self.disks.shown(self.block)] if self.block.exists() else []
+    def find_leftovers(self) -> list[str]:
+        return [self.disks.describe_path(self.block)] if self.block.exists() else []
 
 
-def obstacle_to_writing(path: Path, disks: Disks) -> str | None:
-    mount = disks.mount_of(path)
+def find_write_obstacle(path: Path, disks: Disks) -> str | None:
+    mount = disks.find_mount(path)
     if mount is None:
         return "an unknown file system"
-    layer = storage.layer_under(mount, disks.root)
+    layer = storage.describe_layer_under(mount, disks.root)
     return layer or (None if mount.filesystem in WRITABLE_BY_GRUB else mount.filesystem)
 
 
-def environment(block: Path) -> dict[str, str]:
+def read_environment(block: Path) -> dict[str, str]:
     text = files.content(block).decode(errors="surrogateescape")
-    if "\nenv_block=" in text and commands.find(editenv(block)):
+    if "\nenv_block=" in text and commands.find(name_editenv(block)):
         # Only the tool can read the second block.
         text += "\n" + _edit(block, "list")
     pairs = re.findall(r"^([^#=\n][^=\n]*)=((?:\\.|[^\\\n])*)$", text, re.MULTILINE | re.DOTALL)
@@ -109,18 +109,18 @@ def environment(block: Path) -> dict[str, str]:
 
 def undo(action: str, block: Path) -> None:
     """Spare a choice that somebody else has made since."""
-    if environment(block).get("next_entry") in ("", ENTRY_ID):
+    if read_environment(block).get("next_entry") in ("", ENTRY_ID):
         _edit(block, *(("unset", "next_entry") if action == UNSET_FLAG else ("set", "next_entry=")))
 
 
-def editenv(block: Path) -> str:
+def name_editenv(block: Path) -> str:
     names = ["grub-editenv", "grub2-editenv"][:: 1 if block.parent.name == "grub" else -1]
     return next(filter(commands.find, names), names[0])
 
 
-def mkconfig(block: Path) -> str:
+def name_mkconfig(block: Path) -> str:
     return "update-grub" if block.parent.name == "grub" else "grub2-mkconfig"
 
 
 def _edit(block: Path, *arguments: str) -> str:
-    return commands.output_of(editenv(block), str(block), *arguments)
+    return commands.read_output(name_editenv(block), str(block), *arguments)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from .grub_script import Command, Entry, expand, meaning, variables_in
+from .grub_script import Command, Entry, expand, list_variables, meaning
 
 # GRUB sets these itself, or grub.cfg reads them from files that are not followed here.
 _KNOWN_ONLY_AT_BOOT = re.compile(r"feature_.*|grub_.*|prefix|root|boot|config_directory|cmdpath|GRUB2_.*")
@@ -41,7 +41,7 @@ def evaluate(script: Entry, environment: Variables, blscfg: Callable[[Variables]
         if reached:
             menu.top.entries += [entry for entry in script.entries if entry.position == position]
         if command[0] in ("if", "elif", "else", "fi"):
-            _branch(branches, command, menu.variables)
+            _follow_branch(branches, command, menu.variables)
         elif reached and command[0] == "load_env":
             menu.variables.update({**environment, "next_entry": ""})
         elif reached and command[0] == "blscfg":
@@ -56,27 +56,27 @@ def _assign(word: str, variables: Variables) -> None:
         if _needs_a_boot(word) or _KNOWN_ONLY_AT_BOOT.fullmatch(found[1]):
             variables.pop(found[1], None)
         else:
-            variables[found[1]] = expand(found[2], variables) if variables_in(word) else found[2]
+            variables[found[1]] = expand(found[2], variables) if list_variables(word) else found[2]
 
 
-def _branch(branches: list[_Branch], command: Command, variables: Variables) -> None:
+def _follow_branch(branches: list[_Branch], command: Command, variables: Variables) -> None:
     settled = command[0] != "if" and bool(branches) and branches.pop().settled
     if command[0] != "fi":
-        holds = True if command[0] == "else" else _holds(command[1:], variables)
+        holds = True if command[0] == "else" else _evaluate_condition(command[1:], variables)
         branches.append(_Branch(runs=not settled and holds is not False, settled=settled or holds is True))
 
 
-def _holds(condition: Command, variables: Variables) -> bool | None:
+def _evaluate_condition(condition: Command, variables: Variables) -> bool | None:
     if condition[:1] not in (["["], ["test"]):
         return None
     words = condition[1:-1] if condition[0] == "[" else condition[1:]
-    groups = [[_test(test, variables) for test in _split(group, "-a")] for group in _split(words, "-o")]
+    groups = [[_evaluate_test(test, variables) for test in _split(group, "-a")] for group in _split(words, "-o")]
     if any(all(group) for group in groups):
         return True
     return False if all(False in group for group in groups) else None
 
 
-def _test(words: Command, variables: Variables) -> bool | None:
+def _evaluate_test(words: Command, variables: Variables) -> bool | None:
     if any(map(_needs_a_boot, words)):
         return None
     values = [expand(meaning(word), variables) for word in words]
@@ -88,7 +88,7 @@ def _test(words: Command, variables: Variables) -> bool | None:
 
 
 def _needs_a_boot(word: str) -> bool:
-    return "$?" in word or any(map(_KNOWN_ONLY_AT_BOOT.fullmatch, variables_in(word)))
+    return "$?" in word or any(map(_KNOWN_ONLY_AT_BOOT.fullmatch, list_variables(word)))
 
 
 def _split(words: Command, separator: str) -> list[Command]:

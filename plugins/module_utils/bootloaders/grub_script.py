@@ -60,7 +60,7 @@ class Entry:
 
 def parse(script: str) -> Entry:
     stack = [Entry()]
-    for words, terminator in _commands(script):
+    for words, terminator in _split_commands(script):
         if terminator == "{":
             # The brace may stand on a line of its own.
             header = words or (stack[-1].commands.pop() if stack[-1].commands else ["block"])
@@ -80,7 +80,7 @@ def parse(script: str) -> Entry:
     return stack[0]
 
 
-def _commands(script: str) -> Iterator[tuple[Command, str]]:
+def _split_commands(script: str) -> Iterator[tuple[Command, str]]:
     words: Command = []
     position = 0
     while position < len(script):
@@ -118,7 +118,7 @@ def has_variable(word: str) -> bool:
     return any("$" in re.sub(r"\\.", "", piece) for piece in pieces if piece[0] != "'")
 
 
-def variables_in(word: str) -> set[str]:
+def list_variables(word: str) -> set[str]:
     return {braced or bare for braced, bare in _VARIABLE.findall(word)} if has_variable(word) else set()
 
 

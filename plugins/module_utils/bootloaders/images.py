@@ -13,9 +13,9 @@ MAX_EARLY_INITRD_BYTES = 64 << 20
 _HEADER_BYTES = 0x10400
 
 
-def release(image: Path) -> str:
+def read_release(image: Path) -> str:
     """What `uname -r` would say: from x86's boot header, or else from the file's name."""
-    header = _header(image)
+    header = _read_header(image)
     if header[0x202:0x206] == b"HdrS":
         start = 0x200 + int.from_bytes(header[0x20E:0x210], "little")
         if found := re.match(rb"\d[!-~]*", header[start:]):
@@ -26,14 +26,14 @@ def release(image: Path) -> str:
 
 def is_installed(image: Path, root: Path) -> bool:
     """A kernel without its modules would come up without a network. A rescue image is a copy of an old one."""
-    name = release(image)
+    name = read_release(image)
     has_modules = any((root / folder / name).is_dir() for folder in ("lib/modules", "usr/lib/modules"))
     return bool(name) and has_modules and "0-rescue" not in str(image)
 
 
-def efi_sections(image: Path) -> list[str]:
+def list_efi_sections(image: Path) -> list[str]:
     """The sections of an EFI program; none for any other file, or one that is cut short."""
-    header = _header(image)
+    header = _read_header(image)
     try:
         start = struct.unpack_from("<I", header, 0x3C)[0]
         magic, count, optional_size = struct.unpack_from("<4s2xH12xH", header, start)
@@ -49,7 +49,7 @@ def efi_sections(image: Path) -> list[str]:
 
 def is_signed(image: Path) -> bool:
     """Whether a 64-bit EFI program has a certificate table. Whose it is, only the firmware can judge."""
-    header = _header(image)
+    header = _read_header(image)
     size_at = int.from_bytes(header[0x3C:0x40], "little") + 24 + 148
     return any(header[size_at : size_at + 4])
 
@@ -71,7 +71,7 @@ def has_built_in_microcode(kernel: str, root: Path) -> bool:
     return any(re.search(r"^CONFIG_EXTRA_FIRMWARE=.*(intel|amd)-ucode/", text, re.MULTILINE) for text in configs)
 
 
-def _header(image: Path) -> bytes:
+def _read_header(image: Path) -> bytes:
     if not image.is_file():
         return b""
     with image.open("rb") as file:

@@ -22,7 +22,7 @@ MODE = 0o600
 
 
 def hazards(disks: Disks) -> Iterator[str]:
-    mount = disks.mount_of(disks.root / OPTIONS_FILE)
+    mount = disks.find_mount(disks.root / OPTIONS_FILE)
     if _copies_running_options(disks.root) and mount and mount.read_only:
         yield (
             f"a kernel update would make a trial's options permanent, and {mount.point} is read-only. "
@@ -38,7 +38,7 @@ def pin_options(options: Sequence[str], root: Path, changes: Changes) -> None:
 
     def write() -> None:
         # The copy goes with the journal's folder, so it outlasts an undo that fails.
-        files.replace(_our_copy(root), content, MODE)
+        files.replace(_locate_our_copy(root), content, MODE)
         files.replace(path, content, MODE)
 
     for folder in reversed(path.parents):
@@ -52,7 +52,7 @@ def unpin_options(path: Path, root: Path) -> None:
     if path.is_dir():
         with suppress(OSError):
             path.rmdir()
-    elif files.content(path) == files.content(_our_copy(root)):
+    elif files.content(path) == files.content(_locate_our_copy(root)):
         path.unlink(missing_ok=True)
 
 
@@ -60,5 +60,5 @@ def _copies_running_options(root: Path) -> bool:
     return not any((root / name).is_file() for name in (OPTIONS_FILE, VENDORS_FILE))
 
 
-def _our_copy(root: Path) -> Path:
+def _locate_our_copy(root: Path) -> Path:
     return Journal(root).path.with_name("kernel-cmdline")

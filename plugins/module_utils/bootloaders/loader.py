@@ -38,19 +38,19 @@ class Loader(ABC):
     title: str
 
     @abstractmethod
-    def hazards(self) -> Iterator[str]:
+    def find_hazards(self) -> Iterator[str]:
         """Reasons why the host might not come back, or not as it was."""
 
     @abstractmethod
-    def default(self) -> list[Target]:
+    def read_default(self) -> list[Target]:
         """What a reset would boot. Several, where the entry chooses among them as it runs."""
 
     @abstractmethod
-    def running(self) -> tuple[str, list[str]]:
+    def read_running(self) -> tuple[str, list[str]]:
         """The running kernel and its options, without those that the loader adds itself."""
 
     @abstractmethod
-    def kernels(self) -> list[str]:
+    def list_kernels(self) -> list[str]:
         """The releases of the installed kernels that it can boot."""
 
     @abstractmethod
@@ -58,5 +58,5 @@ class Loader(ABC):
         """Write an entry and have the next boot, and only that one, take it."""
 
     @abstractmethod
-    def leftovers(self) -> list[str]:
+    def find_leftovers(self) -> list[str]:
         """What `arm` has made and is still there."""

@@ -30,10 +30,10 @@ def inspect(root: Path = ROOT) -> dict[str, Any]:
     found: dict[str, Any] = {"hazards": [], "not_default": None, "leftovers": [], "kernels": []}
     try:
         with _opened(root, writable=False) as (loader, _):
-            found["leftovers"] = loader.leftovers()
+            found["leftovers"] = loader.find_leftovers()
             found["hazards"] = _hazards(loader, root)
             found["not_default"] = stock.difference_from_default(loader, root)
-            found["kernels"] = loader.kernels()
+            found["kernels"] = loader.list_kernels()
         if sealed := [h for h in encryption.hazards(root, other_kernel=True) if h not in found["hazards"]]:
             found["against_other_kernels"] = sealed[0]["message"]
     except HostError as error:
@@ -71,10 +71,12 @@ def arm(
 ) -> bool:
     """Have the next boot, and only that one, differ from the default entry's. Return whether anything changed."""
     with _opened(root, writable=not dry_run) as (loader, disks):
-        default = loader.default()[0]
+        default = loader.read_default()[0]
         _refuse_hazards(loader, unlocks_itself, kernel not in (None, default.release), root)
-        if kernel is not None and kernel not in loader.kernels():
-            raise HostError(f"{loader.title} cannot boot the kernel {kernel}. It has: {', '.join(loader.kernels())}")
+        if kernel is not None and kernel not in loader.list_kernels():
+            raise HostError(
+                f"{loader.title} cannot boot the kernel {kernel}. It has: {', '.join(loader.list_kernels())}"
+            )
         options = cmdline.edit([token for token in default.options if token], remove, add)
         early = _early_initrd(Path(early_initrd), kernel or default.release, dry_run, root) if early_initrd else None
         changes = Changes(disks, dry_run)
@@ -110,7 +112,7 @@ def restore(dry_run: bool, root: Path = ROOT, keep_guards: bool = False) -> bool
         for step in (step for step in reversed(steps) if step["action"] not in guards.ACTIONS):
             # One lost disk must not leave the others armed.
             try:
-                _undo(step["action"], disks.path_of(step["path"], step.get("volume")), root)
+                _undo(step["action"], disks.from_journal_path(step["path"], step.get("volume")), root)
             except (HostError, OSError) as error:
                 failures.append(str(error))
     if failures:
@@ -136,14 +138,14 @@ def _boot_files(root: Path, writable: bool) -> Iterator[Disks]:
         if writable and root == ROOT and Journal().path.exists():
             for point in filter(None, map(storage.read_only_mount_at, USUAL_PLACES)):
                 with suppress(HostError):
-                    commands.output_of("mount", "-o", "remount,rw", point)
+                    commands.read_output("mount", "-o", "remount,rw", point)
                     disks.callback(_remount_read_only, point)
         yield disks
 
 
 def _remount_read_only(point: str) -> None:
     with suppress(HostError):
-        commands.output_of("mount", "-o", "remount,ro", point)
+        commands.read_output("mount", "-o", "remount,ro", point)
 
 
 @contextmanager
@@ -158,7 +160,7 @@ def _opened(root: Path, writable: bool) -> Iterator[tuple[Loader, Disks]]:
 
 
 def _hazards(loader: Loader, root: Path, other_kernel: bool = False) -> list[dict[str, str]]:
-    messages = [*dict.fromkeys(loader.hazards()), *proxmox.hazards(root)]
+    messages = [*dict.fromkeys(loader.find_hazards()), *proxmox.hazards(root)]
     if "LOAD_KEXEC=true" in (read(root / "etc/default/kexec") or "").replace('"', "").split():
         messages.append(f"a reboot would kexec past {loader.title}. Set LOAD_KEXEC=false in /etc/default/kexec")
     if read(root / "sys/kernel/kexec_loaded") == "1":

@@ -27,33 +27,37 @@ class MirroredGrub(Loader):
         self._copies = copies
         self._first = copies[0]
 
-    def hazards(self) -> Iterator[str]:
-        yield from dict.fromkeys(hazard for copy in self._copies for hazard in copy.hazards())
-        if any(copy.default() != self.default() for copy in self._copies):
+    def find_hazards(self) -> Iterator[str]:
+        yield from dict.fromkeys(hazard for copy in self._copies for hazard in copy.find_hazards())
+        if any(copy.read_default() != self.read_default() for copy in self._copies):
             yield "its EFI system partitions have different default entries. Run: proxmox-boot-tool refresh"
 
-    def default(self) -> list[Target]:
-        return self._first.default()
+    def read_default(self) -> list[Target]:
+        return self._first.read_default()
 
-    def running(self) -> tuple[str, list[str]]:
-        return self._first.running()
+    def read_running(self) -> tuple[str, list[str]]:
+        return self._first.read_running()
 
     def lists_running_kernel(self) -> bool:
         return any(copy.lists_running_kernel() for copy in self._copies)
 
-    def kernels(self) -> list[str]:
-        return [kernel for kernel in self._first.kernels() if all(kernel in copy.kernels() for copy in self._copies)]
+    def list_kernels(self) -> list[str]:
+        return [
+            kernel
+            for kernel in self._first.list_kernels()
+            if all(kernel in copy.list_kernels() for copy in self._copies)
+        ]
 
     def arm(self, request: Request, changes: Changes) -> None:
         for copy in self._copies:
             copy.write_entry(request, changes)
         self._first.flag.set(changes)
 
-    def leftovers(self) -> list[str]:
-        return list(dict.fromkeys(thing for copy in self._copies for thing in copy.leftovers()))
+    def find_leftovers(self) -> list[str]:
+        return list(dict.fromkeys(thing for copy in self._copies for thing in copy.find_leftovers()))
 
 
-def mirrored_grub(disks: Disks) -> MirroredGrub | None:
+def find_mirrored_grub(disks: Disks) -> MirroredGrub | None:
     # Like the tool, pass over a listed disk that is gone.
     listed = (disks.find("UUID", uuid) for uuid in (read(disks.root / ESP_LIST) or "").split())
     opened = {disks.open(partition): partition.uuid for partition in listed if partition}

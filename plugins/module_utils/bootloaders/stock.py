@@ -20,9 +20,9 @@ def difference_from_default(loader: Loader, root: Path) -> str | None:
     """Say how the default entry differs from what is running, if it does."""
     if in_trial_boot(root):
         return changed_kernel(loader, root)
-    kernel, options = loader.running()
-    targets = loader.default()
-    differences = [_other_kernel(target, kernel) or _other_options(target, options) for target in targets]
+    kernel, options = loader.read_running()
+    targets = loader.read_default()
+    differences = [_compare_kernel(target, kernel) or _compare_options(target, options) for target in targets]
     if not all(differences):
         return None
     return (
@@ -33,25 +33,25 @@ def difference_from_default(loader: Loader, root: Path) -> str | None:
 
 def changed_kernel(loader: Loader, root: Path) -> str | None:
     """An update during a run changes the default entry, and with it what a copy would boot."""
-    target = loader.default()[0]
+    target = loader.read_default()[0]
     if in_trial_boot(root):
         # A trial may run any kernel, so only the journal knows which is stock.
         was = Journal(root).stock_kernel() or target.kernel
         difference = None if was == target.kernel else f"loads {target.kernel} in place of {was}"
     else:
-        difference = _other_kernel(target, loader.running()[0])
+        difference = _compare_kernel(target, loader.read_running()[0])
     return (
         difference and f"{loader.title}'s default entry now {difference}. Start a new run after the host's next reboot"
     )
 
 
-def _other_kernel(target: Target, running: str) -> str | None:
+def _compare_kernel(target: Target, running: str) -> str | None:
     if target.kernel == running:
         return None
     return f"loads {target.kernel} while the host runs {running or 'a kernel from elsewhere'}"
 
 
-def _other_options(target: Target, running: list[str]) -> str | None:
+def _compare_options(target: Target, running: list[str]) -> str | None:
     have = [cmdline.canonical(token) for token in running]
     want = [None if token is None else cmdline.canonical(token) for token in target.options]
     # A variable, such as Ubuntu's $vt_handoff, stands for any tokens or none.
@@ -59,12 +59,12 @@ def _other_options(target: Target, running: list[str]) -> str | None:
     if re.fullmatch(pattern, "".join(f"{token}\n" for token in have)):
         return None
     listed = [token for token in target.options if token]
-    changes = [f"adds {token}" for token in _absent(listed, running)]
-    changes += [f"lacks {token}" for token in _absent(running, listed)]
+    changes = [f"adds {token}" for token in _list_absent(listed, running)]
+    changes += [f"lacks {token}" for token in _list_absent(running, listed)]
     return " and ".join(changes) or "has its options in another order"
 
 
-def _absent(tokens: list[str], others: list[str]) -> list[str]:
+def _list_absent(tokens: list[str], others: list[str]) -> list[str]:
     """Return the tokens that the other line does not have, fit to be shown."""
     known, shown = {cmdline.canonical(token) for token in others}, cmdline_masking.hide(tokens)
     return [shown[at] for at, token in enumerate(tokens) if cmdline.canonical(token) not in known]

@@ -13,7 +13,7 @@ from ..errors import HostError
 from ..files import read
 from ..observe import state
 from . import bls, efi, images, kernel_install
-from .bls import EntryFile, version_key
+from .bls import EntryFile, make_sort_key
 from .changes import INITRD_NAME, Changes
 from .disks import XBOOTLDR, Disks
 from .loader import Loader, Request, Target
@@ -35,14 +35,14 @@ class SystemdBoot(Loader):
         version = re.search(r"\d+", self._variable("LoaderInfo"))
         self._version = int(version[0]) if version else 0
 
-    def hazards(self) -> Iterator[str]:
+    def find_hazards(self) -> Iterator[str]:
         entry = self._default_entry
-        yield from self._disks.read_only(entry.path)
-        yield from self._disks.read_only(self._one_shot)
+        yield from self._disks.check_writable(entry.path)
+        yield from self._disks.check_writable(self._one_shot)
         yield from kernel_install.hazards(self._disks)
-        if efi.text(self._one_shot) not in ("", ENTRY_ID):
+        if efi.read_text(self._one_shot) not in ("", ENTRY_ID):
             yield (
-                f"somebody has already chosen '{efi.text(self._one_shot)}' for the next boot. "
+                f"somebody has already chosen '{efi.read_text(self._one_shot)}' for the next boot. "
                 "Reboot first, or run: bootctl set-oneshot ''"
             )
         if (self._variable("LoaderConfigTimeout") or self._settings.last("timeout")) in ("menu-force", "4294967295"):
@@ -58,26 +58,28 @@ class SystemdBoot(Loader):
         if _BOOT_COUNTER.search(entry.path.name):
             yield "systemd-boot still counts the default entry's boots. Run: /usr/lib/systemd/systemd-bless-boot good"
 
-    def default(self) -> list[Target]:
+    def read_default(self) -> list[Target]:
         entry = self._default_entry
-        release = images.release(_file(entry, entry.last("linux")))
-        return [Target(_id(entry), release, release, _options(entry))]
+        release = images.read_release(_locate_file(entry, entry.last("linux")))
+        return [Target(_get_id(entry), release, release, _list_options(entry))]
 
-    def running(self) -> tuple[str, list[str]]:
+    def read_running(self) -> tuple[str, list[str]]:
         release = read(self._root / "proc/sys/kernel/osrelease") or ""
         return release, cmdline.edit(state.running_tokens(self._root), ["initrd"], [])
 
-    def kernels(self) -> list[str]:
+    def list_kernels(self) -> list[str]:
         return list(self._kernel_entries)
 
     def arm(self, request: Request, changes: Changes) -> None:
         stock = self._default_entry
         source = self._kernel_entries[request.kernel] if request.kernel else stock
-        if missing := _missing_files(source):
-            raise HostError(f"the entry {_id(source)} loads {missing[0]}, which is missing. Install its kernel again")
+        if missing := _list_missing_files(source):
+            raise HostError(
+                f"the entry {_get_id(source)} loads {missing[0]}, which is missing. Install its kernel again"
+            )
         # An entry can load files only from the partition that it lies on.
-        partition = _partition(source)
-        initrds = _initrds(source)
+        partition = _get_partition(source)
+        initrds = _list_initrds(source)
         if request.early_initrd is not None:
             changes.write_initrd(partition, request.early_initrd)
             initrds.insert(0, f"/{INITRD_NAME}")
@@ -87,28 +89,28 @@ class SystemdBoot(Loader):
             *(("initrd", initrd) for initrd in initrds),
             (
                 "options",
-                " ".join(cmdline.edit(_options(stock), request.remove, cmdline_masking.mark_added(request.add))),
+                " ".join(cmdline.edit(_list_options(stock), request.remove, cmdline_masking.mark_added(request.add))),
             ),
         ]
         if any(re.search("[\r\n]", value) for _, value in lines):
             raise HostError("a kernel option may not hold a line break")
         content = "".join(f"{key} {value}\n" for key, value in lines).encode(errors="surrogateescape")
-        kernel_install.pin_options(_options(stock), self._root, changes)
+        kernel_install.pin_options(_list_options(stock), self._root, changes)
         path = partition / "loader/entries" / ENTRY_ID
         for earlier in self._own_entries():
             if earlier != path:
                 changes.drop(earlier)
         changes.write(path, content, stock.path.stat().st_mode & 0o666)
-        if efi.text(self._one_shot) != ENTRY_ID:
-            changes.make(lambda: efi.set_text(self._one_shot, ENTRY_ID), DROP_ONE_SHOT, self._one_shot)
+        if efi.read_text(self._one_shot) != ENTRY_ID:
+            changes.make(lambda: efi.write_text(self._one_shot, ENTRY_ID), DROP_ONE_SHOT, self._one_shot)
 
-    def leftovers(self) -> list[str]:
+    def find_leftovers(self) -> list[str]:
         initrds = [path for partition in self._partitions for path in partition.glob(INITRD_NAME)]
-        found = [self._disks.shown(path) for path in [*self._own_entries(), *initrds]]
-        return [*found, "the EFI variable LoaderEntryOneShot"] if efi.text(self._one_shot) == ENTRY_ID else found
+        found = [self._disks.describe_path(path) for path in [*self._own_entries(), *initrds]]
+        return [*found, "the EFI variable LoaderEntryOneShot"] if efi.read_text(self._one_shot) == ENTRY_ID else found
 
     def _variable(self, name: str) -> str:
-        return efi.text(efi.variable(self._root, name))
+        return efi.read_text(efi.variable(self._root, name))
 
     def _own_entries(self) -> list[Path]:
         return [path for partition in self._partitions for path in partition.glob(f"loader/entries/{ENTRY_ID}")]
@@ -119,7 +121,7 @@ class SystemdBoot(Loader):
         esp = self._disks.find("PARTUUID", self._variable("LoaderDevicePartUUID").lower() or "unknown")
         if esp is None:
             raise HostError("the partition that systemd-boot was started from is not there. See: bootctl status")
-        extended = self._disks.beside(self._root / "sys/class/block" / esp.name, XBOOTLDR)
+        extended = self._disks.list_partitions(self._root / "sys/class/block" / esp.name, XBOOTLDR)
         return [self._disks.open(partition) for partition in [esp, *extended[:1]]]
 
     @cached_property
@@ -131,14 +133,14 @@ class SystemdBoot(Loader):
         """In the menu's order. A unified image is an entry without lines, whose place is not known."""
         found = []
         for partition in self._partitions:
-            for entry in bls.entry_files(partition / "loader/entries"):
+            for entry in bls.read_entry_files(partition / "loader/entries"):
                 program = entry.last("linux") or entry.last("efi")
-                if entry.path.name != ENTRY_ID and program and _file(entry, program).is_file():
+                if entry.path.name != ENTRY_ID and program and _locate_file(entry, program).is_file():
                     found.append(entry)
             found += [EntryFile(path, []) for path in partition.glob("EFI/Linux/*.efi")]
-        found.sort(key=lambda entry: version_key(_id(entry)), reverse=True)
+        found.sort(key=lambda entry: make_sort_key(_get_id(entry)), reverse=True)
         keyed = [entry for entry in found if entry.last("sort-key") and self._version >= READS_SORT_KEY]
-        keyed.sort(key=lambda entry: version_key(entry.last("version")), reverse=True)
+        keyed.sort(key=lambda entry: make_sort_key(entry.last("version")), reverse=True)
         keyed.sort(key=lambda entry: (entry.last("sort-key"), entry.last("machine-id")))
         return sorted([*keyed, *(entry for entry in found if entry not in keyed)], key=_is_spent)
 
@@ -147,7 +149,7 @@ class SystemdBoot(Loader):
         return [(self._variable("LoaderEntryLastBooted") if p == "@saved" else p).lower() for p in given]
 
     def _named_default(self) -> EntryFile | None:
-        matches = (e for pattern in self._default_patterns() for e in self._entries if fnmatchcase(_id(e), pattern))
+        matches = (e for pattern in self._default_patterns() for e in self._entries if fnmatchcase(_get_id(e), pattern))
         return next(matches, None)
 
     @cached_property
@@ -156,9 +158,9 @@ class SystemdBoot(Loader):
         # Windows, the shell and the firmware's set-up are entries without a file.
         if entry is None or next(filter(None, self._default_patterns()), "").startswith("auto-"):
             raise HostError("systemd-boot's default entry does not load Linux. Run: bootctl set-default @current")
-        if not entry.last("linux") or ".linux" in images.efi_sections(_file(entry, entry.last("linux"))):
+        if not entry.last("linux") or ".linux" in images.list_efi_sections(_locate_file(entry, entry.last("linux"))):
             raise HostError(
-                f"systemd-boot's default entry {_id(entry)} is a unified kernel image or another EFI program, "
+                f"systemd-boot's default entry {_get_id(entry)} is a unified kernel image or another EFI program, "
                 "which brings its own options and initrd. Make an entry with `linux` and `options` lines "
                 "the default, or use the per_process preset"
             )
@@ -169,22 +171,22 @@ class SystemdBoot(Loader):
         """When systemd-boot cannot start a kernel it returns to the firmware, so offer none that is in doubt."""
         found: dict[str, EntryFile] = {}
         for entry in [self._default_entry, *self._entries]:
-            if entry.last("linux") and not _missing_files(entry) and not _is_spent(entry):
-                image = _file(entry, entry.last("linux"))
-                sections = images.efi_sections(image)
-                starts = sections and (images.is_signed(image) or not efi.secure_boot(self._root))
+            if entry.last("linux") and not _list_missing_files(entry) and not _is_spent(entry):
+                image = _locate_file(entry, entry.last("linux"))
+                sections = images.list_efi_sections(image)
+                starts = sections and (images.is_signed(image) or not efi.is_secure_boot(self._root))
                 if starts and ".linux" not in sections and images.is_installed(image, self._root):
-                    found.setdefault(images.release(image), entry)
+                    found.setdefault(images.read_release(image), entry)
         return found
 
 
 def drop_one_shot(variable: Path) -> None:
     """Spare a choice that somebody else has made since."""
-    if efi.text(variable) in ("", ENTRY_ID):
+    if efi.read_text(variable) in ("", ENTRY_ID):
         efi.delete(variable)
 
 
-def _id(entry: EntryFile) -> str:
+def _get_id(entry: EntryFile) -> str:
     return _BOOT_COUNTER.sub("", entry.path.name).lower()
 
 
@@ -193,27 +195,29 @@ def _is_spent(entry: EntryFile) -> bool:
     return counter is not None and int(counter[1]) == 0
 
 
-def _partition(entry: EntryFile) -> Path:
+def _get_partition(entry: EntryFile) -> Path:
     return entry.path.parents[2]
 
 
-def _file(entry: EntryFile, path: str) -> Path:
-    return _partition(entry) / PurePosixPath(path.replace("\\", "/").lstrip("/"))
+def _locate_file(entry: EntryFile, path: str) -> Path:
+    return _get_partition(entry) / PurePosixPath(path.replace("\\", "/").lstrip("/"))
 
 
-def _tokens(entry: EntryFile) -> list[str]:
+def _split_options(entry: EntryFile) -> list[str]:
     return cmdline.split(" ".join(entry.all("options")))
 
 
-def _options(entry: EntryFile) -> list[str]:
-    return cmdline.edit(_tokens(entry), ["initrd"], [])
+def _list_options(entry: EntryFile) -> list[str]:
+    return cmdline.edit(_split_options(entry), ["initrd"], [])
 
 
-def _initrds(entry: EntryFile) -> list[str]:
+def _list_initrds(entry: EntryFile) -> list[str]:
     """An initrd may also be named among the options, where it would compete with an early one."""
-    named = [cmdline.value_of(token) or "" for token in _tokens(entry) if cmdline.name_of(token) == "initrd"]
+    named = [
+        cmdline.parse_value(token) or "" for token in _split_options(entry) if cmdline.parse_name(token) == "initrd"
+    ]
     return entry.all("initrd") or [path.replace("\\", "/") for path in named]
 
 
-def _missing_files(entry: EntryFile) -> list[str]:
-    return [path for path in [entry.last("linux"), *_initrds(entry)] if not _file(entry, path).is_file()]
+def _list_missing_files(entry: EntryFile) -> list[str]:
+    return [path for path in [entry.last("linux"), *_list_initrds(entry)] if not _locate_file(entry, path).is_file()]

@@ -16,7 +16,7 @@ BIOS_DRIVERS = ("dell-wmi-sysman", "thinklmi", "hp-bioscfg")
 
 
 def describe(sysfs: Path) -> dict[str, Any] | None:
-    driver = _driver(sysfs)
+    driver = _find_driver(sysfs)
     if driver is None:
         return None
     values, rules = {}, {}
@@ -25,8 +25,8 @@ def describe(sysfs: Path) -> dict[str, Any] | None:
         if value is not None:
             is_number = read(folder / "type") == "integer" and re.fullmatch(r"-?\d+", value)
             values[folder.name] = int(value) if is_number else value
-            rules[folder.name] = _rule(folder)
-    lock = _lock(driver)
+            rules[folder.name] = _read_rule(folder)
+    lock = _find_admin_lock(driver)
     return {
         "values": values,
         "rules": rules,
@@ -37,11 +37,11 @@ def describe(sysfs: Path) -> dict[str, Any] | None:
 
 def write(sysfs: Path, values: Mapping[str, object], password: str | None) -> tuple[bool, str | None]:
     """Return whether anything was written, and why the rest was not."""
-    driver = _driver(sysfs)
+    driver = _find_driver(sysfs)
     if driver is None:
         raise HostError("its kernel offers no /sys/class/firmware-attributes")
     folders = {folder.name: folder for folder in (driver / "attributes").iterdir()}
-    lock, saving = _lock(driver), driver / "attributes/save_settings"
+    lock, saving = _find_admin_lock(driver), driver / "attributes/save_settings"
     written, refusal = False, None
     with contextlib.ExitStack() as afterwards:
         if lock:
@@ -66,19 +66,19 @@ def write(sysfs: Path, values: Mapping[str, object], password: str | None) -> tu
     return written, refusal
 
 
-def _driver(sysfs: Path) -> Path | None:
+def _find_driver(sysfs: Path) -> Path | None:
     found = [path.parent for path in sysfs.glob("class/firmware-attributes/*/attributes")]
     return min(found, key=lambda path: (path.name not in BIOS_DRIVERS, path.name), default=None)
 
 
-def _lock(driver: Path) -> Path | None:
+def _find_admin_lock(driver: Path) -> Path | None:
     for folder in driver.glob("authentication/*"):
         if read(folder / "role") == "bios-admin" and read(folder / "is_enabled") == "1":
             return folder
     return None
 
 
-def _rule(folder: Path) -> dict[str, Any]:
+def _read_rule(folder: Path) -> dict[str, Any]:
     rule: dict[str, Any] = {}
     kind, listed = read(folder / "type"), read(folder / "possible_values")
     if not (folder / "current_value").stat().st_mode & 0o200 or kind == "ordered-list":

@@ -10,19 +10,19 @@ from ..files import read
 
 
 def version(sysfs: Path) -> str | None:
-    found = " ".join((_field(sysfs, "bios_version") or "").split())
-    release = _field(sysfs, "bios_release")
+    found = " ".join((_read_field(sysfs, "bios_version") or "").split())
+    release = _read_field(sysfs, "bios_release")
     # A ProLiant's field names only the family of its ROM, which no update changes.
-    if _field(sysfs, "bios_vendor") in ("HP", "HPE") and re.fullmatch(r"[A-Z]\d\d", found) and release:
+    if _read_field(sysfs, "bios_vendor") in ("HP", "HPE") and re.fullmatch(r"[A-Z]\d\d", found) and release:
         major, _, minor = release.partition(".")
         return f"{found} v{major}.{minor:0>2}"
     return found or None
 
 
 def identity(sysfs: Path) -> dict[str, Any]:
-    serials = [_field(sysfs, "product_serial"), _field(sysfs, "board_serial")]
-    return {"uuid": _field(sysfs, "product_uuid"), "serials": serials}
+    serials = [_read_field(sysfs, "product_serial"), _read_field(sysfs, "board_serial")]
+    return {"uuid": _read_field(sysfs, "product_uuid"), "serials": serials}
 
 
-def _field(sysfs: Path, name: str) -> str | None:
+def _read_field(sysfs: Path, name: str) -> str | None:
     return read(sysfs / "class/dmi/id" / name)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import HostError
 from ..files import read
-from ..observe.commands import find, output_of
+from ..observe.commands import find, read_output
 from ..payload import checksum
 
 UNATTENDED = ("--assume-yes", "--no-reboot-check", "--no-unreported-check", "--no-metadata-check")
@@ -19,7 +19,7 @@ WAITING, FAILED, SYSTEM_FIRMWARE = (1, 4), (3, 5), "1"
 
 def describe(sysfs: Path) -> dict[str, Any]:
     try:
-        device = _device(sysfs)
+        device = _find_system_firmware(sysfs)
     except HostError as error:
         return {"problem": str(error)}
     state, error_text = device.get("UpdateState"), device.get("UpdateError")
@@ -39,7 +39,7 @@ def install(sysfs: Path, archive: Path, sha256: str) -> str | None:
     if checksum(archive) != sha256:
         return "the image was damaged on its way to the host. Try again"
     try:
-        device = _device(sysfs)["DeviceId"]
+        device = _find_system_firmware(sysfs)["DeviceId"]
     except HostError as error:
         return str(error)
     command = [str(find("fwupdmgr")), "local-install", str(archive), device, "--allow-older", "--allow-reinstall"]
@@ -51,14 +51,14 @@ def install(sysfs: Path, archive: Path, sha256: str) -> str | None:
     return f"fwupd says: {said}"
 
 
-def _device(sysfs: Path) -> dict[str, Any]:
+def _find_system_firmware(sysfs: Path) -> dict[str, Any]:
     """The firmware's own table says which of fwupd's devices it is."""
     if find("fwupdmgr") is None:
         raise HostError("fwupd is not installed. Install it")
     entries = sysfs.glob("firmware/efi/esrt/entries/*")
     guids = {read(entry / "fw_class") for entry in entries if read(entry / "fw_type") == SYSTEM_FIRMWARE}
     try:
-        devices: list[dict[str, Any]] = json.loads(output_of("fwupdmgr", "get-devices", "--json"))["Devices"]
+        devices: list[dict[str, Any]] = json.loads(read_output("fwupdmgr", "get-devices", "--json"))["Devices"]
     except (ValueError, KeyError):
         raise HostError("fwupdmgr's list of devices cannot be read. Install fwupd 1.8.4 or newer") from None
     for device in devices:

@@ -20,7 +20,7 @@ def find(program: str) -> str | None:
     return shutil.which(program, path=search_path())
 
 
-def output_of(program: str, *arguments: str) -> str:
+def read_output(program: str, *arguments: str) -> str:
     path = find(program)
     if path is None:
         raise HostError(f"{program} is not installed")

@@ -30,85 +30,87 @@ class Volume(NamedTuple):
     options: dict[str, str]
 
 
-def hazards(root: Path = ROOT, run: Run = commands.output_of, other_kernel: bool = False) -> list[dict[str, str]]:
+def hazards(root: Path = ROOT, run: Run = commands.read_output, other_kernel: bool = False) -> list[dict[str, str]]:
     """sidelab_unlocks_itself overrules the kind `passphrase`, so a key that a trial would lose never has it."""
     changing = PCRS_OF_THE_ENTRY | {PCR_OF_THE_KERNEL} if other_kernel else PCRS_OF_THE_ENTRY
-    found = [_judge(volume, changing, "another boot entry", root, run) for volume in _boot_volumes(root)]
-    found.append(_zfs_prompt(root, run))
+    found = [_find_hazard(volume, changing, "another boot entry", root, run) for volume in _list_boot_volumes(root)]
+    found.append(_find_zfs_prompt(root, run))
     return [hazard for hazard in found if hazard]
 
 
-def find_keys_sealed_to_bios(root: Path = ROOT, run: Run = commands.output_of) -> dict[str, str]:
+def find_keys_sealed_to_bios(root: Path = ROOT, run: Run = commands.read_output) -> dict[str, str]:
     """Say why other BIOS `settings`, or another BIOS `version`, would keep a disk from opening."""
     found = {}
     for what, changing in PCRS_OF_THE_BIOS.items():
-        for volume in _boot_volumes(root):
-            hazard = _judge(volume, changing, f"a change of the BIOS {what}", root, run)
+        for volume in _list_boot_volumes(root):
+            hazard = _find_hazard(volume, changing, f"a change of the BIOS {what}", root, run)
             if hazard and hazard["kind"] == "sealed_key":
                 found[what] = hazard["message"]
     return found
 
 
-def _boot_volumes(root: Path) -> Iterator[Volume]:
+def _list_boot_volumes(root: Path) -> Iterator[Volume]:
     """Each once. The initrd may open a volume that no table lists."""
-    named = list(_named_on_command_line(root))
-    mounted = [Volume(name, device, None, {}) for name, device in _under_the_system(root)]
+    named = list(_read_cmdline_volumes(root))
+    mounted = [Volume(name, device, None, {}) for name, device in _list_system_volumes(root)]
     seen: set[object] = set()
-    for volume in [*_listed_in_tables(root), *named, *mounted]:
+    for volume in [*_read_crypttabs(root), *named, *mounted]:
         marks = {volume.name, _resolve(volume.device, root)}
         if not marks & seen:
-            yield volume._replace(options=_options_on_command_line(volume, root) | volume.options)
+            yield volume._replace(options=_read_cmdline_options(volume, root) | volume.options)
         seen |= marks
 
 
-def _listed_in_tables(root: Path) -> Iterator[Volume]:
+def _read_crypttabs(root: Path) -> Iterator[Volume]:
     for table in ("etc/crypttab", "etc/crypttab.initramfs"):
         for fields in map(str.split, (read(root / table) or "").splitlines()):
             if len(fields) < 2 or fields[0].startswith("#"):
                 continue
             name, device, key, options = [*fields, "-", ""][:4] if len(fields) == 2 else [*fields, ""][:4]
             if "noauto" not in options.split(","):
-                yield Volume(name, _device_path(device), None if key in ("none", "-") else key, _parse_options(options))
+                yield Volume(
+                    name, _make_device_path(device), None if key in ("none", "-") else key, _parse_options(options)
+                )
 
 
-def _luks_values(name: str, root: Path) -> list[str]:
-    tokens = [token for token in state.running_tokens(root) if cmdline.name_of(token) in (name, f"rd.{name}")]
-    return [(cmdline.value_of(token) or "").removeprefix("luks-") for token in tokens]
+def _read_luks_values(name: str, root: Path) -> list[str]:
+    tokens = [token for token in state.running_tokens(root) if cmdline.parse_name(token) in (name, f"rd.{name}")]
+    return [(cmdline.parse_value(token) or "").removeprefix("luks-") for token in tokens]
 
 
-def _named_on_command_line(root: Path) -> Iterator[Volume]:
-    for value in [*_luks_values("luks.name", root), *_luks_values("luks.uuid", root)]:
+def _read_cmdline_volumes(root: Path) -> Iterator[Volume]:
+    for value in [*_read_luks_values("luks.name", root), *_read_luks_values("luks.uuid", root)]:
         uuid, _, name = value.partition("=")
         # dracut takes the start of a UUID too, and passes over a disk that is gone.
         if (root / "dev/disk/by-uuid" / uuid).exists():
-            yield Volume(name or f"luks-{uuid}", _device_path(f"UUID={uuid}"), None, {})
+            yield Volume(name or f"luks-{uuid}", _make_device_path(f"UUID={uuid}"), None, {})
 
 
-def _options_on_command_line(volume: Volume, root: Path) -> dict[str, str]:
+def _read_cmdline_options(volume: Volume, root: Path) -> dict[str, str]:
     options = {}
-    for value in _luks_values("luks.options", root):
+    for value in _read_luks_values("luks.options", root):
         found = re.fullmatch(r"(?:([0-9a-fA-F-]{36})=)?(.*)", value)
         if found and (
-            not found[1] or _resolve(_device_path(f"UUID={found[1]}"), root) == _resolve(volume.device, root)
+            not found[1] or _resolve(_make_device_path(f"UUID={found[1]}"), root) == _resolve(volume.device, root)
         ):
             options.update(_parse_options(found[2]))
     return options
 
 
-def _under_the_system(root: Path) -> Iterator[tuple[str, str]]:
-    for mount in filter(None, (storage.mount_of(path, root) for path in ("/", "/usr", "/var"))):
-        yield from _crypt_devices_under(storage.device_of(mount, root))
+def _list_system_volumes(root: Path) -> Iterator[tuple[str, str]]:
+    for mount in filter(None, (storage.find_mount(path, root) for path in ("/", "/usr", "/var"))):
+        yield from _list_crypt_devices(storage.find_device(mount, root))
 
 
-def _crypt_devices_under(device: Path) -> Iterator[tuple[str, str]]:
+def _list_crypt_devices(device: Path) -> Iterator[tuple[str, str]]:
     below = sorted(device.glob("slaves/*"))
     if below and re.match("CRYPT-(LUKS|PLAIN)", read(device / "dm/uuid") or ""):
         yield read(device / "dm/name") or device.name, f"/dev/{below[0].name}"
     for lower in below:
-        yield from _crypt_devices_under(lower)
+        yield from _list_crypt_devices(lower)
 
 
-def _device_path(device: str) -> str:
+def _make_device_path(device: str) -> str:
     tag, equals, value = device.partition("=")
     return f"/dev/disk/{_TAGS[tag]}/{value.strip(chr(34))}" if equals and tag in _TAGS else device
 
@@ -121,7 +123,7 @@ def _parse_options(text: str) -> dict[str, str]:
     return {name: value for name, _, value in (option.partition("=") for option in text.split(","))}
 
 
-def _judge(volume: Volume, changing: set[int], cause: str, root: Path, run: Run) -> dict[str, str] | None:
+def _find_hazard(volume: Volume, changing: set[int], cause: str, root: Path, run: Run) -> dict[str, str] | None:
     name, keyscript, asks_tpm = volume.name, volume.options.get("keyscript"), "tpm2-device" in volume.options
     if keyscript and keyscript.endswith(SILENT_KEYSCRIPTS):
         return None
@@ -130,7 +132,7 @@ def _judge(volume: Volume, changing: set[int], cause: str, root: Path, run: Run)
         # The file is then a sealed key, and the header's tokens are not used.
         typed = volume.options.get("tpm2-pcrs", "7")
         pcrs = EVERY_PCR if re.search("[a-z]{4}", typed) else frozenset(map(int, re.findall(r"\d+", typed)))
-        return _sealed(name, pcrs, changing, cause) if pcrs & changing else None
+        return _describe_sealed_key(name, pcrs, changing, cause) if pcrs & changing else None
     if has_key_file and (root / str(volume.key_file).lstrip("/")).exists():
         return None
     tokens = luks_tokens.read_tokens(volume.options.get("header") or volume.device, changing, root, run)
@@ -144,14 +146,16 @@ def _judge(volume: Volume, changing: set[int], cause: str, root: Path, run: Run)
     # systemd tries a token even where nothing names the TPM, so any of them may be what opens the volume today.
     for token in lost:
         if all(other.opener != token.opener for other in kept):
-            return _sealed(name, token.pcrs, changing, cause)
+            return _describe_sealed_key(name, token.pcrs, changing, cause)
     if keyscript:
-        return _passphrase(f"the encrypted volume {name} is opened by a script that may ask for a passphrase")
+        return _describe_passphrase(f"the encrypted volume {name} is opened by a script that may ask for a passphrase")
     if has_key_file:
         return None
     if kept:
-        return _passphrase(f"the encrypted volume {name} has a TPM key, but its initramfs may ask for a passphrase")
-    return _passphrase(f"the encrypted volume {name} asks for a passphrase at boot")
+        return _describe_passphrase(
+            f"the encrypted volume {name} has a TPM key, but its initramfs may ask for a passphrase"
+        )
+    return _describe_passphrase(f"the encrypted volume {name} asks for a passphrase at boot")
 
 
 def _is_surely_used(token: Token, volume: Volume, lost: list[Token], root: Path) -> bool:
@@ -161,11 +165,11 @@ def _is_surely_used(token: Token, volume: Volume, lost: list[Token], root: Path)
     by_debians = (root / "usr/share/initramfs-tools/hooks/cryptroot").exists() and not (
         root / "usr/bin/dracut"
     ).exists()
-    in_initramfs = "initramfs" in volume.options or volume.name in dict(_under_the_system(root))
+    in_initramfs = "initramfs" in volume.options or volume.name in dict(_list_system_volumes(root))
     return token.opener == SYSTEMD and "tpm2-device" in volume.options and not (by_debians and in_initramfs)
 
 
-def _sealed(name: str, pcrs: frozenset[int], changing: set[int], cause: str) -> dict[str, str]:
+def _describe_sealed_key(name: str, pcrs: frozenset[int], changing: set[int], cause: str) -> dict[str, str]:
     registers = ", ".join(map(str, sorted(pcrs & changing)))
     return {
         "kind": "sealed_key",
@@ -175,7 +179,7 @@ def _sealed(name: str, pcrs: frozenset[int], changing: set[int], cause: str) -> 
     }
 
 
-def _passphrase(cause: str) -> dict[str, str]:
+def _describe_passphrase(cause: str) -> dict[str, str]:
     fix = (
         f"Give it a key file or a TPM key that is bound to register 7 alone, {_TRY_IT}. If it does, and no key of it "
         "is sealed to the boot entry, set sidelab_unlocks_itself: true"
@@ -183,11 +187,11 @@ def _passphrase(cause: str) -> dict[str, str]:
     return {"kind": "passphrase", "message": f"{cause}. {fix}"}
 
 
-def _zfs_prompt(root: Path, run: Run) -> dict[str, str] | None:
-    mount = storage.mount_of("/", root)
+def _find_zfs_prompt(root: Path, run: Run) -> dict[str, str] | None:
+    mount = storage.find_mount("/", root)
     if mount is None or mount.filesystem != "zfs":
         return None
     owner = run("zfs", "get", "-Ho", "value", "encryptionroot", mount.source).strip()
     if owner != "-" and run("zfs", "get", "-Ho", "value", "keylocation", owner).strip() == "prompt":
-        return _passphrase(f"the ZFS dataset {owner} asks for a passphrase at boot")
+        return _describe_passphrase(f"the ZFS dataset {owner} asks for a passphrase at boot")
     return None

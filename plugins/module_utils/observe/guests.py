@@ -23,10 +23,10 @@ def running(root: Path = ROOT) -> list[str]:
         if _MONITORS.fullmatch(program) and (line := read(process / "cmdline")):
             name = _NAME.search(line)
             found.append(f"{name[1]} ({program})" if name else f"{program} (process {process.name})")
-    return found + _xen_domains(root)
+    return found + _list_xen_domains(root)
 
 
-def _xen_domains(root: Path) -> list[str]:
+def _list_xen_domains(root: Path) -> list[str]:
     backends = root / "sys/bus/xen-backend/devices"
     names = os.listdir(backends) if backends.is_dir() else []
     return [f"Xen domain {number}" for number in sorted({name.split("-")[1] for name in names if "-" in name})]

@@ -24,7 +24,7 @@ _MAPPED_IPV4 = bytes(10) + b"\xff\xff"
 Listener = dict[str, Any]
 
 
-def on_the_network(root: Path = ROOT) -> list[Listener]:
+def list_reachable(root: Path = ROOT) -> list[Listener]:
     """Without those on loopback, and the kernel's own, such as WireGuard's."""
     found = []
     for table in ("tcp", "tcp6", "udp", "udp6"):
@@ -37,19 +37,19 @@ def on_the_network(root: Path = ROOT) -> list[Listener]:
     return found
 
 
-def with_owners(found: Sequence[Listener], root: Path = ROOT) -> list[Listener]:
+def add_owners(found: Sequence[Listener], root: Path = ROOT) -> list[Listener]:
     """Only root sees every process's sockets."""
-    processes = _processes_of({f"socket:[{each['inode']}]" for each in found}, root) if found else {}
-    groups = {} if os.geteuid() == 0 or len(processes) == len(found) else _groups_by_inode()
+    processes = _find_processes({f"socket:[{each['inode']}]" for each in found}, root) if found else {}
+    groups = {} if os.geteuid() == 0 or len(processes) == len(found) else _read_cgroups_by_inode()
     owned = []
     for each in found:
         process = processes.get(f"socket:[{each['inode']}]")
         group = read(process / "cgroup") if process else groups.get(each["inode"])
-        unit, program = _unit_in(group or ""), read(process / "comm") if process else None
+        unit, program = _parse_unit(group or ""), read(process / "comm") if process else None
         if (
             _IN_SYSTEMD.search(group or "")
             and services.has_systemd(root)
-            and (socket := _socket_units().get(each["port"]))
+            and (socket := _list_socket_units().get(each["port"]))
         ):
             unit, program = socket, None
         owned.append({"port": each["port"], "unit": unit, "program": program})
@@ -58,7 +58,7 @@ def with_owners(found: Sequence[Listener], root: Path = ROOT) -> list[Listener]:
 
 def strangers(keep: Sequence[str], ports: Collection[str], root: Path = ROOT) -> list[str]:
     """Describe each listener that is neither on one of the ports, nor belongs to a service that may run."""
-    unexpected = with_owners([each for each in on_the_network(root) if each["port"] not in ports], root)
+    unexpected = add_owners([each for each in list_reachable(root) if each["port"] not in ports], root)
     return sorted({describe(each) for each in unexpected if not is_kept(each, keep) and _serves(each, root)})
 
 
@@ -66,19 +66,19 @@ def is_kept(listener: Listener, keep: Sequence[str]) -> bool:
     return any(services.matches(name, keep) for name in (listener["unit"], listener["program"]) if name)
 
 
-def owner_of(listener: Listener) -> str | None:
+def get_owner(listener: Listener) -> str | None:
     owner: str | None = listener["unit"] or listener["program"]
     return owner
 
 
 def describe(listener: Listener) -> str:
-    return f"{owner_of(listener) or 'a program that only root can see'} ({listener['port']})"
+    return f"{get_owner(listener) or 'a program that only root can see'} ({listener['port']})"
 
 
 def _serves(listener: Listener, root: Path) -> bool:
     protocol, _, port = listener["port"].partition("/")
     lowest = int((read(root / "proc/sys/net/ipv4/ip_local_port_range") or "32768").split()[0])
-    if owner_of(listener):
+    if get_owner(listener):
         return True
     # Root would see its process, so it is the kernel's or has just closed. A high port is a client's, or NFS's.
     return os.geteuid() != 0 and int(port) < lowest and (protocol == "tcp" or services.has_systemd(root))
@@ -92,7 +92,7 @@ def _is_loopback(hexadecimal: str) -> bool:
     return address == bytes(15) + b"\x01"
 
 
-def _processes_of(sockets: Collection[str], root: Path) -> dict[str, Path]:
+def _find_processes(sockets: Collection[str], root: Path) -> dict[str, Path]:
     """The newest process that has each. systemd holds a socket too, beside the service that it has started."""
     found = {}
     for process in sorted((root / "proc").glob("[0-9]*"), key=lambda path: int(path.name)):
@@ -104,23 +104,23 @@ def _processes_of(sockets: Collection[str], root: Path) -> dict[str, Path]:
     return found
 
 
-def _groups_by_inode() -> dict[str, str]:
+def _read_cgroups_by_inode() -> dict[str, str]:
     """From Linux 5.8 on, any user may ask for a socket's control group."""
     try:
-        return dict(re.findall(r"\bino:(\d+) .*?\bcgroup:(\S+)", commands.output_of("ss", "-Hlntue")))
+        return dict(re.findall(r"\bino:(\d+) .*?\bcgroup:(\S+)", commands.read_output("ss", "-Hlntue")))
     except HostError:
         return {}
 
 
-def _unit_in(group: str) -> str | None:
+def _parse_unit(group: str) -> str | None:
     found = re.search(r"/([^/\s]+\.(?:service|socket))(?:/|$)", group, re.MULTILINE)
     # A user's manager says nothing of the programs under it.
     return found[1] if found and not found[1].startswith("user@") else None
 
 
 @cache
-def _socket_units() -> dict[str, str]:
+def _list_socket_units() -> dict[str, str]:
     """By port. systemd itself listens for them."""
-    listed = commands.output_of("systemctl", "list-sockets", "--show-types", "--full", "--no-legend")
+    listed = commands.read_output("systemctl", "list-sockets", "--show-types", "--full", "--no-legend")
     found = re.findall(r":(\d+)\S*\s+(Stream|Datagram)\s+(\S+\.socket)", listed)
     return {f"{'tcp' if kind == 'Stream' else 'udp'}/{port}": unit for port, kind, unit in found}

@@ -60,7 +60,7 @@ def _parse_token(token: dict[str, Any], changing: set[int]) -> Token | None:
     kind = str(token.get("type"))
     try:
         if kind == CLEVIS:
-            return Token(CLEVIS, _sealed_pcrs(token["jwe"]["protected"], changing))
+            return Token(CLEVIS, _parse_jwe_pcrs(token["jwe"]["protected"], changing))
         if kind == "systemd-tpm2":
             # A pcrlock policy covers whatever was measured. A signed one covers only values that somebody has signed.
             pcrs = EVERY_PCR if token.get("tpm2_pcrlock") else [*token["tpm2-pcrs"], *token.get("tpm2_pubkey_pcrs", [])]
@@ -70,13 +70,13 @@ def _parse_token(token: dict[str, Any], changing: set[int]) -> Token | None:
     return Token(OTHER, EVERY_PCR) if "tpm" in kind.lower() else None
 
 
-def _sealed_pcrs(jwe: str, changing: set[int]) -> frozenset[int]:
+def _parse_jwe_pcrs(jwe: str, changing: set[int]) -> frozenset[int]:
     header = jwe.partition(".")[0]
     policy = json.loads(base64.urlsafe_b64decode(header + "=" * (-len(header) % 4)))["clevis"]
     pin, config = policy["pin"], policy.get(policy["pin"], {})
     if pin == "sss":
-        return _combine([_sealed_pcrs(share, changing) for share in config["jwe"]], config["t"], changing)
-    return _configured_pcrs(pin, config, changing)
+        return _combine_shares([_parse_jwe_pcrs(share, changing) for share in config["jwe"]], config["t"], changing)
+    return _parse_config_pcrs(pin, config, changing)
 
 
 def _read_luks1_tokens(device: str, changing: set[int], run: Run) -> list[Token]:
@@ -86,20 +86,20 @@ def _read_luks1_tokens(device: str, changing: set[int], run: Run) -> list[Token]
     except HostError:  # also if it has none
         return []
     found = re.findall(r"^\d+: (\w+) '(.*)'$", listed, re.MULTILINE)
-    return [Token(CLEVIS, _configured_pcrs(pin, json.loads(config), changing)) for pin, config in found]
+    return [Token(CLEVIS, _parse_config_pcrs(pin, json.loads(config), changing)) for pin, config in found]
 
 
-def _configured_pcrs(pin: str, config: Any, changing: set[int]) -> frozenset[int]:
+def _parse_config_pcrs(pin: str, config: Any, changing: set[int]) -> frozenset[int]:
     if pin == "sss":
         lists = {name: each if isinstance(each, list) else [each] for name, each in config["pins"].items()}
-        shares = [_configured_pcrs(name, share, changing) for name in lists for share in lists[name]]
-        return _combine(shares, config["t"], changing)
+        shares = [_parse_config_pcrs(name, share, changing) for name in lists for share in lists[name]]
+        return _combine_shares(shares, config["t"], changing)
     if "policy_pubkey_path" in config:
         return EVERY_PCR
     return frozenset(map(int, re.findall(r"\d+", str(config.get("pcr_ids", "")))))
 
 
-def _combine(shares: Iterable[frozenset[int]], threshold: int, changing: set[int]) -> frozenset[int]:
+def _combine_shares(shares: Iterable[frozenset[int]], threshold: int, changing: set[int]) -> frozenset[int]:
     listed = list(shares)
     safe = sum(not share & changing for share in listed)
     return frozenset() if safe >= threshold else frozenset().union(*listed)

@@ -24,30 +24,30 @@ def describe(root: Path = ROOT) -> dict[str, Any]:
     memory_kib = fields(root / "proc/meminfo", ":").get("MemTotal", "0").split()[0]
     return {
         "cpu": {
-            "name": _cpu_name(cpuinfo),
+            "name": _name_cpu(cpuinfo),
             "vendor": cpuinfo.get("vendor_id"),
             "family": cpuinfo.get("cpu family"),
             "model": cpuinfo.get("model"),
             "stepping": cpuinfo.get("stepping"),
             "flags": flags,
         },
-        "topology": _topology(root),
+        "topology": _read_topology(root),
         "memory_mib": int(memory_kib) // 1024,
         "dmi": dmi,
         "system": release.get("PRETTY_NAME"),
         "system_ids": f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split(),
         "container": in_container(root),
-        **_virtualisation(root, flags, dmi),
+        **_detect_hypervisor(root, flags, dmi),
     }
 
 
-def _cpu_name(cpuinfo: dict[str, str]) -> str:
+def _name_cpu(cpuinfo: dict[str, str]) -> str:
     if "CPU part" in cpuinfo:
         return f"Arm implementer {cpuinfo.get('CPU implementer')} part {cpuinfo['CPU part']}"
     return re.sub(r"\s+", " ", cpuinfo.get("model name") or cpuinfo.get("cpu") or os.uname().machine)
 
 
-def _topology(root: Path) -> dict[str, int]:
+def _read_topology(root: Path) -> dict[str, int]:
     folders = [root / CPU / f"cpu{cpu}/topology" for cpu in online_cpus(root)]
     return {
         "sockets": len({read(folder / "physical_package_id") for folder in folders}),
@@ -60,7 +60,7 @@ def in_container(root: Path) -> bool:
     return any((root / mark).exists() for mark in (".dockerenv", "run/.containerenv", "run/systemd/container"))
 
 
-def _virtualisation(root: Path, flags: list[str], dmi: dict[str, str | None]) -> dict[str, Any]:
+def _detect_hypervisor(root: Path, flags: list[str], dmi: dict[str, str | None]) -> dict[str, Any]:
     maker = f"{dmi['sys_vendor']} {dmi['product_name']}"
     named = next((name for name in HYPERVISORS if name in maker), None)
     if named is None and "hypervisor" not in flags:

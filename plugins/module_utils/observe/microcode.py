@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import HostError
 from ..files import CPU, ROOT, read
-from .commands import output_of
+from .commands import read_output
 from .kernel_log import is_whole
 
 MAX_LINES = 20
@@ -25,7 +25,7 @@ def describe(root: Path = ROOT, log: str | None = None) -> dict[str, Any]:
     lines = dict.fromkeys(re.findall(r"microcode: (?:CPU\d+:? )?(.*)", log))
     return {
         "loader": (root / CPU / "cpu0/microcode").is_dir(),
-        "platform": _platform(root),
+        "platform": _read_platform(root),
         "log": list(lines)[:MAX_LINES],
         "log_is_whole": is_whole(log),
     }
@@ -36,11 +36,11 @@ def read_whole_log() -> str:
     log = ""
     for command in _LOGS:
         with contextlib.suppress(HostError):
-            log = log if is_whole(log) else output_of(*command) + log
+            log = log if is_whole(log) else read_output(*command) + log
     return log
 
 
-def _platform(root: Path) -> int | None:
+def _read_platform(root: Path) -> int | None:
     if flags := read(root / CPU / "cpu0/microcode/processor_flags"):
         return int(flags, 16)
     try:

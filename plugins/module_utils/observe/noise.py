@@ -16,14 +16,14 @@ QUIET_CPUS = 0.15
 QUIET_SHARE = 0.01
 
 
-def counters(root: Path = ROOT) -> dict[str, Any]:
-    throttles = _numbers(root, "cpu[0-9]*/thermal_throttle/*_throttle_count")
-    khz = _numbers(root, "cpu[0-9]*/cpufreq/scaling_cur_freq")
+def read_counters(root: Path = ROOT) -> dict[str, Any]:
+    throttles = _read_numbers(root, "cpu[0-9]*/thermal_throttle/*_throttle_count")
+    khz = _read_numbers(root, "cpu[0-9]*/cpufreq/scaling_cur_freq")
     return {
-        **_ticks(root),
+        **_read_ticks(root),
         "load": float((read(root / "proc/loadavg") or "0").split()[0]),
         "throttle_events": sum(throttles) if throttles else None,
-        "max_mhz": max(khz) / 1000 if khz else _nominal_mhz(root),
+        "max_mhz": max(khz) / 1000 if khz else _read_nominal_mhz(root),
     }
 
 
@@ -32,33 +32,33 @@ def settle(patience_s: float) -> dict[str, float]:
     started = time.monotonic()
     quiet = max(QUIET_CPUS, QUIET_SHARE * (os.cpu_count() or 1))
     while True:
-        busy = _busy_cpus()
+        busy = _measure_busy_cpus()
         waited = time.monotonic() - started
         if busy <= quiet or waited >= patience_s:
             return {"waited_s": round(waited, 2), "busy_cpus": round(busy, 2)}
 
 
-def _ticks(root: Path = ROOT) -> dict[str, int]:
+def _read_ticks(root: Path = ROOT) -> dict[str, int]:
     first_line = (read(root / "proc/stat") or "cpu").splitlines()[0]
     ticks = [int(field) for field in first_line.split()[1:9]] + [0] * 8
     user, nice, system, idle, iowait, irq, softirq, steal = ticks[:8]
     return {"busy_ticks": user + nice + system + irq + softirq, "idle_ticks": idle + iowait, "steal_ticks": steal}
 
 
-def _busy_cpus() -> float:
-    first = _ticks()["busy_ticks"]
+def _measure_busy_cpus() -> float:
+    first = _read_ticks()["busy_ticks"]
     started, own = time.monotonic(), time.process_time()
     time.sleep(WINDOW_S)
-    busy_s = (_ticks()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
+    busy_s = (_read_ticks()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
     return max(0.0, float(busy_s) / (time.monotonic() - started))
 
 
-def _nominal_mhz(root: Path) -> float | None:
+def _read_nominal_mhz(root: Path) -> float | None:
     """All that a machine without frequency control, such as a guest, can say."""
     found = re.findall(r"^cpu MHz\s*: ([\d.]+)", read(root / "proc/cpuinfo") or "", re.MULTILINE)
     return max(map(float, found), default=None)
 
 
-def _numbers(root: Path, pattern: str) -> list[int]:
+def _read_numbers(root: Path, pattern: str) -> list[int]:
     texts = (read(path) or "" for path in (root / CPU).glob(pattern))
     return [int(text) for text in texts if text.isdigit()]

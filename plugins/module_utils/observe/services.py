@@ -42,10 +42,10 @@ def describe(named: Sequence[str], root: Path = ROOT) -> dict[str, Any] | None:
     if not has_systemd(root):
         return None
     updaters = [unit for unit in UPDATERS if any((root / folder / unit).exists() for folder in UNIT_FOLDERS)]
-    return {"updaters": updaters, "named": {name: _own_name(name) for name in named}}
+    return {"updaters": updaters, "named": {name: _resolve_alias(name) for name in named}}
 
 
-def enabled(root: Path = ROOT) -> list[str]:
+def list_enabled(root: Path = ROOT) -> list[str]:
     """The units that are linked to the targets of an ordinary boot."""
     folder = root / UNIT_FOLDERS[0]
     targets = {*_USUAL_TARGETS, (folder / "default.target").resolve().stem}
@@ -84,7 +84,7 @@ def not_held(units: Sequence[str], root: Path = ROOT) -> list[str]:
     return [unit for unit in units if unit not in masked or is_running(unit, root)]
 
 
-def _own_name(name: str) -> str | None:
-    shown = commands.output_of("systemctl", "show", "--property=Id,LoadState", "--", name)
+def _resolve_alias(name: str) -> str | None:
+    shown = commands.read_output("systemctl", "show", "--property=Id,LoadState", "--", name)
     properties = dict(line.partition("=")[::2] for line in shown.splitlines())
     return None if properties.get("LoadState") == "not-found" else properties.get("Id")

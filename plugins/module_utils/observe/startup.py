@@ -24,12 +24,12 @@ Unit = dict[str, Any]
 
 def describe(root: Path = ROOT) -> dict[str, Any]:
     """Needs root. `init` is `systemd`, `inittab` or `other`."""
-    found = {"listeners": listeners.with_owners(listeners.on_the_network(root), root)}
+    found = {"listeners": listeners.add_owners(listeners.list_reachable(root), root)}
     if not services.has_systemd(root):
         return {"init": "inittab" if (root / "etc/inittab").exists() else "other", "units": list_scripts(root), **found}
     kinds = [f"*.{kind}" for kind in (*services.KINDS, "target")]
-    shown = commands.output_of("systemctl", "show", "--all", f"--property={','.join(_PROPERTIES)}", "--", *kinds)
-    return {"init": "systemd", "units": parse_units(shown), "lingering": _lingering(root), **found}
+    shown = commands.read_output("systemctl", "show", "--all", f"--property={','.join(_PROPERTIES)}", "--", *kinds)
+    return {"init": "systemd", "units": parse_units(shown), "lingering": _list_lingering(root), **found}
 
 
 def parse_units(shown: str) -> dict[str, Unit]:
@@ -62,21 +62,21 @@ def parse_units(shown: str) -> dict[str, Unit]:
 
 def list_scripts(root: Path = ROOT) -> dict[str, Unit]:
     """What a boot starts without systemd. Only a shell script in /etc/init.d can be kept off for one boot."""
-    linked = {_script_name(link) for pattern in _LINKS for link in root.glob(pattern) if link.exists()}
+    linked = {_get_script_name(link) for pattern in _LINKS for link in root.glob(pattern) if link.exists()}
     runs = (run for pattern in _SUPERVISED for run in root.glob(pattern))
     supervised = {run.parent.name for run in runs if not run.with_name("down").exists()}
-    names = {name: [name] for name in linked | supervised} | _inittab_entries(root)
+    names = {name: [name] for name in linked | supervised} | _read_inittab(root)
     return {
         name: {"names": names[name], "requires": [], "before": [], "can_hold": name in linked and _is_shell(name, root)}
         for name in sorted(names)
     }
 
 
-def _script_name(link: Path) -> str:
+def _get_script_name(link: Path) -> str:
     return Path(os.readlink(link)).name if link.is_symlink() else re.sub(r"^S\d+", "", link.name)
 
 
-def _inittab_entries(root: Path) -> dict[str, list[str]]:
+def _read_inittab(root: Path) -> dict[str, list[str]]:
     """Each is known by its id and by its program. BusyBox's may have no id, and have no run levels."""
     entries = {}
     for key, levels, command in _INITTAB_ENTRY.findall(read(root / "etc/inittab") or ""):
@@ -92,7 +92,7 @@ def _is_shell(name: str, root: Path) -> bool:
     return bool(re.match(r"#!.*\b(sh|bash|dash|openrc-run|init-d-script)\b", first))
 
 
-def _lingering(root: Path) -> list[str]:
+def _list_lingering(root: Path) -> list[str]:
     """The managers of users whose own services start at boot."""
     units = []
     with suppress(OSError):

@@ -23,7 +23,7 @@ class Mount(NamedTuple):
     upper_folder: str | None = None
 
 
-def mounts(root: Path) -> list[Mount]:
+def list_mounts(root: Path) -> list[Mount]:
     found = []
     for line in (read(root / "proc/self/mountinfo") or "").splitlines():
         fields = line.split()
@@ -35,13 +35,13 @@ def mounts(root: Path) -> list[Mount]:
     return found
 
 
-def mount_of(path: str, root: Path) -> Mount | None:
+def find_mount(path: str, root: Path) -> Mount | None:
     """The mount that holds an absolute path: the longest match, and the latest of those."""
-    holding = [mount for mount in reversed(mounts(root)) if Path(path).is_relative_to(mount.point)]
+    holding = [mount for mount in reversed(list_mounts(root)) if Path(path).is_relative_to(mount.point)]
     return max(holding, key=lambda mount: len(mount.point), default=None)
 
 
-def device_of(mount: Mount, root: Path) -> Path:
+def find_device(mount: Mount, root: Path) -> Path:
     """The folder in /sys of a mount's block device."""
     numbered = root / "sys/dev/block" / mount.device_number
     # btrfs has a device number of its own.
@@ -49,9 +49,9 @@ def device_of(mount: Mount, root: Path) -> Path:
     return (numbered if numbered.exists() else named).resolve()
 
 
-def layer_under(mount: Mount, root: Path) -> str | None:
+def describe_layer_under(mount: Mount, root: Path) -> str | None:
     """Name what stands between a file system and a plain disk, if anything does."""
-    device = device_of(mount, root)
+    device = find_device(mount, root)
     # A partition's folder lies inside its disk's.
     for folder in (device, device.parent):
         if (folder / "md").is_dir():
@@ -63,23 +63,23 @@ def layer_under(mount: Mount, root: Path) -> str | None:
 
 
 def read_only_mount_at(place: str, root: Path = ROOT) -> str | None:
-    mount = mount_of(f"/{place}", root)
+    mount = find_mount(f"/{place}", root)
     return mount.point if mount and mount.read_only and mount.point == f"/{place}" else None
 
 
 def outlasts_a_boot(path: str, root: Path = ROOT) -> bool:
     real = os.path.realpath(os.path.expanduser(path))
-    mount = mount_of(real, root)
+    mount = find_mount(real, root)
     # A read-only system keeps its changes in an overlay's upper folder, which is often in memory.
     if mount and mount.upper_folder:
-        mount = mount_of(mount.upper_folder, root)
+        mount = find_mount(mount.upper_folder, root)
     if mount and mount.filesystem in ("tmpfs", "ramfs"):
         return False
     # Debian and Ubuntu empty /tmp at boot even where it is on a disk.
-    return not any(Path(real).is_relative_to(folder) for folder in ("/tmp", *_emptied_at_boot(root)))
+    return not any(Path(real).is_relative_to(folder) for folder in ("/tmp", *_list_emptied_folders(root)))
 
 
-def _emptied_at_boot(root: Path) -> list[str]:
+def _list_emptied_folders(root: Path) -> list[str]:
     """By systemd-tmpfiles. A file in /etc replaces the package's file of that name."""
     by_name = {path.name: path for folder in ("usr/lib", "etc") for path in (root / folder).glob("tmpfiles.d/*.conf")}
     text = "\n".join(read(path) or "" for path in by_name.values())

@@ -31,7 +31,7 @@ ARGUMENTS = {
 
 def run(given: Given, dry_run: bool) -> Result:
     # The watchdog must not undo half of an entry that is being written.
-    with files.alone_in(Journal().path.parents[1]):
+    with files.lock_folder(Journal().path.parents[1]):
         result = _undo(given, dry_run) if given["state"] == "absent" else {"changed": _arm(given, dry_run)}
     return {**result, "boot_id": state.boot_id(), "in_trial_boot": one_shot.needs_reboot()}
 

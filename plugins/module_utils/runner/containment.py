@@ -27,16 +27,16 @@ Work = Callable[[], "dict[str, Any]"]
 
 def run(work: Work, account: accounts.Account | None = None) -> dict[str, Any]:
     with tempfile.TemporaryFile() as answer:
-        os.waitpid(_fork(lambda: _keep(work, account, answer)), 0)
+        os.waitpid(_fork(lambda: _run_subreaper(work, account, answer)), 0)
         answer.seek(0)
         try:
             result: dict[str, Any] = json.load(answer)
         except ValueError:
             raise HostError("ended without a result: it was killed, or memory or the disk is full") from None
-    return raising(result)
+    return raise_if_failed(result)
 
 
-def caught(work: Work) -> dict[str, Any]:
+def catch_errors(work: Work) -> dict[str, Any]:
     """The work's result, or its error, in a form that can cross to another process."""
     try:
         return work()
@@ -44,7 +44,7 @@ def caught(work: Work) -> dict[str, Any]:
         return {"error": str(error) if isinstance(error, (HostError, OSError)) else repr(error)}
 
 
-def raising(result: dict[str, Any]) -> dict[str, Any]:
+def raise_if_failed(result: dict[str, Any]) -> dict[str, Any]:
     if "error" in result:
         raise HostError(result["error"])
     return result
@@ -60,10 +60,10 @@ def _fork(child: Callable[[], None]) -> int:
     return pid
 
 
-def _keep(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> None:
+def _run_subreaper(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> None:
     prctl = ctypes.CDLL(None).prctl
     prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
-    worker = _fork(lambda: _work(work, account, answer))
+    worker = _fork(lambda: _run_worker(work, account, answer))
 
     def pass_on(*_: object) -> None:
         os.kill(worker, signal.SIGTERM)
@@ -79,7 +79,7 @@ def _keep(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> No
     _kill_descendants()
 
 
-def _work(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> None:
+def _run_worker(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> None:
     def stop(*_: object) -> None:
         signal.signal(signal.SIGTERM, lambda *_: None)
         raise HostError("was stopped")
@@ -90,7 +90,7 @@ def _work(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> No
         return work()
 
     signal.signal(signal.SIGTERM, stop)
-    answer.write(json.dumps(caught(as_its_user)).encode())
+    answer.write(json.dumps(catch_errors(as_its_user)).encode())
     answer.flush()
 
 
@@ -98,12 +98,12 @@ def _kill_descendants() -> None:
     """Killing our children makes theirs ours, until none is left. One that became root is beyond us."""
     with contextlib.suppress(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
-        while killed := [child for child in _children() if _kill(child)]:
+        while killed := [child for child in _list_children() if _kill(child)]:
             for child in killed:
                 os.waitpid(child, 0)
 
 
-def _children() -> list[int]:
+def _list_children() -> list[int]:
     return [pid for pid, process in read_processes(list_pids()).items() if process.parent == os.getpid()]
 
 

@@ -26,12 +26,12 @@ OTHER_WORK_DIRS = ("/var/tmp", "/var/lib", "/opt", "/srv")
 def check_needs(job: Job, work_dir: str, login_uid: int | None, family: str | None) -> dict[str, Any]:
     """`unmet` describes what stands in the way. `missing` has the packages for each absent program or file."""
     # Before any switch of user changes what ~ means.
-    folder = _nearest_existing(work_dir)
+    folder = _find_nearest_existing(work_dir)
     try:
         account = accounts.find_account(job, login_uid)
         if job.runs_own_programs and _is_noexec(folder):
             raise HostError(_describe_noexec(folder, login_uid, account))
-        found = containment.run(partial(_look, job, folder), account)
+        found = containment.run(partial(_inspect_as_user, job, folder), account)
     except HostError as error:
         return {"unmet": [str(error)], "missing": {}}
     packages = job.needs.get("packages", {})
@@ -58,15 +58,15 @@ def describe(job: Job, need: str) -> str:
     return f"{what} is not installed or not executable" if need in job.needs["programs"] else f"{what} does not exist"
 
 
-def _look(job: Job, work_dir: Path) -> dict[str, Sequence[str]]:
+def _inspect_as_user(job: Job, work_dir: Path) -> dict[str, Sequence[str]]:
     if job.chdir and not os.path.isdir(os.path.expanduser(job.chdir)):
         return {"unmet": [f"the folder {job.chdir} does not exist"], "absent": []}
     if not os.access(work_dir, os.X_OK):
         return {"unmet": [f"its user cannot enter {work_dir}. Set sidelab_work_dir"], "absent": []}
-    return {"unmet": list(_obstacles(job, work_dir)), "absent": absent(job, work_dir)}
+    return {"unmet": list(_find_obstacles(job, work_dir)), "absent": absent(job, work_dir)}
 
 
-def _obstacles(job: Job, work_dir: Path) -> Iterator[str]:
+def _find_obstacles(job: Job, work_dir: Path) -> Iterator[str]:
     free_mib = shutil.disk_usage(work_dir).free >> 20
     if free_mib < job.needs.get("space_mib", 0):
         yield f"it needs {job.needs['space_mib']} MiB, and {work_dir} has {free_mib} free. Set sidelab_work_dir"
@@ -107,6 +107,6 @@ def _can_be_work_dir(folder: Path, uid: int, as_other_user: bool) -> bool:
     return writable and reachable and storage.outlasts_a_boot(str(folder))
 
 
-def _nearest_existing(folder: str) -> Path:
+def _find_nearest_existing(folder: str) -> Path:
     path = Path(folder).expanduser()
     return next(each for each in (path, *path.parents) if os.path.isdir(each))

@@ -12,7 +12,7 @@ from typing import Any
 
 from .. import files, payload
 from ..errors import HostError
-from . import accounts, containment, needs, session, spool
+from . import accounts, containment, execution, needs, spool
 from .job import Job
 from .workspace import Workspace, remove_tree
 
@@ -56,7 +56,7 @@ def remove_all(workspace: Workspace) -> dict[str, Any]:
 def _prepare_one(job: Job, folder: Path, secrets: Mapping[str, str]) -> dict[str, Any]:
     if absent := needs.absent(job, folder):
         raise HostError(f"cannot run: {needs.describe(job, absent[0])}")
-    session.take_step(job, "prepare", session.shell_for(job, folder, secrets))
+    execution.run_step(job, "prepare", execution.make_shell(job, folder, secrets))
     return {}
 
 
@@ -97,5 +97,5 @@ def _clean_up(run: Path) -> list[str]:
 
 
 def _clean_up_one(job: Job, folder: Path) -> dict[str, Any]:
-    session.take_step(job, "cleanup", session.shell_for(job, folder, {}))
+    execution.run_step(job, "cleanup", execution.make_shell(job, folder, {}))
     return {}

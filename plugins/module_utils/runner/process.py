@@ -69,12 +69,12 @@ class Shell(NamedTuple):
         return result
 
     @contextlib.contextmanager
-    def lasting(self, what: str, command: str) -> Iterator[Lasting]:
+    def lasting(self, what: str, command: str) -> Iterator[BackgroundCommand]:
         """Keep a command running. At the end it is asked to stop, and then made to."""
         log = self._capture(TAIL_BYTES)
         process = self._start(command, log, log)
         try:
-            yield Lasting(what, process, self, log)
+            yield BackgroundCommand(what, process, self, log)
         finally:
             _kill_group(process, signal.SIGTERM)
             _wait(process, STOP_WITHIN_S)
@@ -105,14 +105,14 @@ class Shell(NamedTuple):
                 os.close(writer)
 
 
-class Lasting(NamedTuple):
+class BackgroundCommand(NamedTuple):
     what: str
     process: subprocess.Popen[bytes]
     shell: Shell
     log: Capture
 
     def require_alive(self) -> None:
-        status = _status(self.process, os.WNOHANG)
+        status = _read_status(self.process, os.WNOHANG)
         if status is not None:
             raise HostError(f"lost its {self.what}, which {_describe_exit(status, self.shell.tail(self.log))}")
 
@@ -132,11 +132,11 @@ def _wait(process: subprocess.Popen[bytes], timeout_s: float) -> int | None:
         _kill_group(process)
 
     with alarm(timeout_s, expire):
-        status = _status(process)
+        status = _read_status(process)
     return None if expired else status
 
 
-def _status(process: subprocess.Popen[bytes], options: int = 0) -> int | None:
+def _read_status(process: subprocess.Popen[bytes], options: int = 0) -> int | None:
     # Not reaped yet, so the group's id cannot pass to another process before we kill the group.
     ended = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | options)
     if ended is None:

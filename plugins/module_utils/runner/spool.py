@@ -15,7 +15,7 @@ from typing import Any
 from .. import files
 from ..alarm import alarm
 from ..errors import HostError
-from .containment import Work, caught, raising
+from .containment import Work, catch_errors, raise_if_failed
 from .gates import Gate
 
 FULL_BYTES = 2**20
@@ -64,7 +64,7 @@ def collect(folder: Path, limit_s: float = 0) -> dict[str, Any]:
             f"the disk that holds {folder.parents[2]} is full" if full else "the host restarted, or they were killed"
         )
         raise HostError(f"the workloads ended without a result: {cause}")
-    return raising(json.loads((folder / "result.json").read_text()))
+    return raise_if_failed(json.loads((folder / "result.json").read_text()))
 
 
 def has_result(folder: Path) -> bool:
@@ -103,4 +103,4 @@ def _work_in_background(folder: Path, work: Work) -> None:
     for stream in (0, 1, 2):
         os.dup2(nothing, stream)
     os.chdir(folder)
-    files.replace(folder / "result.json", json.dumps(caught(work)).encode(), 0o600)
+    files.replace(folder / "result.json", json.dumps(catch_errors(work)).encode(), 0o600)

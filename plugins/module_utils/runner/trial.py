@@ -13,7 +13,7 @@ from .. import cmdline, guards, locks
 from ..alarm import alarm
 from ..errors import HostError
 from ..observe import listeners, noise, services, state
-from . import accounts, containment, session, speculation, spool
+from . import accounts, containment, execution, speculation, spool
 from .gates import Gate
 from .job import Job
 from .workspace import Workspace
@@ -99,7 +99,7 @@ def _find_serving(request: Mapping[str, Any]) -> dict[str, list[str]]:
 def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: Gate | None) -> dict[str, Any]:
     patience_s = QUEUE_S + job.timeout_s * (job.warmup + job.repeats)
     await_load = partial(gate.await_load, patience_s=patience_s) if gate else None
-    work = partial(session.measure, job, workspace.workload(job.key), job.secrets_in(request["secrets"]), await_load)
+    work = partial(execution.measure, job, workspace.workload(job.key), job.secrets_in(request["secrets"]), await_load)
     try:
         return containment.run(work, accounts.find_account(job, request.get("login_uid")))
     except HostError as error:

@@ -19,13 +19,13 @@ EVERY_RUN = "*"
 class Workspace:
     def __init__(self, parent: str, run: str) -> None:
         self.home = Path(parent).expanduser() / f"sidelab-{os.geteuid()}"
-        self.path = self.home if run == EVERY_RUN else self.home / _plain(run)
+        self.path = self.home if run == EVERY_RUN else self.home / _check_folder_name(run)
 
     def workload(self, key: str) -> Path:
-        return self.path / "workloads" / _plain(key)
+        return self.path / "workloads" / _check_folder_name(key)
 
     def spool(self, trial: str) -> Path:
-        return self.path / "spool" / _plain(trial)
+        return self.path / "spool" / _check_folder_name(trial)
 
     def open(self) -> None:
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -45,7 +45,7 @@ class Workspace:
 
     def alone(self) -> contextlib.AbstractContextManager[None]:
         """Wait until no other run of this user's that asks the same is at work."""
-        return files.alone_in(self.home)
+        return files.lock_folder(self.home)
 
     def runs(self) -> list[Path]:
         if not self.path.exists():
@@ -80,7 +80,7 @@ def remove_tree(path: Path) -> None:
         shutil.rmtree(path)
 
 
-def _plain(name: str) -> str:
+def _check_folder_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
         raise HostError(f"'{name}' cannot name a folder. Use letters, digits, '.', '-' and '_'")
     return name

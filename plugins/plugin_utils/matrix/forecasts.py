@@ -45,8 +45,8 @@ def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterat
     for config in configs:
         if config.cmdline is None or cmdline.last_value(config.cmdline, "mitigations") == "off":
             continue
-        unasked = {*options.replaced_names(config.cmdline)} - {*map(cmdline.name_of, config.cmdline)}
-        if dropped := " ".join(token for token in stock if cmdline.name_of(token) in unasked):
+        unasked = {*options.replaced_names(config.cmdline)} - {*map(cmdline.parse_name, config.cmdline)}
+        if dropped := " ".join(token for token in stock if cmdline.parse_name(token) in unasked):
             yield (
                 f"'{config.name}' boots without the host's own {dropped}, and its cost includes that. "
                 "To keep it, add it to the config's cmdline"

@@ -20,7 +20,7 @@ def fingerprint(state: State) -> tuple[Any, ...]:
     unseen = [
         cmdline.canonical(token)
         for token in cmdline.split(state["cmdline"])
-        if cmdline.name_of(token) not in _SHOWN_ELSEWHERE
+        if cmdline.parse_name(token) not in _SHOWN_ELSEWHERE
         and (hidden or (e := options.effect_of(token)) is None or e.unseen)
     ]
     return (

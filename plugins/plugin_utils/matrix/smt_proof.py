@@ -45,7 +45,7 @@ def _windows_decides_smt(chosen: Switches, stock: State | None) -> bool:
 
 
 def _cpu_count(config: Config, state: State, stock: State, may_turn_off: bool) -> Iterator[Finding]:
-    names = {cmdline.name_of(token) for token in config.cmdline or []}
+    names = {cmdline.parse_name(token) for token in config.cmdline or []}
     in_the_bios = config.bios.settings if config.bios else config.manual
     if in_the_bios or names & {"maxcpus", "nr_cpus", "nosmp", "possible_cpus"}:
         return

@@ -16,7 +16,7 @@ ATTACK_VECTORS_SINCE = "6.17"
 
 def explain_absence(token: str, state: State) -> str | None:
     """Say why the kernel does not have a mitigation option, if it does not."""
-    effect, name = options.effect_of(token), cmdline.name_of(token)
+    effect, name = options.effect_of(token), cmdline.parse_name(token)
     if effect is None:
         return None
     if not _is_for_architecture(name, state["arch"]):
@@ -41,9 +41,9 @@ def is_missed(token: str, effect: Effect, state: State, readings: Mapping[str, R
 
     It does not where another architecture's option is for a flaw that this CPU does not have.
     """
-    if effect.acts_on_any_cpu or (cmdline.name_of(token) == "mitigations"):
+    if effect.acts_on_any_cpu or (cmdline.parse_name(token) == "mitigations"):
         return True
-    if _is_for_architecture(cmdline.name_of(token), state["arch"]):
+    if _is_for_architecture(cmdline.parse_name(token), state["arch"]):
         return bool(effect.asks_for)
     return any(name in readings and readings[name].status != NOT_AFFECTED for name in effect.asks_for)
 

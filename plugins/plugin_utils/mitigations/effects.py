@@ -26,7 +26,7 @@ def check_options(tokens: Sequence[str], state: State, exempt: Collection[str] =
             yield from _wording(token, effect, readings)
             yield from _flags(token, effect, state)
             yield from _kvm(token, effect, state)
-            if cmdline.name_of(token) == "mitigations":
+            if cmdline.parse_name(token) == "mitigations":
                 yield from _umbrella(token, _left_to_umbrella(effects, readings), state["arch"])
 
 
@@ -34,9 +34,9 @@ def by_token(tokens: Sequence[str], state: State) -> dict[str, Effect]:
     """What each mitigation option must be seen to do."""
     found = {}
     for token in tokens:
-        name = cmdline.name_of(token)
+        name = cmdline.parse_name(token)
         effect = options.effect_of(token)
-        if effect is None and name in state["vulnerabilities"] and cmdline.value_of(token) == "off":
+        if effect is None and name in state["vulnerabilities"] and cmdline.parse_value(token) == "off":
             effect = Effect(stops=[name])  # newer than the catalogue, but named as the kernel names them
         if effect:
             found[token] = effect
@@ -65,10 +65,10 @@ def is_covered(token: str, tokens: Sequence[str], state: State) -> bool:
 
 
 def _explain_rejection(token: str, effect: Effect | None, state: State, exempt: Collection[str]) -> str | None:
-    name = cmdline.name_of(token)
+    name = cmdline.parse_name(token)
     patterns = [rf"(early option '|parameter `){re.escape(name).replace('_', '[-_]')}'"]
     # A mitigation that was not compiled in is off, whatever the kernel says of the option.
-    if name in catalogue().rejections and cmdline.value_of(token) != "off":
+    if name in catalogue().rejections and cmdline.parse_value(token) != "off":
         patterns.append(catalogue().rejections[name])
     if line := find_in_log(state, "|".join(patterns)):
         return f'the kernel rejected it, and logged "{line}"'
@@ -155,7 +155,7 @@ def _left_to_umbrella(effects: dict[str, Effect], readings: dict[str, Reading]) 
 
 def _umbrella(token: str, readings: dict[str, Reading], arch: str) -> Iterator[Finding]:
     known = catalogue()
-    stopped = list(readings) if cmdline.value_of(token) == "off" else list_stopped_by_vectors(token)
+    stopped = list(readings) if cmdline.parse_value(token) == "off" else list_stopped_by_vectors(token)
     for reading in (readings[name] for name in stopped if name in readings):
         survives = known.survives_off.get(arch, {}).get(reading.name)
         beyond_it = reading.name not in known.vulnerabilities or (survives and re.search(survives, reading.meaning))

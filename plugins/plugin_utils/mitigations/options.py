@@ -37,7 +37,7 @@ def parse(typed: object) -> list[str]:
 @lru_cache(maxsize=1024)
 def effect_of(token: str) -> Effect | None:
     """What a mitigation option must be seen to do; None for any other token."""
-    name, value = cmdline.name_of(token), cmdline.value_of(token)
+    name, value = cmdline.parse_name(token), cmdline.parse_value(token)
     if value == "":
         return None
     if name == "mitigations" and value and (vectors := vectors_of(token)):
@@ -74,7 +74,7 @@ def _combine(effects: dict[str, Effect], words: list[str], modifiers: list[str])
 
 def vectors_of(token: str) -> set[str]:
     """The attack vectors that a `mitigations=` token turns off. They follow the first item."""
-    return catalogue().vector_names.intersection((cmdline.value_of(token) or "").split(",")[1:])
+    return catalogue().vector_names.intersection((cmdline.parse_value(token) or "").split(",")[1:])
 
 
 def may_turn_smt_off(line: str) -> bool:
@@ -85,7 +85,7 @@ def may_turn_smt_off(line: str) -> bool:
 def replaced_names(tokens: Sequence[str]) -> list[str]:
     """The options of a stock line that give way to a config with these tokens."""
     known = catalogue()
-    return sorted({*known.options} - {*known.inherited} | {cmdline.name_of(token) for token in tokens})
+    return sorted({*known.options} - {*known.inherited} | {cmdline.parse_name(token) for token in tokens})
 
 
 def _without_list_commas(tokens: list[str]) -> list[str]:
@@ -110,11 +110,11 @@ def _without_list_commas(tokens: list[str]) -> list[str]:
 
 def _is_option(previous: str, token: str) -> bool:
     known = catalogue().options
-    return "=" not in previous or cmdline.name_of(token) in known or cmdline.name_of(previous) in known
+    return "=" not in previous or cmdline.parse_name(token) in known or cmdline.parse_name(previous) in known
 
 
 def _check(token: str, tokens: list[str]) -> None:
-    name = cmdline.name_of(token)
+    name = cmdline.parse_name(token)
     known = catalogue()
     if not name or (token.endswith("=") and name in known.options):
         raise InputError(f"'{token}' is incomplete. Write name=value with no space around the =")
@@ -166,5 +166,5 @@ def _check_agreement(tokens: list[str]) -> None:
     for at, (first, one) in enumerate(effects):
         for second, other in effects[at + 1 :]:
             opposed = {*one.stops} & {*other.starts} or {*one.starts} & {*other.stops}
-            if opposed or cmdline.name_of(first) == cmdline.name_of(second):
+            if opposed or cmdline.parse_name(first) == cmdline.parse_name(second):
                 raise InputError(f"'{first}' and '{second}' contradict each other. Keep one")

@@ -93,7 +93,7 @@ class Settings:
     @property
     def microcode_paths(self) -> list[Path]:
         asked = filter(None, (row.config.microcode for row in self.matrix))
-        return [library.path_of(each.source, self.project) for each in asked if not each.is_firmwares]
+        return [library.resolve_path(each.source, self.project) for each in asked if not each.is_firmwares]
 
     @cached_property
     def workloads(self) -> list[Workload]:

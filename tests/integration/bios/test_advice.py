@@ -31,7 +31,7 @@ def change(machine, **values):
 def run(role, *configs):
     """As a run does it: plan, take each config, and restore."""
     asked = {str(number): request.parse(config) for number, config in enumerate(configs)}
-    plan.resolve(asked, asdict(role.steps().survey()), role.means["images"], role.means["flash_ok"])
+    plan.resolve(asked, asdict(role.steps().survey()), role.options["images"], role.options["flash_ok"])
     for config in configs:
         role.apply(reboot=True, **config)
     role.restore()
@@ -88,7 +88,7 @@ def test_the_way_to_the_bmc_is_corrected_and_its_system_is_named(machine):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         nowhere = {"address": f"127.0.0.1:{closed.getsockname()[1]}"}
-        is_told("Check sidelab_bmc, and the way there", Role(machine, nowhere, images=[], patience_s=0.2), NO_SMT)
+        is_told("Check sidelab_bmc, and the way there", Role(machine, nowhere, images=[], timeout_s=0.2), NO_SMT)
     is_told("Name one as system in sidelab_bmc", Role(machine, images=[]), NO_SMT)
     succeeds(Role(machine, {"system": "1"}, images=[]), NO_SMT)
 

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import identity
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.client import Client
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.device import FirmwareError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.jobs import Jobs
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.session import Session
 from support.bios_steps import Role
 
 from lab import ssh
@@ -98,7 +98,7 @@ def test_placeholders_prove_nothing(host, bmc, verdict):
 )
 def test_no_reboot_is_allowed_while_a_task_may_be_writing(build, monkeypatch, answer, outcome):
     monkeypatch.setattr(server.Handler, "_show", lambda *_: (answer[0], {}, answer[1]))
-    jobs = Jobs(Session(Role(build()).means["bmc"], 0.1), {}, {})
+    jobs = Jobs(Client(Role(build()).options["bmc"], 0.1), {}, {})
     if outcome == "runs":
         with pytest.raises(FirmwareError, match="Do not reset"):
             jobs.wait("/task", rebooted=False)
@@ -119,5 +119,5 @@ def test_the_password_follows_no_link_or_redirect_to_another_address(build, monk
         return show(handler, firmware, path)
 
     monkeypatch.setattr(server.Handler, "_show", redirecting)
-    assert Session(Role(machine).means["bmc"], 1).get("/moved")["SerialNumber"] == machine.firmware.serial
+    assert Client(Role(machine).options["bmc"], 1).get("/moved")["SerialNumber"] == machine.firmware.serial
     assert reached == {machine.folder}

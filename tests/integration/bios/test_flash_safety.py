@@ -27,7 +27,7 @@ def upload(role, version="A15"):
 
 def test_a_job_that_is_shown_only_now_and_then_is_waited_for(build):
     machine = build("jobs", "flaky_tasks")
-    role = Role(machine, patience_s=30)
+    role = Role(machine, timeout_s=30)
     assert upload(role).reboot_first
     assert role.journal.may_be_flashing()
     assert role.journal.read().bad_images == {}
@@ -39,7 +39,7 @@ def test_a_job_that_is_shown_only_now_and_then_is_waited_for(build):
 )
 def test_a_job_that_cannot_be_read_has_not_failed(build, quirks):
     machine = build(*quirks.split())
-    role = Role(machine, patience_s=0.5)
+    role = Role(machine, timeout_s=0.5)
     for step in (lambda: upload(role), role.restore):
         with pytest.raises(FirmwareError, match=r"may still be flashed.*Do not reset the host"):
             step()
@@ -91,7 +91,7 @@ def test_an_ignored_setting_counts_and_so_does_one_that_a_config_sets(build):
     role = Role(machine)
     configs = {"New": request.parse({"version": "A15"}), "Locked": request.parse({"settings": {NO_ROLLBACK: True}})}
     with pytest.raises(HostRefusedError, match=r"config 'Locked'.*Leave that setting out"):
-        plan.resolve(configs, asdict(role.steps().survey()), role.means["images"], True)
+        plan.resolve(configs, asdict(role.steps().survey()), role.options["images"], True)
     with machine.chip.opened() as firmware:
         firmware.settings[NO_ROLLBACK] = True
     with pytest.raises(HostRefusedError, match=f"{NO_ROLLBACK} is True"):
@@ -148,4 +148,4 @@ def test_secrets_are_told_from_settings_by_name_and_value():
     secrets = ("SgxEpoch1", "SGX Owner EPOCH 0", "TmeKey", "WifiPsk", "SHA256SetupPasswordSalt", "UserPin", "AuthToken")
     settings = {"KeySplit": 1, "KeyboardLayout": "US", "SpinUpDelay": 2, "CorePinning": "A", "PasswordLock": "Enabled"}
     found = dict.fromkeys(secrets, "1A2B") | {"UrlBootFile": "https://me:pw@example.org/a"} | settings
-    assert attributes.restorable(found, {}, []) == settings
+    assert attributes.select_restorable(found, {}, []) == settings

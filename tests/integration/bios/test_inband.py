@@ -48,8 +48,8 @@ def writes(monkeypatch):
     return told
 
 
-def role_of(machine, **means):
-    return Role(machine, None, images=[], **means)
+def role_of(machine, **options):
+    return Role(machine, None, images=[], **options)
 
 
 def values(machine):

@@ -50,7 +50,7 @@ def emulated(tmp_path):
 
 
 def test_sushy_tools_is_identified_set_and_restored(emulated):
-    role = Role(emulated, patience_s=300)
+    role = Role(emulated, timeout_s=300)
     found = role.steps().survey()
     assert (found.set_through, found.settings["ProcTurboMode"]) == ("Redfish", "Enabled")
     with pytest.raises(HostRefusedError, match="takes no uploads"):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import plan, proof, request
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.client import Client
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.community import UpdateService
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.device import FirmwareError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.journal import Journal
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.session import Session
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.steps import Progress
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import (
     HostLostError,
@@ -33,7 +33,7 @@ def settings_only(machine, **access):
 
 def trial(role, surveyed, **typed):
     """As a run does it: plan, apply, reboot, read and prove."""
-    wanted = plan.resolve({"X": request.parse(typed)}, surveyed, role.means["images"], True)["X"]
+    wanted = plan.resolve({"X": request.parse(typed)}, surveyed, role.options["images"], True)["X"]
     role.apply(**typed)
     role.machine.boot()
     return proof.mismatches(wanted, role.read(**typed))
@@ -91,7 +91,7 @@ def test_a_state_that_the_host_has_writes_nothing(build):
 @pytest.mark.parametrize("quirks", ["jobs", "busy", "forgets_tasks", "late_update", "flaky_tasks"])
 def test_versions_go_up_and_down_and_settings_that_a_flash_reset_are_set_again(build, quirks):
     machine = build(quirks)
-    role = Role(machine, patience_s=10)
+    role = Role(machine, timeout_s=10)
     surveyed = asdict(role.steps().survey())
     assert trial(role, surveyed, version="A15", settings=NO_SMT) == []
     assert machine.firmware.settings == {**AS_FOUND, "LogicalProc": "Disabled"}
@@ -197,7 +197,7 @@ def test_a_kill_before_or_after_any_write_is_put_right(build, monkeypatch, quirk
 
         monkeypatch.setattr(owner, name, wrapped)
 
-    mortal(Session, "request", lambda method, *_: method != "GET")
+    mortal(Client, "request", lambda method, *_: method != "GET")
     mortal(UpdateService, "push")
     mortal(Journal, "write")
     machine = build(*quirks.split())
@@ -276,13 +276,13 @@ def test_flashing_needs_both_consents_and_a_version_that_the_bmc_allows(build):
     machine = build()
     with machine.chip.opened() as firmware:
         firmware.lowest_version = "A14"
-    for means, version, cause in [
+    for options, version, cause in [
         ({"flash_ok": False}, "A15", "sidelab_flash_ok"),
         ({"reboot_ok": False}, "A15", "sidelab_reboot_ok"),
         ({}, "A13", "below A14"),
     ]:
         with pytest.raises(HostRefusedError, match=cause):
-            Role(machine, **means).apply(version=version)
+            Role(machine, **options).apply(version=version)
     assert machine.firmware.writes == []
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import noise
-from ansible_collections.sidelab.fleet.plugins.module_utils.runner import session
+from ansible_collections.sidelab.fleet.plugins.module_utils.runner import execution
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import outputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads.workload import Workload
@@ -82,7 +82,7 @@ def test_a_tools_own_format_keeps_its_ticks_when_its_output_is_dropped(host, mon
 
 
 def test_many_large_repeats_are_stopped(host, monkeypatch):
-    monkeypatch.setattr(session, "MAX_KEPT_OUTPUT", 2**20)
+    monkeypatch.setattr(execution, "MAX_KEPT_OUTPUT", 2**20)
     record = host.measure({"command": "seq 100000", **RATE}, repeats=1000)
     assert record["failure"].startswith("printed more than 1 MiB in its repeats together")
 

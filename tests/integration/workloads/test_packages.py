@@ -54,8 +54,8 @@ def install(tmp_path, monkeypatch):
     ],
 )
 def test_each_family_installs_by_name_or_from_files_alone(install, ids, tool, no_network):
-    install(packages.family_of(ids))
-    (by_name, from_files), _ = install(packages.family_of(ids), files=["/a/fio.pkg"])
+    install(packages.find_family(ids))
+    (by_name, from_files), _ = install(packages.find_family(ids), files=["/a/fio.pkg"])
     assert all(line.startswith(f"1 {tool} ") and " install " in line for line in (by_name, from_files))
     assert (by_name.endswith(" fio gcc"), no_network in by_name) == (True, False)
     assert (from_files.endswith(" /a/fio.pkg"), no_network in from_files, "gcc" in from_files) == (True, True, False)

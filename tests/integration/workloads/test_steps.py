@@ -9,7 +9,7 @@ import threading
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import noise
-from ansible_collections.sidelab.fleet.plugins.module_utils.runner import preparation, session
+from ansible_collections.sidelab.fleet.plugins.module_utils.runner import execution, preparation
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import surroundings
 from support.hosts import write_tree
 from support.runner import Host
@@ -22,7 +22,7 @@ READER = "parameters: {data: {type: file}}\nsteps: {linux: {run: 'cat \"$PARAM_D
 @pytest.fixture
 def host(tmp_path, monkeypatch):
     monkeypatch.setattr(noise, "WINDOW_S", 0.01)
-    monkeypatch.setattr(session, "BACKGROUND_LEAD_S", 0.2)
+    monkeypatch.setattr(execution, "BACKGROUND_LEAD_S", 0.2)
     return Host(tmp_path)
 
 
@@ -118,7 +118,7 @@ def test_each_built_in_load_keeps_a_cpu_busy(host, load):
 
 def test_settling_waits_for_quiet_but_not_for_ever(monkeypatch):
     readings = iter([900, 700, 0.1, 900])
-    monkeypatch.setattr(noise, "_busy_cpus", lambda: next(readings))
+    monkeypatch.setattr(noise, "_measure_busy_cpus", lambda: next(readings))
     assert [noise.settle(60)["busy_cpus"], noise.settle(0)["busy_cpus"]] == [0.1, 900]
 
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import noise
-from ansible_collections.sidelab.fleet.plugins.module_utils.runner import session
+from ansible_collections.sidelab.fleet.plugins.module_utils.runner import execution
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import outputs, reach, upgrades
@@ -45,7 +45,7 @@ BURN = f"{PYTHON} -c 'import common; common.burn(0.4)'"
 @pytest.fixture
 def host(tmp_path, monkeypatch):
     monkeypatch.setattr(noise, "WINDOW_S", 0.01)
-    monkeypatch.setattr(session, "BACKGROUND_LEAD_S", 0.1)
+    monkeypatch.setattr(execution, "BACKGROUND_LEAD_S", 0.1)
     return Host(write_tree(tmp_path, SCRIPTS))
 
 

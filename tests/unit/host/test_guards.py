@@ -83,7 +83,7 @@ def test_this_kernels_listeners_are_found_with_their_programs(kind, address, is_
 )
 def test_loopback_is_known_under_ipv6_too(tmp_path, address, is_open):
     line = f"0: {address}:0050 {'0' * 32}:0000 0A 0:0 00:0 0 0 0 1234 1"
-    found = listeners.on_the_network(write_tree(tmp_path, {"proc/net/tcp6": f"heading\n{line}"}))
+    found = listeners.list_reachable(write_tree(tmp_path, {"proc/net/tcp6": f"heading\n{line}"}))
     assert found == [{"port": "tcp/80", "inode": "1234"}] * is_open
 
 

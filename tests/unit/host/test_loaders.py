@@ -341,7 +341,7 @@ def test_a_lost_disk_does_not_leave_the_others_armed(host):
 
 def test_versions_sort_as_the_specification_says():
     ordered = ["122.1", "123~rc1-1", "123", "123-a", "123-a.1", "123-1", "123-1.1", "123^post1", "123.a-1", "123.1-1"]
-    assert all(bls.version_key(lower) < bls.version_key(higher) for lower, higher in pairwise(ordered))
+    assert all(bls.make_sort_key(lower) < bls.make_sort_key(higher) for lower, higher in pairwise(ordered))
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)

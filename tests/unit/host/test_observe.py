@@ -45,7 +45,7 @@ def test_noise_counters(tmp_path):
         "proc/stat": "cpu  1 2 4 8 16 32 64 128 0 0",
         f"{CPU}/cpu0/thermal_throttle/core_throttle_count": "3",
     }
-    found = noise.counters(write_tree(tmp_path, files))
+    found = noise.read_counters(write_tree(tmp_path, files))
     assert (found["busy_ticks"], found["steal_ticks"], found["throttle_events"]) == (103, 128, 3)
 
 

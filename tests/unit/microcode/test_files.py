@@ -110,7 +110,7 @@ def test_each_patch_is_found_again_by_its_revision(tmp_path):
     (tmp_path / "intel").write_bytes(gzip.compress(MIXED + microcode.intel(0x906EA, -2)))
     (tmp_path / "amd").write_bytes(AMD_FILE)
     patches = library.read(tmp_path)
-    assert [library.with_revision(tmp_path, patch.revision) for patch in patches] == [[patch] for patch in patches]
+    assert [library.find_by_revision(tmp_path, patch.revision) for patch in patches] == [[patch] for patch in patches]
 
 
 def test_a_folder_passes_over_other_files_but_not_damaged_ones(tmp_path):

@@ -166,14 +166,14 @@ def test_the_version_that_a_host_has_needs_no_image_and_no_consent():
 
 
 def test_versions_are_ordered_only_where_they_can_be():
-    assert versions.below("2.9.1", "2.10.0")
-    assert not versions.below("2.10.0", "2.9.1")
-    assert not versions.below("N2HET71W (1.54 )", "0.1.60")
+    assert versions.is_below("2.9.1", "2.10.0")
+    assert not versions.is_below("2.10.0", "2.9.1")
+    assert not versions.is_below("N2HET71W (1.54 )", "0.1.60")
 
 
 def test_secrets_and_facts_are_not_kept():
     found = {"SHA256SetupPassword": "f00", "PasswordCheck": "Enabled", "Proc1Microcode": "0x21", "Cores": 8, "X": None}
-    assert attributes.restorable({**found, "Clock": 1}, {"Cores": {"read_only": True}}, ["clock"]) == {
+    assert attributes.select_restorable({**found, "Clock": 1}, {"Cores": {"read_only": True}}, ["clock"]) == {
         "PasswordCheck": "Enabled"
     }
 

@@ -29,7 +29,9 @@ _URL_WITH_SECRET = re.compile(r"://[^/]*@|://.*\?.")
 _FACT = re.compile(r"(bios|me|cpld|firmware|agesa|compliance)_?version|microcode|^system_?(time|date)$", re.IGNORECASE)
 
 
-def restorable(found: Mapping[str, Any], rules: Mapping[str, Rule], ignore: Collection[str]) -> dict[str, BiosValue]:
+def select_restorable(
+    found: Mapping[str, Any], rules: Mapping[str, Rule], ignore: Collection[str]
+) -> dict[str, BiosValue]:
     """The settings that are journalled, held to their values and put back."""
     ignored = {name.casefold() for name in ignore}
     return {
@@ -44,11 +46,11 @@ def restorable(found: Mapping[str, Any], rules: Mapping[str, Rule], ignore: Coll
 def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosValue]:
     resolved: dict[str, BiosValue] = {}
     for typed, value in asked.items():
-        name = _smt_name(survey) if typed.lower() == "smt" else _name(typed, survey)
+        name = _find_smt_name(survey) if typed.lower() == "smt" else _find_name(typed, survey)
         if name in resolved:
             raise InputError(f"smt is {name} on this host, and both are given. Leave one out")
         with located(f"BIOS setting {name}"):
-            resolved[name] = _value(value, survey.settings[name], survey.rules.get(name, {}))
+            resolved[name] = _convert_value(value, survey.settings[name], survey.rules.get(name, {}))
     return resolved
 
 
@@ -62,7 +64,7 @@ def _is_setting(name: str, value: BiosValue, rule: Rule) -> bool:
     return not rule.get("read_only") and (is_choice or not (is_secret or _FACT.search(name)))
 
 
-def _smt_name(survey: Survey) -> str:
+def _find_smt_name(survey: Survey) -> str:
     found = [name for name in survey.settings if _SMT.fullmatch(re.sub(r"[\W_]", "", name).lower())]
     if len(found) == 1:
         return found[0]
@@ -74,7 +76,7 @@ def _smt_name(survey: Survey) -> str:
     )
 
 
-def _name(typed: str, survey: Survey) -> str:
+def _find_name(typed: str, survey: Survey) -> str:
     if typed in survey.settings:
         return typed
     known = {name.casefold(): name for name in survey.settings}
@@ -87,7 +89,7 @@ def _name(typed: str, survey: Survey) -> str:
     raise InputError(f"its BIOS has no setting '{typed}'. {hint}")
 
 
-def _value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValue:
+def _convert_value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValue:
     """A BMC refuses "4" for 4, and false for "Disabled"."""
     truth = _TRUTH.get(str(typed).lower())
     if isinstance(current, bool):

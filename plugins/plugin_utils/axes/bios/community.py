@@ -12,16 +12,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from .client import BUSY, Client, poll, strip_host
 from .device import DeclinedError, FirmwareError
-from .session import BUSY, Session, path_of, polls
 
 _BIOS = re.compile(r"bios|uefi|system rom", re.IGNORECASE)
 _NOT_IN_USE = re.compile(r"previous|available|backup|redundant|golden|staging", re.IGNORECASE)
 
 
 class UpdateService:
-    def __init__(self, session: Session, collections: Path | None) -> None:
-        self._session = session
+    def __init__(self, client: Client, collections: Path | None) -> None:
+        self._client = client
         self._collections = collections
 
     def lowest_bios_version(self) -> str | None:
@@ -38,29 +38,29 @@ class UpdateService:
         result = self._run("redfish_command", **upload, update_apply_time="OnReset")
         # Never sent again without the apply time: Lenovo's and AMI's BMCs would then flash at once.
         if _status(result) == 400 and re.search("ApplyTime|OnReset", result["msg"]):
-            raise DeclinedError(describe_no_on_reset(self._session.name))
+            raise DeclinedError(describe_no_on_reset(self._client.name))
         if result.get("failed"):
             declined = 400 <= _status(result) < 500 or _status(result) in BUSY or "on GET" in result["msg"]
             kind = DeclinedError if declined else FirmwareError
-            raise kind(f"{self._session.name} did not take {image.name}: {self._session.masked(result['msg'])}")
+            raise kind(f"{self._client.name} did not take {image.name}: {self._client.masked(result['msg'])}")
         status = result["return_values"]["update_status"]
         if status["status"] in ("Exception", "Killed", "Cancelled"):
             said = " ".join(str(message.get("Message")) for message in status["messages"])
-            raise DeclinedError(f"{self._session.name} did not take {image.name}: {said or status['status']}")
-        return path_of(status["handle"]) if status["handle"] else None
+            raise DeclinedError(f"{self._client.name} did not take {image.name}: {said or status['status']}")
+        return strip_host(status["handle"]) if status["handle"] else None
 
     def _run(self, module: str, **args: Any) -> dict[str, Any]:
-        for _ in polls(self._session.grace_s):
+        for _ in poll(self._client.grace_s):
             result = self._once(module, args)
             if _status(result) not in BUSY:
                 break
         return result
 
     def _once(self, module: str, args: dict[str, Any]) -> dict[str, Any]:
-        bmc = self._session.bmc
+        bmc = self._client.bmc
         login = {"baseuri": bmc.address, "username": bmc.username, "password": bmc.password}
         tls = {"validate_certs": bmc.validate_certs, "ca_path": bmc.ca_path and str(bmc.ca_path)}
-        given = {**args, **login, **tls, "timeout": max(60, round(self._session.patience_s)), "_ansible_no_log": True}
+        given = {**args, **login, **tls, "timeout": max(60, round(self._client.timeout_s)), "_ansible_no_log": True}
         environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         if bmc.proxy:
             environment["https_proxy"] = f"http://{bmc.proxy}"
@@ -77,7 +77,7 @@ class UpdateService:
         try:
             result: dict[str, Any] = json.loads(done.stdout)
         except ValueError:
-            cause = self._session.masked(done.stderr.strip().rpartition("\n")[2])
+            cause = self._client.masked(done.stderr.strip().rpartition("\n")[2])
             raise FirmwareError(f"community.general.{module} did not run: {cause}") from None
         return result
 

@@ -13,14 +13,14 @@ _STOCK_SERIAL = re.compile(
 )
 
 
-def of_system(system: Mapping[str, Any]) -> dict[str, Any]:
+def parse_system(system: Mapping[str, Any]) -> dict[str, Any]:
     """From Redfish. Dell's SKU is what SMBIOS calls the serial number."""
     return {"uuid": system.get("UUID"), "serials": [system.get("SerialNumber"), system.get("SKU")]}
 
 
 def same_machine(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool | None:
     """None where nothing can be compared. UUIDs decide if both have one: the nodes of a chassis may share a serial."""
-    for read in (_uuids, _serials):
+    for read in (_list_uuids, _list_serials):
         if (ours := read(one)) and (theirs := read(other)):
             return bool(ours & theirs)
     return None
@@ -31,7 +31,7 @@ def describe(machine: Mapping[str, Any]) -> str:
     return f"UUID {machine['uuid'] or 'none'}, serial {serials}"
 
 
-def _uuids(machine: Mapping[str, Any]) -> set[str]:
+def _list_uuids(machine: Mapping[str, Any]) -> set[str]:
     """SMBIOS stores the first three fields backwards, which not everybody undoes."""
     try:
         found = UUID(str(machine["uuid"]).strip())
@@ -41,6 +41,6 @@ def _uuids(machine: Mapping[str, Any]) -> set[str]:
     return set() if len(set(found.bytes)) <= 2 or both & _STOCK_UUIDS else both
 
 
-def _serials(machine: Mapping[str, Any]) -> set[str]:
+def _list_serials(machine: Mapping[str, Any]) -> set[str]:
     plain = {re.sub(r"[\W_]", "", str(serial or "")).lower() for serial in machine["serials"]}
     return {serial for serial in plain if len(serial) >= 4 and not _STOCK_SERIAL.search(serial)}

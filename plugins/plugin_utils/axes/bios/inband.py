@@ -24,7 +24,7 @@ class InBand:
     def survey(self, version: str | None, ignore: list[str], flashing: bool) -> Survey:
         now = self.settings()
         rules = self._sysfs["rules"] if self._sysfs else {}
-        kept = attributes.restorable(now.values, rules, ignore)
+        kept = attributes.select_restorable(now.values, rules, ignore)
         cannot_set = self._why_not_settable()
         fwupd = self._host(fwupd=True)["fwupd"] if flashing else {}
         problem = fwupd.get("problem")

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from .client import Client, Resource, get_link, list_messages, poll
 from .device import DeclinedError, FirmwareError, Outcome
-from .session import Resource, Session, link, polls, texts
 
 _FAILED = {"Exception", "Killed", "Cancelled", "Failed", "CompletedWithErrors", "RebootFailed"}
 _DONE = {"Completed", "RebootCompleted"}
@@ -39,48 +39,48 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, session: Session, root: Resource, manager: Resource) -> None:
-        self._session = session
-        self._task_service = link(root, "Tasks")
-        self.dell_queue = link(manager, "Links", "Oem", "Dell", "Jobs") or link(manager, "Oem", "Dell", "Jobs")
+    def __init__(self, client: Client, root: Resource, manager: Resource) -> None:
+        self._client = client
+        self._task_service = get_link(root, "Tasks")
+        self.dell_queue = get_link(manager, "Links", "Oem", "Dell", "Jobs") or get_link(manager, "Oem", "Dell", "Jobs")
 
     def open(self) -> list[Job]:
         if self.dell_queue:
             # It holds the tasks too, and hundreds of old ones.
-            found = list(self._session.members(f"{self.dell_queue}?$expand=*($levels=1)"))
-            found = found or list(self._session.members(self.dell_queue))
+            found = list(self._client.members(f"{self.dell_queue}?$expand=*($levels=1)"))
+            found = found or list(self._client.members(self.dell_queue))
         else:
-            found = list(self._session.members(link(self._session.find(self._task_service), "Tasks")))
-        return [job for each in found if not (job := _job(link(each) or "", each)).ended]
+            found = list(self._client.members(get_link(self._client.find(self._task_service), "Tasks")))
+        return [job for each in found if not (job := _parse_job(get_link(each) or "", each)).ended]
 
     def wait(self, path: str, rebooted: bool, is_flash: bool = False) -> Outcome:
         """Wait until it has ended, or does nothing more without a reset. Only its own state can mean failure."""
-        session, still_since, read_at = self._session, 0.0, 0.0
-        for passed in polls(session.patience_s):
+        client, still_since, read_at = self._client, 0.0, 0.0
+        for passed in poll(client.timeout_s):
             job = self._read(path)
             if job.state in (State.UNREAD, State.MISSING):
                 # A job for settings is often forgotten at the reboot, and the settings themselves show how it ended.
                 expected = job.state is State.MISSING and rebooted and not is_flash
-                if expected or passed - read_at >= session.grace_s:
-                    job = self._look_up(job, may_have_ended=job.state is State.MISSING or passed >= session.patience_s)
+                if expected or passed - read_at >= client.grace_s:
+                    job = self._look_up(job, may_have_ended=job.state is State.MISSING or passed >= client.timeout_s)
             else:
                 read_at = passed
             if job.ended:
-                return Outcome(f"{session.name} reports: {job.message}" if job.state is State.FAILED else None)
+                return Outcome(f"{client.name} reports: {job.message}" if job.state is State.FAILED else None)
             if job.state not in (State.IDLE, State.WAITS_FOR_RESET):
                 still_since = passed
-            elif passed - still_since >= session.grace_s or (job.state is State.WAITS_FOR_RESET and not rebooted):
+            elif passed - still_since >= client.grace_s or (job.state is State.WAITS_FOR_RESET and not rebooted):
                 return Outcome(waits_for_reset=True)
         if job.state in (State.UNREAD, State.MISSING):
-            return Outcome(unknown=f"{session.name} does not show how {path} stands ({job.message})")
+            return Outcome(unknown=f"{client.name} does not show how {path} stands ({job.message})")
         raise FirmwareError(
-            f"{session.name} is still running {path} after {session.patience_s:g} s (sidelab_reboot_timeout). "
+            f"{client.name} is still running {path} after {client.timeout_s:g} s (sidelab_reboot_timeout). "
             "Do not reset the host. When that has ended, run ansible-playbook sidelab.fleet.restore"
         )
 
     def _read(self, path: str, may_follow: bool = True) -> Job:
         try:
-            reply = self._session.request("GET", path)
+            reply = self._client.request("GET", path)
         except DeclinedError:
             raise
         except FirmwareError:
@@ -92,8 +92,8 @@ class Jobs:
             return Job(path, state, message=" ".join([f"HTTP {reply.status}.", *reply.messages]))
         for message in reply.body.get("Messages") or []:
             if may_follow and str(message.get("MessageId")).endswith(".OperationTransitionedToJob"):
-                return self._read(link({"@odata.id": message["MessageArgs"][0]}) or path, may_follow=False)
-        return _job(path, reply.body)
+                return self._read(get_link({"@odata.id": message["MessageArgs"][0]}) or path, may_follow=False)
+        return _parse_job(path, reply.body)
 
     def _look_up(self, job: Job, may_have_ended: bool) -> Job:
         """BMCs forget what has ended. A job counts as ended only if its queue can be read, and does not list it."""
@@ -103,7 +103,7 @@ class Jobs:
             listed = self._list_queues(job.path)
         except FirmwareError:
             return job
-        same = [path for path in listed if _id(path) == _id(job.path)]
+        same = [path for path in listed if _get_id(path) == _get_id(job.path)]
         if may_have_ended and not same:
             return Job(job.path, State.DONE)
         found = (self._read(path) for path in same if path != job.path)
@@ -111,25 +111,25 @@ class Jobs:
 
     def _list_queues(self, job_path: str) -> list[str]:
         """Return the paths in the BMC's queue, and in the job's own if it is one of the job service's."""
-        session, listed = self._session, []
-        queues = [self.dell_queue or link(session.get(str(self._task_service)), "Tasks")]
+        client, listed = self._client, []
+        queues = [self.dell_queue or get_link(client.get(str(self._task_service)), "Tasks")]
         if "/JobService/" in job_path:
             queues.append(job_path.rstrip("/").rpartition("/")[0])
         for path in queues:
             seen = set()
             while path and path not in seen:
                 seen.add(path)
-                page = session.get(path)
-                listed += [found for member in page.get("Members") or [] if (found := link(member))]
-                path = link({"@odata.id": page.get("Members@odata.nextLink")})
+                page = client.get(path)
+                listed += [found for member in page.get("Members") or [] if (found := get_link(member))]
+                path = get_link({"@odata.id": page.get("Members@odata.nextLink")})
         return listed
 
 
-def _id(path: str) -> str:
+def _get_id(path: str) -> str:
     return path.rstrip("/").removesuffix("/Monitor").rpartition("/")[2]
 
 
-def _job(path: str, found: Resource) -> Job:
+def _parse_job(path: str, found: Resource) -> Job:
     word = found.get("JobState") or found.get("TaskState")
     messages = found.get("Messages") or [{"Message": found.get("Message")}]
     # Earlier messages stay in the list long after they were true.
@@ -143,5 +143,5 @@ def _job(path: str, found: Resource) -> Job:
     else:
         state = State.IDLE if word in ("New", "Pending", "Suspended") else State.RUNNING
     name = f"{found.get('Id')} ({found.get('Name')})"
-    message = " ".join(texts(messages)[-3:]).strip() or str(word)
+    message = " ".join(list_messages(messages)[-3:]).strip() or str(word)
     return Job(path, state, name, message, found.get("JobType") == "BIOSConfiguration")

@@ -7,7 +7,7 @@ from ...common.config import Bios, BiosValue
 from ...common.errors import HostRefusedError, InputError
 from ...common.text import some
 from . import attributes, rollback, versions
-from .request import Image, image_of
+from .request import Image, find_image
 from .survey import Survey
 
 
@@ -42,7 +42,7 @@ def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) ->
         raise HostRefusedError(survey.sealed_keys["settings"])
     if asked.version is None or versions.same(asked.version, survey.version):
         return Bios(survey.version, None, settings)
-    image = _image_to_flash(asked, survey, images)
+    image = _choose_image(asked, survey, images)
     if obstacles := rollback.find_obstacles(settings, str(survey.version), image.version):
         raise HostRefusedError(_describe_own_obstacles(obstacles))
     if not flash_ok:
@@ -65,11 +65,11 @@ def _describe_own_obstacles(obstacles: Mapping[str, BiosValue]) -> str:
     return f"its BIOS would refuse older versions once {rollback.describe(obstacles)}. Leave that setting out"
 
 
-def _image_to_flash(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image:
+def _choose_image(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image:
     version, original = str(asked.version), survey.version
     if original is None:
         raise HostRefusedError("it reports no BIOS version in /sys/class/dmi/id, so no flash could be proven")
-    image = image_of(version, images)
+    image = find_image(version, images)
     if image is None or asked.sha256 not in (None, image.sha256):
         raise HostRefusedError(f"it has BIOS {original}, and no image of {version} is named. Add image and sha256")
     if "version" in survey.sealed_keys:
@@ -78,13 +78,13 @@ def _image_to_flash(asked: Bios, survey: Survey, images: Sequence[Image]) -> Ima
         raise HostRefusedError(survey.cannot_flash)
     if survey.settings and survey.cannot_set:
         raise HostRefusedError(f"a flash may reset its BIOS settings, and {survey.cannot_set}")
-    way_back = image_of(original, images)
+    way_back = find_image(original, images)
     if way_back is None:
         raise HostRefusedError(
             f"there is no way back to its BIOS {original}. Add that version's image to sidelab_bios_images"
         )
     for each, what in ((version, f"BIOS {version}"), (original, f"there is no way back: its BIOS {original}")):
-        if versions.below(each, survey.lowest_version):
+        if versions.is_below(each, survey.lowest_version):
             raise HostRefusedError(
                 f"{what} is below {survey.lowest_version}, the lowest that it can be flashed to. Leave the config out"
             )

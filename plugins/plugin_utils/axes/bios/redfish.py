@@ -11,34 +11,34 @@ from typing import Any
 
 from ...common.config import BiosValue
 from . import attributes, identity, rollback
+from .client import Client, Resource, get_link, list_messages, poll, strip_host
 from .community import UpdateService, describe_no_on_reset
 from .device import DeclinedError, FirmwareError, Outcome, Settings
 from .jobs import Jobs
 from .request import Image
-from .session import Resource, Session, link, path_of, polls, texts
 from .survey import REDFISH, Rule, Survey
 
 
 class Redfish:
     shows_pending = True
 
-    def __init__(self, session: Session, machine: Mapping[str, Any], collections: Path | None = None) -> None:
+    def __init__(self, client: Client, machine: Mapping[str, Any], collections: Path | None = None) -> None:
         """There is no such object, and so no write, unless the BMC is that machine's."""
-        self._session = session
-        self._updates = UpdateService(session, collections)
-        self._root = session.get("/redfish/v1/")
+        self._client = client
+        self._updates = UpdateService(client, collections)
+        self._root = client.get("/redfish/v1/")
         self._system = self._own_system(machine)
 
     def survey(self, version: str | None, ignore: list[str], flashing: bool) -> Survey:
-        name, bios = self._session.name, self._bios()
+        name, bios = self._client.name, self._bios()
         now, rules = self._settings(bios), self._rules(bios)
-        kept = attributes.restorable(now.values, rules, ignore)
+        kept = attributes.select_restorable(now.values, rules, ignore)
         cannot_set = cannot_flash = None
         if not now.values:
             cannot_set = f"{name} shows no BIOS settings. It may need a licence, or newer firmware"
-        elif not _pending_path(bios):
+        elif not _get_pending_path(bios):
             cannot_set = f"{name} has no @Redfish.Settings, and so no place for new BIOS settings. Update its firmware"
-        updates = self._session.find(link(self._root, "UpdateService"))
+        updates = self._client.find(get_link(self._root, "UpdateService"))
         apply_times = (updates.get("MultipartHttpPushUri@Redfish.OperationApplyTimeSupport") or {}).get(
             "SupportedValues"
         )
@@ -65,12 +65,12 @@ class Redfish:
         return self._settings(self._bios())
 
     def stage(self, values: Mapping[str, BiosValue]) -> str | None:
-        session, bios = self._session, self._bios()
+        client, bios = self._client, self._bios()
         path = self._writable(bios)
         body: Resource = {"Attributes": dict(values)}
         if "OnReset" in (bios["@Redfish.Settings"].get("SupportedApplyTimes") or []):
             body["@Redfish.SettingsApplyTime"] = {"ApplyTime": "OnReset"}
-        reply = session.require(session.patch(path, body), f"set {', '.join(values)}")
+        reply = client.require(client.patch(path, body), f"set {', '.join(values)}")
         job = reply.location if reply.location != path else None
         if job is None and self._jobs.dell_queue:
             job = self._dell_job(path)
@@ -83,21 +83,21 @@ class Redfish:
         return job
 
     def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
-        session = self._session
+        client = self._client
         for each in self._jobs.open():
             # A kill may have come between creating the job and noting it.
             if each.sets_bios or each.path == job:
-                session.require(session.request("DELETE", each.path), f"delete the job {each.name}")
+                client.require(client.request("DELETE", each.path), f"delete the job {each.name}")
         bios = self._bios()
         path = self._writable(bios)
         if not pending.keys() & self._settings(bios).pending.keys():
             return
-        actions = (session.get(path).get("Actions") or {}).get("Oem") or {}
-        clear = next((link(action) for name, action in actions.items() if name.endswith(".ClearPending")), None)
-        reply = session.request("POST", clear, {}) if clear else session.patch(path, {"Attributes": dict(pending)})
-        session.require(reply, "clear its pending BIOS settings")
+        actions = (client.get(path).get("Actions") or {}).get("Oem") or {}
+        clear = next((get_link(action) for name, action in actions.items() if name.endswith(".ClearPending")), None)
+        reply = client.request("POST", clear, {}) if clear else client.patch(path, {"Attributes": dict(pending)})
+        client.require(reply, "clear its pending BIOS settings")
         if left := sorted(pending.keys() & self.settings().pending.keys()):
-            raise FirmwareError(f"{session.name} keeps {', '.join(left)} pending. Discard that in the BMC's own pages")
+            raise FirmwareError(f"{client.name} keeps {', '.join(left)} pending. Discard that in the BMC's own pages")
 
     def flash(self, image: Image) -> str | None:
         return self._updates.push(image.path)
@@ -106,7 +106,7 @@ class Redfish:
         if job:
             return self._jobs.wait(job, rebooted=True)
         # Some BMCs hear of the new values only a while after the boot.
-        for _ in polls(self._session.grace_s):
+        for _ in poll(self._client.grace_s):
             if self.settings().pending.keys().isdisjoint(names):
                 return Outcome()
         return Outcome(waits_for_reset=True)
@@ -136,86 +136,86 @@ class Redfish:
         )
 
     def power_cycle(self) -> None:
-        session = self._session
+        client = self._client
         action = (self._system.get("Actions") or {}).get("#ComputerSystem.Reset") or {}
-        target, allowed = link(action), action.get("ResetType@Redfish.AllowableValues") or ["ForceRestart"]
+        target, allowed = get_link(action), action.get("ResetType@Redfish.AllowableValues") or ["ForceRestart"]
         if target is None:
-            raise DeclinedError(f"{session.name} offers no reset")
+            raise DeclinedError(f"{client.name} offers no reset")
         at_once = [kind for kind in ("ForceRestart", "PowerCycle") if kind in allowed][:1]
         for kind in ["On"] if self._system.get("PowerState") == "Off" else at_once or ["ForceOff", "On"]:
-            session.require(session.request("POST", target, {"ResetType": kind}), "reset the host")
-            for _ in polls(session.grace_s) if kind == "ForceOff" else ():
-                if session.find(link(self._system)).get("PowerState") == "Off":
+            client.require(client.request("POST", target, {"ResetType": kind}), "reset the host")
+            for _ in poll(client.grace_s) if kind == "ForceOff" else ():
+                if client.find(get_link(self._system)).get("PowerState") == "Off":
                     break
 
     def _own_system(self, machine: Mapping[str, Any]) -> Resource:
-        session, chosen = self._session, self._session.bmc.system
-        systems = [each for each in session.members(link(self._root, "Systems")) if chosen in (None, each.get("Id"))]
+        client, chosen = self._client, self._client.bmc.system
+        systems = [each for each in client.members(get_link(self._root, "Systems")) if chosen in (None, each.get("Id"))]
         if not systems:
             which = f"no system '{chosen}'" if chosen else "no system"
-            raise DeclinedError(f"{session.name} shows {which}. Check sidelab_bmc, and the account's rights")
-        verdicts = [identity.same_machine(machine, identity.of_system(each)) for each in systems]
+            raise DeclinedError(f"{client.name} shows {which}. Check sidelab_bmc, and the account's rights")
+        verdicts = [identity.same_machine(machine, identity.parse_system(each)) for each in systems]
         if verdicts.count(True) == 1:
             return systems[verdicts.index(True)]
         if True in verdicts:
-            raise DeclinedError(f"{session.name} has several systems like this host. Name one as system in sidelab_bmc")
+            raise DeclinedError(f"{client.name} has several systems like this host. Name one as system in sidelab_bmc")
         both = (
             f"the host has {identity.describe(machine)}, and the BMC "
-            f"{'; '.join(identity.describe(identity.of_system(each)) for each in systems[:4])}"
+            f"{'; '.join(identity.describe(identity.parse_system(each)) for each in systems[:4])}"
         )
         if None in verdicts:
-            raise DeclinedError(f"nothing shows that {session.name} is its own: {both}. Give the board a real UUID")
-        raise DeclinedError(f"{session.name} belongs to another machine: {both}. Correct sidelab_bmc")
+            raise DeclinedError(f"nothing shows that {client.name} is its own: {both}. Give the board a real UUID")
+        raise DeclinedError(f"{client.name} belongs to another machine: {both}. Correct sidelab_bmc")
 
     @cached_property
     def _jobs(self) -> Jobs:
         managers = (self._system.get("Links") or {}).get("ManagedBy") or [None]
-        return Jobs(self._session, self._root, self._session.find(link(managers[0])))
+        return Jobs(self._client, self._root, self._client.find(get_link(managers[0])))
 
     def _dell_job(self, pending_path: str) -> str | None:
         """Without a job, Dell's values stay pending through every boot."""
         if made := [job.path for job in self._jobs.open() if job.sets_bios]:
             return made[0]
-        reply = self._session.request("POST", str(self._jobs.dell_queue), {"TargetSettingsURI": pending_path})
+        reply = self._client.request("POST", str(self._jobs.dell_queue), {"TargetSettingsURI": pending_path})
         if reply.status >= 300:
             # Not a refusal that changed nothing: the values are pending by now.
-            raise FirmwareError(f"{self._session.name} made no job for the BIOS settings: {' '.join(reply.messages)}")
+            raise FirmwareError(f"{self._client.name} made no job for the BIOS settings: {' '.join(reply.messages)}")
         return reply.location
 
     def _bios(self) -> Resource:
-        return self._session.find(link(self._system, "Bios"))
+        return self._client.find(get_link(self._system, "Bios"))
 
     def _writable(self, bios: Resource) -> str:
-        if path := _pending_path(bios):
+        if path := _get_pending_path(bios):
             return path
-        raise DeclinedError(f"{self._session.name} has no @Redfish.Settings for the BIOS. Try again once it has")
+        raise DeclinedError(f"{self._client.name} has no @Redfish.Settings for the BIOS. Try again once it has")
 
     def _settings(self, bios: Resource) -> Settings:
-        values, path = bios.get("Attributes") or {}, _pending_path(bios)
+        values, path = bios.get("Attributes") or {}, _get_pending_path(bios)
         # Some list only what is to change, and some everything.
-        coming = (self._session.get(path).get("Attributes") or {}) if path else {}
+        coming = (self._client.get(path).get("Attributes") or {}) if path else {}
         pending = {name: value for name, value in coming.items() if value is not None and value != values.get(name)}
-        said = texts((bios.get("@Redfish.Settings") or {}).get("Messages"))
+        said = list_messages((bios.get("@Redfish.Settings") or {}).get("Messages"))
         return Settings(values, pending, messages=[text for text in said if "success" not in text.lower()][:3])
 
     def _rules(self, bios: Resource) -> dict[str, Rule]:
         """From the attribute registry, whose file is named like it, but for the version."""
         stem = str(bios.get("AttributeRegistry") or "").partition(".")[0]
-        for member in self._session.find(link(self._root, "Registries")).get("Members") or []:
-            path = link(member) or ""
+        for member in self._client.find(get_link(self._root, "Registries")).get("Members") or []:
+            path = get_link(member) or ""
             if stem and path.rstrip("/").rpartition("/")[2].partition(".")[0] == stem:
-                places = [each for each in self._session.find(path).get("Location") or [] if each.get("Uri")]
-                registry = self._session.find(path_of(places[0]["Uri"])) if places else {}
+                places = [each for each in self._client.find(path).get("Location") or [] if each.get("Uri")]
+                registry = self._client.find(strip_host(places[0]["Uri"])) if places else {}
                 entries = (registry.get("RegistryEntries") or {}).get("Attributes") or []
-                return {entry["AttributeName"]: _rule(entry) for entry in entries if "AttributeName" in entry}
+                return {entry["AttributeName"]: _parse_rule(entry) for entry in entries if "AttributeName" in entry}
         return {}
 
 
-def _pending_path(bios: Resource) -> str | None:
-    return link(bios, "@Redfish.Settings", "SettingsObject")
+def _get_pending_path(bios: Resource) -> str | None:
+    return get_link(bios, "@Redfish.Settings", "SettingsObject")
 
 
-def _rule(entry: Resource) -> Rule:
+def _parse_rule(entry: Resource) -> Rule:
     rule: Rule = {}
     if entry.get("ReadOnly") or entry.get("Immutable") or entry.get("Type") == "Password":
         rule["read_only"] = True

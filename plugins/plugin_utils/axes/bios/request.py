@@ -50,7 +50,7 @@ def parse(typed: object) -> Bios:
     if sha256 and version is None:
         raise InputError("an image needs its version. Add version, as /sys/class/dmi/id/bios_version will show it")
     with located("settings"):
-        settings = {values.name(n): _value(n, v) for n, v in values.mapping(given.get("settings", {})).items()}
+        settings = {values.name(n): _parse_value(n, v) for n, v in values.mapping(given.get("settings", {})).items()}
         values.require_distinct(settings, "setting")
     return Bios(version, sha256, settings)
 
@@ -62,14 +62,14 @@ def parse_images(typed: object, project: Path) -> list[Image]:
         with located(f"image {number}"):
             if values.mapping(entry, KEYS[:3]).get("image") is None:
                 raise InputError("it names no file. Give version, image and sha256")
-            images.append(_image(entry, project))
+            images.append(_parse_image(entry, project))
     return images
 
 
 def images_within(typed: object, project: Path) -> Iterator[Image]:
     """The image of every `bios` value in a matrix, however deep it lies."""
     if isinstance(typed, Mapping) and typed.get("image") is not None:
-        yield _image(typed, project)
+        yield _parse_image(typed, project)
     elif isinstance(typed, Mapping | list | tuple):
         for part in typed.values() if isinstance(typed, Mapping) else typed:
             yield from images_within(part, project)
@@ -87,16 +87,16 @@ def one_per_version(images: Iterable[Image]) -> list[Image]:
     return list(chosen.values())
 
 
-def image_of(version: str, images: Iterable[Image]) -> Image | None:
+def find_image(version: str, images: Iterable[Image]) -> Image | None:
     return next((image for image in images if versions.same(image.version, version)), None)
 
 
-def _image(typed: Mapping[str, Any], project: Path) -> Image:
+def _parse_image(typed: Mapping[str, Any], project: Path) -> Image:
     bios = parse(typed)
     return Image(str(bios.version), project / Path(typed["image"]).expanduser(), str(bios.sha256))
 
 
-def _value(name: str, typed: object) -> BiosValue:
+def _parse_value(name: str, typed: object) -> BiosValue:
     with located(name):
         if name.lower() == "smt":
             return values.boolean({"enabled": True, "disabled": False}.get(str(typed).lower(), typed))

@@ -31,7 +31,7 @@ def select_guards(settings: Mapping[str, Any]) -> dict[str, BiosValue]:
     return {
         name: value
         for name, value in settings.items()
-        if isinstance(value, BiosValue) and any(re.fullmatch(each, _plain(name)) for each in names)
+        if isinstance(value, BiosValue) and any(re.fullmatch(each, _normalise(name)) for each in names)
     }
 
 
@@ -47,10 +47,10 @@ def describe(obstacles: Mapping[str, BiosValue]) -> str:
 def _allows(name: str, value: BiosValue, versions: tuple[str, ...]) -> bool:
     # Before Linux 6.3, think-lmi lists the other choices after a semicolon.
     text = str(value).partition(";")[0]
-    if re.fullmatch(_MINIMUM, _plain(name)):
+    if re.fullmatch(_MINIMUM, _normalise(name)):
         return not re.search("[1-9]", text) or all(_is_at_least(version, text) for version in versions)
-    allowing = next(values for names, values in _GUARDS if re.fullmatch(names, _plain(name)))
-    return bool(re.fullmatch(allowing, _plain(text)))
+    allowing = next(values for names, values in _GUARDS if re.fullmatch(names, _normalise(name)))
+    return bool(re.fullmatch(allowing, _normalise(text)))
 
 
 def _is_at_least(version: str, minimum: str) -> bool:
@@ -64,6 +64,6 @@ def _is_at_least(version: str, minimum: str) -> bool:
     return [*numbers[0], *[0] * len(numbers[1])] >= numbers[1]
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     """Supermicro ends each name with a number."""
     return re.sub(r"_[0-9A-F]{4}$|[\W_]", "", text).lower()

@@ -7,7 +7,7 @@ from .device import DeclinedError, Device, FirmwareError, Settings
 from .journal import Journal, Record, Staging
 
 
-def differences(target: Mapping[str, BiosValue], now: Settings) -> dict[str, BiosValue]:
+def find_differences(target: Mapping[str, BiosValue], now: Settings) -> dict[str, BiosValue]:
     """Another version of a BIOS may lack some settings. One that shows none is not ready."""
     if target and not now.values:
         raise FirmwareError("its BIOS settings cannot be read just now. Try again when it has finished booting")
@@ -23,7 +23,7 @@ def stage(
 ) -> bool:
     """Return whether anything was written."""
     now, earlier = device.settings(), record.staging
-    changes = differences(target, now)
+    changes = find_differences(target, now)
     if earlier and owes_reboot(record, boot_id):
         if not device.shows_pending:
             changes |= {name: target[name] for name in earlier.values if name in target}

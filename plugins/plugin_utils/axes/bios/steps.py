@@ -11,12 +11,12 @@ from ...common.errors import HostLostError, HostRefusedError, InputError
 from ...common.text import some
 from . import attributes, flashing, identity, plan, proof, rollback, staging, versions
 from .bmc import Bmc
+from .client import Client
 from .device import Device, FirmwareError, Host, Outcome
 from .inband import InBand
 from .journal import Journal, Record
 from .redfish import Redfish
-from .request import Image, image_of
-from .session import Session
+from .request import Image, find_image
 from .survey import Survey
 
 # A setting that follows another may take a second boot.
@@ -24,14 +24,14 @@ MAX_STAGINGS = 2
 
 
 @dataclass(frozen=True)
-class Means:
+class Options:
     bmc: Bmc | None = None
     password: str | None = field(default=None, repr=False)
     images: list[Image] = field(default_factory=list)
     ignore: list[str] = field(default_factory=list)
     flash_ok: bool = False
     reboot_ok: bool = False
-    patience_s: float = 1200
+    timeout_s: float = 1200
     # The folder that holds community.general, if Python would not find it.
     collections: Path | None = None
 
@@ -52,35 +52,35 @@ class Progress:
 class Steps:
     """Good for one step: it remembers what it has seen of the host."""
 
-    def __init__(self, host: Host, journal: Journal, means: Means) -> None:
-        self._host, self._journal, self._means = host, journal, means
+    def __init__(self, host: Host, journal: Journal, options: Options) -> None:
+        self._host, self._journal, self._options = host, journal, options
         self._record = journal.read()
 
     def survey(self) -> Survey:
         if self._record:
             # An earlier release's journal may have settings that are now known to be secrets.
-            shown = attributes.restorable(self._original.settings, self._original.rules, ())
+            shown = attributes.select_restorable(self._original.settings, self._original.rules, ())
             return replace(self._original, settings=shown, left_over=True)
         return self._original
 
     def would_change(self, asked: Bios | None) -> bool:
         if asked is None and self._record is None:
             return False
-        wanted = plan.fit(asked or Bios(), self._original, self._means.images, self._means.flash_ok)
+        wanted = plan.fit(asked or Bios(), self._original, self._options.images, self._options.flash_ok)
         same_version = wanted.version is None or versions.same(wanted.version, self._seen["version"])
-        return not same_version or bool(staging.differences(self._target(wanted), self._device.settings()))
+        return not same_version or bool(staging.find_differences(self._target(wanted), self._device.settings()))
 
     def apply(self, asked: Bios | None, before: Progress, reboot: bool = False) -> Progress:
         """Towards the original state plus what is asked. With `reboot`, all the way, and proven."""
         if self._record is None and not self.would_change(asked):
             return before
-        wanted = plan.fit(asked or Bios(), self._original, self._means.images, self._means.flash_ok)
+        wanted = plan.fit(asked or Bios(), self._original, self._options.images, self._options.flash_ok)
         if reboot or wanted.sha256:
             self._require_consent()
         record = self._open(wanted)
         if flashing.needs_reboot(self._device, self._journal, record, self._seen):
             return replace(before, changed=True, reboot_first=True)
-        image = image_of(str(wanted.version), self._means.images) if wanted.sha256 else self._way_back(record)
+        image = find_image(str(wanted.version), self._options.images) if wanted.sha256 else self._way_back(record)
         if image and not self._runs(image, record):
             if reason := record.bad_images.get(image.sha256):
                 raise FirmwareError(f"BIOS {image.version} is not flashed again, since {reason}")
@@ -167,7 +167,7 @@ class Steps:
             # Dell can show new values before their job has ended.
             owed = (outcome.waits_for_reset or bool(outcome.unknown)) and record.staging.job is not None
         now = self._device.settings()
-        shown = [*named, *staging.differences(self._target(Bios()), now)]
+        shown = [*named, *staging.find_differences(self._target(Bios()), now)]
         return {
             "version": self._seen["version"],
             "settings": {name: now.values.get(name) for name in shown},
@@ -192,9 +192,9 @@ class Steps:
         original = self._original
         if self._record is None:
             plan.require_nothing_waiting(original)
-        record = self._record or Record(self._seen["identity"], self._means.bmc is not None, asdict(original))
+        record = self._record or Record(self._seen["identity"], self._options.bmc is not None, asdict(original))
         known = (record.way_back, record.named)
-        if wanted.sha256 and (back := image_of(str(original.version), self._means.images)):
+        if wanted.sha256 and (back := find_image(str(original.version), self._options.images)):
             record.way_back = {"version": back.version, "path": str(back.path), "sha256": back.sha256}
         record.named = sorted({*record.named, *wanted.settings})
         if self._record is None or known != (record.way_back, record.named):
@@ -206,7 +206,7 @@ class Steps:
         if record.way_back is None:
             return None
         noted = Image(record.way_back["version"], Path(record.way_back["path"]), record.way_back["sha256"])
-        moved = [image for image in self._means.images if image.sha256 == noted.sha256 and not noted.path.exists()]
+        moved = [image for image in self._options.images if image.sha256 == noted.sha256 and not noted.path.exists()]
         return moved[0] if moved else noted
 
     def _runs(self, image: Image, record: Record) -> bool:
@@ -214,12 +214,12 @@ class Steps:
         return versions.same(image.version, self._seen["version"]) and record.last_written in (None, image.sha256)
 
     def _target(self, wanted: Bios) -> dict[str, BiosValue]:
-        ignored = {name.casefold() for name in self._means.ignore}
+        ignored = {name.casefold() for name in self._options.ignore}
         original = {name: value for name, value in self._original.settings.items() if name.casefold() not in ignored}
         return original | wanted.settings
 
     def _require_consent(self) -> None:
-        if not self._means.reboot_ok:
+        if not self._options.reboot_ok:
             raise HostRefusedError(
                 "its BIOS change needs a reboot, and that needs consent. Set sidelab_reboot_ok: true"
             )
@@ -228,12 +228,12 @@ class Steps:
     def _original(self) -> Survey:
         if self._record:
             return Survey.from_stored(self._record.original)
-        found = self._device.survey(self._seen["version"], self._means.ignore, flashing=bool(self._means.images))
+        found = self._device.survey(self._seen["version"], self._options.ignore, flashing=bool(self._options.images))
         return replace(found, sealed_keys=self._seen.get("sealed_keys", {}))
 
     @property
     def _through_bmc(self) -> bool:
-        return self._record.through_bmc if self._record else self._means.bmc is not None
+        return self._record.through_bmc if self._record else self._options.bmc is not None
 
     @cached_property
     def _seen(self) -> dict[str, Any]:
@@ -249,9 +249,9 @@ class Steps:
     def _device(self) -> Device:
         if self._through_bmc:
             return self._redfish(self._seen["identity"])
-        return InBand(self._host, self._seen, self._means.password)
+        return InBand(self._host, self._seen, self._options.password)
 
     def _redfish(self, machine: Mapping[str, Any]) -> Redfish:
-        if self._means.bmc is None:
+        if self._options.bmc is None:
             raise InputError("its BIOS was changed through its BMC, and that is the way back. Give sidelab_bmc")
-        return Redfish(Session(self._means.bmc, self._means.patience_s), machine, self._means.collections)
+        return Redfish(Client(self._options.bmc, self._options.timeout_s), machine, self._options.collections)

@@ -11,12 +11,12 @@ def same(one: str | None, other: str | None) -> bool:
     return one is not None and other is not None and key(one) == key(other)
 
 
-def below(version: str, limit: str | None) -> bool:
+def is_below(version: str, limit: str | None) -> bool:
     """True only where that is certain: the two differ in nothing but their numbers."""
     if limit is None or re.split(r"\d+", key(version)) != re.split(r"\d+", key(limit)):
         return False
-    return _numbers(version) < _numbers(limit)
+    return _parse_numbers(version) < _parse_numbers(limit)
 
 
-def _numbers(version: str) -> list[int]:
+def _parse_numbers(version: str) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d+", version)]

@@ -67,13 +67,13 @@ def reply(raw: Raw, args: Mapping[str, Any], tools: Updater) -> dict[str, Any]:
         "version": state.dmi(raw["state"])["bios_version"],
         "identity": state.identity(raw["identity"]),
         "boot_id": raw["state"]["boot_id"],
-        "attributes": _attributes(raw.get("read")) if args.get("attributes") else None,
+        "attributes": _parse_attributes(raw.get("read")) if args.get("attributes") else None,
     }
     problem = None if tools.flash else f"no way to flash. {_NEEDED.format('flash')}"
     return result | ({"fwupd": {"problem": problem}} if args.get("fwupd") else {})
 
 
-def _attributes(run: Raw | None) -> dict[str, Any]:
+def _parse_attributes(run: Raw | None) -> dict[str, Any]:
     pairs = re.findall(
         r"^[ \t]*([^\s=;#\[][^=\n]*?)[ \t]*=[ \t]*(.*?)[ \t]*$", run["stdout"] if run else "", re.MULTILINE
     )

@@ -111,7 +111,7 @@ def _read_alike(then: str, now: str, added: Sequence[str] = ()) -> tuple[list[Op
 
 def _read(line: str, with_hidden_values: bool, added: Sequence[str]) -> list[Option]:
     tokens = cmdline.split(line)
-    names, end = [cmdline.name_of(token) for token in tokens], len(cmdline.kernel_part(tokens))
+    names, end = [cmdline.parse_name(token) for token in tokens], len(cmdline.kernel_part(tokens))
     start = next((at for at, name in enumerate(names) if name in ("BOOT_IMAGE", "initrd", "root")), 0)
     start = 0 if names[start : start + 1] == ["root"] else start
     found = []

@@ -41,24 +41,24 @@ def read(data: bytes) -> Iterator[Patch]:
     while start < len(data):
         opens_container = data.startswith(_MAGIC, start)
         start += len(_MAGIC) * opens_container
-        body = _section(data, start, _TABLE if opens_container else _PATCH)
+        body = _read_section(data, start, _TABLE if opens_container else _PATCH)
         if opens_container:
-            signatures = _signatures(body, start)
+            signatures = _parse_table(body, start)
         else:
-            yield _patch(body, signatures, start)
+            yield _parse_patch(body, signatures, start)
         start += _SECTION.size + len(body)
 
 
-def _section(data: bytes, start: int, wanted: int) -> bytes:
+def _read_section(data: bytes, start: int, wanted: int) -> bytes:
     kind, size = _SECTION.unpack(data[start : start + _SECTION.size].ljust(_SECTION.size, b"\0"))
     if start + _SECTION.size + size > len(data) or kind != wanted:
-        raise _damaged(start)
+        raise _make_damage_error(start)
     return data[start + _SECTION.size : start + _SECTION.size + size]
 
 
-def _signatures(table: bytes, start: int) -> dict[int, list[int]]:
+def _parse_table(table: bytes, start: int) -> dict[int, list[int]]:
     if not table or len(table) % _ENTRY.size:
-        raise _damaged(start)
+        raise _make_damage_error(start)
     by_id = defaultdict(list)
     for signature, identifier in _ENTRY.iter_unpack(table):
         if signature:
@@ -66,11 +66,11 @@ def _signatures(table: bytes, start: int) -> dict[int, list[int]]:
     return dict(by_id)
 
 
-def _patch(body: bytes, by_id: dict[int, list[int]], start: int) -> Patch:
+def _parse_patch(body: bytes, by_id: dict[int, list[int]], start: int) -> Patch:
     if len(body) < _PATCH_HEADER.size:
-        raise _damaged(start)
+        raise _make_damage_error(start)
     revision, north_bridge, south_bridge, identifier = _PATCH_HEADER.unpack_from(body)
-    spelt = [_spelt_signature(revision)] if revision >> 24 >= _ZEN else []
+    spelt = [_derive_signature(revision)] if revision >> 24 >= _ZEN else []
     # The kernel loads no patch that is tied to a chipset.
     signatures = [] if north_bridge or south_bridge else list(dict.fromkeys([*by_id.get(identifier, []), *spelt]))
     table = b"".join(_ENTRY.pack(signature, identifier) for signature in signatures) + bytes(_ENTRY.size)
@@ -78,9 +78,9 @@ def _patch(body: bytes, by_id: dict[int, list[int]], start: int) -> Patch:
     return Patch(AMD, revision, tuple((signature, 0) for signature in signatures), alone)
 
 
-def _spelt_signature(revision: int) -> int:
+def _derive_signature(revision: int) -> int:
     return (revision >> 20) << 16 | 0xF00 | (revision >> 8) & 0xFF
 
 
-def _damaged(start: int) -> InputError:
+def _make_damage_error(start: int) -> InputError:
     return InputError(f"its section at byte {start:,} is cut short or damaged. Download it again")

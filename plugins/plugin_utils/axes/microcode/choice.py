@@ -16,31 +16,31 @@ from .patch import Cpu, Patch
 def fit(asked: Microcode, survey: Survey, project: Path, other_bios: bool = False) -> tuple[Microcode, list[str]]:
     """Return it with this host's revision, and notes. With `other_bios`, the survey does not show the floor."""
     cpu = host.cpu(survey)
-    floor = None if other_bios else host.of_bios(survey)
+    floor = None if other_bios else host.find_bios_revision(survey)
     if asked.is_firmwares:
         return replace(asked, revision=floor), []
     running = host.running(survey["state"]) or 0
-    fitting = _for_cpu(library.read(library.path_of(asked.source, project)), cpu, asked.source)
+    fitting = _select_for_cpu(library.read(library.resolve_path(asked.source, project)), cpu, asked.source)
     if cpu.vendor == AMD and not other_bios:
-        fitting = _signed_alike(fitting, running, asked.source)
+        fitting = _select_same_signing(fitting, running, asked.source)
     patch = max(fitting, key=lambda each: each.revision)
     if floor is not None and patch.revision < floor:
         raise HostRefusedError(
             f"{asked.source} has the revision {patch.revision:#x}, below the {floor:#x} that its BIOS loads, and no "
             "kernel goes below that. It takes an older BIOS; microcode: firmware is the oldest that this one allows"
         )
-    notes = list(_doubts(patch, survey, floor is None and (other_bios or patch.revision < running)))
+    notes = list(_list_warnings(patch, survey, floor is None and (other_bios or patch.revision < running)))
     return replace(asked, revision=patch.revision, sha256=patch.sha256), notes
 
 
 def planned_patch(planned: Microcode, project: Path) -> Patch:
-    for patch in library.with_revision(library.path_of(planned.source, project), planned.revision or 0):
+    for patch in library.find_by_revision(library.resolve_path(planned.source, project), planned.revision or 0):
         if patch.sha256 == planned.sha256:
             return patch
     raise InputError(f"{planned.source} no longer holds the {planned.summary} of the plan. Put it back")
 
 
-def _for_cpu(patches: Sequence[Patch], cpu: Cpu, source: str) -> list[Patch]:
+def _select_for_cpu(patches: Sequence[Patch], cpu: Cpu, source: str) -> list[Patch]:
     fitting = [patch for patch in patches if patch.fits(cpu)]
     if not fitting:
         offered = [str(Cpu(patch.vendor, *target)) for patch in patches for target in patch.targets]
@@ -57,7 +57,7 @@ def _for_cpu(patches: Sequence[Patch], cpu: Cpu, source: str) -> list[Patch]:
     return fitting
 
 
-def _signed_alike(patches: Sequence[Patch], running: int, source: str) -> list[Patch]:
+def _select_same_signing(patches: Sequence[Patch], running: int, source: str) -> list[Patch]:
     old = amd.is_signed_the_old_way(running)
     alike = [patch for patch in patches if amd.is_signed_the_old_way(patch.revision) == old]
     if not alike:
@@ -68,7 +68,7 @@ def _signed_alike(patches: Sequence[Patch], running: int, source: str) -> list[P
     return alike
 
 
-def _doubts(patch: Patch, survey: Survey, maybe_too_old: bool) -> Iterator[str]:
+def _list_warnings(patch: Patch, survey: Survey, maybe_too_old: bool) -> Iterator[str]:
     revision = f"microcode {patch.revision:#x}"
     if not survey["microcode"]["loader"]:
         yield f"its kernel shows no microcode loader, without which {revision} will fail its proof"

@@ -31,7 +31,7 @@ def running(state: Mapping[str, Any]) -> int | None:
     return int(state["microcode"][0], 16) if len(state["microcode"]) == 1 else None
 
 
-def of_bios(survey: Survey) -> int | None:
+def find_bios_revision(survey: Survey) -> int | None:
     """The revision before the kernel loaded any. Older kernels do not log it."""
     seen = survey["microcode"]
     log = "\n".join(seen["log"])

@@ -25,10 +25,10 @@ def archive(name: str, content: bytes) -> bytes:
         if data:
             spelt += bytes(-(len(packed) + _HEADER_BYTES + len(spelt)) % _ALIGNMENT)
         fields = (inode + 1, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(spelt), 0)
-        packed = _padded(packed + b"070701" + b"".join(b"%08x" % each for each in fields) + spelt, 4)
-        packed = _padded(packed + data, 4)
-    return _padded(packed, 512)
+        packed = _pad(packed + b"070701" + b"".join(b"%08x" % each for each in fields) + spelt, 4)
+        packed = _pad(packed + data, 4)
+    return _pad(packed, 512)
 
 
-def _padded(data: bytes, block: int) -> bytes:
+def _pad(data: bytes, block: int) -> bytes:
     return data + bytes(-len(data) % block)

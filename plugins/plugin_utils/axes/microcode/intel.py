@@ -21,7 +21,7 @@ def recognises(data: bytes) -> bool:
     return data[:4] == b"\1\0\0\0" and data[20:24] in (b"\1\0\0\0", b"")
 
 
-def from_text(data: bytes) -> bytes | None:
+def convert_text(data: bytes) -> bytes | None:
     """The words of a `microcode.dat`, as Intel published it until 2018. None for any other file."""
     if not _COMMENT.sub(b"", data[:4096]).lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith(b"0x00000001"):
         return None
@@ -33,14 +33,14 @@ def read(data: bytes) -> Iterator[Patch]:
     start = 0
     while start < len(data):
         try:
-            patch = _record(data, start)
+            patch = _parse_record(data, start)
         except InputError as error:
             raise InputError(f"its record at byte {start:,} {error}. Download it again") from None
         yield patch
         start += len(patch.content)
 
 
-def _record(data: bytes, start: int) -> Patch:
+def _parse_record(data: bytes, start: int) -> Patch:
     if len(data) - start < _HEADER.size:
         raise InputError("is cut short")
     version, revision, _, signature, checksum, loader, mask, data_size, total = _HEADER.unpack_from(data, start)
@@ -51,21 +51,21 @@ def _record(data: bytes, start: int) -> Patch:
     record = data[start : start + total]
     if len(record) < total:
         raise InputError("is cut short")
-    if _sum(record[:end_of_data]):
+    if _sum_words(record[:end_of_data]):
         raise InputError("has a wrong checksum")
-    more = _extended(record[end_of_data:], signature + mask + checksum) if total > end_of_data else []
+    more = _parse_extended_table(record[end_of_data:], signature + mask + checksum) if total > end_of_data else []
     return Patch(INTEL, revision, ((signature, mask), *more), record)
 
 
-def _extended(table: bytes, header_sum: int) -> list[tuple[int, int]]:
+def _parse_extended_table(table: bytes, header_sum: int) -> list[tuple[int, int]]:
     """The further CPUs that a record serves."""
     if len(table) != _TABLE_HEADER_BYTES + _ENTRY_BYTES * int.from_bytes(table[:4], "little"):
         raise InputError("has a table of further CPUs of the wrong size")
     entries = list(struct.iter_unpack("<3I", table[_TABLE_HEADER_BYTES:]))
-    if _sum(table) or any((sum(entry) - header_sum) % 2**32 for entry in entries):
+    if _sum_words(table) or any((sum(entry) - header_sum) % 2**32 for entry in entries):
         raise InputError("has a wrong checksum in its table of further CPUs")
     return [(signature, mask) for signature, mask, _ in entries]
 
 
-def _sum(data: bytes) -> int:
+def _sum_words(data: bytes) -> int:
     return int(sum(struct.unpack(f"<{len(data) // 4}I", data))) % 2**32

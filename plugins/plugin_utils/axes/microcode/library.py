@@ -22,7 +22,7 @@ _UNPACKERS: dict[bytes, Callable[[io.BytesIO], Any]] = {b"\x1f\x8b": gzip.open, 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 
 
-def path_of(source: str, project: Path) -> Path:
+def resolve_path(source: str, project: Path) -> Path:
     return project / Path(source).expanduser()
 
 
@@ -37,7 +37,7 @@ def read(path: Path) -> list[Patch]:
     return patches
 
 
-def with_revision(path: Path, revision: int) -> list[Patch]:
+def find_by_revision(path: Path, revision: int) -> list[Patch]:
     """Every trial asks for its patch again, so the files that cannot hold it are not parsed."""
     spelt = (revision % 2**32).to_bytes(4, "little")
     return [patch for patch in _read(path, spelt) if patch.revision == revision]
@@ -45,17 +45,17 @@ def with_revision(path: Path, revision: int) -> list[Patch]:
 
 def _read(path: Path, containing: bytes = b"") -> list[Patch]:
     patches: list[Patch] = []
-    for file in _files_in(path) if path.is_dir() else [path]:
+    for file in _list_files(path) if path.is_dir() else [path]:
         with located(str(file)):
-            data = _unpacked(read_bytes(file, MAX_FILE_MIB))
-            data = intel.from_text(data) or data
+            data = _decompress(read_bytes(file, MAX_FILE_MIB))
+            data = intel.convert_text(data) or data
             for vendor in (intel, amd):
                 if vendor.recognises(data) and containing in data:
-                    patches += _parsed(vendor.read, data)
+                    patches += _parse_cached(vendor.read, data)
     return patches
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _list_files(folder: Path) -> list[Path]:
     found: list[Path] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -69,7 +69,7 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def _unpacked(data: bytes) -> bytes:
+def _decompress(data: bytes) -> bytes:
     """Some distributions keep /lib/firmware compressed."""
     if data.startswith(_ZSTD):
         raise InputError("it is compressed with zstd. Unpack it with unzstd")
@@ -86,6 +86,6 @@ def _unpacked(data: bytes) -> bytes:
 
 
 @cache
-def _parsed(parse: Callable[[bytes], Iterator[Patch]], data: bytes) -> tuple[Patch, ...]:
+def _parse_cached(parse: Callable[[bytes], Iterator[Patch]], data: bytes) -> tuple[Patch, ...]:
     """A cross product names one folder in many configs."""
     return tuple(parse(data))

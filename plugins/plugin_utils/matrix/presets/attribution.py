@@ -74,7 +74,7 @@ def _whole(state: State) -> _Whole:
         forced = [token for token in forced if _holds(token, state)]
         defaults = Config("Kernel defaults", ["mitigations=auto", *forced, *([nosmt] if smt_is_off else [])])
         return _Whole(defaults, found, forced, [], nosmt)
-    latest = {cmdline.name_of(token): token for typed in line for token in _without_smt(typed)}
+    latest = {cmdline.parse_name(token): token for typed in line for token in _without_smt(typed)}
     tokens = [token for name, token in latest.items() if name not in catalogue().inherited and _holds(token, state)]
     readings = read_all(state["vulnerabilities"])
     protecting = [n for n, each in readings.items() if each.status in PROTECTING and n not in FOLLOW_KVM]
@@ -95,8 +95,8 @@ def _without_smt(token: str) -> list[str]:
     effect = options.effect_of(token)
     if effect is None or effect.smt_off is False:
         return [token]
-    words = [word for word in (cmdline.value_of(token) or "").split(",") if word != "nosmt"]
-    return [f"{cmdline.name_of(token)}={','.join(words)}"] if words and effect.smt_off is not True else []
+    words = [word for word in (cmdline.parse_value(token) or "").split(",") if word != "nosmt"]
+    return [f"{cmdline.parse_name(token)}={','.join(words)}"] if words and effect.smt_off is not True else []
 
 
 def _holds(token: str, state: State) -> bool:
@@ -104,15 +104,17 @@ def _holds(token: str, state: State) -> bool:
     if options.effect_of(token) is None or controls.explain_absence(token, state):
         return False
     # The host's other options may rightly overrule what mitigations= alone would do.
-    return cmdline.name_of(token) == "mitigations" or all(each.caveat for each in effects.check_options([token], state))
+    return cmdline.parse_name(token) == "mitigations" or all(
+        each.caveat for each in effects.check_options([token], state)
+    )
 
 
 def _without(whole: _Whole, name: str, parts_off: Sequence[str]) -> Config:
     off = [part for part in whole.parts if part.name in parts_off]
     members = {member for part in off for member in part.members}
     switches = [switch for part in off for switch in part.switches]
-    replaced = {cmdline.name_of(switch) for switch in switches}
-    kept = [t for t in whole.tokens if cmdline.name_of(t) not in replaced and not members & _concerns(t)]
+    replaced = {cmdline.parse_name(switch) for switch in switches}
+    kept = [t for t in whole.tokens if cmdline.parse_name(t) not in replaced and not members & _concerns(t)]
     on = [part for part in whole.parts if part not in off]
     expect = {member: [*PROTECTING] for part in on for member in part.members if member in whole.protecting}
     smt = [whole.nosmt for part in on if part.name == SMT_OFF]

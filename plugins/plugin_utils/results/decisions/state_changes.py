@@ -51,7 +51,7 @@ def _facts(state: Mapping[str, Any], record: HostRecord) -> dict[str, tuple[str,
     """By name: what is compared, and what is shown."""
     of_the_boot = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "BOOT_IMAGE", "initrd")
     tokens = [token for token in cmdline.split(state["cmdline"]) if not token.startswith("systemd.wants=sidelab-")]
-    line = [token for token in tokens if cmdline.name_of(token) not in of_the_boot]
+    line = [token for token in tokens if cmdline.parse_name(token) not in of_the_boot]
     plain = {
         "CPU": (record.survey or {})["machine"]["cpu"]["name"],
         "Kernel": state["kernel"],

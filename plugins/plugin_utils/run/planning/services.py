@@ -110,4 +110,4 @@ def _programs(startup: Mapping[str, Any]) -> list[str]:
 def _allowed_ports(startup: Mapping[str, Any], patterns: Sequence[str], off: Sequence[str]) -> list[str]:
     """The proof need not look for the owners of these. One that even root saw no owner of is the kernel's."""
     left = [each for each in startup["listeners"] if each["unit"] not in off and each["program"] not in off]
-    return sorted({each["port"] for each in left if listeners.is_kept(each, patterns) or not listeners.owner_of(each)})
+    return sorted({each["port"] for each in left if listeners.is_kept(each, patterns) or not listeners.get_owner(each)})

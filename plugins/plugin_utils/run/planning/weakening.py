@@ -46,7 +46,7 @@ def _options_weaken(config: Config, state: Mapping[str, Any]) -> bool:
     replaced = entry.edits(config)[0]
     stock = {cmdline.canonical(token) for token in cmdline.kernel_part(cmdline.split(state["cmdline"]))}
     asked = {cmdline.canonical(token) for token in config.cmdline}
-    dropped = {token for token in stock - asked if cmdline.name_of(token) in replaced}
+    dropped = {token for token in stock - asked if cmdline.parse_name(token) in replaced}
     dropped -= {"mitigations=auto", "mitigations=off"}
     return bool(asked - stock - _HARMLESS) or not all(map(_only_turns_off, dropped))
 

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ....module_utils import checks, early_microcode, guards, locks, packages, survey, tuning
-from ....module_utils.bootloaders import one_shot, stock
+from ....module_utils import checks, guards, locks, packages, survey, tuning
+from ....module_utils.bootloaders import changes, one_shot, stock
 from ....module_utils.errors import HostError
 from ....module_utils.lifecycle import Undone
 from ....module_utils.observe import machine, microcode, startup, state
@@ -94,7 +94,7 @@ class ThisMachine:
         early = None
         if config.microcode and not config.microcode.is_firmwares:
             patch = choice.planned_patch(config.microcode, self._settings.project)
-            early, _ = early_microcode.place(initrd.pack_patch(patch), dry_run=False)
+            early, _ = changes.store_early_microcode(initrd.pack_patch(patch), dry_run=False)
         remove, add = entry.edits(config)
         request: dict[str, Any] = {"state": "present", "add": add, "remove": remove, "trial": token, "lock": None}
         request |= {"kernel": config.kernel, "early_initrd": early and str(early), "hold": [], "services": None}
@@ -144,7 +144,7 @@ class ThisMachine:
         return {"jobs": jobs, "secrets": private.secrets, "login_uid": sudo_uid()}
 
     def _install(self, names: list[str]) -> None:
-        family = packages.family_of(machine.describe()["system_ids"])
+        family = packages.find_family(machine.describe()["system_ids"])
         if family is None or os.geteuid() != 0:
             raise InputError(f"its workloads need {', '.join(names)}. Install them, or run this with sudo")
         files = [path for path in self._settings.package_files if path.suffix == packages.SUFFIXES[family]]

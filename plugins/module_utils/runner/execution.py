@@ -15,7 +15,7 @@ from ..errors import HostError
 from ..observe import noise
 from . import masking
 from .job import LOOPBACK, Job
-from .process import Lasting, Shell
+from .process import BackgroundCommand, Shell
 from .usage import Meter
 
 READY_WITHIN_S = 300
@@ -29,12 +29,12 @@ MAX_KEPT_OUTPUT = 128 * 2**20
 AwaitLoad = Callable[[str], None]
 
 
-def shell_for(job: Job, folder: Path, secrets: Mapping[str, str]) -> Shell:
-    env = {"SIDELAB_PORT": str(_free_port()), **job.environment(folder), **secrets}
+def make_shell(job: Job, folder: Path, secrets: Mapping[str, str]) -> Shell:
+    env = {"SIDELAB_PORT": str(_find_free_port()), **job.environment(folder), **secrets}
     return Shell(job.directory(folder), env, job.timeout_s, masking.values_to_mask(job.env, secrets))
 
 
-def take_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = None) -> None:
+def run_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = None) -> None:
     """Run an untimed step, if the workload has it."""
     if step in job.steps:
         failure = shell.run(job.steps[step], leftovers=leftovers).get("failure")
@@ -45,32 +45,32 @@ def take_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = N
 def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: AwaitLoad | None) -> dict[str, Any]:
     """Changes the process's affinity, so it is for a process of its own."""
     record: dict[str, Any] = {"runs": [], "failure": None}
-    with _failure_into(record), ExitStack() as leftovers:
+    with _record_failure(record), ExitStack() as leftovers:
         _pin(job.pin)
         record["cpus"] = len(os.sched_getaffinity(0))
-        shell = shell_for(job, folder, secrets)
-        with _failure_into(record), ExitStack() as running:
-            take_step(job, "setup", shell, leftovers)
-            lasting = _start_lasting(job, shell, running)
+        shell = make_shell(job, folder, secrets)
+        with _record_failure(record), ExitStack() as running:
+            run_step(job, "setup", shell, leftovers)
+            lasting = _start_background_commands(job, shell, running)
             meter = Meter([each.process.pid for each in lasting if each.what == BACKGROUND])
-            record["noise_before"] = noise.counters()
+            record["noise_before"] = noise.read_counters()
             try:
                 if await_load:
                     await_load(shell.env["SIDELAB_PORT"])
                 else:
                     _repeat(job, shell, meter, record["runs"])
             finally:
-                record["noise_after"] = noise.counters()
+                record["noise_after"] = noise.read_counters()
                 # A dead server explains a failed run better than the run can.
                 for each in lasting:
                     each.require_alive()
             record["usage"] = meter.finish()
-        take_step(job, "teardown", shell)
+        run_step(job, "teardown", shell)
     return record
 
 
 @contextlib.contextmanager
-def _failure_into(record: dict[str, Any]) -> Iterator[None]:
+def _record_failure(record: dict[str, Any]) -> Iterator[None]:
     try:
         yield
     except (HostError, OSError) as error:
@@ -87,7 +87,7 @@ def _pin(cpus: list[int]) -> None:
             raise HostError("is pinned to CPUs of which none is online") from None
 
 
-def _start_lasting(job: Job, shell: Shell, running: ExitStack) -> list[Lasting]:
+def _start_background_commands(job: Job, shell: Shell, running: ExitStack) -> list[BackgroundCommand]:
     lasting = []
     if "service" in job.steps:
         lasting.append(running.enter_context(shell.lasting("service", job.steps["service"])))
@@ -100,7 +100,7 @@ def _start_lasting(job: Job, shell: Shell, running: ExitStack) -> list[Lasting]:
     return lasting
 
 
-def _await_ready(command: str, shell: Shell, services: list[Lasting]) -> None:
+def _await_ready(command: str, shell: Shell, services: list[BackgroundCommand]) -> None:
     patience_s = min(shell.timeout_s, READY_WITHIN_S)
     deadline = time.monotonic() + patience_s
     while failure := shell.run(command).get("failure"):
@@ -116,7 +116,7 @@ def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[dict[str, Any]]) ->
     for number in range(job.warmup + job.repeats):
         if "before" in job.steps:
             with meter.paused():
-                take_step(job, "before", shell)
+                run_step(job, "before", shell)
         warmup = number < job.warmup
         # In every config alike, and in a warm-up if there is one.
         with meter.watching_connections() if number == 0 else contextlib.nullcontext():
@@ -133,7 +133,7 @@ def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[dict[str, Any]]) ->
             )
 
 
-def _free_port() -> int:
+def _find_free_port() -> int:
     with socket.socket() as probe, contextlib.suppress(OSError):
         probe.bind((LOOPBACK, 0))
         return int(probe.getsockname()[1])

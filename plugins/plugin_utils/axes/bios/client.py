@@ -30,35 +30,35 @@ class Reply:
 
     @property
     def location(self) -> str | None:
-        return path_of(self.headers["location"]) if self.headers.get("location") else None
+        return strip_host(self.headers["location"]) if self.headers.get("location") else None
 
     @property
     def messages(self) -> list[str]:
         error = self.body.get("error")
         if not isinstance(error, dict):
             return []
-        return texts(error.get("@Message.ExtendedInfo")) or [str(error.get("message", ""))]
+        return list_messages(error.get("@Message.ExtendedInfo")) or [str(error.get("message", ""))]
 
 
-def path_of(uri: str) -> str:
+def strip_host(uri: str) -> str:
     parts = urlsplit(uri)
     return "/" + parts.path.lstrip("/") + (f"?{parts.query}" if parts.query else "")
 
 
-def link(resource: Any, *keys: str) -> str | None:
+def get_link(resource: Any, *keys: str) -> str | None:
     """Follow keys to a link, any of which may be absent."""
     for key in keys:
         resource = resource.get(key) if isinstance(resource, dict) else None
     target = resource.get("@odata.id", resource.get("target")) if isinstance(resource, dict) else None
-    return path_of(target) if isinstance(target, str) else None
+    return strip_host(target) if isinstance(target, str) else None
 
 
-def texts(messages: Any) -> list[str]:
+def list_messages(messages: Any) -> list[str]:
     found = [each for each in messages if isinstance(each, dict)] if isinstance(messages, list) else []
     return [" ".join(str(each.get("Message") or each.get("MessageId") or "").split())[:300] for each in found]
 
 
-def polls(limit_s: float) -> Iterator[float]:
+def poll(limit_s: float) -> Iterator[float]:
     """Yield the time that has passed: at once, then ever more slowly, until the limit."""
     start = time.monotonic()
     while True:
@@ -68,13 +68,13 @@ def polls(limit_s: float) -> Iterator[float]:
         time.sleep(min(0.05 + passed / 4, 10))
 
 
-class Session:
-    def __init__(self, bmc: Bmc, patience_s: float) -> None:
+class Client:
+    def __init__(self, bmc: Bmc, timeout_s: float) -> None:
         self.bmc = bmc
         self.name = bmc.name
-        self.patience_s = patience_s
+        self.timeout_s = timeout_s
         # How long a BMC may be busy, restarting or behind the times before that counts.
-        self.grace_s = patience_s / 10
+        self.grace_s = timeout_s / 10
         self._login = base64.b64encode(f"{bmc.username}:{bmc.password}".encode()).decode()
         # With no other handlers: no redirect is followed, and no proxy is taken from the environment.
         self._opener = urllib.request.OpenerDirector()
@@ -96,10 +96,10 @@ class Session:
             seen.add(path)
             page = self.find(path)
             for member in page.get("Members") or []:
-                if found := (member if "Id" in member else self.find(link(member))):
+                if found := (member if "Id" in member else self.find(get_link(member))):
                     yield {**member, **found}
             following = page.get("Members@odata.nextLink")
-            path = path_of(following) if following else None
+            path = strip_host(following) if following else None
 
     def patch(self, path: str, body: Resource) -> Reply:
         """BMCs want the ETag as they gave it, or without its W/, or a star, or none."""
@@ -121,7 +121,7 @@ class Session:
     def request(
         self, method: str, path: str, body: Resource | None = None, headers: Mapping[str, str] | None = None
     ) -> Reply:
-        for _ in polls(self.grace_s):
+        for _ in poll(self.grace_s):
             try:
                 reply = self._following(method, path, body, headers or {})
             except (OSError, http.client.HTTPException) as error:
@@ -143,7 +143,7 @@ class Session:
 
     def _get_patiently(self, path: str) -> Reply:
         """A BMC that is at work on a job answers some requests with HTTP 500."""
-        for _ in polls(self.grace_s):
+        for _ in poll(self.grace_s):
             reply = self.request("GET", path)
             if reply.status != 500:
                 break
@@ -178,7 +178,7 @@ class Session:
             packed = response.headers.get("Content-Encoding") == "gzip"
             content = (gzip.open(response) if packed else response).read(MAX_REPLY_MIB * 2**20)  # noqa: SIM115
         text = content.decode(errors="replace")
-        found = _parse(self.masked(text) if response.status >= 400 else text)
+        found = _parse_json(self.masked(text) if response.status >= 400 else text)
         if found is None and response.status == 200 and method == "GET" and text.strip():
             raise FirmwareError(f"{self.name} answers {path} with something that is not Redfish. Check sidelab_bmc")
         return Reply(response.status, {name.lower(): value for name, value in response.headers.items()}, found or {})
@@ -194,7 +194,7 @@ class Session:
         return context
 
 
-def _parse(text: str) -> Resource | None:
+def _parse_json(text: str) -> Resource | None:
     try:
         found = json.loads(text)
     except ValueError:
