@@ -17,6 +17,8 @@ from .initrd import LOAD_KVM, PROBE, pack_probe, pack_probe_with_kvm
 from .packages import Kernel, find_kernel
 
 TIMEOUT_S = 120
+# A kernel with a longer command line hangs before it prints anything.
+MAX_LINE_BYTES = 2047
 # Half of a boot's time goes to these. None has to do with mitigations.
 _SKIPPED = """
     ftrace_check_for_weak_functions trace_eval_init tracer_init_tracefs init_kprobe_trace cubictcp_register
@@ -37,10 +39,15 @@ _MACHINES = {
 _FILE_NAME = re.compile(r"^==> (.*) <==\n", re.MULTILINE)
 # The log never ends by itself. This is its last line that a boot is sure to have.
 _LAST_LINE = b" as init process"
+# What the kernel logs when it rejects an option. Its list of "unknown" parameters also has options that work.
+REJECTION = re.compile(
+    r"Unsupported mitigations|Malformed early|(?i:unknown|invalid) (?!kernel command)[^\n]*option|Switching to"
+    r"|WARNING: (kernel not|CPU does not|retbleed=)|not supported, using default"
+)
 
 
 class BootError(Exception):
-    pass
+    """The kernel did not boot, or cannot boot with these options."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,11 @@ class Report:
     files: dict[str, str]
     # What the boot took of the test machine's CPU.
     cpu_s: float
+
+    def list_rejections(self) -> list[str]:
+        """Return the lines of the kernel's log that reject an option."""
+        messages = (record.partition(";")[2] for record in self.files["dev/kmsg"].splitlines())
+        return [message for message in messages if REJECTION.search(message)]
 
     def write_tree(self, root: Path) -> Path:
         for name, text in self.files.items():
@@ -60,11 +72,16 @@ class Report:
 def boot(series: str, cpu_name: str, options: str = "", kvm: bool = False) -> Report:
     """Return what the kernel reports. The same boot is made only once, and then read from the lab's cache."""
     cpu = CPUS[cpu_name]
-    kernel = find_kernel(series, cpu.architecture)
     line = f"{_QUICK} {_OWN_OPTIONS[cpu.architecture]} initcall_blacklist={','.join(_SKIPPED.split())} {options}"
     scripts = [PROBE.read_text()]
     if kvm:
         line, scripts = f"rdinit=/{LOAD_KVM.name} {line}", [*scripts, LOAD_KVM.read_text()]
+    if (excess := len(line.strip().encode()) - MAX_LINE_BYTES) > 0:
+        raise BootError(
+            f"with the test bed's own options, the command line is {excess} bytes longer than the "
+            f"{MAX_LINE_BYTES} that a kernel takes. Give fewer options"
+        )
+    kernel = find_kernel(series, cpu.architecture)
     arguments = [*_MACHINES[cpu.architecture], "-cpu", cpu.model, "-append", line.strip()]
     digest = hashlib.sha256(repr((QEMU_SUITE, arguments, scripts)).encode()).hexdigest()[:24]
     stored = find_cache() / "boots" / kernel.release / f"{digest}.json"

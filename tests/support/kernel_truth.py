@@ -9,6 +9,8 @@ from pathlib import Path
 
 import yaml
 
+from lab.kernels.boot import REJECTION
+
 CPU = "sys/devices/system/cpu"
 # Word and bit, as in the kernel's cpufeatures.h.
 MECHANISMS = {
@@ -43,10 +45,6 @@ _LOGGED = {
     "L1D_FLUSH": "Conditional flush on switch_mm",
     "PTI": r"detected: Kernel page table isolation",
 }
-_COMPLAINT = re.compile(
-    r"Unsupported mitigations|Malformed early|(?i:unknown|invalid) (?!kernel command)[^\n]*option|Switching to"
-    r"|WARNING: (kernel not|CPU does not|retbleed=)|not supported, using default"
-)
 OPTIONS = yaml.safe_load(Path(__file__).with_name("kernel_options.yml").read_text())
 
 
@@ -70,7 +68,7 @@ class Truth:
 
     @property
     def complaints(self):
-        return [line for line in self.log.splitlines() if _COMPLAINT.search(line)]
+        return [line for line in self.log.splitlines() if REJECTION.search(line)]
 
     def holds(self, condition):
         """Terms are joined by ` & ` and ` | `. A term is FACT, bug or /log pattern/, with ! for not."""
