@@ -109,7 +109,9 @@ def _starts(token: str, names: list[str], readings: dict[str, Reading]) -> Itera
         if not (reading.running or reading.free or reading.status == NOT_AFFECTED):
             yield Finding(f"{token} did not take effect: {_says(reading)}")
         elif reading.status == VULNERABLE:
-            yield Finding(f"{token} runs but does not protect, so its full cost may be higher: {_says(reading)}", True)
+            yield Finding(
+                f"{token} runs but {reading.shortfall}, so its full cost may be higher: {_says(reading)}", True
+            )
 
 
 def _wording(token: str, effect: Effect, readings: dict[str, Reading]) -> Iterator[Finding]:

@@ -62,7 +62,7 @@ def list_all_off(state: State) -> list[str]:
 
 def on_request_only(reading: Reading, arch: str) -> bool:
     """On Arm the same words can mean a call to firmware at every entry to the kernel."""
-    return arch == X86 and (reading.raw or "").endswith("via prctl")
+    return arch == X86 and reading.meaning.endswith("via prctl")
 
 
 def _costs(reading: Reading, arch: str) -> bool:

@@ -84,7 +84,7 @@ def _turns_nx_huge_pages_off(line: str) -> bool:
 
 def _correct_retbleed(reading: Reading, state: State) -> Reading:
     # Older kernels say Vulnerable after retbleed=off, and keep Enhanced IBRS on.
-    enhanced = (state["vulnerabilities"].get("spectre_v2") or "").startswith("Mitigation: Enhanced")
+    enhanced = read("spectre_v2", state["vulnerabilities"].get("spectre_v2")).meaning.startswith("Mitigation: Enhanced")
     if reading.meaning == "Vulnerable" and enhanced and has_feature(state, "intel"):
         return _reread(reading, "Mitigation: Enhanced IBRS", "Enhanced IBRS covers it")
     # Older kernels take retbleed=stuff on any CPU.

@@ -17,20 +17,26 @@ NOT_AFFECTED, MITIGATED, PARTIAL, VULNERABLE, UNKNOWN = STATUSES = (
 )
 PROTECTING = (MITIGATED, PARTIAL)
 OPENING = re.compile(r"(?:KVM: )?(not affected|mitigation|vulnerable|processor vulnerable|unknown)\b", re.I)
-_MICROCODE = re.compile(r"(micro|u|µ)-?code", re.I)
-_LACKING = re.compile(r"\b(not?\b|without|old|outdated|absent|unavail|unsupport|miss|need|requir|lack|attempt)", re.I)
+# The next three judge the words that Sidelab does not know. They err on the side of "open".
+_FIRMWARE = re.compile(r"(micro|u|µ)-?code|firmware|\b(bios|uefi|updates?)\b", re.I)
+_LACKING = re.compile(r"\b(not?\b|without|old|outdated|absent|unavail|unsupport|miss|need|requir|lack)", re.I)
+_WARNING = re.compile(
+    r"vuln|expos|affected|exploit|suscept|leak|risk|remain|partial|partly|incomplete|ineffect|inactive|insufficient"
+    r"|unsafe|insecure|unknown|fail|\b(open|only|but|except|unless|none)\b|[;,].*:\s*(disabled|off)\b",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
 class Reading:
     name: str
     raw: str | None
-    # How exposed the machine is. Whether the mitigation costs time is another matter: `running`.
+    # How exposed the host is. `running` says whether the mitigation costs time.
     status: str
     running: bool
     free: bool
     locked: bool
-    # The line without the parts that change by themselves within a boot.
+    # The line without the parts that can change during one boot.
     steady: str
     # The line in the words that today's kernel has for this state.
     meaning: str
@@ -44,60 +50,86 @@ class Reading:
         return self.status not in (NOT_AFFECTED, UNKNOWN)
 
     @property
+    def shortfall(self) -> str:
+        """Say what is wrong with a mitigation that runs although its status is `vulnerable`."""
+        if "Safe RET, no microcode" in self.meaning:
+            return "protects only the kernel, and maybe not user tasks"
+        return "does not protect"
+
+    @property
     def remark(self) -> str:
-        """What a reader could miss in the line."""
-        raw = self.raw or ""
+        """Say what a reader could miss in the line."""
         if self.name not in catalogue().vulnerabilities:
             return "newer than this release of Sidelab"
-        renamed = self.status != _status(_restore_colon(raw), known=True) and self.known and not self.note
+        old_words = wordings.respell(self.name, self.raw or "")
+        renamed = old_words is not None and self.status != _rate(old_words) and not self.note
+        line = self.meaning
         remarks = {
-            f"newer kernels call this '{self.meaning}'": renamed,
+            f"newer kernels call this '{line}'": renamed,
             self.note: bool(self.note),
-            "says nothing of guests that start later: see kvm.nx_huge_pages": "VMX disabled" in self.meaning,
+            "says nothing of guests that start later: see kvm.nx_huge_pages": "VMX disabled" in line,
             "the file could not be read": self.raw is None,
             "wording not recognised": self.raw is not None and not self.known,
-            "the mitigation runs and costs time, but does not protect": self.status == VULNERABLE and self.running,
-            "needs newer microcode": "no microcode" in raw.lower(),
-            "only for processes that ask for it": "via prctl" in raw,
-            "only the hypervisor knows for sure": "Host state unknown" in raw or "hypervisor" in raw,
+            f"the mitigation runs and costs time, but {self.shortfall}": self.status == VULNERABLE and self.running,
+            "needs newer microcode": "no microcode" in line.lower(),
+            "only for processes that ask for it": "via prctl" in line,
+            "only the hypervisor knows for sure": "Host state unknown" in line or "hypervisor" in line,
         }
         return "; ".join(remark for remark, applies in remarks.items() if applies)
 
 
 @lru_cache(maxsize=4096)
 def read(name: str, raw: str | None) -> Reading:
-    known = catalogue().vulnerability(name)
+    rules = catalogue().vulnerability(name)
     printed = _restore_colon(raw or "")
-    line, is_known = wordings.modernise(name, printed), wordings.is_known(name, printed)
+    respelt = wordings.respell(name, printed)
+    line = wordings.modernise(name, respelt or printed)
 
     def has(pattern: str | None) -> bool:
         return bool(pattern and re.search(pattern, line))
 
-    status = _status(line, is_known)
-    free = has(known.free)
-    running = has(known.attempted) or (_status(line, known=True) in PROTECTING and not free)
-    steady = re.sub(known.volatile, "", printed) if known.volatile else printed
-    return Reading(name, raw, status, running, free, has(known.locked), steady, line, is_known)
+    status = _rate(line) if respelt else _rate_unknown_wording(name, line)
+    free = has(rules.free)
+    running = has(rules.attempted) or (_rate(line) in PROTECTING and not free)
+    steady = re.sub(rules.volatile, "", printed) if rules.volatile else printed
+    return Reading(name, raw, status, running, free, has(rules.locked), steady, line, bool(respelt))
 
 
 def read_all(lines: Mapping[str, str | None]) -> dict[str, Reading]:
     return {name: read(name, raw) for name, raw in sorted(lines.items())}
 
 
+def has_warning(name: str, line: str) -> bool:
+    """Return whether the words of a line that Sidelab does not know may say that something is open."""
+    unknown_words = wordings.remove_known_words(name, line)
+    return bool(_WARNING.search(unknown_words) or _LACKING.search(unknown_words))
+
+
 def _restore_colon(line: str) -> str:
-    """lscpu writes "Mitigation; PTI" for the kernel's "Mitigation: PTI"."""
+    """Undo a change by lscpu, which writes "Mitigation; PTI" for the kernel's "Mitigation: PTI"."""
     return re.sub(r"^Mitigation;", "Mitigation:", line)
 
 
-def _status(line: str, known: bool) -> str:
+def _rate(line: str) -> str:
+    """Return a line's status, by its first word and by the parts that it calls open."""
     opening = OPENING.match(line)
     word = opening[1].lower() if opening else UNKNOWN
-    lacks_microcode = not known and _MICROCODE.search(line) and _LACKING.search(line[opening.end() if opening else 0 :])
     has_open_part = re.search(catalogue().open_parts, line, re.IGNORECASE)
     if word == "mitigation":
-        if lacks_microcode or re.match(r"mitigation: none", line, re.IGNORECASE):
+        if re.match(r"mitigation\W+(none|off|disabled)\b", line, re.IGNORECASE):
             return VULNERABLE
         return PARTIAL if has_open_part else MITIGATED
-    if word == "not affected" and (lacks_microcode or has_open_part):
-        return UNKNOWN
-    return {"not affected": NOT_AFFECTED, UNKNOWN: UNKNOWN}.get(word, VULNERABLE)
+    if word == "not affected":
+        return UNKNOWN if has_open_part else NOT_AFFECTED
+    return UNKNOWN if word == UNKNOWN else VULNERABLE
+
+
+def _rate_unknown_wording(name: str, line: str) -> str:
+    status = _rate(line)
+    details = re.sub("not affected", "", line, flags=re.IGNORECASE)
+    is_ineffective = "attempt" in details.lower() or (_FIRMWARE.search(details) and _LACKING.search(details))
+    if status in PROTECTING and is_ineffective:
+        return VULNERABLE
+    if is_ineffective or has_warning(name, line):
+        return {MITIGATED: PARTIAL, NOT_AFFECTED: UNKNOWN}.get(status, status)
+    return status

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from ..common.text import read_yaml
 from . import controls, options
 from .catalogue import catalogue
 from .running import State, has_feature, read_state
-from .status import NOT_AFFECTED, PROTECTING, UNKNOWN, VULNERABLE, Reading, read
+from .status import NOT_AFFECTED, PROTECTING, UNKNOWN, VULNERABLE, Reading, has_warning, read
 
 CROSS_THREAD = "cross_thread"
 STRICTEST = "untrusted_users_and_guests"
@@ -31,7 +31,10 @@ class Opening:
     unsure: bool = False
     # This kernel says nothing of it, while another on the same machine finds the CPU affected.
     unreported: bool = False
+    # The wider part that includes this one.
     within: str = ""
+    # The CVE numbers that fit the status line, where all of the vulnerability is open.
+    line_cves: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def title(self) -> str:
@@ -41,7 +44,9 @@ class Opening:
 
     @property
     def cves(self) -> list[str]:
-        return list(_data()["cves"].get(self.part) or catalogue().vulnerability(self.vulnerability).cves)
+        return list(
+            _data()["cves"].get(self.part) or self.line_cves or catalogue().vulnerability(self.vulnerability).cves
+        )
 
     def covers(self, other: "Opening") -> bool:
         same = self.vulnerability == other.vulnerability and self.part in ("", other.part, other.within)
@@ -88,19 +93,49 @@ def reach(vulnerability: str) -> frozenset[str]:
 
 
 def list_cves(reading: Reading) -> list[str]:
-    """Return a vulnerability's CVE numbers, and those of the parts that its line finds the CPU affected by."""
-    of_parts = [cve for part, cves in _data()["cves"].items() if _is_affected_by(part, reading.raw) for cve in cves]
-    return [*catalogue().vulnerability(reading.name).cves, *of_parts]
+    """Return the CVE numbers that fit a line, and those of the parts that the line says the CPU is affected by."""
+    of_parts = [cve for part, cves in _data()["cves"].items() if _is_affected_by(part, reading) for cve in cves]
+    return list(dict.fromkeys([*_list_line_cves(reading), *of_parts]))
 
 
-def _is_affected_by(part: str, line: str | None) -> bool:
-    return bool(re.search(rf"{part}(?![\w-]*:? Not affected)", line or ""))
+def _list_line_cves(reading: Reading) -> list[str]:
+    usual = catalogue().vulnerability(reading.name).cves
+    if not reading.affected:
+        return list(usual)
+    patterns = _data()["line_cves"].get(reading.name, {})
+    return [cve for cve in sorted({*usual, *patterns}) if re.search(patterns.get(cve, ""), reading.meaning)]
+
+
+def _is_affected_by(part: str, reading: Reading) -> bool:
+    return bool(re.search(rf"{part}(?![\w-]*:? Not affected)", reading.meaning))
+
+
+def describe_open_parts(reading: Reading, lines: Mapping[str, str | None]) -> list[str]:
+    """Say what a line that begins with Mitigation leaves open, and to whom. Only the status lines are known."""
+    if reading.status not in PROTECTING:
+        return []
+    found = [_describe(each) for each in openings(lines) if each.vulnerability == reading.name]
+    for at, part in enumerate(_data()["parts"]):
+        if "cmdline" in part:
+            own = (each for each in _find_in_line(reading, None, (at,)) if each.part == part["title"])
+            found += [f"{_describe(each)} {part['when']}" for each in own]
+    return found
+
+
+def _describe(opening: Opening) -> str:
+    attackers = " and ".join(who for who in ("users", "guests") if models()[f"untrusted_{who}"].minds(opening))
+    text = f"{'may be open' if opening.unsure else 'open'} to untrusted {attackers}"
+    if opening.needs_smt:
+        text += " while SMT is on"
+    return text if opening.part in ("users", "guests", "SMT") else f"{text} [{opening.part}]"
 
 
 def find_openings(state: State) -> list[Opening]:
     """Return all that a machine's state leaves open, under any model."""
     parts = tuple(at for at, part in enumerate(_data()["parts"]) if _may_apply(part, state))
-    found = (each for reading in read_state(state).values() for each in _of_line(reading, state["smt_active"], parts))
+    found = (
+        each for reading in read_state(state).values() for each in _find_in_line(reading, state["smt_active"], parts)
+    )
     return [narrowed for each in found if (narrowed := _without_immunities(each, state)).vectors]
 
 
@@ -119,7 +154,7 @@ def unreported(lines: Mapping[str, str | None], others: Iterable[Mapping[str, st
             found += [
                 Opening(name, part, _whole_reach(name, part), unreported=True)
                 for part in _data()["newer_parts"].get(name, [])
-                if _is_affected_by(part, raw) and part not in (lines[name] or "")
+                if _is_affected_by(part, read(name, raw)) and part not in read(name, lines[name]).meaning
             ]
     return list(dict.fromkeys(found))
 
@@ -146,7 +181,8 @@ def _knows_better(other: State, state: State) -> bool:
 
 def _may_apply(part: Mapping[str, Any], state: State) -> bool:
     lines = state["vulnerabilities"]
-    beside = all(re.search(pattern, lines.get(name) or "") for name, pattern in part.get("beside", {}).items())
+    wanted = part.get("beside", {})
+    beside = all(re.search(pattern, read(name, lines.get(name)).meaning) for name, pattern in wanted.items())
     return beside and bool(re.search(part.get("cmdline", ""), state["cmdline"]))
 
 
@@ -166,26 +202,29 @@ def _whole_reach(name: str, title: str | None = None) -> frozenset[str]:
 
 
 @lru_cache(maxsize=4096)
-def _of_line(reading: Reading, smt_active: bool | None, applying: tuple[int, ...]) -> tuple[Opening, ...]:
+def _find_in_line(reading: Reading, smt_active: bool | None, applying: tuple[int, ...]) -> tuple[Opening, ...]:
     name = reading.name
     parts = [part for at in applying if (part := _data()["parts"][at]).get("of", name) == name]
     if reading.status == NOT_AFFECTED:
         return ()
     if reading.status in (VULNERABLE, UNKNOWN):
         narrower = (each["vectors"] for each in parts if "narrows" in each and re.search(each["line"], reading.meaning))
-        return (Opening(name, "", frozenset(next(narrower, _whole_reach(name))), unsure=reading.status == UNKNOWN),)
-    return tuple(_open_parts(name, reading.meaning, smt_active, parts))
+        vectors, cves = frozenset(next(narrower, _whole_reach(name))), tuple(_list_line_cves(reading))
+        return (Opening(name, "", vectors, unsure=reading.status == UNKNOWN, line_cves=cves),)
+    return tuple(_find_open_parts(reading, smt_active, parts))
 
 
-def _open_parts(name: str, line: str, smt_active: bool | None, parts: list[dict[str, Any]]) -> Iterator[Opening]:
+def _find_open_parts(reading: Reading, smt_active: bool | None, parts: list[dict[str, Any]]) -> Iterator[Opening]:
+    name, line = reading.name, reading.meaning
     for part in parts:
-        line, found = re.subn(part["line"], "", line)
+        line, found = re.subn(part["line"], "", line, flags=re.IGNORECASE)
         smt, unsure = part.get("smt", False), part.get("unsure", False)
         # "STIBP: disabled" is also what a machine without SMT says. A guest cannot see its host's SMT.
         if found and not (smt and smt_active is False and not unsure):
             vectors = frozenset(part.get("vectors", reach(name)))
             yield Opening(name, part["title"], vectors, smt, unsure, within=part.get("within", ""))
-    if re.search(catalogue().open_parts, line, re.IGNORECASE):
+    warns = not reading.known and has_warning(name, reading.meaning)
+    if warns or re.search(catalogue().open_parts, line, re.IGNORECASE):
         yield Opening(name, "in part", reach(name))
 
 

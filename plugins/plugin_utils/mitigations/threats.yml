@@ -32,12 +32,19 @@ cves:
   BHB: [CVE-2022-23960]
   PBRSB: [CVE-2022-26373]
 
+# CVE numbers that fit only some of a vulnerability's lines, each with a regular expression for those lines.
+line_cves:
+  spectre_v1: {CVE-2019-1125: swapgs}
+  spectre_v2: {CVE-2022-0001: eIBRS.* eBPF, CVE-2022-23960: Unprivileged eBPF enabled}
+  l1tf: {CVE-2018-3615: PTE Inversion|^Vulnerable$} # SGX, so not POWER's lines
+
 # What a line that begins with Mitigation can still leave open.
 # of:      the vulnerability; all of them if left out
 # line:    a regular expression, searched in the status line. lscpu drops the colons, hence ":?"
 # vectors: an attacker needs one of these
 # smt:     and a sibling thread as well
 # cmdline: only with this on the command line, as the same words are the default on CPUs that need no more
+# when:    that condition in words, for `sidelab state`, which does not see the command line
 # beside:  only where another vulnerability's line has this
 # narrows: the line begins with Vulnerable, and yet only this part is open
 # unsure:  the kernel cannot know, or does not say yet
@@ -48,6 +55,7 @@ parts:
   - of: l1tf
     line: PTE Inversion$ # the rest appears only once KVM is loaded
     cmdline: (l1tf|mitigations)=off|vmentry_l1d_flush=never|no_user_kernel\S*no_guest_host|no_guest_host\S*no_user_kernel
+    when: if the command line turns the L1D flush off
     title: guests
     vectors: [guest_host]
     unsure: true
@@ -71,6 +79,7 @@ parts:
   - of: spec_rstack_overflow
     line: IBPB on VMEXIT only|Reduced Speculation
     cmdline: ibpb-vmexit|no_user_kernel
+    when: unless the CPU itself is safe from them, as Zen 5 is
     title: users
     vectors: [user_kernel]
   - of: spec_rstack_overflow
