@@ -39,7 +39,7 @@
   strategy: linear
   tasks:
     - name: Record that the run has ended
-      sidelab.fleet.close_run:
+      sidelab.fleet._close_run:
         run: "{{ __sidelab_run }}"
       run_once: true
       failed_when: false

@@ -7,9 +7,9 @@ from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.axes.cmdline import entry
 from ..plugin_utils.axes.microcode import choice, initrd
+from ..plugin_utils.axes.microcode.axis import MicrocodeAxis
 from ..plugin_utils.common.config import Microcode
 from ..plugin_utils.common.errors import located
-from ..plugin_utils.matrix import config_parsing
 
 
 class ActionModule(RemoteAction):
@@ -18,7 +18,7 @@ class ActionModule(RemoteAction):
             planned = Microcode(**args["source"])
         else:
             with located("microcode_source"):
-                asked = config_parsing.microcode(args["source"])
+                asked = MicrocodeAxis().parse(args["source"])
             result = self.call("survey", {"boot": True})
             if result.get("failed"):
                 return result

@@ -8,7 +8,7 @@ from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.axes.microcode import choice
 from ..plugin_utils.common.config import Config
-from ..plugin_utils.common.errors import HostRefusedError, located
+from ..plugin_utils.common.errors import HostRefusedError, InputError, located
 from ..plugin_utils.matrix import by_system, proof
 from ..plugin_utils.matrix.config_parsing import parse_config
 from ..plugin_utils.matrix.row import Row
@@ -18,7 +18,9 @@ from ..plugin_utils.store.host_state import HostState
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        return self._config(args) if args.get("config") else self._stock(args)
+        if "config" in self._task.args and not args.get("config"):
+            raise InputError("config is empty. Give one, or leave it out to prove the stock state", code="empty")
+        return self._config(args) if "config" in args else self._stock(args)
 
     def _config(self, args: dict[str, Any]) -> Result:
         with located("config"):

@@ -1,4 +1,4 @@
-"""The tuning module, with an unreachable host as an ordinary failure."""
+"""Set the CPU's governor and turbo, or put them back."""
 
 from typing import Any
 
@@ -8,4 +8,5 @@ from ..plugin_utils.ansible.remote import RemoteAction
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        return self.call("tuning", args)
+        state = args.pop("state", "present")
+        return self.call("run_time", {"state": state, "kind": "tuning", "values": args})

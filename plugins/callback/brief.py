@@ -16,7 +16,6 @@ extends_documentation_fragment:
 """
 
 import io
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -68,8 +67,7 @@ class CallbackModule(Default):
         elif "hosts_to_go" in outcome and sys.stdout.isatty():
             self._start_table(outcome["hosts_to_go"])
         elif "progress" in outcome and self._table:
-            with self._display._lock:
-                self._table.update(result.host.name, outcome["progress"])
+            self._table.update(result.host.name, outcome["progress"])
         self._keep_last_words(task, outcome)
 
     def v2_runner_item_on_ok(self, result: Any) -> None:
@@ -104,22 +102,11 @@ class CallbackModule(Default):
         # Not at the top: this plugin must load under a Python that is too old for the rest.
         from ..plugin_utils.run.fleet.progress import Table
 
-        first, self._table, display = self._table is None, Table(sys.stdout, hosts), self._display.display
-        ansible_pid = os.getpid()
-
-        def above_the_table(*args: Any, **kwargs: Any) -> None:
-            # A worker only passes its lines on to us.
-            if os.getpid() != ansible_pid:
-                display(*args, **kwargs)
-                return
-            with self._display._lock:
-                self._table.erase()
-                display(*args, **kwargs)
-                sys.stdout.flush()
-                self._table.draw()
-
-        if first:
-            self._display.display = above_the_table  # type: ignore[method-assign]
+        if self._table is None:
+            self._table = Table(sys.stdout)
+            sys.stdout = self._table.above(sys.stdout)
+            sys.stderr = self._table.above(sys.stderr)
+        self._table.start(hosts)
 
     def _keep_last_words(self, task: Any, outcome: Any) -> None:
         """The report prints its path itself. Say it again only where something has followed it."""

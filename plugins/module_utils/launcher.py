@@ -1,9 +1,11 @@
-"""Run one operation from a copy of the host code that stays on the host for its turn.
+"""Run one operation from a copy of the host code that stays on the host for its session.
 
 An Ansible module unpacks and compiles itself at every call, and needs free disk space for that. This file is passed
 to `python -c`. Standard input has a line with the packed code, or an empty one, and then the operation's arguments.
 """
 
+import importlib
+import json
 import os
 import sys
 
@@ -33,11 +35,7 @@ def main(home: str, version: str, operation: str) -> None:
     if packed:
         install(folder, packed)
     sys.path.insert(0, folder)
-    with __import__(PACKAGE, fromlist=["loading"]).loading.Quickly(folder, operation):
-        import json
-
-        operations = __import__(f"{PACKAGE}.operations", fromlist=[operation])
-    result = operations.outcome(getattr(operations, operation).run, json.loads(request), False)
+    result = importlib.import_module(f"{PACKAGE}.operations").perform(operation, json.loads(request), False)
     print(f"\n{MARK}{json.dumps(result)}", flush=True)
     # Tearing the interpreter down would only keep the controller waiting.
     os._exit(0)

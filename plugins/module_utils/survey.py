@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from . import locks, packages, tuning
+from . import locks, packages, run_time, tuning
 from .bootloaders import detect, one_shot
 from .firmware import dmi, sysfs
 from .journal import Journal
@@ -41,7 +41,8 @@ def take(
         "instance": f"{state.boot_id()} {_process_space()}",
         "boot": {"loader": detect.loader_name(), "touched": one_shot.touched(), **boot},
         **({"microcode": microcode.describe(log=log)} if with_boot else {}),
-        "tuning": {"governors": tuning.offered_governors(), "touched": tuning.touched()},
+        "tuning": {"governors": tuning.offered_governors()},
+        "left_switched": run_time.list_touched(),
         "unmet_needs": {name: each["unmet"] for name, each in found.items()},
         "installable": {name: each["missing"] for name, each in found.items() if each["missing"]},
         "root_has_files": os.path.exists(os.path.join(os.path.expanduser(work_dir), "sidelab-0")),

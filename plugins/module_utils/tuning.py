@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from . import files
 from .errors import HostError
 from .files import CPU, ROOT, read
 
+NAME = "governor or turbo"
 # A reboot undoes the settings, and takes this record with them.
 JOURNAL = "run/sidelab-tuning.json"
 # A change of governor may change this too, and the governor `performance` forbids changing it back.
@@ -33,7 +35,8 @@ def touched(root: Path = ROOT) -> bool:
     return (root / JOURNAL).exists()
 
 
-def apply(governor: str | None, turbo: bool | None, dry_run: bool, root: Path = ROOT) -> bool:
+def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
+    governor, turbo = values.get("governor"), values.get("turbo")
     wanted = {policy / "scaling_governor": governor for policy in _policies(root) if governor}
     if turbo is not None:
         wanted.update({path: on if turbo else str(1 - int(on)) for path, on in _turbo_switches(root).items()})
@@ -73,9 +76,11 @@ def _write(path: Path, value: str) -> None:
     try:
         path.write_text(value)
     except OSError as error:
-        raise HostError(f"the kernel refused {value} for {path}: {error.strerror}. Does the BIOS forbid it?") from None
+        raise HostError(
+            f"the kernel refused {value} for {path}: {error.strerror}. Does the BIOS forbid it?", code="switch-refused"
+        ) from None
     if read(path) != value:
-        raise HostError(f"{path} reads {read(path)} after it was set to {value}")
+        raise HostError(f"{path} reads {read(path)} after it was set to {value}", code="switch-refused")
 
 
 def _policies(root: Path) -> list[Path]:

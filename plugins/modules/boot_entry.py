@@ -1,6 +1,5 @@
-#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-from __future__ import annotations
+# The action of this name has the code, and checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: boot_entry
@@ -68,9 +67,6 @@ options:
     description: With V(absent), leave the watchdog in place and the services off.
     type: bool
     default: false
-  lock:
-    description: The run's lock, as given to M(sidelab.fleet.lock). Once it expires, the host returns to stock.
-    type: dict
 """
 
 EXAMPLES = r"""
@@ -89,16 +85,3 @@ in_trial_boot:
   returned: success
   type: bool
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils.adapter import serve
-from ..module_utils.operations.boot_entry import ARGUMENTS, run
-
-
-def main() -> None:
-    serve(AnsibleModule(ARGUMENTS, supports_check_mode=True), run)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,5 @@
-#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-from __future__ import annotations
+# The action of this name has the code, and checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: microcode
@@ -13,9 +12,7 @@ options:
   source:
     description: A file or folder on the controller, V(firmware) for the BIOS's own revision, or a plan's choice.
     type: raw
-  content:
-    description: The early initrd, in base64. The controller makes it.
-    type: str
+    required: true
 """
 
 EXAMPLES = r"""
@@ -43,24 +40,3 @@ revision:
   returned: success
   type: str
 """
-
-import base64
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils.adapter import finish
-from ..module_utils.bootloaders import changes
-
-
-def main() -> None:
-    module = AnsibleModule({"source": {"type": "raw"}, "content": {"type": "str"}}, supports_check_mode=True)
-
-    def place() -> dict[str, object]:
-        path, changed = changes.store_early_microcode(base64.b64decode(module.params["content"]), module.check_mode)
-        return {"changed": changed, "early_initrd": str(path)}
-
-    finish(module, place)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,5 @@
-#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-from __future__ import annotations
+# The action of this name has the code, and checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: survey
@@ -60,16 +59,3 @@ survey:
   returned: success
   type: dict
 """
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils.adapter import serve
-from ..module_utils.operations.survey import ARGUMENTS, run
-
-
-def main() -> None:
-    serve(AnsibleModule(ARGUMENTS, supports_check_mode=True), run)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,5 @@
-#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-from __future__ import annotations
+# The action of this name has the code, and checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: tuning
@@ -30,31 +29,3 @@ EXAMPLES = r"""
 """
 
 RETURN = ""
-
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils import tuning
-from ..module_utils.adapter import finish
-
-
-def main() -> None:
-    module = AnsibleModule(
-        {
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "governor": {"type": "str"},
-            "turbo": {"type": "bool"},
-        },
-        supports_check_mode=True,
-    )
-    given = module.params
-
-    def apply() -> dict[str, object]:
-        if given["state"] == "absent":
-            return {"changed": tuning.restore(module.check_mode)}
-        return {"changed": tuning.apply(given["governor"], given["turbo"], module.check_mode)}
-
-    finish(module, apply)
-
-
-if __name__ == "__main__":
-    main()

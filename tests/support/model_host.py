@@ -3,6 +3,7 @@
 import contextlib
 import re
 import secrets
+from contextlib import nullcontext
 
 from ansible_collections.sidelab.fleet.plugins.module_utils import guards
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import one_shot, stock
@@ -119,6 +120,9 @@ class ModelHost:
         add = [*add, f"sidelab.trial={token}"]
         one_shot.arm(remove, add, self.facts.get("unlocks_itself", False), False, self.root, config.kernel, early)
         self._armed_config = config
+
+    def switched(self, *_):
+        return nullcontext()
 
     def measure(self, _, trial):
         state = self.state()

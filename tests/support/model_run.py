@@ -77,7 +77,7 @@ class ModelRuns:
             self.seen["refused"] += 1
             return
         yield
-        session = HostSession.from_stored(planned["turn"])
+        session = HostSession.from_stored(planned["session"])
         if planned["steps"] or session.is_open:
             yield from self.take_turn(session, planned, settings.limits)
 
@@ -95,7 +95,7 @@ class ModelRuns:
             session.change(lambda state, why=str(error): state.giving_up(why, unreachable=True))
         except HostError as error:
             session.change(lambda state, why=str(error): state.stopping(why))
-        yield from self.come_back(session, planned["stock"], planned["reboots"])
+        yield from self.come_back(session, planned["stock"], planned["keeps_journal"])
 
     def take_trial(self, session, trial):
         armed_in = self.host.boot_id()

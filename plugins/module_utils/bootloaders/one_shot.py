@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .. import cmdline, guards
+from .. import cmdline, guards, run_time
 from ..errors import HostError
 from ..files import ROOT, read
 from ..journal import Journal
@@ -90,12 +90,14 @@ def arm(
 
 
 def undo(keep_guards: bool = False, root: Path = ROOT) -> Undone:
-    """`restore`, with its failure as a result: the way back to a stock boot goes on."""
-    try:
-        restore(False, root, keep_guards)
-    except (HostError, OSError) as error:
-        return Undone(needs_reboot(root), str(error))
-    return Undone(needs_reboot(root))
+    """Undo all that a run has changed. A failure is returned, so that the way back to a stock boot goes on."""
+    problems = []
+    for undo_part in (lambda: run_time.restore_all(False, root), lambda: restore(False, root, keep_guards)):
+        try:
+            undo_part()
+        except (HostError, OSError) as error:
+            problems.append(str(error))
+    return Undone(needs_reboot(root), "; ".join(problems) or None)
 
 
 def restore(dry_run: bool, root: Path = ROOT, keep_guards: bool = False) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from .. import cmdline, cmdline_masking, tuning
+from .. import cmdline, cmdline_masking, run_time
 from ..files import CPU, ROOT, fields, read
 from . import host_key, kernel_log
 
@@ -73,7 +73,7 @@ def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> dict[str, An
         "kernel_log": kernel_log.read(root),
         "bios_version": read(root / "sys/class/dmi/id/bios_version"),
         "per_process": _per_process(root),
-        **tuning.observe(root),
+        **run_time.observe(root),
     }
 
 

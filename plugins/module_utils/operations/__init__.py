@@ -1,23 +1,27 @@
-"""What the controller can ask of a host in its turn. Each has ARGUMENTS and `run`, for its module and the launcher."""
+"""What the controller can ask of a host. Each file here is one operation, with ARGUMENTS, HAS_DRY_RUN and `run`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import importlib
 from typing import Any
 
-from ..errors import HostError
+from ..errors import SidelabError
 from ..locks import LockLostError
 
 Given = dict[str, Any]
 Result = dict[str, Any]
-Run = Callable[[Given, bool], Result]
 
 
-def outcome(run: Run, given: Given, dry_run: bool) -> Result:
-    """The result, or its one plain message."""
+def perform(name: str, given: Given, dry_run: bool) -> Result:
+    """Run an operation. Return its result, or a failed one with a plain message."""
+    operation = importlib.import_module(f"{__package__}.{name}")
+    if dry_run and not operation.HAS_DRY_RUN:
+        return {"changed": False, "skipped": True, "msg": f"check mode leaves out the step {name}"}
     try:
-        return {"changed": False, **run(given, dry_run)}
+        return {"changed": False, **operation.run(given, dry_run)}
     except LockLostError as error:
         return {"failed": True, "lock_lost": True, "msg": str(error)}
-    except (HostError, OSError) as error:
+    except SidelabError as error:
+        return {"failed": True, "msg": str(error), "code": error.code}
+    except OSError as error:
         return {"failed": True, "msg": str(error)}

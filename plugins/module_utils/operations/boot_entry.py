@@ -16,8 +16,6 @@ ARGUMENTS = {
     "state": {"type": "str", "choices": ["present", "guarded", "absent"], "default": "present"},
     "add": _WORDS,
     "remove": _WORDS,
-    "cmdline": {"type": "raw"},
-    "windows": {"type": "raw"},
     "kernel": {"type": "str"},
     "early_initrd": {"type": "str"},
     "trial": {"type": "str", "default": "manual"},
@@ -27,6 +25,7 @@ ARGUMENTS = {
     "keep_guards": {"type": "bool", "default": False},
     "lock": {"type": "dict"},
 }
+HAS_DRY_RUN = True
 
 
 def run(given: Given, dry_run: bool) -> Result:

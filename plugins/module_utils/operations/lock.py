@@ -14,6 +14,7 @@ ARGUMENTS = {
     "folders": {"type": "list", "elements": "str", "default": []},
     "dead": {"type": "list", "elements": "str", "default": []},
 }
+HAS_DRY_RUN = False
 
 
 def run(given: Given, dry_run: bool) -> Result:

@@ -20,13 +20,14 @@ ARGUMENTS = {
     "wait_s": {"type": "float", "default": 0},
     "settle_s": {"type": "float", "default": 0},
     "limit_s": {"type": "float", "default": 0},
-    "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "secrets": {"type": "dict", "default": {}},
     "login_uid": {"type": "int"},
     "until": {"type": "str"},
     "alone": {"type": "bool", "default": False},
     "collect_only": {"type": "bool", "default": False},
     "lock": {"type": "dict"},
 }
+HAS_DRY_RUN = False
 
 
 def run(given: Given, dry_run: bool) -> Result:

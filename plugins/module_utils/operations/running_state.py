@@ -9,6 +9,7 @@ ARGUMENTS = {
     "microcode_loader": {"type": "bool", "default": False},
     "keep": {"type": "list", "elements": "str", "default": []},
 }
+HAS_DRY_RUN = True
 
 
 def run(given: Given, dry_run: bool) -> Result:

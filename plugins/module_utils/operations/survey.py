@@ -16,6 +16,7 @@ ARGUMENTS = {
     "every_service": {"type": "bool", "default": False},
     "login_uid": {"type": "int"},
 }
+HAS_DRY_RUN = True
 
 
 def run(given: Given, dry_run: bool) -> Result:

@@ -16,10 +16,11 @@ ARGUMENTS = {
     "run": {"type": "str", "required": True},
     "archive": {"type": "str"},
     "jobs": {"type": "list", "elements": "dict", "default": []},
-    "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "secrets": {"type": "dict", "default": {}},
     "login_uid": {"type": "int"},
     "lock": {"type": "dict"},
 }
+HAS_DRY_RUN = False
 
 
 def run(given: Given, dry_run: bool) -> Result:

@@ -36,7 +36,7 @@ class ConnectedAction(Action):
             raise NoAnswerError(plain(error)) from None
         return done["rc"], f"{done['stdout']}\n{done['stderr']}"
 
-    def send(self, write: Callable[[Path], object], name: str = "cargo") -> str:
+    def send(self, write: Callable[[Path], object], name: str = "payload") -> str:
         """Make a file and put it on the host. Return its path there."""
         with tempfile.TemporaryDirectory() as scratch:
             local = Path(scratch, name)

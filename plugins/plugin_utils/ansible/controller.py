@@ -8,16 +8,16 @@ import sys
 from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
-from ...module_utils.lifecycle import TransitionError
+from ...module_utils.errors import SidelabError
 from ...module_utils.locks import LockLostError
 from ...module_utils.runner.containment import PR_SET_PDEATHSIG
 from ..common import values
-from ..common.errors import HostLostError, HostRefusedError, InputError, RebootError
+from ..common.errors import HostLostError, InputError, located
 from ..common.systems import LINUX, WINDOWS
 from ..common.text import one_line
 from ..mitigations.catalogue import catalogue
@@ -26,6 +26,7 @@ from ..settings.base_system import base_names
 from ..settings.parsing import Settings, defaults
 from ..store.run_folder import HostFolder, RunFolder
 from ..workloads.workload import Workload
+from . import arguments
 from .inventory import CONSENT, find_own_consent
 
 Result = dict[str, Any]
@@ -41,20 +42,34 @@ class Action(ActionBase):
 
     _requires_connection = False
     variables: dict[str, Any]
+    spec: ClassVar[arguments.Spec]
+
+    def __init_subclass__(cls) -> None:
+        # Once, when Ansible loads the action, and not in each worker.
+        package, _, name = cls.__module__.rpartition(".")
+        if package.endswith(".action"):
+            cls.spec = arguments.read_spec(name)
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         _die_with_ansible()
         try:
-            return {"changed": False, **self.act(dict(self._task.args))}
+            return {"changed": False, **self.act(self._check_arguments())}
         except HostLostError as error:
             # A failure, not "unreachable": that would skip every rescue, and with it restore and report.
             return {"failed": True, "lost": True, "msg": str(error)}
         except LockLostError as error:
             return {"failed": True, "lock_lost": True, "msg": str(error)}
-        except (InputError, HostRefusedError, RebootError, TransitionError, OSError) as error:
+        except SidelabError as error:
+            return {"failed": True, "msg": str(error), "code": error.code}
+        except OSError as error:
             return {"failed": True, "msg": str(error)}
+
+    def _check_arguments(self) -> dict[str, Any]:
+        with located(self._task.action):
+            checked = arguments.validate(self.spec, self._task.args)
+        return {name: value for name, value in checked.items() if value is not None}
 
     @abstractmethod
     def act(self, args: dict[str, Any]) -> Result: ...
@@ -92,7 +107,7 @@ class Action(ActionBase):
     @cached_property
     def session(self) -> HostSession | None:
         """That of the host which this task acts on, inside the roles `trials` and `restore`."""
-        stored = None if self._task.delegate_to else self.variable("__sidelab_turn")
+        stored = None if self._task.delegate_to else self.variable("__sidelab_session")
         return HostSession.from_stored(stored) if stored else None
 
     def own_session(self) -> HostSession:

@@ -38,9 +38,9 @@ class RemoteAction(ConnectedAction):
     # Whether this task has had to wait beyond a reboot's time.
     waited = False
 
-    def call(self, module: str, args: dict[str, Any], patient: bool = True, limit_s: float = 0) -> Result:
-        """Run one of our modules. All can be repeated, so a dropped connection is waited out."""
-        if self.session and self.session.lock and module in LOCKED:
+    def call(self, operation: str, args: dict[str, Any], patient: bool = True, limit_s: float = 0) -> Result:
+        """Run an operation on the host. All can be repeated, so a dropped connection is waited out."""
+        if self.session and self.session.lock and operation in LOCKED:
             args = {"lock": self.session.lock, **args}
         if args.get("jobs"):
             args = {**args, "jobs": self.settings.private_values().reveal(args["jobs"])}
@@ -52,9 +52,9 @@ class RemoteAction(ConnectedAction):
             try:
                 with time_limit(limit_s, StuckError()):
                     if self.on_windows:
-                        result = self._from_powershell(module, args)
+                        result = self._from_powershell(operation, args)
                     else:
-                        result = self._from_resident_code(module, args) or self._from_module(module, args)
+                        result = self._from_resident_code(operation, args) or self._from_operation(operation, args)
                     with self.ssh_options(), self.reaching_windows(StuckError):
                         self._remove_tmp_path(self._connection._shell.tmpdir)
             except (AnsibleConnectionFailure, NoAnswerError) as error:
@@ -62,7 +62,7 @@ class RemoteAction(ConnectedAction):
                 continue
             except StuckError:
                 self._connection._shell.tmpdir = None
-                return {"failed": True, "msg": f"it answers, but its step '{module}' did not end in {limit_s:.0f} s"}
+                return {"failed": True, "msg": f"it answers, but its step '{operation}' did not end in {limit_s:.0f} s"}
             return result
         raise HostLostError(f"it cannot be reached: {problem}")
 
@@ -162,36 +162,38 @@ class RemoteAction(ConnectedAction):
         tools = self.settings.bios_updater if operation == "firmware" else None
         call = operations.prepare(operation, args, self.check_mode, tools)
         with self.reaching_windows(StuckError):
-            result = self._from_module(
-                "win_powershell", script.arguments(call.request, call.secrets), "ansible.windows"
-            )
+            result = self._from_module("ansible.windows.win_powershell", script.arguments(call.request, call.secrets))
         if isinstance(result.get("result"), str):
             return call.reply(result["result"])
         errors = " ".join(str(each.get("output")) for each in result.get("error", []))
         return {"failed": True, "msg": f"its PowerShell gave no answer: {errors or failure_text(result)}"}
 
-    def _from_module(self, module: str, args: dict[str, Any], collection: str = "sidelab.fleet") -> Result:
+    def _from_operation(self, operation: str, args: dict[str, Any]) -> Result:
+        request = resident.encode(operation, args)
+        return self._from_module("sidelab.fleet._operation", {"name": operation, "request": request})
+
+    def _from_module(self, name: str, args: dict[str, Any]) -> Result:
         with self.ssh_options():
-            result = dict(self._execute_module(f"{collection}.{module}", args, task_vars=self.variables))
+            result = dict(self._execute_module(name, args, task_vars=self.variables))
         # ssh also ends with 255 when the connection breaks after the module has started.
         if result.get("failed") and result.get("rc") == 255:
             raise NoAnswerError("the connection dropped")
         return result
 
-    def _from_resident_code(self, module: str, args: dict[str, Any]) -> Result | None:
+    def _from_resident_code(self, operation: str, args: dict[str, Any]) -> Result | None:
         """None leaves it to the module, which also words any failure to start Python or to become root."""
         session = self.session
-        if not (session and session.lock and session.python and module in resident.OPERATIONS) or self.check_mode:
+        if not (session and session.lock and session.python) or self.check_mode:
             return None
-        if module == "boot_entry":
+        if operation == "boot_entry":
             home = str(Journal().code)
         elif bool(self._connection.become) == session.always_becomes:
             home = locks.code_folder(session.lock["path"])
         else:
             return None
-        command = resident.command(session.python, self._compute_environment_string(), home, module)
+        command = resident.command(session.python, self._compute_environment_string(), home, operation)
         for with_code in (True,) if args.get("state") == "taken" else (False, True):
-            status, output = self._feed(command, resident.request(module, args, with_code))
+            status, output = self._feed(command, resident.request(operation, args, with_code))
             if result := resident.answer(output):
                 return result
             if status == 255:

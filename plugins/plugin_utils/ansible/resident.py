@@ -2,21 +2,21 @@
 
 import base64
 import hashlib
+import importlib
 import io
 import json
+import pkgutil
 import shlex
 import zipfile
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-
-from ...module_utils import launcher
-from ...module_utils.operations import boot_entry, lock, measure, running_state, survey, workspace
-from ..common.errors import InputError
+from ...module_utils import launcher, operations
+from . import arguments
 
 OPERATIONS: dict[str, Any] = {
-    each.__name__.rpartition(".")[2]: each for each in (boot_entry, lock, measure, running_state, survey, workspace)
+    each.name: importlib.import_module(f"{operations.__name__}.{each.name}")
+    for each in pkgutil.iter_modules([str(Path(operations.__file__).parent)])
 }
 _ROOT = Path(launcher.__file__).parent
 # Read once, before Ansible forks its workers.
@@ -29,12 +29,13 @@ def command(python: str, assignments: str, home: str, operation: str) -> str:
     return f"{start} -ISc {shlex.join([_SOURCES['launcher.py'].decode(), home, _VERSION, operation])}"
 
 
+def encode(operation: str, args: dict[str, Any]) -> str:
+    """Return an operation's arguments as JSON, with its defaults."""
+    return json.dumps(arguments.validate(OPERATIONS[operation].ARGUMENTS, args))
+
+
 def request(operation: str, args: dict[str, Any], with_code: bool) -> bytes:
-    given = {name: value for name, value in args.items() if value is not None}
-    checked = ArgumentSpecValidator(OPERATIONS[operation].ARGUMENTS).validate(given)
-    if checked.error_messages:
-        raise InputError("; ".join(checked.error_messages))
-    return f"{_packed() if with_code else ''}\n{json.dumps(checked.validated_parameters)}".encode()
+    return f"{_packed() if with_code else ''}\n{encode(operation, args)}".encode()
 
 
 def answer(output: str) -> dict[str, Any] | None:

@@ -1,13 +1,52 @@
-"""Which installed kernel a config means, and in which of the report's tables it stands."""
+"""The axis `kernel`: which installed kernel a config means, and in which of the report's tables it stands."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..common import values
 from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError
+from ..common.findings import Finding
+from .axis import Axis, Evidence, Host, refusing_for
+from .states import Survey
+
+
+class KernelAxis(Axis):
+    """It has no role of its own: the boot entry of `kernel_cmdline` names the kernel."""
+
+    key = "kernel"
+    is_platform = True
+
+    def parse(self, typed: object) -> str:
+        return parse(typed)
+
+    def describe(self, config: Config) -> str:
+        return f"kernel {config.kernel}"
+
+    def resolve(self, configs: Sequence[Config], host: Host) -> tuple[list[Config], list[str]]:
+        resolved = []
+        for config in configs:
+            with refusing_for(config):
+                resolved.append(replace(config, kernel=config.kernel and choose(config.kernel, host.survey)))
+        _require_distinct_rows(resolved, host.survey["state"]["kernel"])
+        return resolved, []
+
+    def weakens(self, config: Config, survey: Survey) -> bool:
+        """Even a newer kernel may have been built without a mitigation."""
+        return bool(config.kernel != survey["state"]["kernel"])
+
+    def prove(self, config: Config, evidence: Evidence) -> Iterator[Finding]:
+        if config.kernel and not matches(config.kernel, evidence.state["kernel"]):
+            yield Finding(f"the kernel is {evidence.state['kernel']}, not {config.kernel}")
+
+    def explains(self, config: Config, evidence: Evidence) -> set[str]:
+        return {"kernel"}
+
+    def identify(self, config: Config) -> Sequence[object]:
+        return ()
 
 
 def parse(typed: object) -> str:
@@ -56,3 +95,10 @@ def placements(configs: Sequence[Config], stock: str) -> dict[str, tuple[str, st
 def _flavour(release: str) -> frozenset[str]:
     """The words that are no version: cloud, rt, debug. Those such as deb12 and el9 have a number."""
     return frozenset(re.findall(r"\b(?:[a-z]+|64k)\b", release.replace("_", "0")))
+
+
+def _require_distinct_rows(configs: Sequence[Config], stock: str) -> None:
+    names: dict[tuple[str, str], str] = {}
+    for name, (release, row) in placements(configs, stock).items():
+        if (other := names.setdefault((release, row.casefold()), name)) != name:
+            raise HostRefusedError(f"'{other}' and '{name}' are both '{row}' under its kernel {release}. Leave one out")

@@ -6,9 +6,11 @@ from typing import Any
 from ..mitigations.status import read_all
 
 State = Mapping[str, Any]
+Survey = Mapping[str, Any]
 # Fields of a state, and what messages call them.
 PLATFORM = {"kernel": "the kernel", "microcode": "the microcode", "bios_version": "the BIOS version"}
 CPUS = {"smt_active": "SMT", "online_cpus": "the number of online CPUs"}
+LINES = "vulnerabilities"
 
 
 def differences(
@@ -26,4 +28,6 @@ def differences(
 
 
 def shown(value: object) -> str:
+    if value is None:
+        return "nothing"
     return f"'{', '.join(value) if isinstance(value, list) else value}'"

@@ -1,17 +1,66 @@
-"""Did each of Windows' switches do what it says? The running kernel answers; the registry can only explain."""
+"""The axis `windows`: the registry's mitigation switches for one boot. The running kernel proves them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-from ..common.config import Config
+from ..common.config import Config, Switches
 from ..common.findings import Finding
-from ..common.systems import AMD
+from ..common.systems import AMD, WINDOWS
+from ..common.text import some
 from ..common.values import as_typed
 from ..mitigations.status import read_all
 from ..mitigations.windows import lines, seen, switches
-from .states import State
+from .axis import BEFORE_BOOT, Axis, Evidence, merge_mappings
+from .states import State, Survey
+
+# The switches that protect by being off.
+_SAFER_OFF = ("smt", "tsx")
 
 
-def of_switches(config: Config, state: State) -> Iterator[Finding]:
+class WindowsAxis(Axis):
+    key = "windows"
+    systems = (WINDOWS,)
+    counterpart = "cmdline"
+    role = "windows_mitigations"
+    stages = (BEFORE_BOOT,)
+
+    def parse(self, typed: object) -> Switches:
+        return switches.parse(typed)
+
+    def merge(self, one: Config, other: Config) -> Switches:
+        return switches.parse(merge_mappings("the Windows switch", one.windows or {}, other.windows or {}))
+
+    def describe(self, config: Config) -> str:
+        chosen = " ".join(f"{name}={as_typed(value)}" for name, value in (config.windows or {}).items())
+        return f"Windows: {chosen or 'spectre_v2=on meltdown=on'}"
+
+    def forecast(self, config: Config, state: State) -> Iterator[str]:
+        chosen = config.windows or {}
+        if idle := [name for name, at in chosen.items() if at is True and not seen.applies(name, state)]:
+            yield f"in '{config.name}', {some(idle)} can do nothing on this CPU"
+        if more := [name for name in switches.brought(chosen) if seen.applies(name, state)]:
+            yield (
+                f"'{config.name}' also turns on {some(more)}, as Microsoft's value does, and includes that cost. "
+                f"To go without, add {more[0]}: false"
+            )
+
+    def weakens(self, config: Config, survey: Survey) -> bool:
+        stock = {name: survey["state"]["windows"]["registry"].get(name) for name in switches.NAMES}
+        before, after = _rate_switches(stock), _rate_switches(stock | switches.encode(config.windows or {}))
+        return any(after[name] < before[name] for name in before)
+
+    def needs_role(self, config: Config, configs: Sequence[Config], reboots: bool) -> bool:
+        """The role also marks the boot as the trial's, and keeps services off in it."""
+        return reboots
+
+    def prove(self, config: Config, evidence: Evidence) -> Iterable[Finding]:
+        return _check_switches(config, evidence.state)
+
+    def identify(self, config: Config) -> Sequence[object]:
+        return ()
+
+
+def _check_switches(config: Config, state: State) -> Iterator[Finding]:
     if config.windows is None:
         return
     written, found = switches.encode(config.windows), state["windows"]["registry"]
@@ -27,7 +76,7 @@ def of_switches(config: Config, state: State) -> Iterator[Finding]:
     for name, wanted in (implied | config.windows).items():
         # A config's own `expect` outranks what its switches imply.
         if isinstance(wanted, bool) and not (wanted and switches.known()[name].line in config.expect):
-            yield from _of_switch(name, wanted, name in config.windows, state)
+            yield from _check_switch(name, wanted, name in config.windows, state)
     if all(config.windows.get(name) is False for name in switches.BASE):
         named = {switches.known()[name].line for name in config.windows}
         for reading in read_all(state["vulnerabilities"]).values():
@@ -35,15 +84,15 @@ def of_switches(config: Config, state: State) -> Iterator[Finding]:
                 yield Finding(f"one mitigation stays on: {reading.name} reads '{reading.raw}'", caveat=True)
 
 
-def marks(state: State) -> tuple[object, ...]:
-    """What tells two boots apart beyond their lines."""
+def list_marks(state: State) -> tuple[object, ...]:
+    """Return what tells two boots apart beyond their status lines."""
     own = state["windows"]
     # That the kernel's words show this bit is the least certain, so it counts by itself.
     user_to_kernel = switches.is_moved("user_to_kernel", own["registry"])
     return *sorted(own["words"].items()), own["vendor"] == AMD and user_to_kernel
 
 
-def _of_switch(name: str, wanted: bool, named: bool, state: State) -> Iterator[Finding]:
+def _check_switch(name: str, wanted: bool, named: bool, state: State) -> Iterator[Finding]:
     on, reading = seen.is_on(name, state), seen.reading_of(name, state)
     if on is wanted or not seen.applies(name, state):
         return
@@ -65,3 +114,14 @@ def _is_beyond_the_host(name: str, state: State) -> bool:
     reading = seen.reading_of(name, state)
     raw = (reading and reading.raw) or ""
     return "policy" not in raw and (raw.startswith(lines.NO_MICROCODE) or lines.NO_UPDATE in raw)
+
+
+def _rate_switches(registry: Mapping[str, Any]) -> dict[str, int]:
+    """Rate each switch: 2 where it protects, 0 where it does not, and 1 where the edition of Windows decides."""
+    override, mask = (value if isinstance(value, int) else 0 for value in map(registry.get, switches.NAMES[:2]))
+    positions = {name: switch.usually for name, switch in switches.known().items()} | switches.decode(override, mask)
+    positions["tsx"] = not registry.get(switches.DISABLE_TSX)
+    return {
+        name: 1 if position == switches.DEFAULT else 2 * (position != (name in _SAFER_OFF))
+        for name, position in positions.items()
+    }

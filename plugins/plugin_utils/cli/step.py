@@ -37,8 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
     settings = settings_file.load(arguments.file, Path.cwd())
     with located("--host"):
         host = values.name(arguments.host or socket.gethostname())
-    if os.geteuid() != 0 and settings.reboots:
-        raise InputError("the matrix needs boot entries, which only root can write. Run this with sudo")
+    if os.geteuid() != 0 and settings.may_reboot:
+        raise InputError("the matrix needs boot entries or switches that only root can write. Run this with sudo")
     folder = RunFolder(settings.reports_dir / (settings.run or DEFAULT_RUN))
     stepper = Stepper(settings, folder, host, ThisMachine(settings, folder.key(host)), _say)
     made = [path for path in (settings.reports_dir, folder.path) if not path.exists()]

@@ -53,6 +53,8 @@ class Microcode:
 
 @dataclass(frozen=True)
 class Config:
+    """Each axis has the field of its name. See axes/registry.py."""
+
     name: str
     # None leaves the stock line as it is. A list, even an empty one, replaces its mitigation options.
     cmdline: list[str] | None = None
@@ -82,29 +84,5 @@ class Config:
         )
 
     @property
-    def changes_platform(self) -> bool:
-        """Whether what lies under the command line may differ from the survey's."""
-        return any((self.kernel, self.microcode, self.bios, self.manual))
-
-    @property
-    def needs_boot(self) -> bool:
-        return self.cmdline is not None or self.windows is not None or self.changes_platform
-
-    @property
     def sets_bios(self) -> bool:
         return self.bios is not None and self.manual is None
-
-    @property
-    def summary(self) -> str:
-        """What the table's Command Line column shows."""
-        switches = " ".join(f"{name}={as_typed(value)}" for name, value in (self.windows or {}).items())
-        parts = [
-            None if self.cmdline is None else " ".join(self.cmdline) or "(kernel defaults)",
-            None if self.windows is None else f"Windows: {switches or 'spectre_v2=on meltdown=on'}",
-            self.kernel and f"kernel {self.kernel}",
-            self.microcode.summary if self.microcode else None,
-            self.bios.summary if self.bios else None,
-            self.manual and ("by hand" if self.bios else f"by hand: {self.manual}"),
-            f"prctl: {', '.join(self.per_process)}" if self.per_process else None,
-        ]
-        return " + ".join(filter(None, parts)) or "(stock)"

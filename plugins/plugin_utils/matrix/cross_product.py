@@ -1,26 +1,22 @@
 """Cross products: of lists of configs, and of a matrix with kernels."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import TypeVar
+from typing import Any
 
-from ...module_utils.runner.speculation import CONTROLS
+from ..axes.axis import merge_mappings
+from ..axes.registry import AXES, complete_config
 from ..common import values
-from ..common.config import Bios, Config, Switches
-from ..common.errors import InputError, located
-from ..mitigations import options
-from ..mitigations.windows import switches
-from .config_parsing import require_agreement
+from ..common.config import Config
+from ..common.errors import located
 from .row import Row
 
-_Value = TypeVar("_Value")
 
-
-def cross(axes: Sequence[Sequence[Row]]) -> list[Row]:
-    """The last axis changes fastest, and the firsts of all make the first."""
-    return [reduce(_both, rows) for rows in itertools.product(*axes)]
+def cross(lists: Sequence[Sequence[Row]]) -> list[Row]:
+    """Combine the lists. The last one changes fastest, so the first row combines the first row of each."""
+    return [reduce(_combine, rows) for rows in itertools.product(*lists)]
 
 
 def under_kernels(rows: Sequence[Row], kernels: Sequence[str]) -> list[Row]:
@@ -35,53 +31,14 @@ def under_kernels(rows: Sequence[Row], kernels: Sequence[str]) -> list[Row]:
     return [*copies, *(row for row in rows if row.config.kernel or row.lacking)]
 
 
-def _both(first: Row, second: Row) -> Row:
+def _combine(first: Row, second: Row) -> Row:
     one, other = first.config, second.config
     if lacking := first.lacking or second.lacking:
         return Row(Config(values.name(f"{one.name}, {other.name}")), lacking=lacking)
     with located(f"'{one.name}' with '{other.name}'"):
-        if (one.sets_bios and other.manual) or (one.manual and other.sets_bios):
-            raise InputError("one changes the BIOS itself and the other is done by hand. Give both a manual")
-        lines = [line for line in (one.cmdline, other.cmdline) if line is not None]
-        config = Config(
-            values.name(f"{one.name}, {other.name}"),
-            cmdline=options.parse([token for line in lines for token in line]) if lines else None,
-            per_process=[each for each in CONTROLS if each in (*one.per_process, *other.per_process)],
-            expect=_merged("expect", one.expect, other.expect),
-            kernel=_either("kernel", one.kernel, other.kernel),
-            microcode=_either("microcode", one.microcode, other.microcode),
-            bios=_bios(one.bios, other.bios),
-            smt=_either("smt", one.smt, other.smt),
-            windows=_windows(one.windows, other.windows),
-            manual=" Then: ".join(filter(None, [one.manual, other.manual])) or None,
-        )
-        require_agreement(config)
+        fields: dict[str, Any] = {
+            axis.key: axis.merge(one, other) for axis in AXES if axis.is_set(one) or axis.is_set(other)
+        }
+        expect = merge_mappings("expect", one.expect, other.expect)
+        config = complete_config(Config(values.name(f"{one.name}, {other.name}"), expect=expect, **fields))
     return Row(config, [*dict.fromkeys([*first.also_off, *second.also_off])], first.optional or second.optional)
-
-
-def _bios(one: Bios | None, other: Bios | None) -> Bios | None:
-    if one is None or other is None:
-        return one or other
-    return Bios(
-        _either("the BIOS version", one.version, other.version),
-        _either("the BIOS image", one.sha256, other.sha256),
-        _merged("the BIOS setting", one.settings, other.settings),
-    )
-
-
-def _windows(one: Switches | None, other: Switches | None) -> Switches | None:
-    if one is None and other is None:
-        return None
-    return switches.parse(_merged("the Windows switch", one or {}, other or {}))
-
-
-def _either(what: str, one: _Value | None, other: _Value | None) -> _Value | None:
-    if None not in (one, other) and one != other:
-        raise InputError(f"both set {what}, differently. Keep it to one list")
-    return other if one is None else one
-
-
-def _merged(what: str, one: Mapping[str, _Value], other: Mapping[str, _Value]) -> dict[str, _Value]:
-    for key in one.keys() & other.keys():
-        _either(f"{what} {key}", one[key], other[key])
-    return {**one, **other}

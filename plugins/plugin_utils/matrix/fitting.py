@@ -1,13 +1,15 @@
 """Fit a matrix to one host, from its survey."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...module_utils.runner.speculation import UNRESTRICTED
 from ..axes import kernel
+from ..axes.axis import Host
 from ..axes.cmdline import doubts
+from ..axes.registry import AXES, list_axes, needs_boot
 from ..common.config import Config
 from ..common.errors import HostRefusedError
 from ..common.text import some
@@ -40,11 +42,9 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
         configs.append(_with_also_off(row, readings, other_kernel))
         if not other_kernel:
             _check_expectations(row, readings)
-            doubts.require_controls(configs[-1], state)
-            notes += doubts.forecast(configs[-1], state)
+            notes += [note for axis in list_axes(configs[-1]) for note in axis.forecast(configs[-1], state)]
             notes += forecasts.out_of_reach(configs[-1], readings)
         notes += forecasts.revivals(configs[-1], readings)
-        notes += forecasts.of_switches(configs[-1], state)
     notes += doubts.note_unused([config for config in configs if config.kernel is None], state)
     if lacking and len(configs) < 2:
         notes.append(
@@ -52,6 +52,16 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
             "For a comparison, put a host that may be rebooted in the inventory"
         )
     return configs, [*notes, *forecasts.still_on(rows, readings)]
+
+
+def resolve(configs: Sequence[Config], host: Host) -> tuple[list[Config], list[str]]:
+    """Return the configs with the exact values that this host gets, and notes for the plan."""
+    resolved, notes = list(configs), []
+    # From the bottom up: the microcode that a host can be given depends on its BIOS.
+    for axis in (axis for axis in reversed(AXES) if any(map(axis.is_set, configs))):
+        resolved, more = axis.resolve(resolved, host)
+        notes += more
+    return resolved, [*dict.fromkeys(notes)]
 
 
 def _of_this_system(rows: list[Row]) -> tuple[list[Row], list[str]]:
@@ -71,7 +81,7 @@ def _of_this_system(rows: list[Row]) -> tuple[list[Row], list[str]]:
 
 
 def _missing_controls(config: Config, state: Mapping[str, Any]) -> list[str]:
-    if config.needs_boot:
+    if needs_boot(config):
         return []  # another boot may offer other controls; the proof decides
     found = state["per_process"]
     return [

@@ -1,7 +1,6 @@
 """What the survey already shows of how a config will turn out, as notes for the plan."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from ...module_utils import cmdline
 from ..common.config import Config
@@ -9,7 +8,6 @@ from ..common.text import some
 from ..mitigations import options
 from ..mitigations.catalogue import catalogue
 from ..mitigations.status import NOT_AFFECTED, Reading
-from ..mitigations.windows import seen, switches
 from .row import Row
 
 
@@ -51,18 +49,6 @@ def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterat
                 f"'{config.name}' boots without the host's own {dropped}, and its cost includes that. "
                 "To keep it, add it to the config's cmdline"
             )
-
-
-def of_switches(config: Config, state: Mapping[str, Any]) -> Iterator[str]:
-    if config.windows is None:
-        return
-    if idle := [name for name, at in config.windows.items() if at is True and not seen.applies(name, state)]:
-        yield f"in '{config.name}', {some(idle)} can do nothing on this CPU"
-    if more := [name for name in switches.brought(config.windows) if seen.applies(name, state)]:
-        yield (
-            f"'{config.name}' also turns on {some(more)}, as Microsoft's value does, and includes that cost. "
-            f"To go without, add {more[0]}: false"
-        )
 
 
 def still_on(rows: list[Row], readings: dict[str, Reading]) -> Iterator[str]:

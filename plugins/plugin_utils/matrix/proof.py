@@ -1,22 +1,21 @@
 """The three proofs: of a state, of a whole trial, and of the return to stock."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...module_utils import cmdline
-from ...module_utils.runner.speculation import RESTRICTED, UNRESTRICTED
-from ..axes import windows
+from ..axes.axis import Evidence
 from ..axes.cmdline import command_line
-from ..axes.states import CPUS, PLATFORM, State, differences, shown
+from ..axes.registry import AXES, list_axes, list_explained, needs_boot
+from ..axes.states import CPUS, LINES, PLATFORM, State, differences, shown
 from ..common import systems
 from ..common.config import Config
 from ..common.findings import Finding
-from ..mitigations import effects
-from ..mitigations.running import find_in_log, has_whole_log
 from ..mitigations.status import UNKNOWN, read_all
-from . import platform_proof, smt_proof
+from . import smt_proof
 
+_MARKS = PLATFORM | CPUS
 # What must hold still while workloads run.
 STEADY = {
     **PLATFORM,
@@ -49,24 +48,31 @@ class Proof:
 def prove_boot(
     config: Config, state: State, stock: State | None, boot: Boot | None, bios: Mapping[str, Any] | None = None
 ) -> Proof:
-    """Is the machine in this config? Per-process state is left to `prove_trial`."""
-    wrong_boot = list(_boot(config, state, boot)) if boot else []
-    # In the wrong boot everything else differs too, and listing it would bury the cause.
-    return Proof.from_findings(
-        wrong_boot or [*platform_proof.prove_platform(config, state, stock, bios), *_machine(config, state, stock)]
-    )
+    """Check that a machine is in a config. Only `prove_trial` sees the workloads' per-process state."""
+    return _prove(config, Evidence(state, stock, bios, needs_boot=needs_boot(config)), boot)
 
 
 def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof:
+    """Check that the workloads started in a config, and that it held until their end."""
     before, after = trial["before"], trial["after"]
     boot = Boot(trial["token"], trial["armed_in_boot"]) if trial["rebooted"] else None
-    proof = prove_boot(config, before, stock, boot, trial.get("bios"))
+    evidence = Evidence(before, stock, trial.get("bios"), from_runner=True, needs_boot=needs_boot(config))
+    proof = _prove(config, evidence, boot)
     if proof.mismatches:
         return proof
-    unread = ["the BIOS was not read"] if trial.get("bios", True) is None else []
-    unlike = platform_proof.unlike_first_trial(trial.get("first_trial"), before)
-    changes = _changes(before, after, STEADY, "changed during the workloads")
-    return Proof([*unread, *unlike, *_per_process(config, before, stock), *_tuning(trial), *changes], proof.caveats)
+    mismatches = ["the BIOS was not read"] if trial.get("bios", True) is None else []
+    if first := trial.get("first_trial"):
+        mismatches += differences(first, before, _MARKS, "differs from the config's first trial")
+    mismatches += [*_check_tuning(trial), *_list_changes(before, after, STEADY, "changed during the workloads")]
+    # A daemon may set a run-time switch back at any moment.
+    at_end = (axis.prove(config, replace(evidence, state=after)) for axis in list_axes(config) if axis.at_run_time)
+    mismatches += [f"after the workloads, {each.text}" for found in at_end for each in found if not each.caveat]
+    return Proof(mismatches, proof.caveats)
+
+
+def read_marks(state: State) -> dict[str, Any]:
+    """Return the fields that a config may leave open, and on which all its trials must then agree."""
+    return {field: state[field] for field in _MARKS}
 
 
 def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool = True) -> list[str]:
@@ -76,8 +82,7 @@ def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool 
     """
     state, boot = survey["state"], survey["boot"]
     problems = [f"{thing} is still there" for thing in boot.get("leftovers", [])]
-    if survey.get("tuning", {}).get("touched"):
-        problems.append("its governor or turbo is still as a run set it")
+    problems += [f"its {what} is still as a run set it" for what in survey.get("left_switched", [])]
     if cmdline.last_value(cmdline.split(state["cmdline"]), cmdline.TRIAL_OPTION) is not None:
         on_windows = systems.find_system(state) == systems.WINDOWS
         return [*problems, "it still runs a trial's boot" if on_windows else "it still runs a trial's command line"]
@@ -87,17 +92,17 @@ def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool 
     if stock is None:
         return [*problems, *filter(None, [boot.get("not_default")])]
     fields = {name: words for name, words in STEADY.items() if name not in ("boot_id", "per_process")}
-    return [*problems, *_changes(stock, state, fields, "changed")]
+    return [*problems, *_list_changes(stock, state, fields, "changed")]
 
 
-def _changes(then: State, now: State, fields: Mapping[str, str], verb: str) -> Iterator[str]:
+def _list_changes(then: State, now: State, fields: Mapping[str, str], verb: str) -> Iterator[str]:
     if change := command_line.describe_change(then, now):
         what = "the registry's values" if systems.find_system(now) == systems.WINDOWS else "the command line"
         yield f"{what} {verb}: {change}"
     yield from differences(then, now, fields, verb, with_lines=True)
 
 
-def _boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
+def _check_boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
     if not state["boot_id"] or state["boot_id"] == boot.previous_id:
         yield Finding("the host did not reboot: its boot id is unchanged")
     running = cmdline.split(state["cmdline"])
@@ -114,46 +119,43 @@ def _boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
         )
 
 
-def _machine(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
+def _prove(config: Config, evidence: Evidence, boot: Boot | None) -> Proof:
+    wrong_boot = list(_check_boot(config, evidence.state, boot)) if boot else []
+    # In the wrong boot everything else differs too, and listing it would bury the cause.
+    return Proof.from_findings(wrong_boot or _check_state(config, evidence))
+
+
+def _check_state(config: Config, evidence: Evidence) -> Iterator[Finding]:
+    state, stock, explained = evidence.state, evidence.stock, list_explained(config, evidence)
     if not state["vulnerabilities"]:
         yield Finding("the kernel reports no vulnerability lines")
-    if systems.find_system(state) == systems.WINDOWS:
-        yield from windows.of_switches(config, state)
-    else:
-        yield from command_line.check_command_line(config, state, stock)
-        # A config's own `expect` outranks what its options imply.
-        yield from effects.check_options(config.cmdline or [], _with_surveyed_log(state, stock), config.expect)
-    yield from smt_proof.prove_smt(config, state, stock)
+    for axis in reversed(AXES):
+        if systems.find_system(state) in axis.systems:
+            yield from axis.prove(config, evidence)
+    if stock:
+        yield from _check_platform(state, stock, explained)
+    yield from smt_proof.prove_smt(config, state, stock, count_may_differ="online_cpus" in explained)
     readings = read_all(state["vulnerabilities"])
     for name, allowed in config.expect.items():
         status, raw = (readings[name].status, readings[name].raw) if name in readings else (UNKNOWN, None)
         if status not in allowed:
             yield Finding(f"{name} is {status} ('{raw or 'not reported'}'), not {' or '.join(allowed)} as expected")
-    if stock and not config.needs_boot:
+    if stock and not evidence.needs_boot and LINES not in explained:
         yield from map(Finding, differences(stock, state, {}, "differs from the survey", with_lines=True))
 
 
-def _with_surveyed_log(state: State, stock: State | None) -> State:
-    """Only the log shows attack vectors that a vendor has added to an older kernel. A trial may not get to read it."""
-    if stock and not has_whole_log(state) and stock["kernel"] == state["kernel"]:
-        line = find_in_log(stock, "Enabled attack vectors")
-        return {**state, "kernel_log": {"whole": False, "lines": [line]}} if line else state
-    return state
+def _check_platform(state: State, stock: State, explained: set[str]) -> Iterator[Finding]:
+    """Require the surveyed kernel, microcode and BIOS, unless the config sets them."""
+    for field in (field for field in PLATFORM if field not in explained):
+        for difference in differences(stock, state, {field: PLATFORM[field]}, "differs from the survey"):
+            # Each kernel's initrd has the microcode of the day on which it was built.
+            if field == "microcode" and "kernel" in explained and state["kernel"] != stock["kernel"]:
+                yield Finding(f"{difference}, as that kernel's initrd has another. Its cost is included", caveat=True)
+            else:
+                yield Finding(difference)
 
 
-def _per_process(config: Config, state: State, stock: State) -> Iterator[str]:
-    for control, restricted in RESTRICTED.items():
-        found = state["per_process"].get(control)
-        if control in config.per_process:
-            if found != restricted:
-                yield f"the workloads' {control} is '{found}', not '{restricted}'"
-        elif found != stock["per_process"].get(control) and (
-            not config.needs_boot or (found == restricted and stock["per_process"][control] == UNRESTRICTED[control])
-        ):
-            yield f"the workloads' {control} is '{found}', which the config did not ask for"
-
-
-def _tuning(trial: Mapping[str, Any]) -> Iterator[str]:
+def _check_tuning(trial: Mapping[str, Any]) -> Iterator[str]:
     """A tuning daemon may overrule us at any moment."""
     wanted = trial.get("tuning", {})
     for moment in ("before", "after"):

@@ -1,20 +1,33 @@
-"""Whether two boots are the same machine, as far as the machine can say."""
+"""The one definition of "same state": two trials are in it if their labels are equal."""
 
+import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils import cmdline, cmdline_masking
 from ..axes import windows
 from ..axes.cmdline import entry
+from ..axes.registry import list_axes
 from ..axes.states import CPUS, PLATFORM, State
 from ..common import systems
+from ..common.config import Config
 from ..mitigations import options
 
 # Tokens that say nothing which the rest of a state does not.
 _SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "initrd", entry.NO_MICROCODE)
 
 
+def label_state(config: Config, trial: Mapping[str, Any]) -> str:
+    """Return a digest of all that the kernel reported in a proven trial, and of what it cannot see of the config."""
+    before, after = fingerprint(trial["before"]), fingerprint(trial["after"])
+    unseen = [mark for axis in list_axes(config) for mark in axis.identify(config)]
+    # KVM's lines appear only once a workload has loaded it.
+    marks = (*before, *unseen) if after == before else (*before, *unseen, after)
+    return "s" + hashlib.sha256(repr(marks).encode()).hexdigest()[:12]
+
+
 def fingerprint(state: State) -> tuple[Any, ...]:
-    """Equal for two boots that nothing the kernel reports can tell apart."""
+    """Return a value that is equal for two readings which differ in nothing that matters."""
     # A line that warns of eBPF leaves out what else is on.
     hidden = "eBPF" in (state["vulnerabilities"].get("spectre_v2") or "")
     unseen = [
@@ -27,5 +40,5 @@ def fingerprint(state: State) -> tuple[Any, ...]:
         *(str(state[field]) for field in (*PLATFORM, *CPUS, "flags")),
         *sorted(state["per_process"].items()),
         *sorted(state["vulnerabilities"].items()),
-        *(windows.marks(state) if systems.find_system(state) == systems.WINDOWS else unseen),
+        *(windows.list_marks(state) if systems.find_system(state) == systems.WINDOWS else unseen),
     )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from ...module_utils import cmdline
 from ..axes.states import State
 from ..common.config import Config, Switches
 from ..common.findings import Finding
@@ -14,7 +13,7 @@ from ..mitigations.status import read_all
 from ..mitigations.windows import switches
 
 
-def prove_smt(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
+def prove_smt(config: Config, state: State, stock: State | None, count_may_differ: bool) -> Iterator[Finding]:
     effects = by_token(config.cmdline or [], state)
     asking = {token: effect.smt_off for token, effect in effects.items() if effect.smt_off is not False}
     stopped = {name for effect in effects.values() for name in effect.stops}
@@ -35,8 +34,8 @@ def prove_smt(config: Config, state: State, stock: State | None) -> Iterator[Fin
         yield Finding(f"{required[0]} did not turn SMT off")
     elif asking and state["smt_active"]:
         yield Finding(f"{next(iter(asking))} leaves SMT on, as this CPU does not need it off; nosmt would not", True)
-    elif stock:
-        yield from _cpu_count(config, state, stock, may_turn_off=bool(asking))
+    elif stock and not count_may_differ:
+        yield from _check_cpu_count(config, state, stock, may_turn_off=bool(asking))
 
 
 def _windows_decides_smt(chosen: Switches, stock: State | None) -> bool:
@@ -44,11 +43,7 @@ def _windows_decides_smt(chosen: Switches, stock: State | None) -> bool:
     return "smt" in chosen or switches.is_moved("smt", stock["windows"]["registry"] if stock else {})
 
 
-def _cpu_count(config: Config, state: State, stock: State, may_turn_off: bool) -> Iterator[Finding]:
-    names = {cmdline.parse_name(token) for token in config.cmdline or []}
-    in_the_bios = config.bios.settings if config.bios else config.manual
-    if in_the_bios or names & {"maxcpus", "nr_cpus", "nosmp", "possible_cpus"}:
-        return
+def _check_cpu_count(config: Config, state: State, stock: State, may_turn_off: bool) -> Iterator[Finding]:
     now, then = state["online_cpus"], stock["online_cpus"]
     freed = config.cmdline is not None and options.may_turn_smt_off(stock["cmdline"])
     if may_turn_off and stock["smt_active"]:

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from ..axes import kernel
 from ..axes.bios import bmc, request, windows_updater
 from ..axes.microcode import library
+from ..axes.registry import changes_at_run_time, needs_boot
 from ..common import values
 from ..common.errors import InputError, located
 from ..common.systems import LINUX, WINDOWS
@@ -84,7 +85,12 @@ class Settings:
 
     @property
     def reboots(self) -> bool:
-        return any(row.config.needs_boot for row in self.matrix)
+        return any(needs_boot(row.config) for row in self.matrix)
+
+    @property
+    def may_reboot(self) -> bool:
+        """A run-time switch needs a trial boot only if it weakens the host, and only the survey shows that."""
+        return self.reboots or any(changes_at_run_time(row.config) for row in self.matrix)
 
     @property
     def sets_bios(self) -> bool:

@@ -1,11 +1,11 @@
 """Configs that prove to be one state on a host. Only the first of them goes on being booted."""
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
+from ..common.config import Config
 from ..common.errors import InputError
-from ..matrix.same_state import fingerprint
+from ..matrix.same_state import label_state
 from .plan import Plan
 from .run_folder import HostFolder, read_trial
 
@@ -24,14 +24,10 @@ def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
     firsts: dict[object, int] = {}
     found = {}
     for number, paths in sorted(proven.items()):
-        states = {_state(path) for path in paths[:BOOTS]}
-        if len(paths) >= BOOTS and len(states) == 1 and None not in states:
-            # The kernel's report speaks for a command line. It cannot see a BIOS setting, or a change by hand.
-            unseen = repr(
-                replace(plan.configs[number - 1], name="", cmdline=None, windows=None, expect={}, copy_of=None)
-            )
-            if (first := firsts.setdefault((unseen, *states), number)) != number:
-                found[number] = first
+        states = {_read_label(plan.configs[number - 1], path) for path in paths[:BOOTS]}
+        is_steady = len(paths) >= BOOTS and len(states) == 1 and None not in states
+        if is_steady and (first := firsts.setdefault(states.pop(), number)) != number:
+            found[number] = first
     return found
 
 
@@ -43,10 +39,8 @@ def find_reused(plan: Plan, folder: HostFolder) -> dict[str, str]:
     return {plan.configs[own - 1].name: plan.configs[twin - 1].name for own, twin in found.items() if own in lacking}
 
 
-def _state(path: Path) -> object:
-    """At both ends: KVM's lines appear only once a workload has loaded it."""
+def _read_label(config: Config, path: Path) -> str | None:
     try:
-        trial = read_trial(path)
-        return fingerprint(trial["before"]), fingerprint(trial["after"])
+        return label_state(config, read_trial(path))
     except (InputError, KeyError, TypeError):
         return None  # the report names a damaged file

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
+from ..axes.registry import changes_at_run_time
 from ..common.config import Config
 from ..workloads.workload import Workload
 from .run_folder import HostFolder, Slot
@@ -47,6 +48,11 @@ class Plan:
     def rounds(self) -> int:
         """The trials that every config gets."""
         return min(Counter(slot.config for slot in self.slots).values(), default=0)
+
+    @property
+    def keeps_journal(self) -> bool:
+        """Whether the host has a journal and a watchdog during its trials."""
+        return self.reboots or any(map(changes_at_run_time, self.configs))
 
     @property
     def sets_bios(self) -> bool:

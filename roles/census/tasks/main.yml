@@ -14,7 +14,7 @@
         __census_host: {failure: "{{ ansible_failed_result }}"}
 
 - name: Write the fleet's survey and print it
-  sidelab.fleet.census:
+  sidelab.fleet._census:
     surveyed: __census_host
   run_once: true
   any_errors_fatal: true

@@ -1,2 +1,3 @@
 ---
 microcode_trial: manual
+microcode_arm: true

@@ -11,6 +11,10 @@ argument_specs:
         description: A token by which the boot can be recognised in /proc/cmdline.
         type: str
         default: manual
+      microcode_arm:
+        description: Arm a boot entry with it. A trial turns this off, and arms one entry for all that its config sets.
+        type: bool
+        default: true
   prepare:
     short_description: Send the early initrd, and register in microcode_result what a boot entry needs
     options:

@@ -8,3 +8,4 @@
   vars:
     kernel_cmdline_microcode: "{{ microcode_result }}"
     kernel_cmdline_trial: "{{ microcode_trial }}"
+  when: microcode_arm | bool

@@ -7,13 +7,13 @@
         rolespec_validate: false
         public: false
       vars:
-        survey_boot: "{{ __sidelab_settings['reboots'] }}"
+        survey_boot: "{{ __sidelab_settings['may_reboot'] }}"
         survey_jobs: "{{ __sidelab_settings['jobs'] }}"
         survey_services: "{{ __sidelab_settings['services'] }}"
         survey_as_root: "{{ __sidelab_settings['as_root'] }}"
 
     - name: Find the machines that have several names
-      sidelab.fleet.find_aliases:
+      sidelab.fleet._find_aliases:
         run: "{{ __sidelab_run }}"
         surveyed: survey_result
       register: plan_aliases
@@ -32,7 +32,7 @@
       when: __sidelab_settings['sets_bios']
 
     - name: Plan the host's trials
-      sidelab.fleet.plan_host:
+      sidelab.fleet._plan_host:
         run: "{{ __sidelab_run }}"
         survey: "{{ survey_result['survey'] }}"
         bios: "{{ bios_survey['survey'] | default(omit) }}"
@@ -42,13 +42,13 @@
       register: plan_result
   rescue:
     - name: Refuse the host
-      sidelab.fleet.plan_host:
+      sidelab.fleet._plan_host:
         run: "{{ __sidelab_run }}"
         failure: "{{ ansible_failed_result }}"
       register: plan_result
 
 - name: Print the plan
-  sidelab.fleet.show_plan:
+  sidelab.fleet._show_plan:
     run: "{{ __sidelab_run }}"
     planned: plan_result
     checked: __sidelab_settings

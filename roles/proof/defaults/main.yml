@@ -5,3 +5,5 @@ proof_stock:
 proof_bios:
 proof_planned: false
 proof_boot: true
+proof_as_root: false
+proof_deferred: false

@@ -11,6 +11,14 @@ argument_specs:
         description: The config is a plan's, with its kernel, microcode and BIOS settings chosen for this host.
         type: bool
         default: false
+      proof_as_root:
+        description: Become root, to read the kernel's log. It names the options that the kernel rejected.
+        type: bool
+        default: false
+      proof_deferred:
+        description: Do not ask the host now. A trial is always proven from the states that are read around its workloads.
+        type: bool
+        default: false
       proof_bios:
         description: The role bios's reading of this boot. Without it, only the version and smt can be proven.
         type: raw

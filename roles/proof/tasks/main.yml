@@ -7,6 +7,9 @@
     stock: "{{ proof_stock }}"
     planned: "{{ proof_planned | bool }}"
     bios: "{{ proof_bios }}"
-  # The kernel's log says why microcode was not loaded.
-  become: "{{ (proof_config['microcode'] | default(none) is not none and survey_login['needs_become'] | default(true)) or omit }}"
+  vars:
+    # Only root can read the kernel's log, which names the options and the microcode that it rejected.
+    __proof_needs_log: "{{ proof_as_root | bool or proof_config['microcode'] | default(none) is not none }}"
+  become: "{{ (__proof_needs_log and survey_login['needs_become'] | default(true)) or omit }}"
   register: proof_result
+  when: not proof_deferred | bool

@@ -4,7 +4,7 @@
 - name: Return to the stock boot
   block:
     - name: Disarm the trial's entry before the BIOS's reboots
-      sidelab.fleet.return_to_stock:
+      sidelab.fleet._return_to_stock:
         before_bios: true
       become: "{{ survey_login['needs_become'] | default(true) }}"
       failed_when: false
@@ -17,7 +17,7 @@
       when: restore_bios | bool
   always:
     - name: Undo the trial's entry, and leave its boot
-      sidelab.fleet.return_to_stock:
+      sidelab.fleet._return_to_stock:
       become: "{{ survey_login['needs_become'] | default(true) }}"
       when: restore_boot | bool
 
@@ -34,7 +34,7 @@
         workloads_provisions: "{{ restore_provisions }}"
   rescue:
     - name: Go on without the clean-up
-      sidelab.fleet.warn:
+      sidelab.fleet._warn:
         about: its workloads could not be removed
         failure: "{{ ansible_failed_result }}"
 

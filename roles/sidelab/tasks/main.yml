@@ -3,11 +3,11 @@
   ansible.builtin.import_tasks: preflight.yml
 
 - name: Parse each host's settings
-  sidelab.fleet.check_settings:
+  sidelab.fleet._check_settings:
   register: __sidelab_settings
 
 - name: Open the run if all settings are sound
-  sidelab.fleet.open_run:
+  sidelab.fleet._open_run:
     checked: __sidelab_settings
   register: __sidelab_run
   run_once: true

@@ -1,6 +1,6 @@
 ---
 - name: login | Find a usable Python
-  sidelab.fleet.find_python:
+  sidelab.fleet._find_python:
   register: survey_login
 
 - name: login | Use that Python from now on

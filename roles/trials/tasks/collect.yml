@@ -1,9 +1,9 @@
 ---
 - name: collect | Wait for its workloads, if they were started
-  sidelab.fleet.measure:
+  sidelab.fleet._measure:
     run: "{{ __sidelab_run['key'] }}"
     workloads: "{{ plan_result['workloads'] }}"
-    trial: "{{ __trials_trial['token'] }}"
+    trial: "{{ trials_trial['token'] }}"
     collect_only: true
   become: "{{ __trials_elevated or omit }}"
   register: __trials_collected
@@ -14,8 +14,8 @@
   when: __trials_collected['measured']['workloads'] | default(false) is truthy
   block:
     - name: collect | Prove and store it
-      sidelab.fleet.store_trial:
-        trial: "{{ __trials_trial }}"
+      sidelab.fleet._store_trial:
+        trial: "{{ trials_trial }}"
         measured: "{{ __trials_collected['measured'] }}"
 
     - name: collect | Run its checks

@@ -1,9 +1,9 @@
 ---
 - name: drain | Run the hook
   ansible.builtin.include_tasks:
-    file: "{{ __sidelab_turn['drain'] }}"
+    file: "{{ __sidelab_session['drain'] }}"
     apply:
       timeout: "{{ plan_result['hook_timeout'] }}"
 
 - name: drain | See that no guest is left
-  sidelab.fleet.drained:
+  sidelab.fleet._check_drained:

@@ -9,12 +9,12 @@
     __restore_in_run: "{{ __sidelab_run }}"
   when: not plan_result['accepted'] and plan_result['interrupted'] | default(false) and not ansible_check_mode
 
-- name: Give the host its turn
+- name: Take the host through its session
   vars:
-    __sidelab_turn: "{{ plan_result['turn'] }}"
+    __sidelab_session: "{{ plan_result['session'] }}"
   block:
     - name: Wait until the host may leave service, and lock it
-      sidelab.fleet.open_turn:
+      sidelab.fleet._open_session:
         has_work: "{{ plan_result['steps'] > 0 or plan_result['two_stages'] }}"
         like_hosts: "{{ plan_fleet['like_hosts'] }}"
       register: __trials_opened
@@ -24,8 +24,8 @@
       ansible.builtin.meta: end_host
       when: __trials_fill_the_play | default(false) and not __trials_opened['go'] | default(false)
 
-    - name: Take the turn
-      ansible.builtin.import_tasks: turn.yml
+    - name: Run the session
+      ansible.builtin.import_tasks: session.yml
       when: __trials_opened['go'] | default(false)
 
     # Or each of Ansible's polls works out anew that this host has no task left.

@@ -1,6 +1,6 @@
 ---
 - name: second_stage | Choose the rounds from the noise of the first ones
-  sidelab.fleet.second_stage:
+  sidelab.fleet._second_stage:
     run: "{{ __sidelab_run }}"
   register: __trials_second_stage
 

@@ -1,6 +1,6 @@
 ---
 - name: step | Ask for the next trial
-  sidelab.fleet.next_trial:
+  sidelab.fleet._next_trial:
     forgiven: "{{ plan_result['forgiven'] }}"
   register: __trials_next
 
@@ -10,6 +10,6 @@
   when: not __trials_next['due']
 
 - name: step | Run it
-  ansible.builtin.include_tasks: "{{ 'plain_trial.yml' if __trials_next['plain'] else 'trial.yml' }}"
+  ansible.builtin.include_tasks: trial.yml
   vars:
-    __trials_trial: "{{ __trials_next['trial'] }}"
+    trials_trial: "{{ __trials_next['trial'] }}"

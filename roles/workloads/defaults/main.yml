@@ -6,3 +6,4 @@ workloads_per_process: []
 workloads_after_boot: false
 workloads_provisions: {}
 workloads_boot_id:
+workloads_prepared: false

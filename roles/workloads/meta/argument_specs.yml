@@ -3,6 +3,10 @@ argument_specs:
   main:
     short_description: Run the workloads once, with their raw output in workloads_result
     options:
+      workloads_prepared:
+        description: The entry point prepare has run, and restore will. A trial sets this.
+        type: bool
+        default: false
       workloads_run: &run
         description: A name that keeps this run's files on the host apart from another's.
         type: str

@@ -1,6 +1,6 @@
 ---
 - name: check | Work out what the host must be given
-  sidelab.fleet.provisions:
+  sidelab.fleet._plan_provisions:
     workloads: "{{ workloads_planned }}"
     survey: "{{ survey_result['survey'] }}"
   register: __workloads_found

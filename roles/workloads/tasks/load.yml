@@ -1,6 +1,6 @@
 ---
 - name: load | Let the trial run until this workload's service is ready
-  sidelab.fleet.measure:
+  sidelab.fleet._measure:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
     trial: "{{ __workloads_served['trial'] if __workloads_turn else workloads_trial }}"
@@ -14,7 +14,7 @@
 # A generator's trouble is that workload's failure, and not the measured host's.
 # Every other call goes to the measured host, whose lease runs while it waits for its load.
 - name: load | Run the load on its generator
-  sidelab.fleet.measure:
+  sidelab.fleet._measure:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
     load_of: "{{ __workloads_loads[__workloads_turn]['name'] }}"

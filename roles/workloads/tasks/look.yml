@@ -1,6 +1,6 @@
 ---
 - name: look | Read the workloads
-  sidelab.fleet.provisions:
+  sidelab.fleet._plan_provisions:
     workloads: "{{ workloads_planned }}"
   register: __workloads_found
 

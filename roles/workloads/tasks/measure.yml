@@ -4,7 +4,7 @@
   when: __workloads_provided['tuning'] | default(false) is truthy or __workloads_loads is truthy
 
 - name: measure | Run the workloads and collect their output
-  sidelab.fleet.measure:
+  sidelab.fleet._measure:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
     trial: "{{ __workloads_served['trial'] if __workloads_loads else workloads_trial }}"

@@ -10,14 +10,14 @@
   when: __workloads_provided['packages'] is not none
 
 - name: prepare | Send the workloads' files, and prepare them
-  sidelab.fleet.workspace:
+  sidelab.fleet._workspace:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
     login_uid: "{{ survey_login['uid'] if __workloads_elevated else omit }}"
   become: "{{ __workloads_elevated or omit }}"
 
 - name: prepare | Send each load generator its files
-  sidelab.fleet.workspace:
+  sidelab.fleet._workspace:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
     load_of: "{{ __workloads_load['name'] }}"

@@ -6,12 +6,12 @@
   when: __workloads_provided['tuning'] | default(false) is truthy
 
 - name: restore | Remove the workloads' files
-  sidelab.fleet.workspace:
+  sidelab.fleet._workspace:
     state: absent
     run: "{{ workloads_run }}"
 
 - name: restore | Remove those that root holds
-  sidelab.fleet.workspace:
+  sidelab.fleet._workspace:
     state: absent
     run: "{{ workloads_run }}"
   become: true
@@ -19,7 +19,7 @@
 
 # A generator that has gone away says nothing of the measured host's state.
 - name: restore | Remove each load generator's files
-  sidelab.fleet.workspace:
+  sidelab.fleet._workspace:
     state: absent
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"

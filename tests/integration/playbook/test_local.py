@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.action import preflight
+from ansible_collections.sidelab.fleet.plugins.action import _preflight as preflight
 from support.hosts import write_tree
 from support.project import LOCAL, TWO_ALIKE
 

@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import pytest
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Budget, Questions
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import questions
@@ -149,7 +150,8 @@ def test_junit_has_every_outcome_and_keeps_names_as_text(capsys, tmp_path):
 def test_the_preset_update_is_stock_and_then_the_candidates():
     def matrix(candidate):
         return [
-            (row.config.name, row.config.summary) for row in hosts.settings(matrix="Update", candidate=candidate).matrix
+            (row.config.name, describe_config(row.config))
+            for row in hosts.settings(matrix="Update", candidate=candidate).matrix
         ]
 
     assert matrix('{"kernel": "6.12"}') == [("Stock", "(stock)"), ("Candidate", "kernel 6.12")]

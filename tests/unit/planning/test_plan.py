@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Phase
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix import proof
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import (
@@ -30,7 +31,7 @@ def with_lines(lines):
 
 def test_cyberus_on_a_kernel_of_2019_is_the_published_ladder():
     plan = make(with_lines({name: MITIGATED[name] for name in OF_2019}), matrix="cyberus")
-    assert [(config.name, config.summary) for config in plan.configs] == [
+    assert [(config.name, describe_config(config)) for config in plan.configs] == [
         ("No mitigations", "mitigations=off"),
         ("Spectre & Meltdown", "mds=off tsx_async_abort=off"),
         ("+ ZombieLoad", "mds=full tsx_async_abort=off"),
@@ -41,7 +42,7 @@ def test_cyberus_on_a_kernel_of_2019_is_the_published_ladder():
 
 def test_cyberus_on_a_current_kernel_keeps_later_mitigations_out_of_every_step():
     plan = make(matrix="cyberus")
-    assert all(config.summary.endswith(LATER) for config in plan.configs[1:])
+    assert all(describe_config(config).endswith(LATER) for config in plan.configs[1:])
     assert plan.notes == []
 
 

@@ -8,6 +8,7 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import kernel
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.survey import Survey
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.microcode import choice
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import blocks, planner, printout, resuming
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
@@ -58,7 +59,7 @@ def load(tmp_path):
 
 def test_a_cross_product_joins_names_and_axes_with_the_firsts_first():
     axes = ["on_off", [{"name": "As found"}, {"name": "Old", "microcode": "firmware", "cmdline": "nosmt"}]]
-    assert [(config.name, config.summary) for config in make({"cross": axes}).configs] == [
+    assert [(config.name, describe_config(config)) for config in make({"cross": axes}).configs] == [
         ("No mitigations, As found", "mitigations=off"),
         ("No mitigations, Old", "mitigations=off nosmt + the BIOS's microcode (0xb4)"),
         ("Mitigations on, As found", "mitigations=auto"),

@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Bios, Config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence.dataset import Dataset, HostRecord
@@ -55,7 +56,7 @@ def test_blocks_are_not_paired_and_their_drift_is_given(tmp_path, late, drift):
     ids=["Linux", "Windows", "Windows in a CSV"],
 )
 def test_a_windows_host_has_switches_and_no_command_line(config, state, heading):
-    samples = reading.parse(f"config,seconds,cmdline\nA,1,(stock)\nB,2,{config.summary}", reading.Hints())
+    samples = reading.parse(f"config,seconds,cmdline\nA,1,(stock)\nB,2,{describe_config(config)}", reading.Hints())
     records = {"host": HostRecord("host", "stock", "", {"state": state})} if state else {}
     (host,) = compose(Dataset("", samples, records)).hosts
     assert host.tables[0].columns[1].heading == heading

@@ -4,7 +4,7 @@ import errno
 from pathlib import Path
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils import tuning
+from ansible_collections.sidelab.fleet.plugins.module_utils import run_time, tuning
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from ansible_collections.sidelab.fleet.plugins.module_utils.files import CPU
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Config
@@ -58,9 +58,9 @@ def test_what_was_set_in_several_calls_is_all_put_back(tmp_path, monkeypatch, sw
     machine = Machine(tmp_path, monkeypatch, switches)
     found = machine.files()
     assert tuning.observe(tmp_path) == {"governors": ["powersave"], "turbo": True}
-    assert tuning.apply("performance", None, False, tmp_path)
-    assert tuning.apply("performance", False, False, tmp_path)
-    assert not tuning.apply("performance", False, False, tmp_path)
+    assert tuning.apply({"governor": "performance", "turbo": None}, False, tmp_path)
+    assert tuning.apply({"governor": "performance", "turbo": False}, False, tmp_path)
+    assert not tuning.apply({"governor": "performance", "turbo": False}, False, tmp_path)
     assert tuning.observe(tmp_path) == {"governors": ["performance"], "turbo": False}
     assert tuning.touched(tmp_path)
     assert [tuning.restore(False, tmp_path) for _ in range(2)] == [True, False]
@@ -69,7 +69,7 @@ def test_what_was_set_in_several_calls_is_all_put_back(tmp_path, monkeypatch, sw
 
 def test_a_dry_run_writes_nothing(machine):
     found = machine.files()
-    assert tuning.apply("performance", False, True, machine.root)
+    assert tuning.apply({"governor": "performance", "turbo": False}, True, machine.root)
     assert machine.files() == found
 
 
@@ -77,7 +77,7 @@ def test_a_refusal_half_way_is_named_and_can_be_undone(machine):
     found = machine.files()
     machine.locked = {"intel_pstate/no_turbo"}
     with pytest.raises(HostError, match=r"refused 1 for .*no_turbo"):
-        tuning.apply("performance", False, False, machine.root)
+        tuning.apply({"governor": "performance", "turbo": False}, False, machine.root)
     assert machine.files() != found
     tuning.restore(False, machine.root)
     assert machine.files() == found
@@ -85,7 +85,7 @@ def test_a_refusal_half_way_is_named_and_can_be_undone(machine):
 
 def test_one_cpu_that_refuses_keeps_neither_the_others_nor_a_second_try_from_going_back(machine):
     found = machine.files()
-    tuning.apply("performance", False, False, machine.root)
+    tuning.apply({"governor": "performance", "turbo": False}, False, machine.root)
     machine.locked = {"cpufreq/policy0/scaling_governor"}
     with pytest.raises(HostError, match="policy0"):
         tuning.restore(False, machine.root)
@@ -96,10 +96,12 @@ def test_one_cpu_that_refuses_keeps_neither_the_others_nor_a_second_try_from_goi
 
 
 def planned(root, **given):
-    found = {"governors": tuning.offered_governors(root), "touched": tuning.touched(root)}
+    found = {"governors": tuning.offered_governors(root)}
     chosen = settings(**given)
     return provisions.plan_provisions(
-        chosen.workloads, chosen, survey(state(**tuning.observe(root))) | {"tuning": found}
+        chosen.workloads,
+        chosen,
+        survey(state(**tuning.observe(root))) | {"tuning": found, "left_switched": run_time.list_touched(root)},
     )
 
 
@@ -110,7 +112,7 @@ def test_the_plan_takes_what_the_host_offers(machine):
     }
     with pytest.raises(HostRefusedError, match=r"no 'schedutil'\. Choose from: performance, powersave"):
         planned(machine.root, governor="schedutil")
-    tuning.apply("performance", None, False, machine.root)
+    tuning.apply({"governor": "performance", "turbo": None}, False, machine.root)
     with pytest.raises(HostRefusedError, match=r"sidelab\.fleet\.restore"):
         planned(machine.root)
 
@@ -122,7 +124,7 @@ def test_a_guest_without_the_switches_is_measured_with_a_note(tmp_path):
 
 def test_a_trial_is_void_if_a_daemon_overruled_us(machine):
     wanted = {"governor": "performance", "turbo": False}
-    tuning.apply(*wanted.values(), False, machine.root)
+    tuning.apply(wanted, False, machine.root)
     held = state(**tuning.observe(machine.root))
     tuning.restore(False, machine.root)
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...axes.registry import list_axes
 from ...common import values
 from ...common.errors import InputError
 from ..config_parsing import parse_config
@@ -17,7 +18,7 @@ def candidates(typed: object) -> list[dict[str, Any]]:
         {"name": f"Candidate {n}" if len(entries) > 1 else "Candidate"} | each for n, each in enumerate(entries, 1)
     ]
     for config in map(parse_config, named):
-        if not (config.needs_boot or config.per_process):
+        if not list_axes(config):
             raise InputError(f"'{config.name}' changes nothing. Give it a kernel, microcode or bios, as in {_EXAMPLE}")
     return named
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from ...common.config import Config
+from ...axes.registry import STOCK
 from ...settings.questions import Questions
 from ..analysis.layout import config_key, kernel_labels
 from ..analysis.run import NEGLIGIBLE_PCT, Analysis, analyse
@@ -53,7 +53,7 @@ class Study:
     def stock_configs(self) -> dict[str, str]:
         """By host, its measured config that changes nothing. Where there are no command lines, the name tells."""
         rows = self.analysis.rows
-        unchanged = rows["cmdline"] == Config("").summary
+        unchanged = rows["cmdline"] == STOCK
         named = (rows["cmdline"] == "") & rows["config"].str.casefold().isin(["stock", "today", "current"])
         stock = rows[(unchanged | named) & (rows["trials"] > 0)].drop_duplicates("host")
         return dict(zip(stock["host"], stock["config"], strict=True))

@@ -7,16 +7,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from ...axes.registry import describe_config, list_axes
 from ...common import systems
 from ...common.config import Config
 from ...common.metric import Metric
+from ...matrix.same_state import label_state
 from ...mitigations.windows import seen
 from ...store.plan import Plan
 from ...workloads.workload import Workload
 from ..samples import frame, machines
 from ..samples.rows import Row, described, of_measurements
 from .dataset import HostRecord
-from .trials import Stored, state_label
+from .trials import Stored
 
 # Fewer ticks than these are within the counters' resolution.
 MIN_STEAL_TICKS = 5
@@ -51,7 +53,7 @@ def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
         "kernel": kernel,
         "cpu": machine["cpu"]["name"],
         "machine": machines.kind_of(machine),
-        "cmdline": (replace(config, kernel=None) if config.kernel == kernel else config).summary,
+        "cmdline": describe_config(replace(config, kernel=None) if config.kernel == kernel else config),
         "control": frame.YES if workload.control and _spares_computation(record, config) else frame.NO,
     }
 
@@ -63,7 +65,7 @@ def _design(record: HostRecord, plan: Plan, config: Config, twin: str | None) ->
 
 
 def _of_trial(trial: Stored, config: Config, workload: str) -> Iterator[Row]:
-    shared = {"boot": trial.raw["token"], "round": trial.raw["round"], "state": state_label(config, trial.raw)}
+    shared = {"boot": trial.raw["token"], "round": trial.raw["round"], "state": label_state(config, trial.raw)}
     shared |= _noise(trial.raw, workload)
     for row in of_measurements([each for repeat in trial.judged.repeats[workload] for each in repeat]):
         yield shared | row
@@ -81,7 +83,8 @@ def _spares_computation(record: HostRecord, config: Config) -> bool:
     baseline = next(name for name, (kernel, _) in placements.items() if kernel == placements[config.name][0])
     states = [record.states.get(name) for name in (config.name, baseline)]
     acting = [_acting_on_computation(state) for state in states if state]
-    return all(each == acting[0] for each in acting) and not (config.bios or config.manual)
+    is_partly_unseen = bool(config.bios) or any(axis.identify(config) for axis in list_axes(config))
+    return all(each == acting[0] for each in acting) and not is_partly_unseen
 
 
 def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:

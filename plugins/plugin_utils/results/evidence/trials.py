@@ -1,6 +1,5 @@
 """What one stored trial is good for. Derived on every reading, so a better proof mends old runs too."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +9,6 @@ from ...common.config import Config
 from ...common.errors import InputError
 from ...common.text import some
 from ...matrix.proof import prove_trial
-from ...matrix.same_state import fingerprint
 from ...store.run_folder import Slot
 from ...workloads import outputs, reach
 from ...workloads.parsers.base import Measurement
@@ -68,9 +66,3 @@ def failed_to_boot(trial: Mapping[str, Any]) -> bool:
     running = cmdline.split(trial["before"]["cmdline"]) if trial.get("before") else None
     elsewhere = running is not None and cmdline.last_value(running, cmdline.TRIAL_OPTION) != trial["token"]
     return bool(trial["rebooted"] and (trial.get("lost") or elsewhere))
-
-
-def state_label(config: Config, trial: Mapping[str, Any]) -> str:
-    """Equal for trials that are proven to be in one state. The kernel sees few of a BIOS's settings."""
-    unseen = [*sorted(config.bios.settings.items() if config.bios else []), *filter(None, [config.manual])]
-    return "s" + hashlib.sha256(repr((*fingerprint(trial["before"]), *unseen)).encode()).hexdigest()[:12]

@@ -1,9 +1,12 @@
 """A table of the hosts that are in their turns, kept under the last line of a terminal."""
 
+import os
 import shutil
+import threading
 import time
-from collections.abc import Mapping
-from typing import Any, TextIO
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, TextIO, cast
 
 from ...common.clock import duration
 from ...common.text import one_line
@@ -12,26 +15,49 @@ MAX_CELL = 32
 
 
 class Table:
-    def __init__(self, terminal: TextIO, hosts: int) -> None:
-        self._terminal, self._hosts = terminal, hosts
+    def __init__(self, terminal: TextIO) -> None:
+        self._terminal = terminal
         self._rows: dict[str, Mapping[str, Any]] = {}
-        self._done = self._drawn = 0
+        self._hosts = self._done = self._drawn = 0
+        # Ansible prints its workers' lines from another thread.
+        self._lock = threading.Lock()
+        self._pid = os.getpid()
+
+    def start(self, hosts: int) -> None:
+        self._hosts, self._done = hosts, 0
 
     def update(self, host: str, progress: Mapping[str, Any]) -> None:
-        if progress.get("done"):
-            self._rows.pop(host, None)
-            self._done += 1
-        else:
-            self._rows[host] = progress
-        self.draw()
+        with self._lock:
+            if progress.get("done"):
+                self._rows.pop(host, None)
+                self._done += 1
+            else:
+                self._rows[host] = progress
+            self._erase()
+            self._draw()
 
-    def erase(self) -> None:
+    def above(self, stream: TextIO) -> TextIO:
+        """Return a stream that writes to `stream`, and keeps the table under what it writes."""
+        return cast(TextIO, _Wrapper(stream, partial(self._write_above, stream)))
+
+    def _write_above(self, stream: TextIO, text: str) -> int:
+        if os.getpid() != self._pid:
+            # A worker has only a copy of the table, and of its lock.
+            return stream.write(text)
+        with self._lock:
+            self._erase()
+            written = stream.write(text)
+            stream.flush()
+            if text.endswith("\n"):
+                self._draw()
+        return written
+
+    def _erase(self) -> None:
         if self._drawn:
             self._write(f"\x1b[{self._drawn}F\x1b[J")
             self._drawn = 0
 
-    def draw(self) -> None:
-        self.erase()
+    def _draw(self) -> None:
         size = shutil.get_terminal_size()
         lines = self._lines(max(1, size.lines // 2 - 3)) if self._rows else []
         # Without wrapping, so that a line is one row whatever its letters' width.
@@ -51,3 +77,13 @@ class Table:
     def _write(self, text: str) -> None:
         self._terminal.write(text)
         self._terminal.flush()
+
+
+class _Wrapper:
+    """A stream with another `write`."""
+
+    def __init__(self, stream: TextIO, write: Callable[[str], int]) -> None:
+        self._stream, self.write = stream, write
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)

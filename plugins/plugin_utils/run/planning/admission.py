@@ -21,7 +21,7 @@ def plan_for(
     """The plan, and the survey that it rests on. Nothing is written."""
     if not resuming.has_begun(folder):
         return planner.make(folder.name, settings, survey, seed, controller_boot_id), survey
-    if survey["boot"]["touched"] and not Plan.read(folder).reboots:
+    if survey["boot"]["touched"] and not Plan.read(folder).keeps_journal:
         raise HostRefusedError(planner.LEFT_BY_A_RUN)
     found = resuming.as_first_found(survey, folder)
     plan = planner.make(folder.name, settings, found, seed, controller_boot_id)
@@ -61,7 +61,7 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
         "printout": part,
         "steps": schedule.most_steps(plan, folder),
         "forgiven": sorted(folder.void_counts().elements()),
-        "reboots": plan.reboots,
+        "keeps_journal": plan.keeps_journal,
         "two_stages": plan.precision is not None,
         "sets_bios": plan.sets_bios,
         "workloads": [workload.stored() for workload in plan.workloads],

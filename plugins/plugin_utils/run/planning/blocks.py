@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...axes.bios.axis import name_other_firmware
 from ...common.config import Bios, Config
 from ...store.plan import shuffled_round
-from .platforms import other_firmware
 
 # The positions of the configs that need each firmware. None is the one that the host was found with.
 Groups = dict[str | None, list[int]]
@@ -17,7 +17,7 @@ def groups(configs: Sequence[Config], survey: Mapping[str, Any]) -> Groups:
     """In the order in which they run. Starting with what the host has saves two flashes."""
     found = defaultdict(list)
     for position, config in enumerate(configs, 1):
-        found[other_firmware(config, survey)].append(position)
+        found[name_other_firmware(config, survey)].append(position)
     return dict(sorted(found.items(), key=lambda group: group[0] is not None))
 
 

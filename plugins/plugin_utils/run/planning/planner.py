@@ -6,18 +6,20 @@ from typing import Any
 
 from ....module_utils import cmdline, cmdline_masking, watchdog
 from ....module_utils.observe.services import masking
+from ...axes.axis import Host
 from ...axes.cmdline import entry
+from ...axes.registry import weakens
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.systems import WINDOWS
 from ...matrix import forecasts
-from ...matrix.fitting import fit
+from ...matrix.fitting import fit, resolve
 from ...matrix.presets import generated
 from ...mitigations import options
 from ...mitigations.running import add_features
 from ...settings.parsing import Settings
 from ...store.plan import TOKEN_LENGTH, Plan, shuffled_rounds
-from . import blocks, platforms, precision, provisions
+from . import blocks, precision, provisions
 from .services import plan_services
 
 Survey = Mapping[str, Any]
@@ -39,13 +41,14 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
         )
     if not settings.reboots and survey["boot"]["touched"]:
         raise HostRefusedError(LEFT_BY_A_RUN)
-    if settings.reboots and (reasons := list(_against_rebooting(settings, survey, controller_boot_id))):
-        raise HostRefusedError(". Also, ".join(reasons))
+    if settings.reboots:
+        _require_rebootable(settings, survey, controller_boot_id)
     state = add_features(survey["state"], survey["machine"])
     rows, preset_notes, parts_off = generated.fill_in(settings.matrix, state)
     configs, notes = fit(rows, state)
-    configs, platform_notes = platforms.resolve(configs, settings, survey)
-    service_plan = plan_services(configs, settings.limits, survey) if settings.reboots else None
+    configs, platform_notes = resolve(configs, Host(survey, settings.project, settings.bios_images, settings.flash_ok))
+    reboots = settings.reboots or _needs_boots_to_weaken(configs, settings, survey, controller_boot_id)
+    service_plan = plan_services(configs, settings.limits, survey) if reboots else None
     if service_plan:
         for config in configs:
             _check_length(config, survey, service_plan.masked)
@@ -53,14 +56,36 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
     notes += [] if parts_off else forecasts.dropped_options(configs, survey["state"]["cmdline"])
-    notes += [NO_ONE_SHOT] * (settings.reboots and settings.system == WINDOWS)
-    plan = Plan(configs, provided.workloads, order, settings.reboots, notes, provided.tuning)
-    plan = replace(plan, parts_off=parts_off, spares_twins=settings.reboots and not settings.boot_same_state)
-    plan = replace(plan, services=settings.limits.services if settings.reboots else [], service_plan=service_plan)
+    notes += [NO_ONE_SHOT] * (reboots and settings.system == WINDOWS)
+    plan = Plan(configs, provided.workloads, order, reboots, notes, provided.tuning)
+    plan = replace(plan, parts_off=parts_off, spares_twins=reboots and not settings.boot_same_state)
+    plan = replace(plan, services=settings.limits.services if reboots else [], service_plan=service_plan)
     if len(grouped := blocks.groups(configs, survey)) > 1:
         order = blocks.order(seed, host, settings.rounds, grouped)
         plan = replace(plan, order=order, notes=[*notes, blocks.note(grouped)], in_blocks=True)
     return precision.asked(plan, settings)
+
+
+def _needs_boots_to_weaken(
+    configs: list[Config], settings: Settings, survey: Survey, controller_boot_id: str | None
+) -> bool:
+    """Production never runs weakened, so even a run-time switch that weakens the host needs a trial boot."""
+    weakening = next((config for config in configs if weakens(config, survey)), None)
+    if weakening is None:
+        return False
+    why = f"config '{weakening.name}' leaves it less protected than stock, so its trials need boots without production"
+    try:
+        _require_rebootable(settings, survey, controller_boot_id)
+    except HostRefusedError as error:
+        raise HostRefusedError(f"{why}. But {error}", code=error.code) from None
+    if not settings.reboot_ok:
+        raise HostRefusedError(f"{why}. Set sidelab_reboot_ok: true for it, or leave the config out", code="no-consent")
+    return True
+
+
+def _require_rebootable(settings: Settings, survey: Survey, controller_boot_id: str | None) -> None:
+    if reasons := list(_against_rebooting(settings, survey, controller_boot_id)):
+        raise HostRefusedError(". Also, ".join(reasons), code="not-rebootable")
 
 
 def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: str | None) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....module_utils.runner.job import Job
+from ...axes.registry import describe_config
 from ...common.clock import duration, moment
 from ...common.text import count, one_line, some
 from ...common.values import as_typed
@@ -35,7 +36,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
         + (f", {flashes} BIOS flash{'es' * (flashes > 1)}" if flashes else ""),
         *([f"then as many as ±{plan.precision.precision_pct:g}% takes: {_at_most(more)}"] if plan.precision else []),
-        *(f"  {config.name:<{width}}  {config.summary}" for config in plan.configs),
+        *(f"  {config.name:<{width}}  {describe_config(config)}" for config in plan.configs),
         "workloads: " + ", ".join(_runs(workload.job) for workload in plan.workloads),
         *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
         *([f"installs, and leaves installed: {installing}"] if installing else []),
@@ -85,7 +86,7 @@ def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: i
     if more := sum(part.get("more", 0) for part in hosts.values()):
         total += f", and for the precision {_at_most(more)}"
     lines += ["", total + (f"; {refusals} refused." if refusals else ".")]
-    if sessions := [part["turn"] for part in hosts.values() if "turn" in part and part["trials"]]:
+    if sessions := [part["session"] for part in hosts.values() if "session" in part and part["trials"]]:
         lines += _forecast(sessions, min(lanes, len(sessions)))
     return "\n".join(map(one_line, lines))
 

@@ -64,9 +64,10 @@ def _not_installable(missing: Mapping[str, list[str] | None], settings: Settings
 
 
 def _tune(found: Provisions, settings: Settings, survey: Survey) -> None:
-    if survey.get("tuning", {}).get("touched"):
+    if left := survey.get("left_switched"):
         raise HostRefusedError(
-            "another run has set its governor or turbo. If none is running, run ansible-playbook sidelab.fleet.restore"
+            f"another run has set its {left[0]}. If none is running, run ansible-playbook sidelab.fleet.restore",
+            code="left-by-a-run",
         )
     if settings.governor:
         offered = survey["tuning"]["governors"]

@@ -37,7 +37,7 @@ def as_first_found(survey: Survey, folder: HostFolder) -> Survey:
 
 def _without_our_changes(survey: Survey, first: Survey) -> Survey:
     boot = survey["boot"] | {"touched": False, "leftovers": [], "guests": []}
-    today = {**survey, "boot": boot, "tuning": {**survey.get("tuning", {}), "touched": False}}
+    today = {**survey, "boot": boot, "left_switched": []}
     if not (survey["boot"]["touched"] or survey.get("bios", {}).get("left_over")):
         return today
     machine = survey["machine"] | {"topology": first["machine"]["topology"]}

@@ -5,13 +5,13 @@ from typing import Any
 
 from ....module_utils.observe import listeners
 from ....module_utils.observe.services import matches, stem
+from ...axes.registry import weakens, weakens_every_boot
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.text import some
 from ...settings.base_system import base_names, find_base
 from ...settings.fleet_limits import FleetLimits
 from ...store.service_plan import ServicePlan
-from . import weakening
 
 Survey = Mapping[str, Any]
 _NO_STARTUP: dict[str, Any] = {"init": "other", "units": {}, "listeners": []}
@@ -19,7 +19,7 @@ _NO_STARTUP: dict[str, Any] = {"init": "other", "units": {}, "listeners": []}
 
 def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey) -> ServicePlan:
     startup = survey["boot"].get("startup", _NO_STARTUP)
-    weakened_by = [config.name for config in configs if weakening.weakens(config, survey)]
+    weakened_by = [config.name for config in configs if weakens(config, survey)]
     if survey["boot"].get("services") is None:
         masked, named = [], _named_scripts(limits, startup)
     else:
@@ -45,7 +45,7 @@ def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey
         on=sorted(on),
         kept=limits.keep_services,
         ports=_allowed_ports(startup, patterns, [*others, *named]),
-        every_boot=startup["init"] != "windows" and any(weakening.lasts(config, survey) for config in configs),
+        every_boot=startup["init"] != "windows" and any(weakens_every_boot(config, survey) for config in configs),
         notes=[f"sidelab_keep_services names {some(absent)}, which it does not start"] if absent else [],
     )
 

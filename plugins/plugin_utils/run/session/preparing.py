@@ -40,7 +40,7 @@ def prepare(
     limits, session = settings.limits, HostSession(host, run["controller"], run["path"])
     earlier = recalling.recall_session(host, session.state, session.run) if session.is_open else None
     session = recalling.with_hooks(session, limits, earlier)
-    holder = {**run["controller"], "name": run["name"], "run": run["key"], "host": host, "reboots": settings.reboots}
+    holder = {**run["controller"], "name": run["name"], "run": run["key"], "host": host, "reboots": settings.may_reboot}
     validate_host.require_free(holder, survey)
     _require_not_left_by_another_run(session, survey)
     plan, stock = admission.plan_for(session.folder, settings, survey, run["seed"], boot_id())
@@ -82,8 +82,8 @@ def prepare(
         part["lines"].append("its turn was interrupted, and goes on")
     if part["trials"]:
         part["lines"].append(f"about {clock.duration(timing.usual_s(part['trials']))}")
-    part["turn"] = _forecast(session, plan, timing, part["trials"])
-    return {**planned, "interrupted": bool(earlier), "turn": asdict(session), "hook_timeout": round(limits.hook_s)}
+    part["session"] = _forecast(session, plan, timing, part["trials"])
+    return {**planned, "interrupted": bool(earlier), "session": asdict(session), "hook_timeout": round(limits.hook_s)}
 
 
 def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: dict[str, Any], limits: FleetLimits) -> None:

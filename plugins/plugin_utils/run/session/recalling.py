@@ -55,6 +55,6 @@ def find_stock(sessions: Sequence[HostSession]) -> dict[str, Any] | None:
     for session in sessions:
         # Without these files the host must come back all the same.
         with suppress(InputError, KeyError, TypeError, ValueError):
-            if Plan.read(session.folder).reboots:
+            if Plan.read(session.folder).keeps_journal:
                 return hide_in_state(session.folder.read("survey")["state"])
     return None

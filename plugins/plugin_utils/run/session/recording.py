@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from ...axes.registry import changes_platform
 from ...common.failures import failure_text
 from ...common.text import one_line
-from ...matrix import platform_proof
+from ...matrix.proof import read_marks
 from ...results.evidence import trials
 from ...store import host_state, schedule
 from ...store.plan import TOKEN_LENGTH, Plan
@@ -59,8 +60,8 @@ def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, An
         **({"bios": outcome.get("bios")} if plan.sets_bios else {}),
         **outcome.get("measured", {"before": failure.get("state")}),
     }
-    if config.changes_platform and (first := schedule.first_proven(slot.config, folder)):
-        record["first_trial"] = platform_proof.marks(read_trial(first)["before"])
+    if changes_platform(config) and (first := schedule.first_proven(slot.config, folder)):
+        record["first_trial"] = read_marks(read_trial(first)["before"])
     judged = trials.judge(record, config, plan.workloads, folder.read("survey")["state"])
     # A trial in which every workload failed counts against its config too, and a resumed run repeats it.
     folder.store_trial(slot, record, void=not judged.repeats)

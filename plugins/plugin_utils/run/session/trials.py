@@ -9,6 +9,8 @@ from ....module_utils.lifecycle import Event
 from ....module_utils.runner.job import Job
 from ....module_utils.runner.process import STOP_WITHIN_S
 from ....module_utils.runner.trial import QUEUE_S
+from ...axes.axis import AFTER_BOOT, BEFORE_BOOT
+from ...axes.registry import list_task_files
 from ...common.clock import duration
 from ...common.failures import failure_text
 from ...settings.parsing import Settings
@@ -46,14 +48,12 @@ def begin(session: HostSession, settings: Settings, forgiven: Iterable[int]) -> 
         "round": f"{trial['slot']['round']}/{len(plan.order)}",
         "ends": time.time() + _seconds_left(session, plan),
     }
-    return {"due": True, "trial": trial, "plain": _is_plain(trial, plan, settings), "progress": progress}
-
-
-def _is_plain(trial: Mapping[str, Any], plan: Plan, settings: Settings) -> bool:
-    """Whether all that it takes is a boot and its workloads."""
-    loads = any(workload.job.load_from for workload in plan.workloads)
-    more = trial["untried"], trial["config"]["microcode"], plan.sets_bios, plan.tuning, loads, settings.checks
-    return plan.reboots and not any(more)
+    config = plan.configs[trial["slot"]["config"] - 1]
+    tasks = {
+        stage: list_task_files(stage, config, plan.configs, plan.reboots, settings.system)
+        for stage in (BEFORE_BOOT, AFTER_BOOT)
+    }
+    return {"due": True, "trial": trial, "tasks": tasks, "progress": progress}
 
 
 def stop(session: HostSession, reason: str, lost: bool | None = False) -> str:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ....module_utils import checks, guards, locks, packages, survey, tuning
+from ....module_utils import checks, guards, locks, packages, run_time, survey, tuning
 from ....module_utils.bootloaders import changes, one_shot, stock
 from ....module_utils.errors import HostError
 from ....module_utils.lifecycle import Undone
@@ -19,6 +19,7 @@ from ....module_utils.runner.job import Job
 from ....module_utils.runner.workspace import Workspace
 from ...axes.cmdline import entry
 from ...axes.microcode import choice, initrd
+from ...axes.registry import list_axes
 from ...common.config import Config
 from ...common.errors import HostRefusedError, InputError
 from ...settings.parsing import Settings
@@ -86,7 +87,7 @@ class ThisMachine:
             self._install(missing)
         self._workspace.open()
         with tempfile.TemporaryDirectory() as scratch:
-            archive = Path(scratch, "cargo")
+            archive = Path(scratch, "payload")
             shipping.pack(workloads, archive)
             preparation.prepare(self._workspace, {"archive": str(archive), **self._jobs(workloads)})
 
@@ -101,10 +102,20 @@ class ThisMachine:
         # Without a lock no watchdog starts: the person reboots when it suits them.
         boot_entry.run({**request, **holding, "unlocks_itself": self._settings.unlocks_itself}, dry_run=False)
 
+    @contextmanager
+    def switched(self, plan: Plan, config: Config) -> Iterator[None]:
+        """Set a trial's run-time switches, and put them back afterwards."""
+        try:
+            for axis in (axis for axis in list_axes(config) if axis.at_run_time):
+                run_time.KINDS[axis.key].apply(getattr(config, axis.key), False)
+            if plan.tuning:
+                tuning.apply(plan.tuning, False)
+            yield
+        finally:
+            run_time.restore_all(False)
+
     def measure(self, plan: Plan, begun: Mapping[str, Any]) -> dict[str, Any]:
-        workloads, clock = plan.workloads, plan.tuning
-        if clock:
-            tuning.apply(clock.get("governor"), clock.get("turbo"), False)
+        workloads = plan.workloads
         request = {
             "trial": begun["token"],
             "per_process": begun["config"]["per_process"],
@@ -112,13 +123,9 @@ class ThisMachine:
             "settle_s": self._settings.settle_s,
             **plan.holding(),
         }
-        try:
-            measured = dict(trial.advance(self._workspace, {**request, **self._jobs(workloads)})["measured"])
-            outputs.condense(measured["workloads"], workloads, self._settings.private_values())
-            return measured
-        finally:
-            if clock:
-                tuning.restore(False)
+        measured = dict(trial.advance(self._workspace, {**request, **self._jobs(workloads)})["measured"])
+        outputs.condense(measured["workloads"], workloads, self._settings.private_values())
+        return measured
 
     def check(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -132,8 +139,7 @@ class ThisMachine:
     def clean_up(self) -> list[str]:
         """Return warnings: nothing here may stop the way back."""
         try:
-            if tuning.touched():
-                tuning.restore(False)
+            run_time.restore_all(False)
             return list(preparation.remove_all(self._workspace).get("warnings", []))
         except (HostError, OSError) as error:
             return [f"its workloads could not be removed: {error}"]

@@ -17,8 +17,8 @@ def load(path: Path, project: Path) -> Settings:
         given = values.mapping({} if typed is None else typed)
         if not any(name.startswith("sidelab_") for name in given):
             raise InputError("it has no settings. Write sidelab_matrix and the others at its top level")
-    # Whoever reboots the machine is there to type a disk's passphrase.
-    given["sidelab_unlocks_itself"] = True
+    # A person makes each reboot, and is there to type a disk's passphrase.
+    given["sidelab_unlocks_itself"] = given["sidelab_reboot_ok"] = True
     return Settings(given, lambda name: _plain(given[name]), project, local=True)
 
 

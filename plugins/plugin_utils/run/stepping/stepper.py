@@ -99,7 +99,7 @@ class Stepper:
     def _open(self) -> Progress:
         settings = self._settings
         settings_file.require_steppable(settings)
-        survey = self._machine.survey(settings.reboots, settings.workloads)
+        survey = self._machine.survey(settings.may_reboot, settings.workloads)
         seed = self._run.header()["seed"] if self._run.exists() else settings.chosen_seed()
         try:
             plan, found = admission.plan_for(self._folder, settings, survey, seed, controller_boot_id=None)
@@ -145,7 +145,8 @@ class Stepper:
             return  # the last step was interrupted just after storing it
         self._advance(Event.START_TRIAL)
         try:
-            outcome = self._outcome(progress, trial)
+            with self._machine.switched(self._plan, Config.from_stored(trial["config"])):
+                outcome = self._outcome(progress, trial)
         except (HostError, OSError) as error:
             outcome = {"failure": {"msg": str(error)}}
         self._say(recording.store(self._folder, trial, outcome)[0])

@@ -53,7 +53,7 @@ def read_survey(raw: Raw, asked: Mapping[str, Any]) -> dict[str, Any]:
             "touched": bool(raw["leftovers"]) or in_trial,
             **(_for_rebooting(raw, running, asked.get("services", [])) if asked.get("boot") else {}),
         },
-        "tuning": {"governors": [], "touched": False},
+        "tuning": {"governors": []},
         "unmet_needs": {job["name"]: not_admin or each["needs"] for job, each in zip(jobs, raw["unmet"], strict=True)},
         "installable": {},
         "root_has_files": False,

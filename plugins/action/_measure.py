@@ -1,0 +1,54 @@
+"""The measure module, with the workloads' secrets, and with the runs that load generators made."""
+
+import math
+import secrets
+from typing import Any
+
+from ..module_utils.runner.containment import GRACE_S
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.workloads import WorkloadAction
+from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.run.session import trials
+from ..plugin_utils.store.plan import Plan
+from ..plugin_utils.workloads import generators, outputs
+
+
+class ActionModule(WorkloadAction):
+    def act(self, args: dict[str, Any]) -> Result:
+        if args.pop("only_renew", False):
+            self.hold_lock(0)
+            return {"pending": True}
+        if "load_of" in args and self.variable("__sidelab_session"):
+            args["wait_s"] = self.settings.limits.lease_s / 3
+        workloads, loads, port = self.workloads(args), args.pop("loads", {}), args.pop("port", None)
+        filled = {
+            "parent": self.settings.work_dir,
+            "settle_s": self.settings.settle_s,
+            **self.job_arguments(workloads),
+            **args,
+            "trial": args.get("trial") or secrets.token_hex(8),
+        }
+        if port:
+            filled["jobs"][0]["env"].setdefault("SIDELAB_PORT", port)
+        longest_s = trials.longest_s([workload.job for workload in workloads], filled["settle_s"])
+        window_s = self.session.seconds_for_trials() if self.session else None
+        limit_s = max(1.0, min(longest_s, math.inf if window_s is None else window_s))
+        if self.session:
+            filled |= {"limit_s": limit_s, **Plan.read(self.session.folder).holding()}
+        # A process in the kernel cannot be killed, and would keep the call from ever ending.
+        result = self.call("measure", filled, limit_s=limit_s + 2 * GRACE_S if self.session else 0)
+        result["too_late"] = bool(result.get("overdue")) and limit_s < longest_s
+        records = (result.get("measured") or {}).get("workloads", {})
+        outputs.condense(records, workloads, self.settings.private_values(), bool(args.get("collect_only")))
+        for job in (workload.job for workload in workloads):
+            if job.load_from and job.name in records:
+                records[job.name] = generators.joined(
+                    records[job.name], _record(loads[job.name], job.name), job.load_from
+                )
+        return {**result, "trial": filled["trial"]}
+
+
+def _record(generated: Result, name: str) -> dict[str, Any]:
+    if "measured" not in generated:
+        return {"runs": [], "failure": failure_text(generated)}
+    return dict(generated["measured"]["workloads"][name])

@@ -1,0 +1,75 @@
+"""Stop at a fault in any host's settings; otherwise name the run and give it its seed."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from ..plugin_utils.ansible import ssh
+from ..plugin_utils.ansible.controller import Action, Result, ansible_pid
+from ..plugin_utils.run.fleet import exit_notice, invocations, jump_hosts
+from ..plugin_utils.run.planning import time_estimates, validate_run
+from ..plugin_utils.run.session import opening
+from ..plugin_utils.store import controller
+from ..plugin_utils.store.run_folder import RunFolder, alone
+
+
+class ActionModule(Action):
+    def act(self, args: dict[str, Any]) -> Result:
+        checked = self.of_every_host(args["checked"])
+        validate_run.require_sound_settings(checked)
+        validate_run.require_known_baseline(checked, self.settings.baseline)
+        validate_run.require_spare_generators(checked, self.variables["groups"]["all"])
+        validate_run.require_nothing_by_hand(checked)
+        validate_run.require_right_files(checked)
+        rebooted = [host for host, result in checked.items() if result["may_reboot"]]
+        commands = self._find_commands() if rebooted else {}
+        # --check first shows what one would be consenting to.
+        if not self.check_mode:
+            validate_run.require_consent(checked)
+            others = jump_hosts.find_other_names(commands, rebooted)
+            validate_run.require_no_veto_by_another_name({host: name for host, name in others if self.vetoes(name)})
+        request = time_estimates.digest(sorted((str(host), str(result["request"])) for host, result in checked.items()))
+        named = self.settings.run or self._name_of_slices()
+        folder = RunFolder(self.settings.reports_dir / (named or opening.name_run(self.settings.reports_dir, request)))
+        validate_run.require_room(folder)
+        windows, ours = opening.open_windows(folder, checked), controller.describe(ansible_pid())
+        seed = self.settings.chosen_seed()
+        if not self.check_mode:
+            folder.create(seed)
+        if folder.exists():
+            seed = folder.header()["seed"]
+        # Of two starts at the same moment, one gets the hosts, and the other writes nothing.
+        with nullcontext() if self.check_mode else alone(folder.path / f"{invocations.FOLDER}.lock"):
+            taken = opening.find_taken(folder, checked)
+            if not self.check_mode:
+                command = invocations.resume_command(sys.argv, folder.path.name, named)
+                hosts = [host for host in checked if host not in taken]
+                invocations.Start(ours, hosts, request, command, str(Path.cwd()), windows).write(folder)
+        if not self.check_mode:
+            exit_notice.watch_controller(folder, ours["id"], ours["pid"])
+        return {
+            "name": folder.path.name,
+            "path": str(folder.path),
+            "seed": seed,
+            "key": folder.key(seed),
+            "windows": windows,
+            "inherited_deadline": None
+            if any(each["deadline"] for each in checked.values())
+            else min(windows, default=None),
+            "controller": ours,
+            "taken": taken,
+            "last_stop": folder.last_stop(),
+            "relays": jump_hosts.relays(commands, checked) if rebooted else [],
+            "hooks": sorted({hook for result in checked.values() for hook in result["hooks"]}),
+        }
+
+    def _find_commands(self) -> dict[str, jump_hosts.Command]:
+        """Of the whole inventory: under --limit, another shard may depend on one of our hosts."""
+        hostvars = self.variables["hostvars"]
+        return {host: found for host in self.variables["groups"]["all"] if (found := ssh.command(hostvars[host]))}
+
+    def _name_of_slices(self) -> str | None:
+        """AWX runs the slices of a job as one workflow."""
+        sliced = int(self.variable("awx_job_slice_count") or 1) > 1 and self.variable("awx_workflow_job_id")
+        return f"awx-{int(sliced)}" if sliced else None

@@ -1,0 +1,38 @@
+"""Print the fleet's plan."""
+
+from pathlib import Path
+from typing import Any
+
+from ..plugin_utils.ansible.controller import Action, Result
+from ..plugin_utils.common.errors import InputError
+from ..plugin_utils.common.text import some
+from ..plugin_utils.run.fleet import concurrency
+from ..plugin_utils.run.planning import printout, validate_run
+from ..plugin_utils.run.session import preparing
+
+
+class ActionModule(Action):
+    def act(self, args: dict[str, Any]) -> Result:
+        run, limits, plans = args["run"], self.settings.limits, self.of_every_host(args["planned"])
+        likes = {host: list(plan["session"]["likes"]) for host, plan in plans.items() if plan["accepted"]}
+        sizes = concurrency.count_like_hosts(likes.values(), self.variables["groups"])
+        parts = {host: dict(plan["printout"]) for host, plan in plans.items()}
+        lanes = int(self.variable("ansible_forks") or 1)
+        if limits.at_once:
+            lanes = min(lanes, limits.at_once.count_among(len(plans)))
+        else:
+            for host, own in likes.items():
+                parts[host]["session"] = {
+                    **parts[host]["session"],
+                    "limits": concurrency.limits_for(own, sizes, limits, len(plans)),
+                }
+        self.say(f"\n{printout.render(run['name'], run['seed'], parts, lanes)}\n")
+        if self.check_mode:
+            validate_run.require_consent(self.of_every_host(args["checked"]))
+            if refused := [host for host, part in parts.items() if part.get("refused")]:
+                raise InputError(f"A run would leave out {some(refused)}; the plan says why.")
+            self.say("This was --check: nothing was changed.")
+        else:
+            interrupted = [host for host, plan in plans.items() if plan.get("interrupted")]
+            preparing.reserve_places(interrupted, Path(run["path"]), run["controller"], limits)
+        return {"hosts_to_go": len(likes), "like_hosts": sizes}

@@ -1,0 +1,24 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# The action of this name has the code, and checks its arguments against this page.
+
+DOCUMENTATION = r"""
+module: _check_settings
+short_description: "Internal: parse one host's settings"
+description:
+  - Never fails, so that the faults of a whole fleet can be told in one message.
+  - Only Sidelab's own roles call it. It may change or go in any release.
+author: The Sidelab maintainers
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.sidelab
+"""
+
+RETURN = r"""
+problem:
+  description: What is wrong with them, or null. Beside it stands an outline of what they ask for.
+  returned: always
+  type: str
+"""

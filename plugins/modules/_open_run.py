@@ -1,0 +1,36 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# The action of this name has the code, and checks its arguments against this page.
+
+DOCUMENTATION = r"""
+module: _open_run
+short_description: "Internal: stop at a fault in any host's settings, or else open the run folder"
+description:
+  - Only Sidelab's own roles call it. It may change or go in any release.
+author: The Sidelab maintainers
+options:
+  checked:
+    description: The name of the variable that holds each host's result of M(sidelab.fleet._check_settings).
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.sidelab
+"""
+
+RETURN = r"""
+name:
+  description: The run's name.
+  returned: success
+  type: str
+path:
+  description: Its folder.
+  returned: success
+  type: str
+seed:
+  description: The seed of its shuffles.
+  returned: success
+  type: int
+"""

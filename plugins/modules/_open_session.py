@@ -1,0 +1,37 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# The action of this name has the code, and checks its arguments against this page.
+
+DOCUMENTATION = r"""
+module: _open_session
+short_description: "Internal: wait until a host may leave service, and lock it"
+description:
+  - A host that does not start is left untouched.
+  - Only Sidelab's own roles call it. It may change or go in any release.
+author: The Sidelab maintainers
+options:
+  like_hosts:
+    description: The size of each set of like hosts, as M(sidelab.fleet._show_plan) returned it.
+    type: dict
+    required: true
+  has_work:
+    description: Whether its plan has trials left.
+    type: bool
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.trials
+"""
+
+RETURN = r"""
+go:
+  description: Whether it takes its turn.
+  returned: success
+  type: bool
+unfinished:
+  description: The trial that an interrupted turn had begun, or null.
+  returned: if it does
+  type: dict
+"""

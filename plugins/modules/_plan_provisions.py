@@ -1,0 +1,39 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# The action of this name has the code, and checks its arguments against this page.
+
+DOCUMENTATION = r"""
+module: _plan_provisions
+short_description: "Internal: work out what a host must be given for its workloads"
+description:
+  - Only Sidelab's own roles call it. It may change or go in any release.
+author: The Sidelab maintainers
+options:
+  workloads:
+    description: Workloads as a plan stores them. If empty, C(sidelab_workloads) is read.
+    type: list
+    elements: dict
+  survey:
+    description: What M(sidelab.fleet.survey) found. Without it, the result is a first guess.
+    type: dict
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.workloads
+"""
+
+RETURN = r"""
+workloads:
+  description: Those that the host can run.
+  returned: success
+  type: list
+packages:
+  description: Those that it lacks, or null.
+  returned: success
+  type: list
+tuning:
+  description: The governor and turbo to set.
+  returned: success
+  type: dict
+"""

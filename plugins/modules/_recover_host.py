@@ -1,0 +1,19 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# The action of this name has the code, and checks its arguments against this page.
+
+DOCUMENTATION = r"""
+module: _recover_host
+short_description: "Internal: wait for a host that a run has left without an answer, and power-cycle it if need be"
+description:
+  - Only Sidelab's own roles call it. It may change or go in any release.
+author: The Sidelab maintainers
+"""
+
+EXAMPLES = r"""
+- name: Use it through its role
+  ansible.builtin.include_role:
+    name: sidelab.fleet.restore
+    tasks_from: from_any_state
+"""
+
+RETURN = ""
