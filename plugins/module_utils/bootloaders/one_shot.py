@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +93,7 @@ def arm(
 def undo(keep_guards: bool = False, root: Path = ROOT) -> Undone:
     """Undo all that a run has changed. A failure is returned, so that the way back to a stock boot goes on."""
     problems = []
-    for undo_part in (lambda: run_time.restore_all(False, root), lambda: restore(False, root, keep_guards)):
+    for undo_part in (partial(run_time.restore_all, False, root), partial(restore, False, root, keep_guards)):
         try:
             undo_part()
         except (HostError, OSError) as error:

@@ -16,7 +16,7 @@ def narrow(row: Row, system: str) -> Row:
     """A config is never run without an axis that it names: it would be another state under the same name."""
     axes = list_axes(row.config)
     foreign = [axis for axis in axes if system not in axis.systems]
-    if lacked := [axis.key for axis in foreign if axis.counterpart not in (each.key for each in axes)]:
+    if lacked := [axis.key for axis in foreign if axis.counterpart not in [each.key for each in axes]]:
         return Row(Config(row.config.name), lacking=f"{system.title()} has no {some(lacked)} axis")
     unset: dict[str, Any] = {axis.key: None for axis in foreign}
     config = replace(row.config, **unset)

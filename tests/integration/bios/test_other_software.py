@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.ansible import resident
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
 from support.bios_steps import Role
 from support.firmware import Machine, write_sysfs
@@ -100,7 +101,8 @@ def test_fwupd_installs_up_and_down_and_its_refusal_is_passed_on(tmp_path):
             return subprocess.check_output(["ssh", "-F", config, "box", command])
 
         def module(**args):
-            task = {"sidelab.fleet.firmware": args, "environment": {"SYSFS_PATH": "/mock"}, "register": "result"}
+            request = {"name": "firmware", "request": resident.encode("firmware", args)}
+            task = {"sidelab.fleet._operation": request, "environment": {"SYSFS_PATH": "/mock"}, "register": "result"}
             save = {"copy": {"content": "{{ result | to_json }}", "dest": str(tmp_path / "result")}}
             tasks = [task, {**save, "delegate_to": "localhost"}]
             (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "box", "gather_facts": False, "tasks": tasks}]))

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.ansible.resident import OPERATIONS
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import defaults
 from support import manual
 from support.project import CHECKOUT
@@ -53,6 +52,8 @@ def pages():
 
 def test_every_plugin_and_role_has_its_page(pages):
     assert pages.keys() == names_in("action", "modules")
+    for name, page in pages.items():
+        assert name.startswith(f"{PREFIX}_") == page["doc"]["short_description"].startswith("Internal: "), name
     assert all(page["doc"]["description"] and yaml.safe_load(page["examples"]) for page in pages.values())
     assert ansible_doc("--type", "callback", *names_in("callback")).keys() == names_in("callback")
     roles = {PREFIX + role.name for role in ROLES}
@@ -63,14 +64,6 @@ def test_every_argument_that_a_role_passes_is_on_its_modules_page(pages, tasks):
     passed = {(name, key) for task in tasks for name in pages.keys() & task.keys() for key in task[name] or {}}
     assert len(passed) > 50
     assert {(name, key) for name, key in passed if key not in pages[name]["doc"].get("options", {})} == set()
-
-
-@pytest.mark.parametrize("name", OPERATIONS)
-def test_a_modules_page_has_its_arguments_types_and_defaults(pages, name):
-    documented = pages[PREFIX + name]["doc"]["options"]
-    for argument, spec in OPERATIONS[name].ARGUMENTS.items():
-        for key in ("type", "default", "required", "elements"):
-            assert documented[argument].get(key) == spec.get(key), (argument, key)
 
 
 @pytest.mark.parametrize("role", ROLES, ids=lambda role: role.name)

@@ -48,7 +48,7 @@ def test_cyberus_on_a_current_kernel_keeps_later_mitigations_out_of_every_step()
 
 def test_the_default_matrix_is_cyberus_and_what_the_host_runs_today():
     *ladder, today = make().configs
-    assert (ladder, today.name, today.summary) == (make(matrix="cyberus").configs, "Stock", "(stock)")
+    assert (ladder, today.name, describe_config(today)) == (make(matrix="cyberus").configs, "Stock", "(stock)")
 
 
 def test_a_kernel_with_no_per_process_control_is_timed_as_it_is():
@@ -61,7 +61,7 @@ def test_cyberus_allows_for_what_clearing_buffers_covers_anyway():
     zombieload = make().configs[2]
     lines = MITIGATED | {"retbleed": "Vulnerable", "gather_data_sampling": "Vulnerable"}
     assert lines["tsx_async_abort"] == CLEARING
-    assert proof.prove_boot(zombieload, state(zombieload.summary, lines), state(), None).mismatches == []
+    assert proof.prove_boot(zombieload, state(describe_config(zombieload), lines), state(), None).mismatches == []
 
 
 @pytest.mark.parametrize(
@@ -77,8 +77,8 @@ def test_the_plan_says_which_of_the_hosts_own_mitigation_options_a_config_loses(
 def test_cyberus_says_what_it_cannot_turn_off():
     lines = MITIGATED | {"retbleed": "Mitigation: Enhanced IBRS", "new_flaw": "Mitigation: X"}
     plan = make(with_lines(lines | {"spectre_v2": "Mitigation: Enhanced IBRS; BHI: BHI_DIS_S"}))
-    assert "retbleed" not in plan.configs[1].summary
-    assert "spectre_bhi=off" in plan.configs[1].summary
+    assert "retbleed" not in describe_config(plan.configs[1])
+    assert "spectre_bhi=off" in describe_config(plan.configs[1])
     assert "new_flaw and retbleed" in plan.notes[0]
 
 

@@ -186,7 +186,7 @@ def test_amd_gets_the_patch_that_is_signed_as_its_bios_expects(load, running, ta
 
 def test_settings_are_shuffled_under_the_vendors_name_and_their_reboots_counted():
     plan = make([{"name": "Stock"}, NO_SMT], rounds=3)
-    assert plan.configs[1].summary == "BIOS A14 LogicalProc=Disabled"
+    assert describe_config(plan.configs[1]) == "BIOS A14 LogicalProc=Disabled"
     assert (plan.configs[1].smt, plan.in_blocks) == (False, False)
     assert "outlast a reset" in printout.describe(plan, plan.slots)["lines"][-1]
     first, second = sorted(plan.slots)[:2]

@@ -7,7 +7,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run import rebooting
 
 OLD, NEW = "11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"
-SILENT = NoAnswerError()
+SILENT = NoAnswerError("no answer", code="no-answer")
 
 
 class Host:

@@ -2,7 +2,7 @@
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import startup
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import registry
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import registry as axes
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Bios, Config, Microcode
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning.services import plan_services
@@ -105,7 +105,7 @@ def test_without_a_weakening_config_only_named_services_stay_off():
 )
 def test_a_config_weakens_unless_it_is_known_not_to(stock, config, weakens, lasts):
     found = survey(state(stock)) | {"bios": {"version": "A15"}}
-    assert [check(Config("A", **config), found) for check in (registry.weakens, registry.weakens_every_boot)] == [
+    assert [check(Config("A", **config), found) for check in (axes.weakens, axes.weakens_every_boot)] == [
         weakens,
         lasts,
     ]
@@ -124,7 +124,7 @@ def test_a_config_weakens_unless_it_is_known_not_to(stock, config, weakens, last
 def test_windows_switches_weaken_where_one_protects_less(override, switches, weakens):
     registry = {"FeatureSettingsOverride": override, "FeatureSettingsOverrideMask": 3}
     found = windows_states.surveyed(windows_states.raw(registry))
-    assert registry.weakens(Config("A", windows=switches), found) == weakens
+    assert axes.weakens(Config("A", windows=switches), found) == weakens
 
 
 def test_on_windows_each_service_that_is_not_its_own_must_be_named():

@@ -140,4 +140,4 @@ def test_a_trial_is_void_if_a_daemon_overruled_us(machine):
 
 
 def test_a_host_that_is_still_tuned_is_not_stock():
-    assert "governor or turbo" in proof.prove_stock(survey() | {"tuning": {"touched": True}}, state())[0]
+    assert "governor or turbo" in proof.prove_stock(survey() | {"left_switched": [tuning.NAME]}, state())[0]
