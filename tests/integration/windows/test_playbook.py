@@ -7,6 +7,7 @@ import socket
 
 import pytest
 import yaml
+from support.collection import with_added_tasks
 from support.firmware import Machine
 from support.hosts import write_tree
 from support.project import CHECKOUT, LOCAL
@@ -101,6 +102,16 @@ def test_a_host_that_refuses_winrm_or_psrp_is_named(project):
     refusals = [line for line in done.stdout.splitlines() if "REFUSED: it cannot be reached" in line]
     assert ["Connection refused" in line for line in refusals] == [True, True], done.stdout
     assert "sesame" not in done.stdout
+
+
+def test_a_task_added_to_a_role_runs_in_each_trial_that_needs_the_role(project, machine):
+    playbook, log = with_added_tasks(project, "bios", "windows_mitigations", "kernel_cmdline")
+    matrix = [OFF | {"bios": {"version": "A14"}}]
+    done = project.play(
+        {"win": machine.inventory()}, playbook=playbook, matrix=matrix, rounds=1, workloads=NOTHING, **QUICK
+    )
+    assert done.returncode == 0, done.stdout
+    assert log.read_text().splitlines() == ["bios win Off", "windows_mitigations win Off"]
 
 
 def bios_play(project, machine, config, **settings):

@@ -1,5 +1,6 @@
 """An axis that is only half added fails here, and not silently in a run."""
 
+import re
 from dataclasses import fields
 
 import pytest
@@ -20,7 +21,7 @@ def test_an_axis_has_the_tasks_the_host_code_and_the_row_in_the_manual_that_it_n
     tasks = CHECKOUT / "roles" / (axis.role or "none") / "tasks"
     assert tuple(stage for stage in (BEFORE_BOOT, AFTER_BOOT) if (tasks / f"{stage}.yml").exists()) == axis.stages
     assert (axis.key in run_time.KINDS) == axis.at_run_time
-    assert f"| `{axis.key}`" in (CHECKOUT / "docs/configs.md").read_text()
+    assert re.search(rf"^\| [^|]*`{axis.key}`", (CHECKOUT / "docs/configs.md").read_text(), re.MULTILINE)
 
 
 def test_the_bios_is_set_first_and_the_boot_entry_is_written_last():
