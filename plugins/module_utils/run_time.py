@@ -9,12 +9,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from . import tuning
+from . import sysfs, tuning
 from .errors import HostError
 from .files import ROOT
 
-# In the order in which they are put back.
-KINDS = {"tuning": tuning}
+# In the order in which they are put back. A CPU must be online before its governor can be.
+KINDS = {"sysfs": sysfs, "tuning": tuning}
 
 
 def observe(root: Path = ROOT) -> dict[str, Any]:

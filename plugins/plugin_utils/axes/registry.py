@@ -11,6 +11,7 @@ from .manual import ManualAxis
 from .microcode.axis import MicrocodeAxis
 from .per_process import PerProcessAxis
 from .states import Survey
+from .sysfs import SysfsAxis
 from .windows import WindowsAxis
 
 # Reports name them in this order. A trial runs their roles in the reverse order, so the boot entry is written last.
@@ -21,6 +22,7 @@ AXES: tuple[Axis, ...] = (
     MicrocodeAxis(),
     BiosAxis(),
     ManualAxis(),
+    SysfsAxis(),
     PerProcessAxis(),
 )
 STOCK = "(stock)"

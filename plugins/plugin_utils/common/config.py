@@ -73,6 +73,8 @@ class Config:
     copy_of: str | None = None
     # None leaves the registry as it is. A mapping, even an empty one, replaces its override and mask.
     windows: Switches | None = None
+    # By path, the value of each run-time switch.
+    sysfs: dict[str, str] | None = None
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:

@@ -1,0 +1,134 @@
+"""Run-time switches under /sys and /proc/sys, set for a trial and put back afterwards."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import files
+from .errors import HostError
+from .files import CPU, ROOT, read
+
+NAME = "run-time switch under /sys or /proc/sys"
+# A reboot undoes the changes, and takes this record with them.
+JOURNAL = "run/sidelab-sysfs.json"
+SMT = "/sys/devices/system/cpu/smt/control"
+
+
+class Switch(NamedTuple):
+    # Those that can be set and then left again. None takes any whole number.
+    values: tuple[str, ...] | None
+    # Whether it protects the host. Its values are then listed from the weakest to the strongest.
+    protects: bool = False
+    # Whether the kernel's vulnerability lines may change with it.
+    changes_lines: bool = False
+
+
+_OFF_ON, _LEVELS = ("0", "1"), ("0", "1", "2")
+# Only these are ever written. Other files may cut a host off, or act once and for all, like kernel.modules_disabled.
+SWITCHES = {
+    SMT: Switch(("on", "off"), protects=True, changes_lines=True),
+    "/sys/module/kvm/parameters/nx_huge_pages": Switch(("N", "Y"), protects=True, changes_lines=True),
+    "/sys/module/kvm_intel/parameters/vmentry_l1d_flush": Switch(
+        ("never", "cond", "always"), protects=True, changes_lines=True
+    ),
+    "/proc/sys/kernel/unprivileged_bpf_disabled": Switch(("0", "2"), protects=True, changes_lines=True),
+    "/proc/sys/kernel/split_lock_mitigate": Switch(_OFF_ON, protects=True),
+    "/proc/sys/kernel/randomize_va_space": Switch(_LEVELS, protects=True),
+    "/proc/sys/kernel/kptr_restrict": Switch(_LEVELS, protects=True),
+    "/proc/sys/kernel/io_uring_disabled": Switch(_LEVELS, protects=True),
+    "/proc/sys/kernel/numa_balancing": Switch(_OFF_ON),
+    "/proc/sys/kernel/timer_migration": Switch(_OFF_ON),
+    "/proc/sys/kernel/sched_autogroup_enabled": Switch(_OFF_ON),
+    "/proc/sys/vm/swappiness": Switch(None),
+    "/sys/module/kvm/parameters/halt_poll_ns": Switch(None),
+    "/sys/kernel/mm/transparent_hugepage/enabled": Switch(("never", "madvise", "always")),
+    "/sys/kernel/mm/transparent_hugepage/defrag": Switch(("never", "madvise", "defer+madvise", "defer", "always")),
+}
+
+
+def is_reversible(path: str, value: str | None) -> bool:
+    """Return whether a switch can be set to this value, and be changed again."""
+    if path not in SWITCHES or value is None:
+        return False
+    values = SWITCHES[path].values
+    return value in values if values else bool(re.fullmatch(r"0|[1-9][0-9]{0,8}", value))
+
+
+def observe(root: Path = ROOT) -> dict[str, Any]:
+    found = {path: value for path in SWITCHES if (value := _read(path, root)) is not None}
+    return {"sysfs": {"values": found, "changed": sorted(_journal(root)), "smt_hazard": _find_smt_hazard(root)}}
+
+
+def touched(root: Path = ROOT) -> bool:
+    return (root / JOURNAL).exists()
+
+
+def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
+    """Set these switches, and put back any others that an earlier call has set."""
+    originals = _journal(root)
+    changes = {path: value for path, value in {**originals, **values}.items() if _read(path, root) != value}
+    for path, value in changes.items():
+        original = originals.setdefault(path, _read(path, root) or "absent")
+        if not (is_reversible(path, value) and is_reversible(path, original)):
+            raise HostError(f"{path} could not be set to {value} and back to {original}", code="cannot-set-back")
+        if path == SMT and value != original and (hazard := _find_smt_hazard(root)):
+            raise HostError(f"SMT could not be set back, as {hazard}", code="cannot-set-back")
+    if dry_run:
+        return bool(changes)
+    _keep_journal(originals, root)
+    refusals = []
+    for path, value in changes.items():
+        try:
+            _write(path, value, root)
+        except HostError as error:  # one refusal must not keep the other switches from going back
+            refusals.append(error)
+    _keep_journal({path: value for path, value in originals.items() if _read(path, root) != value}, root)
+    if refusals:
+        raise refusals[0]
+    return bool(changes)
+
+
+def restore(dry_run: bool, root: Path = ROOT) -> bool:
+    return apply({}, dry_run, root)
+
+
+def _find_smt_hazard(root: Path) -> str | None:
+    """Say why switching SMT off and on again would not leave the host as it was."""
+    if any(root.glob("sys/fs/cgroup/cpuset/*/cpuset.cpus")):
+        return "its cpusets are of cgroup version 1, and lose for good each CPU that goes offline"
+    present, online = read(root / CPU / "present"), read(root / CPU / "online")
+    if read(root / CPU / "smt/control") == "on" and present not in (None, online):
+        return "some of its CPUs are offline, and would come online with SMT"
+    return None
+
+
+def _read(path: str, root: Path) -> str | None:
+    """Some files list every choice, with the present one in brackets."""
+    text = read(root / path.lstrip("/"))
+    chosen = re.search(r"\[(\S+)\]", text or "")
+    return chosen[1] if chosen else text
+
+
+def _write(path: str, value: str, root: Path) -> None:
+    try:
+        (root / path.lstrip("/")).write_text(value)
+    except OSError as error:
+        raise HostError(f"the kernel refused {value} for {path}: {error.strerror}", code="switch-refused") from None
+    if (found := _read(path, root)) != value:
+        raise HostError(f"{path} reads {found} after it was set to {value}", code="switch-refused")
+
+
+def _journal(root: Path) -> dict[str, str]:
+    originals: dict[str, str] = json.loads(read(root / JOURNAL) or "{}")
+    return originals
+
+
+def _keep_journal(originals: dict[str, str], root: Path) -> None:
+    if originals:
+        files.replace(root / JOURNAL, json.dumps(originals).encode())
+    else:
+        (root / JOURNAL).unlink(missing_ok=True)

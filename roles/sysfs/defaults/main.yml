@@ -1,0 +1,2 @@
+---
+sysfs_switches:
