@@ -8,7 +8,7 @@ from ..module_utils.lifecycle import Phase
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostLostError
-from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.common.failures import summarise_failure
 from ..plugin_utils.run.session import closing, recalling, trials
 from ..plugin_utils.run.session.host_session import HostSession
 
@@ -21,7 +21,7 @@ class ActionModule(RemoteAction):
         if self.check_mode:
             return {}
         if "stopped_by" in args:
-            reason = failure_text(args["stopped_by"])
+            reason = summarise_failure(args["stopped_by"])
             if session.drain and session.state.phase is Phase.LOCKED:
                 reason = f"sidelab_drain failed: {reason}"
             self.tell(trials.stop(session, reason, args["stopped_by"].get("lost")), "red")

@@ -7,7 +7,7 @@ from typing import Any
 from ..module_utils.runner.containment import GRACE_S
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.workloads import WorkloadAction
-from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.common.failures import summarise_failure
 from ..plugin_utils.run.session import trials
 from ..plugin_utils.store.plan import Plan
 from ..plugin_utils.workloads import generators, outputs
@@ -42,7 +42,7 @@ class ActionModule(WorkloadAction):
         outputs.condense(records, workloads, self.settings.private_values(), bool(args.get("collect_only")))
         for job in (workload.job for workload in workloads):
             if job.load_from and job.name in records:
-                records[job.name] = generators.joined(
+                records[job.name] = generators.join_records(
                     records[job.name], _record(loads[job.name], job.name), job.load_from
                 )
         return {**result, "trial": filled["trial"]}
@@ -50,5 +50,5 @@ class ActionModule(WorkloadAction):
 
 def _record(generated: Result, name: str) -> dict[str, Any]:
     if "measured" not in generated:
-        return {"runs": [], "failure": failure_text(generated)}
+        return {"runs": [], "failure": summarise_failure(generated)}
     return dict(generated["measured"]["workloads"][name])

@@ -5,7 +5,7 @@ from typing import Any
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostLostError, HostRefusedError, InputError
-from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.common.failures import summarise_failure
 from ..plugin_utils.run.fleet import concurrency
 from ..plugin_utils.run.planning import planner, validate_host
 from ..plugin_utils.run.session import closing, queueing, trials
@@ -61,7 +61,7 @@ class ActionModule(RemoteAction):
         for _ in range(2):
             result = self._take({"state": "taken", "dead": dead, "busy_s": busy_s})
             if result.get("failed"):
-                raise HostRefusedError(f"it cannot be locked: {failure_text(result)}")
+                raise HostRefusedError(f"it cannot be locked: {summarise_failure(result)}")
             if not result["in_the_way"]:
                 return result
             dead = [

@@ -21,7 +21,7 @@ class ActionModule(Action):
             return {"accepted": False, "printout": printout.refusal(f"{holder} is working on it already")}
         try:
             if args.get("failure"):
-                raise HostRefusedError(failures.why_not_surveyed(args["failure"]))
+                raise HostRefusedError(failures.explain_failed_survey(args["failure"]))
             survey, first_name = dict(args["survey"]), args["aliases"].get(self.host)
             if first_name and self._asks_the_same(first_name, args["checked"]):
                 return {"accepted": False, "printout": printout.alias(first_name)}

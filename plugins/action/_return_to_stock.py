@@ -10,7 +10,7 @@ from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.axes.bios.journal import Journal
 from ..plugin_utils.common.errors import NoAnswerError, RebootError
-from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.common.failures import summarise_failure
 
 # A disk that hangs must not keep the host in its trial's boot.
 LIMIT_S = 600
@@ -49,7 +49,7 @@ class ActionModule(RemoteAction):
     def _undo(self, keep_guards: bool) -> Undone:
         result = self.call("boot_entry", {"state": "absent", "keep_guards": keep_guards}, limit_s=LIMIT_S)
         if result.get("lock_lost"):
-            raise LockLostError(failure_text(result))
+            raise LockLostError(summarise_failure(result))
         self._changed |= bool(result.get("changed"))
         self._boot_id = result.get("boot_id")
         if self.session and self.session.is_lost and not self.check_mode:
@@ -57,7 +57,7 @@ class ActionModule(RemoteAction):
             with suppress(OSError):
                 self.session.advance(Event.RESTORE)
         needs_reboot = result["in_trial_boot"] if "in_trial_boot" in result else self._runs_a_trial()
-        return Undone(needs_reboot, failure_text(result) if result.get("failed") else None)
+        return Undone(needs_reboot, summarise_failure(result) if result.get("failed") else None)
 
     def _runs_a_trial(self) -> bool:
         """Where even our code cannot run. On Windows, a reboot would repeat the values that were not put back."""

@@ -16,7 +16,7 @@ from ..plugin_utils.axes.bios.steps import Options, Progress, Steps
 from ..plugin_utils.common import values
 from ..plugin_utils.common.config import Bios
 from ..plugin_utils.common.errors import HostLostError, InputError, located
-from ..plugin_utils.common.failures import failure_text
+from ..plugin_utils.common.failures import summarise_failure
 
 # In reboot timeouts: an upload, its task, and the reboot that follows.
 LONGEST_STEP = 6
@@ -80,7 +80,7 @@ class ActionModule(RemoteAction):
     def _set_bitlocker(self, state: str) -> None:
         """After a failure it stays suspended: the flash may yet happen."""
         if self.on_windows and (result := self.call("firmware", {"bitlocker": state}, patient=False)).get("failed"):
-            raise FirmwareError(failure_text(result))
+            raise FirmwareError(summarise_failure(result))
 
     def _read_options(self, images: list[request.Image]) -> Options:
         settings = self.settings
@@ -103,7 +103,7 @@ class ActionModule(RemoteAction):
         # A host that has only been surveyed is not waited for, and an image is not installed twice.
         result = self.call("firmware", args, patient=self._task.args["step"] != "survey" and "image" not in args)
         if result.get("failed"):
-            raise FirmwareError(failure_text(result))
+            raise FirmwareError(summarise_failure(result))
         return result
 
 

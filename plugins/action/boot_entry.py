@@ -36,5 +36,5 @@ class ActionModule(RemoteAction):
                 with located("cmdline"):
                     tokens = options.parse(typed)
                 args["add"] = [*tokens, *args.get("add", [])]
-                args["remove"] = [*options.replaced_names(tokens), *args.get("remove", [])]
+                args["remove"] = [*options.list_replaced_names(tokens), *args.get("remove", [])]
         return self.call("boot_entry", args)

@@ -13,7 +13,7 @@ from ...module_utils.journal import Journal
 from ...module_utils.observe.state import boot_id
 from ..axes.bios import journal, power
 from ..common.errors import HostLostError, NoAnswerError, RebootError
-from ..common.failures import failure_text
+from ..common.failures import summarise_failure
 from ..run.rebooting import Rebooter, Remote
 from ..run.session.host_session import HostSession
 from ..run.session.recovery import HostRecovery
@@ -71,7 +71,7 @@ class RemoteAction(ConnectedAction):
         if self.session and self.session.lock and not self.check_mode:
             result = self.call("lock", {"state": "renewed", "busy_s": busy_s})
             if result.get("failed"):
-                raise (locks.LockLostError if result.get("lock_lost") else OSError)(failure_text(result))
+                raise (locks.LockLostError if result.get("lock_lost") else OSError)(summarise_failure(result))
 
     def why_no_reboot(self) -> str:
         if self.is_vetoed:
@@ -166,7 +166,7 @@ class RemoteAction(ConnectedAction):
         if isinstance(result.get("result"), str):
             return call.reply(result["result"])
         errors = " ".join(str(each.get("output")) for each in result.get("error", []))
-        return {"failed": True, "msg": f"its PowerShell gave no answer: {errors or failure_text(result)}"}
+        return {"failed": True, "msg": f"its PowerShell gave no answer: {errors or summarise_failure(result)}"}
 
     def _from_operation(self, operation: str, args: dict[str, Any]) -> Result:
         request = resident.encode(operation, args)

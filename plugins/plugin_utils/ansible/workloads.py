@@ -20,7 +20,7 @@ class WorkloadAction(RemoteAction):
             # A generator keeps each measured host's files apart.
             args["run"] = hashlib.sha256(f"{args['run']}\0{self.host}\0{name}".encode()).hexdigest()[:12]
         target = str(self.templated(self.variables["hostvars"][self.host].get("ansible_host")) or self.host)
-        return [generators.generator_half(workload, target) for workload in workloads if workload.name == name]
+        return [generators.make_generator_half(workload, target) for workload in workloads if workload.name == name]
 
     def job_arguments(self, workloads: list[Workload]) -> dict[str, Any]:
         """Secrets are added here, so that no task argument holds them."""

@@ -38,7 +38,7 @@ class WindowsAxis(Axis):
         chosen = config.windows or {}
         if idle := [name for name, at in chosen.items() if at is True and not seen.applies(name, state)]:
             yield f"in '{config.name}', {some(idle)} can do nothing on this CPU"
-        if more := [name for name in switches.brought(chosen) if seen.applies(name, state)]:
+        if more := [name for name in switches.list_implied(chosen) if seen.applies(name, state)]:
             yield (
                 f"'{config.name}' also turns on {some(more)}, as Microsoft's value does, and includes that cost. "
                 f"To go without, add {more[0]}: false"
@@ -65,13 +65,13 @@ def _check_switches(config: Config, state: State) -> Iterator[Finding]:
         return
     written, found = switches.encode(config.windows), state["windows"]["registry"]
     if any(found.get(name) != value for name, value in written.items()):
-        held = switches.shown({name: found.get(name) for name in written}) or "no values"
+        held = switches.format_registry({name: found.get(name) for name in written}) or "no values"
         yield Finding(
-            f"the registry held {held} at start-up, not {switches.shown(written)}: a policy or an agent overwrites "
-            "them. Exempt the host for the run"
+            f"the registry held {held} at start-up, not {switches.format_registry(written)}: "
+            "a policy or an agent overwrites them. Exempt the host for the run"
         )
     implied = {"spectre_v2": True, "meltdown": True, "ssbd": False} | dict.fromkeys(
-        switches.brought(config.windows), True
+        switches.list_implied(config.windows), True
     )
     for name, wanted in (implied | config.windows).items():
         # A config's own `expect` outranks what its switches imply.
@@ -93,10 +93,10 @@ def list_marks(state: State) -> tuple[object, ...]:
 
 
 def _check_switch(name: str, wanted: bool, named: bool, state: State) -> Iterator[Finding]:
-    on, reading = seen.is_on(name, state), seen.reading_of(name, state)
+    on, reading = seen.is_on(name, state), seen.find_reading(name, state)
     if on is wanted or not seen.applies(name, state):
         return
-    switch, says = f"{name}={as_typed(wanted)}", seen.says(name, state)
+    switch, says = f"{name}={as_typed(wanted)}", seen.describe_position(name, state)
     if on is None:
         # Where Windows does not know a mitigation, it does not run it.
         if named and (wanted or name == "tsx"):
@@ -111,7 +111,7 @@ def _check_switch(name: str, wanted: bool, named: bool, state: State) -> Iterato
 
 def _is_beyond_the_host(name: str, state: State) -> bool:
     """An old BIOS is a state worth measuring. Microcode that is there and unused is not what was asked for."""
-    reading = seen.reading_of(name, state)
+    reading = seen.find_reading(name, state)
     raw = (reading and reading.raw) or ""
     return "policy" not in raw and (raw.startswith(lines.NO_MICROCODE) or lines.NO_UPDATE in raw)
 

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     project = Path.cwd()
-    folders = [definition.find(name, project) for name in arguments.names] or definition.folders(project).values()
+    folders = [definition.find(name, project) for name in arguments.names] or definition.list_folders(project).values()
     found = {folder.name: definition.load(folder, WINDOWS if arguments.windows else LINUX) for folder in folders}
     if arguments.json:
         print(json.dumps({name: _as_json(each) for name, each in found.items()}, indent=2, default=str))

@@ -14,7 +14,7 @@ TOO_LATE = "another trial and the way back would not fit before the deadline"
 _FORMS = "a time of day such as '06:00', a date and time such as '2030-01-31 06:00+01:00', or a length such as 8h"
 
 
-def deadline(typed: object, start: float) -> float:
+def parse_deadline(typed: object, start: float) -> float:
     """The moment, for a run that starts at `start`. Without an offset, a time is the controller's."""
     if isinstance(typed, int | float):
         raise InputError(f"YAML read this as the number {typed}, as it does with 6:00. Give in quotes {_FORMS}")
@@ -34,20 +34,20 @@ def deadline(typed: object, start: float) -> float:
     raise InputError(f"'{text}' is not {_FORMS}")
 
 
-def window(typed: str, now: float, earlier: Sequence[float] | None = None) -> list[float]:
+def find_window(typed: str, now: float, earlier: Sequence[float] | None = None) -> list[float]:
     """When hosts may be rebooted: from, and until. A resumed run keeps to the hours of its `earlier` window."""
     if earlier is None or re.match(r"\d{4}-", typed):
-        return [now, deadline(typed, now)]
+        return [now, parse_deadline(typed, now)]
     opens, closes = map(datetime.fromtimestamp, earlier)
     days = timedelta(days=max(0, (datetime.fromtimestamp(now + EARLY_S) - opens).days))
     return list(earlier) if now < earlier[1] else [(opens + days).timestamp(), (closes + days).timestamp()]
 
 
-def moment(timestamp: float) -> str:
+def format_moment(timestamp: float) -> str:
     return datetime.fromtimestamp(timestamp).astimezone().strftime("%a %d %b %H:%M %Z")
 
 
-def duration(seconds: float) -> str:
+def format_duration(seconds: float) -> str:
     """No more exact than an estimate deserves."""
     if seconds < 90:
         return f"{max(1, round(seconds))} s"

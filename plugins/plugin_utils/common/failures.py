@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 
-def why_not_surveyed(failure: Mapping[str, Any]) -> str:
-    text = failure_text(failure)
+def explain_failed_survey(failure: Mapping[str, Any]) -> str:
+    text = summarise_failure(failure)
     if re.search(r"must have a tty|terminal is required to run sudo", text):
         return (
             f"its sudo runs only on a terminal (requiretty): {text}. "
@@ -20,7 +20,7 @@ def why_not_surveyed(failure: Mapping[str, Any]) -> str:
     return text
 
 
-def failure_text(failure: Mapping[str, Any]) -> str:
+def summarise_failure(failure: Mapping[str, Any]) -> str:
     """The gist of a failed task's result."""
     crash = f"{failure.get('module_stdout') or ''}\n{failure.get('module_stderr') or ''}"
     lines = [line for line in crash.splitlines() if line.strip() and not line.startswith("Shared connection")]

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 NONE, ALL = "none", "all"
 
 
-def label(parts_off: Sequence[str]) -> str:
+def write_label(parts_off: Sequence[str]) -> str:
     return "; ".join(parts_off) or NONE
 
 
-def tidy(typed: str) -> str:
+def normalise_label(typed: str) -> str:
     """One spelling for a label from a CSV."""
-    return typed.lower() if typed.lower() in (NONE, ALL) else label(parts_of(typed))
+    return typed.lower() if typed.lower() in (NONE, ALL) else write_label(list_parts_off(typed))
 
 
-def parts_of(parts_off: str) -> list[str]:
+def list_parts_off(parts_off: str) -> list[str]:
     names = (name.strip() for name in parts_off.split(";"))
     return [] if parts_off in (NONE, ALL) else list(dict.fromkeys(filter(None, names)))

@@ -1,6 +1,7 @@
 """A metric: one kind of number that a workload yields."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 LOWER, HIGHER = "lower", "higher"
@@ -28,7 +29,7 @@ class Metric:
     pattern: str | None = None
 
 
-def direction_of_unit(unit: str) -> str | None:
+def parse_unit_direction(unit: str) -> str | None:
     """Whether less or more is better, where the unit settles it."""
     spelt = " ".join(unit.lower().split())
     if re.fullmatch(rf"{_TIME}\s*(?:/|per)\s*{_TIME}", spelt):
@@ -36,15 +37,36 @@ def direction_of_unit(unit: str) -> str | None:
     return next((better for better, pattern in _DIRECTIONS if re.fullmatch(pattern, spelt)), None)
 
 
-def direction_of_heading(heading: str) -> str | None:
+def parse_heading_direction(heading: str) -> str | None:
     higher = _HIGHER_WORDS.search(heading)
     lower = _LOWER_WORDS.search(heading)
     return None if bool(higher) == bool(lower) else HIGHER if higher else LOWER
 
 
-def direction_of_word(word: str) -> str | None:
+def parse_direction(word: str) -> str | None:
     """Read `lower`, `Higher is better`, `HIB` and their kin."""
     first = re.split(r"[\s_-]", word.strip().lower())[0]
     if first in ("lower", "low", "less", "smaller", "fewer", "min", "lib", "↓"):
         return LOWER
     return HIGHER if first in ("higher", "high", "more", "bigger", "larger", "max", "hib", "↑") else None
+
+
+# The metrics under which these travel in a table of samples.
+TICK_MINIMUM, TICK_SUM = "wholeUpdate, minimum of runs", "wholeUpdate, sum of runs"
+
+
+@dataclass(frozen=True)
+class Ticks:
+    """Nanoseconds, in the order of the ticks."""
+
+    runs: int
+    minimum: Sequence[float]
+    total: Sequence[float]
+
+
+def combine_ticks(parts: Sequence[Ticks]) -> Ticks:
+    return Ticks(
+        sum(part.runs for part in parts),
+        [min(times) for times in zip(*(part.minimum for part in parts), strict=True)],
+        [sum(times) for times in zip(*(part.total for part in parts), strict=True)],
+    )

@@ -9,7 +9,7 @@ _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|[+-]?(inf|infinity|nan)
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def tidy(text: str) -> str:
+def remove_group_spaces(text: str) -> str:
     return _GROUPING.sub("", text.strip().replace("\u2212", "-"))
 
 
@@ -18,9 +18,9 @@ def is_ambiguous(text: str) -> bool:
     return bool(_AMBIGUOUS.fullmatch(text))
 
 
-def decimal_mark(text: str) -> str | None:
+def find_decimal_mark(text: str) -> str | None:
     """The decimal mark that a number proves to be in use. `1,234` and `12` prove none."""
-    text = tidy(text)
+    text = remove_group_spaces(text)
     marks = re.findall(r"[.,]", text)
     if not marks or is_ambiguous(text):
         return None
@@ -31,7 +31,7 @@ def decimal_mark(text: str) -> str | None:
 
 def parse(text: str, decimal: str) -> float | None:
     """Read a number with a known decimal mark; None if it is not one."""
-    text = tidy(text)
+    text = remove_group_spaces(text)
     thousands = "," if decimal == "." else "."
     if thousands in text:
         if not re.fullmatch(
@@ -45,5 +45,5 @@ def parse(text: str, decimal: str) -> float | None:
 
 def parse_alone(text: str) -> float | None:
     """Read a number that a program printed, with no others beside it to show the convention."""
-    mark = decimal_mark(text)
+    mark = find_decimal_mark(text)
     return None if mark is None and "," in text else parse(text, mark or ".")

@@ -55,6 +55,6 @@ def _refuse_stray_option(key: str, value: object) -> None:
         )
     if key in catalogue().options:
         word = values.as_typed(value)
-        token = key if options.effect_of(key) else f"{key}={word}"
+        token = key if options.find_effect(key) else f"{key}={word}"
         why = f" YAML also reads an unquoted {word} as a boolean." if isinstance(value, bool) else ""
         raise InputError(f"'{key}' is a kernel option, not a key.{why} Write: cmdline: \"{token}\"")

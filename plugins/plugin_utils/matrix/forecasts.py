@@ -22,7 +22,7 @@ def revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
     tokens = config.cmdline or []
     if cmdline.last_value(tokens, "mitigations") == "off":
         return
-    stopped = {name for token in tokens if (effect := options.effect_of(token)) for name in effect.stops}
+    stopped = {name for token in tokens if (effect := options.find_effect(token)) for name in effect.stops}
     for coupling in catalogue().couplings:
         present = [name for name in coupling.members if name in readings and readings[name].running]
         off = [name for name in present if name in stopped and name not in config.expect]
@@ -43,7 +43,7 @@ def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterat
     for config in configs:
         if config.cmdline is None or cmdline.last_value(config.cmdline, "mitigations") == "off":
             continue
-        unasked = {*options.replaced_names(config.cmdline)} - {*map(cmdline.parse_name, config.cmdline)}
+        unasked = {*options.list_replaced_names(config.cmdline)} - {*map(cmdline.parse_name, config.cmdline)}
         if dropped := " ".join(token for token in stock if cmdline.parse_name(token) in unasked):
             yield (
                 f"'{config.name}' boots without the host's own {dropped}, and its cost includes that. "

@@ -34,7 +34,7 @@ def fingerprint(state: State) -> tuple[Any, ...]:
         cmdline.canonical(token)
         for token in cmdline.split(state["cmdline"])
         if cmdline.parse_name(token) not in _SHOWN_ELSEWHERE
-        and (hidden or (e := options.effect_of(token)) is None or e.unseen)
+        and (hidden or (e := options.find_effect(token)) is None or e.unseen)
     ]
     return (
         *(str(state[field]) for field in (*PLATFORM, *CPUS, "flags")),

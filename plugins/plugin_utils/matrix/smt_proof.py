@@ -8,13 +8,13 @@ from ..common.config import Config, Switches
 from ..common.findings import Finding
 from ..mitigations import options
 from ..mitigations.catalogue import catalogue
-from ..mitigations.effects import by_token, list_stopped_by_vectors
+from ..mitigations.effects import find_effects, list_stopped_by_vectors
 from ..mitigations.status import read_all
 from ..mitigations.windows import switches
 
 
 def prove_smt(config: Config, state: State, stock: State | None, count_may_differ: bool) -> Iterator[Finding]:
-    effects = by_token(config.cmdline or [], state)
+    effects = find_effects(config.cmdline or [], state)
     asking = {token: effect.smt_off for token, effect in effects.items() if effect.smt_off is not False}
     stopped = {name for effect in effects.values() for name in effect.stops}
     stopped.update(*(list_stopped_by_vectors(token) for token in effects))

@@ -16,12 +16,12 @@ ATTACK_VECTORS_SINCE = "6.17"
 
 def explain_absence(token: str, state: State) -> str | None:
     """Say why the kernel does not have a mitigation option, if it does not."""
-    effect, name = options.effect_of(token), cmdline.parse_name(token)
+    effect, name = options.find_effect(token), cmdline.parse_name(token)
     if effect is None:
         return None
     if not _is_for_architecture(name, state["arch"]):
         return f"{state['arch']} has no such option"
-    if name == "mitigations" and options.vectors_of(token) and not has_attack_vectors(state):
+    if name == "mitigations" and options.list_vectors_off(token) and not has_attack_vectors(state):
         return f"attack vectors came with Linux {ATTACK_VECTORS_SINCE} for x86, and this is {_describe(state)}"
     lines = state["vulnerabilities"]
     if unknown := [each for each in (*effect.asks_for, *effect.stops) if each not in lines]:

@@ -74,7 +74,7 @@ def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
     # lscpu wraps at the terminal's edge, also in the middle of a word. Other commands' lines say nothing of that edge.
     edge = max((len(line) for _, _, own in entries if len(own) > 1 for line in own), default=0)
     for name, column, own in entries:
-        yield name, wrapping.joined(own, column, edge)
+        yield name, wrapping.join_lines(own, column, edge)
 
 
 def _continues(above: str, line: str, column: int) -> bool:

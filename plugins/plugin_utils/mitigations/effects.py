@@ -15,7 +15,9 @@ from .status import NOT_AFFECTED, VULNERABLE, Reading
 def check_options(tokens: Sequence[str], state: State, exempt: Collection[str] = ()) -> Iterator[Finding]:
     """`exempt` has the vulnerabilities whose lines are judged elsewhere."""
     readings = {name: reading for name, reading in read_state(state).items() if name not in exempt}
-    effects = {token: each for token, each in by_token(tokens, state).items() if not _is_spare(token, tokens, state)}
+    effects = {
+        token: each for token, each in find_effects(tokens, state).items() if not _is_spare(token, tokens, state)
+    }
     for token in tokens:
         effect = effects.get(token)
         if why := _explain_rejection(token, effect, state, exempt):
@@ -30,12 +32,12 @@ def check_options(tokens: Sequence[str], state: State, exempt: Collection[str] =
                 yield from _umbrella(token, _left_to_umbrella(effects, readings), state["arch"])
 
 
-def by_token(tokens: Sequence[str], state: State) -> dict[str, Effect]:
+def find_effects(tokens: Sequence[str], state: State) -> dict[str, Effect]:
     """What each mitigation option must be seen to do."""
     found = {}
     for token in tokens:
         name = cmdline.parse_name(token)
-        effect = options.effect_of(token)
+        effect = options.find_effect(token)
         if effect is None and name in state["vulnerabilities"] and cmdline.parse_value(token) == "off":
             effect = Effect(stops=[name])  # newer than the catalogue, but named as the kernel names them
         if effect:
@@ -44,13 +46,13 @@ def by_token(tokens: Sequence[str], state: State) -> dict[str, Effect]:
 
 
 def list_stopped_by_vectors(token: str) -> list[str]:
-    vectors = options.vectors_of(token)
+    vectors = options.list_vectors_off(token)
     return [name for rule in catalogue().attack_vectors if vectors >= {*rule.vectors} for name in rule.stops]
 
 
 def _is_spare(token: str, tokens: Sequence[str], state: State) -> bool:
     """Whether the kernel lacks an option that turns something off, and another option does its work."""
-    effect = options.effect_of(token)
+    effect = options.find_effect(token)
     return bool(effect and effect.stops and controls.explain_absence(token, state)) and is_covered(token, tokens, state)
 
 
@@ -58,9 +60,9 @@ def is_covered(token: str, tokens: Sequence[str], state: State) -> bool:
     """Whether options that the kernel has turn off all that this one would."""
     if cmdline.last_value(tokens, "mitigations") == "off":
         return True
-    present = [options.effect_of(each) for each in tokens if not controls.explain_absence(each, state)]
+    present = [options.find_effect(each) for each in tokens if not controls.explain_absence(each, state)]
     stopped = {name for each in present if each for name in each.stops}
-    effect = options.effect_of(token)
+    effect = options.find_effect(token)
     return bool(effect and effect.stops and {*effect.stops} <= stopped)
 
 

@@ -35,12 +35,12 @@ def parse(typed: object) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def effect_of(token: str) -> Effect | None:
+def find_effect(token: str) -> Effect | None:
     """What a mitigation option must be seen to do; None for any other token."""
     name, value = cmdline.parse_name(token), cmdline.parse_value(token)
     if value == "":
         return None
-    if name == "mitigations" and value and (vectors := vectors_of(token)):
+    if name == "mitigations" and value and (vectors := list_vectors_off(token)):
         value = ",".join(part for part in value.split(",") if part not in vectors) or "auto"
         if value == "off":
             return None
@@ -72,17 +72,17 @@ def _combine(effects: dict[str, Effect], words: list[str], modifiers: list[str])
     return effect
 
 
-def vectors_of(token: str) -> set[str]:
+def list_vectors_off(token: str) -> set[str]:
     """The attack vectors that a `mitigations=` token turns off. They follow the first item."""
     return catalogue().vector_names.intersection((cmdline.parse_value(token) or "").split(",")[1:])
 
 
 def may_turn_smt_off(line: str) -> bool:
-    effects = map(effect_of, cmdline.kernel_part(cmdline.split(line)))
+    effects = map(find_effect, cmdline.kernel_part(cmdline.split(line)))
     return any(effect and effect.smt_off is not False for effect in effects)
 
 
-def replaced_names(tokens: Sequence[str]) -> list[str]:
+def list_replaced_names(tokens: Sequence[str]) -> list[str]:
     """The options of a stock line that give way to a config with these tokens."""
     known = catalogue()
     return sorted({*known.options} - {*known.inherited} | {cmdline.parse_name(token) for token in tokens})
@@ -95,7 +95,7 @@ def _without_list_commas(tokens: list[str]) -> list[str]:
     for token in tokens:
         bare = token.strip(",;")
         after_comma = after_comma or token.startswith(",")
-        if result and bare and after_comma and effect_of(f"{result[-1]},{bare}"):
+        if result and bare and after_comma and find_effect(f"{result[-1]},{bare}"):
             result[-1] += f",{bare}"
         elif result and bare and after_comma and not _is_option(result[-1], bare):
             raise InputError(
@@ -122,12 +122,12 @@ def _check(token: str, tokens: list[str]) -> None:
         raise InputError(f"'{token}' cannot be set by a config. Leave it out")
     if re.match(known.strands, cmdline.canonical(token)):
         raise InputError(f"'{token}' would leave the host waiting at its console. Leave it out")
-    if name not in known.options or (name in known.mistaken_for and effect_of(token) is None):
+    if name not in known.options or (name in known.mistaken_for and find_effect(token) is None):
         if meant := _meant(name):
             raise InputError(f"the kernel would ignore '{token}'. Did you mean {' or '.join(_forms(meant))}?")
-    elif effect_of(token) is None:
+    elif find_effect(token) is None:
         pieces = re.split(r"[,;]", token)
-        if len(pieces) > 1 and all(effect_of(piece) for piece in pieces):
+        if len(pieces) > 1 and all(find_effect(piece) for piece in pieces):
             corrected = " ".join(" ".join(pieces) if each == token else each for each in tokens)
             raise InputError(f"options are separated by spaces, not commas. Write: {corrected}")
         raise InputError(f"the kernel does not know '{token}'. Choose from: {', '.join(_forms(name))}")
@@ -162,7 +162,7 @@ def _edits(typed: str, known: str) -> int:
 
 
 def _check_agreement(tokens: list[str]) -> None:
-    effects = [(token, effect) for token in tokens if (effect := effect_of(token))]
+    effects = [(token, effect) for token in tokens if (effect := find_effect(token))]
     for at, (first, one) in enumerate(effects):
         for second, other in effects[at + 1 :]:
             opposed = {*one.stops} & {*other.starts} or {*one.starts} & {*other.stops}

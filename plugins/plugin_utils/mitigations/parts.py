@@ -26,11 +26,11 @@ class Part:
     switches: list[str]
 
 
-def architectures() -> list[str]:
+def list_architectures() -> list[str]:
     return list(_data()["switches"])
 
 
-def switches(reading: Reading, state: State) -> list[str]:
+def list_switches(reading: Reading, state: State) -> list[str]:
     """The options that turn this mitigation off; none where nothing can run, or this kernel has no way to stop it."""
     arch = state["arch"]
     if not reading.running and (not reading.affected or (reading.free and not _is_dormant(reading, arch))):
@@ -42,14 +42,14 @@ def switches(reading: Reading, state: State) -> list[str]:
     return [] if present != listed and "CSV2" in reading.meaning else present
 
 
-def in_use(state: State, all_off: bool = False) -> list[Part]:
+def list_parts_in_use(state: State, all_off: bool = False) -> list[Part]:
     """The parts that run. With `all_off`, the state is that of mitigations=off, and the parts would run."""
     readings, arch = read_state(state), state["arch"]
     found = []
     for name, members in _members(readings, state).items():
-        present = [readings[each] for each in members if each in readings and switches(readings[each], state)]
+        present = [readings[each] for each in members if each in readings and list_switches(readings[each], state)]
         if any(_costs(each, arch) or (all_off and _would_cost(each, state)) for each in present):
-            options = [option for each in present for option in switches(each, state)]
+            options = [option for each in present for option in list_switches(each, state)]
             found.append(Part(name, [each.name for each in present], options))
     return found
 
@@ -57,16 +57,16 @@ def in_use(state: State, all_off: bool = False) -> list[Part]:
 def list_all_off(state: State) -> list[str]:
     """Return the options for no mitigations at all. On arm64, KASLR keeps KPTI on under mitigations=off."""
     meltdown = read_state(state).get("meltdown")
-    return ["mitigations=off", *(switches(meltdown, state) if meltdown and state["arch"] == ARM else [])]
+    return ["mitigations=off", *(list_switches(meltdown, state) if meltdown and state["arch"] == ARM else [])]
 
 
-def on_request_only(reading: Reading, arch: str) -> bool:
+def is_on_request_only(reading: Reading, arch: str) -> bool:
     """On Arm the same words can mean a call to firmware at every entry to the kernel."""
     return arch == X86 and reading.meaning.endswith("via prctl")
 
 
 def _costs(reading: Reading, arch: str) -> bool:
-    return reading.running and not reading.locked and not on_request_only(reading, arch)
+    return reading.running and not reading.locked and not is_on_request_only(reading, arch)
 
 
 def _would_cost(reading: Reading, state: State) -> bool:

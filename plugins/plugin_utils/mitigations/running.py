@@ -76,7 +76,7 @@ def _correct_itlb_multihit(reading: Reading, state: State) -> Reading:
 
 def _turns_nx_huge_pages_off(line: str) -> bool:
     tokens = cmdline.split(line)
-    asked = options.effect_of(f"kvm.nx_huge_pages={cmdline.last_value(tokens, 'kvm.nx_huge_pages')}")
+    asked = options.find_effect(f"kvm.nx_huge_pages={cmdline.last_value(tokens, 'kvm.nx_huge_pages')}")
     if asked and asked.kvm:
         return asked.kvm["nx_huge_pages"] != "Y"
     return cmdline.last_value(tokens, "mitigations") == "off"

@@ -67,7 +67,7 @@ class ThreatModel:
 
     def needs(self, vulnerability: str) -> bool:
         """Whether this vulnerability must be mitigated."""
-        return bool(self.vectors & reach(vulnerability))
+        return bool(self.vectors & find_vectors(vulnerability))
 
     def minds(self, opening: Opening) -> bool:
         return bool(self.vectors & opening.vectors) and (CROSS_THREAD in self.vectors or not opening.needs_smt)
@@ -84,7 +84,7 @@ def model(typed: object) -> ThreatModel:
 
 
 @cache
-def reach(vulnerability: str) -> frozenset[str]:
+def find_vectors(vulnerability: str) -> frozenset[str]:
     """The vectors over which a vulnerability can be attacked. One that Sidelab does not know has them all."""
     for rule in catalogue().attack_vectors:
         if vulnerability in rule.stops:
@@ -114,7 +114,7 @@ def describe_open_parts(reading: Reading, lines: Mapping[str, str | None]) -> li
     """Say what a line that begins with Mitigation leaves open, and to whom. Only the status lines are known."""
     if reading.status not in PROTECTING:
         return []
-    found = [_describe(each) for each in openings(lines) if each.vulnerability == reading.name]
+    found = [_describe(each) for each in find_line_openings(lines) if each.vulnerability == reading.name]
     for at, part in enumerate(_data()["parts"]):
         if "cmdline" in part:
             own = (each for each in _find_in_line(reading, None, (at,)) if each.part == part["title"])
@@ -139,12 +139,14 @@ def find_openings(state: State) -> list[Opening]:
     return [narrowed for each in found if (narrowed := _without_immunities(each, state)).vectors]
 
 
-def openings(lines: Mapping[str, str | None], smt_active: bool | None = None, cmdline: str = "") -> list[Opening]:
+def find_line_openings(
+    lines: Mapping[str, str | None], smt_active: bool | None = None, cmdline: str = ""
+) -> list[Opening]:
     """The same, where little but the status lines is known."""
     return find_openings({"vulnerabilities": lines, "smt_active": smt_active, "cmdline": cmdline})
 
 
-def unreported(lines: Mapping[str, str | None], others: Iterable[Mapping[str, str | None]]) -> list[Opening]:
+def find_unreported_lines(lines: Mapping[str, str | None], others: Iterable[Mapping[str, str | None]]) -> list[Opening]:
     """What other kernels on the same machine find it affected by, and these lines do not mention."""
     found = []
     for name, raw in (line for other in others for line in other.items() if read(*line).affected):
@@ -162,7 +164,7 @@ def unreported(lines: Mapping[str, str | None], others: Iterable[Mapping[str, st
 def find_unreported(state: State, others: Sequence[State]) -> list[Opening]:
     """The same of whole states. An older kernel also calls a CPU not affected because it does not know that CPU."""
     lines = state["vulnerabilities"]
-    found = unreported(lines, [other["vulnerabilities"] for other in others])
+    found = find_unreported_lines(lines, [other["vulnerabilities"] for other in others])
     for other in others:
         if _knows_better(other, state):
             found += [
@@ -176,7 +178,7 @@ def find_unreported(state: State, others: Sequence[State]) -> list[Opening]:
 def _knows_better(other: State, state: State) -> bool:
     if other["microcode"] != state["microcode"] or not controls.is_older(state, other["kernel"] or ""):
         return False
-    return not any(effect and effect.forces for effect in map(options.effect_of, other["cmdline"].split()))
+    return not any(effect and effect.forces for effect in map(options.find_effect, other["cmdline"].split()))
 
 
 def _may_apply(part: Mapping[str, Any], state: State) -> bool:
@@ -198,7 +200,7 @@ def _without_immunities(opening: Opening, state: State) -> Opening:
 def _whole_reach(name: str, title: str | None = None) -> frozenset[str]:
     """With no Spectre v2 mitigation, processes and guests lose theirs from each other too."""
     parts = (part["vectors"] for part in _data()["parts"] if part.get("of") == name and title in (None, part["title"]))
-    return (frozenset() if title else reach(name)).union(*parts)
+    return (frozenset() if title else find_vectors(name)).union(*parts)
 
 
 @lru_cache(maxsize=4096)
@@ -221,11 +223,11 @@ def _find_open_parts(reading: Reading, smt_active: bool | None, parts: list[dict
         smt, unsure = part.get("smt", False), part.get("unsure", False)
         # "STIBP: disabled" is also what a machine without SMT says. A guest cannot see its host's SMT.
         if found and not (smt and smt_active is False and not unsure):
-            vectors = frozenset(part.get("vectors", reach(name)))
+            vectors = frozenset(part.get("vectors", find_vectors(name)))
             yield Opening(name, part["title"], vectors, smt, unsure, within=part.get("within", ""))
     warns = not reading.known and has_warning(name, reading.meaning)
     if warns or re.search(catalogue().open_parts, line, re.IGNORECASE):
-        yield Opening(name, "in part", reach(name))
+        yield Opening(name, "in part", find_vectors(name))
 
 
 @cache

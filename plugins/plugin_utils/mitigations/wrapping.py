@@ -34,7 +34,7 @@ def continues(above: str, line: str, label: str) -> bool:
     return all(known) if label else 2 * sum(known) > len(known)
 
 
-def joined(lines: list[str], column: int, edge: int) -> str:
+def join_lines(lines: list[str], column: int, edge: int) -> str:
     """The text that starts at `column` of the first line. `edge` is the length of a line that fills the terminal."""
     text = lines[0][column:]
     for above, line in pairwise(lines):

@@ -86,7 +86,7 @@ def _other_facts(state: Mapping[str, Any]) -> dict[str, str]:
     smt = {"SMT": f"{'on' if state['smt_active'] else 'off'}, {count(state['online_cpus'], 'CPU')} online"}
     if systems.find_system(state) == systems.WINDOWS:
         return smt | {
-            "Registry at start-up": switches.shown(state["windows"]["registry"]) or "no values",
+            "Registry at start-up": switches.format_registry(state["windows"]["registry"]) or "no values",
             "Microcode": ", ".join(state["microcode"]) or "not reported",
             "BIOS": state["bios_version"] or "not reported",
         }

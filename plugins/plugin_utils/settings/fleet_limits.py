@@ -92,7 +92,7 @@ def _service_names(typed: object, system: str) -> list[str]:
 
 def deadline(typed: object) -> str:
     """One that has passed is no fault here: the hosts must still be restored after it."""
-    clock.deadline(typed, time.time())
+    clock.parse_deadline(typed, time.time())
     return typed.isoformat() if isinstance(typed, date) else str(typed).strip()
 
 

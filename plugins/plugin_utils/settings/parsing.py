@@ -109,8 +109,8 @@ class Settings:
             warmup=self._optional("warmup", lambda value: values.integer(value, 0, selection.MAX_REPEATS)),
             repeats=self._optional("repeats", lambda value: values.integer(value, 1, selection.MAX_REPEATS)),
             timeout_s=self._parse("timeout", values.seconds),
-            pin=self._parse("pin", surroundings.pin),
-            background=self._parse("background", surroundings.background),
+            pin=self._parse("pin", surroundings.parse_pin),
+            background=self._parse("background", surroundings.parse_background),
             system=self.system,
         )
         return self._parse("workloads", lambda value: selection.parse(value, context))

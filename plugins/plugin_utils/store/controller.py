@@ -10,7 +10,7 @@ from typing import Any
 
 from ...module_utils.files import read
 from ...module_utils.observe.state import boot_id
-from ..common.clock import duration
+from ..common.clock import format_duration
 from ..common.text import one_line
 
 Controller = Mapping[str, Any]
@@ -61,7 +61,7 @@ def why_held(lock: Mapping[str, Any]) -> str:
         return f"it is locked by {name(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
     return (
         f"it is locked by {name(holder)}, which may still be running. Unless that run renews it, the lock ends in "
-        f"at most {duration(lock['left_s'])}. {TAKE_LOCK}"
+        f"at most {format_duration(lock['left_s'])}. {TAKE_LOCK}"
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..common import values
 from ..common.errors import InputError, located
-from ..common.metric import LOWER, Metric, direction_of_unit, direction_of_word
+from ..common.metric import LOWER, Metric, parse_direction, parse_unit_direction
 from ..common.systems import LINUX, SYSTEMS, WINDOWS
 from ..common.text import read_yaml
 from . import needs, parameters, shipping
@@ -69,7 +69,7 @@ class Definition:
     other_parameters: list[str] = field(default_factory=list)
 
 
-def folders(project: Path) -> dict[str, Path]:
+def list_folders(project: Path) -> dict[str, Path]:
     """By name. The project's own outrank ours, so that a new built-in workload never displaces one."""
     found = [path.parent for home in (BUILT_IN, project / OWN) for path in sorted(home.glob(f"*/{FILE_NAME}"))]
     return {folder.name: folder for folder in found}
@@ -80,7 +80,7 @@ def find(typed: str, project: Path) -> Path:
     if "/" in typed:
         path = project / Path(typed).expanduser()
         return path.parent if path.name == FILE_NAME else path
-    known = folders(project)
+    known = list_folders(project)
     return known[typed if typed in known else values.choice(typed, known, "workload")]
 
 
@@ -98,13 +98,15 @@ def load(folder: Path, system: str = LINUX) -> Definition:
             shared = {key: value for key, value in given.items() if key not in ("needs", "files")}
             given = shared | own | {"parameters": values.mapping(given.get("parameters", {})) | more}
         with located("parameters"):
-            declared = parameters.declared(given.get("parameters", {}))
+            declared = parameters.parse_declared(given.get("parameters", {}))
             if taken := declared.keys() & {*COMMON_KEYS, "use", "command"}:
                 raise InputError(f"every workload has '{min(taken)}' already. Choose another name")
         with located("files"):
-            files = _own_files(folder, system, WINDOWS in by_system) | shipping.named(given.get("files"), folder)
+            files = _own_files(folder, system, WINDOWS in by_system) | shipping.find_named_files(
+                given.get("files"), folder
+            )
         plain = _plain_keys(given, declared)
-        parser = plain.pop("parser", implied_parser(given))
+        parser = plain.pop("parser", choose_parser(given))
         return Definition(
             steps=by_system[system],
             parser=parser,
@@ -128,11 +130,11 @@ def _steps_by_system(typed: object) -> dict[str, dict[str, str]]:
 
 def _own_files(folder: Path, system: str, has_windows: bool) -> dict[str, str]:
     """The files in the folder `windows` go to Windows alone, beside the others."""
-    files = shipping.contents(folder, skip=FILE_NAME)
+    files = shipping.list_files(folder, skip=FILE_NAME)
     if not has_windows:
         return files
     shared = {name: path for name, path in files.items() if not name.startswith(f"{WINDOWS}/")}
-    return shared | shipping.contents(folder / WINDOWS) if system == WINDOWS else shared
+    return shared | shipping.list_files(folder / WINDOWS) if system == WINDOWS else shared
 
 
 def _plain_keys(given: dict[str, Any], declared: dict[str, Parameter]) -> dict[str, Any]:
@@ -161,7 +163,7 @@ def parse_steps(typed: object) -> dict[str, str]:
     return steps
 
 
-def implied_parser(given: dict[str, Any]) -> str:
+def choose_parser(given: dict[str, Any]) -> str:
     return "patterns" if "metrics" in given else "timed"
 
 
@@ -186,7 +188,7 @@ def _metric(typed: object, parser: str) -> Metric:
         name = values.name(given.get("name", "result"))
     with located(f"'{name}'"):
         unit = values.text(given.get("unit", "")).strip()
-        better = direction_of_word(values.text(given["better"])) if "better" in given else direction_of_unit(unit)
+        better = parse_direction(values.text(given["better"])) if "better" in given else parse_unit_direction(unit)
         if better is None:
             raise InputError("say which way is better, with better: lower or better: higher")
         with located("pattern"):

@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils.runner.job import Job
-from .own_command import load_needs
+from .own_command import list_generator_needs
 from .workload import Workload
 
 
-def generator_half(workload: Workload, target: str) -> Workload:
+def make_generator_half(workload: Workload, target: str) -> Workload:
     whole = workload.job
     job = Job(
         name=whole.name,
         key=whole.key,
         steps={"run": whole.steps["run"]},
-        needs=load_needs(whole.steps["run"]),
+        needs=list_generator_needs(whole.steps["run"]),
         env={"SIDELAB_TARGET": target, **whole.env},
         chdir=None,
         warmup=whole.warmup,
@@ -29,7 +29,7 @@ def generator_half(workload: Workload, target: str) -> Workload:
     return replace(workload, job=job)
 
 
-def joined(served: Mapping[str, Any], generated: Mapping[str, Any], generator: str) -> dict[str, Any]:
+def join_records(served: Mapping[str, Any], generated: Mapping[str, Any], generator: str) -> dict[str, Any]:
     """The measured host's record, with the generator's runs."""
     failure = generated["failure"] and f"on its load generator {generator}, {generated['failure']}"
     return {**served, "runs": generated["runs"], "failure": served["failure"] or failure}

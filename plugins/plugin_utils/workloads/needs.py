@@ -21,10 +21,10 @@ def parse(typed: object) -> Needs:
             found[kind] = [values.text(need) for need in with_packages or values.items(listed or None)]
             found["packages"] |= {need: _packages(names) for need, names in with_packages.items() if names}
         found["space_mib"] = values.integer(given.get("space_mib", 0), 0, 10**9)
-        return merged([found])
+        return merge([found])
 
 
-def merged(parts: Iterable[Needs]) -> Needs:
+def merge(parts: Iterable[Needs]) -> Needs:
     """Keys that say nothing are left out, so that a run from before they existed still resumes."""
     total: Needs = {"programs": [], "files": [], "path": [], "packages": {}, "space_mib": 0}
     for part in parts:

@@ -10,8 +10,7 @@ from typing import Any
 
 from ...module_utils.runner import masking
 from ..common.errors import InputError
-from ..common.metric import Metric
-from ..common.ticks import Ticks
+from ..common.metric import Metric, Ticks
 from .parsers.base import Measurement, Output
 from .parsers.registry import PARSERS
 from .variables import PrivateValues

@@ -21,7 +21,7 @@ _SHELL_WORDS = re.compile(
 def define(given: dict[str, Any], project: Path, home: str, system: str = LINUX) -> tuple[Definition, str | None]:
     """Return the definition, and the folder that it runs in if that is not its own."""
     typed, given = given, _for_system(given, system)
-    parser = definition.implied_parser(given)
+    parser = definition.choose_parser(given)
     if "command" in typed and "command" not in given:
         # Its command is for the other system, so it has no steps here and will be skipped.
         return Definition({}, parser, definition.parse_metrics(given.get("metrics"), parser)), None
@@ -32,11 +32,11 @@ def define(given: dict[str, Any], project: Path, home: str, system: str = LINUX)
         program = program_of(steps["run"])
     chdir = values.text(given["chdir"]) if "chdir" in given else None
     with located("files"):
-        files = shipping.named(given.get("files"), project)
+        files = shipping.find_named_files(given.get("files"), project)
     in_place = home == str(project) and not files and not {"user", "load_from", "prepare"} & {*given}
     programs = [*filter(None, map(program_of, steps.values()))]
     if chdir is None and not in_place:
-        files |= shipping.named([each for each in programs if _is_in(project, each)], project)
+        files |= shipping.find_named_files([each for each in programs if _is_in(project, each)], project)
     shipped = program is not None and chdir is None and str(Path(program)) in files
     stated = needs.parse(given.get("needs", {}))
     # Preparing may be what makes the program.
@@ -45,7 +45,7 @@ def define(given: dict[str, Any], project: Path, home: str, system: str = LINUX)
         steps=steps,
         parser=parser,
         metrics=definition.parse_metrics(given.get("metrics"), parser),
-        needs=needs.merged([stated, {"programs": [] if "load_from" in given else implied}]),
+        needs=needs.merge([stated, {"programs": [] if "load_from" in given else implied}]),
         control=values.boolean(given.get("control", False)),
         files=files,
     )
@@ -78,7 +78,7 @@ def _windows_program(command: str) -> str | None:
     return program if "/" in program or program.lower().endswith((".exe", ".bat", ".cmd", ".ps1")) else None
 
 
-def load_needs(command: str) -> dict[str, Any]:
+def list_generator_needs(command: str) -> dict[str, Any]:
     """What a load generator must have for a command."""
     program = _program(command)
     return {"programs": [program] if program and ("/" not in program or program.startswith("/")) else []}

@@ -42,7 +42,7 @@ class Settled:
     system: str = LINUX
 
 
-def declared(typed: object) -> dict[str, Parameter]:
+def parse_declared(typed: object) -> dict[str, Parameter]:
     parameters = {}
     for name, spec in values.mapping(typed).items():
         with located(name):
@@ -81,7 +81,7 @@ def settle(
     return settled
 
 
-def label(value: object) -> str:
+def make_label(value: object) -> str:
     """What tells one item of a list from the others in a workload's name."""
     if isinstance(value, dict):
         path = str(value.get("file") or value.get("on_host"))
@@ -145,7 +145,7 @@ def _place(folder: PurePosixPath, parameter: Parameter, value: object, project: 
         if not (source.is_dir() if parameter.type == "folder" else source.is_file()):
             raise InputError(f"{source} is not a {parameter.type}. Relative paths start where ansible-playbook runs")
         place = str(folder / source.name)
-        inside = shipping.contents(source) if source.is_dir() else {"": str(source)}
+        inside = shipping.list_files(source) if source.is_dir() else {"": str(source)}
         settled.files |= {str(PurePosixPath(place, name)): path for name, path in inside.items()}
     if wanted := _checksum(given):
         settled.checksums[place] = wanted

@@ -44,7 +44,7 @@ def parse(typed: object, context: Context) -> list[Workload]:
                 workloads.append(_workload(name, len(workloads) + 1, each, found, chdir, context))
     if not 1 <= len(workloads) <= MAX_WORKLOADS:
         raise InputError(
-            f"list 1 to {MAX_WORKLOADS} workloads, such as: {', '.join(definition.folders(context.project))}"
+            f"list 1 to {MAX_WORKLOADS} workloads, such as: {', '.join(definition.list_folders(context.project))}"
         )
     values.require_distinct((workload.name for workload in workloads), "workload")
     return workloads
@@ -73,7 +73,7 @@ def _definition(given: dict[str, Any], context: Context) -> tuple[Definition, st
         raise InputError("it has no name. Add one, such as name: checkout")
     name = values.name(given["name"])
     # A bare name must be a definition's; with other keys it is more likely a command gone wrong.
-    defined = "use" in given or name in definition.folders(context.project) or {*given} <= {*COMMON_KEYS}
+    defined = "use" in given or name in definition.list_folders(context.project) or {*given} <= {*COMMON_KEYS}
     if "command" in given or not defined:
         values.mapping(given, [*COMMON_KEYS, *own_command.KEYS])
         return own_command.define(given, context.project, context.home, context.system)
@@ -94,7 +94,7 @@ def _expanded(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[
     if found.each is None:
         return [(name, given)]
     items = values.items(given.get(found.each)) or values.items(found.parameters[found.each].default)
-    several = [(values.name(f"{name} {parameters.label(item)}"), {**given, found.each: item}) for item in items]
+    several = [(values.name(f"{name} {parameters.make_label(item)}"), {**given, found.each: item}) for item in items]
     return several or [(name, {**given, found.each: None})]
 
 
@@ -108,7 +108,7 @@ def _workload(
         name=name,
         key=f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}",
         steps=found.steps,
-        needs=needs.merged([found.needs, *settled.needs]),
+        needs=needs.merge([found.needs, *settled.needs]),
         env=settled.env | variables.conceal(variables.parse(given.get("env", {}))),
         chdir=chdir,
         keep_output=found.parser != "timed",
@@ -128,8 +128,8 @@ def _workload(
     if lacking := _beyond_the_system(job, context.system):
         job, optional = replace(job, needs={"programs": [], "unmet": [lacking]}, user=None, load_from=None), True
     elif context.system == WINDOWS:
-        job = replace(job, background=surroundings.on_windows(job.background))
-    return Workload(job, found.parser, found.metrics, found.control, files, shipping.digest(files), optional)
+        job = replace(job, background=surroundings.translate_for_windows(job.background))
+    return Workload(job, found.parser, found.metrics, found.control, files, shipping.compute_digest(files), optional)
 
 
 def _beyond_the_system(job: Job, system: str) -> str | None:
@@ -153,8 +153,8 @@ def _counts(given: dict[str, Any], context: Context, found: Definition) -> dict[
 
 def _circumstances(given: dict[str, Any], context: Context) -> dict[str, Any]:
     parsers = {
-        "pin": surroundings.pin,
-        "background": surroundings.background,
+        "pin": surroundings.parse_pin,
+        "background": surroundings.parse_background,
         "user": values.name,
         "load_from": values.name,
     }

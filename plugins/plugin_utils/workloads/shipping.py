@@ -19,7 +19,7 @@ MAX_FILES = 10_000
 _DIGESTED_BYTES = 4 * 2**20
 
 
-def contents(folder: Path, skip: str = "") -> dict[str, str]:
+def list_files(folder: Path, skip: str = "") -> dict[str, str]:
     found = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     paths = list(islice(found, MAX_FILES + 1))
     if len(paths) > MAX_FILES:
@@ -27,14 +27,14 @@ def contents(folder: Path, skip: str = "") -> dict[str, str]:
     return {str(path.relative_to(folder)): str(path) for path in sorted(paths) if path != folder / skip}
 
 
-def named(paths: object, project: Path) -> dict[str, str]:
+def find_named_files(paths: object, project: Path) -> dict[str, str]:
     """Files inside the project keep their relative paths on the host; others keep their last name."""
     files: dict[str, str] = {}
     for typed in map(values.text, values.items(paths)):
         source = Path(os.path.normpath(project / Path(typed).expanduser()))
         target = source.relative_to(project) if source.is_relative_to(project) else Path(source.name)
         if source.is_dir():
-            files |= {str(target / name): path for name, path in contents(source).items()}
+            files |= {str(target / name): path for name, path in list_files(source).items()}
         elif source.is_file():
             files[str(target)] = str(source)
         else:
@@ -42,7 +42,7 @@ def named(paths: object, project: Path) -> dict[str, str]:
     return files
 
 
-def digest(files: dict[str, str]) -> str:
+def compute_digest(files: dict[str, str]) -> str:
     total = hashlib.sha256()
     for name, source in sorted(files.items()):
         try:
@@ -84,7 +84,7 @@ def pack_flat(paths: Iterable[Path], archive: Path) -> None:
             tar.add(path, path.name, filter=_anonymous)
 
 
-def to_verify(workloads: Iterable[Workload]) -> dict[str, str]:
+def list_files_to_verify(workloads: Iterable[Workload]) -> dict[str, str]:
     """The files on the controller that come with a checksum."""
     return {
         each.files[name]: wanted

@@ -24,11 +24,11 @@ _POWERSHELL_LOADS = {
 }
 
 
-def on_windows(load: dict[str, Any] | None) -> dict[str, Any] | None:
+def translate_for_windows(load: dict[str, Any] | None) -> dict[str, Any] | None:
     return load and load | {"command": _POWERSHELL_LOADS.get(load["command"], load["command"])}
 
 
-def pin(typed: object) -> list[int]:
+def parse_pin(typed: object) -> list[int]:
     text = ",".join(map(str, values.items(typed)))
     text = re.sub(r"\s+", ",", re.sub(r"\s*-\s*", "-", text))
     if text and not re.fullmatch(r"\d{1,4}(-\d{1,4})?(,\d{1,4}(-\d{1,4})?)*", text, re.ASCII):
@@ -38,7 +38,7 @@ def pin(typed: object) -> list[int]:
     return sorted(set(cpu_list(text)))
 
 
-def background(typed: object) -> dict[str, Any] | None:
+def parse_background(typed: object) -> dict[str, Any] | None:
     if str(typed).strip().lower() in ("", "none", "false", "off", "no"):
         return None
     given = values.mapping(typed, ("load", "command", "workers")) if isinstance(typed, dict) else {"load": typed}

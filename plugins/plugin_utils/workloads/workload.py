@@ -37,7 +37,7 @@ class Workload:
         return cls(**{**stored, **typed})
 
 
-def demands(workloads: Sequence[Workload]) -> dict[str, Any]:
+def list_demands(workloads: Sequence[Workload]) -> dict[str, Any]:
     """What the roles must know before they connect: whether to become root, and which other hosts take part."""
     return {
         "as_root": any(workload.job.user for workload in workloads),

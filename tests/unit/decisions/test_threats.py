@@ -29,7 +29,7 @@ RETPOLINES = "Mitigation: Retpolines; IBPB: conditional; STIBP: conditional; RSB
     ],
 )
 def test_a_line_is_open_only_to_those_who_can_reach_it(name, line, to_users, to_guests):
-    found = threats.openings({name: line}, smt_active=True)
+    found = threats.find_line_openings({name: line}, smt_active=True)
     assert [each.part for each in found if USERS.minds(each)] == to_users
     assert [each.part for each in found if GUESTS.minds(each)] == to_guests
     assert not any(map(threats.model("trusted_single_tenant").minds, found))
@@ -37,18 +37,18 @@ def test_a_line_is_open_only_to_those_who_can_reach_it(name, line, to_users, to_
 
 
 def test_stibp_is_not_missed_without_smt():
-    assert threats.openings({"spectre_v2": "Mitigation: Retpolines, STIBP: disabled"}, smt_active=False) == []
+    assert threats.find_line_openings({"spectre_v2": "Mitigation: Retpolines, STIBP: disabled"}, smt_active=False) == []
 
 
 def test_a_guest_cannot_vouch_for_its_hosts_smt():
     lines = {"mds": "Mitigation: Clear CPU buffers; SMT Host state unknown", "srbds": "Unknown: Dependent on it"}
-    assert [each.unsure for each in threats.openings(lines, smt_active=False)] == [True, True]
+    assert [each.unsure for each in threats.find_line_openings(lines, smt_active=False)] == [True, True]
 
 
 def test_ibpb_on_vmexit_is_open_to_users_only_where_it_was_asked_for():
     lines = {"spec_rstack_overflow": "Mitigation: IBPB on VMEXIT only"}
-    assert threats.openings(lines) == []
-    assert USERS.minds(*threats.openings(lines, cmdline="ro spec_rstack_overflow=ibpb-vmexit"))
+    assert threats.find_line_openings(lines) == []
+    assert USERS.minds(*threats.find_line_openings(lines, cmdline="ro spec_rstack_overflow=ibpb-vmexit"))
 
 
 def test_a_model_needs_what_the_kernel_keeps_under_its_vectors():

@@ -140,7 +140,7 @@ def at(day, hour, minute=0):
     ],
 )
 def test_a_resume_keeps_to_the_hours_of_the_first_start(typed, now, closes):
-    assert clock.window(typed, now, clock.window(typed, at(1, 22)))[1] == closes
+    assert clock.find_window(typed, now, clock.find_window(typed, at(1, 22)))[1] == closes
 
 
 @pytest.mark.parametrize(

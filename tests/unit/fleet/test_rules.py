@@ -25,13 +25,13 @@ EVENING = datetime(2030, 1, 30, 22, 0).timestamp()
     [("06:00", 8), ("6:00", 8), ("23:30", 1.5), ("22:00", 24), ("8h", 8), ("90 min", 1.5), ("2030-01-31 06:00", 8)],
 )
 def test_a_deadline_is_the_next_such_moment(typed, hours):
-    assert clock.deadline(typed, EVENING) == EVENING + hours * 3600
+    assert clock.parse_deadline(typed, EVENING) == EVENING + hours * 3600
 
 
 @given(st.text("0123456789:-+ TZhms.", max_size=25) | st.text(max_size=8))
 def test_any_text_is_a_deadline_or_one_plain_message(typed):
     try:
-        assert clock.deadline(typed, EVENING) > -(10**12)
+        assert clock.parse_deadline(typed, EVENING) > -(10**12)
     except InputError as error:
         assert "time" in str(error)  # noqa: PT017
 

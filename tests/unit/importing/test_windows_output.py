@@ -62,7 +62,7 @@ def test_a_file_that_is_cut_short_never_looks_safer(length):
 
 @given(WORD, WORD, WORD, st.booleans())
 def test_the_probe_and_a_saved_list_agree_on_any_words(control, control2, shadow, as_json):
-    found = probe.properties(probe.Words(control, control2, shadow), INTEL, 6, 94)
+    found = probe.decode_properties(probe.Words(control, control2, shadow), INTEL, 6, 94)
     listed = {
         name: f"SYSTEM_SPECULATION_CONTROL_X_{value}" if isinstance(value, str) else value
         for name, value in found.items()
@@ -77,7 +77,9 @@ def test_the_probe_and_a_saved_list_agree_on_any_words(control, control2, shadow
 
 
 def test_a_windows_from_before_the_patches_is_vulnerable():
-    found = status.read_all(lines.write_status_lines(probe.properties(probe.Words(None, None, None), INTEL, 6, 94)))
+    found = status.read_all(
+        lines.write_status_lines(probe.decode_properties(probe.Words(None, None, None), INTEL, 6, 94))
+    )
     assert [found[name].status for name in ("spectre_v2", "meltdown", "l1tf", "mds")] == [
         *["vulnerable"] * 3,
         "unknown",

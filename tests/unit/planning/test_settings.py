@@ -135,4 +135,4 @@ def test_the_catalogue_refers_only_to_what_it_defines():
     used |= {name for rule in known.attack_vectors for name in rule.stops}
     assert used <= known.vulnerabilities.keys()
     for name, vulnerability in known.vulnerabilities.items():
-        assert vulnerability.switch_off is None or options.effect_of(vulnerability.switch_off).stops == [name]
+        assert vulnerability.switch_off is None or options.find_effect(vulnerability.switch_off).stops == [name]

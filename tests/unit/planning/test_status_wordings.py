@@ -21,7 +21,7 @@ WARNINGS = [
 
 def rate(name, line):
     reading = status.read(name, line)
-    found = threats.openings({name: line}, smt_active=True, cmdline="spec_rstack_overflow=ibpb-vmexit")
+    found = threats.find_line_openings({name: line}, smt_active=True, cmdline="spec_rstack_overflow=ibpb-vmexit")
     return reading.status, reading.running, reading.free, reading.known, threats.list_cves(reading), found
 
 
@@ -78,7 +78,7 @@ def test_a_line_with_an_unknown_warning_is_marked_and_never_closed(name):
             line = start + chance.choice(["; ", ", "]) + chance.choice([str, str.lower, str.upper])(warning)
             reading = status.read(name, line)
             assert (reading.known, reading.status in ("mitigated", "not_affected")) == (False, False), line
-            assert threats.openings({name: line}, smt_active=False), line
+            assert threats.find_line_openings({name: line}, smt_active=False), line
 
 
 @pytest.mark.parametrize(
@@ -169,4 +169,6 @@ def test_safe_ret_without_microcode_still_protects_the_kernel():
 )
 def test_cve_numbers_fit_the_line(tmp_path, capsys, name, line, cve, fits):
     assert (cve in run_state(tmp_path, capsys, name, line)["cves"]) == fits
-    assert [cve in each.cves for each in threats.openings({name: line})] == ([fits] if "Vulnerable" in line else [])
+    assert [cve in each.cves for each in threats.find_line_openings({name: line})] == (
+        [fits] if "Vulnerable" in line else []
+    )

@@ -86,7 +86,7 @@ def test_a_bad_entry_is_refused_with_its_cause(parse, entry, cause):
 
 def test_a_file_on_the_controller_is_held_to_its_checksum_before_it_is_sent(parse, tmp_path):
     workloads = parse(f"{{name: kernel_compile, tarball: {{file: linux.tar, sha256: 'SHA256:{SUM}'}}}}")
-    ((source, wanted),) = shipping.to_verify(workloads).items()
+    ((source, wanted),) = shipping.list_files_to_verify(workloads).items()
     shipping.verify(source, wanted)
     write_tree(tmp_path, {"linux.tar": "sourcf"})
     with pytest.raises(InputError, match=f"not {SUM}"):

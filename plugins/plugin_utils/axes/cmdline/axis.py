@@ -67,7 +67,7 @@ class CmdlineAxis(Axis):
 
 
 def _only_turns_off(token: str) -> bool:
-    effect = options.effect_of(token)
+    effect = options.find_effect(token)
     return bool(effect and effect.stops and not effect.starts and token not in _HARMLESS)
 
 

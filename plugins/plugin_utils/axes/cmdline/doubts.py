@@ -50,7 +50,7 @@ def note_unused(configs: Sequence[Config], state: State) -> Iterator[str]:
 
 def _find_absent(tokens: Sequence[str], state: State) -> Iterator[tuple[str, Effect, str]]:
     for token in tokens:
-        if (effect := options.effect_of(token)) and (why := controls.explain_absence(token, state)):
+        if (effect := options.find_effect(token)) and (why := controls.explain_absence(token, state)):
             yield token, effect, why
 
 
@@ -71,7 +71,7 @@ def _can_run(reading: Reading) -> bool:
 
 
 def _find_doubts(token: str, tokens: Sequence[str], state: State) -> Iterator[str]:
-    effect = options.effect_of(token)
+    effect = options.find_effect(token)
     if effect is None:
         return
     yield from (row["why"] for row in _read_doubts() if _applies(row, cmdline.canonical(token), tokens, state))

@@ -13,7 +13,7 @@ def edits(config: Config) -> tuple[list[str], list[str]]:
     remove, add = for_microcode(config.microcode) if config.microcode else ([], [])
     if config.cmdline is None:
         return remove, add
-    return [*options.replaced_names(config.cmdline), *remove], [*config.cmdline, *add]
+    return [*options.list_replaced_names(config.cmdline), *remove], [*config.cmdline, *add]
 
 
 def list_required(config: Config) -> list[str]:

@@ -44,9 +44,9 @@ def outline() -> list[Config]:
 def write(state: Mapping[str, Any]) -> Written:
     if systems.find_system(state) == systems.WINDOWS:
         return windows_attribution.write(state)
-    if state["arch"] not in parts.architectures():
+    if state["arch"] not in parts.list_architectures():
         raise HostRefusedError(
-            f"the attribution preset knows the options of {some(parts.architectures())}, not of {state['arch']}. "
+            f"the attribution preset knows the options of {some(parts.list_architectures())}, not of {state['arch']}. "
             "List its configs in sidelab_matrix"
         )
     whole = _whole(state)
@@ -64,13 +64,13 @@ def _whole(state: State) -> _Whole:
     line = cmdline.kernel_part(cmdline.split(state["cmdline"]))
     nosmt = "nosmt=force" if state["smt_control"] == "forceoff" else "nosmt"
     all_off = cmdline.last_value(line, "mitigations") == "off"
-    found = parts.in_use(state, all_off)
+    found = parts.list_parts_in_use(state, all_off)
     smt_is_off = state["smt_control"] in ("off", "forceoff") and options.may_turn_smt_off(" ".join(line))
     if smt_is_off:
         found.append(_describe_smt_part(state))
     if all_off:
         # What runs even so, as pti=on does, is forced by the host's own options.
-        forced = [token for token in line if (effect := options.effect_of(token)) and effect.flags.get("pti")]
+        forced = [token for token in line if (effect := options.find_effect(token)) and effect.flags.get("pti")]
         forced = [token for token in forced if _holds(token, state)]
         defaults = Config("Kernel defaults", ["mitigations=auto", *forced, *([nosmt] if smt_is_off else [])])
         return _Whole(defaults, found, forced, [], nosmt)
@@ -92,7 +92,7 @@ def _without_smt(token: str) -> list[str]:
     """`auto,nosmt` would bring SMT back with the last flaw that calls for it, and charge that to the wrong part."""
     if token in ("l1tf=full", "l1tf=full,force"):
         return ["l1tf=flush", "kvm_intel.vmentry_l1d_flush=always"]
-    effect = options.effect_of(token)
+    effect = options.find_effect(token)
     if effect is None or effect.smt_off is False:
         return [token]
     words = [word for word in (cmdline.parse_value(token) or "").split(",") if word != "nosmt"]
@@ -101,7 +101,7 @@ def _without_smt(token: str) -> list[str]:
 
 def _holds(token: str, state: State) -> bool:
     """Whether a token is a mitigation option that this kernel obeys. Any other would fail every proof."""
-    if options.effect_of(token) is None or controls.explain_absence(token, state):
+    if options.find_effect(token) is None or controls.explain_absence(token, state):
         return False
     # The host's other options may rightly overrule what mitigations= alone would do.
     return cmdline.parse_name(token) == "mitigations" or all(
@@ -122,7 +122,7 @@ def _without(whole: _Whole, name: str, parts_off: Sequence[str]) -> Config:
 
 
 def _concerns(token: str) -> set[str]:
-    effect = options.effect_of(token)
+    effect = options.find_effect(token)
     return effect.concerns if effect else set()
 
 
@@ -141,7 +141,7 @@ def _notes(whole: _Whole, state: State) -> Iterator[str]:
             yield f"the mitigations of {titles(part.members)} share a mechanism, and count as one part: {part.name}"
     covered = {member for part in whole.parts for member in part.members}
     rest = [each for each in readings.values() if each.running and each.name not in covered]
-    if asked := [each.name for each in rest if parts.on_request_only(each, arch)]:
+    if asked := [each.name for each in rest if parts.is_on_request_only(each, arch)]:
         yield f"{titles(asked)} is mitigated only for processes that ask, and is no part; per_process measures it"
     if fixed := [each.name for each in rest if each.name not in asked]:
         yield f"no known option turns off the mitigation of {titles(fixed)} here, so it is no part"

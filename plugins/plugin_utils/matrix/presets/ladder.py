@@ -20,5 +20,5 @@ def write(bottom: Config, parts: Sequence[str], top: Config, without: Without, n
     return Written(
         [bottom, *(without(name, off) if off else top for name, off in steps)],
         notes,
-        {bottom.name: ladder.ALL} | {name: ladder.label(off) for name, off in steps},
+        {bottom.name: ladder.ALL} | {name: ladder.write_label(off) for name, off in steps},
     )

@@ -60,7 +60,7 @@ def _umbrella(model: ThreatModel) -> str:
 
 
 def _unneeded(model: ThreatModel, readings: Iterable[Reading], state: State) -> list[str]:
-    return [switch for each in readings if not model.needs(each.name) for switch in parts.switches(each, state)]
+    return [switch for each in readings if not model.needs(each.name) for switch in parts.list_switches(each, state)]
 
 
 def _bhi(readings: dict[str, Reading], wording: str) -> bool:

@@ -91,6 +91,6 @@ def _without(whole: Switches, parts: Sequence[str], name: str, off: Sequence[str
         chosen = {switch: position for switch, position in chosen.items() if switch not in followers}
         chosen[own] = own == "smt"
     # Microsoft's value for turning SMT off would bring these back.
-    chosen |= dict.fromkeys(switches.brought(chosen), False)
+    chosen |= dict.fromkeys(switches.list_implied(chosen), False)
     on = [_line(_PARTS[part][0]) for part in parts if part not in off]
     return Config(name, windows=switches.parse(chosen), expect={line: [*PROTECTING] for line in on if line})

@@ -30,7 +30,7 @@ class Words:
     shadow: int | None
 
 
-def properties(words: Words, vendor: str, family: int = 0, model: int = 0) -> Properties:
+def decode_properties(words: Words, vendor: str, family: int = 0, model: int = 0) -> Properties:
     intel_model = model if (vendor, family) == (INTEL, 6) else 0
     first, second = words.control or 0, words.control2 or 0
     found: Properties = {"BTIWindowsSupportPresent": words.control is not None}
@@ -49,7 +49,7 @@ def properties(words: Words, vendor: str, family: int = 0, model: int = 0) -> Pr
     return found
 
 
-def flags(words: Words) -> list[str]:
+def list_flags(words: Words) -> list[str]:
     """Linux's names for what the words show of the CPU. PCID and INVPCID show only while the shadow uses them."""
     shadow, first = words.shadow or 0, words.control or 0
     seen = {

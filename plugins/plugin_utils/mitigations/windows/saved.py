@@ -62,7 +62,7 @@ def recognises(text: str) -> bool:
 
 def parse(text: str) -> dict[str, str]:
     """Return each vulnerability's line."""
-    found = lines.write_status_lines(properties(text))
+    found = lines.write_status_lines(read_properties(text))
     if not found:
         raise InputError(
             "it has none of Get-SpeculationControlSettings' results. "
@@ -71,7 +71,7 @@ def parse(text: str) -> dict[str, str]:
     return found
 
 
-def properties(text: str) -> Properties:
+def read_properties(text: str) -> Properties:
     found: Properties = {}
     # A console wraps its lines anywhere, and a redirected Write-Host puts each value on a line of its own.
     for name, value in _pairs(" ".join(text.split())):

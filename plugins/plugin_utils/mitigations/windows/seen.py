@@ -8,14 +8,14 @@ from ..status import NOT_AFFECTED, PROTECTING, UNKNOWN, Reading, read
 from . import switches
 
 
-def reading_of(name: str, state: Mapping[str, Any]) -> Reading | None:
+def find_reading(name: str, state: Mapping[str, Any]) -> Reading | None:
     line = switches.known()[name].line or ""
     return read(line, state["vulnerabilities"][line]) if line in state["vulnerabilities"] else None
 
 
 def applies(name: str, state: Mapping[str, Any]) -> bool:
     """False where the CPU is another vendor's, or lacks the flaw."""
-    reading = reading_of(name, state)
+    reading = find_reading(name, state)
     ours = switches.known()[name].vendor in (None, state["windows"]["vendor"])
     return ours and not (reading and reading.status == NOT_AFFECTED)
 
@@ -27,16 +27,16 @@ def is_on(name: str, state: Mapping[str, Any]) -> bool | None:
     if name in ("smt", "tsx"):
         on: bool | None = state["smt_active"] if name == "smt" else state["windows"]["tsx"]
         return on
-    reading = reading_of(name, state)
+    reading = find_reading(name, state)
     if reading is None or reading.status == UNKNOWN:
         return None
     return reading.status in PROTECTING and bool(re.search(switches.known()[name].shows or "", reading.raw or ""))
 
 
-def says(name: str, state: Mapping[str, Any]) -> str:
+def describe_position(name: str, state: Mapping[str, Any]) -> str:
     if name == "smt":
         return f"{state['online_cpus']} CPUs are online with SMT {'on' if state['smt_active'] else 'off'}"
     if name == "tsx" and (on := state["windows"]["tsx"]) is not None:
         return f"TSX is {'on' if on else 'off'}"
-    reading = reading_of(name, state)
+    reading = find_reading(name, state)
     return f"{reading.name} reads '{reading.raw}'" if reading else "this Windows does not report it"

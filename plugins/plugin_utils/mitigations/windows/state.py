@@ -19,7 +19,7 @@ _GUESTS = (*HYPERVISORS, "Google Compute Engine", "OpenStack", "HVM domU", "AHV"
 def running(raw: Raw) -> dict[str, Any]:
     cpu, counts = processor(raw), topology(raw)
     words = probe.Words(_word(raw["control"], 0), _word(raw["control"], 1), _word(raw["shadow"], 0))
-    found = probe.properties(words, cpu["vendor"], int(cpu["family"] or 0), int(cpu["model"] or 0))
+    found = probe.decode_properties(words, cpu["vendor"], int(cpu["family"] or 0), int(cpu["model"] or 0))
     smt_active = counts["threads"] > counts["cores"]
     trial = loads(raw["trial"]) if raw["trial"] else {}
     # In a trial's boot the registry is stock again, and what counts is what it held at start-up.
@@ -29,13 +29,13 @@ def running(raw: Raw) -> dict[str, Any]:
         "boot_id": raw["boot_id"],
         "kernel": f"Windows {'.'.join(str(part) for part in (raw['build'], raw['update']) if part is not None)}",
         "arch": _ARCHITECTURES.get(raw["arch"], str(raw["arch"]).lower()),
-        "cmdline": f"{switches.shown(held)} {token}".strip(),
+        "cmdline": f"{switches.format_registry(held)} {token}".strip(),
         "vulnerabilities": lines.write_status_lines(found, smt_active),
         "smt_control": None,
         "smt_active": smt_active,
         "online_cpus": counts["threads"],
         "microcode": sorted({*filter(None, map(revision, raw["revisions"]))}),
-        "flags": probe.flags(words),
+        "flags": probe.list_flags(words),
         "bios_version": _text(_first(raw["bios"]).get("SMBIOSBIOSVersion")),
         "per_process": {"store_bypass": None, "indirect_branch": None},
         "governors": [],

@@ -96,13 +96,13 @@ def decode(override: int, mask: int) -> Switches:
             found[name] = DEFAULT
         elif override & switch.bit:
             found[name] = not switch.usually
-    for name in brought(found):
+    for name in list_implied(found):
         if not override & known()[name].bit:
             found[name] = known()[name].usually
     return {name: found[name] for name in known() if name in found}
 
 
-def brought(switches: Switches) -> list[str]:
+def list_implied(switches: Switches) -> list[str]:
     """The switches that Microsoft's value for another one turns on as well."""
     override = encode(switches)[OVERRIDE]
     return [name for name, switch in known().items() if override & switch.bit and name not in switches]
@@ -114,7 +114,7 @@ def is_moved(name: str, registry: Mapping[str, object]) -> bool:
     return isinstance(override, int) and bool(override & known()[name].bit)
 
 
-def shown(registry: Mapping[str, object]) -> str:
+def format_registry(registry: Mapping[str, object]) -> str:
     """The values as one line, which stands where Linux has its command line."""
     return " ".join(
         f"{name}={re.sub(r'[^0-9A-Za-z]+', '_', str(registry[name]))}"

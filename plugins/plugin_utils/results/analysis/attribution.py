@@ -32,7 +32,7 @@ def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> 
     if "parts_off" not in trials:
         return pd.DataFrame(columns=COLUMNS)
     labelled = trials[(trials["parts_off"] != "") & trials["round"].notna()]
-    labels = labelled.groupby("row")["parts_off"].first().astype(str).map(ladder.tidy)
+    labels = labelled.groupby("row")["parts_off"].first().astype(str).map(ladder.normalise_label)
     usable = rows.loc[labels.index].assign(label=labels)
     usable = usable[usable["primary"] & usable["difference"].notna()]
     # A row for each row of a table, and a column for each round.
@@ -70,7 +70,7 @@ def _subjects(machine: pd.DataFrame, costs: Floats) -> Iterator[tuple[str, Place
 
 def _parts(labels: "pd.Series[str]") -> list[str]:
     """In the order of the ladder, which its lowest rung lists. A part that is not on it comes before."""
-    listed = sorted(map(ladder.parts_of, labels.unique()), key=len)
+    listed = sorted(map(ladder.list_parts_off, labels.unique()), key=len)
     others = dict.fromkeys(part for parts in listed for part in parts if part not in listed[-1])
     return [*others, *listed[-1]][:MOST_PARTS]
 
@@ -96,7 +96,7 @@ def _views(parts: list[str], places: Places, costs: Floats, first: Flags) -> Ite
 
 def _contrasts(parts: list[str]) -> Iterator[tuple[str, str, str, Contrast]]:
     total = {ladder.NONE: 1, ladder.ALL: -1}
-    rungs = [ladder.label(parts[at:]) for at in range(len(parts) + 1)]
+    rungs = [ladder.write_label(parts[at:]) for at in range(len(parts) + 1)]
     for at, part in enumerate(parts):
         yield LADDER, PART, part, {rungs[at + 1]: 1, rungs[at]: -1}
     yield LADDER, REMAINDER, "", {rungs[0]: 1, ladder.ALL: -1}

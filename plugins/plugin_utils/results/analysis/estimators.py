@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from ...common.ticks import Ticks
+from ...common.metric import Ticks
 from .statistics import Floats
 
 # Sums that went through a spreadsheet may be rounded.

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError
-from ...common.metric import HIGHER, LOWER, direction_of_unit
+from ...common.metric import HIGHER, LOWER, parse_unit_direction
 from ...common.values import choices_hint
 from ..samples import frame
 from ..samples.frame import Codes, first_rows, group_codes
@@ -116,7 +116,7 @@ def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
     kinds = _labels(samples, at, [*TABLE_KEYS, "unit", "better"]).assign(table=table[at])
     kinds = kinds[kinds.duplicated("table", keep=False)]
     # "MS" is milliseconds typed carelessly, but "Mb/s" is not "MB/s".
-    kinds["scale"] = [unit.lower() if direction_of_unit(unit) == LOWER else unit for unit in kinds["unit"]]
+    kinds["scale"] = [unit.lower() if parse_unit_direction(unit) == LOWER else unit for unit in kinds["unit"]]
     for column, shown in (("scale", "unit"), ("better", "better")):
         differing = kinds[kinds.groupby("table")[column].transform("nunique") > 1]
         if len(differing):

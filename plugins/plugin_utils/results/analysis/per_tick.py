@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...common.errors import InputError, located
+from ...common.metric import TICK_MINIMUM, TICK_SUM, Ticks
 from ...common.text import count, some
-from ...common.ticks import MINIMUM, SUM, Ticks
 from . import estimators
 from .estimators import Curves
 from .layout import config_key, no_such_config
@@ -53,9 +53,9 @@ Maps = dict[str, _Side]
 
 def split(samples: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The ordinary samples, and the per-tick rows, which are not repeats of anything."""
-    if not samples["metric"].cat.categories.isin([MINIMUM, SUM]).any():
+    if not samples["metric"].cat.categories.isin([TICK_MINIMUM, TICK_SUM]).any():
         return samples, samples.iloc[:0]
-    per_tick = samples["metric"].isin([MINIMUM, SUM])
+    per_tick = samples["metric"].isin([TICK_MINIMUM, TICK_SUM])
     return samples[~per_tick].reset_index(drop=True), samples[per_tick]
 
 
@@ -83,7 +83,9 @@ def compare(per_tick: pd.DataFrame, rows: pd.DataFrame, baseline: str | None) ->
 def _require_whole_numbers(per_tick: pd.DataFrame) -> None:
     for name, least in (("tick", 0), ("runs", 1)):
         if name not in per_tick or not (per_tick[name].between(least, 1e9) & (per_tick[name] % 1 == 0)).all():
-            raise InputError(f"every row of '{MINIMUM}' and '{SUM}' needs a whole number in the column '{name}'")
+            raise InputError(
+                f"every row of '{TICK_MINIMUM}' and '{TICK_SUM}' needs a whole number in the column '{name}'"
+            )
 
 
 def _configs(of_machine: pd.DataFrame) -> dict[str, Maps]:
@@ -103,7 +105,7 @@ def _configs(of_machine: pd.DataFrame) -> dict[str, Maps]:
 def _trial(rows: pd.DataFrame) -> tuple[tuple[float, ...], Ticks]:
     # A file that was imported twice has no more runs for that.
     rows = rows.drop_duplicates(["metric", "tick", "value", "runs"]).sort_values("tick")
-    least, total = (rows[rows["metric"] == name] for name in (MINIMUM, SUM))
+    least, total = (rows[rows["metric"] == name] for name in (TICK_MINIMUM, TICK_SUM))
     if not np.array_equal(least["tick"], total["tick"]) or not least["tick"].is_unique or rows["runs"].nunique() > 1:
         raise InputError("a trial needs one minimum and one sum for each tick, all of the same number of runs")
     times = Ticks(int(rows["runs"].iloc[0]), least["value"].tolist(), total["value"].tolist())

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...common.config import Config
-from ...common.failures import failure_text
+from ...common.failures import summarise_failure
 from ...store.run_folder import HostFolder, Slot, read_trial
 
 Run = dict[str, Any]
@@ -22,7 +22,7 @@ def run_if_due(folder: HostFolder, trial: Mapping[str, Any], wanted: Sequence[Ru
         {"checks": list(wanted), "config": config["name"], "per_process": config["per_process"], "boot_id": boot_id}
     )
     store(folder, slot, wanted, result)
-    return None if "checks" in result else f"{folder.name}: {config['name']}: no check ran: {failure_text(result)}"
+    return None if "checks" in result else f"{folder.name}: {config['name']}: no check ran: {summarise_failure(result)}"
 
 
 def due_in_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str | None:
@@ -37,7 +37,7 @@ def due_in_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str | 
 
 def store(folder: HostFolder, slot: Slot, wanted: Sequence[Run], result: Mapping[str, Any]) -> None:
     """Where the host could not be asked, the reason stands for each, until a later trial does better."""
-    unrun = {"status": None, "failure": f"could not start: {failure_text(result)}", "stdout": ""}
+    unrun = {"status": None, "failure": f"could not start: {summarise_failure(result)}", "stdout": ""}
     runs = result.get("checks") or [{key: (check | unrun)[key] for key in _FIELDS} for check in wanted]
     folder.write(_document(slot.config), {"round": slot.round, "ran": "checks" in result, "checks": runs})
 

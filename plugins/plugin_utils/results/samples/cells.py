@@ -33,7 +33,7 @@ def parse(
         notation.split_unit(text) if clock is None else ("", "s") for text, clock in zip(plain, clocks, strict=True)
     ]
     texts = [text for text, _ in split]
-    marks = [numbers.decimal_mark(text) for text in texts]
+    marks = [numbers.find_decimal_mark(text) for text in texts]
     decimal = hints.decimal
     usual = decimal or _convention(texts, marks, separator)
     # A workbook's own numbers come with a point in any country, so they say nothing of the text 1,456.

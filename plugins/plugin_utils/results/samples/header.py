@@ -8,7 +8,7 @@ from itertools import islice
 
 from ...common import numbers
 from ...common.errors import InputError
-from ...common.metric import direction_of_unit
+from ...common.metric import parse_unit_direction
 from ...common.text import narrow, some
 from . import headings, notation
 from .hints import Hints, heading_key
@@ -131,7 +131,9 @@ def _has_numbers_below(lines: list[str], number: int, separator: str, cells: lis
             return (found >= least or len(row) < len(cells)) and (least == 1 or len(row) <= len(cells))
         # Rules, units and the titles of sections may come first. Another header may not.
         texts = [cell for cell in row if cell.strip("-:")]
-        if len(texts) > 1 and (not all(direction_of_unit(cell.strip("()[]")) for cell in texts[1:]) or _repeats(texts)):
+        if len(texts) > 1 and (
+            not all(parse_unit_direction(cell.strip("()[]")) for cell in texts[1:]) or _repeats(texts)
+        ):
             return False
     return False
 

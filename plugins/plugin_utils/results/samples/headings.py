@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ...common.metric import LOWER, direction_of_heading, direction_of_unit
+from ...common.metric import LOWER, parse_heading_direction, parse_unit_direction
 from .frame import COLUMNS
 
 _ALIASES = {
@@ -92,7 +92,7 @@ def brackets(heading: str) -> str:
 def column(heading: str) -> str | None:
     """Which of the samples' own columns it is."""
     key = words(heading).replace(" ", "_")
-    if key == "cpus" or (key == "cpu" and ("%" in heading or direction_of_unit(brackets(heading)))):
+    if key == "cpus" or (key == "cpu" and ("%" in heading or parse_unit_direction(brackets(heading)))):
         return None
     spellings = (_ALIASES.get(each, each) for each in (key, key.removesuffix("s")))
     return next((name for name in spellings if name in COLUMNS), None)
@@ -101,12 +101,14 @@ def column(heading: str) -> str | None:
 def unit(heading: str) -> str:
     """`Compile Time (s)` and `time_ms` name one."""
     *others, last = re.split(r"[\s_]+", heading)
-    return brackets(heading) or (last if others and direction_of_unit(last) else "")
+    return brackets(heading) or (last if others and parse_unit_direction(last) else "")
 
 
 @lru_cache(maxsize=4096)
 def direction(heading: str) -> str | None:
-    found = direction_of_unit(unit(heading)) or direction_of_unit(plain(heading)) or direction_of_heading(heading)
+    found = (
+        parse_unit_direction(unit(heading)) or parse_unit_direction(plain(heading)) or parse_heading_direction(heading)
+    )
     return found or (LOWER if _FAULTS.fullmatch(words(heading)) else None)
 
 
@@ -117,11 +119,11 @@ def is_measured(heading: str) -> bool:
 def config_and_metric(heading: str) -> tuple[str, str]:
     """Split a wide table's `patched latency (ms)`. What is in the brackets of `4.15 (KPTI)` is part of the name."""
     inside = brackets(heading)
-    measured = direction(inside) or direction_of_unit(inside) or "is better" in heading.lower()
+    measured = direction(inside) or parse_unit_direction(inside) or "is better" in heading.lower()
     name, rest = (plain(heading), heading[len(plain(heading)) :]) if measured else (heading, "")
     parts = re.split(r"([\s_:]+)", name)
     # One letter, as in `Config S`, is no unit.
-    ends = [len(part) > 1 and bool(direction_of_unit(part) or _is_measure_word(part)) for part in parts[::2]]
+    ends = [len(part) > 1 and bool(parse_unit_direction(part) or _is_measure_word(part)) for part in parts[::2]]
     first = next((at for at, end in enumerate(ends) if not end), len(ends))
     last = next((at for at in range(len(ends), first, -1) if not ends[at - 1]), first)
     metric = " ".join(parts[::2][:first] + parts[::2][last:])

@@ -2,7 +2,7 @@
 
 import re
 
-from ...common.metric import direction_of_unit
+from ...common.metric import parse_unit_direction
 from ...common.text import narrow
 
 _SPREAD = re.compile(r" ?\(?(±|\+/-) ?[\d.,]+( ?%| ?[A-Za-zµμ/]+(?=\)))?\)?")
@@ -36,4 +36,4 @@ def seconds(text: str) -> float | None:
 def split_unit(text: str) -> tuple[str, str]:
     match = _WITH_UNIT.fullmatch(text)
     # Only a real unit: the k of 1.2k is part of the number.
-    return (match[1], match[2]) if match and direction_of_unit(match[2]) else (text, "")
+    return (match[1], match[2]) if match and parse_unit_direction(match[2]) else (text, "")

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...common import ticks
-from ...common.metric import LOWER, Metric
+from ...common.metric import LOWER, TICK_MINIMUM, TICK_SUM, Metric, combine_ticks
 from ...workloads.parsers.base import Measurement
 from . import frame
 
@@ -25,7 +24,7 @@ def of_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
             by_work[each.work_done].append(each.ticks)
     # Both estimators need no more of a trial than each tick's minimum and sum.
     for work, parts in by_work.items():
-        whole = ticks.combined(parts)
-        for name, times in ((ticks.MINIMUM, whole.minimum), (ticks.SUM, whole.total)):
+        whole = combine_ticks(parts)
+        for name, times in ((TICK_MINIMUM, whole.minimum), (TICK_SUM, whole.total)):
             shared = described(Metric(name, "ns", LOWER)) | {"work_done": work, "runs": whole.runs}
             yield from (shared | {"tick": tick, "value": time} for tick, time in enumerate(times))

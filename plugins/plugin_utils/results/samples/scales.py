@@ -7,12 +7,12 @@ from functools import lru_cache
 import pandas as pd
 
 from ...common.errors import InputError, located
-from ...common.metric import direction_of_heading, direction_of_unit, direction_of_word
+from ...common.metric import parse_direction, parse_heading_direction, parse_unit_direction
 from . import frame, headings
 from .hints import Hints
 from .wide import ValueColumn
 
-_of_unit = lru_cache(maxsize=4096)(direction_of_unit)
+_of_unit = lru_cache(maxsize=4096)(parse_unit_direction)
 
 
 def fill_in(table: pd.DataFrame, columns: list[ValueColumn], title: str, hints: Hints) -> None:
@@ -43,7 +43,7 @@ def fill_in(table: pd.DataFrame, columns: list[ValueColumn], title: str, hints: 
 
 def _direction(word: str, unit: str, column: ValueColumn, texts: tuple[str, str, str], hints: Hints) -> str:
     if word:
-        if found := direction_of_word(word):
+        if found := parse_direction(word):
             return found
         raise InputError(f"better is '{word}'. Write lower or higher")
     metric, workload, title = texts
@@ -54,7 +54,7 @@ def _direction(word: str, unit: str, column: ValueColumn, texts: tuple[str, str,
         or _of_unit(unit)
         or headings.direction(column.heading)
         or hints.better
-        or direction_of_heading(metric)
+        or parse_heading_direction(metric)
         or _said(title)
     )
     if found is None:
@@ -67,5 +67,5 @@ def _direction(word: str, unit: str, column: ValueColumn, texts: tuple[str, str,
 
 @lru_cache(maxsize=4096)
 def _said(text: str) -> str | None:
-    said = {direction_of_word(word) for word in re.findall(r"\b(\w+) is better", text, re.IGNORECASE)}
+    said = {parse_direction(word) for word in re.findall(r"\b(\w+) is better", text, re.IGNORECASE)}
     return said.pop() if len(said) == 1 else None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...common import numbers
 from ...common.errors import InputError
-from ...common.metric import direction_of_unit
+from ...common.metric import parse_unit_direction
 from ...common.text import some
 from . import frame, headings
 from .header import Header
@@ -118,7 +118,7 @@ def stack(table: pd.DataFrame, cells: pd.DataFrame, columns: list[ValueColumn]) 
 def _of_config(head: Header, position: int) -> ValueColumn:
     heading, boot = without_trial(head.cells[position])
     config, measure = headings.config_and_metric(heading)
-    unit = headings.unit(measure) or (measure if direction_of_unit(measure) else "")
+    unit = headings.unit(measure) or (measure if parse_unit_direction(measure) else "")
     metric = headings.plain(measure).removesuffix(unit).strip()
     if (group := head.group(position)) and (not config or _has_configs_above(head)):
         config, metric = group, f"{config} {metric}".strip()

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...common import numbers
 from ...common.errors import InputError
-from ...common.metric import direction_of_unit
+from ...common.metric import parse_unit_direction
 from ...common.text import one_line
 from ...common.values import choices_hint
 from .header import MAX_COLUMNS
@@ -122,7 +122,7 @@ def _as_text(cell: Any, decimal: str) -> str:
         return f"{_number(100 * value, decimal)}%"
     # A format such as 0.0 "ms" may be all that names the unit.
     suffix = re.fullmatch(r"[#0,.]*[#0]([^;,]+)(;.*)?", cell.number_format)
-    if suffix and direction_of_unit(unit := re.sub(r'["\\]', "", suffix[1]).strip()):
+    if suffix and parse_unit_direction(unit := re.sub(r'["\\]', "", suffix[1]).strip()):
         return f"{_number(value, decimal)} {unit}"
     # A kernel 5.10 is stored as 5.1, with a format that shows the zero.
     if (shown := re.fullmatch(r"0\.(0+)", cell.number_format)) and round(value, len(shown[1])) == value:

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ....module_utils.lifecycle import Phase
-from ...common.clock import duration, moment
+from ...common.clock import format_duration, format_moment
 from ...common.text import one_line, some
 from ...store import controller
 from ...store.host_state import HostState
@@ -80,8 +80,9 @@ class Overview:
             session["lock"]["lease_s"] for session in sessions if session.get("kind") and session.get("lock")
         ]:
             seen = datetime.fromisoformat(max(each.at for each in out.values())).timestamp()
-            yield f"This is where the run last saw each host, by {moment(seen)}. A host in a trial returns to its"
-            yield f"stock boot by itself, {duration(max(leases))} after its workloads end."
+            when = format_moment(seen)
+            yield f"This is where the run last saw each host, by {when}. A host in a trial returns to its"
+            yield f"stock boot by itself, {format_duration(max(leases))} after its workloads end."
         if any(session.get("drain") for session in sessions):
             yield "A drained host stays drained until you run one of these commands."
         unfinished = [start for start in self.starts if not start.ended or out.keys() & start.hosts]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TextIO, cast
 
-from ...common.clock import duration
+from ...common.clock import format_duration
 from ...common.text import one_line
 
 MAX_CELL = 32
@@ -67,7 +67,7 @@ class Table:
     def _lines(self, most: int) -> list[str]:
         rows = [("Host", "Config", "Round", "Time left")]
         for host, each in list(self._rows.items())[:most]:
-            left = duration(each["ends"] - time.time()) if "ends" in each else ""
+            left = format_duration(each["ends"] - time.time()) if "ends" in each else ""
             rows.append((one_line(host)[:MAX_CELL], one_line(each["doing"])[:MAX_CELL], each.get("round", ""), left))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]

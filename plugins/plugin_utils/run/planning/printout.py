@@ -7,7 +7,7 @@ from typing import Any
 
 from ....module_utils.runner.job import Job
 from ...axes.registry import describe_config
-from ...common.clock import duration, moment
+from ...common.clock import format_duration, format_moment
 from ...common.text import count, one_line, some
 from ...common.values import as_typed
 from ...store.plan import Plan
@@ -96,7 +96,7 @@ def _forecast(sessions: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
     caveats = list(dict.fromkeys(caveat for session in sessions for caveat in session["caveats"]))
     end = time.time() + seconds
     lines = [
-        f"With {count(lanes, 'host')} at once that takes about {duration(seconds)}, until {moment(end)}."
+        f"With {count(lanes, 'host')} at once that takes about {format_duration(seconds)}, until {format_moment(end)}."
         + (f" Until these trials have been timed, {some(caveats)}." if caveats else "")
     ]
     if lanes < len(sessions) and any(session.get("limits") for session in sessions):
@@ -107,10 +107,10 @@ def _forecast(sessions: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
     deadline = min(filter(None, (session["deadline"] for session in sessions)), default=None)
     if deadline and deadline < time.time():
         return [
-            f"The deadline, {moment(deadline)}, has passed. No trial starts, and hosts are only brought back. "
+            f"The deadline, {format_moment(deadline)}, has passed. No trial starts, and hosts are only brought back. "
             "To go on, start the run again in its next window, or give a sidelab_deadline with a date."
         ]
     if deadline:
         rest = " What does not fit is left for a later start under the same sidelab_run." * (deadline < end)
-        lines.append(f"The deadline is {moment(deadline)}.{rest}")
+        lines.append(f"The deadline is {format_moment(deadline)}.{rest}")
     return lines

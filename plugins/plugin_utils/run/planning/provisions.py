@@ -7,7 +7,7 @@ from typing import Any
 from ...common.errors import HostRefusedError
 from ...common.text import some
 from ...settings.parsing import Settings
-from ...workloads.workload import Workload, demands
+from ...workloads.workload import Workload, list_demands
 
 Survey = Mapping[str, Any]
 
@@ -24,7 +24,7 @@ class Provisions:
     def summary(self) -> dict[str, Any]:
         """For the role `workloads`."""
         stored = [workload.stored() for workload in self.workloads]
-        return {"workloads": stored, "packages": self.packages, "tuning": self.tuning, **demands(self.workloads)}
+        return {"workloads": stored, "packages": self.packages, "tuning": self.tuning, **list_demands(self.workloads)}
 
 
 def plan_provisions(workloads: list[Workload], settings: Settings, survey: Survey) -> Provisions:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...common.errors import InputError
 from ...settings.parsing import Settings
-from ...workloads.workload import demands
+from ...workloads.workload import list_demands
 from . import time_estimates, validate_run
 
 
@@ -31,7 +31,7 @@ def summarise_settings(settings: Settings) -> dict[str, Any]:
         "deadline": limits.deadline,
         "request": digest_request(settings),
         **validate_run.files_of(settings),
-        **demands(settings.workloads),
+        **list_demands(settings.workloads),
     }
 
 

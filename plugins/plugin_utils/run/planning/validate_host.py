@@ -7,7 +7,7 @@ from ....module_utils import locks
 from ...axes.bios import power
 from ...axes.bios.bmc import Bmc
 from ...axes.bios.device import FirmwareError
-from ...common.clock import duration
+from ...common.clock import format_duration
 from ...common.errors import HostRefusedError
 from ...common.text import some
 from ...settings.fleet_limits import FleetLimits
@@ -69,5 +69,5 @@ def describe(limits: FleetLimits, survey: Survey, reboots: bool, no_power: str |
     if limits.drain and not limits.guests_ok and survey["boot"].get("guests"):
         yield "it runs guests, and is left alone unless the drain moves them away"
     unless = "" if starts_own_watchdog(survey) else ", unless it dies while the host boots"
-    yield f"if the controller dies: back to stock {duration(limits.lease_s)} after its workloads end{unless}"
+    yield f"if the controller dies: back to stock {format_duration(limits.lease_s)} after its workloads end{unless}"
     yield f"if it hangs: a reset by hand, as {no_power}" if no_power else "if it hangs: a power cycle through its BMC"

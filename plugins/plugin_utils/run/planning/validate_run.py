@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...axes.microcode import library
-from ...common.clock import moment
+from ...common.clock import format_moment
 from ...common.errors import InputError, located
 from ...common.text import some
 from ...common.values import choices_hint
@@ -56,7 +56,10 @@ def require_spare_generators(checked: Checked, inventory: Collection[str]) -> No
 
 
 def files_of(settings: Settings) -> dict[str, Any]:
-    return {"checksums": shipping.to_verify(settings.workloads), "microcode": [*map(str, settings.microcode_paths)]}
+    return {
+        "checksums": shipping.list_files_to_verify(settings.workloads),
+        "microcode": [*map(str, settings.microcode_paths)],
+    }
 
 
 def require_right_files(checked: Checked) -> None:
@@ -81,10 +84,13 @@ def require_open_windows(windows: Mapping[str, Sequence[float]], inherited: Coll
         if closes > time.time():
             continue
         if typed not in inherited:
-            raise InputError(f"sidelab_deadline: {moment(closes)} has passed. Give a later one.\nNo host was changed.")
+            raise InputError(
+                f"sidelab_deadline: {format_moment(closes)} has passed. Give a later one.\nNo host was changed."
+            )
         example = time.strftime("%Y-%m-%dT%H:%M", time.localtime(time.time() + closes - opens + 60))
         raise InputError(
-            f"sidelab_deadline: this run's deadline, {moment(closes)}, has passed, and a resume does not move it. "
+            f"sidelab_deadline: this run's deadline, {format_moment(closes)}, has passed, "
+            "and a resume does not move it. "
             f"Start it again in its next window, from {time.strftime('%H:%M', time.localtime(opens))}, "
             f"or give a deadline with a date, such as -e sidelab_deadline={example}\nNo host was changed."
         )

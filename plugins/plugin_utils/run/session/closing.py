@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ....module_utils.lifecycle import Event
-from ...common.failures import failure_text
+from ...common.failures import summarise_failure
 from ...settings.fleet_limits import FleetLimits
 from ..fleet import invocations
 from .host_session import HostSession
@@ -71,7 +71,7 @@ def expect_hook(session: HostSession, limits: FleetLimits) -> None:
 
 def record_failure(session: HostSession, failure: Mapping[str, Any]) -> str:
     """Return a line for the user. The host keeps its place, for a resumed run or the playbook sidelab.fleet.restore."""
-    problem, lost = failure_text(failure), bool(failure.get("lost"))
+    problem, lost = summarise_failure(failure), bool(failure.get("lost"))
     with suppress(OSError):
         session.change(lambda state: state.giving_up(problem, lost) if state.is_out else state)
         if session.is_open:

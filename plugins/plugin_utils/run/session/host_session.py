@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ....module_utils.lifecycle import Event, Phase
-from ...common.clock import TOO_LATE, moment
+from ...common.clock import TOO_LATE, format_moment
 from ...store import host_state
 from ...store.host_state import HostState
 from ...store.run_folder import HostFolder, RunFolder
@@ -121,4 +121,4 @@ class HostSession:
 
     @property
     def too_late(self) -> str:
-        return f"{TOO_LATE}, {moment(self.deadline or 0)}"
+        return f"{TOO_LATE}, {format_moment(self.deadline or 0)}"

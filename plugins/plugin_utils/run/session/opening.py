@@ -43,11 +43,11 @@ def open_windows(run: RunFolder, checked: Mapping[str, Mapping[str, Any]]) -> di
     states = [HostState.read(run.host(host)) for host in checked]
     is_unfinished = not all(start.ended for start in earlier) or any(each.is_out or each.stopped for each in states)
     inherited = {text: window for start in earlier if is_unfinished for text, window in start.windows.items()}
-    windows = {text: clock.window(text, time.time(), inherited.get(text)) for text in typed}
+    windows = {text: clock.find_window(text, time.time(), inherited.get(text)) for text in typed}
     if inherited and not typed:
         # A deadline that came from -e is easily forgotten in a resume.
         text, window = min(earlier[-1].windows.items(), key=lambda item: item[1][1])
-        windows = {text: clock.window(text, time.time(), window)}
+        windows = {text: clock.find_window(text, time.time(), window)}
     # However late it is, a host that is out of service must come back.
     if not any(each.is_out for each in states):
         validate_run.require_open_windows(windows, inherited)

@@ -81,7 +81,7 @@ def prepare(
     if earlier:
         part["lines"].append("its turn was interrupted, and goes on")
     if part["trials"]:
-        part["lines"].append(f"about {clock.duration(timing.usual_s(part['trials']))}")
+        part["lines"].append(f"about {clock.format_duration(timing.usual_s(part['trials']))}")
     part["session"] = _forecast(session, plan, timing, part["trials"])
     return {**planned, "interrupted": bool(earlier), "session": asdict(session), "hook_timeout": round(limits.hook_s)}
 

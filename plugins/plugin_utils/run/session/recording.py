@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ...axes.registry import changes_platform
-from ...common.failures import failure_text
+from ...common.failures import summarise_failure
 from ...common.text import one_line
 from ...matrix.proof import read_marks
 from ...results.evidence import trials
@@ -54,7 +54,7 @@ def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, An
         "tuning": plan.tuning,
         "started": trial["started"],
         "ended": now(),
-        "failure": failure_text(failure) if failure else None,
+        "failure": summarise_failure(failure) if failure else None,
         **({"lost": True} if failure.get("lost") else {}),
         **({"power_cycled": True} if outcome.get("power_cycled") else {}),
         **({"bios": outcome.get("bios")} if plan.sets_bios else {}),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...axes.bios.device import FirmwareError
-from ...common.clock import duration
+from ...common.clock import format_duration
 from ...common.errors import HostLostError
 from ..fleet import fleet_state, jump_hosts
 
@@ -67,7 +67,7 @@ class HostRecovery:
 
     def _pause(self, cause: str, again: Wait) -> str | None:
         """Until the host answers, or the outage ends without it."""
-        self.say(f"{self.host}: PAUSED for up to {duration(self.pause_s)}: {cause}. Nothing is power-cycled")
+        self.say(f"{self.host}: PAUSED for up to {format_duration(self.pause_s)}: {cause}. Nothing is power-cycled")
         self._flag(silent=True, paused=True)
         while self.pause_s > 0:
             started = time.monotonic()

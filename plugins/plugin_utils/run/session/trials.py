@@ -11,8 +11,8 @@ from ....module_utils.runner.process import STOP_WITHIN_S
 from ....module_utils.runner.trial import QUEUE_S
 from ...axes.axis import AFTER_BOOT, BEFORE_BOOT
 from ...axes.registry import list_task_files
-from ...common.clock import duration
-from ...common.failures import failure_text
+from ...common.clock import format_duration
+from ...common.failures import summarise_failure
 from ...settings.parsing import Settings
 from ...store import schedule
 from ...store.plan import Plan
@@ -80,7 +80,7 @@ def end(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, An
     failure, notes = outcome.get("failure") or {}, session.notes()
     # Neither is the config's fault.
     if failure.get("lock_lost"):
-        return stop(session, failure_text(failure)), False
+        return stop(session, summarise_failure(failure)), False
     if failure.get("too_late"):
         return stop(session, session.too_late), False
     known = {"bios": notes.get("bios"), "power_cycled": notes.get("power_cycled")}
@@ -95,7 +95,7 @@ def end(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, An
     seconds = time.monotonic() - trial["clock"]
     if went_well and session.timing and not notes.get("waited"):
         session.timing.trials.add(seconds)
-    left = "" if session.is_lost else f"; about {duration(_seconds_left(session, plan))} left"
+    left = "" if session.is_lost else f"; about {format_duration(_seconds_left(session, plan))} left"
     return f"{line} ({seconds:.0f} s{left})", went_well
 
 

@@ -132,11 +132,11 @@ def _not_as_booted(running: Mapping[str, Any]) -> str | None:
         return None
     asked = switches.decode(override, mask)
     for name in switches.BASE:
-        on, said = seen.is_on(name, running), seen.says(name, running)
+        on, said = seen.is_on(name, running), seen.describe_position(name, running)
         held_back = on is False and (name == "meltdown" or "policy" in said) and "not active" in said
         if (asked.get(name) is False and on) or (name not in asked and held_back):
             return (
-                f"its registry has {switches.shown(registry)}, yet {said}, so its next boot would differ. "
+                f"its registry has {switches.format_registry(registry)}, yet {said}, so its next boot would differ. "
                 "Restart it first"
             )
     return None

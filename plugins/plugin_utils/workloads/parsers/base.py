@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...common.errors import InputError
-from ...common.metric import Metric
+from ...common.metric import Metric, Ticks
 from ...common.text import some
-from ...common.ticks import Ticks
 
 # A tool that lists only the options that were given adds this parameter. Its value holds for all the others.
 OTHERS = "others"
@@ -48,7 +47,7 @@ class Results:
     parameters: dict[str, str] = field(default_factory=dict)
 
 
-def as_declared(found: Sequence[Measurement], declared: Sequence[Metric]) -> list[Measurement]:
+def apply_declared_metrics(found: Sequence[Measurement], declared: Sequence[Metric]) -> list[Measurement]:
     """Give measurements the workload's own metrics, all of which must be there."""
     known = {metric.name: metric for metric in declared}
     given = {each.metric.name for each in found}

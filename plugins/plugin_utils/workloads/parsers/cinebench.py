@@ -7,8 +7,7 @@ from dataclasses import replace
 from ...common.errors import InputError
 from ...common.metric import HIGHER, LOWER, Metric
 from .base import Measurement, Output, Results
-from .documents import cut_short, number
-from .hardware import processor_name
+from .documents import cut_short, normalise_processor, read_number
 
 _SIGNS = re.compile(
     r"cinebench|^[ \t]*CB[ \t]+\d|Rendering \((Single|Multiple) +CPU\)|Shading \(OpenGL\)|Avg/Deviation", re.I | re.M
@@ -33,7 +32,7 @@ def recognises(text: str) -> bool:
     return bool(_SIGNS.search(text))
 
 
-def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
     """The workload asks for one test, so the last score is its own."""
     found = read(output.stdout)[0].workloads["cinebench"]
     scores = [each for each in found if each.metric.unit == "pts"]
@@ -54,7 +53,7 @@ def read(text: str) -> list[Results]:
     work = f"Cinebench {release[1].upper()}" if release else ""
     results = Results({"cinebench": [replace(each, work_done=work) for each in found]})
     processor = next(filter(None, map(_PROCESSOR.match, lines)), None)
-    results.parameters["processor"] = processor_name(processor[1]) if processor else ""
+    results.parameters["processor"] = normalise_processor(processor[1]) if processor else ""
     if any(each.metric.name == "score" for each in found):
         results.notes.append("it does not say which test ran. Keep single- and multi-core files apart with --workload")
     return [results]
@@ -67,7 +66,7 @@ def _summary_of_r15(lines: list[str]) -> list[Measurement]:
         if not result[3] and re.match(r"[ :]*\d", result.string[result.end() :]):
             raise cut_short(f"the line '{result.string[:80]}' has no unit")
         # A test that was not asked for is listed without a score, or with 0.
-        if result[3] and (value := number(result[3])):
+        if result[3] and (value := read_number(result[3])):
             found.append(_score(_NAMES[(result[1] or result[2]).lower()], value, "fps" if result[2] else "pts"))
     return found
 
@@ -76,10 +75,10 @@ def _scores(lines: list[str]) -> list[Measurement]:
     scores, times, test, under_way = [], [], "", False
     for line in lines:
         if score := _SCORE.match(line):
-            scores.append(_score(test, number(score[1]), "pts"))
+            scores.append(_score(test, read_number(score[1]), "pts"))
             under_way = False
         elif time := _RENDER_TIME.match(line):
-            times.append(Measurement(Metric(f"{test}render time", "ms", LOWER), number(time[1])))
+            times.append(Measurement(Metric(f"{test}render time", "ms", LOWER), read_number(time[1])))
         elif started := _TEST.match(line):
             test, under_way = _NAMES[(started[1] or started[2]).lower()], True
         elif _UNDER_WAY.match(line):

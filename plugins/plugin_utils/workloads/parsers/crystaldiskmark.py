@@ -6,8 +6,7 @@ from ...common.errors import InputError
 from ...common.text import some
 from . import disk_profiles
 from .base import Results
-from .documents import cut_short, number, sections
-from .hardware import size_text
+from .documents import cut_short, format_size, read_number, split_outputs
 
 _BANNER = re.compile(r"CrystalDiskMark (\d+)\.\d", re.IGNORECASE)
 _STARTS_A_RESULT = re.compile(r"(SEQ|RND|Sequential|Random)\b.{0,60}:", re.IGNORECASE)
@@ -27,7 +26,7 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> list[Results]:
-    exports = [_export(part) for part in sections(text, _BANNER, _STARTS_A_RESULT)]
+    exports = [_export(part) for part in split_outputs(text, _BANNER, _STARTS_A_RESULT)]
     if not any(each.workloads for each in exports):
         raise InputError("it has no score: every test shows 0 MB/s. Run the tests, then save the text again")
     return exports
@@ -38,14 +37,14 @@ def _export(text: str) -> Results:
     # Forums put > before what they quote.
     for line in (" ".join(line.lstrip("> \t").split()) for line in text.splitlines()):
         if section := _SECTION.fullmatch(line):
-            way = disk_profiles.direction(int(section[3][:3])) if section[3] else section[1].lower()
+            way = disk_profiles.name_direction(int(section[3][:3])) if section[3] else section[1].lower()
         elif _STARTS_A_RESULT.match(line):
             result, footer = _RESULT.fullmatch(line), None
             if result is None or not (result["way"] or way):
                 raise InputError(f"its line '{line[:90]}' is cut short, or is not as CrystalDiskMark writes it")
             name = f"{_profile(result)} {(result['way'] or way).lower()}"
-            rate, iops, latency = (number(result[part] or 0) for part in ("rate", "iops", "latency"))
-            found += disk_profiles.results(name, (rate, "MB/s"), iops, (latency, "us")) if rate else []
+            rate, iops, latency = (read_number(result[part] or 0) for part in ("rate", "iops", "latency"))
+            found += disk_profiles.make_measurements(name, (rate, "MB/s"), iops, (latency, "us")) if rate else []
             unmeasured += [] if rate else [name]
         else:
             footer = footer or _FOOTER.match(line)
@@ -60,8 +59,8 @@ def _parameters(text: str, footer: re.Match[str]) -> dict[str, str]:
     return {
         "drive": drive[1].upper() if drive else "",
         # Two drives may have had the same letter.
-        "drive size": f"{number(drive[2]):.0f} GiB" if drive and drive[2] else "",
-        "test size": size_text(disk_profiles.size_in_bytes(footer[1])),
+        "drive size": f"{read_number(drive[2]):.0f} GiB" if drive and drive[2] else "",
+        "test size": format_size(disk_profiles.parse_size(footer[1])),
         "test data": "zeros" if re.search(r"0 ?Fill", footer.string, re.IGNORECASE) else "random",
         "version": banner[1] if banner else "",
     }
@@ -71,5 +70,5 @@ def _profile(result: re.Match[str]) -> str:
     # Before version 7 the sequential tests name no size: 128 KiB with a queue, and 1 MiB without.
     block = result["block"] or ("128K" if result["depth"] else "1M")
     pattern = "SEQ" if result["pattern"].upper().startswith("SEQ") else "RND"
-    depth, threads = (int(number(result[part] or 1)) for part in ("depth", "threads"))
-    return disk_profiles.profile(pattern, disk_profiles.size_in_bytes(block), depth, threads)
+    depth, threads = (int(read_number(result[part] or 1)) for part in ("depth", "threads"))
+    return disk_profiles.name_profile(pattern, disk_profiles.parse_size(block), depth, threads)

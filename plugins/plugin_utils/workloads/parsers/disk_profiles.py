@@ -4,29 +4,31 @@ import re
 
 from ...common.metric import HIGHER, LOWER, Metric
 from .base import Measurement
-from .documents import number
+from .documents import read_number
 
 # Every version has it, and system calls weigh most in it.
 PRIMARY = "RND4K Q1T1 read"
 _POWERS = {"": 0, "K": 1, "M": 2, "G": 3, "T": 4}
 
 
-def profile(pattern: str, block_bytes: int, depth: int, threads: int) -> str:
+def name_profile(pattern: str, block_bytes: int, depth: int, threads: int) -> str:
     suffix = next((s for s in ("G", "M", "K") if block_bytes % 1024 ** _POWERS[s] == 0), "")
     return f"{pattern}{block_bytes // 1024 ** _POWERS[suffix]}{suffix or 'B'} Q{depth}T{threads}"
 
 
-def direction(write_pct: int) -> str:
+def name_direction(write_pct: int) -> str:
     return {0: "read", 100: "write"}.get(write_pct, f"mix {100 - write_pct}/{write_pct}")
 
 
-def size_in_bytes(text: str) -> int:
+def parse_size(text: str) -> int:
     """Read `4096`, `4KB` or `1 MiB`. A block's KB is always 1024 bytes."""
     amount, suffix = re.findall(r"([\d.]+) ?([KMGT]?)", text.upper())[0]
-    return round(number(amount) * int(1024 ** _POWERS[suffix]))
+    return round(read_number(amount) * int(1024 ** _POWERS[suffix]))
 
 
-def results(name: str, rate: tuple[float, str], iops: float | None, latency: tuple[float, str]) -> list[Measurement]:
+def make_measurements(
+    name: str, rate: tuple[float, str], iops: float | None, latency: tuple[float, str]
+) -> list[Measurement]:
     """The rate and the latency come with their units."""
     found = [Measurement(Metric(name, rate[1], HIGHER, primary=name == PRIMARY), rate[0])]
     if iops:

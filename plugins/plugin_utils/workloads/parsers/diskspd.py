@@ -8,9 +8,8 @@ from xml.etree.ElementTree import Element
 from ...common.errors import InputError
 from ...common.metric import HIGHER, Metric
 from . import disk_profiles
-from .base import Measurement, Output, Results, as_declared
-from .documents import cut_short, expected_shape, number, sections, xml_elements
-from .hardware import size_text
+from .base import Measurement, Output, Results, apply_declared_metrics
+from .documents import cut_short, expected_shape, find_xml_elements, format_size, read_number, split_outputs
 
 _PARTS = ("Total", "Read", "Write")
 _OPENING = re.compile(r"Input parameters:")
@@ -43,13 +42,13 @@ def recognises(text: str) -> bool:
     return bool(re.search(r"Results for timespan|Command Line: .{0,300}diskspd|\btimespan:\s+1\b", text, re.IGNORECASE))
 
 
-def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
     """The workload's own metrics alone, with CrystalDiskMark's decimal megabytes."""
     wanted, found = {metric.name for metric in metrics}, []
     for each in (each for span in read(output.stdout) for each in span.workloads["diskspd"]):
         in_mb = Measurement(Metric(each.metric.name, "MB/s", HIGHER), each.value * 2**20 / 1e6)
         found += [in_mb if each.metric.unit == "MiB/s" else each] if each.metric.name in wanted else []
-    return as_declared(found, metrics)
+    return apply_declared_metrics(found, metrics)
 
 
 def read(text: str) -> list[Results]:
@@ -58,9 +57,9 @@ def read(text: str) -> list[Results]:
         raise InputError(f"DiskSpd reports an error: {error[1][:200]}")
     with expected_shape("DiskSpd"):
         if "<Results>" in text:
-            found = [span for root in xml_elements(text, "Results") for span in _xml_spans(root)]
+            found = [span for root in find_xml_elements(text, "Results") for span in _xml_spans(root)]
         else:
-            found = [span for part in sections(text, _OPENING, _RESULTS) for span in _text_spans(part)]
+            found = [span for part in split_outputs(text, _OPENING, _RESULTS) for span in _text_spans(part)]
     if not found:
         raise InputError("it has no score: no time span has results")
     return found
@@ -76,12 +75,12 @@ def _results(targets: list[_Target], threads: int, flows: dict[str, _Flow], size
     found = []
     for part in _PARTS if mixed else _PARTS[:1]:
         flow, label = flows[part], name if part == "Total" else f"{name}, {part.lower()}"
-        found += disk_profiles.results(label, (flow.mib_per_s, "MiB/s"), flow.iops, (flow.latency_ms, "ms"))
+        found += disk_profiles.make_measurements(label, (flow.mib_per_s, "MiB/s"), flow.iops, (flow.latency_ms, "ms"))
     drives = {drive.upper() for target in targets for drive in re.findall(r"^(?:\w:|#\d+)", target.path)}
     parameters = {
         "drive": " ".join(sorted(drives)),
         # The text rounds sizes to two decimals.
-        "file size": " ".join(size_text(size) for size in sorted({round(size / 2**20) * 2**20 for size in sizes})),
+        "file size": " ".join(format_size(size) for size in sorted({round(size / 2**20) * 2**20 for size in sizes})),
         "targets": str(len(targets)),
         "software cache": "on" if any(target.software_cache for target in targets) else "off",
         "write-through": "on" if any(target.write_through for target in targets) else "off",
@@ -92,8 +91,8 @@ def _results(targets: list[_Target], threads: int, flows: dict[str, _Flow], size
 
 def _name(target: _Target, threads: int) -> str:
     pattern = {0: "SEQ", 100: "RND"}.get(target.random_pct, f"{target.random_pct}% RND")
-    profile = disk_profiles.profile(pattern, target.block_bytes, target.depth, threads)
-    return f"{profile} {disk_profiles.direction(target.write_pct)}"
+    profile = disk_profiles.name_profile(pattern, target.block_bytes, target.depth, threads)
+    return f"{profile} {disk_profiles.name_direction(target.write_pct)}"
 
 
 def _text_spans(text: str) -> Iterator[Results]:
@@ -107,7 +106,7 @@ def _text_spans(text: str) -> Iterator[Results]:
             raise cut_short("its table of latencies has no end")
         shared, *targets = parameters.split("path: ")
         threads = int(re.findall(r"thread count: (\d+)", outcome)[0])
-        sizes = [disk_profiles.size_in_bytes(size) for size in re.findall(r"\(([\d.]+[KMGT]?i?B)\) ?$", outcome, re.M)]
+        sizes = [disk_profiles.parse_size(size) for size in re.findall(r"\(([\d.]+[KMGT]?i?B)\) ?$", outcome, re.M)]
         computer = "".join(re.findall(r"computer name: (.*)", inputs)[:1])
         yield _results([_text_target(target, shared) for target in targets], threads, flows, sizes, computer)
 
@@ -121,7 +120,7 @@ def _text_target(text: str, shared: str) -> _Target:
     return _Target(
         text.partition("\n")[0].strip("' "),
         int(partly[1]) if partly else 100 * ("using random I/O" in text),
-        disk_profiles.size_in_bytes(re.findall(r"block size: (.+)", text)[0]),
+        disk_profiles.parse_size(re.findall(r"block size: (.+)", text)[0]),
         int(re.findall(r"outstanding I/O operations(?: per thread)?: (\d+)", shared + text)[0]),
         int(ratio[1]) if ratio else 100 * (re.findall(r"performing (read|write) test", text)[0] == "write"),
         not re.search(r"software (and hardware (write )?)?cache disabled", text),
@@ -138,7 +137,7 @@ def _text_flow(outcome: str, part: str) -> _Flow:
     # The last column names the file, and has no total.
     if len(cells) < len(names) - 1 or not re.fullmatch(r"N/A|\d+[.,]\d{2,}", cells[-1]):
         raise cut_short(f"the total of its table '{part} IO' is incomplete")
-    row = {name: 0.0 if cell == "N/A" else number(cell) for name, cell in zip(names, cells, strict=False)}
+    row = {name: 0.0 if cell == "N/A" else read_number(cell) for name, cell in zip(names, cells, strict=False)}
     # Older versions wrote MB/s for the same 2^20 bytes.
     return _Flow(row["MB/s" if "MB/s" in row else "MiB/s"], row["I/O per s"], row.get("AvgLat", 0.0))
 
@@ -163,10 +162,10 @@ def _xml_spans(root: Element) -> Iterator[Results]:
 
 
 def _xml_flow(span: Element, part: str) -> _Flow:
-    seconds = number(span.findtext("TestTimeSeconds", ""))
+    seconds = read_number(span.findtext("TestTimeSeconds", ""))
     if not seconds:
         raise InputError("it has no score: the test was interrupted before it measured anything")
     tags = ("BytesCount", "IOCount") if part == "Total" else (f"{part}Bytes", f"{part}Count")
-    moved, operations = (sum(number(each.text) for each in span.iterfind(f"Thread/Target/{tag}")) for tag in tags)
-    latency = number(span.findtext(f"Latency/Average{part}Milliseconds") or 0)
+    moved, operations = (sum(read_number(each.text) for each in span.iterfind(f"Thread/Target/{tag}")) for tag in tags)
+    latency = read_number(span.findtext(f"Latency/Average{part}Milliseconds") or 0)
     return _Flow(moved / 2**20 / seconds, operations / seconds, latency)

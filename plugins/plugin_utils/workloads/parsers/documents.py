@@ -31,7 +31,7 @@ def expected_shape(tool: str) -> Iterator[None]:
         raise InputError(f"it is not laid out as {tool} writes it") from None
 
 
-def json_objects(text: str) -> list[dict[str, Any]]:
+def find_json_objects(text: str) -> list[dict[str, Any]]:
     """Every object that starts a line."""
     found, position = [], 0
     while start := _OBJECT_START.search(text, position):
@@ -45,7 +45,7 @@ def json_objects(text: str) -> list[dict[str, Any]]:
     return found
 
 
-def xml_elements(text: str, tag: str) -> list[ElementTree.Element]:
+def find_xml_elements(text: str, tag: str) -> list[ElementTree.Element]:
     """Every outermost element of that name. Parsed without what precedes it, it can have no entities."""
     if re.search(r"<!(DOCTYPE|ENTITY)", text):
         raise InputError("its XML declares a document type or entities, which no result file does")
@@ -64,11 +64,11 @@ def xml_elements(text: str, tag: str) -> list[ElementTree.Element]:
     return found
 
 
-def number(value: object) -> float:
+def read_number(value: object) -> float:
     """A number in a document, or one that a tool printed without grouping: a comma is a decimal comma."""
     if isinstance(value, str):
         text = narrow(value)
-        parsed = numbers.parse(text, numbers.decimal_mark(text) or ("," if "," in text else "."))
+        parsed = numbers.parse(text, numbers.find_decimal_mark(text) or ("," if "," in text else "."))
     else:
         parsed = float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
     if parsed is None or not math.isfinite(parsed) or parsed < 0:
@@ -81,8 +81,22 @@ def is_zero(code: object) -> bool:
     return str(code) in ("0", "0.0")
 
 
-def sections(text: str, opening: re.Pattern[str], content: re.Pattern[str]) -> list[str]:
+def split_outputs(text: str, opening: re.Pattern[str], content: re.Pattern[str]) -> list[str]:
     """Split the outputs that were appended to one file. What precedes the first counts only if it has content."""
     starts = [found.start() for found in opening.finditer(text)]
     parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
     return parts if not starts or content.search(parts[0]) else parts[1:]
+
+
+_UNITS = ("B", "KiB", "MiB", "GiB", "TiB")
+
+
+def normalise_processor(text: str) -> str:
+    """Without the clock and the count of cores, which a config may change."""
+    name = re.sub(r"\((R|TM)\)|[®™]|@.*|\(\d+ Cores?.*|\b(CPU|Processor|\w+-Core)\b", " ", text[:300], flags=re.I)
+    return " ".join(name.split())
+
+
+def format_size(size_bytes: int) -> str:
+    power = next(power for power in range(len(_UNITS) - 1, -1, -1) if size_bytes % 1024**power == 0)
+    return f"{size_bytes // 1024**power} {_UNITS[power]}" if size_bytes else "0 B"

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from ...common.errors import InputError
-from ...common.metric import LOWER, Metric
+from ...common.metric import LOWER, Metric, Ticks, combine_ticks
 from ...common.text import count, some
-from ...common.ticks import Ticks, combined
-from .base import Measurement, Output, Results, as_declared
-from .documents import cut_short, number
-from .hardware import processor_name
+from .base import Measurement, Output, Results, apply_declared_metrics
+from .documents import cut_short, normalise_processor, read_number
 
 MEAN = Metric("tick time, mean of runs", "ms", LOWER, primary=True)
 FASTEST = Metric("tick time, fastest run", "ms", LOWER)
@@ -46,15 +44,15 @@ def recognises(text: str) -> bool:
     return bool(_PERFORMED.search(text) or _BANNER.search(text))
 
 
-def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
     maps = _maps(output.stdout)
     if len(maps) > 1:
         raise InputError(f"Factorio ran {len(maps)} maps, where one is expected")
-    return as_declared(_summary(*maps.values()), metrics)
+    return apply_declared_metrics(_summary(*maps.values()), metrics)
 
 
 def read(text: str) -> list[Results]:
-    processors = {processor_name(name) for name in re.findall(r"System info: \[CPU: ([^,\n]*)", text)}
+    processors = {normalise_processor(name) for name in re.findall(r"System info: \[CPU: ([^,\n]*)", text)}
     if len(processors) > 1:
         raise InputError(f"its runs are from {some(sorted(processors))}. Give each machine a file of its own")
     versions = sorted(set(re.findall(r"; Factorio (\d+\.\d+\.\d+) \(build", text)))
@@ -84,7 +82,7 @@ def _summary(played: _Map) -> list[Measurement]:
     # Nanoseconds are what every known version prints. The summary would give another unit away.
     if played.tables and not 0.1 < fmean(map(fmean, played.tables)) / 1e6 / fmean(times) < 10:
         raise InputError("its per-tick timings, read as nanoseconds, disagree with its summaries")
-    per_tick = combined([Ticks(1, table, table) for table in played.tables]) if played.tables else None
+    per_tick = combine_ticks([Ticks(1, table, table) for table in played.tables]) if played.tables else None
     return [
         Measurement(MEAN, fmean(times), works[0], per_tick),
         # The more runs, the faster the fastest.
@@ -125,9 +123,9 @@ def _process(log: str) -> tuple[str, _Map]:
         elif re.fullmatch(r"run \d+:", line) and played.tables:
             played.tables.append([])
         elif found := _PERFORMED.search(line):
-            played.runs.append(_Run(int(found[1]), number(found[2])))
+            played.runs.append(_Run(int(found[1]), read_number(found[2])))
         elif played.runs and (found := _SPREAD.match(line)):
-            played.runs[-1].spread = tuple(map(number, found.groups()))
+            played.runs[-1].spread = tuple(map(read_number, found.groups()))
         elif played.runs and (found := _CHECKSUM.match(line)):
             played.runs[-1].checksum = found[1]
         elif found := _MAP.search(line):
@@ -143,7 +141,7 @@ def _whole_update(line: str, columns: list[str]) -> float:
     if len(cells) != len(columns):
         raise cut_short(f"the row {cells[0]} has {len(cells)} of {len(columns)} columns")
     cell = cells[columns.index("wholeUpdate")]
-    return float(cell) if cell.isdecimal() and len(cell) < 16 else number(cell)
+    return float(cell) if cell.isdecimal() and len(cell) < 16 else read_number(cell)
 
 
 def _require_complete(log: str, played: _Map) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 from ...common.errors import InputError
 from ...common.metric import HIGHER, LOWER, Metric
 from . import fio_options, fio_text
-from .base import Measurement, Output, Results, as_declared
-from .documents import expected_shape, is_zero, json_objects, number
+from .base import Measurement, Output, Results, apply_declared_metrics
+from .documents import expected_shape, find_json_objects, is_zero, read_number
 
 DIRECTIONS = ("read", "write", "trim", "mixed")
 _SIGNS = re.compile(
@@ -37,14 +37,14 @@ def recognises(text: str) -> bool:
     return bool(_SIGNS.search(text))
 
 
-def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
     """Jobs that are named after CrystalDiskMark's profiles, in its units."""
     found = []
     for flow in (flow for flows in _flows(output.stdout).values() for flow in flows):
         found.append(Measurement(Metric(flow.name, "MB/s", HIGHER), flow.bytes_per_s / 1e6))
         if flow.name.startswith("RND"):
             found.append(Measurement(Metric(f"{flow.name} IOPS", "IOPS", HIGHER), flow.iops))
-    return as_declared(found, metrics)
+    return apply_declared_metrics(found, metrics)
 
 
 def read(text: str) -> list[Results]:
@@ -70,7 +70,7 @@ def _flows(text: str) -> dict[str, list[Flow]]:
         raise InputError(f"fio reports an error: {stop[1][:200]}")
     flows: dict[str, list[Flow]] = defaultdict(list)
     with expected_shape("fio"):
-        documents = [_with_options(each) for each in json_objects(text)]
+        documents = [_with_options(each) for each in find_json_objects(text)]
         for jobs in [each["jobs"] for each in _final(documents)] if documents else fio_text.read_runs(text):
             for host in dict.fromkeys(job.get("hostname", "") for job in jobs):
                 flows[host] += _of_jobs([job for job in jobs if job.get("hostname", "") == host])
@@ -90,7 +90,7 @@ def _with_options(document: dict[str, Any]) -> dict[str, Any]:
         options = (by_host.get(job.get("hostname"), {}) if isinstance(shared, list) else shared) | job.get(
             "job options", {}
         )
-        found.append(job | {"parameters": fio_options.all_parameters(options) if options else {}})
+        found.append(job | {"parameters": fio_options.normalise_with_defaults(options) if options else {}})
     return document | {"jobs": found}
 
 
@@ -114,22 +114,26 @@ def _of_jobs(jobs: list[Job]) -> Iterator[Flow]:
     for name, groups in clones.items():
         for place, members in enumerate(groups.values(), 1):
             label = name if place == 1 else f"{name} #{place}"
-            options = fio_options.combined([job["parameters"] for job in members])
-            active = [way for way in DIRECTIONS if any(number(job.get(way, {}).get("io_bytes", 0)) for job in members)]
+            options = fio_options.combine([job["parameters"] for job in members])
+            active = [
+                way for way in DIRECTIONS if any(read_number(job.get(way, {}).get("io_bytes", 0)) for job in members)
+            ]
             for way in active:
                 named = len(active) == 1 and label.endswith(f" {way}")
                 yield _flow(label if named else f"{label} {way}", [job[way] for job in members], options)
 
 
 def _flow(name: str, parts: list[dict[str, Any]], options: dict[str, str]) -> Flow:
-    rates = [number(part["iops"]) for part in parts]
+    rates = [read_number(part["iops"]) for part in parts]
     # Before version 3, latencies were in microseconds and there was no bw_bytes.
-    latencies = [number(p["clat_ns"]["mean"]) / 1000 if "clat_ns" in p else number(p["clat"]["mean"]) for p in parts]
+    latencies = [
+        read_number(p["clat_ns"]["mean"]) / 1000 if "clat_ns" in p else read_number(p["clat"]["mean"]) for p in parts
+    ]
     weights = rates if any(rates) else [1.0] * len(parts)
     return Flow(
         name,
-        sum(number(part["bw"]) for part in parts),
-        sum(number(part["bw_bytes"]) if "bw_bytes" in part else number(part["bw"]) * 1024 for part in parts),
+        sum(read_number(part["bw"]) for part in parts),
+        sum(read_number(part["bw_bytes"]) if "bw_bytes" in part else read_number(part["bw"]) * 1024 for part in parts),
         sum(rates),
         sum(latency * (weight / sum(weights)) for latency, weight in zip(latencies, weights, strict=True)),
         options,

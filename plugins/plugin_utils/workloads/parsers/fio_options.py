@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .base import OTHERS
-from .hardware import size_text
+from .documents import format_size
 
 _ALIASES = {"readwrite": "rw", "blocksize": "bs", "io_limit": "io_size", "timeout": "runtime"}
 # These change what fio says, not what it does.
@@ -19,17 +19,17 @@ _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 _DEFAULTS = {"rw": "read", "bs": "4k", "ioengine": "psync", "iodepth": "1", "numjobs": "1", "direct": "0"}
 
 
-def all_parameters(options: Mapping[str, Any]) -> dict[str, str]:
+def normalise_with_defaults(options: Mapping[str, Any]) -> dict[str, str]:
     """From every option that the job was given."""
-    return known_parameters({**_DEFAULTS, **options}) | {OTHERS: "default"}
+    return normalise({**_DEFAULTS, **options}) | {OTHERS: "default"}
 
 
-def known_parameters(options: Mapping[str, Any]) -> dict[str, str]:
+def normalise(options: Mapping[str, Any]) -> dict[str, str]:
     found = {_ALIASES.get(name, name): str(value).strip() for name, value in options.items()}
     return {name: _value(name, value) for name, value in found.items() if not _NO_EFFECT.fullmatch(name)}
 
 
-def combined(members: list[dict[str, str]]) -> dict[str, str]:
+def combine(members: list[dict[str, str]]) -> dict[str, str]:
     """Jobs of one name that ran together. Only the first clone of a job lists its options."""
     names = dict.fromkeys(name for member in members for name in member)
     return {name: " + ".join(dict.fromkeys(member[name] for member in members if name in member)) for name in names}
@@ -37,7 +37,7 @@ def combined(members: list[dict[str, str]]) -> dict[str, str]:
 
 def _value(name: str, value: str) -> str:
     if name in _SIZES and (size := re.fullmatch(r"(\d{1,18}) ?([kmgt]?)i?b?", value, re.IGNORECASE)):
-        return size_text(int(size[1]) * 1024 ** " kmgt".index(size[2].lower() or " "))
+        return format_size(int(size[1]) * 1024 ** " kmgt".index(size[2].lower() or " "))
     if name in ("runtime", "ramp_time") and (time := re.fullmatch(r"(\d{1,9})([smh]?)", value, re.IGNORECASE)):
         return f"{int(time[1]) * _SECONDS[time[2].lower()]} s"
     # An option without a value is switched on.

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...common.errors import InputError
 from . import fio_options
-from .documents import cut_short, number
+from .documents import cut_short, read_number
 
 Job = dict[str, Any]
 
@@ -66,7 +66,7 @@ def _jobs(run: str) -> list[Job]:
             options["numjobs"] = str(clones[heading[1], heading[2]])
         job = {"jobname": heading[1], "groupid": int(heading[2]), "error": int(heading[4])}
         flows = _directions(run[heading.end() : end], options.get("bs", ""))
-        jobs.append(job | flows | {"parameters": fio_options.known_parameters(options)})
+        jobs.append(job | flows | {"parameters": fio_options.normalise(options)})
     return jobs
 
 
@@ -117,7 +117,7 @@ def _amount(text: str, thousand: int) -> tuple[float, float]:
     """A number such as `19.5MiB` or `12.3k`, and the step of its last digit."""
     digits, prefix, binary, unit = re.findall(r"^(\d+(?:\.\d+)?) ?([kKMGTP]?)(i?)(B|bit|)$", text)[0]
     scale = (1024 if binary else thousand) ** " KMGTP".index(prefix.upper() or " ") / (8 if unit == "bit" else 1)
-    return number(float(digits)) * scale, scale / 10 ** len(digits.partition(".")[2])
+    return read_number(float(digits)) * scale, scale / 10 ** len(digits.partition(".")[2])
 
 
 def _terse_jobs(text: str) -> list[Job]:
@@ -135,7 +135,7 @@ def _terse_jobs(text: str) -> list[Job]:
             )
         job: Job = {"jobname": name, "groupid": int(group), "error": int(error), "parameters": {}}
         for way, at in zip(_WAYS, range(0, size * ways, size), strict=False):
-            moved, rate, iops = map(number, fields[at : at + 3])
+            moved, rate, iops = map(read_number, fields[at : at + 3])
             job[way] = {"io_bytes": moved, "bw": rate, "iops": iops, "clat": {"mean": fields[at + 10]}}
         jobs[name, group] = job
     return list(jobs.values())

@@ -7,9 +7,8 @@ from typing import Any
 
 from ...common.errors import InputError
 from ...common.metric import HIGHER, LOWER, Metric
-from .base import Measurement, Output, Results, as_declared
-from .documents import cut_short, expected_shape, json_objects, number, sections
-from .hardware import processor_name
+from .base import Measurement, Output, Results, apply_declared_metrics
+from .documents import cut_short, expected_shape, find_json_objects, normalise_processor, read_number, split_outputs
 
 _KINDS = "Single-Core|Multi-Core|OpenCL|Vulkan|Metal|CUDA|RenderScript|Compute"
 _BANNER = re.compile(r"^[ \t]*Geekbench (\d+)\.\d", re.MULTILINE)
@@ -33,16 +32,16 @@ def recognises(text: str) -> bool:
     return bool(_BANNER.search(text) or _TOTAL.search(text) or _JSON.search(text))
 
 
-def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
-    return as_declared(read(output.stdout)[-1].workloads["geekbench"], metrics)
+def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+    return apply_declared_metrics(read(output.stdout)[-1].workloads["geekbench"], metrics)
 
 
 def read(text: str) -> list[Results]:
     if _JSON.search(text):
         with expected_shape("Geekbench"):
-            runs = [_of_json(document) for document in json_objects(text)]
+            runs = [_of_json(document) for document in find_json_objects(text)]
     else:
-        runs = [_of_text(part) for part in sections(text, _BANNER, _TOTAL)]
+        runs = [_of_text(part) for part in split_outputs(text, _BANNER, _TOTAL)]
     if not runs:
         raise cut_short("its JSON has no beginning")
     identity = "".join(run.identity for run in runs)
@@ -81,7 +80,7 @@ def _of_text(text: str) -> Results:
         elif line.endswith((" Information", " Summary")) or line.startswith("Upload"):
             current = None
         elif found := _LINE.fullmatch(line):
-            name, value = found[1], number(re.sub("[,.]", "", found[2]))
+            name, value = found[1], read_number(re.sub("[,.]", "", found[2]))
             if total := _TOTAL.fullmatch(name):
                 if total[1] in totals:
                     raise InputError("it holds several runs without their headings. Give each run a file of its own")
@@ -100,7 +99,8 @@ def _of_text(text: str) -> Results:
 
 def _parameters(details: dict[str, str]) -> dict[str, str]:
     return {
-        name: processor_name(text) if name == "processor" else " ".join(text.split()) for name, text in details.items()
+        name: normalise_processor(text) if name == "processor" else " ".join(text.split())
+        for name, text in details.items()
     }
 
 
@@ -116,18 +116,18 @@ def _of_json(document: dict[str, Any]) -> Results:
     if not document.get("valid", 1) or not document.get("complete_benchmark", 1):
         raise InputError("Geekbench reports an error: it marks this run as invalid or incomplete")
     parts = document.get("sections", [])
-    totals = {part["name"]: {"Score": number(part["score"])} for part in parts}
+    totals = {part["name"]: {"Score": read_number(part["score"])} for part in parts}
     tests = {
-        part["name"]: {test["name"]: number(test["score"]) for test in part.get("workloads", [])} for part in parts
+        part["name"]: {test["name"]: read_number(test["score"]) for test in part.get("workloads", [])} for part in parts
     }
     if not parts and "multicore_score" in document:
         named = (("Single-Core", "score"), ("Multi-Core", "multicore_score"))
-        totals = {kind: {"Score": number(document[key])} for kind, key in named}
+        totals = {kind: {"Score": read_number(document[key])} for kind, key in named}
     version = re.search(r"\d+", document.get("version", ""))
     results = _results(version[0] if version else "", totals, tests)
-    listed = {number(each.get("id", 0)): str(each.get("value", "")) for each in document.get("metrics", [])}
+    listed = {read_number(each.get("id", 0)): str(each.get("value", "")) for each in document.get("metrics", [])}
     results.parameters = _parameters({name: listed.get(key, "") for name, (_, key) in _DETAILS.items()})
     if document.get("runtime"):
         found = results.workloads["geekbench"]
-        found.append(Measurement(Metric("run time", "s", LOWER), number(document["runtime"]), found[0].work_done))
+        found.append(Measurement(Metric("run time", "s", LOWER), read_number(document["runtime"]), found[0].work_done))
     return results

@@ -12,7 +12,7 @@ from ...common import numbers
 from ...common.errors import InputError
 from ...common.metric import LOWER, Metric
 from .base import Measurement, Results
-from .documents import cut_short, expected_shape, is_zero, json_objects, number
+from .documents import cut_short, expected_shape, find_json_objects, is_zero, read_number
 
 TIME = Metric("time", "s", LOWER, primary=True)
 MEAN = Metric("mean time", "s", LOWER)
@@ -43,7 +43,7 @@ def read(text: str) -> list[Results]:
     with expected_shape("hyperfine"):
         if header := _header(text):
             return _of_csv(text[header.start() :])
-        if documents := json_objects(text):
+        if documents := find_json_objects(text):
             return [_results([_of_json(each) for each in document["results"]]) for document in documents]
     raise InputError("it is not hyperfine's JSON or CSV. Run hyperfine with --export-json FILE")
 
@@ -76,10 +76,12 @@ def _of_json(result: dict[str, Any]) -> _Command:
     given = result.get("parameters") or {}
     parameters = {key: str(value["value"] if isinstance(value, dict) else value) for key, value in given.items()}
     if "measurements" not in result:
-        times = [number(time) for time in result.get("times") or [result["mean"]]]
-        return _Command(result["command"], times, number(result["mean"]), result.get("exit_codes") or [], parameters)
+        times = [read_number(time) for time in result.get("times") or [result["mean"]]]
+        return _Command(
+            result["command"], times, read_number(result["mean"]), result.get("exit_codes") or [], parameters
+        )
     runs = result["measurements"]
-    times = [number(run["time_wall_clock"]["value"]) * _SECONDS[run["time_wall_clock"]["unit"]] for run in runs]
+    times = [read_number(run["time_wall_clock"]["value"]) * _SECONDS[run["time_wall_clock"]["unit"]] for run in runs]
     environment = " ".join(f"{key}={value}" for key, value in sorted((result.get("environment") or {}).items()))
     parameters |= {"command": result["command"], "environment": environment or "none"}
     codes = [run["exit_code"] for run in runs]
@@ -115,8 +117,12 @@ def _of_row(cells: dict[str, str]) -> _Command:
     if "mean" not in cells and "time_wall_clock_mean" not in cells:
         raise InputError("it has no wall-clock time. Run hyperfine with --export-json FILE")
     text = cells.get("mean", cells.get("time_wall_clock_mean", ""))
-    if numbers.is_ambiguous(text) and "," in text and any(numbers.decimal_mark(cell) == "." for cell in cells.values()):
+    if (
+        numbers.is_ambiguous(text)
+        and "," in text
+        and any(numbers.find_decimal_mark(cell) == "." for cell in cells.values())
+    ):
         text = text.replace(",", "")
-    mean = number(text) * _SECONDS[cells.get("time_wall_clock_unit", "s")]
+    mean = read_number(text) * _SECONDS[cells.get("time_wall_clock_unit", "s")]
     given = {key.removeprefix("parameter_"): value for key, value in cells.items() if key.startswith("parameter_")}
     return _Command(cells["command"], [mean], mean, parameters=given)

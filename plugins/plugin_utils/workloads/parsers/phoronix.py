@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
 from ...common.errors import InputError
-from ...common.metric import Metric, direction_of_word
+from ...common.metric import Metric, parse_direction
 from .base import Measurement, Output, Results
-from .documents import number, xml_elements
-from .hardware import processor_name
+from .documents import find_xml_elements, normalise_processor, read_number
 
 ROOT = "PhoronixTestSuite"
 _DETAILS = {"kernel-parameters": "kernel parameters", "cpu-microcode": "microcode", "security": "mitigations"}
@@ -39,7 +38,7 @@ def recognises(text: str) -> bool:
     return f"<{ROOT}" in text
 
 
-def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
     """One test on one system. The file names the metrics, and its first is the primary one."""
     entries = [entry for entry in _entries(_root(output.stdout)) if entry.profile]
     if failed := [entry.failure for entry in entries if entry.value is None]:
@@ -54,7 +53,7 @@ def measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]
     for entry in entries:
         name = f"{entry.title}: {entry.metric.name}" if several else entry.metric.name
         metric = declared.get(name, replace(entry.metric, name=name, primary=not found))
-        found.append(Measurement(metric, entry.value or 0.0, comparable_profile(entry.profile)))
+        found.append(Measurement(metric, entry.value or 0.0, shorten_profile(entry.profile)))
     return found
 
 
@@ -72,7 +71,7 @@ def read(text: str) -> list[Results]:
         found = results.workloads.setdefault(entry.title, [])
         first = bool(entry.profile) and not any(each.metric.primary for each in found)
         metric, parameters = replace(entry.metric, primary=first), {"arguments": entry.arguments}
-        found.append(Measurement(metric, entry.value, comparable_profile(entry.profile), parameters=parameters))
+        found.append(Measurement(metric, entry.value, shorten_profile(entry.profile), parameters=parameters))
         scored |= {(entry.system, entry.title)} if entry.profile else set()
     for name, results in systems.items():
         # The time that a failed test took to install must not stand in for it.
@@ -89,7 +88,7 @@ def read(text: str) -> list[Results]:
 
 
 def _root(text: str) -> Element:
-    roots = xml_elements(text, ROOT)
+    roots = find_xml_elements(text, ROOT)
     if len(roots) != 1:
         raise InputError(f"it holds {len(roots)} of Phoronix's composite.xml, where one is expected")
     return roots[0]
@@ -99,7 +98,7 @@ def _entries(root: Element) -> Iterator[_Entry]:
     # Line graphs are sensor readings and frame times, and other formats say only pass or fail.
     results = [each for each in root.iterfind("Result") if _text(each, "DisplayFormat") in ("BAR_GRAPH", "")]
     for result, name in zip(results, _names(results), strict=True):
-        better = direction_of_word(_text(result, "Proportion"))
+        better = parse_direction(_text(result, "Proportion"))
         if better is None:
             continue
         metric = Metric(name, _text(result, "Scale"), better)
@@ -110,7 +109,7 @@ def _entries(root: Element) -> Iterator[_Entry]:
                 _text(result, "Title") or "phoronix",
                 metric,
                 _text(result, "Identifier"),
-                number(value) if value else None,
+                read_number(value) if value else None,
                 _details(entry).get("error", "")[:300],
                 _text(result, "Arguments"),
             )
@@ -129,7 +128,7 @@ def _names(results: list[Element]) -> list[str]:
     return names
 
 
-def comparable_profile(profile: str) -> str:
+def shorten_profile(profile: str) -> str:
     """Profiles that differ only in the last part of their version give comparable results."""
     return re.sub(r"(-\d+\.\d+)\.\d+$", r"\1", profile)
 
@@ -145,7 +144,7 @@ def _setup(system: Element) -> dict[str, str]:
 def _parameters(system: Element, setup: dict[str, str]) -> dict[str, str]:
     disks = re.search(r"\bDisk: ([^,]*)", _text(system, "Hardware"))
     return {
-        "processor": processor_name(setup.get("processor", "")),
+        "processor": normalise_processor(setup.get("processor", "")),
         "disks": " + ".join(sorted(disks[1].split(" + "))) if disks else "",
         "kernel release": setup.get("kernel", ""),
         **{word: setup[word] for word in _DETAILS.values()},

@@ -3,11 +3,10 @@
 import re
 
 from ...common.errors import InputError
-from ...common.metric import Metric, direction_of_unit, direction_of_word
+from ...common.metric import Metric, parse_direction, parse_unit_direction
 from .base import Measurement, Results
-from .documents import cut_short, number
-from .hardware import processor_name
-from .phoronix import ROOT, comparable_profile
+from .documents import cut_short, normalise_processor, read_number
+from .phoronix import ROOT, shorten_profile
 
 _USE_XML = "Import the run's composite.xml, from its folder in ~/.phoronix-test-suite/test-results/"
 # The title with the program's version, then the test's profile and options.
@@ -27,7 +26,7 @@ def recognises(text: str) -> bool:
 def read(text: str) -> list[Results]:
     text = "\n".join(" ".join(line[:2000].split()) for line in text.split("\n"))
     tests = list(_TEST.finditer(text))
-    processors = {processor_name(name) for name in re.findall(r"^PROCESSOR: (.+)", text, re.MULTILINE)}
+    processors = {normalise_processor(name) for name in re.findall(r"^PROCESSOR: (.+)", text, re.MULTILINE)}
     if len(processors) > 1:
         raise InputError("it has runs on several processors. Give each machine a file of its own")
     results = Results(parameters={"processor": "".join(processors)})
@@ -48,17 +47,17 @@ def read(text: str) -> list[Results]:
 
 def _scores(test: re.Match[str], log: str, first: bool) -> list[Measurement]:
     found: list[Measurement] = []
-    said = {direction_of_word(word) for word in re.findall(r"\b(\w+) Is Better", log)}
+    said = {parse_direction(word) for word in re.findall(r"\b(\w+) Is Better", log)}
     for description, value, unit in _RESULT.findall(log):
         # The minimum and maximum of a result follow it without a description.
         if (found and not description) or not re.match(r"[\d.]", value):
             continue
-        better = direction_of_unit(unit) or (next(iter(said)) if len(said) == 1 else None)
+        better = parse_unit_direction(unit) or (next(iter(said)) if len(said) == 1 else None)
         if better is None:
             raise InputError(f"it does not say whether more or less of '{unit[:60]}' is better. {_USE_XML}")
         name = description if description not in ("", "Test Results") else test[3] or unit
         # One description may serve results on several scales.
         name += f" ({unit})" if any(each.metric.name == name for each in found) else ""
         metric = Metric(name, unit, better, primary=first and not found)
-        found.append(Measurement(metric, number(value), comparable_profile(test[2])))
+        found.append(Measurement(metric, read_number(value), shorten_profile(test[2])))
     return [each for each in found if each.value]

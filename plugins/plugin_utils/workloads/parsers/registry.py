@@ -1,20 +1,44 @@
-"""Parsers by the names that workload definitions use."""
+"""The parsers that a workload definition can name, and the two that work for any command."""
 
+import re
 from collections.abc import Callable, Sequence
 
+from ...common import numbers
+from ...common.errors import InputError
 from ...common.metric import Metric
-from . import cinebench, command, diskspd, factorio, fio, geekbench, phoronix
+from . import cinebench, diskspd, factorio, fio, geekbench, phoronix
 from .base import Measurement, Output
 
 Parser = Callable[[Output, Sequence[Metric]], list[Measurement]]
 
+
+def read_wall_time(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+    return [Measurement(metric, output.seconds) for metric in metrics]
+
+
+def read_patterns(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
+    return [Measurement(metric, _last_match(metric, output)) for metric in metrics]
+
+
+def _last_match(metric: Metric, output: Output) -> float:
+    """The last match counts, because tools print their progress first and their result last."""
+    pattern = re.compile(metric.pattern or "", re.MULTILINE)
+    found = pattern.findall(output.stdout) or pattern.findall(output.stderr)
+    if not found:
+        raise InputError(f"its output has nothing that matches the pattern of {metric.name}")
+    value = numbers.parse_alone(found[-1])
+    if value is None:
+        raise InputError(f"the pattern of {metric.name} matched '{found[-1][:80]}', which is not clearly a number")
+    return value
+
+
 PARSERS: dict[str, Parser] = {
-    "timed": command.timed,
-    "patterns": command.patterns,
-    "cinebench": cinebench.measurements,
-    "diskspd": diskspd.measurements,
-    "geekbench": geekbench.measurements,
-    "factorio": factorio.measurements,
-    "fio": fio.measurements,
-    "phoronix": phoronix.measurements,
+    "timed": read_wall_time,
+    "patterns": read_patterns,
+    "cinebench": cinebench.read_measurements,
+    "diskspd": diskspd.read_measurements,
+    "geekbench": geekbench.read_measurements,
+    "factorio": factorio.read_measurements,
+    "fio": fio.read_measurements,
+    "phoronix": phoronix.read_measurements,
 }
