@@ -1,4 +1,4 @@
-"""Deadlines as people write them, and lengths of time as they read them."""
+"""Deadlines and lengths of time: parsing what people type, and formatting what they read."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from . import values
 from .errors import InputError
 
-# A nightly job does not start at the same second each time.
+# A resumed run may start this long before its window opens, because a nightly job never starts on the same second.
 EARLY_S = 600
 DAY_S = 86400
 TOO_LATE = "another trial and the way back would not fit before the deadline"
@@ -15,9 +15,11 @@ _FORMS = "a time of day such as '06:00', a date and time such as '2030-01-31 06:
 
 
 def parse_deadline(typed: object, start: float) -> float:
-    """The moment, for a run that starts at `start`. Without an offset, a time is the controller's."""
+    """Return the deadline of a run that starts at `start`. A time without an offset is in the controller's zone."""
     if isinstance(typed, int | float):
-        raise InputError(f"YAML read this as the number {typed}, as it does with 6:00. Give in quotes {_FORMS}")
+        raise InputError(
+            f"YAML read this as the number {typed}, as it does with 6:00. Give in quotes {_FORMS}", code="needs-quotes"
+        )
     text = typed.isoformat() if isinstance(typed, date) else values.text(typed).strip()
     if re.fullmatch(r"[\d.]+\s*(s|sec|m|min|h)", text, re.IGNORECASE):
         return start + values.seconds(text)
@@ -31,11 +33,11 @@ def parse_deadline(typed: object, start: float) -> float:
             return datetime.fromisoformat(text.upper()).timestamp()
     except (ValueError, OverflowError):
         pass
-    raise InputError(f"'{text}' is not {_FORMS}")
+    raise InputError(f"'{text}' is not {_FORMS}", code="not-a-time")
 
 
 def find_window(typed: str, now: float, earlier: Sequence[float] | None = None) -> list[float]:
-    """When hosts may be rebooted: from, and until. A resumed run keeps to the hours of its `earlier` window."""
+    """Return the start and end of the maintenance window. A resumed run keeps the hours of its `earlier` one."""
     if earlier is None or re.match(r"\d{4}-", typed):
         return [now, parse_deadline(typed, now)]
     opens, closes = map(datetime.fromtimestamp, earlier)
@@ -48,7 +50,7 @@ def format_moment(timestamp: float) -> str:
 
 
 def format_duration(seconds: float) -> str:
-    """No more exact than an estimate deserves."""
+    """Format a length of time, rounded as befits an estimate."""
     if seconds < 90:
         return f"{max(1, round(seconds))} s"
     hours, minutes = divmod(round(seconds / 60), 60)

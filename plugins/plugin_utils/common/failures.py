@@ -1,4 +1,4 @@
-"""Ansible's failed results, in a line that a person can act on."""
+"""Ansible's failed results, each as one line that says what to do."""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ def explain_failed_survey(failure: Mapping[str, Any]) -> str:
 
 
 def summarise_failure(failure: Mapping[str, Any]) -> str:
-    """The gist of a failed task's result."""
+    """Return the most useful line of a failed task's result."""
     crash = f"{failure.get('module_stdout') or ''}\n{failure.get('module_stderr') or ''}"
     lines = [line for line in crash.splitlines() if line.strip() and not line.startswith("Shared connection")]
     text = lines[-1] if lines else str(failure.get("msg") or "a task failed")

@@ -1,4 +1,4 @@
-"""What every part of a proof yields."""
+"""The result of one check in a proof."""
 
 from dataclasses import dataclass
 
@@ -6,5 +6,5 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Finding:
     text: str
-    # A caveat is worth reading, but leaves the trial's numbers standing.
+    # A caveat is shown to the user, but does not void the trial.
     caveat: bool = False

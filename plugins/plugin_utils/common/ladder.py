@@ -1,4 +1,4 @@
-"""The label by which a config says where it stands in an attribution: the parts that it has off."""
+"""The label of a config in an attribution. It lists the parts that the config turns off."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ def write_label(parts_off: Sequence[str]) -> str:
 
 
 def normalise_label(typed: str) -> str:
-    """One spelling for a label from a CSV."""
+    """Return the standard spelling of a label from a CSV."""
     return typed.lower() if typed.lower() in (NONE, ALL) else write_label(list_parts_off(typed))
 
 

@@ -1,4 +1,4 @@
-"""A metric: one kind of number that a workload yields."""
+"""Metrics: the kinds of number that a workload yields, and whether less or more of each is better."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class Metric:
 
 
 def parse_unit_direction(unit: str) -> str | None:
-    """Whether less or more is better, where the unit settles it."""
+    """Return whether less or more is better, or None if the unit does not say."""
     spelt = " ".join(unit.lower().split())
     if re.fullmatch(rf"{_TIME}\s*(?:/|per)\s*{_TIME}", spelt):
         return None  # ns/day is a speed and ms/tick a cost, and nothing in the letters says so
@@ -44,20 +44,20 @@ def parse_heading_direction(heading: str) -> str | None:
 
 
 def parse_direction(word: str) -> str | None:
-    """Read `lower`, `Higher is better`, `HIB` and their kin."""
+    """Parse `lower`, `Higher is better`, `HIB` and similar words."""
     first = re.split(r"[\s_-]", word.strip().lower())[0]
     if first in ("lower", "low", "less", "smaller", "fewer", "min", "lib", "↓"):
         return LOWER
     return HIGHER if first in ("higher", "high", "more", "bigger", "larger", "max", "hib", "↑") else None
 
 
-# The metrics under which these travel in a table of samples.
+# The metrics that hold a game's ticks in a table of samples.
 TICK_MINIMUM, TICK_SUM = "wholeUpdate, minimum of runs", "wholeUpdate, sum of runs"
 
 
 @dataclass(frozen=True)
 class Ticks:
-    """Nanoseconds, in the order of the ticks."""
+    """A game's time for each tick, over several runs of the same ticks. In nanoseconds, in the order of the ticks."""
 
     runs: int
     minimum: Sequence[float]

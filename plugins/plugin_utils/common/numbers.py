@@ -14,12 +14,12 @@ def remove_group_spaces(text: str) -> str:
 
 
 def is_ambiguous(text: str) -> bool:
-    """Whether its one mark may be a decimal one or group thousands, as in `1,234`."""
+    """Return whether a number's one mark could be a decimal mark or a thousands separator, as in `1,234`."""
     return bool(_AMBIGUOUS.fullmatch(text))
 
 
 def find_decimal_mark(text: str) -> str | None:
-    """The decimal mark that a number proves to be in use. `1,234` and `12` prove none."""
+    """Return the decimal mark that a number must be using. `1,234` and `12` do not show it."""
     text = remove_group_spaces(text)
     marks = re.findall(r"[.,]", text)
     if not marks or is_ambiguous(text):
@@ -44,6 +44,6 @@ def parse(text: str, decimal: str) -> float | None:
 
 
 def parse_alone(text: str) -> float | None:
-    """Read a number that a program printed, with no others beside it to show the convention."""
+    """Read a single number that a program printed, where no other number shows which decimal mark it uses."""
     mark = find_decimal_mark(text)
     return None if mark is None and "," in text else parse(text, mark or ".")

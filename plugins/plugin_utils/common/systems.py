@@ -1,4 +1,4 @@
-"""The operating systems that a host may run."""
+"""Operating systems, CPU vendors and architectures."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ LINUX, WINDOWS = SYSTEMS = ("linux", "windows")
 
 
 def find_system(state: Mapping[str, Any]) -> str:
-    """A Windows host's state has its kernel's raw answers under this key."""
+    """Return the operating system of a state. Only a Windows host's state has the key `windows`."""
     return WINDOWS if WINDOWS in state else LINUX
 
 

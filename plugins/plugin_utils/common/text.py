@@ -17,7 +17,7 @@ MAX_YAML_VALUES = 200_000
 # The longest name of a file that Linux takes, in bytes.
 MAX_NAME_BYTES = 255
 _PACKAGE = Path(__file__).parents[1]
-# With further code pages, short Western files would be taken for those.
+# The list is short on purpose: with more code pages, chardet misreads short Western files.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932", "cp949")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -35,9 +35,9 @@ def read_bytes(path: Path, limit_mib: int) -> bytes:
                 pieces.append(piece)
                 total += len(piece)
     except OSError as error:
-        raise InputError(f"it cannot be read: {error.strerror}") from None
+        raise InputError(f"it cannot be read: {error.strerror}", code="unreadable-file") from None
     if max(size, total) > limit:
-        raise InputError(f"it is larger than the limit of {limit_mib} MiB. Is it the right file?")
+        raise InputError(f"it is larger than the limit of {limit_mib} MiB. Is it the right file?", code="too-large")
     return b"".join(pieces)
 
 
@@ -52,7 +52,8 @@ def decode(data: bytes) -> str:
     text = data.decode(found["encoding"], errors="replace") if found["encoding"] else None
     if text is None or "\0" in (text := text.lstrip("\ufeff").rstrip("\x1a\0")):
         raise InputError(
-            "it is not a text file: it is compressed, or has NUL bytes in it. Save it as plain text or CSV, in UTF-8"
+            "it is not a text file: it is compressed, or has NUL bytes in it. Save it as plain text or CSV, in UTF-8",
+            code="not-text-file",
         )
     text = unicodedata.normalize("NFC", _COLOUR.sub("", text) if "\x1b" in text else text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
@@ -71,11 +72,11 @@ def read_yaml(path: Path) -> Any:
         _require_bounded(text)
         return yaml.load(text, _LOADER)
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"it is not valid YAML: {' '.join(str(error).split())}") from None
+        raise InputError(f"it is not valid YAML: {' '.join(str(error).split())}", code="invalid-yaml") from None
 
 
 def _require_bounded(text: str) -> None:
-    """Measure a YAML file with its aliases expanded, without building it."""
+    """Refuse YAML that would be too large or too deep with its aliases expanded. This does not load it."""
     values = characters = deepest = 0
     # For each open list or mapping: its anchor, and the three counts as it began.
     opened: list[tuple[str | None, int, int, int]] = []
@@ -94,20 +95,26 @@ def _require_bounded(text: str) -> None:
             size = anchored[event.anchor] = (1, len(event.value), 0)
         elif isinstance(event, yaml.AliasEvent):
             if any(event.anchor == anchor for anchor, *_ in opened):
-                raise InputError(f"line {line}: *{event.anchor} refers to itself. Write the value out")
+                raise InputError(
+                    f"line {line}: *{event.anchor} refers to itself. Write the value out", code="circular-alias"
+                )
             size = anchored.get(event.anchor, size)
         values, characters, deepest = values + size[0], characters + size[1], max(deepest, len(opened) + size[2])
         if deepest > MAX_YAML_DEPTH:
-            raise InputError(f"line {line}: it is nested more than {MAX_YAML_DEPTH} levels deep. Is it the right file?")
+            raise InputError(
+                f"line {line}: it is nested more than {MAX_YAML_DEPTH} levels deep. Is it the right file?",
+                code="too-deep",
+            )
         if values > MAX_YAML_VALUES or characters > 16 * MAX_YAML_MIB * 2**20:
             raise InputError(
                 f"line {line}: with its aliases written out, it has more than {MAX_YAML_VALUES:,} values "
-                f"or {16 * MAX_YAML_MIB} MiB. Use fewer aliases"
+                f"or {16 * MAX_YAML_MIB} MiB. Use fewer aliases",
+                code="too-many-aliases",
             )
 
 
 def one_line(text: object) -> str:
-    """Text that cannot move a terminal's cursor or break a table's row."""
+    """Replace the characters that could move a terminal's cursor or break a table's row."""
     return _CONTROLS.sub(" ", str(text))
 
 
@@ -128,6 +135,6 @@ def some(names: list[str], most: int = 5) -> str:
 
 
 def file_name(host: str, limit: int = MAX_NAME_BYTES) -> str:
-    """An inventory name may hold a slash, or be too long once each of its letters has been escaped."""
+    """Return a file name for a host. An inventory name may have a slash, or be too long once it is escaped."""
     escaped = quote(host, safe="")
     return escaped if len(escaped) <= limit else f"{escaped[:100]}~{hashlib.sha256(host.encode()).hexdigest()[:16]}"

@@ -1,4 +1,4 @@
-"""catalogue.yml, typed."""
+"""The records of catalogue.yml, which explains each field."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -37,7 +37,7 @@ class Effect:
 
     @property
     def asks_for(self) -> list[str]:
-        """The vulnerabilities that a kernel must know to obey it."""
+        """List the vulnerabilities that a kernel must know before it can obey the option."""
         return list(dict.fromkeys([*self.starts, *self.shows, *self.forces, *self.about]))
 
     @property
@@ -84,7 +84,7 @@ class Catalogue:
     strands: str
 
     def vulnerability(self, name: str) -> Vulnerability:
-        """One that is newer than the catalogue goes by its file's name."""
+        """Look up a vulnerability. One that is newer than the catalogue has its file's name as its title."""
         return self.vulnerabilities.get(name) or Vulnerability(name)
 
     @property

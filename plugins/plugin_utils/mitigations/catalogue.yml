@@ -128,7 +128,7 @@ couplings:
 # shows, hides:  patterns that an affected CPU's line must or must not have
 # forces:        the CPU must count as affected, whether or not it is
 # about:         the vulnerability that it belongs to, where none of the above names one
-# flags:         CPU flags that must be present or absent. On arm64 the kernel's log stands in for `pti`
+# flags:         CPU flags that must be present or absent. On arm64 the kernel's log shows `pti`
 # offers:        CPU flags that it turns on, on a CPU that has them
 # needs:         CPU features without which the kernel ignores it silently
 # kvm:           patterns for KVM's module parameters
@@ -346,7 +346,7 @@ attack_vectors:
   - vectors: [no_user_kernel, no_user_user, no_guest_host, no_guest_guest, no_cross_thread]
     stops: [gather_data_sampling]
 
-# What people type for an option. The kernel would ignore these without a word.
+# What people type for an option. The kernel would ignore these silently.
 mistaken_for:
   meltdown: pti
   nomeltdown: nopti

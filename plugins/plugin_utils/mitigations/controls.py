@@ -1,4 +1,4 @@
-"""Whether a kernel has an option. It ignores one that it lacks, mostly without a word."""
+"""Whether a kernel has an option. A kernel ignores an option that it lacks, usually without any message."""
 
 import re
 from collections.abc import Mapping
@@ -37,9 +37,9 @@ def explain_absence(token: str, state: State) -> str | None:
 
 
 def is_missed(token: str, effect: Effect, state: State, readings: Mapping[str, Reading]) -> bool:
-    """Whether a kernel that lacks the option fails to give what it turns on.
+    """Return whether it matters that the kernel lacks this option.
 
-    It does not where another architecture's option is for a flaw that this CPU does not have.
+    It does not matter if the option is another architecture's, and is for a flaw that this CPU does not have.
     """
     if effect.acts_on_any_cpu or (cmdline.parse_name(token) == "mitigations"):
         return True
@@ -49,7 +49,7 @@ def is_missed(token: str, effect: Effect, state: State, readings: Mapping[str, R
 
 
 def has_attack_vectors(state: State) -> bool:
-    """A kernel that has them says so at every boot, which also finds a backport."""
+    """Return whether the kernel has attack vectors. Such a kernel logs them at boot, so a backport is found too."""
     if state["arch"] != X86:
         return False
     if find_in_log(state, "Enabled attack vectors"):

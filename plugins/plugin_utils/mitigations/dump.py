@@ -38,27 +38,32 @@ def parse(text: str) -> dict[str, str]:
         for short, full in _PHORONIX_WORDS.items():
             text = text.replace(short, full)
     found: dict[str, str] = {}
-    for name, raw in _pairs(_lscpu_json_lines(text) or _BANNER.sub(r"\1:", text).split("\n")):
+    for name, raw in _parse_lines(_read_lscpu_json(text) or _BANNER.sub(r"\1:", text).split("\n")):
         if wrapping.is_cut(raw):
-            raise InputError(f"its line for {name} is cut short: '{raw}'. Save the output straight to a file, with >")
-        if found.setdefault(name, raw) != raw and _letters(found[name]) != _letters(raw):
             raise InputError(
-                f"it has two lines for {name}: '{found[name]}' and '{raw}'. Save one host's state per file"
+                f"its line for {name} is cut short: '{raw}'. Save the output straight to a file, with >",
+                code="cut-short",
+            )
+        if found.setdefault(name, raw) != raw and _keep_letters(found[name]) != _keep_letters(raw):
+            raise InputError(
+                f"it has two lines for {name}: '{found[name]}' and '{raw}'. Save one host's state per file",
+                code="several-hosts",
             )
     if not found:
         raise InputError(
             "it has no vulnerability lines. Save them with: grep . /sys/devices/system/cpu/vulnerabilities/*"
-            ", or on Windows: Get-SpeculationControlSettings *> state.txt"
+            ", or on Windows: Get-SpeculationControlSettings *> state.txt",
+            code="no-status-lines",
         )
     return found
 
 
-def _letters(raw: str) -> str:
-    """What stays the same between the kernel's line and lscpu's."""
+def _keep_letters(raw: str) -> str:
+    """Drop the punctuation, which differs between the kernel's line and lscpu's."""
     return re.sub(r"\W", "", raw)
 
 
-def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
+def _parse_lines(lines: list[str]) -> Iterator[tuple[str, str]]:
     # Each is a name, the column at which its text starts, and the lines that it fills.
     entries: list[tuple[str, int, list[str]]] = []
     name, column, listed = "", 0, False
@@ -67,7 +72,7 @@ def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
             entries[-1][2].append(line)
             continue
         listed = line.strip() == "Vulnerabilities:" or (listed and line.startswith((" ", "\t")))
-        name, raw = _pair(line, listed)
+        name, raw = _parse_line(line, listed)
         column = len(line) - len(raw)
         if name:
             entries.append((name, column, [line]))
@@ -78,11 +83,11 @@ def _pairs(lines: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _continues(above: str, line: str, column: int) -> bool:
-    return (column > 20 and line[:column].isspace()) or wrapping.continues(above, line, _pair(line, False)[0])
+    return (column > 20 and line[:column].isspace()) or wrapping.continues(above, line, _parse_line(line, False)[0])
 
 
-def _pair(line: str, listed: bool) -> tuple[str, str]:
-    """`listed` is for the lines under lscpu's heading Vulnerabilities."""
+def _parse_line(line: str, listed: bool) -> tuple[str, str]:
+    """Return a line's name and status, or two empty strings. `listed` means under lscpu's Vulnerabilities."""
     if (match := _BY_PATH.search(line)) and (
         OPENING.match(match["raw"].strip()) or ":" in line[match.end("name") : match.start("raw")]
     ):
@@ -100,8 +105,8 @@ def _pair(line: str, listed: bool) -> tuple[str, str]:
     return "", ""
 
 
-def _lscpu_json_lines(text: str) -> list[str]:
-    """The document may stand among other lines, such as the command that printed it."""
+def _read_lscpu_json(text: str) -> list[str]:
+    """Return the JSON of `lscpu -J` as plain lines. Other text may surround it, such as the command."""
 
     def walk(rows: Any) -> Iterator[str]:
         for row in rows:
@@ -113,5 +118,7 @@ def _lscpu_json_lines(text: str) -> list[str]:
         try:
             lines += walk(json.JSONDecoder().raw_decode(text, start.start())[0]["lscpu"])
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise InputError("its JSON is cut short or damaged. Save the output of lscpu again") from None
+            raise InputError(
+                "its JSON is cut short or damaged. Save the output of lscpu again", code="damaged-json"
+            ) from None
     return lines

@@ -1,4 +1,4 @@
-"""Did each option do what it says?"""
+"""The checks that each kernel option took effect."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -13,27 +13,27 @@ from .status import NOT_AFFECTED, VULNERABLE, Reading
 
 
 def check_options(tokens: Sequence[str], state: State, exempt: Collection[str] = ()) -> Iterator[Finding]:
-    """`exempt` has the vulnerabilities whose lines are judged elsewhere."""
+    """Yield what is wrong with each option's effect. The vulnerabilities in `exempt` are checked elsewhere."""
     readings = {name: reading for name, reading in read_state(state).items() if name not in exempt}
     effects = {
-        token: each for token, each in find_effects(tokens, state).items() if not _is_spare(token, tokens, state)
+        token: each for token, each in find_effects(tokens, state).items() if not _is_redundant(token, tokens, state)
     }
     for token in tokens:
         effect = effects.get(token)
         if why := _explain_rejection(token, effect, state, exempt):
             yield Finding(f"{token} did not take effect: {why}")
         elif effect:
-            yield from _stops(token, effect.stops, readings)
-            yield from _starts(token, effect.starts, readings)
-            yield from _wording(token, effect, readings)
-            yield from _flags(token, effect, state)
-            yield from _kvm(token, effect, state)
+            yield from _check_stopped(token, effect.stops, readings)
+            yield from _check_started(token, effect.starts, readings)
+            yield from _check_wording(token, effect, readings)
+            yield from _check_flags(token, effect, state)
+            yield from _check_kvm(token, effect, state)
             if cmdline.parse_name(token) == "mitigations":
-                yield from _umbrella(token, _left_to_umbrella(effects, readings), state["arch"])
+                yield from _check_mitigations_option(token, _select_unnamed(effects, readings), state["arch"])
 
 
 def find_effects(tokens: Sequence[str], state: State) -> dict[str, Effect]:
-    """What each mitigation option must be seen to do."""
+    """Return the effect that each mitigation option must have."""
     found = {}
     for token in tokens:
         name = cmdline.parse_name(token)
@@ -50,14 +50,14 @@ def list_stopped_by_vectors(token: str) -> list[str]:
     return [name for rule in catalogue().attack_vectors if vectors >= {*rule.vectors} for name in rule.stops]
 
 
-def _is_spare(token: str, tokens: Sequence[str], state: State) -> bool:
-    """Whether the kernel lacks an option that turns something off, and another option does its work."""
+def _is_redundant(token: str, tokens: Sequence[str], state: State) -> bool:
+    """Return whether the kernel lacks this option, but another option turns the same mitigation off."""
     effect = options.find_effect(token)
     return bool(effect and effect.stops and controls.explain_absence(token, state)) and is_covered(token, tokens, state)
 
 
 def is_covered(token: str, tokens: Sequence[str], state: State) -> bool:
-    """Whether options that the kernel has turn off all that this one would."""
+    """Return whether options that the kernel has turn off everything that this one would."""
     if cmdline.last_value(tokens, "mitigations") == "off":
         return True
     present = [options.find_effect(each) for each in tokens if not controls.explain_absence(each, state)]
@@ -84,21 +84,21 @@ def _explain_rejection(token: str, effect: Effect | None, state: State, exempt: 
     return f"the CPU lacks {lacking[0]}" if lacking else None
 
 
-def _says(reading: Reading) -> str:
+def _quote_line(reading: Reading) -> str:
     if not reading.raw:
         return f"{reading.name} could not be read"
     return f"{reading.name} reads '{reading.raw}'" + (f" ({reading.note})" if reading.note else "")
 
 
-def _stops(token: str, names: list[str], readings: dict[str, Reading]) -> Iterator[Finding]:
+def _check_stopped(token: str, names: list[str], readings: dict[str, Reading]) -> Iterator[Finding]:
     for reading in (readings[name] for name in names if name in readings):
         if reading.locked:
-            yield Finding(f"{token} cannot turn this mitigation off: {_says(reading)}", caveat=True)
+            yield Finding(f"{token} cannot turn this mitigation off: {_quote_line(reading)}", caveat=True)
         elif reading.running or reading.raw is None:
-            yield Finding(f"{token} did not take effect: {_says(reading)}{_shared_with(reading, readings)}")
+            yield Finding(f"{token} did not take effect: {_quote_line(reading)}{_describe_coupling(reading, readings)}")
 
 
-def _shared_with(reading: Reading, readings: dict[str, Reading]) -> str:
+def _describe_coupling(reading: Reading, readings: dict[str, Reading]) -> str:
     for coupling in catalogue().couplings:
         others = [n for n in coupling.members if n != reading.name and n in readings and readings[n].running]
         if coupling.revives and reading.name in coupling.members and others:
@@ -106,28 +106,28 @@ def _shared_with(reading: Reading, readings: dict[str, Reading]) -> str:
     return ""
 
 
-def _starts(token: str, names: list[str], readings: dict[str, Reading]) -> Iterator[Finding]:
+def _check_started(token: str, names: list[str], readings: dict[str, Reading]) -> Iterator[Finding]:
     for reading in (readings[name] for name in names if name in readings):
         if not (reading.running or reading.free or reading.status == NOT_AFFECTED):
-            yield Finding(f"{token} did not take effect: {_says(reading)}")
+            yield Finding(f"{token} did not take effect: {_quote_line(reading)}")
         elif reading.status == VULNERABLE:
             yield Finding(
-                f"{token} runs but {reading.shortfall}, so its full cost may be higher: {_says(reading)}", True
+                f"{token} runs but {reading.shortfall}, so its full cost may be higher: {_quote_line(reading)}", True
             )
 
 
-def _wording(token: str, effect: Effect, readings: dict[str, Reading]) -> Iterator[Finding]:
+def _check_wording(token: str, effect: Effect, readings: dict[str, Reading]) -> Iterator[Finding]:
     for patterns, wanted in ((effect.shows, True), (effect.hides, False)):
         for name, pattern in patterns.items():
             reading = readings.get(name)
             if reading and reading.status != NOT_AFFECTED and bool(re.search(pattern, reading.meaning)) != wanted:
-                yield Finding(f"{token} did not take effect: {_says(reading)}")
+                yield Finding(f"{token} did not take effect: {_quote_line(reading)}")
     for name in effect.forces:
         if name in readings and readings[name].status == NOT_AFFECTED:
-            yield Finding(f"{token} did not take effect: {_says(readings[name])}")
+            yield Finding(f"{token} did not take effect: {_quote_line(readings[name])}")
 
 
-def _flags(token: str, effect: Effect, state: State) -> Iterator[Finding]:
+def _check_flags(token: str, effect: Effect, state: State) -> Iterator[Finding]:
     for flag, wanted in effect.flags.items():
         if has_flag(state, flag) not in (wanted, None):
             what = f"the CPU flag {flag}" if state["arch"] == X86 else "the kernel's log says that isolation"
@@ -137,7 +137,7 @@ def _flags(token: str, effect: Effect, state: State) -> Iterator[Finding]:
             yield Finding(f"{token} changes nothing: the CPU, its microcode or the hypervisor offers no {flag}", True)
 
 
-def _kvm(token: str, effect: Effect, state: State) -> Iterator[Finding]:
+def _check_kvm(token: str, effect: Effect, state: State) -> Iterator[Finding]:
     for name, pattern in effect.kvm.items():
         if name not in state.get("kvm", {}):
             continue
@@ -147,8 +147,8 @@ def _kvm(token: str, effect: Effect, state: State) -> Iterator[Finding]:
             yield Finding(f"{token} did not take effect: KVM's parameter {name} is '{found}'")
 
 
-def _left_to_umbrella(effects: dict[str, Effect], readings: dict[str, Reading]) -> dict[str, Reading]:
-    """The lines that only `mitigations=` governs: no option names them, or starts one coupled to them."""
+def _select_unnamed(effects: dict[str, Effect], readings: dict[str, Reading]) -> dict[str, Reading]:
+    """Return the lines that only `mitigations=` controls: no option names them or starts a coupled mitigation."""
     started = {name for effect in effects.values() for name in (*effect.starts, *effect.shows)}
     named = started | {name for effect in effects.values() for name in effect.stops}
     for coupling in catalogue().couplings:
@@ -157,16 +157,16 @@ def _left_to_umbrella(effects: dict[str, Effect], readings: dict[str, Reading]) 
     return {name: reading for name, reading in readings.items() if name not in named}
 
 
-def _umbrella(token: str, readings: dict[str, Reading], arch: str) -> Iterator[Finding]:
+def _check_mitigations_option(token: str, readings: dict[str, Reading], arch: str) -> Iterator[Finding]:
     known = catalogue()
     stopped = list(readings) if cmdline.parse_value(token) == "off" else list_stopped_by_vectors(token)
     for reading in (readings[name] for name in stopped if name in readings):
         survives = known.survives_off.get(arch, {}).get(reading.name)
         beyond_it = reading.name not in known.vulnerabilities or (survives and re.search(survives, reading.meaning))
         if beyond_it and reading.running:
-            yield Finding(f"{token} leaves one mitigation on: {_says(reading)}", True)
+            yield Finding(f"{token} leaves one mitigation on: {_quote_line(reading)}", True)
         elif not beyond_it:
-            yield from _stops(token, [reading.name], {reading.name: reading})
+            yield from _check_stopped(token, [reading.name], {reading.name: reading})
     if arch == X86:
         defaults = [n for n in known.on_by_default if n in readings and n not in stopped and readings[n].affected]
-        yield from _starts(token, defaults, readings)
+        yield from _check_started(token, defaults, readings)

@@ -18,16 +18,18 @@ def parse(typed: object) -> list[str]:
     """Return the tokens that the kernel should get."""
     if isinstance(typed, dict):
         pairs = [f"{key}={values.as_typed(value)}" for key, value in typed.items()]
-        raise InputError(f'options are written as text, not as a mapping: "{" ".join(pairs)}"')
+        raise InputError(f'options are written as text, not as a mapping: "{" ".join(pairs)}"', code="not-text")
     line = " ".join(map(values.text, typed)) if isinstance(typed, list) else values.text(typed)
     line = " ".join(line.split())
     if len(line) > cmdline.MAX_LENGTH:
-        raise InputError(f"it is longer than the {cmdline.MAX_LENGTH} characters that a kernel takes")
+        raise InputError(f"it is longer than the {cmdline.MAX_LENGTH} characters that a kernel takes", code="too-long")
     if odd := re.search(r"[^ -~]|[\\'`]", line):
-        raise InputError(f"{odd[0]!r} cannot be passed to a kernel. Use plain ASCII, and double quotes only")
+        raise InputError(
+            f"{odd[0]!r} cannot be passed to a kernel. Use plain ASCII, and double quotes only", code="bad-character"
+        )
     if line.count('"') % 2:
-        raise InputError("a double quote is not closed")
-    tokens = list(dict.fromkeys(_without_list_commas(cmdline.split(line))))
+        raise InputError("a double quote is not closed", code="unclosed-quote")
+    tokens = list(dict.fromkeys(_remove_list_commas(cmdline.split(line))))
     for token in tokens:
         _check(token, tokens)
     _check_agreement(tokens)
@@ -36,7 +38,7 @@ def parse(typed: object) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def find_effect(token: str) -> Effect | None:
-    """What a mitigation option must be seen to do; None for any other token."""
+    """Return the effect that a mitigation option must have, or None for any other token."""
     name, value = cmdline.parse_name(token), cmdline.parse_value(token)
     if value == "":
         return None
@@ -56,7 +58,7 @@ def find_effect(token: str) -> Effect | None:
 
 
 def _combine(effects: dict[str, Effect], words: list[str], modifiers: list[str]) -> Effect | None:
-    """One value, or none, with the modifiers that go with it."""
+    """Combine the effect of at most one value with the effects of its modifiers."""
     main = [word for word in words if word not in modifiers]
     if len(main) > 1 or any(word not in effects for word in words):
         return None
@@ -73,7 +75,7 @@ def _combine(effects: dict[str, Effect], words: list[str], modifiers: list[str])
 
 
 def list_vectors_off(token: str) -> set[str]:
-    """The attack vectors that a `mitigations=` token turns off. They follow the first item."""
+    """Return the attack vectors that a `mitigations=` token turns off. They follow its first item."""
     return catalogue().vector_names.intersection((cmdline.parse_value(token) or "").split(",")[1:])
 
 
@@ -83,13 +85,13 @@ def may_turn_smt_off(line: str) -> bool:
 
 
 def list_replaced_names(tokens: Sequence[str]) -> list[str]:
-    """The options of a stock line that give way to a config with these tokens."""
+    """List the options that a config with these tokens removes from the stock command line."""
     known = catalogue()
     return sorted({*known.options} - {*known.inherited} | {cmdline.parse_name(token) for token in tokens})
 
 
-def _without_list_commas(tokens: list[str]) -> list[str]:
-    """Understand `a, b` as printed in articles: one value where that is a valid one, else two options."""
+def _remove_list_commas(tokens: list[str]) -> list[str]:
+    """Parse `a, b` as articles print it: as one value if that is valid, or else as two options."""
     result: list[str] = []
     after_comma = False
     for token in tokens:
@@ -100,7 +102,8 @@ def _without_list_commas(tokens: list[str]) -> list[str]:
         elif result and bare and after_comma and not _is_option(result[-1], bare):
             raise InputError(
                 f"'{result[-1]}, {bare}' is ambiguous. Write '{result[-1]},{bare}' for one option, "
-                f"or '{result[-1]} {bare}' for two"
+                f"or '{result[-1]} {bare}' for two",
+                code="ambiguous-option",
             )
         elif bare:
             result.append(bare)
@@ -117,39 +120,50 @@ def _check(token: str, tokens: list[str]) -> None:
     name = cmdline.parse_name(token)
     known = catalogue()
     if not name or (token.endswith("=") and name in known.options):
-        raise InputError(f"'{token}' is incomplete. Write name=value with no space around the =")
+        raise InputError(
+            f"'{token}' is incomplete. Write name=value with no space around the =", code="incomplete-option"
+        )
     if name in _RESERVED:
-        raise InputError(f"'{token}' cannot be set by a config. Leave it out")
+        raise InputError(f"'{token}' cannot be set by a config. Leave it out", code="reserved-option")
     if re.match(known.strands, cmdline.canonical(token)):
-        raise InputError(f"'{token}' would leave the host waiting at its console. Leave it out")
+        raise InputError(
+            f"'{token}' would leave the host waiting at its console. Leave it out", code="stranding-option"
+        )
     if name not in known.options or (name in known.mistaken_for and find_effect(token) is None):
-        if meant := _meant(name):
-            raise InputError(f"the kernel would ignore '{token}'. Did you mean {' or '.join(_forms(meant))}?")
+        if meant := _guess_option(name):
+            raise InputError(
+                f"the kernel would ignore '{token}'. Did you mean {' or '.join(_list_forms(meant))}?",
+                code="misspelt-option",
+            )
     elif find_effect(token) is None:
         pieces = re.split(r"[,;]", token)
         if len(pieces) > 1 and all(find_effect(piece) for piece in pieces):
             corrected = " ".join(" ".join(pieces) if each == token else each for each in tokens)
-            raise InputError(f"options are separated by spaces, not commas. Write: {corrected}")
-        raise InputError(f"the kernel does not know '{token}'. Choose from: {', '.join(_forms(name))}")
+            raise InputError(f"options are separated by spaces, not commas. Write: {corrected}", code="comma-separated")
+        raise InputError(
+            f"the kernel does not know '{token}'. Choose from: {', '.join(_list_forms(name))}", code="unknown-value"
+        )
 
 
-def _forms(name: str) -> list[str]:
+def _list_forms(name: str) -> list[str]:
     return [f"{name}={value}" if value else name for value in catalogue().options[name]]
 
 
-def _meant(name: str) -> str | None:
+def _guess_option(name: str) -> str | None:
     known = catalogue()
     if name in known.not_misspelt:
         return None
     lower = name.lower()
     if lower in known.mistaken_for:
         return known.mistaken_for[lower]
-    distance, nearest = min((_edits(lower, option), option) for option in known.options.keys() - known.mistaken_for)
+    distance, nearest = min(
+        (_count_edits(lower, option), option) for option in known.options.keys() - known.mistaken_for
+    )
     return nearest if distance <= (2 if len(nearest) > 7 else 1) else None
 
 
-def _edits(typed: str, known: str) -> int:
-    """Letters added, dropped, changed or swapped between two words."""
+def _count_edits(typed: str, known: str) -> int:
+    """Count the letters that were added, dropped, changed or swapped between two words."""
     rows = [list(range(len(known) + 1))]
     for i, letter in enumerate(typed[:40], 1):
         row = [i]
@@ -167,4 +181,6 @@ def _check_agreement(tokens: list[str]) -> None:
         for second, other in effects[at + 1 :]:
             opposed = {*one.stops} & {*other.starts} or {*one.starts} & {*other.stops}
             if opposed or cmdline.parse_name(first) == cmdline.parse_name(second):
-                raise InputError(f"'{first}' and '{second}' contradict each other. Keep one")
+                raise InputError(
+                    f"'{first}' and '{second}' contradict each other. Keep one", code="conflicting-options"
+                )

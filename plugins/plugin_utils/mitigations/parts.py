@@ -1,4 +1,4 @@
-"""The mitigations that one host pays for, as parts that can each be turned off."""
+"""The mitigations that cost a host time, grouped into parts that can each be turned off."""
 
 import re
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ def list_architectures() -> list[str]:
 
 
 def list_switches(reading: Reading, state: State) -> list[str]:
-    """The options that turn this mitigation off; none where nothing can run, or this kernel has no way to stop it."""
+    """List the options that turn a mitigation off. There are none if it cannot run, or cannot be stopped."""
     arch = state["arch"]
     if not reading.running and (not reading.affected or (reading.free and not _is_dormant(reading, arch))):
         return []
@@ -43,10 +43,10 @@ def list_switches(reading: Reading, state: State) -> list[str]:
 
 
 def list_parts_in_use(state: State, all_off: bool = False) -> list[Part]:
-    """The parts that run. With `all_off`, the state is that of mitigations=off, and the parts would run."""
+    """List the parts that run. With `all_off`, the state is from mitigations=off: list those that would run."""
     readings, arch = read_state(state), state["arch"]
     found = []
-    for name, members in _members(readings, state).items():
+    for name, members in _group_members(readings, state).items():
         present = [readings[each] for each in members if each in readings and list_switches(readings[each], state)]
         if any(_costs(each, arch) or (all_off and _would_cost(each, state)) for each in present):
             options = [option for each in present for option in list_switches(each, state)]
@@ -61,7 +61,7 @@ def list_all_off(state: State) -> list[str]:
 
 
 def is_on_request_only(reading: Reading, arch: str) -> bool:
-    """On Arm the same words can mean a call to firmware at every entry to the kernel."""
+    """Return whether only processes that ask for it pay. On Arm, the same words can mean that all do."""
     return arch == X86 and reading.meaning.endswith("via prctl")
 
 
@@ -80,7 +80,7 @@ def _is_dormant(reading: Reading, arch: str) -> bool:
     return arch in _data()["dormant"] and bool(re.search(_data()["dormant"][arch], reading.meaning))
 
 
-def _members(readings: Mapping[str, Reading], state: State) -> dict[str, list[str]]:
+def _group_members(readings: Mapping[str, Reading], state: State) -> dict[str, list[str]]:
     lines = {name: reading.meaning for name, reading in readings.items() if reading.affected}
     moved = []
     if "spec_rstack_overflow" in lines or re.search(_data()["amd_retbleed"], lines.get("retbleed", "")):

@@ -46,7 +46,7 @@ def has_whole_log(state: State) -> bool:
 
 
 def has_flag(state: State, flag: str) -> bool | None:
-    """None where nothing shows it. arm64 has no flag for page-table isolation, but logs it."""
+    """Return whether the CPU has a flag, or None if that is unknown. arm64 shows `pti` only in the kernel's log."""
     if state.get("arch") == ARM and flag == "pti":
         return bool(find_in_log(state, "page table isolation")) if has_whole_log(state) else None
     return flag in state.get("flags", ())
@@ -63,7 +63,7 @@ def _correct_meltdown(reading: Reading, state: State) -> Reading:
 
 
 def _correct_itlb_multihit(reading: Reading, state: State) -> Reading:
-    """Before Linux 6.12 VMX is off until a guest starts. KVM's parameter says what that guest will meet."""
+    """Rate the line by KVM's parameter. Before Linux 6.12, the line says "VMX disabled" until a guest starts."""
     if "VMX disabled" not in reading.meaning:
         return reading
     parameter = state.get("kvm", {}).get("nx_huge_pages")
@@ -94,7 +94,7 @@ def _correct_retbleed(reading: Reading, state: State) -> Reading:
 
 
 def _correct_tsa(reading: Reading, state: State) -> Reading:
-    """On bare metal the same words mean that nothing runs."""
+    """Mark the buffer clearing as running in a guest. On bare metal, the same line means that nothing runs."""
     if "attempted" in reading.meaning and has_feature(state, "hypervisor"):
         return replace(reading, running=True, note="a guest clears the buffers all the same")
     return reading

@@ -23,13 +23,13 @@ class Opening:
     """A vulnerability, or one part of it, that an attacker could use."""
 
     vulnerability: str
-    # Empty where all of it is open.
+    # Empty if the whole vulnerability is open.
     part: str
     vectors: frozenset[str]
     needs_smt: bool = False
     # The kernel cannot tell whether it is open.
     unsure: bool = False
-    # This kernel says nothing of it, while another on the same machine finds the CPU affected.
+    # This kernel does not mention it, but another kernel on the same machine says that the CPU is affected.
     unreported: bool = False
     # The wider part that includes this one.
     within: str = ""
@@ -39,8 +39,12 @@ class Opening:
     @property
     def title(self) -> str:
         whole = catalogue().vulnerability(self.vulnerability).title
-        marks = [self.part, "unknown" * self.unsure, "not reported" * self.unreported]
-        return f"{whole} [{': '.join(filter(None, marks))}]" if any(marks) else whole
+        marks = [self.part] if self.part else []
+        if self.unsure:
+            marks.append("unknown")
+        if self.unreported:
+            marks.append("not reported")
+        return f"{whole} [{': '.join(marks)}]" if marks else whole
 
     @property
     def cves(self) -> list[str]:
@@ -62,11 +66,11 @@ class ThreatModel:
 
     @property
     def vectors_off(self) -> list[str]:
-        """The words after `mitigations=auto,` that drop what this model does not need."""
+        """List the words for `mitigations=auto,` that turn off the vectors that this model does not have."""
         return [f"no_{vector}" for vector in _data()["vectors"] if vector not in self.vectors]
 
     def needs(self, vulnerability: str) -> bool:
-        """Whether this vulnerability must be mitigated."""
+        """Return whether this model needs a vulnerability to be mitigated."""
         return bool(self.vectors & find_vectors(vulnerability))
 
     def minds(self, opening: Opening) -> bool:
@@ -75,7 +79,7 @@ class ThreatModel:
 
 @cache
 def models() -> dict[str, ThreatModel]:
-    """From the most trusting to the strictest."""
+    """Return the threat models, from the most trusting to the strictest."""
     return {name: ThreatModel(name, row["title"], frozenset(row["vectors"])) for name, row in _data()["models"].items()}
 
 
@@ -85,7 +89,7 @@ def model(typed: object) -> ThreatModel:
 
 @cache
 def find_vectors(vulnerability: str) -> frozenset[str]:
-    """The vectors over which a vulnerability can be attacked. One that Sidelab does not know has them all."""
+    """Return the vectors over which a vulnerability can be attacked. An unknown one has all vectors."""
     for rule in catalogue().attack_vectors:
         if vulnerability in rule.stops:
             return frozenset(vector.removeprefix("no_") for vector in rule.vectors)
@@ -136,25 +140,25 @@ def find_openings(state: State) -> list[Opening]:
     found = (
         each for reading in read_state(state).values() for each in _find_in_line(reading, state["smt_active"], parts)
     )
-    return [narrowed for each in found if (narrowed := _without_immunities(each, state)).vectors]
+    return [narrowed for each in found if (narrowed := _apply_immunities(each, state)).vectors]
 
 
 def find_line_openings(
     lines: Mapping[str, str | None], smt_active: bool | None = None, cmdline: str = ""
 ) -> list[Opening]:
-    """The same, where little but the status lines is known."""
+    """Return what status lines leave open, where the rest of the state is not known."""
     return find_openings({"vulnerabilities": lines, "smt_active": smt_active, "cmdline": cmdline})
 
 
 def find_unreported_lines(lines: Mapping[str, str | None], others: Iterable[Mapping[str, str | None]]) -> list[Opening]:
-    """What other kernels on the same machine find it affected by, and these lines do not mention."""
+    """Return the flaws that other kernels report on the same machine, and that these lines do not mention."""
     found = []
     for name, raw in (line for other in others for line in other.items() if read(*line).affected):
         if name not in lines:
-            found.append(Opening(name, "", _whole_reach(name), unreported=True))
+            found.append(Opening(name, "", _find_all_vectors(name), unreported=True))
         elif read(name, lines[name]).status in PROTECTING:
             found += [
-                Opening(name, part, _whole_reach(name, part), unreported=True)
+                Opening(name, part, _find_all_vectors(name, part), unreported=True)
                 for part in _data()["newer_parts"].get(name, [])
                 if _is_affected_by(part, read(name, raw)) and part not in read(name, lines[name]).meaning
             ]
@@ -162,17 +166,17 @@ def find_unreported_lines(lines: Mapping[str, str | None], others: Iterable[Mapp
 
 
 def find_unreported(state: State, others: Sequence[State]) -> list[Opening]:
-    """The same of whole states. An older kernel also calls a CPU not affected because it does not know that CPU."""
+    """Return the flaws that only `others` report. An old kernel may also say "Not affected" of a newer CPU."""
     lines = state["vulnerabilities"]
     found = find_unreported_lines(lines, [other["vulnerabilities"] for other in others])
     for other in others:
         if _knows_better(other, state):
             found += [
-                Opening(name, "", _whole_reach(name), unreported=True)
+                Opening(name, "", _find_all_vectors(name), unreported=True)
                 for name, raw in other["vulnerabilities"].items()
                 if read(name, raw).affected and read(name, lines.get(name)).status == NOT_AFFECTED
             ]
-    return [_without_immunities(each, state) for each in dict.fromkeys(found)]
+    return [_apply_immunities(each, state) for each in dict.fromkeys(found)]
 
 
 def _knows_better(other: State, state: State) -> bool:
@@ -188,7 +192,7 @@ def _may_apply(part: Mapping[str, Any], state: State) -> bool:
     return beside and bool(re.search(part.get("cmdline", ""), state["cmdline"]))
 
 
-def _without_immunities(opening: Opening, state: State) -> Opening:
+def _apply_immunities(opening: Opening, state: State) -> Opening:
     immunities = _data()["immunities"].get(opening.vulnerability, {})
     closed = {vector for feature, vector in immunities.items() if has_feature(state, feature)}
     if not closed:
@@ -197,8 +201,8 @@ def _without_immunities(opening: Opening, state: State) -> Opening:
     return replace(opening, vectors=left, part="guests" if left == {"guest_host"} else opening.part)
 
 
-def _whole_reach(name: str, title: str | None = None) -> frozenset[str]:
-    """With no Spectre v2 mitigation, processes and guests lose theirs from each other too."""
+def _find_all_vectors(name: str, title: str | None = None) -> frozenset[str]:
+    """Return the vectors of a vulnerability and of all its parts, or those of the one part with this title."""
     parts = (part["vectors"] for part in _data()["parts"] if part.get("of") == name and title in (None, part["title"]))
     return (frozenset() if title else find_vectors(name)).union(*parts)
 
@@ -211,7 +215,7 @@ def _find_in_line(reading: Reading, smt_active: bool | None, applying: tuple[int
         return ()
     if reading.status in (VULNERABLE, UNKNOWN):
         narrower = (each["vectors"] for each in parts if "narrows" in each and re.search(each["line"], reading.meaning))
-        vectors, cves = frozenset(next(narrower, _whole_reach(name))), tuple(_list_line_cves(reading))
+        vectors, cves = frozenset(next(narrower, _find_all_vectors(name))), tuple(_list_line_cves(reading))
         return (Opening(name, "", vectors, unsure=reading.status == UNKNOWN, line_cves=cves),)
     return tuple(_find_open_parts(reading, smt_active, parts))
 

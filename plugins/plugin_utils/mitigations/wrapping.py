@@ -1,4 +1,4 @@
-"""Status lines that a terminal or a mail program has wrapped or cut. Their ends often say "vulnerable"."""
+"""Status lines that a terminal or a mail program has wrapped or cut. The end of a line often says "vulnerable"."""
 
 import re
 from itertools import pairwise
@@ -22,24 +22,24 @@ _CUT = re.compile(r"Mitigation.*(?:[;:]|\b(?:SMT|BHI|VMX|but|but not)|\b(?:SMT|B
 
 
 def continues(above: str, line: str, label: str) -> bool:
-    """Whether a line without indent is the rest of the one above. `label` is the name that it would else have."""
+    """Return whether an unindented line continues the one above. `label` is its name if it stands alone."""
     if re.search(r"[$#@|=>]", line):
         return False
     words = re.findall(r"\w+", (line.partition(":")[0] if label else line).lower())
     known = [word in _WORDS for word in words]
     if known:
-        known[0] |= _last_word(above) + words[0] in _WORDS
+        known[0] |= _find_last_word(above) + words[0] in _WORDS
         # The last word may be broken too.
         known[-1] |= len(words) > 1 and not label and any(word.startswith(words[-1]) for word in _WORDS)
     return all(known) if label else 2 * sum(known) > len(known)
 
 
 def join_lines(lines: list[str], column: int, edge: int) -> str:
-    """The text that starts at `column` of the first line. `edge` is the length of a line that fills the terminal."""
+    """Join wrapped lines, from `column` of the first. `edge` is the length of a line that fills the terminal."""
     text = lines[0][column:]
     for above, line in pairwise(lines):
         rest = line[column:] if line[:column].isspace() else line
-        end, start = _last_word(text), re.findall(r"^\w*", rest.lstrip().lower())[0]
+        end, start = _find_last_word(text), re.findall(r"^\w*", rest.lstrip().lower())[0]
         if end and start and end + start in _WORDS:
             text += rest.lstrip()
             continue
@@ -50,10 +50,10 @@ def join_lines(lines: list[str], column: int, edge: int) -> str:
 
 
 def is_cut(raw: str) -> bool:
-    """Whether it ends just where it would say what is still open."""
+    """Return whether a line ends just where it would say what is still open."""
     found = _CUT.fullmatch(raw)
     return found is not None and "vulnerable".startswith((found["stub"] or "").lower())
 
 
-def _last_word(text: str) -> str:
+def _find_last_word(text: str) -> str:
     return str(re.findall(r"\w*$", text[-40:].lower())[0])

@@ -23,7 +23,7 @@ MAX_REPEATS = 1000
 OWN = "workloads"
 # In the order in which they run.
 STEPS = ("check", "prepare", "setup", "service", "ready", "before", "run", "teardown", "cleanup")
-# What any entry of sidelab_workloads may have, and so no parameter may be named.
+# The keys that any entry of sidelab_workloads may have. No parameter may have one of these names.
 COMMON_KEYS = (
     *("name", "warmup", "repeats", "timeout", "env", "secret_env"),
     *("user", "pin", "background", "load_from", "optional"),
@@ -44,7 +44,7 @@ _KEYS = (
     *_SWITCHES,
 )
 # What the key `windows` may have. Its parameters are added to the others, and the rest replaces Linux's.
-_OF_WINDOWS = ("description", "parameters", "needs", "parser", "files")
+_WINDOWS_KEYS = ("description", "parameters", "needs", "parser", "files")
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,13 @@ class Definition:
 
 
 def list_folders(project: Path) -> dict[str, Path]:
-    """By name. The project's own outrank ours, so that a new built-in workload never displaces one."""
+    """Return each workload's folder by name. The project's own win, so a new built-in one never replaces them."""
     found = [path.parent for home in (BUILT_IN, project / OWN) for path in sorted(home.glob(f"*/{FILE_NAME}"))]
     return {folder.name: folder for folder in found}
 
 
 def find(typed: str, project: Path) -> Path:
-    """A workload's folder, by its name or its path."""
+    """Find a workload's folder by its name or its path."""
     if "/" in typed:
         path = project / Path(typed).expanduser()
         return path.parent if path.name == FILE_NAME else path
@@ -85,14 +85,14 @@ def find(typed: str, project: Path) -> Path:
 
 
 def load(folder: Path, system: str = LINUX) -> Definition:
-    """As that system has it. If it has no steps for that system, as the other has it."""
+    """Load the definition for a system. If it has no steps for that system, load it for the other one."""
     with located(str(folder / FILE_NAME)):
         given = values.mapping(read_yaml(folder / FILE_NAME), _KEYS)
         with located("steps"):
-            by_system = _steps_by_system(given.get("steps"))
+            by_system = _parse_steps_by_system(given.get("steps"))
         system = system if system in by_system else next(iter(by_system))
         with located(WINDOWS):
-            own = values.mapping(given.pop(WINDOWS, {}), _OF_WINDOWS)
+            own = values.mapping(given.pop(WINDOWS, {}), _WINDOWS_KEYS)
             more = values.mapping(own.get("parameters", {}))
         if system == WINDOWS:
             shared = {key: value for key, value in given.items() if key not in ("needs", "files")}
@@ -100,12 +100,14 @@ def load(folder: Path, system: str = LINUX) -> Definition:
         with located("parameters"):
             declared = parameters.parse_declared(given.get("parameters", {}))
             if taken := declared.keys() & {*COMMON_KEYS, "use", "command"}:
-                raise InputError(f"every workload has '{min(taken)}' already. Choose another name")
+                raise InputError(
+                    f"every workload has '{min(taken)}' already. Choose another name", code="reserved-name"
+                )
         with located("files"):
-            files = _own_files(folder, system, WINDOWS in by_system) | shipping.find_named_files(
+            files = _list_own_files(folder, system, WINDOWS in by_system) | shipping.find_named_files(
                 given.get("files"), folder
             )
-        plain = _plain_keys(given, declared)
+        plain = _parse_plain_keys(given, declared)
         parser = plain.pop("parser", choose_parser(given))
         return Definition(
             steps=by_system[system],
@@ -120,16 +122,16 @@ def load(folder: Path, system: str = LINUX) -> Definition:
         )
 
 
-def _steps_by_system(typed: object) -> dict[str, dict[str, str]]:
+def _parse_steps_by_system(typed: object) -> dict[str, dict[str, str]]:
     given = values.mapping(typed, SYSTEMS) or {LINUX: {}}
     by_system = {system: parse_steps(given[system]) for system in SYSTEMS if system in given}
     if not all("run" in steps for steps in by_system.values()):
-        raise InputError("it has no step 'run', which is the one that is measured")
+        raise InputError("it has no step 'run', which is the one that is measured", code="no-run-step")
     return by_system
 
 
-def _own_files(folder: Path, system: str, has_windows: bool) -> dict[str, str]:
-    """The files in the folder `windows` go to Windows alone, beside the others."""
+def _list_own_files(folder: Path, system: str, has_windows: bool) -> dict[str, str]:
+    """List the files for a system. Those in the folder `windows` go only to Windows, next to the shared ones."""
     files = shipping.list_files(folder, skip=FILE_NAME)
     if not has_windows:
         return files
@@ -137,7 +139,7 @@ def _own_files(folder: Path, system: str, has_windows: bool) -> dict[str, str]:
     return shared | shipping.list_files(folder / WINDOWS) if system == WINDOWS else shared
 
 
-def _plain_keys(given: dict[str, Any], declared: dict[str, Parameter]) -> dict[str, Any]:
+def _parse_plain_keys(given: dict[str, Any], declared: dict[str, Parameter]) -> dict[str, Any]:
     readers: dict[str, Callable[[Any], object]] = {
         "description": values.text,
         "parser": lambda typed: values.choice(typed, PARSERS, "parser"),
@@ -159,7 +161,7 @@ def parse_steps(typed: object) -> dict[str, str]:
         with located(step):
             steps[step] = values.text(command)
             if not steps[step].strip():
-                raise InputError("it is empty")
+                raise InputError("it is empty", code="empty-value")
     return steps
 
 
@@ -171,18 +173,18 @@ def parse_metrics(typed: object, parser: str) -> list[Metric]:
     if parser == "timed" and not typed:
         return [WALL_TIME]
     with located("metrics"):
-        # Both [{name: x, ...}] and {x: {...}} come naturally.
+        # Both [{name: x, ...}] and {x: {...}} are accepted.
         if isinstance(typed, dict) and all(isinstance(value, dict) for value in typed.values()):
             typed = [{"name": name, **rest} for name, rest in typed.items()]
-        metrics = [_metric(entry, parser) for entry in values.items(typed)]
+        metrics = [_parse_metric(entry, parser) for entry in values.items(typed)]
         values.require_distinct((metric.name for metric in metrics), "metric")
         primaries = sum(metric.primary for metric in metrics)
         if not metrics or primaries > 1:
-            raise InputError("list at least one, and mark at most one as primary")
+            raise InputError("list at least one, and mark at most one as primary", code="bad-metric-list")
         return metrics if primaries else [replace(metrics[0], primary=True), *metrics[1:]]
 
 
-def _metric(typed: object, parser: str) -> Metric:
+def _parse_metric(typed: object, parser: str) -> Metric:
     given = values.mapping(typed, ("name", "unit", "better", "pattern", "primary"))
     with located("name"):
         name = values.name(given.get("name", "result"))
@@ -190,18 +192,20 @@ def _metric(typed: object, parser: str) -> Metric:
         unit = values.text(given.get("unit", "")).strip()
         better = parse_direction(values.text(given["better"])) if "better" in given else parse_unit_direction(unit)
         if better is None:
-            raise InputError("say which way is better, with better: lower or better: higher")
+            raise InputError("say which way is better, with better: lower or better: higher", code="no-direction")
         with located("pattern"):
-            pattern = _pattern(given.get("pattern")) if parser == "patterns" else None
+            pattern = _parse_pattern(given.get("pattern")) if parser == "patterns" else None
         return Metric(name, unit, better, values.boolean(given.get("primary", False)), pattern)
 
 
-def _pattern(typed: object) -> str:
+def _parse_pattern(typed: object) -> str:
     pattern = values.text(typed)
     try:
         groups = re.compile(pattern).groups
     except re.error as error:
-        raise InputError(f"it is not a valid regular expression: {error}") from None
+        raise InputError(f"it is not a valid regular expression: {error}", code="invalid-pattern") from None
     if groups != 1:
-        raise InputError(r"it needs exactly one group, around the number, as in 'rate: ([\d.]+)'")
+        raise InputError(
+            r"it needs exactly one group, around the number, as in 'rate: ([\d.]+)'", code="pattern-groups"
+        )
     return pattern

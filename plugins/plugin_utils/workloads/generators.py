@@ -1,4 +1,4 @@
-"""A workload whose load comes from another host: that host's half, and joining the two halves' records."""
+"""Workloads whose load comes from another host, the load generator."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -30,6 +30,6 @@ def make_generator_half(workload: Workload, target: str) -> Workload:
 
 
 def join_records(served: Mapping[str, Any], generated: Mapping[str, Any], generator: str) -> dict[str, Any]:
-    """The measured host's record, with the generator's runs."""
+    """Return the measured host's record, with the generator's runs in it."""
     failure = generated["failure"] and f"on its load generator {generator}, {generated['failure']}"
     return {**served, "runs": generated["runs"], "failure": served["failure"] or failure}

@@ -39,7 +39,7 @@ def condense(
     private: PrivateValues,
     collected_later: bool = False,
 ) -> None:
-    """Make the records that a host has returned fit to be stored."""
+    """Prepare a host's records for storing. Parse large or masked output now, and shorten the large."""
     for workload in workloads:
         if workload.name not in records:
             continue
@@ -80,14 +80,17 @@ def _parse_unmasked(
     if found is None:
         # A parser's message may quote the output, so it must come from the masked one.
         _parse(workload, run, {})
-        raise InputError("its output cannot be read")
+        raise InputError("its output cannot be read", code="unreadable-output")
     if doubtful and found != _try_parse(workload, run, {name: hidden[name] for name in hidden.keys() - {*doubtful}}):
-        raise InputError("a value of secret_env occurs in its result, and may have changed since the run was stopped")
+        raise InputError(
+            "a value of secret_env occurs in its result, and may have changed since the run was stopped",
+            code="secret-in-result",
+        )
     return found
 
 
 def _mask_labels(measurement: Measurement, workload: Workload, hidden: Mapping[str, str]) -> Measurement:
-    """Some tools name their own metrics, and say what work they did."""
+    """Mask secrets in the text that a tool chose: its metrics' names and units, and the work done."""
 
     def mask(text: str) -> str:
         return masking.mask_tail(text.encode(), len(text.encode()), hidden).decode()

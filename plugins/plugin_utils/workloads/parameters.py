@@ -47,14 +47,14 @@ def parse_declared(typed: object) -> dict[str, Parameter]:
     for name, spec in values.mapping(typed).items():
         with located(name):
             if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-                raise InputError("a parameter's name takes small letters, digits and '_'")
+                raise InputError("a parameter's name takes small letters, digits and '_'", code="bad-name")
             given = values.mapping(spec, _KEYS) if isinstance(spec, dict) else {"default": spec}
             numeric = type(given.get("default")) in (int, float)
             parameters[name] = Parameter(
                 type=values.choice(given.get("type", "number" if numeric else "text"), TYPES, "type"),
                 description=values.text(given.get("description", "")),
                 default=given.get("default"),
-                choices=[_word(choice) for choice in values.items(given.get("choices"))],
+                choices=[_parse_word(choice) for choice in values.items(given.get("choices"))],
                 least=values.integer(given.get("least", 0), 0, 10**15),
                 checksum=values.boolean(given.get("checksum", False)),
                 otherwise_needs=needs.parse(given.get("otherwise_needs", {})),
@@ -70,60 +70,62 @@ def settle(
         with located(name):
             value = parameter.default if given.get(name) is None else given[name]
             if value is None:
-                raise InputError(f"it is needed. {parameter.description}".strip())
+                raise InputError(f"it is needed. {parameter.description}".strip(), code="missing-value")
             if value == "" == parameter.default:
                 settled.needs.append(parameter.otherwise_needs)
             elif parameter.type in ("file", "folder"):
                 value = _place(PurePosixPath("inputs", name), parameter, value, project, settled)
             else:
-                value = _plain(parameter, value, system)
+                value = _parse_plain(parameter, value, system)
             settled.env[f"PARAM_{name.upper()}"] = value
     return settled
 
 
 def make_label(value: object) -> str:
-    """What tells one item of a list from the others in a workload's name."""
+    """Return the text that names one item of a list in a workload's name."""
     if isinstance(value, dict):
         path = str(value.get("file") or value.get("on_host"))
         return (PureWindowsPath if PureWindowsPath(path).drive else PurePosixPath)(path).stem
     return str(value)
 
 
-def _plain(parameter: Parameter, value: object, system: str) -> str:
+def _parse_plain(parameter: Parameter, value: object, system: str) -> str:
     if parameter.choices:
-        return _chosen(parameter, value)
+        return _match_choice(parameter, value)
     if parameter.type == "integer":
         return str(values.integer(value, parameter.least, 10**15))
     if parameter.type == "number":
         if values.number(value) < parameter.least:
-            raise InputError(f"'{value}' is less than {parameter.least}")
+            raise InputError(f"'{value}' is less than {parameter.least}", code="too-small")
         return f"{values.number(value):.15g}"
-    return _host_path(_word(value), system) if parameter.type == "path" else _word(value)
+    return _parse_host_path(_parse_word(value), system) if parameter.type == "path" else _parse_word(value)
 
 
-def _chosen(parameter: Parameter, value: object) -> str:
-    """The choice as its definition spells it, which is what the steps expect."""
-    typed = _word(value)
+def _match_choice(parameter: Parameter, value: object) -> str:
+    """Return the choice as the definition spells it, because the steps expect that spelling."""
+    typed = _parse_word(value)
     if typed in parameter.choices:
         return typed
     for choice in parameter.choices:
-        if _loosely(choice) == _loosely(typed):
+        if _normalise(choice) == _normalise(typed):
             return choice
-    raise InputError(f"'{typed}' is not a known choice. {values.choices_hint(typed, parameter.choices)}")
+    raise InputError(
+        f"'{typed}' is not a known choice. {values.choices_hint(typed, parameter.choices)}", code="unknown-choice"
+    )
 
 
-def _loosely(word: str) -> str:
+def _normalise(word: str) -> str:
     return re.sub(r"[- ]", "_", word.strip().casefold())
 
 
-def _word(value: object) -> str:
+def _parse_word(value: object) -> str:
     return str(value) if type(value) is int else values.text(value)
 
 
-def _host_path(value: object, system: str) -> str:
+def _parse_host_path(value: object, system: str) -> str:
     path = values.text(value)
     if not (path.startswith("/") or (system == WINDOWS and PureWindowsPath(path).is_absolute())):
-        raise InputError(f"'{path}' is not an absolute path on the host")
+        raise InputError(f"'{path}' is not an absolute path on the host", code="relative-path")
     return path
 
 
@@ -131,29 +133,37 @@ def _place(folder: PurePosixPath, parameter: Parameter, value: object, project: 
     """Arrange for a file to be on the host, and return its path from the workload's folder."""
     given = values.mapping(value, ["file", "on_host", *HASHES.values()]) if isinstance(value, dict) else {"file": value}
     if ("file" in given) == ("on_host" in given):
-        raise InputError("give either file (on the controller, or a URL) or on_host")
+        raise InputError("give either file (on the controller, or a URL) or on_host", code="conflicting-keys")
     source = None
     if "on_host" in given:
-        place = _host_path(given["on_host"], settled.system)
+        place = _parse_host_path(given["on_host"], settled.system)
     elif re.match(r"https?://", typed := values.text(given["file"])) and parameter.type == "file":
         if "@" in urlsplit(typed).netloc or urlsplit(typed).query:
-            raise InputError("its URL may hold a secret, and would be stored in the run. Download it to the controller")
+            raise InputError(
+                "its URL may hold a secret, and would be stored in the run. Download it to the controller",
+                code="secret-in-url",
+            )
         place = str(folder / (PurePosixPath(urlsplit(typed).path).name.strip(".") or "download"))
         settled.downloads[place] = typed
     else:
         source = project / Path(typed).expanduser()
         if not (source.is_dir() if parameter.type == "folder" else source.is_file()):
-            raise InputError(f"{source} is not a {parameter.type}. Relative paths start where ansible-playbook runs")
+            raise InputError(
+                f"{source} is not a {parameter.type}. Relative paths start where ansible-playbook runs",
+                code="missing-file",
+            )
         place = str(folder / source.name)
         inside = shipping.list_files(source) if source.is_dir() else {"": str(source)}
         settled.files |= {str(PurePosixPath(place, name)): path for name, path in inside.items()}
-    if wanted := _checksum(given):
+    if wanted := _parse_checksum(given):
         settled.checksums[place] = wanted
     elif parameter.checksum or place in settled.downloads:
         now = f" The file now there has {checksum(source)}" if source else ""
-        raise InputError(f"it needs a checksum: write {{{next(iter(given))}: ..., sha256: ...}}.{now}")
+        raise InputError(
+            f"it needs a checksum: write {{{next(iter(given))}: ..., sha256: ...}}.{now}", code="missing-checksum"
+        )
     return place
 
 
-def _checksum(given: Mapping[str, Any]) -> str | None:
+def _parse_checksum(given: Mapping[str, Any]) -> str | None:
     return next((values.checksum(given[kind], kind) for kind in HASHES.values() if kind in given), None)

@@ -1,4 +1,4 @@
-"""Whether a workload's work ran in its own processes. A `per_process` config reaches no others."""
+"""Whether a workload did its work in its own processes. A `per_process` config affects no other process."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +7,11 @@ from .workload import Workload
 
 # Less than this is within the resolution of the kernel's counters.
 MIN_TICKS = 4
-# A client of a local server: connected for this part of its time, while others did this part of all the work.
+# A client of a local server: it is connected for this share of its time, and others do this share of the work.
 SOMETIMES_CONNECTED, CLIENT_OUTSIDE_SHARE = 0.05, 0.25
-# A client whose server cannot be seen at work: connected for this part of its time, and using so little of one CPU.
+# A client of a server that we cannot see: it is connected for this share of its time, and uses less CPU than this.
 MOSTLY_CONNECTED, WAITING_CPUS = 0.5, 0.25
-# With no connection, the host's other work could be the cause. So it must have none, and the evidence must be plain.
+# With no connection, unrelated work could be the cause. So the host must be quiet, and the evidence strong.
 QUIET_CPUS, DETACHED_CPUS, DETACHED_OUTSIDE_SHARE, DETACHED_MIN_TICKS = 0.15, 0.5, 0.8, 20
 
 

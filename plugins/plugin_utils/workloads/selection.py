@@ -1,4 +1,4 @@
-"""`sidelab_workloads` as a user writes it."""
+"""Parses `sidelab_workloads`."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ MAX_REPEATS = definition.MAX_REPEATS
 
 @dataclass(frozen=True)
 class Context:
-    """What a workload takes from the run unless it says otherwise."""
+    """The run's settings that a workload uses unless it has its own."""
 
     project: Path
     # Where a user's command runs if it brings no files and names no folder.
@@ -39,28 +39,32 @@ def parse(typed: object, context: Context) -> list[Workload]:
         label = given.get("name")
         with located(f"workload '{label}'" if isinstance(label, str) else f"workload {number}"):
             _check_variables(given)
-            found, chdir = _definition(given, context)
-            for name, each in _expanded(given, found)[: MAX_WORKLOADS + 1 - len(workloads)]:
-                workloads.append(_workload(name, len(workloads) + 1, each, found, chdir, context))
+            found, chdir = _find_definition(given, context)
+            for name, each in _expand(given, found)[: MAX_WORKLOADS + 1 - len(workloads)]:
+                workloads.append(_make_workload(name, len(workloads) + 1, each, found, chdir, context))
     if not 1 <= len(workloads) <= MAX_WORKLOADS:
         raise InputError(
-            f"list 1 to {MAX_WORKLOADS} workloads, such as: {', '.join(definition.list_folders(context.project))}"
+            f"list 1 to {MAX_WORKLOADS} workloads, such as: {', '.join(definition.list_folders(context.project))}",
+            code="workload-count",
         )
     values.require_distinct((workload.name for workload in workloads), "workload")
     return workloads
 
 
 def _check_variables(given: dict[str, Any]) -> None:
-    """This comes first, as a slip in `env` can make a key of a value, and the error for an unknown key quotes it."""
+    """Check `env` first. A typo there can turn a secret into a key, which the unknown-key error would quote."""
     for key in ("env", "secret_env"):
         with located(key):
             variables.parse(given.get(key, {}))
     if any("=" in key for key in given):
-        raise InputError('one of its keys holds "=". Write variables as env: {NAME: "value"}, or under secret_env')
+        raise InputError(
+            'one of its keys holds "=". Write variables as env: {NAME: "value"}, or under secret_env',
+            code="misplaced-variable",
+        )
 
 
 def _runs_own_programs(steps: dict[str, str], files: dict[str, str], chdir: str | None) -> bool:
-    """Whether it brings, builds or names a program in its own folder."""
+    """Return whether a workload brings, builds or names a program in its own folder."""
     text = "\n".join(steps.values())
     if chdir and "SIDELAB_DIR" not in text:
         return False
@@ -68,9 +72,9 @@ def _runs_own_programs(steps: dict[str, str], files: dict[str, str], chdir: str 
     return bool(named) or "prepare" in steps or any(map(shipping.is_program, files.values()))
 
 
-def _definition(given: dict[str, Any], context: Context) -> tuple[Definition, str | None]:
+def _find_definition(given: dict[str, Any], context: Context) -> tuple[Definition, str | None]:
     if "name" not in given:
-        raise InputError("it has no name. Add one, such as name: checkout")
+        raise InputError("it has no name. Add one, such as name: checkout", code="missing-name")
     name = values.name(given["name"])
     # A bare name must be a definition's; with other keys it is more likely a command gone wrong.
     defined = "use" in given or name in definition.list_folders(context.project) or {*given} <= {*COMMON_KEYS}
@@ -79,7 +83,10 @@ def _definition(given: dict[str, Any], context: Context) -> tuple[Definition, st
         return own_command.define(given, context.project, context.home, context.system)
     folder = definition.find(values.text(given.get("use", name)), context.project)
     if "load_from" in given and folder.parent == definition.BUILT_IN:
-        raise InputError("load_from would measure the other host: a built-in workload runs whole on one. Leave it out")
+        raise InputError(
+            "load_from would measure the other host: a built-in workload runs whole on one. Leave it out",
+            code="built-in-load-from",
+        )
     found = definition.load(folder, context.system)
     values.mapping(given, [*COMMON_KEYS, "use", *found.parameters, *found.other_parameters])
     if context.system not in found.systems:
@@ -88,8 +95,8 @@ def _definition(given: dict[str, Any], context: Context) -> tuple[Definition, st
     return found, None
 
 
-def _expanded(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[str, Any]]]:
-    """One workload for each item of the parameter that the definition names in `each`."""
+def _expand(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[str, Any]]]:
+    """Return one entry for each item of the parameter that the definition names in `each`."""
     name = values.name(given["name"])
     if found.each is None:
         return [(name, given)]
@@ -98,7 +105,7 @@ def _expanded(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[
     return several or [(name, {**given, found.each: None})]
 
 
-def _workload(
+def _make_workload(
     name: str, number: int, given: dict[str, Any], found: Definition, chdir: str | None, context: Context
 ) -> Workload:
     settled = parameters.settle(found.parameters, given, context.project, context.system)
@@ -118,29 +125,32 @@ def _workload(
         downloads=settled.downloads,
         checksums=settled.checksums,
         runs_own_programs=_runs_own_programs(found.steps, files, chdir),
-        **_counts(given, context, found),
-        **_circumstances(given, context),
+        **_parse_counts(given, context, found),
+        **_parse_surroundings(given, context),
     )
     if job.load_from and "before" in job.steps:
-        raise InputError("'before' runs between the repeats, which load_from moves to another host. Use setup")
+        raise InputError(
+            "'before' runs between the repeats, which load_from moves to another host. Use setup",
+            code="before-with-load-from",
+        )
     with located("optional"):
         optional = values.boolean(given.get("optional", found.optional))
-    if lacking := _beyond_the_system(job, context.system):
+    if lacking := _explain_unsupported(job, context.system):
         job, optional = replace(job, needs={"programs": [], "unmet": [lacking]}, user=None, load_from=None), True
     elif context.system == WINDOWS:
         job = replace(job, background=surroundings.translate_for_windows(job.background))
     return Workload(job, found.parser, found.metrics, found.control, files, shipping.compute_digest(files), optional)
 
 
-def _beyond_the_system(job: Job, system: str) -> str | None:
-    """Such a workload is skipped, and the plan says so: one list can then serve both systems."""
+def _explain_unsupported(job: Job, system: str) -> str | None:
+    """Say why a system cannot run a workload. The plan then skips it, so one list can serve both systems."""
     if "run" not in job.steps:
         return f"it has no steps for {system.title()}"
     asked = [key for key in ("user", "load_from") if getattr(job, key)]
     return f"{asked[0]} does not work on Windows" if asked and system == WINDOWS else None
 
 
-def _counts(given: dict[str, Any], context: Context, found: Definition) -> dict[str, Any]:
+def _parse_counts(given: dict[str, Any], context: Context, found: Definition) -> dict[str, Any]:
     usual_warmup = found.warmup if context.warmup is None else context.warmup
     with located("warmup"):
         warmup = values.integer(given.get("warmup", usual_warmup), 0, MAX_REPEATS)
@@ -151,7 +161,7 @@ def _counts(given: dict[str, Any], context: Context, found: Definition) -> dict[
     return {"warmup": warmup, "repeats": repeats, "timeout_s": timeout_s}
 
 
-def _circumstances(given: dict[str, Any], context: Context) -> dict[str, Any]:
+def _parse_surroundings(given: dict[str, Any], context: Context) -> dict[str, Any]:
     parsers = {
         "pin": surroundings.parse_pin,
         "background": surroundings.parse_background,

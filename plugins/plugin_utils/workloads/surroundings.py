@@ -1,4 +1,4 @@
-"""What a workload runs amid: the CPUs that it is pinned to, and the load behind it."""
+"""A workload's surroundings: the CPUs that it is pinned to, and the background load."""
 
 import re
 from typing import Any
@@ -32,9 +32,9 @@ def parse_pin(typed: object) -> list[int]:
     text = ",".join(map(str, values.items(typed)))
     text = re.sub(r"\s+", ",", re.sub(r"\s*-\s*", "-", text))
     if text and not re.fullmatch(r"\d{1,4}(-\d{1,4})?(,\d{1,4}(-\d{1,4})?)*", text, re.ASCII):
-        raise InputError(f"'{typed}' is not a list of CPUs, such as 2 or 0-3,8")
+        raise InputError(f"'{typed}' is not a list of CPUs, such as 2 or 0-3,8", code="not-a-cpu-list")
     if not all(cpu_list(part) for part in text.split(",") if part):
-        raise InputError(f"'{typed}' has a range that runs backwards")
+        raise InputError(f"'{typed}' has a range that runs backwards", code="reversed-range")
     return sorted(set(cpu_list(text)))
 
 
@@ -43,7 +43,7 @@ def parse_background(typed: object) -> dict[str, Any] | None:
         return None
     given = values.mapping(typed, ("load", "command", "workers")) if isinstance(typed, dict) else {"load": typed}
     if ("load" in given) == ("command" in given):
-        raise InputError(f"give either a command or a load: {', '.join(LOADS)}")
+        raise InputError(f"give either a command or a load: {', '.join(LOADS)}", code="conflicting-keys")
     command = (
         values.text(given["command"]) if "command" in given else LOADS[values.choice(given["load"], LOADS, "load")]
     )

@@ -1,4 +1,4 @@
-"""Let a stored run go on with a built-in workload whose files have changed since it began."""
+"""Lets a stored run resume with a built-in workload whose files have changed since the run began."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ _FASTEST_BATCH_ONLY = (
 
 
 def keep_stored_metrics(workloads: Sequence[Workload], stored: Sequence[Workload]) -> list[Workload]:
-    """A run that began with fastest batches goes on with them, as they cannot be pooled with means."""
+    """Keep the old metrics for a run that began by timing fastest batches, which cannot be pooled with means."""
     older = {each.name: each for each in stored if each.files_digest in _FASTEST_BATCH_ONLY}
     return [
         replace(each, metrics=older[each.name].metrics, files_digest=older[each.name].files_digest)

@@ -35,7 +35,8 @@ class PrivateValues:
             if _DIGEST.fullmatch(value) and value not in self.by_digest:
                 raise InputError(
                     f"sidelab_workloads: env: {name} has another value than in the plan. Give it one that stays "
-                    "the same, or move it to secret_env"
+                    "the same, or move it to secret_env",
+                    code="env-changed",
                 )
         return {name: self.by_digest.get(value, value) for name, value in env.items()}
 
@@ -56,17 +57,18 @@ def conceal(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def parse(typed: object) -> dict[str, str]:
-    """An error quotes nothing that was typed: after a missing colon or a stray comma, a name is part of a value."""
+    """Parse variables. An error quotes nothing, because after a typo a name can be part of a secret value."""
     if not isinstance(typed, dict):
-        raise InputError("a mapping such as {NAME: value} is needed here")
+        raise InputError("a mapping such as {NAME: value} is needed here", code="not-a-mapping")
     for number, (name, value) in enumerate(typed.items(), 1):
         if value is None or not re.fullmatch(r"[A-Za-z_]\w*", str(name), re.ASCII):
             raise InputError(
                 f'entry {number} is not NAME: "value". A name takes letters, digits and _, '
-                "and is followed by a colon and a space. Put the value in quotes"
+                "and is followed by a colon and a space. Put the value in quotes",
+                code="bad-variable",
             )
         if isinstance(value, bool) or not isinstance(value, str | int):
-            raise InputError(f"the value of entry {number} is not text. Put it in quotes")
+            raise InputError(f"the value of entry {number} is not text. Put it in quotes", code="needs-quotes")
     return {str(name): str(value) for name, value in typed.items()}
 
 

@@ -1,4 +1,4 @@
-"""A workload as one run uses it: every parameter settled."""
+"""A workload as one run uses it, with a value for every parameter."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -14,12 +14,12 @@ class Workload:
     job: Job
     parser: str
     metrics: list[Metric]
-    # Mitigations that act on entering the kernel should not move it.
+    # A control workload: mitigations that act on entry to the kernel should not change its result.
     control: bool
     # From each name in the workload's folder to a file on the controller, and their joint checksum.
     files: dict[str, str]
     files_digest: str
-    # Skipped on a host that cannot run it, where any other has that host refused.
+    # A host that cannot run it skips it. If it is not optional, that host is refused.
     optional: bool = False
 
     @property
@@ -38,7 +38,7 @@ class Workload:
 
 
 def list_demands(workloads: Sequence[Workload]) -> dict[str, Any]:
-    """What the roles must know before they connect: whether to become root, and which other hosts take part."""
+    """Return what the roles must know before they connect: whether they need root, and the load generators."""
     return {
         "as_root": any(workload.job.user for workload in workloads),
         "loads": [{"name": each.name, "host": each.job.load_from} for each in workloads if each.job.load_from],

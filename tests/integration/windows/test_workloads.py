@@ -119,7 +119,7 @@ def test_masking_changes_no_number_endless_output_is_stopped_and_a_failed_cleanu
 def test_factorio_and_a_newer_cinebench(machine, tmp_path):
     game = tmp_path / "game/Factorio/bin/x64/factorio.exe"
     game.parent.mkdir(parents=True)
-    shutil.copy(CHECKOUT / "tests/integration/workloads/stand-ins/factorio", game)
+    shutil.copy(CHECKOUT / "tests/integration/workloads/mocks/factorio", game)
     shutil.make_archive(tmp_path / "game", "zip", tmp_path / "game")
     write_tree(tmp_path, {"my map.zip": "1000"})
     typed = [

@@ -12,7 +12,7 @@ from support.boxes import ONCE
 from support.hosts import write_tree
 from support.project import TWO_ALIKE
 
-STAND_INS = Path(__file__).with_name("stand-ins")
+MOCKS = Path(__file__).with_name("mocks")
 NOTING_MAKEFILE = """
 all: ; test ! -e $(O)/vmlinux && echo $(filter -j%,$(MAKEFLAGS)) | tee $(O)/vmlinux >>/tmp/builds
 %config: ; mkdir -p $(O) && touch $(O)/.config
@@ -65,14 +65,14 @@ def test_the_quick_ones_install_their_tools_run_and_leave_nothing(project, box):
     assert b"/etc/rc2.d/K01nginx" in box.run("box", "find /etc/rc?.d")
 
 
-def test_those_whose_tools_cannot_be_had_drive_stand_ins(project, box):
+def test_those_whose_tools_cannot_be_had_drive_mocks(project, box):
     for name in ("qemu-system-x86_64", "phoronix-test-suite"):
-        box.run("box", f"install /dev/stdin /usr/local/bin/{name}", (STAND_INS / name).read_bytes())
+        box.run("box", f"install /dev/stdin /usr/local/bin/{name}", (MOCKS / name).read_bytes())
     # The container has no such device; the workload only asks whether it may open it.
     box.run("box", "ln -s /dev/null /dev/kvm && ln -s /bin/cat /usr/local/bin/xz")
     write_tree(project.path, {"small.zip": "1000000", "large.zip": "3000000", "vmexit.flat": ""})
     with tarfile.open(project.path / "headless.tar.gz", "w:gz") as tar:
-        tar.add(STAND_INS / "factorio", "factorio/bin/x64/factorio")
+        tar.add(MOCKS / "factorio", "factorio/bin/x64/factorio")
     maps = [checked(project.path / name) for name in ("small.zip", "large.zip")]
     workloads = [
         {"name": "factorio", "game": checked(project.path / "headless.tar.gz"), "maps": maps, "ticks": 30, "runs": 3},

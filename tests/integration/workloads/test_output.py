@@ -16,7 +16,7 @@ from yaml import safe_load
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 RATE = {"metrics": [{"name": "rate", "unit": "tps", "pattern": r"tps = (\S+)"}]}
-FACTORIO = Path(__file__).with_name("stand-ins") / "factorio"
+FACTORIO = Path(__file__).with_name("mocks") / "factorio"
 
 
 @pytest.fixture

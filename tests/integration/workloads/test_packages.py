@@ -32,7 +32,7 @@ echo true | install -D /dev/stdin %buildroot/usr/local/bin/{name}
 
 @pytest.fixture
 def install(tmp_path, monkeypatch):
-    """Install with stand-ins that note their arguments and then run `script`."""
+    """Install with mocks that note their arguments and then run `script`."""
     monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
 
     def run(family, script="", files=()):

@@ -1,9 +1,9 @@
 """What each status line leaves open, and to whom."""
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations import threats
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.catalogue import catalogue
+from support.errors import raises
 
 USERS, GUESTS = threats.model("Untrusted users"), threats.model("untrusted-guests")
 RETPOLINES = "Mitigation: Retpolines; IBPB: conditional; STIBP: conditional; RSB filling"
@@ -59,5 +59,5 @@ def test_a_model_needs_what_the_kernel_keeps_under_its_vectors():
 
 
 def test_a_misspelt_model_is_refused_with_the_choices():
-    with pytest.raises(InputError, match="Did you mean 'untrusted_users'"):
+    with raises("unknown-choice", "'untrusted_users'"):
         threats.model("untrusted user")

@@ -11,6 +11,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads.parsers.re
 from hypothesis import given
 from hypothesis import strategies as st
 from support import outputs
+from support.errors import raises
 from support.outputs import fio, fio_job, phoronix
 
 FACTORIO = outputs.factorio([1_000_000, 3_000_000], [2_000_000, 4_000_000])
@@ -189,40 +190,49 @@ def test_hyperfine_keeps_commands_apart():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "empty"),
-        ("Dear diary", "none of the tools"),
-        ("config,value\na,1", "samples CSV already"),
-        (outputs.old_crystaldiskmark("3.0.3", "Sequential Read : 0.000 MB/s"), "no score"),
-        ("Command Line: diskspd t.dat\nError opening file: t.dat [2]", "Error opening file"),
-        (fio(fio_job("a", error=28)), "error 28 in the job 'a'"),
-        ("fio: terminating on signal 2\n" + fio(fio_job("a")), "signal 2"),
-        (fio(fio_job("a", kib=0)), "no score"),
-        ("3;fio-3.33;a;0;0;4000", "--output-format=json"),
-        ("Benchmark 1: ls\n  Time (mean ± σ): 1 ms", "--export-json"),
-        (outputs.hyperfine("make", code=2), "'make' exited with 2"),
-        (outputs.hyperfine_2(1, code=None), "was killed"),
-        (outputs.fio_terse() * 2, "several terse lines"),
-        (outputs.fio_text().replace("err= 0", "err= 5"), "error 5"),
-        ("hostname=a, be=0\nhostname=b, be=0\n" + outputs.fio_text(), "several of fio's clients"),
-        (outputs.PHORONIX_CONSOLE.replace("MB/s", "Ratio"), "composite.xml"),
-        (outputs.PHORONIX_CONSOLE.partition("        The test quit")[0], "cut short"),
-        ("CINEBENCH started\n", "no score"),
-        ("CB 0.00 (0.00)\n", "no score"),
-        (CINEBENCH + "Running Multiple CPU Render Test...\n", "cut short"),
-        ("Geekbench 6.2.1 Preview\nSingle-Core\n  Running Clang\nUpload succeeded.\n", "no score"),
-        (outputs.geekbench_json(valid=0), "invalid"),
-        (outputs.geekbench().replace("1510", "   0"), "HTML5 Browser is 0"),
-        (phoronix(("AES", "MB/s", {"a": None})), "ran out of memory"),
-        ('<!DOCTYPE a [<!ENTITY b "c">]>' + WHOLE["phoronix"], "entities"),
-        ('{"results": ' + "[" * 100_000, "nested"),
-        (FACTORIO.replace("checksum: 77", "checksum: 78", 1), "different work"),
-        (FACTORIO.replace("t1,1,5,4000000,\n", ""), "1 tick of 2"),
-        (FACTORIO.replace("000,\n", ",\n"), "nanoseconds"),
-        (FACTORIO.splitlines()[0] + "\n   0.2 Error Util.cpp:83: No such map\n   0.3 Goodbye", "No such map"),
+        (outputs.old_crystaldiskmark("3.0.3", "Sequential Read : 0.000 MB/s"), ["no-score"]),
+        ("Command Line: diskspd t.dat\nError opening file: t.dat [2]", ["tool-failed", "Error opening file"]),
+        (fio(fio_job("a", error=28)), ["tool-failed", "28", "'a'"]),
+        ("fio: terminating on signal 2\n" + fio(fio_job("a")), ["tool-failed", "signal 2"]),
+        (fio(fio_job("a", kib=0)), ["no-score"]),
+        ("3;fio-3.33;a;0;0;4000", ["cut-short", "--output-format=json"]),
+        ("Benchmark 1: ls\n  Time (mean ± σ): 1 ms", ["wrong-format", "--export-json"]),
+        (outputs.hyperfine("make", code=2), ["tool-failed", "'make'", "2"]),
+        (outputs.hyperfine_2(1, code=None), ["tool-failed", "killed"]),
+        (outputs.fio_terse() * 2, ["several-runs"]),
+        (outputs.fio_text().replace("err= 0", "err= 5"), ["tool-failed", "error 5"]),
+        ("hostname=a, be=0\nhostname=b, be=0\n" + outputs.fio_text(), ["several-hosts"]),
+        (outputs.PHORONIX_CONSOLE.replace("MB/s", "Ratio"), ["no-direction", "composite.xml"]),
+        (outputs.PHORONIX_CONSOLE.partition("        The test quit")[0], ["cut-short"]),
+        ("CINEBENCH started\n", ["no-score"]),
+        ("CB 0.00 (0.00)\n", ["no-score"]),
+        (CINEBENCH + "Running Multiple CPU Render Test...\n", ["cut-short"]),
+        ("Geekbench 6.2.1 Preview\nSingle-Core\n  Running Clang\nUpload succeeded.\n", ["no-score"]),
+        (outputs.geekbench_json(valid=0), ["tool-failed", "invalid"]),
+        (outputs.geekbench().replace("1510", "   0"), ["tool-failed", "HTML5 Browser"]),
+        (phoronix(("AES", "MB/s", {"a": None})), ["no-score", "ran out of memory"]),
+        ('<!DOCTYPE a [<!ENTITY b "c">]>' + WHOLE["phoronix"], ["xml-entities"]),
+        ('{"results": ' + "[" * 100_000, ["too-deep"]),
+        (FACTORIO.replace("checksum: 77", "checksum: 78", 1), ["different-work"]),
+        (FACTORIO.replace("t1,1,5,4000000,\n", ""), ["cut-short", "1 tick of 2"]),
+        (FACTORIO.replace("000,\n", ",\n"), ["inconsistent-timings"]),
+        (
+            FACTORIO.splitlines()[0] + "\n   0.2 Error Util.cpp:83: No such map\n   0.3 Goodbye",
+            ["tool-failed", "No such map"],
+        ),
     ],
-    ids=lambda value: value[:20],
+    ids=lambda value: value[:20] if isinstance(value, str) else value[0],
 )
 def test_a_file_without_a_sound_result_is_refused_with_the_cause(text, cause):
+    with raises(*cause):
+        tools.read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("", "empty"), ("Dear diary", "none of the tools"), ("config,value\na,1", "samples CSV already")],
+)
+def test_a_file_that_no_tool_wrote_is_refused_with_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         tools.read(text)
 
@@ -255,7 +265,7 @@ def test_the_fio_workload_has_crystaldiskmarks_units():
         ("RND4K Q1T1 write IOPS", 1000),
     ]
     assert found[1].metric is declared
-    with pytest.raises(InputError, match="no RND4K Q1T1 write"):
+    with raises("missing-metric", "RND4K Q1T1 write"):
         parse("fio", fio(fio_job("SEQ1M Q8T1 read")), declared)
 
 
@@ -272,5 +282,5 @@ def test_the_phoronix_workload_takes_its_metrics_from_the_file():
         Metric("Pack", "Seconds", "lower", True),
         Metric("AES", "MB/s", "higher"),
     ]
-    with pytest.raises(InputError, match="ran out of memory"):
+    with raises("tool-failed", "ran out of memory"):
         parse("phoronix", phoronix(("Pack", "Seconds", {"a": 2}), ("AES", "MB/s", {"a": None})), placeholder)

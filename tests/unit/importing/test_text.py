@@ -1,11 +1,12 @@
 """Bytes as text, and YAML files that would never finish loading."""
 
+import re
 import tracemalloc
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.text import decode, read_text, read_yaml
+from support.errors import raises
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -36,7 +37,7 @@ def test_japanese_and_korean_spreadsheets_keep_their_names(encoding, names):
 
 def test_console_codes_do_not_make_a_file_binary():
     assert decode(b"\x1b[35mmds\x1b[m:Vulnerable\r\n\x1a") == "mds:Vulnerable\n"
-    with pytest.raises(InputError, match="not a text file"):
+    with raises("not-text-file"):
         decode(bytes(range(256)))
 
 
@@ -54,25 +55,25 @@ def chain(link, length):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("text", "code"),
     [
-        ("sidelab_matrix: &a [*a]", "line 1: *a refers to itself"),
-        ("&a {sidelab_matrix: {<<: *a}}", "refers to itself"),
-        (chain("[@, @, @, @]", 30), "aliases written out"),
-        (chain("{<<: [@, @]}", 22), "aliases written out"),
-        (f"a: &a {'x' * 500_000}\nb: [{'*a, ' * 100}]", "aliases written out"),
-        (chain("[@]", 2000), "nested"),
-        ("sidelab_matrix: " + "[" * 100_000, "nest"),
-        ("sidelab_run: 2024-13-45", "not valid YAML"),
+        ("sidelab_matrix: &a [*a]", "circular-alias"),
+        ("&a {sidelab_matrix: {<<: *a}}", "circular-alias"),
+        (chain("[@, @, @, @]", 30), "too-many-aliases"),
+        (chain("{<<: [@, @]}", 22), "too-many-aliases"),
+        (f"a: &a {'x' * 500_000}\nb: [{'*a, ' * 100}]", "too-many-aliases"),
+        (chain("[@]", 2000), "too-deep"),
+        ("sidelab_matrix: " + "[" * 100_000, "too-deep|invalid-yaml"),  # newer libyaml has a limit of its own
+        ("sidelab_run: 2024-13-45", "invalid-yaml"),
     ],
     ids=lambda text: text[:24],
 )
-def test_yaml_without_an_end_gets_one_message(tmp_path, capsys, monkeypatch, text, cause):
+def test_yaml_without_an_end_gets_one_message(tmp_path, capsys, monkeypatch, text, code):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "pc.yml").write_text(text)
     assert main(["step", "pc.yml"]) == 2
     (message,) = capsys.readouterr().err.splitlines()
-    assert cause in message
+    assert re.search(rf"\[({code})\]$", message)
 
 
 def test_yaml_may_use_aliases_and_any_encoding(tmp_path):

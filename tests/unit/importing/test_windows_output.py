@@ -3,7 +3,6 @@
 import json
 import textwrap
 
-import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.systems import INTEL
@@ -12,6 +11,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.catalogu
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.windows import lines, probe
 from hypothesis import given
 from hypothesis import strategies as st
+from support.errors import raises
 
 SENTENCES = """\
 Speculation control settings for CVE-2017-5715 [branch target injection]
@@ -87,5 +87,5 @@ def test_a_windows_from_before_the_patches_is_vulnerable():
 
 
 def test_two_hosts_in_one_file_are_refused():
-    with pytest.raises(InputError, match="one host's state per file"):
+    with raises("several-hosts", "BTIWindowsSupportEnabled"):
         dump.parse(SENTENCES + "BTIWindowsSupportEnabled : True")

@@ -8,7 +8,7 @@ from ansible_collections.sidelab.fleet.plugins.module_utils.observe.state import
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.cmdline import entry
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Config, Microcode
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix.config_parsing import parse_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix.proof import prove_boot
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations import options, status, threats
@@ -18,6 +18,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import 
 from hypothesis import given
 from hypothesis import strategies as st
 from support import hosts
+from support.errors import raises
 from support.hosts import MITIGATED, UNMITIGATED
 
 SRSO = "spec_rstack_overflow"
@@ -279,9 +280,17 @@ def test_what_a_kernel_takes_is_accepted(token):
     assert options.parse(token) == [token]
 
 
-@pytest.mark.parametrize("token", ["smt=off", "retbleed=off,ibpb", "retbleed=force,x", "kvm.nx_huge_pages=maybe"])
-def test_what_no_kernel_takes_is_refused(token):
-    with pytest.raises(InputError):
+@pytest.mark.parametrize(
+    ("token", "code"),
+    [
+        ("smt=off", "misspelt-option"),
+        ("retbleed=off,ibpb", "unknown-value"),
+        ("retbleed=force,x", "unknown-value"),
+        ("kvm.nx_huge_pages=maybe", "unknown-value"),
+    ],
+)
+def test_what_no_kernel_takes_is_refused(token, code):
+    with raises(code, token):
         options.parse(token)
 
 

@@ -10,6 +10,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.text import d
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations import dump, status
 from hypothesis import given
 from hypothesis import strategies as st
+from support.errors import raises
 from support.hosts import MITIGATED
 
 LINES = MITIGATED | {"new_flaw": "Mitigation: Something new"}
@@ -101,7 +102,7 @@ def test_lines_wrapped_by_a_terminal_or_in_a_mail_keep_what_is_open(quote, at_wo
 
 @pytest.mark.parametrize("end", [";", "; SMT", "; SMT vuln", "; SMT vulnerabl"])
 def test_a_line_cut_before_what_is_open_is_not_called_mitigated(end):
-    with pytest.raises(InputError, match="its line for mds is cut short"):
+    with raises("cut-short", "mds"):
         dump.parse(f"mds:Mitigation: Clear CPU buffers{end}")
 
 
@@ -134,7 +135,7 @@ def test_lscpu_json():
     children = [{"field": "Vulnerability Mds:", "data": "Not affected"}]
     text = json.dumps({"lscpu": [{"field": "Vulnerabilities:", "data": None, "children": children}]})
     assert dump.parse(text) == dump.parse(f"$ lscpu -J\n{text}\n$") == {"mds": "Not affected"}
-    with pytest.raises(InputError, match="cut short"):
+    with raises("damaged-json"):
         dump.parse(text[:-5])
 
 
@@ -157,17 +158,17 @@ def test_the_command_prints_json(tmp_path, capsys, encoding):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("content", "code"),
     [
-        ("", "no vulnerability lines"),
-        ("KVM: Mitigation: VMX disabled\nVulnerable", "no vulnerability lines"),
-        ("mds:Vulnerable\nmds:Not affected", "two lines for mds"),
-        (None, "No such file"),
+        ("", "no-status-lines"),
+        ("KVM: Mitigation: VMX disabled\nVulnerable", "no-status-lines"),
+        ("mds:Vulnerable\nmds:Not affected", "several-hosts"),
+        (None, "unreadable-file"),
     ],
 )
-def test_bad_input_exits_2_with_one_line(tmp_path, capsys, content, cause):
+def test_bad_input_exits_2_with_one_line(tmp_path, capsys, content, code):
     if content is not None:
         (tmp_path / "dump").write_text(content)
     assert main(["state", str(tmp_path / "dump")]) == 2
     (message,) = capsys.readouterr().err.splitlines()
-    assert cause in message
+    assert message.endswith(f"[{code}]")

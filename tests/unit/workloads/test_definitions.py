@@ -7,11 +7,12 @@ import shutil
 import pytest
 import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner, resuming
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import schedule
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import shipping
+from support.errors import raises
 from support.hosts import settings, survey, write_tree
 from support.project import CHECKOUT
 
@@ -58,29 +59,29 @@ def test_a_workload_can_step_out_of_the_runs_pinning_and_load(parse):
 @pytest.mark.parametrize(
     ("entry", "cause"),
     [
-        ("{name: cipher, cipher: des}", "Choose from: ChaCha20, aes-256-GCM"),
-        ("{name: cipher, seconds: 0.5}", "seconds: '0.5' is less than 1"),
-        ("{name: cipher, block: [16, 16]}", "two workloads are named 'cipher 16'"),
-        ("{name: disk, size_mib: 1G}", "size_mib: '1G' is not a whole number from 16"),
-        ("{name: disk, directories: data}", "not an absolute path on the host"),
-        ("factorio", "game: it is needed"),
-        ("{name: kernel_compile, tarball: linux.tar}", f"needs a checksum.* has {SUM}"),
-        ("{name: kernel_compile, tarball: {file: linux.tar, sha256: abc}}", "not 64 hexadecimal digits"),
-        ("{name: kernel_compile, tarball: {file: gone.tar}}", "gone.tar is not a file"),
-        ("{name: kernel_compile, tarball: {file: a, on_host: /a}}", "either file"),
-        ("{name: kernel_compile, tarball: 'https://me:pw@example.org/a.tar'}", "may hold a secret"),
-        ("{name: vm_exit, flat: 'https://example.org/vmexit.flat'}", "needs a checksum"),
-        ("{name: syscall, pin: 3-1}", "runs backwards"),
-        ("{name: syscall, pin: first}", "not a list of CPUs"),
-        ("{name: syscall, background: memroy}", "Did you mean 'memory'"),
-        ("{name: syscall, background: {load: compute, command: x}}", "either a command or a load"),
-        ("{name: redis, load_from: other}", "would measure the other host"),
-        ("{name: w, command: x, before: x, load_from: other}", "Use setup"),
-        ("{name: w, command: x, needs: {programs: {x: '--force'}}}", "cannot name a package"),
+        ("{name: cipher, cipher: des}", ["unknown-choice", "ChaCha20, aes-256-GCM"]),
+        ("{name: cipher, seconds: 0.5}", ["too-small", "seconds", "0.5"]),
+        ("{name: cipher, block: [16, 16]}", ["duplicate-name", "cipher 16"]),
+        ("{name: disk, size_mib: 1G}", ["not-an-integer", "size_mib", "1G", "16"]),
+        ("{name: disk, directories: data}", ["relative-path", "data"]),
+        ("factorio", ["missing-value", "game"]),
+        ("{name: kernel_compile, tarball: linux.tar}", ["missing-checksum", SUM]),
+        ("{name: kernel_compile, tarball: {file: linux.tar, sha256: abc}}", ["bad-checksum", "64"]),
+        ("{name: kernel_compile, tarball: {file: gone.tar}}", ["missing-file", "gone.tar"]),
+        ("{name: kernel_compile, tarball: {file: a, on_host: /a}}", ["conflicting-keys", "on_host"]),
+        ("{name: kernel_compile, tarball: 'https://me:pw@example.org/a.tar'}", ["secret-in-url"]),
+        ("{name: vm_exit, flat: 'https://example.org/vmexit.flat'}", ["missing-checksum"]),
+        ("{name: syscall, pin: 3-1}", ["reversed-range", "3-1"]),
+        ("{name: syscall, pin: first}", ["not-a-cpu-list", "first"]),
+        ("{name: syscall, background: memroy}", ["unknown-choice", "'memory'"]),
+        ("{name: syscall, background: {load: compute, command: x}}", ["conflicting-keys", "command", "load"]),
+        ("{name: redis, load_from: other}", ["built-in-load-from"]),
+        ("{name: w, command: x, before: x, load_from: other}", ["before-with-load-from", "setup"]),
+        ("{name: w, command: x, needs: {programs: {x: '--force'}}}", ["bad-package-name", "--force"]),
     ],
 )
 def test_a_bad_entry_is_refused_with_its_cause(parse, entry, cause):
-    with pytest.raises(InputError, match=cause):
+    with raises(*cause):
         parse(entry)
 
 
@@ -89,7 +90,7 @@ def test_a_file_on_the_controller_is_held_to_its_checksum_before_it_is_sent(pars
     ((source, wanted),) = shipping.list_files_to_verify(workloads).items()
     shipping.verify(source, wanted)
     write_tree(tmp_path, {"linux.tar": "sourcf"})
-    with pytest.raises(InputError, match=f"not {SUM}"):
+    with raises("wrong-checksum", SUM):
         shipping.verify(source, wanted)
 
 

@@ -1,4 +1,4 @@
-"""The kernel's speculation-control words, under the names that Get-SpeculationControlSettings gives their bits."""
+"""Decodes the kernel's speculation-control bits into the properties of Get-SpeculationControlSettings."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ Properties = dict[str, bool | str]
 # Family 6 models. The first Atoms do not speculate; later ones and Xeon Phi do, but not through an absent page.
 _IN_ORDER = {0x1C, 0x26, 0x27, 0x35, 0x36}
 _NO_L1TF = {0x37, 0x4A, 0x4C, 0x4D, 0x57, 0x5A, 0x5C, 0x5F, 0x75, 0x7A, 0x85}
-# In the second word: the bit that says that it is reported, and where its verdict starts and how wide that is.
+# For each verdict in the second word: the bit that says it is reported, its first bit, and its width.
 _VERDICTS = {"BranchConfusion": (10, 8, 2), "Gds": (13, 14, 3), "Srso": (17, 18, 2), "Rfds": (22, 23, 2)}
 
 
@@ -35,12 +35,14 @@ def decode_properties(words: Words, vendor: str, family: int = 0, model: int = 0
     first, second = words.control or 0, words.control2 or 0
     found: Properties = {"BTIWindowsSupportPresent": words.control is not None}
     if words.control is not None:
-        found |= _branches(first, second, vendor)
-    found |= _sampling(first, second, vendor) | _shadow(words.shadow, vendor == INTEL and intel_model not in _IN_ORDER)
+        found |= _decode_branch_bits(first, second, vendor)
+    found |= _decode_sampling_bits(first, second, vendor) | _decode_shadow_bits(
+        words.shadow, vendor == INTEL and intel_model not in _IN_ORDER
+    )
     if _bit(second, 11) and vendor == INTEL:
         found["RdclHardwareProtected"] = _bit(second, 12)
-    spared = found.get("RdclHardwareProtected") or (_bit(first, 17) and _bit(first, 18)) or intel_model in _NO_L1TF
-    found["L1TFHardwareVulnerable"] = vendor == INTEL and bool(found["KVAShadowRequired"]) and not spared
+    immune = found.get("RdclHardwareProtected") or (_bit(first, 17) and _bit(first, 18)) or intel_model in _NO_L1TF
+    found["L1TFHardwareVulnerable"] = vendor == INTEL and bool(found["KVAShadowRequired"]) and not immune
     for name, (reported, start, width) in _VERDICTS.items():
         # On Intel, branch confusion is covered by Spectre v2's mitigation, and its bits mean nothing.
         if _bit(second, reported) and (name != "BranchConfusion" or vendor == AMD):
@@ -50,7 +52,10 @@ def decode_properties(words: Words, vendor: str, family: int = 0, model: int = 0
 
 
 def list_flags(words: Words) -> list[str]:
-    """Linux's names for what the words show of the CPU. PCID and INVPCID show only while the shadow uses them."""
+    """List the CPU flags that the words show, by Linux's names.
+
+    PCID and INVPCID show only while KVA shadow uses them.
+    """
     shadow, first = words.shadow or 0, words.control or 0
     seen = {
         "pti": _bit(shadow, 0),
@@ -63,7 +68,7 @@ def list_flags(words: Words) -> list[str]:
     return sorted(flag for flag, present in seen.items() if present)
 
 
-def _branches(first: int, second: int, vendor: str) -> Properties:
+def _decode_branch_bits(first: int, second: int, vendor: str) -> Properties:
     enabled = _bit(first, 0)
     return {
         "BTIHardwarePresent": _bit(first, 3) or _bit(first, 4),
@@ -79,7 +84,7 @@ def _branches(first: int, second: int, vendor: str) -> Properties:
     }
 
 
-def _sampling(first: int, second: int, vendor: str) -> Properties:
+def _decode_sampling_bits(first: int, second: int, vendor: str) -> Properties:
     found: Properties = {
         "SSBDWindowsSupportPresent": _bit(first, 8),
         "MDSWindowsSupportPresent": _bit(first, 26),
@@ -102,7 +107,7 @@ def _sampling(first: int, second: int, vendor: str) -> Properties:
     return found
 
 
-def _shadow(word: int | None, probably_needed: bool) -> Properties:
+def _decode_shadow_bits(word: int | None, probably_needed: bool) -> Properties:
     bits = word or 0
     inverted = _bit(bits, 0) and bool(bits >> 6 & 0x3F)
     return {

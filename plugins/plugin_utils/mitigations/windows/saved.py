@@ -48,7 +48,7 @@ _SENTENCES = {
     "PCID performance optimization is enabled": "KVAShadowPcidEnabled",
 }
 _DENIED = {"Hardware is vulnerable to rogue data cache load": "RdclHardwareProtected"}
-# Those that the sentences leave out, so that any spelling finds its property.
+# The properties that have no sentence.
 _LISTED_ONLY = (
     *("BTIKernelRetpolineEnabled", "BhbEnabled", "BhbDisabledSystemPolicy", "BhbDisabledNoHardwareSupport"),
     *("BranchConfusionStatus", "GdsStatus", "SrsoStatus", "RfdsStatus"),
@@ -66,7 +66,8 @@ def parse(text: str) -> dict[str, str]:
     if not found:
         raise InputError(
             "it has none of Get-SpeculationControlSettings' results. "
-            "Save them with: Get-SpeculationControlSettings *> state.txt"
+            "Save them with: Get-SpeculationControlSettings *> state.txt",
+            code="no-status-lines",
         )
     return found
 
@@ -74,13 +75,16 @@ def parse(text: str) -> dict[str, str]:
 def read_properties(text: str) -> Properties:
     found: Properties = {}
     # A console wraps its lines anywhere, and a redirected Write-Host puts each value on a line of its own.
-    for name, value in _pairs(" ".join(text.split())):
+    for name, value in _find_properties(" ".join(text.split())):
         if found.setdefault(name, value) != value:
-            raise InputError(f"it has both {found[name]} and {value} for {name}. Save one host's state per file")
+            raise InputError(
+                f"it has both {found[name]} and {value} for {name}. Save one host's state per file",
+                code="several-hosts",
+            )
     return found
 
 
-def _pairs(text: str) -> Iterator[tuple[str, bool | str]]:
+def _find_properties(text: str) -> Iterator[tuple[str, bool | str]]:
     for sentence, name in (_SENTENCES | _DENIED).items():
         for word in re.findall(rf"{re.escape(sentence)} ?: ?(true|false)\b", text, re.IGNORECASE):
             yield name, (word.lower() == "true") != (sentence in _DENIED)

@@ -1,4 +1,4 @@
-"""Where a switch stands in the running kernel, whatever the registry says."""
+"""Whether a switch is on in the running kernel, whatever the registry says."""
 
 import re
 from collections.abc import Mapping
@@ -14,14 +14,14 @@ def find_reading(name: str, state: Mapping[str, Any]) -> Reading | None:
 
 
 def applies(name: str, state: Mapping[str, Any]) -> bool:
-    """False where the CPU is another vendor's, or lacks the flaw."""
+    """Return false if the switch is for another vendor's CPUs, or for a flaw that this CPU does not have."""
     reading = find_reading(name, state)
     ours = switches.known()[name].vendor in (None, state["windows"]["vendor"])
     return ours and not (reading and reading.status == NOT_AFFECTED)
 
 
 def is_on(name: str, state: Mapping[str, Any]) -> bool | None:
-    """None where it does not apply, or the kernel does not say."""
+    """Return whether a switch is on, or None if it does not apply or the kernel does not say."""
     if not applies(name, state):
         return None
     if name in ("smt", "tsx"):

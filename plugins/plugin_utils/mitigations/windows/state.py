@@ -1,4 +1,4 @@
-"""A Windows host's raw readings, as the running state that every proof and report reads."""
+"""Turns a Windows host's raw readings into the running state that proofs and reports read."""
 
 import re
 from collections.abc import Mapping
@@ -93,7 +93,10 @@ def hypervisor(raw: Raw) -> str | None:
 
 
 def revision(digits: str) -> str | None:
-    """Of eight bytes, Intel's is in the upper four and AMD's in the lower. Newer builds store only four."""
+    """Return a microcode revision.
+
+    Of eight bytes, Intel uses the upper four and AMD the lower. Newer builds have four.
+    """
     value = _word(digits, 1) or _word(digits, 0)
     # A guest is told that all bits are set.
     return f"{value:#x}" if value and value != 0xFFFFFFFF else None

@@ -1,4 +1,4 @@
-"""A config's `windows` key, to the registry's values and back."""
+"""Translates between a config's `windows` key and the registry's values."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from ...common.text import read_yaml, some
 
 OVERRIDE, MASK, DISABLE_TSX = NAMES = ("FeatureSettingsOverride", "FeatureSettingsOverrideMask", "DisableTsx")
 DEFAULT = "default"
-# The two that the mask's low bits take out of the edition's hands: clients default to on, older servers to off.
+# Unless the mask has their bits, these two follow the edition's default: on for clients, off for older servers.
 BASE = ("spectre_v2", "meltdown")
 _USUAL_MASK = 3
 _OTHER_NAMES = {
@@ -53,29 +53,32 @@ def known() -> dict[str, Switch]:
 
 
 def parse(typed: object) -> Switches:
-    """Named switches, or the two numbers of one of Microsoft's recipes."""
+    """Parse named switches, or the override and mask from one of Microsoft's articles."""
     given = values.mapping(typed)
     if given.keys() & {"override", "mask"}:
-        return _of_numbers(given)
+        return _parse_numbers(given)
     chosen: Switches = {}
     for key, value in given.items():
         name = values.choice(_OTHER_NAMES.get(key.lower(), key), known(), "switch")
         with located(key):
             position = DEFAULT if name in BASE and str(value).lower() == DEFAULT else values.boolean(value)
         if chosen.setdefault(name, position) != position:
-            raise InputError(f"{key} is another name for {name}, and both are given. Leave one out")
+            raise InputError(
+                f"{key} is another name for {name}, and both are given. Leave one out", code="duplicate-switch"
+            )
     for name, position in chosen.items():
         together = known()[name].off_with
         if position is False and any(chosen.get(other) is not False for other in together):
             raise InputError(
                 f"Windows has no value that turns off {name} alone: it goes off with {some(together)}. "
-                f"Write: {{{', '.join(f'{each}: false' for each in [*together, name])}}}"
+                f"Write: {{{', '.join(f'{each}: false' for each in [*together, name])}}}",
+                code="coupled-switches",
             )
     return {name: chosen[name] for name in known() if name in chosen}
 
 
 def encode(switches: Switches) -> dict[str, int]:
-    """The values to write. What is not named is as under Microsoft's override 0 with mask 3."""
+    """Return the registry values to write. A switch that is not named is set as by override 0 with mask 3."""
     moved = [known()[name] for name, position in switches.items() if position is (not known()[name].usually)]
     override, mask = 0, _USUAL_MASK
     for switch in moved:
@@ -89,7 +92,7 @@ def encode(switches: Switches) -> dict[str, int]:
 
 
 def decode(override: int, mask: int) -> Switches:
-    """The switches that these values move. Bits that nobody documents are left out."""
+    """Return the switches that these values change. Undocumented bits are left out."""
     found: Switches = {}
     for name, switch in known().items():
         if name in BASE and not mask & switch.bit:
@@ -103,19 +106,19 @@ def decode(override: int, mask: int) -> Switches:
 
 
 def list_implied(switches: Switches) -> list[str]:
-    """The switches that Microsoft's value for another one turns on as well."""
+    """List the switches that Microsoft's value for another switch also turns on."""
     override = encode(switches)[OVERRIDE]
     return [name for name, switch in known().items() if override & switch.bit and name not in switches]
 
 
 def is_moved(name: str, registry: Mapping[str, object]) -> bool:
-    """Whether the override has this switch's own bit."""
+    """Return whether the override has this switch's own bit set."""
     override = registry.get(OVERRIDE)
     return isinstance(override, int) and bool(override & known()[name].bit)
 
 
 def format_registry(registry: Mapping[str, object]) -> str:
-    """The values as one line, which stands where Linux has its command line."""
+    """Format the values as one line. It takes the place of Linux's command line."""
     return " ".join(
         f"{name}={re.sub(r'[^0-9A-Za-z]+', '_', str(registry[name]))}"
         for name in NAMES
@@ -123,21 +126,25 @@ def format_registry(registry: Mapping[str, object]) -> str:
     )
 
 
-def _of_numbers(given: Mapping[str, object]) -> Switches:
+def _parse_numbers(given: Mapping[str, object]) -> Switches:
     if given.keys() - {"override", "mask"} or "override" not in given:
-        raise InputError("give either named switches, or override and perhaps mask, as in {override: 72, mask: 3}")
-    override, mask = (_dword(key, given.get(key, _USUAL_MASK)) for key in ("override", "mask"))
+        raise InputError(
+            "give either named switches, or override and perhaps mask, as in {override: 72, mask: 3}",
+            code="conflicting-keys",
+        )
+    override, mask = (_parse_dword(key, given.get(key, _USUAL_MASK)) for key in ("override", "mask"))
     switches = decode(override, mask)
     written = encode(switches)
     if (written[OVERRIDE], written[MASK]) != (override, mask):
         raise InputError(
             f"override {override:#x} with mask {mask:#x} is no documented pair, so no boot could prove it. "
-            f"The nearest is override {written[OVERRIDE]:#x} with mask {written[MASK]:#x}"
+            f"The nearest is override {written[OVERRIDE]:#x} with mask {written[MASK]:#x}",
+            code="undocumented-override",
         )
     return switches
 
 
-def _dword(key: str, typed: object) -> int:
+def _parse_dword(key: str, typed: object) -> int:
     with located(key):
         in_hex = re.fullmatch(r"0x[0-9a-f]{1,8}", str(typed).strip().lower())
         return int(in_hex[0], 16) if in_hex else values.integer(typed, 0, 2**32 - 1)

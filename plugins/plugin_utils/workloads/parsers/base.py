@@ -1,4 +1,4 @@
-"""What every parser takes and gives."""
+"""The input and output types of every parser."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from ...common.errors import InputError
 from ...common.metric import Metric, Ticks
 from ...common.text import some
 
-# A tool that lists only the options that were given adds this parameter. Its value holds for all the others.
+# If a tool lists only the options that were given, this parameter has the value of all other options.
 OTHERS = "others"
 
 
@@ -27,13 +27,13 @@ class Measurement:
     # What was done, where the tool says: values are compared only if they agree in it.
     work_done: str = ""
     ticks: Ticks | None = None
-    # What it was measured with, beyond the parameters of its `Results`.
+    # Parameters of this measurement, in addition to those of its `Results`.
     parameters: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass
 class Results:
-    """One trial's worth of a tool's result file. A metric that comes again is a repeat."""
+    """The results of one trial in a tool's file. A metric that appears again is a repeat."""
 
     workloads: dict[str, list[Measurement]] = field(default_factory=dict)
     # What the user should know, such as the tests that failed.
@@ -48,9 +48,9 @@ class Results:
 
 
 def apply_declared_metrics(found: Sequence[Measurement], declared: Sequence[Metric]) -> list[Measurement]:
-    """Give measurements the workload's own metrics, all of which must be there."""
+    """Give measurements the metrics that the workload declares. Refuse output that lacks one of them."""
     known = {metric.name: metric for metric in declared}
     given = {each.metric.name for each in found}
     if absent := [name for name in known if name not in given]:
-        raise InputError(f"its output has no {some(absent)}")
+        raise InputError(f"its output has no {some(absent)}", code="missing-metric")
     return [replace(each, metric=known.get(each.metric.name, replace(each.metric, primary=False))) for each in found]

@@ -33,21 +33,23 @@ def recognises(text: str) -> bool:
 
 
 def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
-    """The workload asks for one test, so the last score is its own."""
+    """Return the last score, which is that of the one test that the workload asks for."""
     found = read(output.stdout)[0].workloads["cinebench"]
     scores = [each for each in found if each.metric.unit == "pts"]
     if len({each.metric.name for each in scores}) != 1:
-        raise InputError("Cinebench did not run exactly one CPU test")
+        raise InputError("Cinebench did not run exactly one CPU test", code="unexpected-tests")
     return [replace(scores[-1], metric=metric) for metric in metrics]
 
 
 def read(text: str) -> list[Results]:
     lines = [" ".join(line.split()) for line in text.splitlines()]
     if failure := next(filter(_FAILURE.search, lines), None):
-        raise InputError(f"Cinebench reports an error: {failure[:200]}")
-    found = _summary_of_r15(lines) or _scores(lines)
+        raise InputError(f"Cinebench reports an error: {failure[:200]}", code="tool-failed")
+    found = _parse_r15_summary(lines) or _parse_scores(lines)
     if not found or not all(each.value for each in found):
-        raise InputError("it has no score. Save Cinebench's console output, with a line such as 'CB 1234.56 (0.00)'")
+        raise InputError(
+            "it has no score. Save Cinebench's console output, with a line such as 'CB 1234.56 (0.00)'", code="no-score"
+        )
     # Each release has a scale of its own.
     release = _VERSION.search(text)
     work = f"Cinebench {release[1].upper()}" if release else ""
@@ -59,7 +61,7 @@ def read(text: str) -> list[Results]:
     return [results]
 
 
-def _summary_of_r15(lines: list[str]) -> list[Measurement]:
+def _parse_r15_summary(lines: list[str]) -> list[Measurement]:
     found = []
     for result in filter(None, map(_R15.match, lines)):
         # The OpenGL test also says how well its picture matches a reference.
@@ -67,15 +69,15 @@ def _summary_of_r15(lines: list[str]) -> list[Measurement]:
             raise cut_short(f"the line '{result.string[:80]}' has no unit")
         # A test that was not asked for is listed without a score, or with 0.
         if result[3] and (value := read_number(result[3])):
-            found.append(_score(_NAMES[(result[1] or result[2]).lower()], value, "fps" if result[2] else "pts"))
+            found.append(_make_score(_NAMES[(result[1] or result[2]).lower()], value, "fps" if result[2] else "pts"))
     return found
 
 
-def _scores(lines: list[str]) -> list[Measurement]:
+def _parse_scores(lines: list[str]) -> list[Measurement]:
     scores, times, test, under_way = [], [], "", False
     for line in lines:
         if score := _SCORE.match(line):
-            scores.append(_score(test, read_number(score[1]), "pts"))
+            scores.append(_make_score(test, read_number(score[1]), "pts"))
             under_way = False
         elif time := _RENDER_TIME.match(line):
             times.append(Measurement(Metric(f"{test}render time", "ms", LOWER), read_number(time[1])))
@@ -88,5 +90,5 @@ def _scores(lines: list[str]) -> list[Measurement]:
     return scores and scores + times
 
 
-def _score(test: str, value: float, unit: str) -> Measurement:
+def _make_score(test: str, value: float, unit: str) -> Measurement:
     return Measurement(Metric(f"{test}score", unit, HIGHER, primary=test == _NAMES["cpux"]), value)

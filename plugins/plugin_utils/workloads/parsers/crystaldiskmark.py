@@ -26,13 +26,15 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> list[Results]:
-    exports = [_export(part) for part in split_outputs(text, _BANNER, _STARTS_A_RESULT)]
+    exports = [_parse_export(part) for part in split_outputs(text, _BANNER, _STARTS_A_RESULT)]
     if not any(each.workloads for each in exports):
-        raise InputError("it has no score: every test shows 0 MB/s. Run the tests, then save the text again")
+        raise InputError(
+            "it has no score: every test shows 0 MB/s. Run the tests, then save the text again", code="no-score"
+        )
     return exports
 
 
-def _export(text: str) -> Results:
+def _parse_export(text: str) -> Results:
     found, unmeasured, way, footer = [], [], "", None
     # Forums put > before what they quote.
     for line in (" ".join(line.lstrip("> \t").split()) for line in text.splitlines()):
@@ -41,8 +43,10 @@ def _export(text: str) -> Results:
         elif _STARTS_A_RESULT.match(line):
             result, footer = _RESULT.fullmatch(line), None
             if result is None or not (result["way"] or way):
-                raise InputError(f"its line '{line[:90]}' is cut short, or is not as CrystalDiskMark writes it")
-            name = f"{_profile(result)} {(result['way'] or way).lower()}"
+                raise InputError(
+                    f"its line '{line[:90]}' is cut short, or is not as CrystalDiskMark writes it", code="cut-short"
+                )
+            name = f"{_name_profile(result)} {(result['way'] or way).lower()}"
             rate, iops, latency = (read_number(result[part] or 0) for part in ("rate", "iops", "latency"))
             found += disk_profiles.make_measurements(name, (rate, "MB/s"), iops, (latency, "us")) if rate else []
             unmeasured += [] if rate else [name]
@@ -51,10 +55,10 @@ def _export(text: str) -> Results:
     if footer is None:
         raise cut_short("the 'Test:' line that follows the results is missing")
     notes = [f"left out, because they were not run: {some(unmeasured)}"] if unmeasured else []
-    return Results({"crystaldiskmark": found} if found else {}, notes, parameters=_parameters(text, footer))
+    return Results({"crystaldiskmark": found} if found else {}, notes, parameters=_parse_parameters(text, footer))
 
 
-def _parameters(text: str, footer: re.Match[str]) -> dict[str, str]:
+def _parse_parameters(text: str, footer: re.Match[str]) -> dict[str, str]:
     banner, drive = _BANNER.search(text), _DRIVE.search(footer.string)
     return {
         "drive": drive[1].upper() if drive else "",
@@ -66,7 +70,7 @@ def _parameters(text: str, footer: re.Match[str]) -> dict[str, str]:
     }
 
 
-def _profile(result: re.Match[str]) -> str:
+def _name_profile(result: re.Match[str]) -> str:
     # Before version 7 the sequential tests name no size: 128 KiB with a queue, and 1 MiB without.
     block = result["block"] or ("128K" if result["depth"] else "1M")
     pattern = "SEQ" if result["pattern"].upper().startswith("SEQ") else "RND"

@@ -6,7 +6,7 @@ from ...common.metric import HIGHER, LOWER, Metric
 from .base import Measurement
 from .documents import read_number
 
-# Every version has it, and system calls weigh most in it.
+# Every version has this test, and it depends most on the cost of system calls.
 PRIMARY = "RND4K Q1T1 read"
 _POWERS = {"": 0, "K": 1, "M": 2, "G": 3, "T": 4}
 
@@ -29,7 +29,7 @@ def parse_size(text: str) -> int:
 def make_measurements(
     name: str, rate: tuple[float, str], iops: float | None, latency: tuple[float, str]
 ) -> list[Measurement]:
-    """The rate and the latency come with their units."""
+    """Return the measurements of one test. `rate` and `latency` are each a value and its unit."""
     found = [Measurement(Metric(name, rate[1], HIGHER, primary=name == PRIMARY), rate[0])]
     if iops:
         found.append(Measurement(Metric(f"{name} IOPS", "IOPS", HIGHER), iops))

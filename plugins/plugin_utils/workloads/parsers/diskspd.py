@@ -12,6 +12,7 @@ from .base import Measurement, Output, Results, apply_declared_metrics
 from .documents import cut_short, expected_shape, find_xml_elements, format_size, read_number, split_outputs
 
 _PARTS = ("Total", "Read", "Write")
+_WRITE_PCT = {"read": 0, "write": 100}
 _OPENING = re.compile(r"Input parameters:")
 _RESULTS = re.compile(r"Results for timespan \d+:")
 _LAST_PERCENTILE = re.compile(r"^ ?max \|[^|]*\|[^|]*\| (N/A|\d+[.,]\d{3})", re.MULTILINE)
@@ -43,7 +44,7 @@ def recognises(text: str) -> bool:
 
 
 def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
-    """The workload's own metrics alone, with CrystalDiskMark's decimal megabytes."""
+    """Return only the workload's own metrics, in decimal megabytes as CrystalDiskMark has them."""
     wanted, found = {metric.name for metric in metrics}, []
     for each in (each for span in read(output.stdout) for each in span.workloads["diskspd"]):
         in_mb = Measurement(Metric(each.metric.name, "MB/s", HIGHER), each.value * 2**20 / 1e6)
@@ -54,23 +55,25 @@ def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measure
 def read(text: str) -> list[Results]:
     text = re.sub(r"[^\S\n]+", " ", text)
     if error := _ERROR.search(text):
-        raise InputError(f"DiskSpd reports an error: {error[1][:200]}")
+        raise InputError(f"DiskSpd reports an error: {error[1][:200]}", code="tool-failed")
     with expected_shape("DiskSpd"):
         if "<Results>" in text:
-            found = [span for root in find_xml_elements(text, "Results") for span in _xml_spans(root)]
+            found = [span for root in find_xml_elements(text, "Results") for span in _parse_xml_spans(root)]
         else:
-            found = [span for part in split_outputs(text, _OPENING, _RESULTS) for span in _text_spans(part)]
+            found = [span for part in split_outputs(text, _OPENING, _RESULTS) for span in _parse_text_spans(part)]
     if not found:
-        raise InputError("it has no score: no time span has results")
+        raise InputError("it has no score: no time span has results", code="no-score")
     return found
 
 
-def _results(targets: list[_Target], threads: int, flows: dict[str, _Flow], sizes: list[int], computer: str) -> Results:
-    name = " + ".join(dict.fromkeys(_name(target, threads) for target in targets))
+def _make_results(
+    targets: list[_Target], threads: int, flows: dict[str, _Flow], sizes: list[int], computer: str
+) -> Results:
+    name = " + ".join(dict.fromkeys(_name_test(target, threads) for target in targets))
     if not name:
         raise cut_short("its input parameters are missing")
     if not flows["Total"].iops:
-        raise InputError(f"it has no score: {name} completed no I/O")
+        raise InputError(f"it has no score: {name} completed no I/O", code="no-score")
     mixed = flows["Read"].iops and flows["Write"].iops
     found = []
     for part in _PARTS if mixed else _PARTS[:1]:
@@ -89,29 +92,29 @@ def _results(targets: list[_Target], threads: int, flows: dict[str, _Flow], size
     return Results({"diskspd": found}, parameters=parameters)
 
 
-def _name(target: _Target, threads: int) -> str:
+def _name_test(target: _Target, threads: int) -> str:
     pattern = {0: "SEQ", 100: "RND"}.get(target.random_pct, f"{target.random_pct}% RND")
     profile = disk_profiles.name_profile(pattern, target.block_bytes, target.depth, threads)
     return f"{profile} {disk_profiles.name_direction(target.write_pct)}"
 
 
-def _text_spans(text: str) -> Iterator[Results]:
+def _parse_text_spans(text: str) -> Iterator[Results]:
     inputs, *outcomes = _RESULTS.split(text)
     spans = re.split(r"\btimespan: \d+", inputs)[1:]
     if len(outcomes) != len(spans) or not spans:
         raise cut_short(f"it has the parameters of {len(spans)} time spans and the results of {len(outcomes)}")
     for parameters, outcome in zip(spans, outcomes, strict=True):
-        flows = {part: _text_flow(outcome, part) for part in _PARTS}
+        flows = {part: _parse_text_flow(outcome, part) for part in _PARTS}
         if "measuring latency" in parameters and not _LAST_PERCENTILE.search(outcome):
             raise cut_short("its table of latencies has no end")
         shared, *targets = parameters.split("path: ")
         threads = int(re.findall(r"thread count: (\d+)", outcome)[0])
         sizes = [disk_profiles.parse_size(size) for size in re.findall(r"\(([\d.]+[KMGT]?i?B)\) ?$", outcome, re.M)]
         computer = "".join(re.findall(r"computer name: (.*)", inputs)[:1])
-        yield _results([_text_target(target, shared) for target in targets], threads, flows, sizes, computer)
+        yield _make_results([_parse_text_target(target, shared) for target in targets], threads, flows, sizes, computer)
 
 
-def _text_target(text: str, shared: str) -> _Target:
+def _parse_text_target(text: str, shared: str) -> _Target:
     partly = re.search(r"\((\d+)% random\)", text)
     mix = re.search(r"read/write ratio: \d+/(\d+)", text)
     # Early versions put the writes first.
@@ -119,16 +122,16 @@ def _text_target(text: str, shared: str) -> _Target:
     ratio = mix or old_mix
     return _Target(
         text.partition("\n")[0].strip("' "),
-        int(partly[1]) if partly else 100 * ("using random I/O" in text),
+        int(partly[1]) if partly else (100 if "using random I/O" in text else 0),
         disk_profiles.parse_size(re.findall(r"block size: (.+)", text)[0]),
         int(re.findall(r"outstanding I/O operations(?: per thread)?: (\d+)", shared + text)[0]),
-        int(ratio[1]) if ratio else 100 * (re.findall(r"performing (read|write) test", text)[0] == "write"),
+        int(ratio[1]) if ratio else _WRITE_PCT[re.findall(r"performing (read|write) test", text)[0]],
         not re.search(r"software (and hardware (write )?)?cache disabled", text),
         bool(re.search(r"writethrough on|hardware (write )?cache disabled", text)),
     )
 
 
-def _text_flow(outcome: str, part: str) -> _Flow:
+def _parse_text_flow(outcome: str, part: str) -> _Flow:
     _, _, table = outcome.partition(f"{part} IO")
     heading, total = (re.search(rf"^ ?{start}(.*)", table, re.MULTILINE) for start in (r"thread \|", "total:"))
     if heading is None or total is None:
@@ -142,12 +145,12 @@ def _text_flow(outcome: str, part: str) -> _Flow:
     return _Flow(row["MB/s" if "MB/s" in row else "MiB/s"], row["I/O per s"], row.get("AvgLat", 0.0))
 
 
-def _xml_spans(root: Element) -> Iterator[Results]:
+def _parse_xml_spans(root: Element) -> Iterator[Results]:
     for asked, span in zip(root.findall("Profile/TimeSpans/TimeSpan"), root.findall("TimeSpan"), strict=True):
         targets = [
             _Target(
                 target.findtext("Path", ""),
-                int(target.findtext("RandomRatio") or 100 * (target.find("Random") is not None)),
+                int(target.findtext("RandomRatio") or (0 if target.find("Random") is None else 100)),
                 int(target.findtext("BlockSize", "")),
                 int(asked.findtext("RequestCount") or 0) or int(target.findtext("RequestCount", "")),
                 int(target.findtext("WriteRatio") or 0),
@@ -156,15 +159,17 @@ def _xml_spans(root: Element) -> Iterator[Results]:
             )
             for target in asked.iterfind("Targets/Target")
         ]
-        flows = {part: _xml_flow(span, part) for part in _PARTS}
+        flows = {part: _parse_xml_flow(span, part) for part in _PARTS}
         sizes = [int(size.text or 0) for size in span.iterfind("Thread/Target/FileSize")]
-        yield _results(targets, len(span.findall("Thread")), flows, sizes, root.findtext("System/ComputerName", ""))
+        yield _make_results(
+            targets, len(span.findall("Thread")), flows, sizes, root.findtext("System/ComputerName", "")
+        )
 
 
-def _xml_flow(span: Element, part: str) -> _Flow:
+def _parse_xml_flow(span: Element, part: str) -> _Flow:
     seconds = read_number(span.findtext("TestTimeSeconds", ""))
     if not seconds:
-        raise InputError("it has no score: the test was interrupted before it measured anything")
+        raise InputError("it has no score: the test was interrupted before it measured anything", code="no-score")
     tags = ("BytesCount", "IOCount") if part == "Total" else (f"{part}Bytes", f"{part}Count")
     moved, operations = (sum(read_number(each.text) for each in span.iterfind(f"Thread/Target/{tag}")) for tag in tags)
     latency = read_number(span.findtext(f"Latency/Average{part}Milliseconds") or 0)

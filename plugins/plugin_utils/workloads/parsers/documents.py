@@ -1,4 +1,4 @@
-"""Text, JSON and XML as tools write them: after notes, several to a file, or cut short."""
+"""What the parsers share: reading text, JSON and XML that may follow notes, be repeated or be cut short."""
 
 import json
 import math
@@ -17,38 +17,40 @@ _OBJECT_START = re.compile(r'^[ \t]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
 
 
 def cut_short(sign: str) -> InputError:
-    return InputError(f"it is cut short: {sign}. Save the whole output, or run the benchmark again")
+    return InputError(f"it is cut short: {sign}. Save the whole output, or run the benchmark again", code="cut-short")
 
 
 @contextmanager
 def expected_shape(tool: str) -> Iterator[None]:
-    """Let a reader take a document's structure for granted."""
+    """Turn the exceptions from a document with an unexpected structure into an error for the user."""
     try:
         yield
     except KeyError as error:
-        raise InputError(f"it lacks {error}, which {tool} always writes") from None
+        raise InputError(f"it lacks {error}, which {tool} always writes", code="unexpected-layout") from None
     except (TypeError, AttributeError, IndexError, ValueError, ArithmeticError):
-        raise InputError(f"it is not laid out as {tool} writes it") from None
+        raise InputError(f"it is not laid out as {tool} writes it", code="unexpected-layout") from None
 
 
 def find_json_objects(text: str) -> list[dict[str, Any]]:
-    """Every object that starts a line."""
+    """Return every JSON object that starts a line."""
     found, position = [], 0
     while start := _OBJECT_START.search(text, position):
         try:
             document, position = json.JSONDecoder(strict=False).raw_decode(text, start.end())
         except json.JSONDecodeError as error:
-            raise InputError(f"its JSON is cut short or damaged at line {error.lineno}: {error.msg}") from None
+            raise InputError(
+                f"its JSON is cut short or damaged at line {error.lineno}: {error.msg}", code="damaged-json"
+            ) from None
         except (RecursionError, ValueError):
-            raise InputError("its JSON is nested too deeply, or has an endless number") from None
+            raise InputError("its JSON is nested too deeply, or has an endless number", code="too-deep") from None
         found.append(document)
     return found
 
 
 def find_xml_elements(text: str, tag: str) -> list[ElementTree.Element]:
-    """Every outermost element of that name. Parsed without what precedes it, it can have no entities."""
+    """Return every outermost element with this tag. The text before it is not parsed, so it can have no entities."""
     if re.search(r"<!(DOCTYPE|ENTITY)", text):
-        raise InputError("its XML declares a document type or entities, which no result file does")
+        raise InputError("its XML declares a document type or entities, which no result file does", code="xml-entities")
     found, position = [], 0
     opening = re.compile(rf"<{tag}[\s>]")
     while start := opening.search(text, position):
@@ -60,29 +62,31 @@ def find_xml_elements(text: str, tag: str) -> list[ElementTree.Element]:
             found.append(ElementTree.fromstring(text[start.start() : position]))
         except ElementTree.ParseError as error:
             line = text.count("\n", 0, start.start()) + error.position[0]
-            raise InputError(f"its XML is damaged at line {line}: {str(error).partition(':')[0]}") from None
+            raise InputError(
+                f"its XML is damaged at line {line}: {str(error).partition(':')[0]}", code="damaged-xml"
+            ) from None
     return found
 
 
 def read_number(value: object) -> float:
-    """A number in a document, or one that a tool printed without grouping: a comma is a decimal comma."""
+    """Read a result. Tools print no thousands separators, so a comma is a decimal comma."""
     if isinstance(value, str):
         text = narrow(value)
         parsed = numbers.parse(text, numbers.find_decimal_mark(text) or ("," if "," in text else "."))
     else:
         parsed = float(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
     if parsed is None or not math.isfinite(parsed) or parsed < 0:
-        raise InputError(f"it has '{str(value)[:40]}' where a result should be")
+        raise InputError(f"it has '{str(value)[:40]}' where a result should be", code="not-a-number")
     return parsed
 
 
 def is_zero(code: object) -> bool:
-    """An exit status, also where another program has saved it again as text or as 0.0."""
+    """Return whether an exit status is 0, also if another program has saved it again as text or as 0.0."""
     return str(code) in ("0", "0.0")
 
 
 def split_outputs(text: str, opening: re.Pattern[str], content: re.Pattern[str]) -> list[str]:
-    """Split the outputs that were appended to one file. What precedes the first counts only if it has content."""
+    """Split outputs that were appended to one file. Text before the first opening is kept only if it has content."""
     starts = [found.start() for found in opening.finditer(text)]
     parts = [text[start:end] for start, end in pairwise([0, *starts, len(text)])]
     return parts if not starts or content.search(parts[0]) else parts[1:]
@@ -92,7 +96,7 @@ _UNITS = ("B", "KiB", "MiB", "GiB", "TiB")
 
 
 def normalise_processor(text: str) -> str:
-    """Without the clock and the count of cores, which a config may change."""
+    """Return a processor's name without its clock and core count, which a config may change."""
     name = re.sub(r"\((R|TM)\)|[®™]|@.*|\(\d+ Cores?.*|\b(CPU|Processor|\w+-Core)\b", " ", text[:300], flags=re.I)
     return " ".join(name.split())
 

@@ -14,7 +14,7 @@ from .documents import cut_short, normalise_processor, read_number
 
 MEAN = Metric("tick time, mean of runs", "ms", LOWER, primary=True)
 FASTEST = Metric("tick time, fastest run", "ms", LOWER)
-_OF_A_RUN = ("run time", "average tick", "shortest tick", "longest tick")
+_RUN_METRICS = ("run time", "average tick", "shortest tick", "longest tick")
 _BANNER = re.compile(r"^.*; Factorio \d+\.\d+\.\d+ \(build", re.MULTILINE)
 _PERFORMED = re.compile(r"Performed ([1-9]\d{0,9}) updates in ([\d.,]+) ms")
 _SPREAD = re.compile(r"avg: ([\d.,]+) ms, min: ([\d.,]+) ms, max: ([\d.,]+) ms")
@@ -45,24 +45,29 @@ def recognises(text: str) -> bool:
 
 
 def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
-    maps = _maps(output.stdout)
+    maps = _parse_maps(output.stdout)
     if len(maps) > 1:
-        raise InputError(f"Factorio ran {len(maps)} maps, where one is expected")
-    return apply_declared_metrics(_summary(*maps.values()), metrics)
+        raise InputError(f"Factorio ran {len(maps)} maps, where one is expected", code="several-maps")
+    return apply_declared_metrics(_summarise(*maps.values()), metrics)
 
 
 def read(text: str) -> list[Results]:
     processors = {normalise_processor(name) for name in re.findall(r"System info: \[CPU: ([^,\n]*)", text)}
     if len(processors) > 1:
-        raise InputError(f"its runs are from {some(sorted(processors))}. Give each machine a file of its own")
+        raise InputError(
+            f"its runs are from {some(sorted(processors))}. Give each machine a file of its own", code="several-hosts"
+        )
     versions = sorted(set(re.findall(r"; Factorio (\d+\.\d+\.\d+) \(build", text)))
     if len(versions) > 1:
-        raise InputError(f"its runs are from the versions {some(versions)}. Give each version a file of its own")
+        raise InputError(
+            f"its runs are from the versions {some(versions)}. Give each version a file of its own",
+            code="several-versions",
+        )
     results = Results(parameters={"processor": "".join(processors), "version": "".join(versions)})
-    for name, played in _maps(text).items():
-        found = _summary(played)
+    for name, played in _parse_maps(text).items():
+        found = _summarise(played)
         for run in played.runs:
-            values = zip(_OF_A_RUN, (run.ms, *run.spread), strict=False)
+            values = zip(_RUN_METRICS, (run.ms, *run.spread), strict=False)
             found += [Measurement(Metric(metric, "ms", LOWER), value, found[0].work_done) for metric, value in values]
         results.workloads[f"factorio {name}".strip()] = found
         if 0 < len(played.tables) < len(played.runs):
@@ -70,56 +75,65 @@ def read(text: str) -> list[Results]:
     return [results]
 
 
-def _summary(played: _Map) -> list[Measurement]:
-    works = list(dict.fromkeys(_work(run) for run in played.runs))
+def _summarise(played: _Map) -> list[Measurement]:
+    works = list(dict.fromkeys(_describe_work(run) for run in played.runs))
     if len(works) > 1:
-        raise InputError(f"its runs did different work ({works[0]}; {works[1]}). Use one map, game version and mods")
+        raise InputError(
+            f"its runs did different work ({works[0]}; {works[1]}). Use one map, game version and mods",
+            code="different-work",
+        )
     ticks = played.runs[0].ticks
     for table in played.tables:
         if len(table) != ticks:
             raise cut_short(f"a table has {count(len(table), 'tick')} of {ticks:,}")
     times = [run.ms / ticks for run in played.runs]
-    # Nanoseconds are what every known version prints. The summary would give another unit away.
+    # Every known version prints nanoseconds. With any other unit, the table would disagree with the summary.
     if played.tables and not 0.1 < fmean(map(fmean, played.tables)) / 1e6 / fmean(times) < 10:
-        raise InputError("its per-tick timings, read as nanoseconds, disagree with its summaries")
+        raise InputError(
+            "its per-tick timings, read as nanoseconds, disagree with its summaries", code="inconsistent-timings"
+        )
     per_tick = combine_ticks([Ticks(1, table, table) for table in played.tables]) if played.tables else None
     return [
         Measurement(MEAN, fmean(times), works[0], per_tick),
-        # The more runs, the faster the fastest.
+        # More runs give a lower minimum, so only equal numbers of runs are compared.
         Measurement(FASTEST, min(times), f"{works[0]}, best of {len(times)}"),
     ]
 
 
-def _work(run: _Run) -> str:
+def _describe_work(run: _Run) -> str:
     return count(run.ticks, "tick") + (f", checksum {run.checksum}" if run.checksum else "")
 
 
-def _maps(text: str) -> dict[str, _Map]:
-    """Several processes may have written to one log."""
+def _parse_maps(text: str) -> dict[str, _Map]:
+    """Return the runs of each map. Several processes may have written to one log."""
     starts = sorted({0, *(found.start() for found in _BANNER.finditer(text))})
     maps: dict[str, _Map] = defaultdict(_Map)
     for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
         log = text[start:end]
-        name, played = _process(log)
+        name, played = _parse_process_log(log)
         _require_complete(log, played)
         if played.runs:
             maps[name].runs += played.runs
             maps[name].tables += played.tables
     if not maps:
-        raise InputError("it has no score: no line says 'Performed N updates'. Save what factorio --benchmark prints")
+        raise InputError(
+            "it has no score: no line says 'Performed N updates'. Save what factorio --benchmark prints",
+            code="no-score",
+        )
     return maps
 
 
-def _process(log: str) -> tuple[str, _Map]:
+def _parse_process_log(log: str) -> tuple[str, _Map]:
     names, played = set(), _Map()
     columns: list[str] = []
     for line in map(str.strip, log.splitlines()):
         if _TICK.match(line):
             if "wholeUpdate" in columns:
-                played.tables[-1].append(_whole_update(line, columns))
+                played.tables[-1].append(_read_whole_update(line, columns))
         elif line.startswith("tick,"):
             columns = line.rstrip(",").split(",")
-            played.tables += [[]] * ("wholeUpdate" in columns)
+            if "wholeUpdate" in columns:
+                played.tables.append([])
         elif re.fullmatch(r"run \d+:", line) and played.tables:
             played.tables.append([])
         elif found := _PERFORMED.search(line):
@@ -131,12 +145,12 @@ def _process(log: str) -> tuple[str, _Map]:
         elif found := _MAP.search(line):
             names.add(re.split(r"[\\/]", found[1])[-1])
     if len(names) > 1:
-        raise InputError("it mixes the runs of several maps. Give each map a file of its own")
+        raise InputError("it mixes the runs of several maps. Give each map a file of its own", code="several-maps")
     played.tables = [table for table in played.tables if table]
     return min(names, default=""), played
 
 
-def _whole_update(line: str, columns: list[str]) -> float:
+def _read_whole_update(line: str, columns: list[str]) -> float:
     cells = line.rstrip(",").split(",")
     if len(cells) != len(columns):
         raise cut_short(f"the row {cells[0]} has {len(cells)} of {len(columns)} columns")
@@ -147,9 +161,9 @@ def _whole_update(line: str, columns: list[str]) -> float:
 def _require_complete(log: str, played: _Map) -> None:
     asked = re.search(r'"--benchmark-runs" "(\d{1,9})"', log)
     ended = "Goodbye" in log or not _BANNER.search(log)
-    # Factorio also logs errors that it gets over, such as a missing sound device.
+    # Factorio also logs errors that it recovers from, such as a missing sound device.
     if (not ended or not played.runs or "Factorio crashed" in log) and (error := _ERROR.search(log)):
-        raise InputError(f"Factorio reports an error: {error[1][:200]}")
+        raise InputError(f"Factorio reports an error: {error[1][:200]}", code="tool-failed")
     if not ended:
         raise cut_short("Factorio's closing 'Goodbye' is missing")
     if played.runs and asked and len(played.runs) < int(asked[1]):
@@ -157,4 +171,4 @@ def _require_complete(log: str, played: _Map) -> None:
     if any(not run.spread for run in played.runs):
         raise cut_short("a run has no line of avg, min and max")
     if any(not run.ms for run in played.runs):
-        raise InputError("it has no score: a run took no time")
+        raise InputError("it has no score: a run took no time", code="no-score")

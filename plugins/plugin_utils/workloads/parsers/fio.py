@@ -38,9 +38,9 @@ def recognises(text: str) -> bool:
 
 
 def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
-    """Jobs that are named after CrystalDiskMark's profiles, in its units."""
+    """Return the results of jobs that are named after CrystalDiskMark's profiles, in its units."""
     found = []
-    for flow in (flow for flows in _flows(output.stdout).values() for flow in flows):
+    for flow in (flow for flows in _parse_flows(output.stdout).values() for flow in flows):
         found.append(Measurement(Metric(flow.name, "MB/s", HIGHER), flow.bytes_per_s / 1e6))
         if flow.name.startswith("RND"):
             found.append(Measurement(Metric(f"{flow.name} IOPS", "IOPS", HIGHER), flow.iops))
@@ -48,38 +48,40 @@ def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measure
 
 
 def read(text: str) -> list[Results]:
-    """A trial for each host that `fio --client` ran on."""
+    """Return a trial for each host that `fio --client` ran on."""
     hosts = []
-    for host, flows in _flows(text).items():
-        found = [replace(each, parameters=flow.options) for flow in flows for each in _metrics(flow)]
+    for host, flows in _parse_flows(text).items():
+        found = [replace(each, parameters=flow.options) for flow in flows for each in _make_measurements(flow)]
         results = Results({"fio": found}, system=host, setup={"host name": host}, parameters={"computer": host})
         hosts.append(replace(results, identity=repr((host, flows)) if host else ""))
     return hosts
 
 
-def _metrics(flow: Flow) -> Iterator[Measurement]:
+def _make_measurements(flow: Flow) -> Iterator[Measurement]:
     yield Measurement(Metric(flow.name, "KiB/s", HIGHER), flow.kib_per_s)
     yield Measurement(Metric(f"{flow.name} IOPS", "IOPS", HIGHER), flow.iops)
     if flow.latency_us:
         yield Measurement(Metric(f"{flow.name} latency", "us", LOWER), flow.latency_us)
 
 
-def _flows(text: str) -> dict[str, list[Flow]]:
-    """By remote host. A local run has none."""
+def _parse_flows(text: str) -> dict[str, list[Flow]]:
+    """Return the flows of each remote host. In a local run, the host's name is empty."""
     if stop := re.search(r"^fio: (terminating on signal.*|io_u error.*|pid=\d+, err=.*)", text, re.MULTILINE):
-        raise InputError(f"fio reports an error: {stop[1][:200]}")
+        raise InputError(f"fio reports an error: {stop[1][:200]}", code="tool-failed")
     flows: dict[str, list[Flow]] = defaultdict(list)
     with expected_shape("fio"):
-        documents = [_with_options(each) for each in find_json_objects(text)]
-        for jobs in [each["jobs"] for each in _final(documents)] if documents else fio_text.read_runs(text):
+        documents = [_add_options(each) for each in find_json_objects(text)]
+        for jobs in (
+            [each["jobs"] for each in _drop_running_totals(documents)] if documents else fio_text.read_runs(text)
+        ):
             for host in dict.fromkeys(job.get("hostname", "") for job in jobs):
-                flows[host] += _of_jobs([job for job in jobs if job.get("hostname", "") == host])
+                flows[host] += _make_flows([job for job in jobs if job.get("hostname", "") == host])
     if not any(flows.values()):
-        raise InputError("it has no score: no job of fio's moved any data")
+        raise InputError("it has no score: no job of fio's moved any data", code="no-score")
     return {host: found for host, found in flows.items() if found}
 
 
-def _with_options(document: dict[str, Any]) -> dict[str, Any]:
+def _add_options(document: dict[str, Any]) -> dict[str, Any]:
     """Give each job all of its options, as parameters."""
     jobs = document["client_stats"] if "client_stats" in document else document["jobs"]
     # With several clients there are global options for each.
@@ -94,7 +96,7 @@ def _with_options(document: dict[str, Any]) -> dict[str, Any]:
     return document | {"jobs": found}
 
 
-def _final(documents: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def _drop_running_totals(documents: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """Leave out the running totals of --status-interval: the next report covers their time too."""
     for document, following in pairwise(documents):
         longest_ms = max(job[way]["runtime"] for job in following["jobs"] for way in DIRECTIONS if way in job)
@@ -104,12 +106,12 @@ def _final(documents: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     yield documents[-1]
 
 
-def _of_jobs(jobs: list[Job]) -> Iterator[Flow]:
+def _make_flows(jobs: list[Job]) -> Iterator[Flow]:
     # Without group_reporting, each of numjobs has its own entry.
     clones: dict[str, dict[int, list[Job]]] = defaultdict(lambda: defaultdict(list))
     for job in jobs:
         if not is_zero(job["error"]):
-            raise InputError(f"fio reports error {job['error']} in the job '{job['jobname']}'")
+            raise InputError(f"fio reports error {job['error']} in the job '{job['jobname']}'", code="tool-failed")
         clones[job["jobname"].strip()][job["groupid"]].append(job)
     for name, groups in clones.items():
         for place, members in enumerate(groups.values(), 1):
@@ -120,10 +122,10 @@ def _of_jobs(jobs: list[Job]) -> Iterator[Flow]:
             ]
             for way in active:
                 named = len(active) == 1 and label.endswith(f" {way}")
-                yield _flow(label if named else f"{label} {way}", [job[way] for job in members], options)
+                yield _sum_clones(label if named else f"{label} {way}", [job[way] for job in members], options)
 
 
-def _flow(name: str, parts: list[dict[str, Any]], options: dict[str, str]) -> Flow:
+def _sum_clones(name: str, parts: list[dict[str, Any]], options: dict[str, str]) -> Flow:
     rates = [read_number(part["iops"]) for part in parts]
     # Before version 3, latencies were in microseconds and there was no bw_bytes.
     latencies = [

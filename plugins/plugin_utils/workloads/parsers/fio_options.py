@@ -1,4 +1,4 @@
-"""A fio job's options, spelt so that equal ones compare equal."""
+"""A fio job's options, normalised so that equal options compare equal."""
 
 import re
 from collections.abc import Mapping
@@ -20,22 +20,22 @@ _DEFAULTS = {"rw": "read", "bs": "4k", "ioengine": "psync", "iodepth": "1", "num
 
 
 def normalise_with_defaults(options: Mapping[str, Any]) -> dict[str, str]:
-    """From every option that the job was given."""
+    """Normalise a job's complete list of options, and add the defaults of those that it lacks."""
     return normalise({**_DEFAULTS, **options}) | {OTHERS: "default"}
 
 
 def normalise(options: Mapping[str, Any]) -> dict[str, str]:
     found = {_ALIASES.get(name, name): str(value).strip() for name, value in options.items()}
-    return {name: _value(name, value) for name, value in found.items() if not _NO_EFFECT.fullmatch(name)}
+    return {name: _normalise_value(name, value) for name, value in found.items() if not _NO_EFFECT.fullmatch(name)}
 
 
 def combine(members: list[dict[str, str]]) -> dict[str, str]:
-    """Jobs of one name that ran together. Only the first clone of a job lists its options."""
+    """Combine the options of jobs of one name that ran together. Only a job's first clone lists its options."""
     names = dict.fromkeys(name for member in members for name in member)
     return {name: " + ".join(dict.fromkeys(member[name] for member in members if name in member)) for name in names}
 
 
-def _value(name: str, value: str) -> str:
+def _normalise_value(name: str, value: str) -> str:
     if name in _SIZES and (size := re.fullmatch(r"(\d{1,18}) ?([kmgt]?)i?b?", value, re.IGNORECASE)):
         return format_size(int(size[1]) * 1024 ** " kmgt".index(size[2].lower() or " "))
     if name in ("runtime", "ramp_time") and (time := re.fullmatch(r"(\d{1,9})([smh]?)", value, re.IGNORECASE)):

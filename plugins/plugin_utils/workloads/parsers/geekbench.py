@@ -39,42 +39,43 @@ def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measure
 def read(text: str) -> list[Results]:
     if _JSON.search(text):
         with expected_shape("Geekbench"):
-            runs = [_of_json(document) for document in find_json_objects(text)]
+            runs = [_parse_json(document) for document in find_json_objects(text)]
     else:
-        runs = [_of_text(part) for part in split_outputs(text, _BANNER, _TOTAL)]
+        runs = [_parse_text(part) for part in split_outputs(text, _BANNER, _TOTAL)]
     if not runs:
         raise cut_short("its JSON has no beginning")
     identity = "".join(run.identity for run in runs)
     return [replace(run, identity=identity) for run in runs]
 
 
-def _results(version: str, totals: Scores, tests: Scores) -> Results:
+def _make_results(version: str, totals: Scores, tests: Scores) -> Results:
     if not totals:
         raise InputError(
-            "it has no score. The free edition shows its scores only in the browser: type them into a samples CSV"
+            "it has no score. The free edition shows its scores only in the browser: type them into a samples CSV",
+            code="no-score",
         )
     # Each major version has a scale of its own.
     work = f"Geekbench {version}" if version else ""
     overall = {f"{kind} Score": scores["Score"] for kind, scores in totals.items()}
-    scores = overall | _flat(totals) | _flat(tests)
+    scores = overall | _flatten(totals) | _flatten(tests)
     if failed := [name for name, value in scores.items() if not value]:
-        raise InputError(f"Geekbench reports an error: {failed[0]} is 0")
+        raise InputError(f"Geekbench reports an error: {failed[0]} is 0", code="tool-failed")
     found = [Measurement(Metric(name, "points", HIGHER), value, work) for name, value in scores.items()]
     # The text and the JSON of one run have these in common, and are one trial.
-    return Results({"geekbench": found}, identity=repr(sorted((overall | _flat(tests)).items())))
+    return Results({"geekbench": found}, identity=repr(sorted((overall | _flatten(tests)).items())))
 
 
-def _flat(scores: Scores) -> dict[str, float]:
+def _flatten(scores: Scores) -> dict[str, float]:
     return {f"{kind} {name}": value for kind, named in scores.items() for name, value in named.items()}
 
 
-def _of_text(text: str) -> Results:
+def _parse_text(text: str) -> Results:
     totals: Scores = {}
     tests: Scores = {}
     current = None
     for line in (" ".join(line[:300].split()) for line in text.splitlines()):
         if _ERROR.match(line):
-            raise InputError(f"Geekbench reports an error: {line[:200]}")
+            raise InputError(f"Geekbench reports an error: {line[:200]}", code="tool-failed")
         if re.fullmatch(_KINDS, line):
             current = tests.setdefault(line, {})
         elif line.endswith((" Information", " Summary")) or line.startswith("Upload"):
@@ -83,7 +84,10 @@ def _of_text(text: str) -> Results:
             name, value = found[1], read_number(re.sub("[,.]", "", found[2]))
             if total := _TOTAL.fullmatch(name):
                 if total[1] in totals:
-                    raise InputError("it holds several runs without their headings. Give each run a file of its own")
+                    raise InputError(
+                        "it holds several runs without their headings. Give each run a file of its own",
+                        code="several-runs",
+                    )
                 name, current = "Score", totals.setdefault(total[1], {})
             if current is not None:
                 current[name] = value
@@ -92,12 +96,14 @@ def _of_text(text: str) -> Results:
     if len({len(totals[kind]) for kind in ("Single-Core", "Multi-Core") if kind in totals}) > 1 or _loses_digits(text):
         raise cut_short("its Benchmark Summary is incomplete")
     banner = _BANNER.search(text)
-    results = _results(banner[1] if banner else "", totals, tests)
+    results = _make_results(banner[1] if banner else "", totals, tests)
     found_details = {name: pattern.search(text) for name, (pattern, _) in _DETAILS.items()}
-    return replace(results, parameters=_parameters({name: each[1] for name, each in found_details.items() if each}))
+    return replace(
+        results, parameters=_normalise_details({name: each[1] for name, each in found_details.items() if each})
+    )
 
 
-def _parameters(details: dict[str, str]) -> dict[str, str]:
+def _normalise_details(details: dict[str, str]) -> dict[str, str]:
     return {
         name: normalise_processor(text) if name == "processor" else " ".join(text.split())
         for name, text in details.items()
@@ -105,16 +111,18 @@ def _parameters(details: dict[str, str]) -> dict[str, str]:
 
 
 def _loses_digits(text: str) -> bool:
-    """Scores are aligned on the right, which shows a file that ends inside one."""
+    """Return whether the file ends inside a score. Scores are right-aligned, so that line is too short."""
     *earlier, last = text.split("\n")
     aligned = _ALIGNED.fullmatch(last)
-    fellows = [line for line in earlier if aligned and (found := _ALIGNED.fullmatch(line)) and found[1] == aligned[1]]
-    return bool(fellows) and len(last) < min(map(len, fellows))
+    same_indent = [
+        line for line in earlier if aligned and (found := _ALIGNED.fullmatch(line)) and found[1] == aligned[1]
+    ]
+    return bool(same_indent) and len(last) < min(map(len, same_indent))
 
 
-def _of_json(document: dict[str, Any]) -> Results:
+def _parse_json(document: dict[str, Any]) -> Results:
     if not document.get("valid", 1) or not document.get("complete_benchmark", 1):
-        raise InputError("Geekbench reports an error: it marks this run as invalid or incomplete")
+        raise InputError("Geekbench reports an error: it marks this run as invalid or incomplete", code="tool-failed")
     parts = document.get("sections", [])
     totals = {part["name"]: {"Score": read_number(part["score"])} for part in parts}
     tests = {
@@ -124,9 +132,9 @@ def _of_json(document: dict[str, Any]) -> Results:
         named = (("Single-Core", "score"), ("Multi-Core", "multicore_score"))
         totals = {kind: {"Score": read_number(document[key])} for kind, key in named}
     version = re.search(r"\d+", document.get("version", ""))
-    results = _results(version[0] if version else "", totals, tests)
+    results = _make_results(version[0] if version else "", totals, tests)
     listed = {read_number(each.get("id", 0)): str(each.get("value", "")) for each in document.get("metrics", [])}
-    results.parameters = _parameters({name: listed.get(key, "") for name, (_, key) in _DETAILS.items()})
+    results.parameters = _normalise_details({name: listed.get(key, "") for name, (_, key) in _DETAILS.items()})
     if document.get("runtime"):
         found = results.workloads["geekbench"]
         found.append(Measurement(Metric("run time", "s", LOWER), read_number(document["runtime"]), found[0].work_done))

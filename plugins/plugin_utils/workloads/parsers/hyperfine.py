@@ -36,33 +36,35 @@ class _Command:
 
 
 def recognises(text: str) -> bool:
-    return bool(_JSON.search(text) or _CONSOLE.search(text) or _header(text))
+    return bool(_JSON.search(text) or _CONSOLE.search(text) or _find_header(text))
 
 
 def read(text: str) -> list[Results]:
     with expected_shape("hyperfine"):
-        if header := _header(text):
-            return _of_csv(text[header.start() :])
+        if header := _find_header(text):
+            return _parse_csv(text[header.start() :])
         if documents := find_json_objects(text):
-            return [_results([_of_json(each) for each in document["results"]]) for document in documents]
-    raise InputError("it is not hyperfine's JSON or CSV. Run hyperfine with --export-json FILE")
+            return [_make_results([_parse_json(each) for each in document["results"]]) for document in documents]
+    raise InputError("it is not hyperfine's JSON or CSV. Run hyperfine with --export-json FILE", code="wrong-format")
 
 
-def _header(text: str) -> re.Match[str] | None:
+def _find_header(text: str) -> re.Match[str] | None:
     return None if _JSON.search(text) else _HEADER.search(text[:20_000])
 
 
-def _results(commands: list[_Command]) -> Results:
-    """Each command is a workload, and its runs are repeats."""
+def _make_results(commands: list[_Command]) -> Results:
+    """Make each command a workload, and its runs the repeats."""
     if not commands:
-        raise InputError("it has no score: hyperfine finished no command")
+        raise InputError("it has no score: hyperfine finished no command", code="no-score")
     results = Results()
     seen: Counter[str] = Counter()
     for command in commands:
         name = " ".join(command.name.split()) or "hyperfine"
         if failed := [code for code in command.exit_codes if not is_zero(code)]:
             how = "was killed" if failed[0] is None else f"exited with {failed[0]}"
-            raise InputError(f"hyperfine reports an error: '{name[:100]}' {how}, so its time means nothing")
+            raise InputError(
+                f"hyperfine reports an error: '{name[:100]}' {how}, so its time means nothing", code="tool-failed"
+            )
         parameters = {"command": name, **command.parameters}
         values = [*((TIME, time) for time in command.times), (MEAN, command.mean)]
         # A samples CSV takes `ls -l` and `ls -L` for one name.
@@ -72,7 +74,7 @@ def _results(commands: list[_Command]) -> Results:
     return results
 
 
-def _of_json(result: dict[str, Any]) -> _Command:
+def _parse_json(result: dict[str, Any]) -> _Command:
     given = result.get("parameters") or {}
     parameters = {key: str(value["value"] if isinstance(value, dict) else value) for key, value in given.items()}
     if "measurements" not in result:
@@ -88,8 +90,8 @@ def _of_json(result: dict[str, Any]) -> _Command:
     return _Command(result.get("name") or result["command"], times, fmean(times), codes, parameters)
 
 
-def _of_csv(text: str) -> list[Results]:
-    """It has no single runs, and no exit codes. A header that comes again starts another export."""
+def _parse_csv(text: str) -> list[Results]:
+    """Parse the CSV, which has no single runs and no exit codes. A repeated header starts another export."""
     separator = max(",;\t", key=text.partition("\n")[0].count)
     try:
         rows = [
@@ -97,7 +99,7 @@ def _of_csv(text: str) -> list[Results]:
             for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         ]
     except csv.Error as error:
-        raise InputError(f"its CSV is damaged: {error}") from None
+        raise InputError(f"its CSV is damaged: {error}", code="damaged-csv") from None
     exports: list[list[_Command]] = []
     names: list[str] = []
     for row in (row for row in rows if any(row) and not row[0].startswith("```")):
@@ -107,15 +109,17 @@ def _of_csv(text: str) -> list[Results]:
         elif any(names[len(row) :]):
             raise cut_short(f"the row '{row[0][:80]}' has {len(row)} of {len(names)} columns")
         elif any(cell for at, cell in enumerate(row) if at >= len(names) or not names[at]):
-            raise InputError(f"the row '{row[0][:80]}' has more cells than the header. Export it again")
+            raise InputError(
+                f"the row '{row[0][:80]}' has more cells than the header. Export it again", code="damaged-csv"
+            )
         elif (cells := dict(zip(names, row, strict=False)))["command"] not in ("", "Total", "Average"):
-            exports[-1].append(_of_row(cells))
-    return [_results(commands) for commands in exports]
+            exports[-1].append(_parse_row(cells))
+    return [_make_results(commands) for commands in exports]
 
 
-def _of_row(cells: dict[str, str]) -> _Command:
+def _parse_row(cells: dict[str, str]) -> _Command:
     if "mean" not in cells and "time_wall_clock_mean" not in cells:
-        raise InputError("it has no wall-clock time. Run hyperfine with --export-json FILE")
+        raise InputError("it has no wall-clock time. Run hyperfine with --export-json FILE", code="wrong-format")
     text = cells.get("mean", cells.get("time_wall_clock_mean", ""))
     if (
         numbers.is_ambiguous(text)

@@ -39,14 +39,14 @@ def recognises(text: str) -> bool:
 
 
 def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
-    """One test on one system. The file names the metrics, and its first is the primary one."""
-    entries = [entry for entry in _entries(_root(output.stdout)) if entry.profile]
+    """Return the results of one test on one system. The file names the metrics, and the first is primary."""
+    entries = [entry for entry in _parse_entries(_find_root(output.stdout)) if entry.profile]
     if failed := [entry.failure for entry in entries if entry.value is None]:
-        raise InputError(failed[0])
+        raise InputError(failed[0], code="tool-failed")
     if not entries:
-        raise InputError("the Phoronix Test Suite saved no result")
+        raise InputError("the Phoronix Test Suite saved no result", code="no-score")
     if len({entry.system for entry in entries}) > 1:
-        raise InputError("its composite.xml holds the results of earlier runs too")
+        raise InputError("its composite.xml holds the results of earlier runs too", code="several-runs")
     declared = {metric.name: metric for metric in metrics}
     several = len({entry.title for entry in entries}) > 1
     found: list[Measurement] = []
@@ -58,12 +58,12 @@ def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measure
 
 
 def read(text: str) -> list[Results]:
-    """A trial for each system."""
-    root = _root(text)
-    described = {_text(system, "Identifier"): system for system in root.iterfind("System")}
+    """Return a trial for each system."""
+    root = _find_root(text)
+    described = {_read_text(system, "Identifier"): system for system in root.iterfind("System")}
     systems: dict[str, Results] = {}
     scored = set()
-    for entry in _entries(root):
+    for entry in _parse_entries(root):
         results = systems.setdefault(entry.system, Results(system=entry.system))
         if entry.value is None:
             results.notes.append(entry.failure)
@@ -74,75 +74,77 @@ def read(text: str) -> list[Results]:
         found.append(Measurement(metric, entry.value, shorten_profile(entry.profile), parameters=parameters))
         scored |= {(entry.system, entry.title)} if entry.profile else set()
     for name, results in systems.items():
-        # The time that a failed test took to install must not stand in for it.
+        # A failed test still has an install time, which must not count as its result.
         results.workloads = {title: found for title, found in results.workloads.items() if (name, title) in scored}
         system = described.get(name, Element("System"))
-        # A file grows with each run, and its earlier systems stay the trials that they were.
-        results.identity = repr((name, _text(system, "TimeStamp"), results.workloads))
-        results.setup = _setup(system)
-        results.parameters = _parameters(system, results.setup)
+        # Each run adds a system to the file. The earlier systems must keep their identity.
+        results.identity = repr((name, _read_text(system, "TimeStamp"), results.workloads))
+        results.setup = _parse_setup(system)
+        results.parameters = _parse_parameters(system, results.setup)
     if not scored:
         failures = [note for results in systems.values() for note in results.notes]
-        raise InputError(f"it has no score: {failures[0] if failures else 'no test has a result'}")
+        raise InputError(f"it has no score: {failures[0] if failures else 'no test has a result'}", code="no-score")
     return list(systems.values())
 
 
-def _root(text: str) -> Element:
+def _find_root(text: str) -> Element:
     roots = find_xml_elements(text, ROOT)
     if len(roots) != 1:
-        raise InputError(f"it holds {len(roots)} of Phoronix's composite.xml, where one is expected")
+        raise InputError(
+            f"it holds {len(roots)} of Phoronix's composite.xml, where one is expected", code="several-runs"
+        )
     return roots[0]
 
 
-def _entries(root: Element) -> Iterator[_Entry]:
+def _parse_entries(root: Element) -> Iterator[_Entry]:
     # Line graphs are sensor readings and frame times, and other formats say only pass or fail.
-    results = [each for each in root.iterfind("Result") if _text(each, "DisplayFormat") in ("BAR_GRAPH", "")]
-    for result, name in zip(results, _names(results), strict=True):
-        better = parse_direction(_text(result, "Proportion"))
+    results = [each for each in root.iterfind("Result") if _read_text(each, "DisplayFormat") in ("BAR_GRAPH", "")]
+    for result, name in zip(results, _name_results(results), strict=True):
+        better = parse_direction(_read_text(result, "Proportion"))
         if better is None:
             continue
-        metric = Metric(name, _text(result, "Scale"), better)
+        metric = Metric(name, _read_text(result, "Scale"), better)
         for entry in result.iterfind("Data/Entry"):
-            value = _text(entry, "Value")
+            value = _read_text(entry, "Value")
             yield _Entry(
-                _text(entry, "Identifier"),
-                _text(result, "Title") or "phoronix",
+                _read_text(entry, "Identifier"),
+                _read_text(result, "Title") or "phoronix",
                 metric,
-                _text(result, "Identifier"),
+                _read_text(result, "Identifier"),
                 read_number(value) if value else None,
-                _details(entry).get("error", "")[:300],
-                _text(result, "Arguments"),
+                _parse_details(entry).get("error", "")[:300],
+                _read_text(result, "Arguments"),
             )
 
 
-def _names(results: list[Element]) -> list[str]:
+def _name_results(results: list[Element]) -> list[str]:
     """Name each result by its description, and by as much more as it takes to tell it from the others."""
-    names = [_text(result, "Description") or _text(result, "Scale") or "result" for result in results]
+    names = [_read_text(result, "Description") or _read_text(result, "Scale") or "result" for result in results]
     for tag in ("Scale", "Identifier", "Arguments"):
-        keys = [(_text(result, "Title"), name) for result, name in zip(results, names, strict=True)]
-        kinds = Counter(key for key, _ in set(zip(keys, (_text(result, tag) for result in results), strict=True)))
+        keys = [(_read_text(result, "Title"), name) for result, name in zip(results, names, strict=True)]
+        kinds = Counter(key for key, _ in set(zip(keys, (_read_text(result, tag) for result in results), strict=True)))
         names = [
-            f"{key[1]} ({_text(result, tag)})" if kinds[key] > 1 else key[1]
+            f"{key[1]} ({_read_text(result, tag)})" if kinds[key] > 1 else key[1]
             for result, key in zip(results, keys, strict=True)
         ]
     return names
 
 
 def shorten_profile(profile: str) -> str:
-    """Profiles that differ only in the last part of their version give comparable results."""
+    """Drop the last part of a profile's version. Profiles that differ only there give comparable results."""
     return re.sub(r"(-\d+\.\d+)\.\d+$", r"\1", profile)
 
 
-def _setup(system: Element) -> dict[str, str]:
-    parts = f"{_text(system, 'Hardware')}, {_text(system, 'Software')}"
+def _parse_setup(system: Element) -> dict[str, str]:
+    parts = f"{_read_text(system, 'Hardware')}, {_read_text(system, 'Software')}"
     # The clock after the @ is whatever it was at that moment.
     named = re.findall(r"\b(Processor|Kernel): ([^,]*)", re.sub(r" @ [\d.]+ ?GHz", "", parts))
-    details = _details(system)
+    details = _parse_details(system)
     return {key.lower(): text for key, text in named} | {word: details.get(key, "") for key, word in _DETAILS.items()}
 
 
-def _parameters(system: Element, setup: dict[str, str]) -> dict[str, str]:
-    disks = re.search(r"\bDisk: ([^,]*)", _text(system, "Hardware"))
+def _parse_parameters(system: Element, setup: dict[str, str]) -> dict[str, str]:
+    disks = re.search(r"\bDisk: ([^,]*)", _read_text(system, "Hardware"))
     return {
         "processor": normalise_processor(setup.get("processor", "")),
         "disks": " + ".join(sorted(disks[1].split(" + "))) if disks else "",
@@ -151,13 +153,13 @@ def _parameters(system: Element, setup: dict[str, str]) -> dict[str, str]:
     }
 
 
-def _details(element: Element) -> dict[str, str]:
+def _parse_details(element: Element) -> dict[str, str]:
     try:
-        details = json.loads(_text(element, "JSON"))
+        details = json.loads(_read_text(element, "JSON"))
     except (ValueError, RecursionError):
         return {}
     return {key: str(value) for key, value in details.items()} if isinstance(details, dict) else {}
 
 
-def _text(element: Element, tag: str) -> str:
+def _read_text(element: Element, tag: str) -> str:
     return " ".join(element.findtext(tag, "").split())

@@ -28,11 +28,11 @@ def read(text: str) -> list[Results]:
     tests = list(_TEST.finditer(text))
     processors = {normalise_processor(name) for name in re.findall(r"^PROCESSOR: (.+)", text, re.MULTILINE)}
     if len(processors) > 1:
-        raise InputError("it has runs on several processors. Give each machine a file of its own")
+        raise InputError("it has runs on several processors. Give each machine a file of its own", code="several-hosts")
     results = Results(parameters={"processor": "".join(processors)})
     for test, end in zip(tests, [*(each.start() for each in tests[1:]), len(text)], strict=False):
         log = text[test.end() : end]
-        if scores := _scores(test, log, first=test[1] not in results.workloads):
+        if scores := _parse_scores(test, log, first=test[1] not in results.workloads):
             results.workloads.setdefault(test[1], []).extend(scores)
         elif failure := _FAILURE.search(log):
             results.notes.append(f"{test[1]} failed: {failure[1][:200]}")
@@ -41,11 +41,13 @@ def read(text: str) -> list[Results]:
         else:
             results.notes.append(f"{test[1]} has no average, and was left out")
     if not results.workloads:
-        raise InputError(f"it has no score: {results.notes[0] if results.notes else 'no test ran'}. {_USE_XML}")
+        raise InputError(
+            f"it has no score: {results.notes[0] if results.notes else 'no test ran'}. {_USE_XML}", code="no-score"
+        )
     return [results]
 
 
-def _scores(test: re.Match[str], log: str, first: bool) -> list[Measurement]:
+def _parse_scores(test: re.Match[str], log: str, first: bool) -> list[Measurement]:
     found: list[Measurement] = []
     said = {parse_direction(word) for word in re.findall(r"\b(\w+) Is Better", log)}
     for description, value, unit in _RESULT.findall(log):
@@ -54,7 +56,9 @@ def _scores(test: re.Match[str], log: str, first: bool) -> list[Measurement]:
             continue
         better = parse_unit_direction(unit) or (next(iter(said)) if len(said) == 1 else None)
         if better is None:
-            raise InputError(f"it does not say whether more or less of '{unit[:60]}' is better. {_USE_XML}")
+            raise InputError(
+                f"it does not say whether more or less of '{unit[:60]}' is better. {_USE_XML}", code="no-direction"
+            )
         name = description if description not in ("", "Test Results") else test[3] or unit
         # One description may serve results on several scales.
         name += f" ({unit})" if any(each.metric.name == name for each in found) else ""

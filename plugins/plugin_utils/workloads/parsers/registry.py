@@ -17,18 +17,21 @@ def read_wall_time(output: Output, metrics: Sequence[Metric]) -> list[Measuremen
 
 
 def read_patterns(output: Output, metrics: Sequence[Metric]) -> list[Measurement]:
-    return [Measurement(metric, _last_match(metric, output)) for metric in metrics]
+    return [Measurement(metric, _read_last_match(metric, output)) for metric in metrics]
 
 
-def _last_match(metric: Metric, output: Output) -> float:
-    """The last match counts, because tools print their progress first and their result last."""
+def _read_last_match(metric: Metric, output: Output) -> float:
+    """Read the last match, because tools print their progress first and their result last."""
     pattern = re.compile(metric.pattern or "", re.MULTILINE)
     found = pattern.findall(output.stdout) or pattern.findall(output.stderr)
     if not found:
-        raise InputError(f"its output has nothing that matches the pattern of {metric.name}")
+        raise InputError(f"its output has nothing that matches the pattern of {metric.name}", code="no-match")
     value = numbers.parse_alone(found[-1])
     if value is None:
-        raise InputError(f"the pattern of {metric.name} matched '{found[-1][:80]}', which is not clearly a number")
+        raise InputError(
+            f"the pattern of {metric.name} matched '{found[-1][:80]}', which is not clearly a number",
+            code="not-a-number",
+        )
     return value
 
 
