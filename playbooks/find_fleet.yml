@@ -7,7 +7,7 @@
   vars:
     __pattern: "{{ sidelab_hosts | default('fleet') }}"
   tasks:
-    - name: Stop if there is none
+    - name: Stop if no host matches
       ansible.builtin.fail:
         msg: >-
           No host of the inventory is in '{{ __pattern }}'. Put your hosts into the group fleet, or name them with

@@ -18,8 +18,8 @@
         name: sidelab.fleet.plan
         rolespec_validate: false
 
-# Each host keeps its worker to its end, so `forks` bounds the hosts that are out of service.
-# Interrupted hosts come first, or the hosts that wait for their places would hold every worker.
+# Each host keeps its Ansible worker until it is done, so `forks` limits how many hosts are out of service. Interrupted
+# hosts go first. Otherwise the hosts that wait for them could hold every worker.
 - name: Trials
   hosts: "{{ [['sidelab_interrupted'] | select('in', groups), sidelab_hosts | default('fleet')] | flatten }}"
   gather_facts: false
@@ -32,7 +32,7 @@
       vars:
         __trials_fill_the_play: true
 
-# On the fleet's hosts, though it reaches none: a play on localhost would be skipped under --limit.
+# This play connects to no host. It still names the fleet, because --limit would skip a play on localhost.
 - name: Report
   hosts: "{{ sidelab_hosts | default('fleet') }}"
   gather_facts: false
@@ -45,7 +45,7 @@
       failed_when: false
       when: not ansible_check_mode
 
-    - name: Report, and fail if the run is not whole
+    - name: Write the report, and fail if the run is incomplete
       ansible.builtin.import_role:
         name: sidelab.fleet.report
         rolespec_validate: false

@@ -1,4 +1,4 @@
-"""After the hook that drains a host: see that it has taken the guests away."""
+"""After the drain hook, check that the host runs no guests."""
 
 from typing import Any
 

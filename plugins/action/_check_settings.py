@@ -1,4 +1,4 @@
-"""Parse one host's settings. The problem, if any, is returned so that the fleet's are reported as one."""
+"""Parse one host's settings. A problem is returned, not raised, so that one message can list those of all hosts."""
 
 from typing import Any
 

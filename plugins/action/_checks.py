@@ -1,4 +1,4 @@
-"""Run the checks after a config's first proven trial, and store their output. Their failure is no trial's."""
+"""Run the checks after a config's first proven trial, and store their output. A failed check does not fail a trial."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Record how a host was left, and let go of it if it is stock."""
+"""Record how a host was left, and unlock it if it is stock."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -27,7 +27,7 @@ class ActionModule(RemoteAction):
             self.tell(trials.stop(session, reason, args["stopped_by"].get("lost")), "red")
             return {"progress": {"doing": "(restoring)"}}
         if "failure" in args:
-            # Its lock stays, and runs out: that is what takes a host back which we could not.
+            # The lock stays and expires. The host's watchdog then returns it to stock.
             self.tell(closing.record_failure(session, args["failure"]), "red")
             return DONE
         if args.get("returning"):

@@ -1,4 +1,4 @@
-"""Record that this start of the run has come to its end."""
+"""Record that this invocation of the run has ended."""
 
 from pathlib import Path
 from typing import Any

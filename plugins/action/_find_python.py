@@ -1,4 +1,4 @@
-"""Find a Python that can run our modules, with a shell command that needs none."""
+"""Find a Python that can run our modules, using only shell commands."""
 
 import re
 import shlex
@@ -22,14 +22,14 @@ class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
         chosen = str(self.variable("ansible_python_interpreter") or "auto")
         if self.on_windows:
-            # It needs none, and its survey says whether the login is an administrator.
+            # Windows needs no Python, and its survey says whether the login is an administrator.
             return {"interpreter": chosen, "needs_become": False, "uid": 0}
         candidates = CANDIDATES if chosen.startswith("auto") else [chosen]
         try:
-            with time_limit(LIMIT_S, NoAnswerError(f"its login did not end in {LIMIT_S} s")):
+            with time_limit(LIMIT_S, NoAnswerError(f"its login did not end in {LIMIT_S} s", code="no-answer")):
                 status, output = self.shell(" || ".join(f"{c} -c {shlex.quote(PROBE)} 2>/dev/null" for c in candidates))
         except NoAnswerError as error:
-            raise HostLostError(f"it cannot be reached: {error}") from None
+            raise HostLostError(f"it cannot be reached: {error}", code="unreachable") from None
         if found := re.search(r"sidelab-python (\d+) (.+?)\s*$", output, re.MULTILINE):
             return {
                 "interpreter": found[2] if len(candidates) > 1 else chosen,
@@ -37,9 +37,10 @@ class ActionModule(RemoteAction):
                 "uid": int(found[1]),
             }
         if status == 255:
-            raise HostLostError(f"it cannot be reached: {' '.join(output.split())}")
+            raise HostLostError(f"it cannot be reached: {' '.join(output.split())}", code="unreachable")
         which = "it has no" if len(candidates) > 1 else f"its ansible_python_interpreter, {chosen}, is not a"
         raise HostRefusedError(
             f"{which} usable Python, 3.9 or newer. Install one (apt-get install python3, or "
-            "dnf install python3.11), or point ansible_python_interpreter at one"
+            "dnf install python3.11), or point ansible_python_interpreter at one",
+            code="no-python",
         )

@@ -1,4 +1,4 @@
-"""The measure module, with the workloads' secrets, and with the runs that load generators made."""
+"""Run a trial's workloads on the host, and add the results from their load generators."""
 
 import math
 import secrets

@@ -1,4 +1,4 @@
-"""Stop at a fault in any host's settings; otherwise name the run and give it its seed."""
+"""Fail if any host's settings are wrong. Otherwise name the run and give it its seed."""
 
 import sys
 from contextlib import nullcontext
@@ -39,7 +39,7 @@ class ActionModule(Action):
             folder.create(seed)
         if folder.exists():
             seed = folder.header()["seed"]
-        # Of two starts at the same moment, one gets the hosts, and the other writes nothing.
+        # If two invocations start at the same moment, one gets the hosts, and the other writes nothing.
         with nullcontext() if self.check_mode else alone(folder.path / f"{invocations.FOLDER}.lock"):
             taken = opening.find_taken(folder, checked)
             if not self.check_mode:
@@ -65,11 +65,11 @@ class ActionModule(Action):
         }
 
     def _find_commands(self) -> dict[str, jump_hosts.Command]:
-        """Of the whole inventory: under --limit, another shard may depend on one of our hosts."""
+        """Return the ssh command of every inventory host. Under --limit, other hosts may be reached through ours."""
         hostvars = self.variables["hostvars"]
         return {host: found for host in self.variables["groups"]["all"] if (found := ssh.command(hostvars[host]))}
 
     def _name_of_slices(self) -> str | None:
-        """AWX runs the slices of a job as one workflow."""
+        """Return one run name for all slices of an AWX job, which share a workflow id."""
         sliced = int(self.variable("awx_job_slice_count") or 1) > 1 and self.variable("awx_workflow_job_id")
         return f"awx-{int(sliced)}" if sliced else None

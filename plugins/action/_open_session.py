@@ -12,7 +12,7 @@ from ..plugin_utils.run.session import closing, queueing, trials
 from ..plugin_utils.run.session.host_session import HostSession
 from ..plugin_utils.store import controller
 
-# It answered when it was planned, and we have not rebooted it.
+# A short wait is enough: the host answered when it was planned, and we have not rebooted it.
 PATIENCE_S = 60
 NO_SESSION = {"go": False, "progress": {"done": True}}
 
@@ -36,7 +36,7 @@ class ActionModule(RemoteAction):
             session.change(lambda state: state.stopping(f"not started, as {reason}"))
             self.tell(f"{self.host}: did not start: {reason}", "yellow")
             return NO_SESSION
-        # An interrupted host may run a trial's boot, and its watchdog must not be put off for as long as a hook.
+        # An interrupted host may be in a trial's boot, so its watchdog must not be delayed by a hook's timeout.
         found = self._lock(busy_s=0 if interrupted else limits.hook_s)
         if not interrupted:
             try:
@@ -50,9 +50,9 @@ class ActionModule(RemoteAction):
         return {"go": True, "unfinished": unfinished, "progress": {"doing": "(preparing)"}}
 
     def _require_as_planned(self, session: HostSession, found: Result) -> None:
-        """Hours may have passed since its survey."""
+        """Check the host again, because hours may have passed since its survey."""
         if found["touched"]:
-            raise HostRefusedError(planner.LEFT_BY_A_RUN)
+            raise HostRefusedError(planner.LEFT_BY_A_RUN, code="left-by-a-run")
         if session.kind and not session.drain:
             validate_host.require_no_guests(self.settings.limits, found["guests"])
 
@@ -61,13 +61,13 @@ class ActionModule(RemoteAction):
         for _ in range(2):
             result = self._take({"state": "taken", "dead": dead, "busy_s": busy_s})
             if result.get("failed"):
-                raise HostRefusedError(f"it cannot be locked: {summarise_failure(result)}")
+                raise HostRefusedError(f"it cannot be locked: {summarise_failure(result)}", code="cannot-lock")
             if not result["in_the_way"]:
                 return result
             dead = [
                 lock["holder"]["id"] for lock in result["in_the_way"] if controller.is_alive(lock["holder"]) is False
             ]
-        raise HostRefusedError(controller.why_held(result["in_the_way"][0]))
+        raise HostRefusedError(controller.why_held(result["in_the_way"][0]), code="locked")
 
     def _take(self, request: dict[str, Any]) -> Result:
         try:

@@ -21,19 +21,20 @@ class ActionModule(Action):
             return {"accepted": False, "printout": printout.refusal(f"{holder} is working on it already")}
         try:
             if args.get("failure"):
-                raise HostRefusedError(failures.explain_failed_survey(args["failure"]))
+                raise HostRefusedError(failures.explain_failed_survey(args["failure"]), code="not-surveyed")
             survey, first_name = dict(args["survey"]), args["aliases"].get(self.host)
             if first_name and self._asks_the_same(first_name, args["checked"]):
                 return {"accepted": False, "printout": printout.alias(first_name)}
             if self.settings.sets_bios:
                 survey["bios"] = args["bios"]
-            # A second name is planned too, as its own faults would also stop a run of its own.
+            # An alias is planned too, so that the user also learns what would stop a separate run of it.
             dry_run = self.check_mode or bool(first_name)
             planned = preparing.prepare(self.host, run, self.settings, survey, self._reach(args), dry_run)
             if first_name:
                 raise HostRefusedError(
                     f"it is the same machine as {first_name}, with other configs or workloads. "
-                    "Measure it in a run of its own"
+                    "Measure it in a run of its own",
+                    code="same-machine",
                 )
             return planned
         except (HostRefusedError, InputError) as error:

@@ -1,4 +1,4 @@
-"""For the playbook restore: wait for a host that a run has left without an answer, and power-cycle it if need be."""
+"""For the playbook restore: wait for a host that stopped answering in a run, and power-cycle it if needed."""
 
 from contextlib import suppress
 from typing import Any
@@ -20,7 +20,9 @@ class ActionModule(RemoteAction):
         may_be_running = state.controller and not state.problem and controller.is_alive(state.controller) is None
         if may_be_running and not self.settings.take_lock:
             holder = controller.name({**state.controller, "name": session.run.path.name})
-            raise HostRefusedError(f"it does not answer, and {holder} may still be running. {controller.TAKE_LOCK}")
+            raise HostRefusedError(
+                f"it does not answer, and {holder} may still be running. {controller.TAKE_LOCK}", code="locked"
+            )
         # A host that was lost gets its full time again.
         with suppress(OSError):
             session.take_over(Event.RESTORE)

@@ -39,17 +39,18 @@ class ActionModule(RemoteAction):
         return {"changed": self._changed}
 
     def _stay_in_trial(self) -> NoReturn:
-        """Its next boot is stock, and until then its services stay off."""
+        """Disarm the entry and fail, without a reboot. Services stay off until the next boot, which is stock."""
         self._undo(keep_guards=True)
         raise RebootError(
             f"{self.why_no_reboot()}. It still runs a trial's boot, with its services off. "
-            "The run's watchdog reboots it into stock once sidelab_lease has passed"
+            "The run's watchdog reboots it into stock once sidelab_lease has passed",
+            code="no-consent",
         )
 
     def _undo(self, keep_guards: bool) -> Undone:
         result = self.call("boot_entry", {"state": "absent", "keep_guards": keep_guards}, limit_s=LIMIT_S)
         if result.get("lock_lost"):
-            raise LockLostError(summarise_failure(result))
+            raise LockLostError(summarise_failure(result), code="lock-lost")
         self._changed |= bool(result.get("changed"))
         self._boot_id = result.get("boot_id")
         if self.session and self.session.is_lost and not self.check_mode:
@@ -60,7 +61,10 @@ class ActionModule(RemoteAction):
         return Undone(needs_reboot, summarise_failure(result) if result.get("failed") else None)
 
     def _runs_a_trial(self) -> bool:
-        """Where even our code cannot run. On Windows, a reboot would repeat the values that were not put back."""
+        """Tell whether this is a trial's boot, using only the shell, for when our code cannot run.
+
+        On Windows the answer is no, because a reboot would repeat the registry values that were not put back.
+        """
         with suppress(NoAnswerError):
             asking = f"grep -qF {cmdline.TRIAL_OPTION}= /proc/cmdline"
             return not self.on_windows and self.probe(asking, False, PROBE_S, None)[0] == 0

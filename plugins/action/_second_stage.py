@@ -1,4 +1,4 @@
-"""Add the rounds that a host's noise calls for, and say how many steps they can take."""
+"""Add the rounds that a host needs to reach the precision, and return the most trials that they can take."""
 
 from typing import Any
 

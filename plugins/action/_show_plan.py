@@ -30,7 +30,7 @@ class ActionModule(Action):
         if self.check_mode:
             validate_run.require_consent(self.of_every_host(args["checked"]))
             if refused := [host for host, part in parts.items() if part.get("refused")]:
-                raise InputError(f"A run would leave out {some(refused)}; the plan says why.")
+                raise InputError(f"A run would leave out {some(refused)}; the plan says why.", code="hosts-refused")
             self.say("This was --check: nothing was changed.")
         else:
             interrupted = [host for host, plan in plans.items() if plan.get("interrupted")]

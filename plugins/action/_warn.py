@@ -1,4 +1,4 @@
-"""Tell of a failure that does not stop a host's way back."""
+"""Warn of a failure that does not stop a host's restore."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The workspace module, with the workloads' files packed and sent by the controller."""
+"""Send the workloads' files to a host and prepare them, or remove them."""
 
 from typing import Any
 

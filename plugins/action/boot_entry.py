@@ -1,4 +1,4 @@
-"""The boot_entry module, with a config's options checked and resolved on the controller."""
+"""Arm a boot entry or undo it. A config's options are checked and resolved on the controller."""
 
 import re
 from typing import Any
@@ -19,12 +19,12 @@ class ActionModule(RemoteAction):
         args |= {name: prepared[name] for name in ("early_initrd", "add", "remove") if prepared.get(name)}
         if chosen is not None:
             if not self.on_windows:
-                raise HostRefusedError("Linux has no windows axis. Use the role kernel_cmdline")
+                raise HostRefusedError("Linux has no windows axis. Use the role kernel_cmdline", code="wrong-system")
             with located("windows"):
                 args["values"] = switches.encode(switches.parse(chosen))
         if args.get("state") != "absent":
             if not re.fullmatch(r"[\w.-]+", str(args.get("trial", "manual")), re.ASCII):
-                raise InputError("trial: use letters, digits, '.', '-' and '_'")
+                raise InputError("trial: use letters, digits, '.', '-' and '_'", code="bad-name")
             args.setdefault("unlocks_itself", self.settings.unlocks_itself)
             if self.session and self.session.run_dir:
                 args = {**Plan.read(self.session.folder).holding(), **args}

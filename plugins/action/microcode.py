@@ -1,4 +1,4 @@
-"""The microcode module, with the patch chosen and packed on the controller."""
+"""Choose a microcode patch on the controller, and send it to the host as an early initrd."""
 
 import base64
 from typing import Any

@@ -1,4 +1,4 @@
-"""The packages module, with the files of sidelab_package_files sent by the controller."""
+"""Install packages on the host, with the files of sidelab_package_files if there are any."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Read a host's running state and hold it against a config, or against its stock state."""
+"""Check a host's running state against a config, or against its stock state."""
 
 from dataclasses import replace
 from typing import Any
@@ -28,7 +28,7 @@ class ActionModule(RemoteAction):
             config = Config.from_stored(args["config"]) if args.get("planned") else parse_config(typed)
         row = by_system.narrow(Row(config), self.settings.system)
         if row.lacking:
-            raise HostRefusedError(row.lacking)
+            raise HostRefusedError(row.lacking, code="wrong-system")
         config = row.config
         if config.microcode and not args.get("planned"):
             result = self.call("survey", {"boot": True})
@@ -48,8 +48,8 @@ class ActionModule(RemoteAction):
         result = self.call("survey", {"boot": args.get("boot", True)})
         if result.get("failed"):
             return result
-        problems = proof.prove_stock(result["survey"], args.get("stock"), args.get("boot", True))
-        if self.session and problems and not proof.prove_stock(result["survey"], None, args.get("boot", True)):
+        problems = proof.prove_stock(result["survey"], args.get("stock"))
+        if self.session and problems and not proof.prove_stock(result["survey"], None):
             # Nothing of a run is left, so the host's own boot has changed.
             return {"failed": True, "msg": f"{'; '.join(problems)}. {closing.advise_on_changes(self.host)}"}
         if self.session and not problems:
@@ -58,7 +58,7 @@ class ActionModule(RemoteAction):
 
 
 def _proven(state: HostState, touched: bool) -> HostState:
-    """A host that was never rebooted has had nothing to undo before its proof."""
+    """Record the proof. RESTORE comes first, because a host that was never rebooted has skipped that phase."""
     return state.after(Event.RESTORE).after(Event.PROVE_STOCK, touched=touched) if state.is_out else state
 
 

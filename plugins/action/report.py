@@ -1,4 +1,4 @@
-"""Write a run's report, print its tables, and only then fail if the run is not whole or the gate is shut."""
+"""Write a run's report and print its tables. Then fail if the run is incomplete or the gate fails."""
 
 from pathlib import Path
 from typing import Any
@@ -32,7 +32,7 @@ class ActionModule(Action):
         return result | ({"failed": True, "msg": one_line(" ".join(ended.problems))} if ended.problems else {})
 
     def _told(self) -> Questions:
-        """Only extra vars overrule a run. The inventory's variables are this host's, and may not be the others'."""
+        """Return the questions that extra vars set. Inventory variables do not count: they may differ between hosts."""
         extra_vars = load_extra_vars(self._loader)
         given = questions_in(self.settings).asked()
         return Questions(**{name: value for name, value in given.items() if questions.VARIABLES[name] in extra_vars})
@@ -43,5 +43,7 @@ class ActionModule(Action):
             return reports / self.settings.run
         headers = sorted(reports.glob("*/run.json"), key=lambda path: path.stat().st_mtime)
         if not headers:
-            raise InputError(f"There is no run under {reports}. Set sidelab_reports_dir, or measure first")
+            raise InputError(
+                f"There is no run under {reports}. Set sidelab_reports_dir, or measure first", code="no-run"
+            )
         return headers[-1].parent

@@ -1,4 +1,4 @@
-"""The survey module, with an unreachable host as an ordinary failure."""
+"""Survey a host or a load generator. An unreachable host is an ordinary failure."""
 
 from dataclasses import asdict
 from typing import Any
@@ -25,13 +25,15 @@ class ActionModule(WorkloadAction):
         (half,) = self.workloads(args)
         whose = f"workload '{half.name}': on its load generator {self._task.delegate_to}"
         if self.on_windows:
-            raise HostRefusedError(f"{whose}, Windows runs, which cannot be one. Choose a Linux host")
+            raise HostRefusedError(
+                f"{whose}, Windows runs, which cannot be one. Choose a Linux host", code="wrong-system"
+            )
         try:
             result = self.call(
                 "survey", {"work_dir": self.settings.work_dir, "jobs": [asdict(half.job)]}, patient=False
             )
         except HostLostError as error:
-            raise HostRefusedError(f"{whose}, {error}") from None
+            raise HostRefusedError(f"{whose}, {error}", code=error.code) from None
         if not result.get("failed") and (unmet := result["survey"]["unmet_needs"][half.name]):
-            raise HostRefusedError(f"{whose}, {'; '.join(unmet)}")
+            raise HostRefusedError(f"{whose}, {'; '.join(unmet)}", code="unmet-needs")
         return result

@@ -1,4 +1,4 @@
-"""A host's life cycle, and its way back to stock. The controller, `sidelab step` and the watchdog all use this one."""
+"""A host's life cycle, and its return to stock. The controller, `sidelab step` and the watchdog all use this code."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Event(str, Enum):
 
 
 class TransitionError(HostError):
-    """A step was asked for out of order."""
+    """An event is not allowed in the host's current phase."""
 
 
 _TRIALS = (Phase.DRAINED, Phase.ARMED, Phase.IN_TRIAL)
@@ -57,9 +57,9 @@ def advance(phase: Phase, event: Event, touched: bool = False) -> Phase:
     """Return the next phase. `touched` says that the host runs a trial's boot or has a journal, whatever its phase."""
     allowed, following = _TRANSITIONS[event]
     if phase not in allowed:
-        raise TransitionError(f"Sidelab does not {event.value} a host that is {phase.value}")
+        raise TransitionError(f"Sidelab does not {event.value} a host that is {phase.value}", code="wrong-phase")
     if touched and following in (Phase.PROVEN_STOCK, Phase.IN_SERVICE):
-        raise TransitionError("it still runs a trial's boot, or still has a run's journal")
+        raise TransitionError("it still runs a trial's boot, or still has a run's journal", code="not-stock")
     return following
 
 

@@ -14,7 +14,7 @@ from .observe import guests, kernel_log, machine, microcode, services, state, st
 from .runner import needs
 from .runner.job import Job
 
-# They hold the journal, the watchdog, and what keeps services off.
+# These must survive a reboot: they hold the journal, the watchdog, and the files that keep services off.
 MUST_LAST = ("/etc", "/var/lib")
 
 
@@ -51,7 +51,7 @@ def take(
 
 
 def find_locks(lock_dir: str, work_dir: str, with_boot: bool) -> dict[str, Any]:
-    """`folder` is where ours goes. A run with other settings may have put its own elsewhere."""
+    """Return the `folder` for our lock, and the locks `held`. A run with other settings may use another folder."""
     lasting = locks.folder_for(lock_dir, work_dir, storage.outlasts_a_boot(lock_dir))
     usual = locks.folder_for(lock_dir, work_dir)
     folders = sorted({usual, lasting, *map(os.path.dirname, Journal().lease_lines()[2:3])})

@@ -14,7 +14,7 @@ from .files import CPU, ROOT, read
 NAME = "governor or turbo"
 # A reboot undoes the settings, and takes this record with them.
 JOURNAL = "run/sidelab-tuning.json"
-# A change of governor may change this too, and the governor `performance` forbids changing it back.
+# Changing the governor may change this file too. It cannot be written while the governor is `performance`.
 PREFERENCE = "energy_performance_preference"
 
 
@@ -84,12 +84,12 @@ def _write(path: Path, value: str) -> None:
 
 
 def _policies(root: Path) -> list[Path]:
-    """The policy of an offline CPU cannot be read."""
+    """Return the cpufreq policies of the online CPUs. Those of offline CPUs cannot be read."""
     return [policy for policy in sorted((root / CPU).glob("cpufreq/policy*")) if read(policy / "scaling_governor")]
 
 
 def _turbo_switches(root: Path) -> dict[Path, str]:
-    """Each switch, with the value that means on."""
+    """Map each turbo switch to the value that means on."""
     for path, on in (("intel_pstate/no_turbo", "0"), ("cpufreq/boost", "1")):
         # With intel_pstate switched off, its file is there but cannot be read.
         if read(root / CPU / path):

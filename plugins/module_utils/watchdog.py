@@ -42,8 +42,8 @@ Before=shutdown.target
 [Service]
 ExecStart=/bin/sh {SCRIPT}
 """
-# In shell, as it must outlive the removal of our files. It wakes once in a lease. Anybody can make files in the
-# lock's folder, so only the run's own lock counts.
+# The watchdog is a shell script, because it must outlive the removal of our files. It wakes once per lease. Anybody can
+# create files in the lock's folder, so only the run's own lock counts.
 _SCRIPT = """\
 #!/bin/sh
 in_trial() {{ grep -qF {token}= /proc/cmdline; }}
@@ -86,7 +86,7 @@ def script(code: Path) -> str:
 
 
 def start(lock: locks.Lock) -> None:
-    """In this boot too: an entry that is armed and never booted must not wait for some later reset."""
+    """Install the watchdog, and start it in this boot too, so that an entry which is never booted gets disarmed."""
     is_new = watch(lock)
     guards.write(SCRIPT, script(_lasting_code()))
     if services.has_systemd():
@@ -103,38 +103,38 @@ def start(lock: locks.Lock) -> None:
 
 
 def watch(lock: locks.Lock) -> bool:
-    """Tell the watchdog whose lock to go by. Return whether that is news."""
+    """Tell the watchdog which lock to watch. Return whether that is a change."""
     lines = [math.ceil(lock["lease_s"]), os.lstat(lock["path"]).st_uid, lock["path"], lock["holder"].get("id")]
     return guards.write(Journal().lease, "".join(f"{line}\n" for line in lines))
 
 
 def is_watching(lock: locks.Lock) -> bool:
-    """Whether this lock's holder was the last to change the host's boot."""
+    """Tell whether this lock's holder was the last to change the host's boot."""
     return Journal().lease_lines()[2:] == [lock["path"], lock["holder"].get("id")]
 
 
 def stop() -> None:
-    """Without systemd it ends by itself, when it next wakes."""
+    """Stop the watchdog. Without systemd it ends by itself, when it next wakes."""
     if services.is_running(UNIT):
         commands.read_output("systemctl", "stop", "--no-block", UNIT)
 
 
 def expire() -> str | None:
-    """Run by the script once the lease has run out. Return what went wrong, if anything."""
+    """Return the host to stock. The script calls this when the lease expires. Return what went wrong, if anything."""
 
     def reboot() -> None:
         sys.exit(subprocess.run(REBOOT, shell=True, check=False).returncode)
 
     def undo() -> lifecycle.Undone:
         with files.lock_folder(Journal().path.parents[1]):
-            # Only a controller can put a BIOS back, so services that are held for its sake stay off.
+            # Only a controller can restore a BIOS, so services that are off because of a BIOS change stay off.
             return one_shot.undo(keep_guards=guards.holds_every_boot())
 
     return lifecycle.return_to_stock(undo, reboot)
 
 
 def _lasting_code() -> Path:
-    """Where this code can be imported from later. Ansible deletes a module's own copy when the module ends."""
+    """Return a folder from which this code can be imported later. Ansible deletes a module's copy when it ends."""
     root = Path(__file__).parents[str(__package__).count(".") + 1]
     if root.is_relative_to(Journal().code):
         return root

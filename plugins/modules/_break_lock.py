@@ -1,11 +1,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _break_lock
 short_description: "Internal: take a host's lock from a run that has died"
 description:
-  - A lock that may still be renewed is taken only with C(sidelab_take_lock).
+  - If the lock's run may still be alive, the lock is taken only with C(sidelab_take_lock).
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 options:
@@ -18,7 +18,7 @@ options:
     type: str
     required: true
   others:
-    description: Only remove the others' locks, which may need root.
+    description: Only remove the locks of other runs. This may need root.
     type: bool
 """
 
@@ -31,7 +31,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 session:
-  description: The turn, with its lock.
+  description: The host's session, with its new lock.
   returned: success
   type: dict
 """

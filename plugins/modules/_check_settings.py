@@ -1,11 +1,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _check_settings
 short_description: "Internal: parse one host's settings"
 description:
-  - Never fails, so that the faults of a whole fleet can be told in one message.
+  - Never fails, so that one message can list the errors of all hosts.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 """
@@ -18,7 +18,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 problem:
-  description: What is wrong with them, or null. Beside it stands an outline of what they ask for.
+  description: What is wrong with the settings, or null. The other keys summarise what the settings ask for.
   returned: always
   type: str
 """

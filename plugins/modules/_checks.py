@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _checks
@@ -10,7 +10,7 @@ description:
 author: The Sidelab maintainers
 options:
   login_uid:
-    description: Where the module runs as root for one check's sake, the user that the others run as.
+    description: The user that runs the checks which do not need root, when the module itself runs as root.
     type: int
   run:
     description: The run, as M(sidelab.fleet._open_run) returned it.

@@ -1,26 +1,26 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _close_host
 short_description: "Internal: record how a host was left, and unlock it if it is stock"
 description:
-  - Without options, the host has been proven stock.
-  - A step of the roles C(trials) and C(restore), and of no use outside them.
+  - Without options, it records that the host is proven stock and back in service.
+  - Only the roles C(trials) and C(restore) need it.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 options:
   stopped_by:
-    description: The failed result that ended its trials. The host has yet to be restored.
+    description: The failed result that ended the host's trials. The host is not restored yet.
     type: dict
   returning:
-    description: It is stock, and the hook C(sidelab_undrain) comes next.
+    description: The host is stock, and the hook C(sidelab_undrain) runs next.
     type: bool
   failure:
-    description: The failed result that kept it from being restored. Its lock stays.
+    description: The failed result that prevented the host's restore. The host stays locked.
     type: dict
   of_every_run:
-    description: Close its open turns in every run folder.
+    description: Close the host's open sessions in every run folder.
     type: bool
 """
 

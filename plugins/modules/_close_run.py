@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _close_run
-short_description: "Internal: record that this start of a run has come to its end"
+short_description: "Internal: record that this invocation of a run has ended"
 description:
   - A run without this record counts as interrupted, and the same command resumes it.
   - Only Sidelab's own roles call it. It may change or go in any release.

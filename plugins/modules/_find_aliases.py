@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _find_aliases
@@ -26,7 +26,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 aliases:
-  description: For each further name of a machine, the name under which it is measured.
+  description: Maps each extra name of a machine to the name under which the machine is measured.
   returned: success
   type: dict
 """

@@ -1,24 +1,24 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _find_python
 short_description: "Internal: find a Python on the host that can run Sidelab's modules"
 description:
-  - Needs none to do so. Takes C(ansible_python_interpreter) if that is set.
+  - Uses only shell commands. Prefers C(ansible_python_interpreter) if that is set.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 """
 
 EXAMPLES = r"""
-- name: Find a way in
+- name: Find a usable Python
   sidelab.fleet._find_python:
   register: login
 """
 
 RETURN = r"""
 interpreter:
-  description: Its path.
+  description: The interpreter's path.
   returned: success
   type: str
 uid:

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _measure
@@ -28,7 +28,7 @@ options:
     type: bool
     default: false
   login_uid:
-    description: Where the module runs as root for one workload's sake, the user that the others run as.
+    description: The user that runs the workloads which do not need root, when the module itself runs as root.
     type: int
   until:
     description:
@@ -36,11 +36,11 @@ options:
       - The next call tells the runner that the load has ended.
     type: str
   alone:
-    description: Wait for other such calls on this host to end, as a load generator must.
+    description: Wait until other calls with this option have ended. A load generator serves one host at a time.
     type: bool
     default: false
   boot_id:
-    description: The boot that the trial is for. In another, only a finished result is collected.
+    description: The boot that the trial is for. In any other boot, only a finished result is collected.
     type: str
   only_renew:
     description: Only renew the host's lock, while its load generator is at work.
@@ -50,7 +50,7 @@ options:
     type: bool
     default: false
   workloads:
-    description: Workloads as a plan stores them. If empty, the settings'.
+    description: Workloads as a plan stores them. If empty, C(sidelab_workloads) is read.
     type: list
     elements: dict
   load_of:

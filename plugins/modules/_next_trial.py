@@ -1,16 +1,16 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _next_trial
 short_description: "Internal: say which trial a host runs next, if any"
 description:
-  - Goes by the plan, the stored trials, the deadline and any request to stop.
+  - Decides from the plan, the stored trials, the deadline and any request to stop.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 options:
   forgiven:
-    description: A config's number for each of its failures before this start of the run.
+    description: The config's number for each trial that failed before this invocation. These do not count again.
     type: list
     elements: int
     required: true
@@ -24,7 +24,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 due:
-  description: Whether there is one.
+  description: Whether there is a next trial.
   returned: success
   type: bool
 tasks:
@@ -32,7 +32,7 @@ tasks:
   returned: if one is due
   type: dict
 trial:
-  description: Its place in the plan, its config and its token.
+  description: The trial's round, config and token.
   returned: if one is due
   type: dict
 """

@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _open_run
-short_description: "Internal: stop at a fault in any host's settings, or else open the run folder"
+short_description: "Internal: fail if any host's settings are wrong, or else open the run folder"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
@@ -26,11 +26,11 @@ name:
   returned: success
   type: str
 path:
-  description: Its folder.
+  description: The run folder.
   returned: success
   type: str
 seed:
-  description: The seed of its shuffles.
+  description: The seed that shuffles the trials.
   returned: success
   type: int
 """

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _open_session
@@ -10,11 +10,11 @@ description:
 author: The Sidelab maintainers
 options:
   like_hosts:
-    description: The size of each set of like hosts, as M(sidelab.fleet._show_plan) returned it.
+    description: The size of each set of similar hosts, as M(sidelab.fleet._show_plan) returned it.
     type: dict
     required: true
   has_work:
-    description: Whether its plan has trials left.
+    description: Whether the host's plan has trials left.
     type: bool
     required: true
 """
@@ -27,11 +27,11 @@ EXAMPLES = r"""
 
 RETURN = r"""
 go:
-  description: Whether it takes its turn.
+  description: Whether the host's session starts.
   returned: success
   type: bool
 unfinished:
-  description: The trial that an interrupted turn had begun, or null.
-  returned: if it does
+  description: The trial that an interrupted session had begun, or null.
+  returned: if the session starts
   type: dict
 """

@@ -16,7 +16,7 @@ options:
   request:
     description:
       - Its arguments, as JSON. They may hold secrets, and are never logged.
-      - As one string, they do not make Ansible mask a secret's letters in the kernel's words or in a measured number.
+      - They are one string so that Ansible does not mask parts of the result which happen to match a secret.
     type: str
     required: true
 """

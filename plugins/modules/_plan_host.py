@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _plan_host
@@ -40,7 +40,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 accepted:
-  description: Whether the host takes part. If so, beside this stands all that its turn must know.
+  description: Whether the host takes part. If so, the other keys hold all that its session needs.
   returned: success
   type: bool
 printout:

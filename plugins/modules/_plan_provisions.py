@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _plan_provisions
@@ -25,11 +25,11 @@ EXAMPLES = r"""
 
 RETURN = r"""
 workloads:
-  description: Those that the host can run.
+  description: The workloads that the host can run.
   returned: success
   type: list
 packages:
-  description: Those that it lacks, or null.
+  description: The packages that the host lacks, or null.
   returned: success
   type: list
 tuning:

@@ -1,16 +1,16 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _recall_session
-short_description: "Internal: say what the run folders know of a host's last turn"
+short_description: "Internal: read a host's last session from the run folders"
 description:
   - Fails if that run is still running.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 options:
   controller:
-    description: This start of the playbook, where a run puts back a host that it has refused.
+    description: This invocation of the playbook. A run passes it when it restores a host that it has refused.
     type: dict
 """
 
@@ -23,7 +23,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 session:
-  description: The turn, now this controller's.
+  description: The session, which now belongs to this controller.
   returned: success
   type: dict
 stock:

@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _recover_host
-short_description: "Internal: wait for a host that a run has left without an answer, and power-cycle it if need be"
+short_description: "Internal: wait for a host that stopped answering in a run, and power-cycle it if needed"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers

@@ -1,11 +1,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _run_time
 short_description: "Internal: set an axis's run-time switches, or put them back"
 description:
-  - Notes the original values first. Switches of the axis that are not named go back to those. Needs root.
+  - Saves the original values first. A switch of the axis that is not named gets its original value. Needs root.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 options:

@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _second_stage
-short_description: "Internal: add the rounds that a host's noise calls for under sidelab_precision"
+short_description: "Internal: add the rounds that a host needs to reach sidelab_precision"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
@@ -22,7 +22,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 steps:
-  description: The most trials that they can take, with retries.
+  description: The most trials that the added rounds can need, including retries.
   returned: success
   type: int
 """

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _show_plan
@@ -18,7 +18,7 @@ options:
     type: str
     required: true
   checked:
-    description: The same for M(sidelab.fleet._check_settings).
+    description: The name of the variable that holds each host's result of M(sidelab.fleet._check_settings).
     type: str
     required: true
 """
@@ -35,7 +35,7 @@ hosts_to_go:
   returned: success
   type: int
 like_hosts:
-  description: The size of each set of like hosts.
+  description: The size of each set of similar hosts.
   returned: success
   type: dict
 """

@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _warn
-short_description: "Internal: tell of a failure that does not stop a host's way back"
+short_description: "Internal: warn of a failure that does not stop a host's restore"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers

@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: _workspace
-short_description: "Internal: prepare workloads on a host, or take them away"
+short_description: "Internal: prepare workloads on a host, or remove them"
 description:
   - Unpacks the files into a folder that only the calling user can read, and runs each workload's step C(prepare).
   - Only Sidelab's own roles call it. It may change or go in any release.
@@ -19,10 +19,10 @@ options:
     type: str
     required: true
   login_uid:
-    description: Where the module runs as root for one workload's sake, the user that the others run as.
+    description: The user that runs the workloads which do not need root, when the module itself runs as root.
     type: int
   workloads:
-    description: Workloads as a plan stores them, from which the controller makes O(jobs). If empty, the settings'.
+    description: Workloads as a plan stores them. If empty, C(sidelab_workloads) is read.
     type: list
     elements: dict
   load_of:

@@ -1,12 +1,12 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: bios
-short_description: Read, change or restore a host's BIOS, one step between two reboots
+short_description: Read, change or restore a host's BIOS, up to the next reboot
 description:
-  - Goes through the host's BMC if C(sidelab_bmc) is set, and otherwise through its own system.
-  - Journals the original state on the controller first. Does not reboot; the role C(bios) does.
+  - Uses the host's BMC if C(sidelab_bmc) is set, and otherwise the host's operating system.
+  - Saves the original state on the controller first. Does not reboot; the role C(bios) does.
 author: The Sidelab maintainers
 options:
   step:
@@ -21,7 +21,7 @@ options:
     description: Ask for a reboot into staged settings, and prove them after it.
     type: bool
   before:
-    description: This step's own result from before the last reboot.
+    description: The result of the call before the last reboot.
     type: dict
 """
 
@@ -43,7 +43,7 @@ reading:
   returned: with V(read)
   type: dict
 reboot_first:
-  description: The host must reboot, and the step be called again.
+  description: The host must reboot. Call the module again afterwards.
   returned: with V(apply) or V(restore)
   type: bool
 staged:

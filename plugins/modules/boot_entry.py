@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: boot_entry
-short_description: Have the next boot, and only that one, use other kernel options, another kernel or an early initrd
+short_description: Boot once with other kernel options, another kernel or an early initrd
 description:
   - Copies the default boot entry, changes its options and arms the copy. The default entry is never edited.
   - Works with GRUB, with or without BLS entries, with systemd-boot, and with both under proxmox-boot-tool.
@@ -16,7 +16,7 @@ options:
     choices: [present, guarded, absent]
     default: present
   add:
-    description: Tokens to add.
+    description: Kernel options to add.
     type: list
     elements: str
     default: []
@@ -27,8 +27,8 @@ options:
     default: []
   cmdline:
     description:
-      - Options as a config gives them. The controller checks them and turns them into O(add) and O(remove),
-        which then also drops the mitigation options of the default entry.
+      - Options as a config gives them. The controller checks them and converts them to O(add) and O(remove).
+      - The mitigation options of the default entry are then removed too.
     type: raw
   windows:
     description:
@@ -52,11 +52,11 @@ options:
     type: str
     default: manual
   unlocks_itself:
-    description: The host opens its encrypted disks unattended, by means that cannot be seen from here.
+    description: The host unlocks its encrypted disks unattended, in a way that Sidelab cannot detect.
     type: bool
     default: false
   hold:
-    description: Units of systemd that stay masked in that boot.
+    description: The systemd units to mask in that boot.
     type: list
     elements: str
     default: []

@@ -1,9 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: microcode
-short_description: Give a host the early initrd and the options with which one boot gets another microcode revision
+short_description: Prepare the early initrd and the kernel options that load another microcode revision for one boot
 description:
   - The controller picks the patch that fits the CPU, and refuses one below the BIOS's revision. Needs root.
   - Arms nothing. Pass the results to M(sidelab.fleet.boot_entry), whose V(absent) also removes the initrd.
@@ -32,11 +32,11 @@ add:
   returned: success
   type: list
 remove:
-  description: The names of those that it must not have.
+  description: The names of the kernel options that the boot must not have.
   returned: success
   type: list
 revision:
-  description: What every CPU must then report. Null where the BIOS's own is not known.
+  description: The revision that every CPU must then report. Null if the BIOS's own revision is not known.
   returned: success
   type: str
 """

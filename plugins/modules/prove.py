@@ -1,18 +1,18 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: prove
-short_description: Hold a host's running state against a config, or against its stock state
+short_description: Check that a host runs a config, or that it is in its stock state
 description:
-  - Fails with every mismatch. Without O(config), it proves the stock state.
+  - Fails with a list of all mismatches. Without O(config), it checks the stock state.
 author: The Sidelab maintainers
 options:
   config:
     description: The config, as in C(sidelab_matrix).
     type: dict
   planned:
-    description: The config is a plan's, with its kernel, microcode and BIOS settings chosen for this host.
+    description: The config comes from a plan, so its kernel, microcode and BIOS settings are already resolved.
     type: bool
   bios:
     description: What M(sidelab.fleet.bios) read in this boot.
@@ -27,7 +27,7 @@ options:
     description: The state from an earlier survey, to compare with.
     type: dict
   boot:
-    description: For the stock state, also check the boot loader, which needs root. On unless set.
+    description: For the stock state, also check the boot loader, which needs root. The default is true.
     type: bool
 """
 
@@ -43,7 +43,7 @@ state:
   returned: if it could be read
   type: dict
 caveats:
-  description: What no option could have changed.
+  description: Differences from the config that no option could have prevented.
   returned: with O(config)
   type: list
 """

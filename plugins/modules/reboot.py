@@ -1,12 +1,12 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: reboot
 short_description: Reboot a host through its firmware and boot loader, and wait for a new boot
 description:
   - Needs root and C(sidelab_reboot_ok). Never reboots the controller.
-  - A host that stays away for C(sidelab_reboot_timeout) is a failure, and not unreachable, so C(rescue) runs.
+  - A host that does not answer within C(sidelab_reboot_timeout) fails, and is not "unreachable", so C(rescue) runs.
 author: The Sidelab maintainers
 options:
   from_boot:
@@ -24,11 +24,11 @@ EXAMPLES = r"""
 
 RETURN = r"""
 boot_id:
-  description: The new boot's.
+  description: The id of the new boot.
   returned: success
   type: str
 previous_boot_id:
-  description: The old one's.
+  description: The id of the old boot.
   returned: success
   type: str
 """

@@ -1,11 +1,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: report
 short_description: Write a run's report and print its tables
 description:
-  - Reaches no host. Fails, after writing, if the run is not whole or misses C(sidelab_budget).
+  - Connects to no host. After writing, fails if the run is incomplete or misses C(sidelab_budget).
   - Each host is judged by the budget and threat model that the run stored for it. Only extra vars overrule them.
 author: The Sidelab maintainers
 options:
@@ -13,7 +13,7 @@ options:
     description: The run folder. If empty, the one that C(sidelab_run) names, or else the latest.
     type: str
   require_whole:
-    description: Hosts for which a gap, or a state other than stock, is a failure.
+    description: Fail if one of these hosts lacks a result or is not in its stock state.
     type: list
     elements: str
 """
@@ -31,7 +31,7 @@ report:
   returned: if it was written
   type: str
 gate:
-  description: The C(outcome) and C(exit_status), as of C(sidelab gate).
+  description: The C(outcome) and C(exit_status) that C(sidelab gate) would give.
   returned: with a budget
   type: dict
 """

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: survey
@@ -14,7 +14,7 @@ options:
     type: bool
     default: false
   work_dir:
-    description: Where the workloads' files would go. With O(boot), they must outlast a reboot.
+    description: Where the workloads' files would go. With O(boot), they must survive a reboot.
     type: str
     default: /var/tmp
   lock_dir:
@@ -27,15 +27,15 @@ options:
     elements: dict
     default: []
   login_uid:
-    description: Where the module runs as root for one workload's sake, the user that the others run as.
+    description: The user that runs the workloads which do not need root, when the module itself runs as root.
     type: int
   services:
-    description: With O(boot), units of systemd whose own names to look up.
+    description: With O(boot), the systemd units whose canonical names to look up.
     type: list
     elements: str
     default: []
   every_service:
-    description: With O(boot), also list all that the host starts by itself. The controller asks for this by default.
+    description: With O(boot), also list every service that starts at boot. The controller asks for this by default.
     type: bool
     default: false
   workloads:

@@ -1,11 +1,11 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# The action of this name has the code, and checks its arguments against this page.
+# The code is in plugins/action/, under the same name. It checks its arguments against this page.
 
 DOCUMENTATION = r"""
 module: tuning
 short_description: Set the CPU's governor and turbo, or put them back
 description:
-  - Notes the original values first. They last until the next reboot at most. Needs root.
+  - Saves the original values first. A reboot also undoes the change. Needs root.
 author: The Sidelab maintainers
 options:
   state:
@@ -22,7 +22,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Hold the clock still
+- name: Keep the CPU's frequency steady
   sidelab.fleet.tuning:
     governor: performance
     turbo: false

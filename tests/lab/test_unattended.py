@@ -51,7 +51,7 @@ def test_production_stays_off_and_the_host_returns_by_itself_when_the_controller
 
     done = project.play(guest.hosts, **settings, services="store")
     assert done.returncode == 0, done.stdout
-    assert "collected from the interrupted turn" in done.stdout
+    assert "collected from the interrupted session" in done.stdout
     assert guest.fingerprint() == before
     served = guest.run("cat /var/lib/served").stdout.splitlines()
     assert len(served) == 2

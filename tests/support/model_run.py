@@ -79,9 +79,9 @@ class ModelRuns:
         yield
         session = HostSession.from_stored(planned["session"])
         if planned["steps"] or session.is_open:
-            yield from self.take_turn(session, planned, settings.limits)
+            yield from self.run_session(session, planned, settings.limits)
 
-    def take_turn(self, session, planned, limits):
+    def run_session(self, session, planned, limits):
         queueing.enter(session, limits)
         yield
         try:
@@ -119,7 +119,7 @@ class ModelRuns:
                 lifecycle.return_to_stock(self.host.undo, self.reboot)
                 yield
             survey = self.host.survey()
-            if problems := proof.prove_stock(survey, stock, reboots):
+            if problems := proof.prove_stock(survey, stock):
                 raise HostError("; ".join(problems))
             session.advance(Event.PROVE_STOCK, survey["boot"]["touched"])
             yield

@@ -27,7 +27,7 @@ DRACUT_REBOOT = ("rd.shell=0", "rd.emergency=reboot", "rd.timeout=300")
 
 
 def inspect(root: Path = ROOT) -> dict[str, Any]:
-    """Everything that the plan must know before it lets this host reboot. Needs root."""
+    """Return all that the plan must know before it lets this host reboot. Needs root."""
     found: dict[str, Any] = {"hazards": [], "not_default": None, "leftovers": [], "kernels": []}
     try:
         with _opened(root, writable=False) as (loader, _):
@@ -46,17 +46,17 @@ def inspect(root: Path = ROOT) -> dict[str, Any]:
 
 
 def touched(root: Path = ROOT) -> bool:
-    """Whether there is anything to restore. Needs no root."""
+    """Tell whether there is anything to restore. Needs no root."""
     return needs_reboot(root) or os.path.exists(Journal(root).path.parent)
 
 
 def needs_reboot(root: Path = ROOT) -> bool:
-    """Whether this boot is a trial's, or has kept services off."""
+    """Tell whether this boot is a trial's, or has kept services off."""
     return stock.in_trial_boot(root) or (root / guards.HELD_BOOT).exists()
 
 
 def fallback_options(tokens: Sequence[str], root: Path) -> list[str]:
-    """What makes a failed boot reset the machine, where the host's own options do not."""
+    """Return the options that make a failed boot reset the machine, unless the host has them."""
     wanted = [] if cmdline.last_value(tokens, "panic") not in (None, "0") else [PANIC_REBOOT]
     return [*wanted, *DRACUT_REBOOT] if (root / "usr/bin/dracut").exists() else wanted
 
@@ -70,13 +70,14 @@ def arm(
     kernel: str | None = None,
     early_initrd: str | Path | None = None,
 ) -> bool:
-    """Have the next boot, and only that one, differ from the default entry's. Return whether anything changed."""
+    """Arm a changed copy of the default entry, for the next boot only. Return whether anything changed."""
     with _opened(root, writable=not dry_run) as (loader, disks):
         default = loader.read_default()[0]
         _refuse_hazards(loader, unlocks_itself, kernel not in (None, default.release), root)
         if kernel is not None and kernel not in loader.list_kernels():
             raise HostError(
-                f"{loader.title} cannot boot the kernel {kernel}. It has: {', '.join(loader.list_kernels())}"
+                f"{loader.title} cannot boot the kernel {kernel}. It has: {', '.join(loader.list_kernels())}",
+                code="no-such-kernel",
             )
         options = cmdline.edit([token for token in default.options if token], remove, add)
         early = _early_initrd(Path(early_initrd), kernel or default.release, dry_run, root) if early_initrd else None
@@ -85,13 +86,13 @@ def arm(
         changes.drop_earlier_initrds()
         if not dry_run:
             Journal(root).remember_stock_kernel(default.kernel)
-            # No loader replays a file system's journal.
+            # Boot loaders do not replay a file system's journal.
             os.sync()
         return changes.made
 
 
 def undo(keep_guards: bool = False, root: Path = ROOT) -> Undone:
-    """Undo all that a run has changed. A failure is returned, so that the way back to a stock boot goes on."""
+    """Undo all that a run has changed. A failure is returned, not raised, so that the reboot to stock still happens."""
     problems = []
     for undo_part in (partial(run_time.restore_all, False, root), partial(restore, False, root, keep_guards)):
         try:
@@ -102,7 +103,7 @@ def undo(keep_guards: bool = False, root: Path = ROOT) -> Undone:
 
 
 def restore(dry_run: bool, root: Path = ROOT, keep_guards: bool = False) -> bool:
-    """Undo whatever the journal lists, last change first. Each step may be repeated."""
+    """Undo whatever the journal lists, last change first. It is safe to call this again."""
     journal = Journal(root)
     steps = journal.steps()
     if dry_run:
@@ -121,7 +122,7 @@ def restore(dry_run: bool, root: Path = ROOT, keep_guards: bool = False) -> bool
     if failures:
         os.sync()
         # An entry may still be armed, so the guards stay.
-        raise HostError("; ".join(dict.fromkeys(failures)))
+        raise HostError("; ".join(dict.fromkeys(failures)), code="undo-failed")
     guarding = [step for step in steps if step["action"] in guards.ACTIONS]
     if keep_guards and guarding:
         journal.keep_only(guarding)
@@ -159,7 +160,9 @@ def _opened(root: Path, writable: bool) -> Iterator[tuple[Loader, Disks]]:
     except PermissionError:
         if os.geteuid() == 0:
             raise
-        raise HostError("only root can use the boot loader's files. Let the login user use sudo") from None
+        raise HostError(
+            "only root can use the boot loader's files. Let the login user use sudo", code="needs-root"
+        ) from None
 
 
 def _hazards(loader: Loader, root: Path, other_kernel: bool = False) -> list[dict[str, str]]:
@@ -179,14 +182,15 @@ def _refuse_hazards(loader: Loader, unlocks_itself: bool, other_kernel: bool, ro
     if not blocking and not machine.in_container(root):
         blocking += filter(None, [stock.changed_kernel(loader, root)])
     if blocking:
-        raise HostError("; ".join(blocking))
+        raise HostError("; ".join(blocking), code="not-rebootable")
 
 
 def _early_initrd(path: Path, kernel: str, dry_run: bool, root: Path) -> bytes:
     if images.has_built_in_microcode(kernel, root):
         raise HostError(
             f"the kernel {kernel} has microcode built in, which it loads ahead of any early initrd. "
-            "Use a kernel without CONFIG_EXTRA_FIRMWARE"
+            "Use a kernel without CONFIG_EXTRA_FIRMWARE",
+            code="built-in-microcode",
         )
     # In a dry run, whatever was to bring the file has not run either.
     return b"" if dry_run and not path.exists() else images.early_initrd(path)
@@ -204,4 +208,7 @@ def _undo(action: str, path: Path, root: Path) -> None:
     elif action == kernel_install.UNPIN:
         kernel_install.unpin_options(path, root)
     else:
-        raise HostError(f"the journal has a step '{action}' from a newer Sidelab. Restore the host with that one")
+        raise HostError(
+            f"the journal has a step '{action}' from a newer Sidelab. Restore the host with that one",
+            code="unknown-format",
+        )

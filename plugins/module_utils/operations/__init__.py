@@ -16,7 +16,7 @@ def perform(name: str, given: Given, dry_run: bool) -> Result:
     """Run an operation. Return its result, or a failed one with a plain message."""
     operation = importlib.import_module(f"{__package__}.{name}")
     if dry_run and not operation.HAS_DRY_RUN:
-        return {"changed": False, "skipped": True, "msg": f"check mode leaves out the step {name}"}
+        return {"changed": False, "skipped": True, "msg": f"check mode leaves out the operation {name}"}
     try:
         return {"changed": False, **operation.run(given, dry_run)}
     except LockLostError as error:

@@ -64,7 +64,7 @@ def _undo(given: Given, dry_run: bool) -> Result:
     undone = one_shot.undo(given["keep_guards"])
     if undone.problem:
         return {"failed": True, "msg": undone.problem}
-    # A trial's boot keeps its watchdog, for the reboot that is still owed.
+    # A trial's boot keeps its watchdog, because the host must still reboot.
     if changed and not (given["keep_guards"] or stock.in_trial_boot()):
         watchdog.stop()
         guards.reload_units()
@@ -72,7 +72,7 @@ def _undo(given: Given, dry_run: bool) -> Result:
 
 
 def _keep_lock(lock: locks.Lock | None) -> None:
-    """Whoever armed the host may bring it back, lock or no lock, until somebody else has begun to."""
+    """Renew the lock, or take it again. The run that armed the host may restore it until another one takes over."""
     if lock is None:
         return
     try:

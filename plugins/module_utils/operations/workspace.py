@@ -1,4 +1,4 @@
-"""Prepare the workloads, or take them away."""
+"""Prepare the workloads, or remove them."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _change(workspace: Workspace, given: Given) -> Result:
     if given["state"] == "absent":
         return preparation.remove_all(workspace)
     if not given["archive"]:
-        raise HostError("state is present, but there is no archive")
+        raise HostError("state is present, but there is no archive", code="no-archive")
     workspace.open()
     # The same archive again is a call repeated after a dropped connection.
     name = hashlib.sha256(given["archive"].encode()).hexdigest()[:16]

@@ -37,7 +37,7 @@ def _advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]
     if request.get("collect_only") and not folder.exists():
         return {"measured": None}
     if request.get("boot_id") not in (None, state.boot_id()) and not spool.has_result(folder):
-        raise HostError("the host rebooted by itself before the workloads had ended")
+        raise HostError("the host rebooted by itself before the workloads had ended", code="unexpected-reboot")
     jobs = [Job(**job) for job in request["jobs"]]
     gates = {job.name: Gate(folder, job.key) for job in jobs if job.load_from}
 
@@ -87,7 +87,7 @@ def _unmeasured() -> dict[str, Any]:
 
 
 def _find_serving(request: Mapping[str, Any]) -> dict[str, list[str]]:
-    """What runs in this boot though it should not."""
+    """Return the services and listeners that run in this boot, but should be off."""
     found = {"not_held": services.not_held(request.get("hold", []))}
     if holding := request.get("services"):
         found["not_held"] += guards.not_held(holding)

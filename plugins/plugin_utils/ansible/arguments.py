@@ -17,7 +17,7 @@ _CHECKED = ("type", "elements", "choices", "required")
 
 
 def read_spec(action: str) -> Spec:
-    """Defaults are left out: the code that acts has them."""
+    """Read an action's options from its page. Defaults are left out, because the code applies them."""
     (page,) = re.findall(r'^DOCUMENTATION = r"""(.*?)"""', (PAGES / f"{action}.py").read_text(), re.S | re.M)
     options = yaml.safe_load(page).get("options", {})
     return {name: {key: option[key] for key in _CHECKED if key in option} for name, option in options.items()}

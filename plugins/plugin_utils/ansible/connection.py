@@ -21,19 +21,19 @@ class ConnectedAction(Action):
 
     @property
     def keep_alive(self) -> str:
-        """Without it, a session whose peer has reset hangs for good. It notices within a quarter of the timeout."""
+        """The ssh options that notice a reset host within a quarter of the timeout. Without them, ssh hangs."""
         interval_s = min(30, max(2, round(self.settings.reboot_timeout_s / 16)))
         return f"-o ServerAliveInterval={interval_s} -o ServerAliveCountMax=4"
 
     def shell(
         self, command: str, as_root: bool = False, options: str | None = None, stdin: bytes | None = None
     ) -> tuple[int, str]:
-        """`as_root` only lets the task's `become` apply."""
+        """Run a command, and return its exit status and output. `as_root` only lets the task's `become` apply."""
         try:
             with self.ssh_options(options):
                 done = self._low_level_execute_command(command, sudoable=as_root, in_data=stdin)
         except AnsibleConnectionFailure as error:
-            raise NoAnswerError(plain(error)) from None
+            raise NoAnswerError(plain(error), code="no-answer") from None
         return done["rc"], f"{done['stdout']}\n{done['stderr']}"
 
     def send(self, write: Callable[[Path], object], name: str = "payload") -> str:
@@ -44,7 +44,7 @@ class ConnectedAction(Action):
             return self.upload(local, name)
 
     def upload(self, local: Path, name: str) -> str:
-        """The file lasts until the next call has ended."""
+        """Copy a file to the host, and return its path there. It is removed when the next call ends."""
         try:
             with self.ssh_options(), self.reaching_windows():
                 folder = self._connection._shell.tmpdir or self._make_tmp_path()
@@ -52,14 +52,14 @@ class ConnectedAction(Action):
                 self._transfer_file(str(local), remote)
                 self._fixup_perms2([folder, remote])
         except (AnsibleConnectionFailure, NoAnswerError) as error:
-            raise HostLostError(f"it cannot be reached: {plain(error)}") from None
+            raise HostLostError(f"it cannot be reached: {plain(error)}", code="unreachable") from None
         return remote
 
     def probe(self, command: str, as_root: bool, limit_s: float, connect_s: int | None) -> tuple[int, str]:
         if self.on_windows:
             command = script.in_place_of(command, over_ssh=self._connection.transport == "ssh")
         try:
-            with time_limit(limit_s, NoAnswerError("no answer")), self.reaching_windows():
+            with time_limit(limit_s, NoAnswerError("no answer", code="no-answer")), self.reaching_windows():
                 return self.shell(
                     command, as_root, None if connect_s is None else f"{PROBE} -o ConnectTimeout={connect_s}"
                 )
@@ -74,7 +74,7 @@ class ConnectedAction(Action):
 
     @contextmanager
     def reaching_windows(self, *own_errors: type[Exception]) -> Iterator[None]:
-        """As a host goes down, WinRM and PSRP let their libraries' errors through, of many kinds."""
+        """On Windows, raise NoAnswerError for any error. WinRM and PSRP raise many kinds when a host goes down."""
         if not self.on_windows:
             yield
             return
@@ -83,11 +83,11 @@ class ConnectedAction(Action):
         try:
             yield
         except Exception as error:
-            raise error if isinstance(error, own_errors) else NoAnswerError(plain(error)) from None
+            raise error if isinstance(error, own_errors) else NoAnswerError(plain(error), code="no-answer") from None
 
     @contextmanager
     def ssh_options(self, options: str | None = None) -> Iterator[None]:
-        """ssh takes the first value that it is given, so these go in front."""
+        """Add ssh options for a while. They go in front, because ssh uses the first value that it is given."""
         if self._connection.transport != "ssh":
             yield
             return
@@ -100,7 +100,7 @@ class ConnectedAction(Action):
 
 
 def plain(error: Exception) -> str:
-    """Ansible gives the cause first, and ssh gives it last."""
+    """Return an error as one short line. Keep both ends: Ansible gives the cause first, and ssh gives it last."""
     text = " ".join(str(error).split())
     return text if len(text) <= 600 else f"{text[:400]} ... {text[-200:]}"
 

@@ -101,18 +101,18 @@ class Action(ActionBase):
 
     @property
     def on_windows(self) -> bool:
-        """Ansible must be told that anyway, through the connection or ansible_shell_type."""
+        """Whether the host runs Windows. Ansible knows that from the connection or from ansible_shell_type."""
         return bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
 
     @cached_property
     def session(self) -> HostSession | None:
-        """That of the host which this task acts on, inside the roles `trials` and `restore`."""
+        """The session of the task's host. None outside the roles `trials` and `restore`."""
         stored = None if self._task.delegate_to else self.variable("__sidelab_session")
         return HostSession.from_stored(stored) if stored else None
 
     def own_session(self) -> HostSession:
         if self.session is None:
-            raise InputError("this step belongs to a host's turn. Use it through the role trials")
+            raise InputError("this task belongs to a host's session. Use it through the role trials", code="no-session")
         return self.session
 
     def variable(self, name: str) -> Any:
@@ -122,14 +122,14 @@ class Action(ActionBase):
         try:
             return self._templar.template(value)
         except AnsibleError as error:
-            raise InputError(str(error)) from None
+            raise InputError(str(error), code="bad-template") from None
 
     def given_workloads(self, stored: list[dict[str, Any]] | None) -> list[Workload]:
-        """Those of a plan, or else of the settings."""
+        """Return the workloads of a plan, or those of the settings if there is no plan."""
         return [*map(Workload.from_stored, stored)] if stored else self.settings.workloads
 
     def of_every_host(self, name: str) -> dict[str, Any]:
-        """A registered result of each host that is still in the play."""
+        """Return a registered result of each host that is still in the play."""
         return {host: self.variables["hostvars"][host][name] for host in self.variables["ansible_play_hosts"]}
 
     def folder(self, run: dict[str, Any]) -> HostFolder:
@@ -139,7 +139,7 @@ class Action(ActionBase):
         self._display.display(text, color=color)
 
     def tell(self, line: str, color: str | None = None) -> None:
-        """One line, which may hold a host's own words."""
+        """Print one line, cleaned of control characters, because it may quote a host."""
         self.say(one_line(line), color)
 
 
@@ -149,7 +149,7 @@ def ansible_pid() -> int:
 
 
 def _die_with_ansible() -> None:
-    """A worker has a session of its own. Left alive, it would act on a host beside the resumed run."""
+    """Make this worker end with Ansible. It has its own process session, and could act beside a resumed run."""
     if sys.platform == "linux" and multiprocessing.parent_process():
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGTERM))
         if os.getppid() != ansible_pid():

@@ -1,4 +1,4 @@
-"""What the inventory itself says of a host, where the variables that Ansible has merged cannot tell."""
+"""What the inventory itself says about a host, which Ansible's merged variables do not show."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,19 +9,19 @@ from ansible.inventory.helpers import sort_groups
 from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
 
 CONSENT = "sidelab_reboot_ok"
-# What is set for these is a default for every host, and not a host's own word.
+# A value for these groups is a default for every host, not a decision about one host.
 WHOLE_FLEET = ("all", "ungrouped", "fleet")
 
 
 def find_own_consent(task: Any, name: str) -> object:
-    """The value that the host has, or else the nearest of its groups. Ansible lets `-e` outrank it, and we do not."""
+    """Return sidelab_reboot_ok of the host, or else of its nearest group. Unlike in Ansible, `-e` does not win."""
     own = (each for each in _groups_and_host(task, name) if each.name not in WHOLE_FLEET)
     values = [found[CONSENT] for each in own if CONSENT in (found := _read_variables(task, each))]
     return values[-1] if values else None
 
 
 def find_unread_settings(task: Any, name: str) -> dict[str, list[str]]:
-    """The host's settings in group_vars/ and host_vars/ of the current folder, where Ansible has not looked."""
+    """Return the host's settings in ./group_vars/ and ./host_vars/ that Ansible has not read."""
     unread: dict[str, list[str]] = {}
     *groups, host = _groups_and_host(task, name)
     for folder, entities in (("group_vars", groups), ("host_vars", [host])):

@@ -23,15 +23,15 @@ from .connection import ConnectedAction, plain, time_limit
 from .controller import Result
 
 MAX_RECONNECTS = 3
-# For a host that has been waited for in full once, and has not come back.
+# The timeout for a host that is already recorded as lost.
 LAST_LOOK_S = 10
 LOGIN_S = 10
-# The operations that renew the turn's lock, and do nothing without it.
+# The operations that renew the session's lock, and do nothing without it.
 LOCKED = ("boot_entry", "checks", "lock", "measure", "workspace")
 
 
 class StuckError(Exception):
-    """The host answers, and a call to it does not end."""
+    """The host answers, but a call to it does not end."""
 
 
 class RemoteAction(ConnectedAction):
@@ -39,7 +39,7 @@ class RemoteAction(ConnectedAction):
     waited = False
 
     def call(self, operation: str, args: dict[str, Any], patient: bool = True, limit_s: float = 0) -> Result:
-        """Run an operation on the host. All can be repeated, so a dropped connection is waited out."""
+        """Run an operation on the host. Every operation can be repeated, so it is retried if the connection drops."""
         if self.session and self.session.lock and operation in LOCKED:
             args = {"lock": self.session.lock, **args}
         if args.get("jobs"):
@@ -62,16 +62,21 @@ class RemoteAction(ConnectedAction):
                 continue
             except StuckError:
                 self._connection._shell.tmpdir = None
-                return {"failed": True, "msg": f"it answers, but its step '{operation}' did not end in {limit_s:.0f} s"}
+                return {
+                    "failed": True,
+                    "msg": f"it answers, but its operation '{operation}' did not end in {limit_s:.0f} s",
+                }
             return result
-        raise HostLostError(f"it cannot be reached: {problem}")
+        raise HostLostError(f"it cannot be reached: {problem}", code="unreachable")
 
     def hold_lock(self, busy_s: float) -> None:
-        """Before a long step, during which the host must not take the controller for dead."""
+        """Extend the lock before a long task, so that the watchdog does not think that the controller has died."""
         if self.session and self.session.lock and not self.check_mode:
             result = self.call("lock", {"state": "renewed", "busy_s": busy_s})
             if result.get("failed"):
-                raise (locks.LockLostError if result.get("lock_lost") else OSError)(summarise_failure(result))
+                if result.get("lock_lost"):
+                    raise locks.LockLostError(summarise_failure(result), code="lock-lost")
+                raise OSError(summarise_failure(result))
 
     def why_no_reboot(self) -> str:
         if self.is_vetoed:
@@ -80,9 +85,11 @@ class RemoteAction(ConnectedAction):
 
     def reboot(self, from_boot: str | None = None) -> Result:
         if not self.settings.reboot_ok:
-            raise RebootError(self.why_no_reboot())
+            raise RebootError(self.why_no_reboot(), code="no-consent")
         if self._connection.transport == "local":
-            raise RebootError("it is the machine that runs this playbook, which is never rebooted")
+            raise RebootError(
+                "it is the machine that runs this playbook, which is never rebooted", code="is-controller"
+            )
         if self.check_mode:
             return {"changed": True}
         started, rebooter = time.monotonic(), Rebooter(self.probe, self.settings.reboot_timeout_s)
@@ -95,7 +102,7 @@ class RemoteAction(ConnectedAction):
         return {"changed": True, "previous_boot_id": before, "boot_id": after}
 
     def await_host(self, other_than: str | None = None, timeout_s: float | None = None, quickest_s: float = 0) -> str:
-        """Return its boot id. In a turn, a host that stays away is paused for or power-cycled."""
+        """Wait for the host, and return its boot id. In a session, HostRecovery handles a host that stays silent."""
         session, first_s = self.session, timeout_s or self.settings.reboot_timeout_s
         shares = self._connection.transport == "ssh" and not self.on_windows
         probe = self._sharing_probe(other_than) if shares else self.probe
@@ -127,7 +134,7 @@ class RemoteAction(ConnectedAction):
         return found
 
     def _sharing_probe(self, old_boot: str | None) -> Remote:
-        """The login that finds the host up is kept for the next call. One to a system that is going down is not."""
+        """Return a probe that keeps its ssh connection for the next call, unless that is to the old boot."""
 
         def probe(command: str, as_root: bool, limit_s: float, connect_s: int | None) -> tuple[int, str]:
             options = f"{self.keep_alive} -o ConnectTimeout={connect_s}"
@@ -177,11 +184,15 @@ class RemoteAction(ConnectedAction):
             result = dict(self._execute_module(name, args, task_vars=self.variables))
         # ssh also ends with 255 when the connection breaks after the module has started.
         if result.get("failed") and result.get("rc") == 255:
-            raise NoAnswerError("the connection dropped")
+            raise NoAnswerError("the connection dropped", code="no-answer")
         return result
 
     def _from_resident_code(self, operation: str, args: dict[str, Any]) -> Result | None:
-        """None leaves it to the module, which also words any failure to start Python or to become root."""
+        """Run an operation from the code that stays on the host.
+
+        Return None if that is not possible. The caller then uses the module, which also reports a failure to start
+        Python or to become root.
+        """
         session = self.session
         if not (session and session.lock and session.python) or self.check_mode:
             return None
@@ -197,7 +208,7 @@ class RemoteAction(ConnectedAction):
             if result := resident.answer(output):
                 return result
             if status == 255:
-                raise NoAnswerError("the connection dropped")
+                raise NoAnswerError("the connection dropped", code="no-answer")
         return None
 
     def _feed(self, command: str, data: bytes) -> tuple[int, str]:
@@ -207,5 +218,5 @@ class RemoteAction(ConnectedAction):
         try:
             path = self.send(lambda local: local.write_bytes(data), "request")
         except HostLostError as error:
-            raise NoAnswerError(str(error).removeprefix("it cannot be reached: ")) from None
+            raise NoAnswerError(str(error).removeprefix("it cannot be reached: "), code="no-answer") from None
         return self.shell(f"{command} <{shlex.quote(path)}", as_root=True)

@@ -39,7 +39,7 @@ def request(operation: str, args: dict[str, Any], with_code: bool) -> bytes:
 
 
 def answer(output: str) -> dict[str, Any] | None:
-    """None if the code is not there yet, or is damaged."""
+    """Parse the launcher's output. Return None if the code is not on the host yet, or is damaged."""
     _, found, rest = output.rpartition(f"\n{launcher.MARK}")
     try:
         return dict(json.loads(rest.partition("\n")[0])) if found else None

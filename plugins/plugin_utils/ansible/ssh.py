@@ -12,7 +12,7 @@ from ..run.fleet.jump_hosts import Command
 
 
 def command(variables: Mapping[str, Any]) -> Command | None:
-    """None for a host with another kind of connection, or whose variables are not all there."""
+    """Return the ssh command. Return None for another kind of connection, or if a variable is undefined."""
     plugin = connection_loader.get("ssh", class_only=True)
 
     def option(name: str) -> Any:

@@ -11,7 +11,7 @@ from .remote import RemoteAction
 
 class WorkloadAction(RemoteAction):
     def workloads(self, args: dict[str, Any]) -> list[Workload]:
-        """Take the arguments that the controller alone understands, and return the workloads that they mean."""
+        """Remove the controller's own arguments from `args`, and return the workloads that they name."""
         workloads = self.given_workloads(args.pop("workloads", None))
         name = args.pop("load_of", None)
         if name is None:
@@ -23,7 +23,7 @@ class WorkloadAction(RemoteAction):
         return [generators.make_generator_half(workload, target) for workload in workloads if workload.name == name]
 
     def job_arguments(self, workloads: list[Workload]) -> dict[str, Any]:
-        """Secrets are added here, so that no task argument holds them."""
+        """Return the jobs and their secrets. Secrets are added here, so that no task argument holds them."""
         jobs = [workload.job for workload in workloads]
         wanted = {job.entry or job.name for job in jobs if job.secret_names}
         known = self.settings.private_values().secrets if wanted else {}

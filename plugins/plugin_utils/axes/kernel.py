@@ -1,4 +1,4 @@
-"""The axis `kernel`: which installed kernel a config means, and in which of the report's tables it stands."""
+"""The axis `kernel`: which installed kernel a config means, and which of the report's tables shows it."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from .states import Survey
 
 
 class KernelAxis(Axis):
-    """It has no role of its own: the boot entry of `kernel_cmdline` names the kernel."""
+    """This axis has no role of its own: the boot entry of `kernel_cmdline` names the kernel."""
 
     key = "kernel"
     is_platform = True
@@ -35,7 +35,7 @@ class KernelAxis(Axis):
         return resolved, []
 
     def weakens(self, config: Config, survey: Survey) -> bool:
-        """Even a newer kernel may have been built without a mitigation."""
+        """Count any other kernel as weaker. Even a newer one may have been built without a mitigation."""
         return bool(config.kernel != survey["state"]["kernel"])
 
     def prove(self, config: Config, evidence: Evidence) -> Iterator[Finding]:
@@ -52,36 +52,44 @@ class KernelAxis(Axis):
 def parse(typed: object) -> str:
     release = values.text(typed).strip()
     if not re.fullmatch(r"\d[\w.+~^-]{0,63}", release, re.ASCII):
-        raise InputError(f"'{release}' is not a kernel's release. Write it as uname -r does, or its start: \"6.12\"")
+        raise InputError(
+            f"'{release}' is not a kernel's release. Write it as uname -r does, or its start: \"6.12\"",
+            code="bad-release",
+        )
     return release
 
 
 def matches(typed: str, release: str) -> bool:
-    """6.1 is not the start of 6.12."""
+    """Tell whether a release starts with what was typed. 6.1 does not match 6.12."""
     return release == typed or (release.startswith(typed) and not release[len(typed)].isalnum())
 
 
 def choose(typed: str, survey: Mapping[str, Any]) -> str:
-    """The newest that matches, of the running kernel's flavour if there are several."""
+    """Return the newest installed kernel that matches. Prefer the running kernel's flavour."""
     running, boot = survey["state"]["kernel"], survey["boot"]
     installed = list(dict.fromkeys([running, *boot["kernels"]]))
     found = [typed] if typed in installed else [release for release in installed if matches(typed, release)]
     if not found:
-        raise HostRefusedError(f"it has no kernel {typed} to boot. Install it, or choose from: {', '.join(installed)}")
+        raise HostRefusedError(
+            f"it has no kernel {typed} to boot. Install it, or choose from: {', '.join(installed)}",
+            code="no-such-kernel",
+        )
     found = [release for release in found if _flavour(release) == _flavour(running)] or found
     if len({*map(_flavour, found)}) > 1:
-        raise HostRefusedError(f"the kernel {typed} could be {' or '.join(found)}. Write the whole release")
+        raise HostRefusedError(
+            f"the kernel {typed} could be {' or '.join(found)}. Write the whole release", code="ambiguous-kernel"
+        )
     chosen: str = max(found, key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
     if chosen != running and boot.get("against_other_kernels"):
-        raise HostRefusedError(boot["against_other_kernels"])
+        raise HostRefusedError(boot["against_other_kernels"], code="sealed-key")
     return chosen
 
 
 def placements(configs: Sequence[Config], stock: str) -> dict[str, tuple[str, str]]:
-    """Each config's table, by its kernel, and its name there.
+    """Map each config to the kernel whose table shows it, and to its name in that table.
 
-    Each kernel has a table and so a baseline of its own. Alone there, a config could be compared with nothing,
-    so it joins the table of the matrix's first.
+    Each kernel has its own table and baseline. A config that would be alone in its table has nothing to be compared
+    with, so it joins the table of the matrix's first config.
     """
     sizes = Counter(config.kernel or stock for config in configs)
     return {
@@ -93,7 +101,7 @@ def placements(configs: Sequence[Config], stock: str) -> dict[str, tuple[str, st
 
 
 def _flavour(release: str) -> frozenset[str]:
-    """The words that are no version: cloud, rt, debug. Those such as deb12 and el9 have a number."""
+    """Return the words that are not versions, such as cloud, rt and debug. Versions such as deb12 have a number."""
     return frozenset(re.findall(r"\b(?:[a-z]+|64k)\b", release.replace("_", "0")))
 
 
@@ -101,4 +109,6 @@ def _require_distinct_rows(configs: Sequence[Config], stock: str) -> None:
     names: dict[tuple[str, str], str] = {}
     for name, (release, row) in placements(configs, stock).items():
         if (other := names.setdefault((release, row.casefold()), name)) != name:
-            raise HostRefusedError(f"'{other}' and '{name}' are both '{row}' under its kernel {release}. Leave one out")
+            raise HostRefusedError(
+                f"'{other}' and '{name}' are both '{row}' under its kernel {release}. Leave one out", code="same-kernel"
+            )

@@ -50,7 +50,7 @@ class WindowsAxis(Axis):
         return any(after[name] < before[name] for name in before)
 
     def needs_role(self, config: Config, configs: Sequence[Config], reboots: bool) -> bool:
-        """The role also marks the boot as the trial's, and keeps services off in it."""
+        """Ask for the role in every trial boot: it also marks the boot as the trial's, and keeps services off."""
         return reboots
 
     def prove(self, config: Config, evidence: Evidence) -> Iterable[Finding]:
@@ -87,7 +87,7 @@ def _check_switches(config: Config, state: State) -> Iterator[Finding]:
 def list_marks(state: State) -> tuple[object, ...]:
     """Return what tells two boots apart beyond their status lines."""
     own = state["windows"]
-    # That the kernel's words show this bit is the least certain, so it counts by itself.
+    # We are least sure that Windows reports this bit, so the registry's value counts too.
     user_to_kernel = switches.is_moved("user_to_kernel", own["registry"])
     return *sorted(own["words"].items()), own["vendor"] == AMD and user_to_kernel
 
@@ -110,7 +110,7 @@ def _check_switch(name: str, wanted: bool, named: bool, state: State) -> Iterato
 
 
 def _is_beyond_the_host(name: str, state: State) -> bool:
-    """An old BIOS is a state worth measuring. Microcode that is there and unused is not what was asked for."""
+    """Tell whether the host lacks the microcode or the update for a switch. Such a host is still worth measuring."""
     reading = seen.find_reading(name, state)
     raw = (reading and reading.raw) or ""
     return "policy" not in raw and (raw.startswith(lines.NO_MICROCODE) or lines.NO_UPDATE in raw)
@@ -122,6 +122,6 @@ def _rate_switches(registry: Mapping[str, Any]) -> dict[str, int]:
     positions = {name: switch.usually for name, switch in switches.known().items()} | switches.decode(override, mask)
     positions["tsx"] = not registry.get(switches.DISABLE_TSX)
     return {
-        name: 1 if position == switches.DEFAULT else 2 * (position != (name in _SAFER_OFF))
+        name: 1 if position == switches.DEFAULT else 0 if position == (name in _SAFER_OFF) else 2
         for name, position in positions.items()
     }

@@ -14,10 +14,10 @@ Switches = dict[str, bool | str]
 
 @dataclass(frozen=True)
 class Bios:
-    """Whatever it leaves out is as the host was found."""
+    """A BIOS version and settings. Whatever is not named stays as the host was found."""
 
     version: str | None = None
-    # Stands for the image, whose path is the controller's own business.
+    # Identifies the image. Its path on the controller is not stored.
     sha256: str | None = None
     settings: dict[str, BiosValue] = field(default_factory=dict)
 
@@ -61,15 +61,15 @@ class Config:
     per_process: list[str] = field(default_factory=list)
     # The statuses that each named vulnerability may have.
     expect: dict[str, list[str]] = field(default_factory=dict)
-    # The start of a release as typed; in a plan, a whole one.
+    # As typed, this may be only the start of a release. In a plan it is a whole release.
     kernel: str | None = None
     microcode: Microcode | None = None
     bios: Bios | None = None
-    # What `bios` asks of SMT, which a plan has under the vendor's name.
+    # Whether `bios` asks for SMT on or off. In a plan, `bios` has that setting under the vendor's name.
     smt: bool | None = None
     # What a person must do before the trial's boot. With it, `bios` is proven but not set.
     manual: str | None = None
-    # Its name in the matrix, of which `sidelab_kernels` made one config for each kernel.
+    # The config's name in the matrix, if `sidelab_kernels` made a copy of it for each kernel.
     copy_of: str | None = None
     # None leaves the registry as it is. A mapping, even an empty one, replaces its override and mask.
     windows: Switches | None = None

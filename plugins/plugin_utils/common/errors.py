@@ -16,7 +16,7 @@ class HostRefusedError(SidelabError):
 
 @contextmanager
 def located(where: str) -> Iterator[None]:
-    """Say where in the input an error lies."""
+    """Put `where` in front of the message of any InputError."""
     try:
         yield
     except InputError as error:

@@ -13,7 +13,11 @@ _WRITTEN_FOR_WINDOWS = ("attribution",)
 
 
 def narrow(row: Row, system: str) -> Row:
-    """A config is never run without an axis that it names: it would be another state under the same name."""
+    """Return the row with only the axes that this system has.
+
+    If the system has no counterpart of an axis, the row is marked as `lacking`. Without that axis it would be another
+    state under the same name.
+    """
     axes = list_axes(row.config)
     foreign = [axis for axis in axes if system not in axis.systems]
     if lacked := [axis.key for axis in foreign if axis.counterpart not in [each.key for each in axes]]:

@@ -22,7 +22,7 @@ def parse_config(typed: object) -> Config:
         _refuse_stray_option(key, value)
     values.mapping(given, CONFIG_KEYS)
     if "name" not in given:
-        raise InputError("it has no name. Add one, such as name: No SMT")
+        raise InputError("it has no name. Add one, such as name: No SMT", code="missing-name")
     with located("name"):
         name = values.name(given["name"])
     parsers: dict[str, Callable[[object], Any]] = {axis.key: axis.parse for axis in AXES} | {"expect": _expectations}
@@ -43,18 +43,21 @@ def _statuses(vulnerability: str, typed: object) -> list[str]:
             return list(STATUSES)
         chosen = [values.choice(status, STATUSES, "status") for status in values.items(typed)]
         if not chosen:
-            raise InputError(f"it is empty. Choose from: {', '.join(STATUSES)}")
+            raise InputError(f"it is empty. Choose from: {', '.join(STATUSES)}", code="empty")
         return chosen
 
 
 def _refuse_stray_option(key: str, value: object) -> None:
-    """An option where a key belongs: `mitigations: off`, or the half of a line after a comma in {...}."""
+    """Raise for a kernel option that is written as a key: `mitigations: off`, or text after a comma in {...}."""
     if value is None and key not in CONFIG_KEYS:
         raise InputError(
-            f"YAML read '{key}' as a key, because a comma ends a value inside {{...}}. Put the whole cmdline in quotes"
+            f"YAML read '{key}' as a key, because a comma ends a value inside {{...}}. Put the whole cmdline in quotes",
+            code="needs-quotes",
         )
     if key in catalogue().options:
         word = values.as_typed(value)
         token = key if options.find_effect(key) else f"{key}={word}"
         why = f" YAML also reads an unquoted {word} as a boolean." if isinstance(value, bool) else ""
-        raise InputError(f"'{key}' is a kernel option, not a key.{why} Write: cmdline: \"{token}\"")
+        raise InputError(
+            f"'{key}' is a kernel option, not a key.{why} Write: cmdline: \"{token}\"", code="option-as-key"
+        )

@@ -20,7 +20,7 @@ def cross(lists: Sequence[Sequence[Row]]) -> list[Row]:
 
 
 def under_kernels(rows: Sequence[Row], kernels: Sequence[str]) -> list[Row]:
-    """A config that names its own kernel stays one."""
+    """Return a copy of each row for each kernel. A config that names its own kernel is not copied."""
     if not kernels:
         return list(rows)
     copies = [

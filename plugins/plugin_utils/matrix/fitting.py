@@ -20,7 +20,7 @@ from ..mitigations.status import UNKNOWN, Reading
 from . import forecasts
 from .row import Row
 
-# `also_off` for a part of a line that has an option of its own.
+# The options for `also_off` names that are only a field of a status line.
 _SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
 
 
@@ -32,7 +32,7 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
     for row in rows:
         missing = _missing_controls(row.config, state)
         if missing and not row.optional:
-            raise HostRefusedError(f"config '{row.config.name}' cannot run: {'; '.join(missing)}")
+            raise HostRefusedError(f"config '{row.config.name}' cannot run: {'; '.join(missing)}", code="no-control")
         lacking += missing
         if missing:
             notes.append(f"'{row.config.name}' is left out: {'; '.join(missing)}")
@@ -57,7 +57,7 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
 def resolve(configs: Sequence[Config], host: Host) -> tuple[list[Config], list[str]]:
     """Return the configs with the exact values that this host gets, and notes for the plan."""
     resolved, notes = list(configs), []
-    # From the bottom up: the microcode that a host can be given depends on its BIOS.
+    # The BIOS goes first, because it decides which microcode a host can load.
     for axis in (axis for axis in reversed(AXES) if any(map(axis.is_set, configs))):
         resolved, more = axis.resolve(resolved, host)
         notes += more
@@ -73,7 +73,8 @@ def _of_this_system(rows: list[Row]) -> tuple[list[Row], list[str]]:
     if left_out and len(kept) < 2:
         raise HostRefusedError(
             f"{'; '.join(notes)}, and nothing remains to compare. The presets on_off and attribution suit both "
-            "systems, and so does a config with both cmdline and windows"
+            "systems, and so does a config with both cmdline and windows",
+            code="nothing-to-compare",
         )
     if rows[0].lacking:
         notes.append(f"its baseline is '{kept[0].config.name}'")
@@ -96,7 +97,8 @@ def _check_expectations(row: Row, readings: dict[str, Reading]) -> None:
         if name not in readings and UNKNOWN not in allowed:
             raise HostRefusedError(
                 f"config '{row.config.name}' expects something of '{name}', which this kernel does not report. "
-                + choices_hint(name, readings)
+                + choices_hint(name, readings),
+                code="unknown-vulnerability",
             )
 
 

@@ -1,4 +1,4 @@
-"""What the survey already shows of how a config will turn out, as notes for the plan."""
+"""Predict from the survey how a config will turn out, as notes for the plan."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,6 +12,7 @@ from .row import Row
 
 
 def out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+    """Yield a note for each `expect` that cannot be met, because the CPU is not affected."""
     doomed = f"'{config.name}' will fail its proof"
     for name, allowed in config.expect.items():
         if name in readings and readings[name].status == NOT_AFFECTED and NOT_AFFECTED not in allowed:
@@ -19,6 +20,7 @@ def out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
 
 
 def revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+    """Yield a note where a config turns off a mitigation that another one turns on again."""
     tokens = config.cmdline or []
     if cmdline.last_value(tokens, "mitigations") == "off":
         return
@@ -36,7 +38,7 @@ def revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
 
 
 def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterator[str]:
-    """`nosmt` against a stock line with `retbleed=off` differs in more than SMT."""
+    """Yield a note where a config drops mitigation options of the stock line, which adds to its difference."""
     if all(config.cmdline is not None for config in configs):
         return
     stock = cmdline.kernel_part(cmdline.split(stock_line or ""))
@@ -52,6 +54,7 @@ def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterat
 
 
 def still_on(rows: list[Row], readings: dict[str, Reading]) -> Iterator[str]:
+    """Yield a note on the running mitigations that a preset cannot turn off."""
     wanted_off = {name for row in rows for name in row.also_off}
     if not wanted_off:
         return

@@ -50,14 +50,16 @@ def _rows(typed: object, system: str) -> list[Row]:
             with located(f"config '{label}'" if isinstance(label, str) else f"config {number}"):
                 rows.append(by_system.narrow(Row(parse_config(entry)), system))
     if not rows:
-        raise InputError(f"it is empty. List configs, or name a preset: {', '.join(preset_names())}")
+        raise InputError(f"it is empty. List configs, or name a preset: {', '.join(preset_names())}", code="empty")
     return rows
 
 
 def _cross(entry: dict[str, Any], system: str) -> list[Row]:
     typed = values.items(entry["cross"])
     if len(entry) > 1 or len(typed) < 2:
-        raise InputError("it takes two or more lists of configs, or presets, and no other key beside it")
+        raise InputError(
+            "it takes two or more lists of configs, or presets, and no other key beside it", code="bad-cross"
+        )
     axes = []
     for number, axis in enumerate(typed, 1):
         with located(f"list {number}"):
@@ -69,7 +71,9 @@ def _cross(entry: dict[str, Any], system: str) -> list[Row]:
 
 def _require_at_most(configs: int) -> None:
     if configs > MAX_CONFIGS:
-        raise InputError(f"it has {configs} configs, and the limit is {MAX_CONFIGS}. Split the run")
+        raise InputError(
+            f"it has {configs} configs, and the limit is {MAX_CONFIGS}. Split the run", code="too-many-configs"
+        )
 
 
 def _preset(name: str) -> list[Row]:

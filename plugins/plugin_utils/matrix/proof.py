@@ -16,7 +16,7 @@ from ..mitigations.status import UNKNOWN, read_all
 from . import smt_proof
 
 _MARKS = PLATFORM | CPUS
-# What must hold still while workloads run.
+# What must not change while workloads run.
 STEADY = {
     **PLATFORM,
     "boot_id": "the boot id",
@@ -75,10 +75,10 @@ def read_marks(state: State) -> dict[str, Any]:
     return {field: state[field] for field in _MARKS}
 
 
-def prove_stock(survey: Mapping[str, Any], stock: State | None, with_boot: bool = True) -> list[str]:
+def prove_stock(survey: Mapping[str, Any], stock: State | None) -> list[str]:
     """List how a host, surveyed again, differs from how it was found.
 
-    A host in a trial's boot, or with a journal, is never stock. `with_boot` does not change that.
+    A host that is in a trial's boot, or has a journal, is never stock.
     """
     state, boot = survey["state"], survey["boot"]
     problems = [f"{thing} is still there" for thing in boot.get("leftovers", [])]
@@ -156,7 +156,7 @@ def _check_platform(state: State, stock: State, explained: set[str]) -> Iterator
 
 
 def _check_tuning(trial: Mapping[str, Any]) -> Iterator[str]:
-    """A tuning daemon may overrule us at any moment."""
+    """Yield each difference in the governor or turbo. A tuning daemon may change them at any moment."""
     wanted = trial.get("tuning", {})
     for moment in ("before", "after"):
         state = trial[moment]

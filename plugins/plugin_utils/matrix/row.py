@@ -1,4 +1,4 @@
-"""A row of the matrix."""
+"""The rows of a matrix, and how one matrix serves both Linux and Windows."""
 
 from dataclasses import dataclass, field
 
@@ -12,18 +12,20 @@ class Row:
     config: Config
     # Mitigations to turn off as well, on the hosts that have them.
     also_off: list[str] = field(default_factory=list)
-    # Left out, not refused, on a host that cannot give it.
+    # A host that cannot run this row skips it, and is not refused.
     optional: bool = False
     # The preset that replaces this row with the host's own configs.
     writer: str | None = None
-    # Why the host's system cannot give it. It is left out, and the plan says so.
+    # Why the host's system cannot run this row. The row is left out, and the plan says so.
     lacking: str | None = None
     note: str | None = None
 
 
 @dataclass(frozen=True)
 class Written:
+    """What a generated preset gives for one host."""
+
     configs: list[Config]
     notes: list[str]
-    # By config, its place in an attribution: see model/ladder.py.
+    # Maps each config of an attribution to the parts that it turns off. See common/ladder.py.
     parts_off: dict[str, str] = field(default_factory=dict)

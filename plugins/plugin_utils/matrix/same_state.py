@@ -13,7 +13,7 @@ from ..common import systems
 from ..common.config import Config
 from ..mitigations import options
 
-# Tokens that say nothing which the rest of a state does not.
+# The rest of the state already shows the effect of these options.
 _SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "initrd", entry.NO_MICROCODE)
 
 

@@ -1,4 +1,4 @@
-"""Is SMT as the config asks, and otherwise as the survey found it? Options, the BIOS and Windows can each switch it."""
+"""Check that SMT is as the config asks, or else as surveyed. Options, the BIOS and Windows can each switch it."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def prove_smt(config: Config, state: State, stock: State | None, count_may_diffe
 
 
 def _windows_decides_smt(chosen: Switches, stock: State | None) -> bool:
-    """The proof of the switches covers it, or the config has replaced a stock value that turned it off."""
+    """Tell whether the config has the switch `smt`, or replaces a stock value that turned SMT off."""
     return "smt" in chosen or switches.is_moved("smt", stock["windows"]["registry"] if stock else {})
 
 

@@ -1,4 +1,4 @@
-"""One start of ansible-playbook, and whether it is still running."""
+"""Identify one ansible-playbook process, and tell whether it is still running."""
 
 import getpass
 import os
@@ -36,7 +36,7 @@ def describe(pid: int) -> dict[str, Any]:
 
 
 def is_alive(controller: Controller) -> bool | None:
-    """None where its processes cannot be seen from here."""
+    """Tell whether a controller is running. Return None if its processes cannot be seen from here."""
     pid = controller.get("pid")
     if controller.get("processes") != _process_space() or type(pid) is not int or pid <= 0:
         return None
@@ -50,7 +50,7 @@ def is_alive(controller: Controller) -> bool | None:
 
 
 def name(holder: Controller) -> str:
-    """A lock's text comes from the host, where anyone may have written it."""
+    """Name a lock's holder. The text is cleaned, because anyone on the host may have written it."""
     part = {key: str(holder.get(key, "?"))[:100] for key in ("name", "user", "machine", "pid")}
     return one_line("the run '{name}' of {user}@{machine} (process {pid})".format(**part))
 
@@ -66,12 +66,12 @@ def why_held(lock: Mapping[str, Any]) -> str:
 
 
 def _process_space() -> str:
-    """Equal where a process id means the same process."""
+    """Identify this boot and PID namespace. Within them, a process id means the same process."""
     namespace = Path("/proc/self/ns/pid")
     return f"{boot_id()} {namespace.readlink()}" if namespace.exists() else socket.gethostname()
 
 
 def _birth(pid: int) -> str | None:
-    """Tells a process from a later one with its id, and from its own remains."""
+    """Return a process's start time, which tells it from a later one with the same id. A zombie gives "dead"."""
     fields = (read(Path(f"/proc/{pid}/stat")) or "").rpartition(")")[2].split()
     return None if not fields else "dead" if fields[0] == "Z" else fields[19]

@@ -1,4 +1,4 @@
-"""Configs that prove to be one state on a host. Only the first of them goes on being booted."""
+"""Configs that are proven to give the same state on a host. Only the first of them goes on being booted."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -14,7 +14,7 @@ BOOTS = 2
 
 
 def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
-    """For each config that needs no more boots, the config that is booted in its place."""
+    """Map each config that needs no more boots to the equivalent config that is booted in its place."""
     if not plan.spares_twins:
         return {}
     proven = defaultdict(list)
@@ -32,11 +32,12 @@ def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
 
 
 def find_reused(plan: Plan, folder: HostFolder) -> dict[str, str]:
-    """The same by name, for the configs that did go without a boot."""
+    """Return the equivalents by name, only for the configs that did skip a boot."""
     done = {slot for slot, void, _ in folder.trial_files() if not void}
     lacking = {slot.config for slot in plan.slots if slot not in done}
     found = find_equivalents(plan, folder) if lacking else {}
-    return {plan.configs[own - 1].name: plan.configs[twin - 1].name for own, twin in found.items() if own in lacking}
+    names = [config.name for config in plan.configs]
+    return {names[own - 1]: names[other - 1] for own, other in found.items() if own in lacking}
 
 
 def _read_label(config: Config, path: Path) -> str | None:

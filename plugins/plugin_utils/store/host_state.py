@@ -1,6 +1,6 @@
-"""The one record of where a host stands in a run: `status.json` in its folder.
+"""The one record of a host's state in a run: `status.json` in its folder.
 
-The host's own journal and running state outrank it.
+If the host's own journal or running state disagrees with this record, the host is right.
 """
 
 from collections.abc import Callable, Mapping
@@ -24,9 +24,9 @@ class HostState:
     # Why its trials ended early, or never began.
     stopped: str = ""
     refused: bool = False
-    # Why it is not back in service. With this, nobody is working on the host any more.
+    # Why the host is not back in service. Once this is set, no controller is working on the host.
     problem: str = ""
-    # What a resume or a restore needs. `turn` names the controller, the lock and the hooks.
+    # What a resume or a restore needs. The key "turn" holds the HostSession.
     notes: dict[str, Any] = field(default_factory=dict)
     at: str = ""
 
@@ -43,7 +43,7 @@ class HostState:
                 Phase(stored["phase"]), stored["stopped"], stored["refused"], stored["problem"], notes, stored["at"]
             )
         except (InputError, KeyError, TypeError, ValueError):
-            # It may be anywhere, so it is restored before it counts as in service.
+            # The host may be in any state, so it must be restored before it counts as in service.
             return cls(Phase.LOST, problem="its status.json in the run folder is damaged", notes={"damaged": True})
 
     @classmethod
@@ -66,7 +66,7 @@ class HostState:
         phase = advance(self.phase, event, touched)
         if event is Event.LOCK:
             return replace(self, phase=phase, stopped="", refused=False, problem="")
-        # What went wrong explains the gaps in the report, also once it has been put right.
+        # Keep the reason why a host was lost after it is back: it explains the gaps in the report.
         stopped = self.stopped or (self.problem if self.phase is Phase.LOST and event is not Event.LOSE else "")
         notes = {} if phase is Phase.IN_SERVICE else self.notes
         return replace(self, phase=phase, stopped=stopped, problem=problem, notes=notes)
@@ -78,7 +78,7 @@ class HostState:
         return replace(self, stopped=reason, refused=False)
 
     def refusing(self, reason: str) -> Self:
-        """A host that is out of service stays an alarm until it is back."""
+        """Return the state with a refusal. The phase stays, so a host that is out of service is still reported."""
         return replace(self, stopped=reason, refused=True)
 
     def giving_up(self, problem: str, unreachable: bool = False) -> Self:
@@ -99,12 +99,12 @@ class HostState:
 
     @property
     def controller(self) -> dict[str, Any]:
-        """The one that took the host out of service, or has taken it over."""
+        """The controller that took the host out of service, or has taken it over."""
         return dict(self.notes.get("turn", {}).get("controller", {}))
 
     @property
     def word(self) -> str:
-        """What reports call it."""
+        """The state as reports name it."""
         if self.phase is Phase.IN_SERVICE:
             return "refused" if self.refused else "stock"
         if self.phase in (Phase.LOST, Phase.PROVEN_STOCK):
@@ -119,7 +119,7 @@ class HostState:
 
 
 def update(folder: HostFolder, change: Callable[[HostState], HostState], controller: object = None) -> None:
-    """With `controller`, a host that another one may still be working on is left as it is."""
+    """Change a host's record. With `controller`, leave it alone if another controller may be working on the host."""
     folder.path.mkdir(parents=True, exist_ok=True)
     with alone(folder.path / f".{STATUS}.lock"):
         before = HostState.read(folder)

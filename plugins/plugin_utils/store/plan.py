@@ -34,19 +34,19 @@ class Plan:
     tuning: dict[str, Any] = field(default_factory=dict)
     # Whether each round has only the configs of one BIOS version.
     in_blocks: bool = False
-    # By config, its place in an attribution.
+    # Maps each config of an attribution to the parts that it turns off.
     parts_off: dict[str, str] = field(default_factory=dict)
-    # Whether a config that proves to be another's state is left out from then on.
+    # Whether a config is no longer booted once it is proven equivalent to another. This name is in plan.json.
     spares_twins: bool = False
-    # With it, `order` grows once the first rounds are done.
+    # If this is set, `order` grows once the first rounds are done.
     precision: Precision | None = None
-    # Those of `sidelab_services`, where the trials have boots.
+    # The units of `sidelab_services`, if the trials reboot.
     services: list[str] = field(default_factory=list)
     service_plan: ServicePlan | None = None
 
     @property
     def rounds(self) -> int:
-        """The trials that every config gets."""
+        """The number of trials that every config gets."""
         return min(Counter(slot.config for slot in self.slots).values(), default=0)
 
     @property
@@ -66,12 +66,12 @@ class Plan:
         return self.configs[slot.config - 1]
 
     def holding(self) -> dict[str, Any]:
-        """The arguments by which a host keeps services off in a trial's boot, and proves that it did."""
+        """Return the arguments with which a host keeps services off in a trial's boot, and proves that it did."""
         planned = self.service_plan
         return {"hold": planned.masked, "services": planned.for_host()} if planned else {}
 
     def stored(self) -> dict[str, Any]:
-        """Where the controller keeps a workload's files is no part of a run; their digest is."""
+        """Return the content of plan.json. It has the digest of a workload's files, but not their paths."""
         return asdict(replace(self, workloads=[replace(workload, files={}) for workload in self.workloads]))
 
     @classmethod
@@ -101,7 +101,7 @@ def shuffled_rounds(seed: int, host: str, rounds: int, configs: int) -> list[lis
 
 
 def shuffled_round(seed: int, host: str, number: int, configs: Iterable[int]) -> list[int]:
-    """The order depends on seed, host and round alone, and not on Python's version."""
+    """Shuffle the configs. The order depends only on seed, host and round, and not on Python's version."""
     return sorted(configs, key=lambda config: hashlib.sha256(f"{seed}\0{host}\0{number}\0{config}".encode()).digest())
 
 
@@ -109,7 +109,7 @@ TOKEN_LENGTH = 16
 
 
 def list_conditions(plan: Plan, survey: Mapping[str, Any]) -> dict[str, Any]:
-    """What two sets of trials must share to be pooled."""
+    """Return what two sets of trials must share to be pooled."""
     state = survey["state"]
     return {
         "matrix": plan.configs,

@@ -1,4 +1,4 @@
-"""What a host was asked when it was planned. Every later report of the run starts from it."""
+"""The questions, such as the budget, that were set when a host was planned. Later reports start from them."""
 
 import math
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ VARIABLES = {
 @dataclass(frozen=True)
 class Memory:
     questions: Questions = field(default_factory=Questions)
-    # By the round at which it starts: when each batch of rounds was planned. Each ends with a look at the results.
+    # When each batch of rounds was planned, by its first round. Each batch ends with one look at the results.
     looks: dict[int, str] = field(default_factory=dict)
 
     def look_of(self, round_number: float) -> str:
@@ -35,7 +35,7 @@ class Memory:
 
 
 def remember(folder: HostFolder, settings: Settings, plan: Plan) -> None:
-    """Call this before the plan is stored. A resumed run keeps each question that it does not ask anew."""
+    """Store the questions. Call this before the plan is stored. A resumed run keeps those that it does not set."""
     try:
         earlier = recall(folder)
     except (InputError, LookupError, TypeError, ValueError, AttributeError):
@@ -46,7 +46,7 @@ def remember(folder: HostFolder, settings: Settings, plan: Plan) -> None:
 
 
 def recall(folder: HostFolder) -> Memory:
-    """Runs of the first release remember nothing."""
+    """Read the stored questions. Runs of the first release have none."""
     if not folder.has(DOCUMENT):
         return Memory()
     stored = folder.read(DOCUMENT)

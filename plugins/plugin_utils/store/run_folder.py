@@ -25,7 +25,7 @@ FORMAT = 1
 STATUS = "status"
 _TRIAL_FILE = re.compile(r"r(\d+)-c(\d+)(\.void-\d+)?\.json")
 
-# Given up when the disk fills, so that the trials in hand and the hosts' states can still be stored.
+# This file is deleted when the disk fills, to make room for the current trials and the hosts' states.
 RESERVE, RESERVE_BYTES = ".reserve", 8 * 2**20
 # With less room than this no trial starts.
 MIN_FREE_BYTES = 32 * 2**20
@@ -74,13 +74,13 @@ class HostFolder:
         (self.path / f"{document}.json").unlink(missing_ok=True)
 
     def status(self) -> Document:
-        """Empty where none can be read: a damaged status must not keep a host from being restored."""
+        """Read status.json. Return {} if it is damaged, which must not prevent a restore."""
         with contextlib.suppress(InputError):
             return self.read(STATUS)
         return {}
 
     def set_aside_damaged(self) -> int:
-        """Trials that a copy or a crash has cut short. Under another name, they are run again."""
+        """Rename the trial files that a copy or a crash has cut short, so that they run again. Return their number."""
         damaged = 0
         for _, _, path in self.trial_files():
             try:
@@ -91,7 +91,7 @@ class HostFolder:
         return damaged
 
     def trial_files(self) -> list[tuple[Slot, bool, Path]]:
-        """Each stored trial's slot, whether it is void, and its path, from the names alone."""
+        """List each stored trial's slot, whether it is void, and its path. No file is opened."""
         names = sorted(os.listdir(self.path / "trials")) if (self.path / "trials").is_dir() else []
         matches = filter(None, map(_TRIAL_FILE.fullmatch, names))
         return [(Slot(int(m[1]), int(m[2])), bool(m[3]), self.path / "trials" / m[0]) for m in matches]
@@ -103,7 +103,9 @@ class HostFolder:
         earlier = len(list(self.path.glob(f"trials/{slot.stem}.void-*")))
         name = f"{slot.stem}.void-{earlier + 1}.json" if void else f"{slot.stem}.json"
         if not with_reserve(self.path.parents[1], lambda: _create(self.path / "trials" / name, trial)):
-            raise InputError(f"{self.path / 'trials' / name} exists. Is another run measuring this host?")
+            raise InputError(
+                f"{self.path / 'trials' / name} exists. Is another run measuring this host?", code="trial-exists"
+            )
 
 
 class RunFolder:
@@ -114,16 +116,17 @@ class RunFolder:
         return (self.path / "run.json").is_file()
 
     def create(self, seed: int) -> None:
-        """Start the run, unless it has been started: then the first seed stands."""
+        """Create run.json, unless it exists. A resumed run keeps its first seed."""
         _create(self.path / "run.json", {"format": FORMAT, "seed": seed, "created": now()})
 
     def header(self) -> Document:
         if not self.exists():
-            raise InputError(f"{self.path} is not a run folder: it has no run.json")
+            raise InputError(f"{self.path} is not a run folder: it has no run.json", code="not-a-run")
         header = _load(self.path / "run.json")
         if header.get("format") != FORMAT:
             raise InputError(
-                f"{self.path} has format {header.get('format')}, and this release reads {FORMAT}. Upgrade Sidelab"
+                f"{self.path} has format {header.get('format')}, and this release reads {FORMAT}. Upgrade Sidelab",
+                code="unknown-format",
             )
         return header
 
@@ -132,7 +135,7 @@ class RunFolder:
         with_reserve(self.path, lambda: files.replace(self.path / "stop", f"{now()} {secrets.token_hex(4)}\n".encode()))
 
     def last_stop(self) -> str | None:
-        """A controller stops when this changes, so a request does not outlast those that it was for."""
+        """Return the latest stop request. A controller stops when this changes, so old requests have no effect."""
         return files.read(self.path / "stop")
 
     def has_room(self) -> bool:
@@ -148,7 +151,7 @@ class RunFolder:
         (self.path / RESERVE).unlink(missing_ok=True)
 
     def key(self, salt: object) -> str:
-        """Names the run's files on a host."""
+        """Return the name of the run's folder on a host."""
         return hashlib.sha256(f"{self.path}\0{salt}".encode()).hexdigest()[:12]
 
     def host(self, name: str) -> HostFolder:
@@ -160,6 +163,7 @@ class RunFolder:
 
 
 def with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:
+    """Call `write`. If the disk is full, delete the reserve and call it again."""
     try:
         return write()
     except OSError as error:
@@ -171,7 +175,7 @@ def with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:
 
 @contextlib.contextmanager
 def alone(path: Path) -> Iterator[None]:
-    """For the few files that several controllers of one run write."""
+    """Hold an exclusive lock, for the few files that several controllers of one run write."""
     with path.open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -189,16 +193,18 @@ def _load(path: Path) -> Document:
     try:
         content = json.loads(path.read_bytes())
     except RecursionError:
-        raise InputError(f"{path} cannot be read: it is nested too deeply") from None
+        raise InputError(f"{path} cannot be read: it is nested too deeply", code="unreadable-file") from None
     except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(
+            f"{path} cannot be read: {getattr(error, 'strerror', None) or error}", code="unreadable-file"
+        ) from None
     if not isinstance(content, dict):
-        raise InputError(f"{path} is not one of Sidelab's files")
+        raise InputError(f"{path} is not one of Sidelab's files", code="unreadable-file")
     return content
 
 
 def _create(path: Path, content: Document) -> bool:
-    """Write a file whole, and only if nobody has."""
+    """Create a file atomically. Return False if it exists already."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     files.replace(draft, _dump(content))

@@ -20,13 +20,17 @@ def remaining(plan: Plan, folder: HostFolder) -> list[Slot]:
 
 
 def most_steps(plan: Plan, folder: HostFolder) -> int:
-    """Every open slot, and each config's retries."""
+    """Return the most trials that can still run: every open slot, and each config's retries."""
     slots = remaining(plan, folder)
     return len(slots) + (MAX_FAILURES - 1) * len({slot.config for slot in slots})
 
 
 def next_slot(plan: Plan, folder: HostFolder, forgiven: Iterable[int]) -> Slot | None:
-    """`forgiven` has a config once per failure in earlier invocations: a resumed run tries it afresh."""
+    """Return the slot to run next, or None.
+
+    `earlier_failures` has a config's number for each of its failures before this invocation. Those do not count, so a
+    resumed run tries the config again.
+    """
     if not HostState.read(folder).takes_trials:
         return None
     failures = folder.void_counts() - Counter(forgiven)

@@ -15,17 +15,17 @@ class ServicePlan:
     weakened_by: list[str] = field(default_factory=list)
     # Masked on the trial's command line; on Windows, disabled for one boot.
     masked: list[str] = field(default_factory=list)
-    # Kept off by a file on the host, and what is left to start.
+    # `off` is kept off by a file on the host. `on` is what still starts.
     off: list[str] = field(default_factory=list)
     on: list[str] = field(default_factory=list)
-    # As the user named them.
+    # The names in sidelab_keep_services.
     kept: list[str] = field(default_factory=list)
     ports: list[str] = field(default_factory=list)
     every_boot: bool = False
     notes: list[str] = field(default_factory=list)
 
     def for_host(self) -> dict[str, Any] | None:
-        """As module_utils/guards.py takes it."""
+        """Return the plan in the format that module_utils/guards.py reads."""
         if not (self.weakened_by or self.off):
             return None
         keep = [*self.on, *self.kept, *base_names().linux] if self.weakened_by else None
@@ -46,7 +46,7 @@ class ServicePlan:
 
 
 def _shown(units: Sequence[str]) -> str:
-    """systemd has dozens of units of its own."""
+    """Join the units' names. systemd's own dozens of units are shown as one."""
     names = {"systemd-*" if name.startswith("systemd-") and not _is_exception(name) else stem(name) for name in units}
     return ", ".join(sorted(names))
 

@@ -1,10 +1,10 @@
 ---
-- name: before_boot | Keep services off in the BIOS's own reboots, if it may weaken the host
+- name: before_boot | Keep services off during the BIOS's reboots, if the change may weaken the host
   sidelab.fleet.boot_entry:
     state: guarded
   become: "{{ survey_login['needs_become'] }}"
 
-# With reboots of its own: firmware that resets to apply a change can use up a one-shot entry.
+# The BIOS gets separate reboots: firmware that resets to apply a change can use up a one-shot boot entry.
 - name: before_boot | Bring the BIOS to the config's state
   ansible.builtin.include_role:
     name: sidelab.fleet.bios

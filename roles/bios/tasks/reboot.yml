@@ -3,7 +3,7 @@
   ansible.builtin.include_role:
     name: sidelab.fleet.reboot
 
-- name: reboot | See what the BIOS has taken, and do what is left
+- name: reboot | Check what the BIOS has applied, and apply the rest
   sidelab.fleet.bios:
     step: "{{ __bios_step }}"
     config: "{{ bios_config if __bios_step == 'apply' else none }}"
@@ -12,7 +12,7 @@
   become: "{{ survey_login['needs_become'] | default(true) }}"
   register: bios_result
 
-# The step counts its flashes and reboots, and fails when they lead nowhere.
+# This recursion ends: the action counts its flashes and reboots, and fails if they make no progress.
 - name: reboot | Go on after another reboot
   ansible.builtin.include_tasks: reboot.yml
   when: bios_result['reboot_first']

@@ -1,5 +1,5 @@
 ---
-- name: Have the next boot, and only that one, use these options
+- name: Use these kernel options for the next boot only
   sidelab.fleet.boot_entry:
     cmdline: "{{ kernel_cmdline_options }}"
     kernel: "{{ kernel_cmdline_kernel }}"

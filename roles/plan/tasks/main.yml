@@ -19,7 +19,7 @@
       register: plan_aliases
       run_once: true
 
-    - name: Check that its workloads can be given what they need
+    - name: Check that the host can get what its workloads need
       ansible.builtin.include_role:
         name: sidelab.fleet.workloads
         tasks_from: check

@@ -1,5 +1,5 @@
 ---
-- name: Hold the running state against the config
+- name: Check the running state against the config
   sidelab.fleet.prove:
     config: "{{ proof_config }}"
     trial: "{{ proof_trial }}"

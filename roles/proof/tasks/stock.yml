@@ -1,5 +1,5 @@
 ---
-- name: stock | Hold the running state against the stock state
+- name: stock | Check the running state against the stock state
   sidelab.fleet.prove:
     stock: "{{ proof_stock }}"
     boot: "{{ proof_boot }}"

@@ -5,17 +5,17 @@
       ansible.builtin.import_role:
         name: sidelab.fleet.survey
   rescue:
-    # A BIOS setting may be why it does not boot.
-    - name: break_lock | Have its BMC put the settings back all the same
+    # A BIOS setting may be the reason why the host does not boot.
+    - name: break_lock | Restore the BIOS settings through the BMC
       sidelab.fleet.bios:
         step: restore
       become: "{{ survey_login['needs_become'] | default(true) }}"
       failed_when: false
 
-    - name: break_lock | Wait for it, and power-cycle it if it hangs
+    - name: break_lock | Wait for the host, and power-cycle it if it hangs
       sidelab.fleet._recover_host:
 
-    - name: break_lock | Survey it again, or give up
+    - name: break_lock | Survey the host again, or give up
       ansible.builtin.import_role:
         name: sidelab.fleet.survey
 

@@ -1,12 +1,12 @@
 ---
-- name: from_any_state | See what the run folders know of the host
+- name: from_any_state | Read the host's last session from the run folders
   sidelab.fleet._recall_session:
     controller: "{{ __restore_in_run['controller'] | default(omit) }}"
   register: __restore_recalled
 
-- name: from_any_state | Put the host right
+- name: from_any_state | Recover the host
   block:
-    - name: from_any_state | Reach it, and lock it
+    - name: from_any_state | Reach the host, and lock it
       ansible.builtin.import_tasks: break_lock.yml
       vars:
         __sidelab_session: "{{ __restore_recalled['session'] }}"
@@ -15,7 +15,7 @@
       vars:
         __sidelab_session: "{{ __restore_locked['session'] }}"
       block:
-        # The proof of the stock state names any switch that is left.
+        # A failure is ignored here. The proof of the stock state names any switch that is still set.
         - name: from_any_state | Put run-time switches back
           sidelab.fleet._run_time:
             state: absent
@@ -31,7 +31,7 @@
             restore_provisions:
               as_root: "{{ survey_result['survey']['root_has_files'] }}"
 
-        - name: from_any_state | Return it to service, if a run had taken it out
+        - name: from_any_state | Return the host to service, if a run had drained it
           ansible.builtin.include_tasks: undrain.yml
           vars:
             __restore_hook_timeout: "{{ __restore_recalled['hook_timeout'] }}"

@@ -1,6 +1,6 @@
 ---
-# First a stock boot, then the clean-up. Each part is tried whatever came of the one before: a BMC answers for a host
-# that does not.
+# Reach a stock boot first, and clean up afterwards. Each part is tried even if the one before failed, because a BMC can
+# answer when its host does not.
 - name: Return to the stock boot
   block:
     - name: Disarm the trial's entry before the BIOS's reboots

@@ -1,5 +1,5 @@
 ---
-- name: undrain | See that its hook is known
+- name: undrain | Check that the hook is known
   sidelab.fleet._close_host:
     returning: true
 

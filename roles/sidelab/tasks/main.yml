@@ -6,14 +6,14 @@
   sidelab.fleet._check_settings:
   register: __sidelab_settings
 
-- name: Open the run if all settings are sound
+- name: Open the run if all settings are valid
   sidelab.fleet._open_run:
     checked: __sidelab_settings
   register: __sidelab_run
   run_once: true
   any_errors_fatal: true
 
-# Ansible ends the whole play at a file that it cannot parse, and later hosts would be in their trials by then.
+# Parse the hooks now. Ansible ends the whole play at a file that it cannot parse, even while hosts are in trials.
 - name: Read the hooks, and run none of their tasks
   ansible.builtin.include_tasks:
     file: "{{ __sidelab_hook }}"

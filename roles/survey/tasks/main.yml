@@ -1,5 +1,5 @@
 ---
-- name: Find a way in
+- name: Log in and find Python
   ansible.builtin.import_tasks: login.yml
 
 - name: Read the host

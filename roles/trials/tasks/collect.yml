@@ -7,10 +7,10 @@
     collect_only: true
   become: "{{ __trials_elevated or omit }}"
   register: __trials_collected
-  # A trial that did not get to its end is run again, and counts against nothing.
+  # An unfinished trial is run again later, and does not count as a failure of its config.
   failed_when: __trials_collected['lost'] | default(false)
 
-- name: collect | Keep it
+- name: collect | Keep the finished trial
   when: __trials_collected['measured']['workloads'] | default(false) is truthy
   block:
     - name: collect | Prove and store it

@@ -5,5 +5,5 @@
     apply:
       timeout: "{{ plan_result['hook_timeout'] }}"
 
-- name: drain | See that no guest is left
+- name: drain | Check that no guest is left
   sidelab.fleet._check_drained:

@@ -1,6 +1,6 @@
 ---
-# Ansible forks for every task, even one that it skips, and loads a role anew wherever it is included. So what
-# every host needs is imported, what few need is included, and arguments that come from the plan go unchecked.
+# Ansible forks for every task, even a skipped one, and loads a role again wherever it is included. To save that time,
+# tasks that every host needs are imported, rare ones are included, and arguments from the plan are not validated.
 - name: Put back a host that the run had left out of service, and has now refused
   ansible.builtin.include_role:
     name: sidelab.fleet.restore
@@ -28,7 +28,7 @@
       ansible.builtin.import_tasks: session.yml
       when: __trials_opened['go'] | default(false)
 
-    # Or each of Ansible's polls works out anew that this host has no task left.
-    - name: Leave the play, where nothing follows in it
+    # Otherwise Ansible works out again, at each poll, that this host has no task left.
+    - name: End the play for a host that is done
       ansible.builtin.meta: end_host
       when: __trials_fill_the_play | default(false)

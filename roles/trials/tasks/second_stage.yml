@@ -4,7 +4,7 @@
     run: "{{ __sidelab_run }}"
   register: __trials_second_stage
 
-- name: second_stage | Take each further step
+- name: second_stage | Run the trials of the added rounds
   ansible.builtin.include_role:
     name: sidelab.fleet.trials
     tasks_from: steps

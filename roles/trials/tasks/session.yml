@@ -22,8 +22,8 @@
         workloads_run: "{{ __sidelab_run['key'] }}"
         workloads_provisions: "{{ plan_result['provisions'] }}"
 
-    # As a role, which a step can end.
-    - name: session | Take the steps
+    # Imported as a role, so that `meta: end_role` can end the loop early.
+    - name: session | Run the planned trials
       ansible.builtin.import_role:
         name: sidelab.fleet.trials
         tasks_from: steps

@@ -1,6 +1,6 @@
 ---
-# Over step numbers, not trials: Ansible merges hosts by loop item, which would undo their shuffles.
-- name: steps | Take each step
+# The loop is over numbers, not trials. Ansible merges hosts by loop item, which would undo their shuffled orders.
+- name: steps | Run one trial after another
   ansible.builtin.include_tasks: step.yml
   loop: "{{ range(__trials_steps) | list }}"
   loop_control:

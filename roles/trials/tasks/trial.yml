@@ -32,7 +32,7 @@
         proof_previous_boot_id: "{{ __trials_armed_in_boot }}"
         proof_stock: "{{ plan_result['stock'] }}"
         proof_as_root: "{{ trials_trial['reboots'] }}"
-        # Asking the host now only saves the workloads of a config that never works.
+        # This early proof only avoids running the workloads of a config that never works. Storing proves every trial.
         proof_deferred: "{{ not (trials_trial['untried'] and trials_trial['reboots']) }}"
 
     - name: trial | Run the workloads

@@ -1,5 +1,5 @@
 ---
-- name: Have the next boot, and only that one, use these switches
+- name: Use these switches for the next boot only
   sidelab.fleet.boot_entry:
     windows: "{{ windows_mitigations_switches }}"
     trial: "{{ windows_mitigations_trial }}"

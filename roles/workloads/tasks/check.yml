@@ -5,20 +5,20 @@
     survey: "{{ survey_result['survey'] }}"
   register: __workloads_found
 
-- name: check | See that packages could be installed
+- name: check | Check that packages can be installed
   sidelab.fleet.packages:
   check_mode: true
   changed_when: false
   become: "{{ __workloads_needs_become }}"
   when: __workloads_found['packages'] is not none
 
-- name: check | See that the clock could be set
+- name: check | Check that the governor and turbo can be set
   sidelab.fleet.tuning:
   check_mode: true
   become: "{{ __workloads_needs_become }}"
   when: __workloads_found['tuning'] is truthy
 
-- name: check | Look at each load generator
+- name: check | Check each load generator
   ansible.builtin.include_tasks: generator_check.yml
   loop: "{{ __workloads_found['loads'] }}"
   loop_control:

@@ -1,5 +1,5 @@
 ---
-- name: generator_check | See that the load generator can run the load
+- name: generator_check | Check that the load generator can run the load
   sidelab.fleet.survey:
     workloads: "{{ __workloads_found['workloads'] }}"
     load_of: "{{ __workloads_load['name'] }}"

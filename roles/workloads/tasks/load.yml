@@ -3,26 +3,26 @@
   sidelab.fleet._measure:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
-    trial: "{{ __workloads_served['trial'] if __workloads_turn else workloads_trial }}"
+    trial: "{{ __workloads_served['trial'] if __workloads_nth else workloads_trial }}"
     per_process: "{{ workloads_per_process }}"
     after_boot: "{{ workloads_after_boot }}"
     login_uid: "{{ survey_login['uid'] if __workloads_elevated else omit }}"
-    until: "{{ __workloads_loads[__workloads_turn]['name'] }}"
+    until: "{{ __workloads_loads[__workloads_nth]['name'] }}"
   become: "{{ __workloads_elevated or omit }}"
   register: __workloads_served
 
-# A generator's trouble is that workload's failure, and not the measured host's.
-# Every other call goes to the measured host, whose lease runs while it waits for its load.
+# A failure on the generator counts against the workload, not against the measured host. Every second call goes to the
+# measured host, to renew its lock while it waits for the load.
 - name: load | Run the load on its generator
   sidelab.fleet._measure:
     run: "{{ workloads_run }}"
     workloads: "{{ __workloads_stored }}"
-    load_of: "{{ __workloads_loads[__workloads_turn]['name'] }}"
+    load_of: "{{ __workloads_loads[__workloads_nth]['name'] }}"
     port: "{{ __workloads_served['port'] }}"
     trial: "{{ __workloads_served['trial'] }}"
     alone: true
     only_renew: "{{ __workloads_call is odd }}"
-  delegate_to: "{{ omit if __workloads_call is odd else __workloads_loads[__workloads_turn]['host'] }}"
+  delegate_to: "{{ omit if __workloads_call is odd else __workloads_loads[__workloads_nth]['host'] }}"
   loop: "{{ range(0 if __workloads_served['port'] is none else 10001) | list }}"
   loop_control:
     loop_var: __workloads_call
@@ -34,4 +34,4 @@
   ansible.builtin.set_fact:
     workloads_generated: >-
       {{ workloads_generated | default({})
-         | combine({__workloads_loads[__workloads_turn]['name']: ([{}] + __workloads_load_result['results']) | last}) }}
+         | combine({__workloads_loads[__workloads_nth]['name']: ([{}] + __workloads_load_result['results']) | last}) }}

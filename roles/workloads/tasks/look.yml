@@ -4,7 +4,7 @@
     workloads: "{{ workloads_planned }}"
   register: __workloads_found
 
-- name: look | Look at the host, if they depend on it
+- name: look | Check the host, if the workloads depend on it
   when: __workloads_found['needs_survey']
   block:
     - name: look | Survey the host

@@ -1,5 +1,5 @@
 ---
-- name: measure | Set the clock, and run the loads that come from other hosts
+- name: measure | Set the governor and turbo, and run the loads that come from other hosts
   ansible.builtin.include_tasks: surround.yml
   when: __workloads_provided['tuning'] | default(false) is truthy or __workloads_loads is truthy
 

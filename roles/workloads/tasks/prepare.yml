@@ -1,5 +1,5 @@
 ---
-- name: prepare | Find out what a plan would have
+- name: prepare | Work out what the workloads need, if there is no plan
   ansible.builtin.include_tasks: look.yml
   when: workloads_provisions is falsy
 

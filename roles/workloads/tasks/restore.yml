@@ -10,14 +10,14 @@
     state: absent
     run: "{{ workloads_run }}"
 
-- name: restore | Remove those that root holds
+- name: restore | Remove the files that belong to root
   sidelab.fleet._workspace:
     state: absent
     run: "{{ workloads_run }}"
   become: true
   when: __workloads_elevated
 
-# A generator that has gone away says nothing of the measured host's state.
+# An unreachable generator must not fail the measured host's restore.
 - name: restore | Remove each load generator's files
   sidelab.fleet._workspace:
     state: absent

@@ -10,4 +10,4 @@
   ansible.builtin.include_tasks: load.yml
   loop: "{{ range(__workloads_loads | length) | list }}"
   loop_control:
-    loop_var: __workloads_turn
+    loop_var: __workloads_nth

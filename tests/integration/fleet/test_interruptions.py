@@ -56,7 +56,7 @@ def test_a_host_returns_by_itself_and_the_command_that_is_printed_continues_the_
         project, hosts, "-e", "db_password=hunter2", "--forks", "1", names="ab", ending=ending, **settings
     )
     (project.run_dir,) = project.path.glob("reports/20*")
-    assert "  a: in a trial of 'Off', 0 trials stored\n  b: in service (its turn had not come)" in output
+    assert "  a: in a trial of 'Off', 0 trials stored\n  b: in service (its trials had not started)" in output
     assert output.endswith(project.sidelab("status").stdout)
     (status,) = json.loads(project.sidelab("status", "--json").stdout)
     assert (status["state"], [host["phase"] for host in status["hosts"]]) == ("interrupted", ["in trial", "in service"])
@@ -69,7 +69,7 @@ def test_a_host_returns_by_itself_and_the_command_that_is_printed_continues_the_
     command = re.search(r"To continue the run:\n  (.*)", project.sidelab("status").stdout)[1]
     done = project.follow(command.replace("AS-BEFORE", "hunter2"))
     assert done.returncode == 0, done.stdout
-    assert "collected from the interrupted turn" in done.stdout
+    assert "collected from the interrupted session" in done.stdout
     assert statuses(project) == {"a": "stock", "b": "stock"}
     assert all(map(hosts.is_stock, "ab"))
     assert "has ended" in project.sidelab("status").stdout

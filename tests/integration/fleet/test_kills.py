@@ -57,7 +57,7 @@ def test_a_trial_that_the_host_finishes_alone_is_collected(project, hosts, setti
         rack.await_true(lambda: hosts.has_begun("one"))
         controller.kill()
     assert not project.trials("one")
-    assert "collected from the interrupted turn" in resume_and_check(project, hosts, settings)
+    assert "collected from the interrupted session" in resume_and_check(project, hosts, settings)
 
 
 @pytest.mark.slow

@@ -238,14 +238,13 @@ def test_stock_is_proven_only_with_nothing_of_ours_left():
     assert prove_stock(survey(state(**NO_SMT)), state())
 
 
-@pytest.mark.parametrize("with_boot", [True, False])
-def test_a_trials_boot_or_a_journal_is_never_stock(with_boot):
+def test_a_trials_boot_or_a_journal_is_never_stock():
     in_trial = booted("mitigations=off", UNMITIGATED)
     for first_found in (None, in_trial):
-        problems = prove_stock(survey(in_trial, touched=True), first_found, with_boot)
+        problems = prove_stock(survey(in_trial, touched=True), first_found)
         assert problems == ["it still runs a trial's command line"]
     for first_found in (None, state()):
-        (problem,) = prove_stock(survey(touched=True), first_found, with_boot)
+        (problem,) = prove_stock(survey(touched=True), first_found)
         assert "still has a run's journal" in problem
 
 

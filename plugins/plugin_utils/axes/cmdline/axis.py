@@ -11,7 +11,7 @@ from ..axis import BEFORE_BOOT, Axis, Evidence
 from ..states import CPUS, State, Survey
 from . import command_line, doubts, entry
 
-# Each is the strictest value of its option, or the kernel's own choice.
+# These options never weaken a host: each is the strictest value, or the kernel's default.
 _HARMLESS = {
     *("mitigations=auto", "mitigations=auto,nosmt", "nosmt", "nosmt=force", "tsx=off", "pti=on", "kpti=1", "kpti=on"),
     *("spectre_v2=on", "spectre_v2_user=on", "spectre_bhi=on", "spec_store_bypass_disable=on", "ssbd=force-on"),
@@ -50,7 +50,7 @@ class CmdlineAxis(Axis):
         return bool(asked - stock - _HARMLESS) or not all(map(_only_turns_off, dropped))
 
     def needs_role(self, config: Config, configs: Sequence[Config], reboots: bool) -> bool:
-        """Every trial boot has an entry, which also carries the config's kernel and microcode."""
+        """Ask for the role in every trial boot: its entry also carries the config's kernel and microcode."""
         return reboots
 
     def prove(self, config: Config, evidence: Evidence) -> Iterator[Finding]:
@@ -72,7 +72,10 @@ def _only_turns_off(token: str) -> bool:
 
 
 def _with_surveyed_log(state: State, stock: State | None) -> State:
-    """Only the log shows attack vectors that a vendor has added to an older kernel. A trial may not get to read it."""
+    """Add the attack vectors from the survey's kernel log, which a trial may be unable to read.
+
+    Only the log shows that a vendor has added them to an older kernel.
+    """
     if stock and not has_whole_log(state) and stock["kernel"] == state["kernel"]:
         line = find_in_log(stock, "Enabled attack vectors")
         return {**state, "kernel_log": {"whole": False, "lines": [line]}} if line else state

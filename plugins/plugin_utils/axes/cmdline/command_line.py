@@ -1,4 +1,4 @@
-"""Is the kernel command line the surveyed one, with the config's edits and nothing else?"""
+"""Check that the kernel command line is the surveyed one, with the config's edits and nothing else."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ class Option:
     # Equal for equal options. In a run folder of the first release it may hold a secret, so it is never shown.
     key: str
     shown: str
-    # It stands before what the boot loader passed, so it comes from the kernel's image or from its initrd.
+    # The option comes before those of the boot loader, so it is from the kernel's image or its initrd.
     built_in: bool
 
 
@@ -77,14 +77,14 @@ def describe_change(then: State, now: State) -> str | None:
 
 
 def hide_in_state(state: State) -> dict[str, Any]:
-    """Return a stored state, fit to be shown. The first release stored most values as they were."""
+    """Return a stored state without secrets. The first release stored most values as they were."""
     if systems.find_system(state) == systems.WINDOWS:
         return dict(state)
     return {**state, "cmdline": cmdline_masking.hide_line(state["cmdline"])}
 
 
 def hide_in_message(text: str) -> str:
-    """Return a stored message, fit to be shown. The first release quoted command lines as they were."""
+    """Return a stored message without secrets. The first release quoted command lines as they were."""
     quoting = _QUOTES_A_LINE.search(text)
     return text[: quoting.start()] + cmdline_masking.hide_in_text(text[quoting.start() :]) if quoting else text
 

@@ -1,4 +1,4 @@
-"""What the survey shows of a config's options: those that the kernel lacks, and those that it will not obey."""
+"""Predict from the survey which of a config's options the kernel lacks, and which it will not obey."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,7 +28,8 @@ def require_controls(config: Config, state: State) -> None:
         if controls.is_missed(token, effect, state, readings) or _leaves_running(token, effect, tokens, state):
             raise HostRefusedError(
                 f"config '{config.name}' cannot run: its kernel would ignore {token}, as {why}. "
-                "Leave the option out for this host, or give the config another kernel"
+                "Leave the option out for this host, or give the config another kernel",
+                code="option-ignored",
             )
 
 
@@ -42,7 +43,7 @@ def forecast(config: Config, state: State) -> Iterator[str]:
 
 
 def note_unused(configs: Sequence[Config], state: State) -> Iterator[str]:
-    """An option that only turns off what a kernel does not have is harmless, as in the much-copied lines."""
+    """Yield a note on the options that the kernel lacks. They are harmless, and common in copied command lines."""
     tokens = list(dict.fromkeys(token for config in configs for token in config.cmdline or []))
     if unused := [token for token, _, _ in _find_absent(tokens, state)]:
         yield f"its kernel has no {some(unused, 8)}, and ignores that"
@@ -55,7 +56,7 @@ def _find_absent(tokens: Sequence[str], state: State) -> Iterator[tuple[str, Eff
 
 
 def _leaves_running(token: str, effect: Effect, tokens: Sequence[str], state: State) -> bool:
-    """Whether it is the config's only option against a mitigation that this host may run."""
+    """Tell whether the token is the config's only option against a mitigation that this host may run."""
     if is_covered(token, tokens, state):
         return False
     readings = read_state(state)

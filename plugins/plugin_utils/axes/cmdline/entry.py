@@ -9,7 +9,7 @@ NO_RELOAD = "systemd.mask=microcode.service"
 
 
 def edits(config: Config) -> tuple[list[str], list[str]]:
-    """The names of the options to leave out, and the tokens to add."""
+    """Return the names of the options to remove, and the tokens to add."""
     remove, add = for_microcode(config.microcode) if config.microcode else ([], [])
     if config.cmdline is None:
         return remove, add

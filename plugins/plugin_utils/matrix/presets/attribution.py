@@ -25,7 +25,7 @@ SMT_OFF = "SMT off"
 
 @dataclass(frozen=True)
 class _Whole:
-    """The state that is taken apart."""
+    """The state whose cost is split into parts."""
 
     config: Config
     parts: list[Part]
@@ -47,13 +47,15 @@ def write(state: Mapping[str, Any]) -> Written:
     if state["arch"] not in parts.list_architectures():
         raise HostRefusedError(
             f"the attribution preset knows the options of {some(parts.list_architectures())}, not of {state['arch']}. "
-            "List its configs in sidelab_matrix"
+            "List its configs in sidelab_matrix",
+            code="unknown-architecture",
         )
     whole = _whole(state)
     if not whole.parts:
         raise HostRefusedError(
             "its kernel runs no mitigation that an option can turn off, so there is nothing to attribute. "
-            "sidelab_matrix: on_off measures whatever mitigations=off still changes"
+            "sidelab_matrix: on_off measures whatever mitigations=off still changes",
+            code="nothing-to-attribute",
         )
     names, notes = [part.name for part in whole.parts], list(_notes(whole, state))
     bottom = replace(NO_MITIGATIONS, cmdline=parts.list_all_off(state))
@@ -82,14 +84,18 @@ def _whole(state: State) -> _Whole:
 
 
 def _describe_smt_part(state: State) -> Part:
-    """On Zen 1 and 2, being without SMT is SRSO's mitigation. With SMT back, the kernel would start Safe RET."""
+    """Return the part for SMT. On Zen 1 and 2, SMT off is SRSO's mitigation, and SMT on would start Safe RET."""
     if "SMT disabled" in (state["vulnerabilities"].get("spec_rstack_overflow") or ""):
         return Part(SMT_OFF, ["spec_rstack_overflow"], ["spec_rstack_overflow=off"])
     return Part(SMT_OFF, [], [])
 
 
 def _without_smt(token: str) -> list[str]:
-    """`auto,nosmt` would bring SMT back with the last flaw that calls for it, and charge that to the wrong part."""
+    """Return a token without its effect on SMT.
+
+    With `auto,nosmt`, SMT would come back when the last mitigation that needs it off is turned off. Its cost would then
+    count for the wrong part.
+    """
     if token in ("l1tf=full", "l1tf=full,force"):
         return ["l1tf=flush", "kvm_intel.vmentry_l1d_flush=always"]
     effect = options.find_effect(token)
@@ -100,7 +106,7 @@ def _without_smt(token: str) -> list[str]:
 
 
 def _holds(token: str, state: State) -> bool:
-    """Whether a token is a mitigation option that this kernel obeys. Any other would fail every proof."""
+    """Tell whether a token is a mitigation option that this kernel obeys. Any other would fail every proof."""
     if options.find_effect(token) is None or controls.explain_absence(token, state):
         return False
     # The host's other options may rightly overrule what mitigations= alone would do.

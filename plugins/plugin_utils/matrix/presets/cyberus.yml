@@ -1,6 +1,6 @@
 ---
 # The ladder of Cyberus Technology's "Benchmarking Side-Channel Mitigations" (2019).
-# Each step must add only what it names, so mitigations that came later stay off in every row.
+# Each row must add only what it names, so mitigations that came later stay off in every row.
 configs:
   - name: No mitigations
     cmdline: mitigations=off

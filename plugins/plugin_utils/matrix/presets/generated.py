@@ -1,4 +1,4 @@
-"""The presets that are written for each host, from its survey."""
+"""The presets that are generated for each host, from its survey."""
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
@@ -13,7 +13,7 @@ PRESETS = {"attribution": attribution, "threat_models": threat_models}
 
 
 def placeholders(preset: str) -> list[Row]:
-    """What is known of a preset before any survey: some of its configs' names, and that it reboots."""
+    """Return rows for what is known before any survey: some of the configs' names, and that the preset reboots."""
     return [Row(config, writer=preset) for config in PRESETS[preset].outline()]
 
 
@@ -21,7 +21,8 @@ def require_none(rows: Iterable[Row], combined_with: str) -> None:
     if preset := next((row.writer for row in rows if row.writer), None):
         raise InputError(
             f"the preset {preset} is written from the state that a host runs now, so it cannot be combined with "
-            f"{combined_with}. List its configs instead; --check prints them"
+            f"{combined_with}. List its configs instead; --check prints them",
+            code="cannot-combine",
         )
 
 
@@ -41,5 +42,5 @@ def fill_in(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Row], list[
     try:
         values.require_distinct((row.config.name for row in filled), "config")
     except InputError as error:
-        raise HostRefusedError(f"with the preset's configs for this host, {error}") from None
+        raise HostRefusedError(f"with the preset's configs for this host, {error}", code=error.code) from None
     return filled, notes, parts_off

@@ -7,18 +7,18 @@ from ...common.config import Config
 from ..row import Written
 
 NO_MITIGATIONS = "No mitigations"
-# Given a name and the parts that it has off, the config.
+# Makes a config from its name and the parts that it turns off.
 Without = Callable[[str, Sequence[str]], Config]
 
 
 def write(bottom: Config, parts: Sequence[str], top: Config, without: Without, notes: list[str]) -> Written:
-    """`bottom` has all mitigations off, also those that are no part. `top` is the state that is taken apart."""
+    """Return the configs. `bottom` has all mitigations off, even those that are in no part. `top` has all on."""
     # Rung n has the first n parts on. The rung below the top is also the last part off alone.
     rungs = [(f"+ {part}", parts[at:]) for at, part in enumerate(parts[:-1], 1)]
     alone = [(f"Without {part}", [part]) for part in parts[:-1]]
-    steps: list[tuple[str, Sequence[str]]] = [("Every part off", parts), *rungs, (top.name, []), *alone]
+    rows: list[tuple[str, Sequence[str]]] = [("Every part off", parts), *rungs, (top.name, []), *alone]
     return Written(
-        [bottom, *(without(name, off) if off else top for name, off in steps)],
+        [bottom, *(without(name, off) if off else top for name, off in rows)],
         notes,
-        {bottom.name: ladder.ALL} | {name: ladder.write_label(off) for name, off in steps},
+        {bottom.name: ladder.ALL} | {name: ladder.write_label(off) for name, off in rows},
     )

@@ -10,9 +10,9 @@ from ...mitigations.status import PROTECTING, Reading
 from ...mitigations.threats import CROSS_THREAD, ThreatModel
 from ..row import Written
 
-# Nothing short of a boot shows whether a vendor has added it to an older kernel.
+# Only a boot would show whether a vendor has added spectre_bhi=vmexit to an older kernel.
 BHI_VMEXIT_SINCE = "6.11"
-# KVM's huge pages are outside the controls, and VMSCAPE joined them a release late.
+# The attack-vector controls do not cover KVM's huge pages, and cover VMSCAPE only from a release later.
 _BESIDE_VECTORS = ("itlb_multihit", "vmscape")
 
 
@@ -55,7 +55,7 @@ def _equivalent(model: ThreatModel, state: State) -> Iterator[str]:
 
 
 def _umbrella(model: ThreatModel) -> str:
-    """`nosmt` here turns SMT off only on a CPU whose flaws call for it."""
+    """Return the model's `mitigations=` option. Its `nosmt` turns SMT off only on a CPU that needs that."""
     return "mitigations=auto,nosmt" if CROSS_THREAD in model.vectors else "mitigations=auto"
 
 

@@ -29,7 +29,10 @@ def write(state: Mapping[str, Any]) -> Written:
     readings = read_all(state["vulnerabilities"])
     whole, parts, top = _whole(state, readings)
     if not parts:
-        raise HostRefusedError("Windows runs no mitigation here that a switch can turn off, so none can be attributed")
+        raise HostRefusedError(
+            "Windows runs no mitigation here that a switch can turn off, so none can be attributed",
+            code="nothing-to-attribute",
+        )
     notes = []
     if top.windows is not None:
         notes.append("it boots with its mitigations off, so the parts are those of Microsoft's override 0")
@@ -41,7 +44,7 @@ def write(state: Mapping[str, Any]) -> Written:
 
 
 def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
-    """The switches of the state that is taken apart, its parts, and its config."""
+    """Return the switches, the parts and the config of the state whose cost is split."""
     registry = state["windows"]["registry"]
     override, mask = (value if isinstance(value := registry.get(name), int) else 0 for name in switches.NAMES[:2])
     whole = switches.decode(override, mask)
@@ -60,7 +63,7 @@ def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Swit
 
 
 def _holds(name: str, position: bool | str, state: Mapping[str, Any]) -> bool:
-    """The host's own values may ask for what it cannot give, which would fail every proof."""
+    """Tell whether a switch has its effect. The host's own values may ask for more, and fail every proof."""
     return (
         name in switches.BASE
         or position is switches.known()[name].usually

@@ -1,4 +1,4 @@
-"""A dataset with its analysis and its questions: what every answer starts from."""
+"""A dataset with its analysis and its questions. Every decision is computed from a study."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -24,7 +24,7 @@ class Study:
 
     @classmethod
     def ask(cls, dataset: Dataset, told: Questions | None = None, defaults: Questions | None = None) -> "Study":
-        """What is `told` outranks what the run remembers, and that outranks the `defaults`."""
+        """Analyse a dataset. `told` overrides the questions that the run stored, and those override `defaults`."""
         inquiry = Inquiry.about(dataset, told or Questions(), defaults or Questions())
         baselines = {
             name: _baseline(host, inquiry.for_host(name).baseline)
@@ -36,12 +36,12 @@ class Study:
 
     @cached_property
     def exposures(self) -> dict[str, HostExposure]:
-        """Of the hosts that have a proven trial. A samples CSV has none."""
+        """The exposure of each host that has a proven trial. A samples CSV has none."""
         return {name: exposure.of_host(host) for name, host in self.dataset.hosts.items() if host.states}
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """The analysis's, with a `kernel_label` on the hosts that have tables for several kernels."""
+        """The analysis's rows, with a `kernel_label` on the hosts that have tables for several kernels."""
         return self.analysis.rows.assign(kernel_label=kernel_labels(self.analysis.rows))
 
     def exposure_at(self, host: str, kernel: str, config: str) -> Exposure | None:
@@ -51,7 +51,7 @@ class Study:
 
     @cached_property
     def stock_configs(self) -> dict[str, str]:
-        """By host, its measured config that changes nothing. Where there are no command lines, the name tells."""
+        """Each host's measured config that changes nothing. Without command lines, it is found by its name."""
         rows = self.analysis.rows
         unchanged = rows["cmdline"] == STOCK
         named = (rows["cmdline"] == "") & rows["config"].str.casefold().isin(["stock", "today", "current"])
@@ -64,7 +64,7 @@ class Study:
         return dict(zip(first["host"], first["config"], strict=True))
 
     def against(self, baselines: Mapping[str, str]) -> "Study":
-        """The same with other baselines, on the hosts that have those configs."""
+        """Return this study with other baselines, on the hosts that have those configs."""
         held = {*zip(self.rows["host"], self.rows["config"], strict=True)}
         wanted = self.baselines | {host: config for host, config in baselines.items() if (host, config) in held}
         if wanted == self.baselines:
@@ -76,6 +76,6 @@ class Study:
 
 
 def _baseline(host: HostRecord, typed: str | None) -> str:
-    """The config of that name, or else the plan's first."""
+    """Return the config that has the typed name, or else the plan's first config."""
     named = (name for _, name in host.placements.values() if typed and name.casefold() == config_key(typed))
     return next(named, host.baseline or "")

@@ -26,7 +26,7 @@ MIN_USED_TICKS = 10
 
 
 def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Mapping[str, str]) -> Iterator[Row]:
-    """`spared` names the twin that was booted in a config's place."""
+    """Yield the host's samples. `reused` maps a config to the equivalent one that was booted in its place."""
     for workload in plan.workloads:
         usable = defaultdict(list)
         for trial in trials:
@@ -59,7 +59,7 @@ def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
 
 
 def _design(record: HostRecord, plan: Plan, config: Config, twin: str | None) -> Row:
-    """The columns that tell the analysis how the plan went about this config."""
+    """Return the columns that tell the analysis how this config was planned."""
     labels = {"parts_off": plan.parts_off.get(config.name), "spared_for": twin and record.placements[twin][1]}
     return {name: label for name, label in labels.items() if label} | (asdict(plan.precision) if plan.precision else {})
 
@@ -72,13 +72,13 @@ def _of_trial(trial: Stored, config: Config, workload: str) -> Iterator[Row]:
 
 
 def _given_metrics(workload: Workload, trials: Sequence[Stored]) -> Sequence[Metric]:
-    """Some tools name their own metrics, so the declared ones count only where no trial gave any."""
+    """Return the metrics that the trials gave, or else the declared ones. Some tools name their own metrics."""
     repeats = (repeat for trial in trials for repeat in trial.judged.repeats.get(workload.name, ()))
     return list(dict.fromkeys(each.metric for repeat in repeats for each in repeat)) or workload.metrics
 
 
 def _spares_computation(record: HostRecord, config: Config) -> bool:
-    """Whether, against the baseline, a config changes nothing that slows plain computation."""
+    """Tell whether a config changes nothing, compared with the baseline, that slows plain computation."""
     placements = record.placements
     baseline = next(name for name, (kernel, _) in placements.items() if kernel == placements[config.name][0])
     states = [record.states.get(name) for name in (config.name, baseline)]
@@ -104,9 +104,9 @@ def _noise(trial: Mapping[str, Any], workload: str) -> Row:
     before, after = (trial["workloads"][workload][moment] for moment in ("noise_before", "noise_after"))
     stolen, busy = (after[ticks] - before[ticks] for ticks in ("steal_ticks", "busy_ticks"))
     counted = None not in (before["throttle_events"], after["throttle_events"])
-    # The load average trails, so the one at the end covers the workload. Clocks are sampled at both ends.
-    clocks = [moment["max_mhz"] for moment in (before, after) if moment.get("max_mhz")]
-    rare = {"load": after.get("load"), "mhz": max(clocks, default=None)}
+    # The load average lags, so its last value covers the workload. The frequency is sampled at both ends.
+    frequencies = [moment["max_mhz"] for moment in (before, after) if moment.get("max_mhz")]
+    rare = {"load": after.get("load"), "mhz": max(frequencies, default=None)}
     if "idle_ticks" in before and (ticks := busy + after["idle_ticks"] - before["idle_ticks"]) >= MIN_USED_TICKS:
         rare["cpu_used_pct"] = round(100 * busy / ticks, 1)
     if usage := trial["workloads"][workload].get("usage"):
@@ -119,7 +119,7 @@ def _noise(trial: Mapping[str, Any], workload: str) -> Row:
 
 
 def _own_cpu_pct(usage: Mapping[str, Any]) -> float:
-    """Runs that are too short to count have not been seen to keep any CPU busy."""
+    """Return the workload's share of all CPU time. A run that is too short to measure counts as 0."""
     if usage["host_ticks"] < MIN_USED_TICKS:
         return 0.0
     return float(round(min(100, 100 * usage["own_ticks"] / usage["host_ticks"]), 1))

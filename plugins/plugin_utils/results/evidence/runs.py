@@ -87,7 +87,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
         record.forgotten = _damage(error, folder.path / f"{questions.DOCUMENT}.json")
         return record, table, [*found, Gap(folder.name, f"what it was asked is not known: {record.forgotten}")]
     record.questions = memory.questions
-    # A run that is read before its planned end is one more look, which no plan has counted.
+    # Results that are read before the planned end get no `look`, because the plan did not count that reading.
     if memory.looks and len(table) and record.status != "running" and not gaps.not_run(plan, trials, spared):
         table["look"] = table.get("round", pd.Series(math.nan, table.index)).map(memory.look_of)
     return record, table, found
@@ -101,7 +101,7 @@ def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: 
             record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
     table = pd.DataFrame(list(rows.of_host(record, plan, trials, spared)))
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
-    # What is no number fails here, where its host is known.
+    # A value that is not a number must fail here, where its host is known.
     return table.astype({name: float for name in numeric if table[name].dtype.kind not in "fi"})
 
 
@@ -121,7 +121,7 @@ def _timestamp(stored: object) -> datetime | None:
 
 
 def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Mapping[str, Any]) -> list[Stored]:
-    """A damaged file gives no number, but says nothing against its config either, and so is no `Void`."""
+    """Judge each stored trial again. A damaged file gives no number, and does not count against its config."""
     trials = []
     for slot, _, path in folder.trial_files():
         if not 1 <= slot.config <= len(plan.configs):

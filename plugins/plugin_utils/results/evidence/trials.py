@@ -1,4 +1,4 @@
-"""What one stored trial is good for. Derived on every reading, so a better proof mends old runs too."""
+"""Judge one stored trial. This is done at every reading, so a better proof also corrects old runs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class Judged:
 
 @dataclass(frozen=True)
 class Stored:
-    """A trial's file, and what it is good for."""
+    """A trial's file, and how it was judged."""
 
     slot: Slot
     raw: Mapping[str, Any]
@@ -35,7 +35,7 @@ class Stored:
 
 
 def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload], stock: Mapping[str, Any]) -> Judged:
-    hung = "it stopped answering and was power-cycled: " * trial.get("power_cycled", False)
+    hung = "it stopped answering and was power-cycled: " if trial.get("power_cycled") else ""
     if trial["failure"]:
         return Judged(void=hung + trial["failure"])
     if trial.get("not_held"):
@@ -62,7 +62,7 @@ def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload
 
 
 def failed_to_boot(trial: Mapping[str, Any]) -> bool:
-    """Whether the host was lost in the trial's boot, or came up in another entry."""
+    """Tell whether the host was lost in the trial's boot, or came up in another entry."""
     running = cmdline.split(trial["before"]["cmdline"]) if trial.get("before") else None
     elsewhere = running is not None and cmdline.last_value(running, cmdline.TRIAL_OPTION) != trial["token"]
     return bool(trial["rebooted"] and (trial.get("lost") or elsewhere))

@@ -1,1 +1,1 @@
-"""What keeps a fleet safe: who holds a host, who is out of service, the way to a host, and its power switch."""
+"""What keeps a fleet safe: how many hosts are out of service, jump hosts, and the status of a run."""

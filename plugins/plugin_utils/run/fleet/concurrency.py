@@ -9,7 +9,7 @@ from ...settings.fleet_limits import FleetLimits, Limit
 from .fleet_state import FleetState
 
 OF_LIKE_HOSTS = Limit(10, is_percent=True)
-# In place of a set's name, where sidelab_at_once sets one limit for all hosts.
+# The name of the only set of hosts when sidelab_at_once sets one limit for all.
 EVERY_HOST = "every host"
 GROUP = "group "
 _PUT_RIGHT = "Put that right with the playbook sidelab.fleet.restore"
@@ -17,14 +17,17 @@ _PUT_RIGHT = "Put that right with the playbook sidelab.fleet.restore"
 
 @dataclass(frozen=True)
 class Verdict:
-    """Why a host may not start now. With `final`, waiting would not help."""
+    """Why a host may not start now. `final` means that waiting would not help."""
 
     reason: str
     final: bool = False
 
 
 def count_like_hosts(likes_by_host: Iterable[Collection[str]], groups: Mapping[str, Collection[str]]) -> dict[str, int]:
-    """The size of each set. An inventory group also counts its hosts that are not in the run: they go on serving."""
+    """Return the size of each set of similar hosts.
+
+    An inventory group also counts its hosts that are not in the run, because they go on serving.
+    """
     sizes = Counter(name for likes in likes_by_host for name in likes)
     return {
         name: len(groups[name.removeprefix(GROUP)]) if name.startswith(GROUP) else size for name, size in sizes.items()
@@ -32,7 +35,7 @@ def count_like_hosts(likes_by_host: Iterable[Collection[str]], groups: Mapping[s
 
 
 def limits_for(likes: Collection[str], sizes: Mapping[str, int], limits: FleetLimits, hosts: int) -> dict[str, int]:
-    """By set of hosts, the most that may be out of service."""
+    """Return the most hosts that may be out of service at once, for each set that a host belongs to."""
     if limits.at_once:
         return {EVERY_HOST: limits.at_once.count_among(hosts)}
     return {name: OF_LIKE_HOSTS.count_among(sizes[name]) for name in likes}
@@ -46,7 +49,11 @@ def judge_start(
     given_up: Collection[str],
     abandoned: Collection[str],
 ) -> Verdict | None:
-    """Nobody works on the hosts that are `given_up`, or `abandoned` by a controller that has gone."""
+    """Return why a host may not leave service now, or None if it may.
+
+    `given_up` hosts could not be restored. `abandoned` hosts belong to a controller that has died. The first host of
+    each `kind` is a canary: the others wait until it has booted every config.
+    """
     stuck = [name for name in board.places if name in given_up or name in abandoned]
     busy = {name: place for name, place in board.places.items() if name not in stuck}
     if len(stuck) >= max_lost:

@@ -1,6 +1,6 @@
-"""A process that outlives ansible-playbook, to say where the hosts are if the run is interrupted.
+"""A process that outlives ansible-playbook, and prints each host's state if the run is interrupted.
 
-Ansible gives a playbook no word of Ctrl-C, and nothing inside it could speak after `kill -9`.
+Ansible does not tell a playbook about Ctrl-C, and nothing inside Ansible could print after `kill -9`.
 """
 
 import os
@@ -13,7 +13,7 @@ from .overview import Overview
 
 
 def watch_controller(run: RunFolder, controller_id: str, pid: int) -> None:
-    """Where its output cannot be opened again, as a socket cannot, `sidelab status` says the same."""
+    """Fork the process. Do nothing if Ansible's output cannot be opened again, as with a socket."""
     with suppress(OSError):
         ended = os.pidfd_open(pid)
         output = os.open(f"/proc/{pid}/fd/1", os.O_WRONLY | os.O_APPEND | os.O_NOCTTY | os.O_NONBLOCK)

@@ -1,7 +1,7 @@
-"""The places out of service that a run's hosts have taken, shared by every worker and controller of that run.
+"""Which hosts of a run are out of service. Every worker and controller of the run shares this file.
 
-A host takes its place before it is locked. Its own record says what has become of it since, so a damaged board is
-made again from the records. Nothing here goes by the time of day, which can jump.
+A host takes a place here before it is locked. Its status.json says what has happened since, so a damaged file is
+rebuilt from those. Nothing here uses the time of day, which can jump.
 """
 
 import json
@@ -20,15 +20,16 @@ FILE = ".board.json"
 
 @dataclass
 class Place:
-    # Hosts of one kind share their hardware, system and configs. None where nothing reboots.
+    """One host's entry, for as long as the host is out of service."""
+
+    # See HostSession for `kind` and `likes`.
     kind: str | None
-    # The sets of like hosts that it belongs to.
     likes: list[str]
     controller: dict[str, Any]
-    # Its controller counts `beat` up at each step, and promises the next one within `patience_s`.
+    # A heartbeat: the controller increments `beat`, and promises to do so again within `patience_s`.
     patience_s: float
     beat: int = 0
-    # A resumed run is about to take the host up again, whatever its record says.
+    # A resumed run is about to continue with the host, so it does not count as lost.
     reserved: bool = False
     silent: bool = False
     paused: bool = False
@@ -37,13 +38,14 @@ class Place:
 @dataclass
 class FleetState:
     places: dict[str, Place] = field(default_factory=dict)
-    # The kinds of which one host has come back from every config.
+    # The kinds whose canary has come back from every config.
     cleared: list[str] = field(default_factory=list)
 
     def is_outage(self, given_up: Collection[str]) -> bool:
-        """Most hosts do not fall silent together for reasons of their own.
+        """Tell whether most hosts stopped answering together, which points to a network or power outage.
 
-        Hosts that were given up in a pause still count, or the last host of an outage would think itself alone.
+        Hosts that were given up during a pause still count. Otherwise the last host of an outage would look like a
+        single failure.
         """
         silent = [place.silent for name, place in self.places.items() if place.paused or name not in given_up]
         return sum(silent) >= 2 and sum(silent) > len(silent) / 2
@@ -54,7 +56,7 @@ class FleetState:
 
 @contextmanager
 def opened(run: Path) -> Iterator[FleetState]:
-    """Alone, to read and to change."""
+    """Yield the state under an exclusive lock, and store any change to it."""
     with alone(run / f"{FILE}.lock"):
         before = files.read(run / FILE) or ""
         board = _parse(before) or _from_records(run)

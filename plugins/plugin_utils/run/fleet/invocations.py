@@ -1,4 +1,4 @@
-"""Each start of a run's playbook: its hosts, its command and its deadline, and whether it came to its end."""
+"""Each invocation of a run's playbook: its hosts, its command, its deadline, and whether it has ended."""
 
 import itertools
 import json
@@ -29,11 +29,11 @@ _MAY_BE_SECRET = ("sidelab_bmc", "sidelab_bios_password", "sidelab_bios_updater"
 class Start:
     controller: dict[str, Any]
     hosts: list[str]
-    # Equal for starts that ask the same of the same hosts.
+    # A digest that is equal for invocations which measure the same on the same hosts.
     request: str
     command: str
     folder: str
-    # By sidelab_deadline as it was typed: when that window opened, and when it closes.
+    # Maps sidelab_deadline, as typed, to the times at which that maintenance window opens and closes.
     windows: dict[str, list[float]] = field(default_factory=dict)
     began: float = field(default_factory=time.time)
     ended: bool = False
@@ -45,12 +45,12 @@ class Start:
 
     @property
     def is_running(self) -> bool | None:
-        """None where its controller is on another machine."""
+        """None if the controller is on another machine."""
         return False if self.ended else controller.is_alive(self.controller)
 
 
 def read_starts(run: RunFolder) -> list[Start]:
-    """The oldest first. A damaged one is left out: no host's safety rests on it."""
+    """Return the run's invocations, oldest first. Skip a damaged one: no host's safety depends on it."""
     found = []
     for path in (run.path / FOLDER).glob("*.json"):
         with suppress(OSError, ValueError, TypeError):
@@ -59,7 +59,7 @@ def read_starts(run: RunFolder) -> list[Start]:
 
 
 def end_start(run: RunFolder, controller_id: str) -> None:
-    """With it end the interrupted starts that it has taken over from."""
+    """Mark this invocation as ended, and also the interrupted ones whose hosts it has taken over."""
     starts = read_starts(run)
     ours = next((start for start in starts if start.controller["id"] == controller_id), None)
     for start in starts if ours else []:
@@ -68,7 +68,7 @@ def end_start(run: RunFolder, controller_id: str) -> None:
 
 
 def end_if_restored(run: RunFolder) -> None:
-    """The playbook sidelab.fleet.restore gives a run up. Only its name then resumes it."""
+    """Mark interrupted invocations as ended once their hosts are back. After that, only its name resumes the run."""
     for start in read_starts(run):
         if not (start.ended or start.is_running or any(find_out_of_service(run, start.hosts))):
             replace(start, ended=True).write(run)
@@ -79,7 +79,7 @@ def find_out_of_service(run: RunFolder, hosts: Collection[str]) -> Iterator[str]
 
 
 def find_unfinished(reports_dir: Path, request: str) -> RunFolder | None:
-    """The latest run that was asked the same, if it was interrupted, has left a host out of service, or ran late."""
+    """Return the latest run with this request that was interrupted, left a host out of service, or ran late."""
     runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
     alike = [(start, run) for run in runs for start in read_starts(run) if start.request == request]
     for start, run in sorted(alike, key=lambda pair: -pair[0].began):
@@ -89,33 +89,33 @@ def find_unfinished(reports_dir: Path, request: str) -> RunFolder | None:
 
 
 def _waits_for_next_window(start: Start, run: RunFolder) -> bool:
-    """For a day after its deadline has cut it short. Next month's job is a run of its own."""
+    """Tell whether the deadline stopped it within the last day. Next month's job must be a new run."""
     is_recent = any(time.time() < closes + DAY_S for _, closes in start.windows.values())
     return is_recent and any(TOO_LATE in HostState.read(run.host(host)).stopped for host in start.hosts)
 
 
 def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
-    """Those of the hosts that another controller of this run is working on, each with that controller's name."""
+    """Map each host that another controller of this run is working on to that controller's name."""
     running = [start for start in read_starts(run) if start.is_running]
     named = {host: {**start.controller, "name": run.path.name} for start in running for host in start.hosts}
     return {host: controller.name(named[host]) for host in hosts if host in named}
 
 
 def resume_command(words: Sequence[str], run_name: str, sidelab_run: str | None) -> str:
-    """The command line that started the playbook, with the run's name, and without what may be a secret."""
+    """Return the playbook's command line with the run's name added, and with possible secrets hidden."""
     shown = [Path(words[0]).name]
     for previous, word in itertools.pairwise(words):
         option, value = _split_option(word) or ("", word)
         name = option.rstrip("=") or previous
         hides = _is_one_of(name, _SSH_OPTIONS) or (_is_one_of(name, _VARIABLE_OPTIONS) and not _is_harmless(value))
-        # One variable's name tells which value is meant.
+        # Keep the name of a single variable, so that the user knows which value to type again.
         named = re.fullmatch(r"(\w+=)\S*", value) if _is_one_of(name, _VARIABLE_OPTIONS) else None
         shown.append(option + ((named[1] if named else "") + HIDDEN if hides else value))
     return shlex.join(shown if sidelab_run else [*shown, "-e", f"sidelab_run={run_name}"])
 
 
 def _split_option(word: str) -> tuple[str, str] | None:
-    """An option that has its value in the same word."""
+    """Split an option that has its value in the same word."""
     if word.startswith("--") and "=" in word:
         return word[: word.index("=") + 1], word.partition("=")[2]
     letters = word.partition("e")[0]
@@ -125,7 +125,7 @@ def _split_option(word: str) -> tuple[str, str] | None:
 
 
 def _is_one_of(word: str, options: Sequence[str]) -> bool:
-    """Long options may be shortened, and short ones joined as in -ve."""
+    """Tell whether a word is one of the options. Long ones may be shortened, and short ones joined as in -ve."""
     if word.startswith("--"):
         return len(word) > 2 and any(option.startswith(word) for option in options)
     return word.startswith("-") and word.endswith("e") and "-e" in options

@@ -27,7 +27,7 @@ class Stop:
 
 
 def stops(command: Command, depth: int = 0) -> list[Stop]:
-    """From the controller outward. The last is the host itself, and none means that ssh could not say."""
+    """Return each jump host, nearest first, and then the host itself. The list is empty if ssh cannot tell."""
     options = _options(command) if depth < MAX_HOPS else {}
     if "hostname" not in options:
         return []
@@ -36,7 +36,7 @@ def stops(command: Command, depth: int = 0) -> list[Stop]:
 
 
 def relays(commands: Mapping[str, Command], in_play: Collection[str]) -> list[dict[str, Any]]:
-    """Every jump host of an inventory. Those that this run uses anyway are asked who they are."""
+    """Describe every jump host of an inventory. Read the boot id only of those that this run uses anyway."""
     with ThreadPoolExecutor(4) as pool:
         routes = dict(zip(commands, pool.map(stops, commands.values()), strict=True))
     users: dict[tuple[str, int], list[tuple[str, Stop]]] = {}
@@ -55,7 +55,7 @@ def relays(commands: Mapping[str, Command], in_play: Collection[str]) -> list[di
 
 
 def served_by(host: str, own: Stop | None, boot_id: str, known: Iterable[Mapping[str, Any]]) -> str | None:
-    """A host that is reached through this one, if any is."""
+    """Return a host that is reached through this one, or None."""
     for relay in known:
         same_door = own and own.port == relay["port"] and _addresses(own.name) & set(relay["addresses"])
         others = [other for other in relay["serves"] if other != host]
@@ -65,7 +65,7 @@ def served_by(host: str, own: Stop | None, boot_id: str, known: Iterable[Mapping
 
 
 def answers(name: str, port: int) -> bool:
-    """Whether an SSH server is there. It needs no login, which a jump host may grant only for forwarding."""
+    """Tell whether an SSH server answers. This does not log in: a jump host may allow only forwarding."""
     try:
         with socket.create_connection((name, port), ANSWER_S) as connection:
             return bool(connection.recv(4))
@@ -95,7 +95,7 @@ def _hops(command: Command, options: Mapping[str, str]) -> list[Command]:
 
 
 def _addresses(name: str) -> set[str]:
-    """The name too: it may resolve only behind another jump host."""
+    """Return the name's addresses, and the name itself, which may resolve only behind another jump host."""
     try:
         return {name.lower(), *(str(found[4][0]) for found in socket.getaddrinfo(name, None))}
     except (OSError, UnicodeError):

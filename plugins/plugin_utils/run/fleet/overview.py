@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ....module_utils.lifecycle import Phase
 from ...common.clock import format_duration, format_moment
-from ...common.text import one_line, some
+from ...common.text import count, one_line, some
 from ...store import controller
 from ...store.host_state import HostState
 from ...store.run_folder import HostFolder, RunFolder
@@ -36,7 +36,7 @@ class Overview:
 
     @property
     def state(self) -> str:
-        # The playbook sidelab.fleet.restore and `sidelab step` make no start, but their hosts name them.
+        # The playbook sidelab.fleet.restore and `sidelab step` store no invocation. Their hosts' records name them.
         working = [each.controller for each in self.hosts.values() if each.is_out and not each.problem]
         alive = [*(start.is_running for start in self.starts), *map(controller.is_alive, filter(None, working))]
         if True in alive or self.is_stepped:
@@ -58,7 +58,7 @@ class Overview:
         return "\n".join(map(one_line, lines))
 
     def _list_hosts(self) -> Iterator[str]:
-        """Every host that is out of service has its own line."""
+        """Yield a line for each host that is out of service, and for each group of others in the same state."""
         alike = defaultdict(list)
         for name, each in sorted(self.hosts.items(), key=lambda item: not item[1].is_out):
             alike[name if each.is_out else "", whereabouts(each, self.run.host(name))].append(name)
@@ -111,7 +111,7 @@ def whereabouts(state: HostState, folder: HostFolder) -> str:
         Phase.LOST: "LOST",
     }[state.phase]
     stored = count_trials(folder)
-    counted = f", {stored} trial{'s' if stored != 1 else ''} stored" if stored or state.is_out else ""
+    counted = f", {count(stored, 'trial')} stored" if stored or state.is_out else ""
     why = state.problem or state.stopped
     return f"{where}{counted}" + (f" ({why})" if why else "")
 

@@ -1,4 +1,4 @@
-"""A table of the hosts that are in their turns, kept under the last line of a terminal."""
+"""A table of the hosts that are in their sessions, kept under the last line of a terminal."""
 
 import os
 import shutil
@@ -72,7 +72,7 @@ class Table:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
         waiting = self._hosts - self._done - len(self._rows)
-        return ["", *table, f"{self._done} done, {len(self._rows)} in their turn, {waiting} waiting"]
+        return ["", *table, f"{self._done} done, {len(self._rows)} in progress, {waiting} waiting"]
 
     def _write(self, text: str) -> None:
         self._terminal.write(text)

@@ -33,7 +33,7 @@ class Timings:
         return max(self.seen(), default=None)
 
     def add(self, seconds: float) -> None:
-        """Two hosts may write at once, and one figure is then dropped."""
+        """Store a timing. If two hosts write at once, one timing is lost, which does no harm."""
         with suppress(OSError):
             self._path.parent.mkdir(exist_ok=True)
             files.replace(self._path, json.dumps([*self.seen(), round(seconds, 1)][-KEPT:]).encode())

@@ -1,4 +1,4 @@
-"""Admit a host to a run: plan it, go on from its earlier trials, and store that."""
+"""Admit a host to a run: plan it, continue from its earlier trials, and store the plan."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,14 +18,14 @@ Survey = Mapping[str, Any]
 def plan_for(
     folder: HostFolder, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None
 ) -> tuple[Plan, Survey]:
-    """The plan, and the survey that it rests on. Nothing is written."""
+    """Return the host's plan, and the survey that it is based on. Write nothing."""
     if not resuming.has_begun(folder):
         return planner.make(folder.name, settings, survey, seed, controller_boot_id), survey
     if survey["boot"]["touched"] and not Plan.read(folder).keeps_journal:
-        raise HostRefusedError(planner.LEFT_BY_A_RUN)
+        raise HostRefusedError(planner.LEFT_BY_A_RUN, code="left-by-a-run")
     found = resuming.as_first_found(survey, folder)
     plan = planner.make(folder.name, settings, found, seed, controller_boot_id)
-    # A host must be left as it was before its turn, and that is now unless the turn has begun.
+    # The host must be left as it was before its session. If no session is open, that is its current state.
     state = found["state"] if HostState.read(folder).is_out else survey["state"]
     plan = resuming.continuing(plan, found, folder, seed)
     _require_same_services(plan, folder)
@@ -38,12 +38,13 @@ def _require_same_services(plan: Plan, folder: HostFolder) -> None:
     if then and now and has_numbers and then.kept != now.kept:
         raise HostRefusedError(
             f"this run has begun on it, and since then sidelab_keep_services changed from '{' '.join(then.kept)}' "
-            f"to '{' '.join(now.kept)}'. Undo that, or choose another sidelab_run"
+            f"to '{' '.join(now.kept)}'. Undo that, or choose another sidelab_run",
+            code="run-changed",
         )
 
 
 def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dry_run: bool) -> dict[str, Any]:
-    """Return what its trials need to know."""
+    """Store the plan, and return what the host's session needs to know."""
     damaged = 0
     if not dry_run:
         if not resuming.has_begun(folder):
@@ -55,7 +56,8 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
     part = printout.describe(
         plan, schedule.remaining(plan, folder), provisions.describe_installing(provided.packages, settings)
     )
-    part["lines"] += [f"note: {count(damaged, 'damaged trial')} set aside, to be run again"] * bool(damaged)
+    if damaged:
+        part["lines"].append(f"note: {count(damaged, 'damaged trial')} set aside, to be run again")
     return {
         "accepted": True,
         "printout": part,

@@ -1,4 +1,4 @@
-"""The order of trials where configs need different BIOS versions, which are flashed as seldom as can be."""
+"""The order of trials when configs need different BIOS versions. They run in blocks, to flash as seldom as possible."""
 
 import itertools
 from collections import defaultdict
@@ -9,12 +9,12 @@ from ...axes.bios.axis import name_other_firmware
 from ...common.config import Bios, Config
 from ...store.plan import shuffled_round
 
-# The positions of the configs that need each firmware. None is the one that the host was found with.
+# Maps each firmware to the positions of the configs that need it. None is the firmware that the host has.
 Groups = dict[str | None, list[int]]
 
 
 def groups(configs: Sequence[Config], survey: Mapping[str, Any]) -> Groups:
-    """In the order in which they run. Starting with what the host has saves two flashes."""
+    """Group the configs by firmware, in running order. Starting with the host's own saves two flashes."""
     found = defaultdict(list)
     for position, config in enumerate(configs, 1):
         found[name_other_firmware(config, survey)].append(position)
@@ -22,9 +22,9 @@ def groups(configs: Sequence[Config], survey: Mapping[str, Any]) -> Groups:
 
 
 def order(seed: int, host: str, rounds: int, grouped: Groups, start: int = 1) -> list[list[int]]:
-    """Each block has round numbers of its own, so that no trials are paired that did not run side by side.
+    """Return the configs of each round. The first block runs before and after the others, so that drift shows.
 
-    The first block is split round the others, so that drift shows.
+    Each block has its own round numbers, so the analysis never pairs trials from different blocks.
     """
     first, *others = grouped.values()
     middle = [members for members in others for _ in range(rounds)]
@@ -41,7 +41,7 @@ def note(grouped: Groups) -> str:
 
 
 def firmware_changes(configs: Sequence[Config]) -> tuple[int, int]:
-    """The flashes, and the changes of settings, from stock through these trials and back. Each takes a reboot."""
+    """Count the flashes and the changes of settings, from stock through these trials and back. Each is a reboot."""
     states = [Bios(), *(config.bios if config.bios and config.sets_bios else Bios() for config in configs), Bios()]
-    steps = list(itertools.pairwise(states))
-    return sum(a.sha256 != b.sha256 for a, b in steps), sum(a.settings != b.settings for a, b in steps)
+    pairs = list(itertools.pairwise(states))
+    return sum(a.sha256 != b.sha256 for a, b in pairs), sum(a.settings != b.settings for a, b in pairs)

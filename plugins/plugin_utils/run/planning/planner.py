@@ -35,12 +35,14 @@ NO_ONE_SHOT = (
 
 
 def make(host: str, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None) -> Plan:
+    """Return the host's plan, or raise HostRefusedError."""
     if not survey["state"]["vulnerabilities"]:
         raise HostRefusedError(
-            "its kernel reports no vulnerability lines, so no config could be proven. Linux 4.15 or newer does"
+            "its kernel reports no vulnerability lines, so no config could be proven. Linux 4.15 or newer does",
+            code="no-status-lines",
         )
     if not settings.reboots and survey["boot"]["touched"]:
-        raise HostRefusedError(LEFT_BY_A_RUN)
+        raise HostRefusedError(LEFT_BY_A_RUN, code="left-by-a-run")
     if settings.reboots:
         _require_rebootable(settings, survey, controller_boot_id)
     state = add_features(survey["state"], survey["machine"])
@@ -55,8 +57,10 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
-    notes += [] if parts_off else forecasts.dropped_options(configs, survey["state"]["cmdline"])
-    notes += [NO_ONE_SHOT] * (reboots and settings.system == WINDOWS)
+    if not parts_off:
+        notes += forecasts.dropped_options(configs, survey["state"]["cmdline"])
+    if reboots and settings.system == WINDOWS:
+        notes.append(NO_ONE_SHOT)
     plan = Plan(configs, provided.workloads, order, reboots, notes, provided.tuning)
     plan = replace(plan, parts_off=parts_off, spares_twins=reboots and not settings.boot_same_state)
     plan = replace(plan, services=settings.limits.services if reboots else [], service_plan=service_plan)
@@ -69,7 +73,7 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
 def _needs_boots_to_weaken(
     configs: list[Config], settings: Settings, survey: Survey, controller_boot_id: str | None
 ) -> bool:
-    """Production never runs weakened, so even a run-time switch that weakens the host needs a trial boot."""
+    """Tell whether a run-time switch weakens the host. It then needs a trial boot, in which production is off."""
     weakening = next((config for config in configs if weakens(config, survey)), None)
     if weakening is None:
         return False
@@ -121,5 +125,6 @@ def _check_length(config: Config, survey: Survey, masked: list[str]) -> None:
     if length > cmdline.MAX_LENGTH:
         raise HostRefusedError(
             f"config '{config.name}' makes a command line of {length} characters, and the kernel cuts it at "
-            f"{cmdline.MAX_LENGTH}. Shorten the config or the host's own line"
+            f"{cmdline.MAX_LENGTH}. Shorten the config or the host's own line",
+            code="cmdline-too-long",
         )

@@ -1,4 +1,4 @@
-"""`sidelab_precision` in a host's plan. The rule that chooses the rounds is the analysis's."""
+"""`sidelab_precision` in a host's plan. results/analysis/precision.py chooses the number of rounds."""
 
 from dataclasses import replace
 
@@ -8,26 +8,28 @@ from ...store.plan import Plan, Precision, shuffled_round
 
 
 def asked(plan: Plan, settings: Settings) -> Plan:
-    """The plan, whose rounds are the first ones where a precision is asked for."""
+    """Return the plan with the precision that the settings ask for. Refuse a plan with too many trials."""
     most = settings.rounds if settings.precision_pct is None else settings.max_rounds
     if most * len(plan.configs) > MAX_TRIALS:
         setting = "sidelab_rounds" if settings.precision_pct is None else "sidelab_max_rounds"
         raise HostRefusedError(
             f"its {len(plan.configs)} configs in {most} rounds are more than {MAX_TRIALS:,} trials. "
-            f"Set {setting} to at most {MAX_TRIALS // len(plan.configs)}"
+            f"Set {setting} to at most {MAX_TRIALS // len(plan.configs)}",
+            code="too-many-trials",
         )
     if settings.precision_pct is None:
         return plan
     if plan.in_blocks:
         raise HostRefusedError(
             "its BIOS versions run in blocks, and sidelab_precision needs shuffled rounds to judge the noise. "
-            "Leave it out, and set sidelab_rounds"
+            "Leave it out, and set sidelab_rounds",
+            code="precision-in-blocks",
         )
     return replace(plan, precision=Precision(settings.precision_pct, settings.rounds, settings.max_rounds))
 
 
 def continued(plan: Plan, earlier: Plan) -> Plan:
-    """A resumed run may ask for another precision or cap. Its first rounds stay the first."""
+    """Merge a resumed run's precision and cap into the earlier plan. The number of first rounds never changes."""
     order = max(plan.order, earlier.order, key=len)
     rule = plan.precision or (earlier.precision and replace(earlier.precision, max_rounds=len(order)))
     if rule:

@@ -18,7 +18,7 @@ LASTING = "its BIOS changes outlast a reset, until the run's end or the playbook
 
 
 def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> dict[str, Any]:
-    """One host's part. Hosts whose text is the same are printed together."""
+    """Return one host's part of the printed plan. Hosts with the same text are printed together."""
     trials = len(remaining)
     flashes, stagings = blocks.firmware_changes([plan.config(slot) for slot in remaining])
     # The last reboot returns the host to stock, unless the BIOS's last change does.
@@ -34,7 +34,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         f"{count(len(plan.configs), 'config')} x {rounds}"
         + (f", less {done} already done" if done else "")
         + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
-        + (f", {flashes} BIOS flash{'es' * (flashes > 1)}" if flashes else ""),
+        + (f", {flashes} BIOS flash{'es' if flashes > 1 else ''}" if flashes else ""),
         *([f"then as many as ±{plan.precision.precision_pct:g}% takes: {_at_most(more)}"] if plan.precision else []),
         *(f"  {config.name:<{width}}  {describe_config(config)}" for config in plan.configs),
         "workloads: " + ", ".join(_runs(workload.job) for workload in plan.workloads),
@@ -48,7 +48,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
 
 
 def _runs(job: Job) -> str:
-    amid = ["pinned"] * bool(job.pin) + ["under background load"] * bool(job.background)
+    amid = [words for words, applies in (("pinned", job.pin), ("under background load", job.background)) if applies]
     return f"{job.name} x {job.warmup + job.repeats}" + (f" ({', '.join(amid)})" if amid else "")
 
 
@@ -111,6 +111,6 @@ def _forecast(sessions: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
             "To go on, start the run again in its next window, or give a sidelab_deadline with a date."
         ]
     if deadline:
-        rest = " What does not fit is left for a later start under the same sidelab_run." * (deadline < end)
+        rest = " What does not fit is left for a later start under the same sidelab_run." if deadline < end else ""
         lines.append(f"The deadline is {format_moment(deadline)}.{rest}")
     return lines

@@ -1,4 +1,4 @@
-"""What a host can run, what must be installed for that, and how its clock is held still."""
+"""Which workloads a host can run, which packages they need, and which governor and turbo to set."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,14 +15,14 @@ Survey = Mapping[str, Any]
 @dataclass
 class Provisions:
     workloads: list[Workload] = field(default_factory=list)
-    # None where nothing is missing. Empty where only the user's package files can bring what is.
+    # None if nothing is missing. Empty if only sidelab_package_files can provide what is missing.
     packages: list[str] | None = None
     # The `governor` and `turbo` that every trial must have.
     tuning: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def summary(self) -> dict[str, Any]:
-        """For the role `workloads`."""
+        """Return what the role `workloads` needs to know."""
         stored = [workload.stored() for workload in self.workloads]
         return {"workloads": stored, "packages": self.packages, "tuning": self.tuning, **list_demands(self.workloads)}
 
@@ -44,7 +44,7 @@ def plan_provisions(workloads: list[Workload], settings: Settings, survey: Surve
                     {*(found.packages or []), *(p for names in missing.values() for p in names or [])}
                 )
     if refusals or not found.workloads:
-        raise HostRefusedError("; ".join(refusals or [*skips, "that leaves nothing to measure"]))
+        raise HostRefusedError("; ".join(refusals or [*skips, "that leaves nothing to measure"]), code="unmet-needs")
     found.notes += skips
     _tune(found, settings, survey)
     return found
@@ -77,7 +77,8 @@ def _tune(found: Provisions, settings: Settings, survey: Survey) -> None:
             found.tuning["governor"] = settings.governor
         else:
             raise HostRefusedError(
-                f"sidelab_governor: it has no '{settings.governor}'. Choose from: {', '.join(offered)}"
+                f"sidelab_governor: it has no '{settings.governor}'. Choose from: {', '.join(offered)}",
+                code="no-such-governor",
             )
     if settings.turbo is not None:
         if survey["state"]["turbo"] is None:

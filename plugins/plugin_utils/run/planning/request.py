@@ -1,4 +1,4 @@
-"""What one host's settings ask for, before the host is reached. The roles and the showstoppers go by it."""
+"""What one host's settings ask for, before the host is reached. The roles and validate_run.py read this."""
 
 from dataclasses import asdict
 from typing import Any
@@ -36,7 +36,7 @@ def summarise_settings(settings: Settings) -> dict[str, Any]:
 
 
 def digest_request(settings: Settings) -> str:
-    """Equal where the same is measured. A variable's value is left out, as it may be a secret."""
+    """Return a digest of what is measured. Variables other than parameters are left out: they may be secrets."""
     jobs = [workload.job for workload in settings.workloads]
     parameters = [sorted((name, value) for name, value in job.env.items() if name.startswith("PARAM_")) for job in jobs]
     return time_estimates.digest(

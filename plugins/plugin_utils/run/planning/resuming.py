@@ -1,4 +1,4 @@
-"""Going on with a host that a run has begun. Unlike trials must never be pooled."""
+"""Resume a host on which a run has begun. Trials from different conditions must never be pooled."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -25,7 +25,7 @@ def has_begun(folder: HostFolder) -> bool:
 
 
 def as_first_found(survey: Survey, folder: HostFolder) -> Survey:
-    """Today's survey, less what the run itself has changed. Every trial is still proven against the first."""
+    """Return today's survey without the run's own changes. Trials are still proven against the first survey."""
     first = folder.read("survey")
     if HostState.read(folder).is_out:
         survey = _without_our_changes(survey, first)
@@ -49,11 +49,13 @@ def _without_our_changes(survey: Survey, first: Survey) -> Survey:
 
 
 def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
+    """Return the plan to resume with. Refuse the host if its conditions have changed since the run began."""
     earlier, first = Plan.read(folder), folder.read("survey")
     plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
     if changes := list(_differences(earlier, first, plan, survey)):
         raise HostRefusedError(
-            f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run"
+            f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run",
+            code="run-changed",
         )
     if plan.in_blocks:
         # More rounds are another pass through the blocks.
@@ -96,7 +98,7 @@ def _among(noun: str, before: Sequence[Config | Workload], after: Sequence[Confi
 
 
 def _describe_changes(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
-    """Values of `env` may be passwords, so only their names are given."""
+    """Yield what changed. Values of `env` may be passwords, so only their names are given."""
     was, is_now = then.pop("env", {}), now.pop("env", {})
     if names := [name for name in was | is_now if was.get(name) != is_now.get(name)]:
         yield f"has another value for {some(names)} in its env"

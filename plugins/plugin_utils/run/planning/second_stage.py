@@ -8,7 +8,10 @@ from . import precision
 
 
 def extend(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
-    """Return a line for the user. The choice follows from the first rounds alone, so it can be made again."""
+    """Add the rounds that the precision needs, once the first ones are done. Return a line for the user.
+
+    The choice depends only on the first rounds, so calling this again gives the same result.
+    """
     plan = Plan.read(folder)
     if plan.precision is None or not HostState.read(folder).takes_trials:
         return None
@@ -25,5 +28,5 @@ def extend(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
         return None
     needed, rounds = map(int, chosen.iloc[0])
     folder.write("plan", precision.extended(plan, rounds, seed, folder.name).stored())
-    capped = f", and the cap is {rounds}" * (needed > rounds)
+    capped = f", and the cap is {rounds}" if needed > rounds else ""
     return f"{folder.name}: ±{plan.precision.precision_pct:g}% takes {count(needed, 'round')}{capped}"

@@ -53,21 +53,28 @@ def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey
 def _named_units(limits: FleetLimits, units: Mapping[str, Any]) -> list[str]:
     if unknown := [name for name in limits.services if not units["named"].get(name)]:
         raise HostRefusedError(
-            f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group"
+            f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group",
+            code="no-such-service",
         )
     return sorted({*filter(None, map(units["named"].get, limits.services)), *units["updaters"]})
 
 
 def _named_scripts(limits: FleetLimits, startup: Mapping[str, Any]) -> list[str]:
-    """Without systemd. A program that no script starts is not expected in a new boot, and the proof looks for it."""
+    """Check sidelab_services on a host without systemd, and return the names.
+
+    A name may be a program that no script starts. It is not expected in a new boot, and the proof looks for it.
+    """
     names, scripts = [*map(stem, limits.services)], startup["units"]
     if unknown := [name for name in names if name not in scripts and name not in _programs(startup)]:
         raise HostRefusedError(
             f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group. "
-            f"It starts: {some([*scripts], 30) or 'no script'}"
+            f"It starts: {some([*scripts], 30) or 'no script'}",
+            code="no-such-service",
         )
     if loose := [name for name in names if name in scripts and not scripts[name]["can_hold"]]:
-        raise HostRefusedError(f"sidelab_services: {_cannot_hold(loose)}, and leave it out of the list")
+        raise HostRefusedError(
+            f"sidelab_services: {_cannot_hold(loose)}, and leave it out of the list", code="cannot-keep-off"
+        )
     return names
 
 
@@ -83,7 +90,8 @@ def _require_what_they_need(kept: Sequence[str], off: Sequence[str], units: Mapp
         if needed := [stem(other) for other in units[name]["requires"] if other in off]:
             raise HostRefusedError(
                 f"sidelab_keep_services: {name} needs {some(needed)}, which would stay off. "
-                "Add that to the list too, if it may run in a weakened boot"
+                "Add that to the list too, if it may run in a weakened boot",
+                code="service-needed",
             )
 
 
@@ -99,7 +107,8 @@ def _require_named(
             f"config '{config}' may leave it less protected than stock, and {lacks}, so you must decide about "
             f"these services: {', '.join(unnamed)}. Name each in sidelab_services to keep it off in trial boots, "
             "or in sidelab_keep_services to let it run there"
-            + (f". {_cannot_hold(loose)}, or keep it" if loose else "")
+            + (f". {_cannot_hold(loose)}, or keep it" if loose else ""),
+            code="undecided-services",
         )
 
 
@@ -108,6 +117,6 @@ def _programs(startup: Mapping[str, Any]) -> list[str]:
 
 
 def _allowed_ports(startup: Mapping[str, Any], patterns: Sequence[str], off: Sequence[str]) -> list[str]:
-    """The proof need not look for the owners of these. One that even root saw no owner of is the kernel's."""
+    """Return the ports whose owners the proof need not check. A port without a visible owner is the kernel's."""
     left = [each for each in startup["listeners"] if each["unit"] not in off and each["program"] not in off]
     return sorted({each["port"] for each in left if listeners.is_kept(each, patterns) or not listeners.get_owner(each)})

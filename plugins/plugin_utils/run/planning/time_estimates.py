@@ -1,4 +1,4 @@
-"""How long a host's trials, and its way back, will take: as timed on its kind of host, or else as assumed."""
+"""How long a host's trials and its restore will take: as timed on its kind of host, or else as assumed."""
 
 import hashlib
 import heapq
@@ -13,9 +13,9 @@ from ...workloads.workload import Workload
 from ..fleet.timings import Timings
 
 ASSUMED_REBOOT_S = {"physical": 300.0, "virtual": 60.0}
-# The calls round a trial's workloads, and those that restore a host besides its reboots.
+# The time for the calls around a trial's workloads, and for a restore without its reboots.
 TRIAL_OVERHEAD_S, CLOSING_S = 2.0, 15.0
-# On the longest that has been seen, where a deadline is at stake.
+# The safety factor on the longest time seen, used when there is a deadline.
 MARGIN = 1.3
 
 
@@ -35,11 +35,11 @@ class Pace:
     reports_dir: str
     reboot_key: str
     trial_key: str
-    # What counts until something has been timed.
+    # These count until a reboot and a trial have been timed.
     assumed_reboot_s: float
     known_work_s: float
     untimed: list[str]
-    # On the way back to stock: the reboots, and the time for a flash.
+    # What the restore needs: its reboots, and the time for a flash.
     reboots_back: int
     flash_s: float
 
@@ -58,7 +58,7 @@ class Pace:
             known_work_s=TRIAL_OVERHEAD_S + sum(filter(None, lengths.values())),
             untimed=[name for name, seconds in lengths.items() if seconds is None],
             reboots_back=plan.reboots + plan.sets_bios + plan.in_blocks + holds_every_boot,
-            flash_s=timeout_s * plan.in_blocks,
+            flash_s=timeout_s if plan.in_blocks else 0.0,
         )
 
     @property
@@ -70,7 +70,7 @@ class Pace:
         return Timings(Path(self.reports_dir), self.trial_key)
 
     def usual_s(self, trials: int) -> float:
-        """For so many trials, and the way back."""
+        """Return the usual time for this many trials and the restore."""
         reboot_s = self.reboots.usual() or self.assumed_reboot_s
         trial_s = self.trials.usual() or self._guess(reboot_s)
         return trials * trial_s + self.reboots_back * reboot_s + self.flash_s
@@ -84,8 +84,8 @@ class Pace:
     def caveats(self) -> list[str]:
         if self.trials.seen():
             return []
-        assumed = self.reboots_back and not self.reboots.seen()
-        return [*(["a reboot's time is a guess"] * bool(assumed)), *(f"'{n}' is not counted" for n in self.untimed)]
+        guesses = ["a reboot's time is a guess"] if self.reboots_back and not self.reboots.seen() else []
+        return [*guesses, *(f"'{name}' is not counted" for name in self.untimed)]
 
     @property
     def _longest_reboot_s(self) -> float:
@@ -96,9 +96,10 @@ class Pace:
 
 
 def of_fleet(sessions: Iterable[Mapping[str, Any]], lanes: int) -> tuple[float, int]:
-    """The time for all hosts, and the most that are out of service at once.
+    """Return the time for all hosts, and the most that are out of service at once.
 
-    Hosts take the lanes in order. Each waits for a place among its like hosts, and for the first round of its kind.
+    `lanes` hosts can run at once, and they start in order. Each also waits for a place among its similar hosts, and for
+    its canary's first round.
     """
     free = [0.0] * lanes
     places: dict[str, list[float]] = {}

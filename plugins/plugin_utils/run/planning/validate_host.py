@@ -1,4 +1,4 @@
-"""What stands between a host's trials and its production: locks, guests, the watchdog and the BMC."""
+"""The checks that protect a host's production: locks, guests, the watchdog and the BMC."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -24,14 +24,15 @@ def require_free(holder: Mapping[str, Any], survey: Survey) -> None:
     for lock in survey.get("locks", {}).get("held", []):
         theirs = lock["holder"]
         if lock["left_s"] and locks.conflict(holder, theirs) and controller.is_alive(theirs) is not False:
-            raise HostLockedError(controller.why_held(lock))
+            raise HostLockedError(controller.why_held(lock), code="locked")
 
 
 def require_rebootable(limits: FleetLimits, survey: Survey, serves: str | None) -> None:
     if serves:
         raise HostRefusedError(
             f"{serves} is reached through it, so it is never rebooted. "
-            "Give it sidelab_matrix: per_process, or reach the others another way"
+            "Give it sidelab_matrix: per_process, or reach the others another way",
+            code="is-jump-host",
         )
     # A hook may move the guests away, and they are looked for again after it.
     if not limits.drain:
@@ -42,7 +43,8 @@ def require_no_guests(limits: FleetLimits, guests: list[str]) -> None:
     if guests and not limits.guests_ok:
         raise HostRefusedError(
             f"a reboot would take down its guests: {some(guests)}. Move them away, by hand or in sidelab_drain, "
-            "or set sidelab_guests_ok: true"
+            "or set sidelab_guests_ok: true",
+            code="has-guests",
         )
 
 
@@ -61,7 +63,7 @@ def why_no_power(bmc: Bmc | None, survey: Survey) -> str | None:
 
 
 def describe(limits: FleetLimits, survey: Survey, reboots: bool, no_power: str | None) -> Iterator[str]:
-    for when, hook in (("before its turn", limits.drain), ("once it is proven stock", limits.undrain)):
+    for when, hook in (("before its trials", limits.drain), ("once it is proven stock", limits.undrain)):
         if hook:
             yield f"{when}: {hook.name}"
     if not reboots:

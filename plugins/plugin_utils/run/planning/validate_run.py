@@ -1,4 +1,4 @@
-"""Faults that stop the whole run, as one message however many hosts share them."""
+"""Errors that stop the whole run. Each is reported once, however many hosts have it."""
 
 import shlex
 import time
@@ -26,11 +26,11 @@ def require_sound_settings(checked: Checked) -> None:
             hosts_by_problem[result["problem"]].append(host)
     if hosts_by_problem:
         lines = [f"{problem} (on {some(hosts)})" for problem, hosts in hosts_by_problem.items()]
-        raise InputError("\n".join([*lines[:10], "No host was changed."]))
+        raise InputError("\n".join([*lines[:10], "No host was changed."]), code="bad-settings")
 
 
 def describe_unread(unread: Mapping[str, Sequence[str]], inventory_folders: Sequence[Path]) -> str:
-    """Hooks or a deadline may be among them, and a run without those is not the one that was meant."""
+    """Explain that Ansible does not read these settings. They may include hooks or a deadline, so the run stops."""
     folder, names = next(iter(unread.items()))
     said = f"{Path.cwd() / folder} sets {some(sorted({*names}))}, but Ansible reads {folder} only beside the inventory"
     if not inventory_folders:
@@ -43,16 +43,23 @@ def describe_unread(unread: Mapping[str, Sequence[str]], inventory_folders: Sequ
 def require_known_baseline(checked: Checked, baseline: str | None) -> None:
     names = {name for result in checked.values() for name in result["configs"]}
     if baseline and baseline.casefold() not in map(str.casefold, names):
-        raise InputError(f"sidelab_baseline: no config is named '{baseline}'. {choices_hint(baseline, names)}")
+        raise InputError(
+            f"sidelab_baseline: no config is named '{baseline}'. {choices_hint(baseline, names)}",
+            code="unknown-baseline",
+        )
 
 
 def require_spare_generators(checked: Checked, inventory: Collection[str]) -> None:
     for name, generator in {(load["name"], load["host"]) for result in checked.values() for load in result["loads"]}:
         whose = f"sidelab_workloads: workload '{name}': load_from: '{generator}'"
         if generator in checked:
-            raise InputError(f"{whose} is measured in this run itself. Choose a host outside the run")
+            raise InputError(
+                f"{whose} is measured in this run itself. Choose a host outside the run", code="generator-measured"
+            )
         if generator not in (*inventory, "localhost"):
-            raise InputError(f"{whose} is not in the inventory. Add it, outside the group that is measured")
+            raise InputError(
+                f"{whose} is not in the inventory. Add it, outside the group that is measured", code="unknown-host"
+            )
 
 
 def files_of(settings: Settings) -> dict[str, Any]:
@@ -63,7 +70,7 @@ def files_of(settings: Settings) -> dict[str, Any]:
 
 
 def require_right_files(checked: Checked) -> None:
-    """Once for the fleet: the files can be large."""
+    """Verify checksums and microcode files once for the whole fleet, because the files can be large."""
     for source, wanted in {pair for result in checked.values() for pair in result["checksums"].items()}:
         shipping.verify(source, wanted)
     for path in sorted({path for result in checked.values() for path in result["microcode"]}):
@@ -75,7 +82,8 @@ def require_nothing_by_hand(checked: Checked) -> None:
     if manual := [name for result in checked.values() for name in result["manual"]]:
         raise InputError(
             f"sidelab_matrix: config '{manual[0]}' has a manual instruction, and a playbook has nobody to show it to. "
-            "Run `sidelab step` on that machine.\nNo host was changed."
+            "Run `sidelab step` on that machine.\nNo host was changed.",
+            code="needs-step",
         )
 
 
@@ -85,14 +93,16 @@ def require_open_windows(windows: Mapping[str, Sequence[float]], inherited: Coll
             continue
         if typed not in inherited:
             raise InputError(
-                f"sidelab_deadline: {format_moment(closes)} has passed. Give a later one.\nNo host was changed."
+                f"sidelab_deadline: {format_moment(closes)} has passed. Give a later one.\nNo host was changed.",
+                code="deadline-passed",
             )
         example = time.strftime("%Y-%m-%dT%H:%M", time.localtime(time.time() + closes - opens + 60))
         raise InputError(
             f"sidelab_deadline: this run's deadline, {format_moment(closes)}, has passed, "
             "and a resume does not move it. "
             f"Start it again in its next window, from {time.strftime('%H:%M', time.localtime(opens))}, "
-            f"or give a deadline with a date, such as -e sidelab_deadline={example}\nNo host was changed."
+            f"or give a deadline with a date, such as -e sidelab_deadline={example}\nNo host was changed.",
+            code="deadline-passed",
         )
 
 
@@ -100,7 +110,8 @@ def require_room(run: RunFolder) -> None:
     if not run.has_room():
         raise InputError(
             f"The disk that holds {run.path.parent} is full. Make room, or set sidelab_reports_dir.\n"
-            "No host was changed."
+            "No host was changed.",
+            code="disk-full",
         )
 
 
@@ -109,7 +120,8 @@ def require_no_veto_by_another_name(vetoed: Mapping[str, str]) -> None:
         raise InputError(
             f"The matrix reboots {host}, but that is the address of {other}, for which the inventory says "
             f"sidelab_reboot_ok: false. Leave {host} out with --limit too, or change the inventory.\n"
-            "No host was changed."
+            "No host was changed.",
+            code="reboot-vetoed",
         )
 
 
@@ -118,10 +130,12 @@ def require_consent(checked: Checked) -> None:
         raise InputError(
             f"The matrix reboots {some(hosts)}, but the inventory says sidelab_reboot_ok: false there, and that wins "
             f"over -e. Leave such hosts out with --limit, as in --limit '!{hosts[0]}', or change the inventory.\n"
-            "No host was changed."
+            "No host was changed.",
+            code="reboot-vetoed",
         )
     if hosts := [host for host, result in checked.items() if result["lacks_consent"]]:
         raise InputError(
             f"The matrix reboots {some(hosts)}, and that needs consent. Set sidelab_reboot_ok: true in the "
-            "inventory or in group_vars/fleet.yml, or choose sidelab_matrix: per_process.\nNo host was changed."
+            "inventory or in group_vars/fleet.yml, or choose sidelab_matrix: per_process.\nNo host was changed.",
+            code="no-consent",
         )

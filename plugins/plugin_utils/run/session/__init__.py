@@ -1,1 +1,1 @@
-"""A host's turn: from the moment that it leaves service until it is back, or named as lost."""
+"""A host's session: from the moment that it leaves service until it is back, or is reported as lost."""

@@ -1,4 +1,4 @@
-"""Record how a host was left, and give its place to the next."""
+"""Record how a host was left, and free its place for the next host."""
 
 import shlex
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def advise_on_changes(host: str) -> str:
 
 
 def record_not_begun(session: HostSession, reason: str, unreachable: bool) -> str:
-    """Return a line for the user."""
+    """Record that the session could not start. Return a line for the user."""
     if session.is_open:
         return record_failure(session, {"msg": reason, "lost": unreachable})
     with suppress(OSError):
@@ -42,7 +42,7 @@ def record_not_begun(session: HostSession, reason: str, unreachable: bool) -> st
 
 
 def record_return(session: HostSession) -> None:
-    """Only a host that is proven stock gets past this."""
+    """Record that the host is back in service. This raises unless it is proven stock."""
     try:
         session.advance(Event.RETURN)
     finally:
@@ -50,7 +50,7 @@ def record_return(session: HostSession) -> None:
 
 
 def record_restored(session: HostSession) -> None:
-    """For each run that had the host out of service, once the playbook sidelab.fleet.restore has returned it."""
+    """Close another run's session, after the playbook sidelab.fleet.restore has returned the host."""
     session.take_over(Event.RESTORE)
     session.advance(Event.PROVE_STOCK)
     record_return(session)
@@ -63,14 +63,17 @@ def give_up_run(session: HostSession) -> None:
 
 
 def expect_hook(session: HostSession, limits: FleetLimits) -> None:
-    """Before a hook, which may end in a way that Ansible tells us nothing of."""
+    """Allow time for a hook before the next heartbeat. Ansible may drop a host in a hook without telling us."""
     if session.run_dir:
         with suppress(OSError):
             session.expect_word_within(limits.hook_s + limits.lease_s)
 
 
 def record_failure(session: HostSession, failure: Mapping[str, Any]) -> str:
-    """Return a line for the user. The host keeps its place, for a resumed run or the playbook sidelab.fleet.restore."""
+    """Record that the host could not be restored. Return a line for the user.
+
+    The host keeps its place until a resumed run or the playbook sidelab.fleet.restore brings it back.
+    """
     problem, lost = summarise_failure(failure), bool(failure.get("lost"))
     with suppress(OSError):
         session.change(lambda state: state.giving_up(problem, lost) if state.is_out else state)

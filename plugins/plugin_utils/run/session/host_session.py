@@ -1,4 +1,8 @@
-"""What every step of a host's turn knows. The host's record keeps a copy for as long as the host is out of service."""
+"""What every task of a host's session needs to know.
+
+While the host is out of service, its status.json has a copy under the key "turn". The fields' names are therefore part
+of the run folder's format.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -20,29 +24,32 @@ from ..planning.time_estimates import Pace
 class HostSession:
     host: str
     controller: dict[str, Any]
-    # None where the playbook sidelab.fleet.restore knows of no run.
+    # None if the playbook sidelab.fleet.restore finds no run for the host.
     run_dir: str | None = None
     lock: dict[str, Any] | None = None
-    # How the host code that stays on the host is run: its Python, and whether every task becomes root.
+    # How to run the code that stays on the host: with which Python, and whether every task becomes root.
     python: str | None = None
     always_becomes: bool = False
+    # Equal for hosts with the same hardware, system and configs. Each kind has one canary. None if nothing reboots.
     kind: str | None = None
-    # The sets of like hosts that it belongs to.
+    # The sets of similar hosts that it belongs to. Each set has a limit on how many are out of service.
     likes: list[str] = field(default_factory=list)
     # The first jump host's name and port.
     way: list[Any] | None = None
-    # The machine that its BMC has shown to be its own. Without it, nothing is power-cycled.
+    # The UUID and serial numbers that its BMC must report. Without them, the host is never power-cycled.
     identity: dict[str, Any] | None = None
-    # Whether only the controller can start its watchdog in a trial's boot.
+    # Whether the controller must start the watchdog in a trial's boot, because the init system cannot.
     starts_watchdog: bool = False
     deadline: float | None = None
+    # The stop request that existed when the run started. Only a newer one stops the trials.
     last_stop: str | None = None
+    # The fields of a TimeEstimate.
     pace: dict[str, Any] | None = None
-    # The run's own settings, which a later command may not be given.
+    # The run's own settings. A later restore may be started without them.
     work_dir: str | None = None
     drain: str | None = None
     undrain: str | None = None
-    # Whether only a hook returns it to service, even if that hook is not known now.
+    # Whether a hook must return the host to service, even if that hook is not known now.
     owes_undrain: bool = False
 
     @classmethod
@@ -74,7 +81,7 @@ class HostSession:
         return Pace(**self.pace) if self.pace else None
 
     def change(self, change: Callable[[HostState], HostState]) -> None:
-        """Nothing is written while the record is another controller's."""
+        """Update the host's record, unless it belongs to another controller that may be alive."""
         if self.run_dir:
             host_state.update(self.folder, change, self.controller)
 
@@ -82,7 +89,7 @@ class HostSession:
         self.change(lambda state: state.after(event, touched=touched))
 
     def take_over(self, event: Event, **notes: object) -> None:
-        """Make the record this controller's."""
+        """Store this session in the host's record, which then belongs to this controller."""
         host_state.update(self.folder, lambda state: state.after(event).noting(**notes, turn=asdict(self)))
 
     def notes(self) -> dict[str, Any]:
@@ -97,12 +104,13 @@ class HostSession:
             yield opened
 
     def expect_word_within(self, seconds: float, reserved: bool = False) -> None:
+        """Tell the other hosts that this controller is alive, and will say so again within `seconds`."""
         with self.board() as fleet:
             beat = fleet.places[self.host].beat + 1 if self.host in fleet.places else 0
             fleet.places[self.host] = fleet_state.Place(self.kind, self.likes, self.controller, seconds, beat, reserved)
 
     def seconds_for_trials(self) -> float | None:
-        """Until the host must start on its way back."""
+        """Return the time left until the restore must begin, or None without a deadline."""
         if self.deadline is None or self.timing is None:
             return None
         # Returning it to service may take as long as draining it did.

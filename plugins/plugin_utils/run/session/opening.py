@@ -1,4 +1,4 @@
-"""Start a run, or take an unfinished one up again."""
+"""Start a run, or resume an unfinished one."""
 
 import time
 from collections.abc import Collection, Mapping
@@ -15,7 +15,7 @@ from ..planning import validate_run
 
 
 def name_run(reports_dir: Path, request: str) -> str:
-    """For a run that the user has not named."""
+    """Return the name of an unfinished run with this request, or else a new name from the time."""
     if unfinished := invocations.find_unfinished(reports_dir, request):
         return unfinished.path.name
     while (reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():
@@ -24,18 +24,19 @@ def name_run(reports_dir: Path, request: str) -> str:
 
 
 def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
-    """The hosts that another controller of this run has, unless that is all of them."""
+    """Return the hosts that another controller of this run is working on. Raise if that is all of them."""
     taken = invocations.find_taken(run, hosts)
     if len(taken) == len(hosts):
         raise InputError(
             f"{some([*taken])}: {next(iter(taken.values()))} is running already. Wait for it, or end it with "
-            f"`sidelab stop {run.path.name}`.\nNo host was changed."
+            f"`sidelab stop {run.path.name}`.\nNo host was changed.",
+            code="already-running",
         )
     return taken
 
 
 def open_windows(run: RunFolder, checked: Mapping[str, Mapping[str, Any]]) -> dict[str, list[float]]:
-    """By sidelab_deadline as it was typed, from when until when hosts may be rebooted."""
+    """Map each sidelab_deadline, as typed, to the start and end of its maintenance window."""
     earlier = [start for start in invocations.read_starts(run) if start.windows]
     typed = {result["deadline"] for result in checked.values() if result["deadline"]}
     if not (typed or earlier):

@@ -75,11 +75,11 @@ def prepare(
         session = replace(session, likes=_find_likes(session, plan, stock, reach.groups))
     planned = admission.admit(plan, settings, stock, session.folder, dry_run)
     if not dry_run:
-        session.change(lambda state: state if state.is_out else state.stopping("its turn had not come"))
+        session.change(lambda state: state if state.is_out else state.stopping("its trials had not started"))
     part = planned["printout"]
     part["lines"] += validate_host.describe(limits, survey, plan.reboots, no_power)
     if earlier:
-        part["lines"].append("its turn was interrupted, and goes on")
+        part["lines"].append("its session was interrupted, and goes on")
     if part["trials"]:
         part["lines"].append(f"about {clock.format_duration(timing.usual_s(part['trials']))}")
     part["session"] = _forecast(session, plan, timing, part["trials"])
@@ -87,7 +87,7 @@ def prepare(
 
 
 def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: dict[str, Any], limits: FleetLimits) -> None:
-    """These hosts are out of service already. They no longer count as lost, as this run is about to take them up."""
+    """Reserve a place for each interrupted host. This run is about to resume them, so they do not count as lost."""
     run = RunFolder(run_dir)
     for host in interrupted:
         session = recalling.recall_session(host, HostState.read(run.host(host)), run)
@@ -95,14 +95,14 @@ def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: dict[s
 
 
 def _find_likes(session: HostSession, plan: Plan, stock: Survey, groups: Sequence[str]) -> list[str]:
-    """Hosts may stand in for each other if they share a group of the inventory, or their CPU and what is measured."""
+    """Name the host's sets of similar hosts: by CPU and what is measured, by kind, and by inventory group."""
     names = [config.name for config in plan.configs], [workload.name for workload in plan.workloads]
     alike = time_estimates.digest(stock["machine"]["cpu"]["name"], names)
     return [alike, *filter(None, [session.kind]), *(f"{concurrency.GROUP}{group}" for group in groups)]
 
 
 def _require_not_left_by_another_run(session: HostSession, survey: Survey) -> None:
-    """Only that run knows how to undo what it did."""
+    """Refuse a host that another run has left out of service. Only that run knows how to undo its changes."""
     for other in recalling.find_open_sessions(session.run.path.parent, session.host):
         is_unsettled = survey["boot"]["touched"] or other.owes_undrain or other.state.word == "not_stock"
         if other.run_dir != session.run_dir and not session.is_open and is_unsettled:
@@ -110,7 +110,8 @@ def _require_not_left_by_another_run(session: HostSession, survey: Survey) -> No
             raise HostRefusedError(
                 f"the run '{name}' has left it out of service. Continue that run with -e "
                 f"sidelab_run={shlex.quote(name)} and its other settings, or give it up with "
-                f"{closing.advise_restore(session.host)}"
+                f"{closing.advise_restore(session.host)}",
+                code="left-by-a-run",
             )
 
 

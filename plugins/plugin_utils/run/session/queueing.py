@@ -15,7 +15,7 @@ LOOK_AGAIN_S = 0.5
 
 
 def enter(session: HostSession, limits: FleetLimits) -> None:
-    """Once the host is locked. From here until it is back in service, it is ours to put right."""
+    """Record that the host is locked. From now on, this controller must bring it back to service."""
     session.take_over(Event.LOCK, began=time.monotonic())
     if session.drain:
         closing.expect_hook(session, limits)
@@ -35,7 +35,10 @@ def await_place(
     in_play: Collection[str],
     say: Callable[[str], None],
 ) -> str | None:
-    """Return why the host does not start, if it does not. An interrupted one always does: it must be restored."""
+    """Wait for a place. Return None once the host has one, or else the reason why it does not start.
+
+    An interrupted host always starts, because it must be restored.
+    """
     if session.is_open:
         return None
     told, silence = False, _Silence()
@@ -63,7 +66,7 @@ def await_place(
 
 
 class _Silence:
-    """Times each host's silence with a clock that cannot jump."""
+    """Measures the time since each host's last heartbeat, with a monotonic clock."""
 
     def __init__(self) -> None:
         self._first_seen: dict[tuple[str, int], float] = {}
@@ -74,7 +77,7 @@ class _Silence:
 
 
 def _find_stuck(fleet: fleet_state.FleetState, session: HostSession, silence: _Silence) -> tuple[list[str], list[str]]:
-    """The hosts that have been given up, and those whose controller has gone. Places that are not in use are freed."""
+    """Return the hosts that were given up, and those whose controller has died. Free the unused places."""
     given_up, abandoned = [], []
     for name, state in fleet.read_states(session.run.path).items():
         place = fleet.places[name]

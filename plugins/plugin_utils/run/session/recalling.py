@@ -17,7 +17,7 @@ from .host_session import HostSession
 
 
 def find_open_sessions(reports_dir: Path, host: str) -> Iterator[HostSession]:
-    """Those of every run, the latest first."""
+    """Yield the host's open sessions in all runs, latest first."""
     runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
     states = [(HostState.read(run.host(host)), run) for run in runs]
     for state, run in sorted(states, key=lambda pair: pair[0].at, reverse=True):
@@ -38,7 +38,11 @@ def find_draining(sessions: Sequence[HostSession]) -> HostSession | None:
 
 
 def with_hooks(session: HostSession, limits: FleetLimits, earlier: HostSession | None) -> HostSession:
-    """What a run's hook has drained, that run's hook undrains. Today's setting replaces one that is gone or failed."""
+    """Return the session with its hooks.
+
+    A drained host is undrained by the hook of the run that drained it. The current setting replaces that hook only if
+    it is gone or has failed.
+    """
     drain, undrain = (str(hook) if hook else None for hook in (limits.drain, limits.undrain))
     if earlier is None:
         return replace(session, drain=drain, undrain=undrain, owes_undrain=bool(undrain))
@@ -51,9 +55,9 @@ def with_hooks(session: HostSession, limits: FleetLimits, earlier: HostSession |
 
 
 def find_stock(sessions: Sequence[HostSession]) -> dict[str, Any] | None:
-    """The state in which the host was found, by the last run that has rebooted it and not brought it back."""
+    """Return the stock state that was surveyed by the latest of these runs which changed the host."""
     for session in sessions:
-        # Without these files the host must come back all the same.
+        # The host must be restored even if these files are damaged.
         with suppress(InputError, KeyError, TypeError, ValueError):
             if Plan.read(session.folder).keeps_journal:
                 return hide_in_state(session.folder.read("survey")["state"])

@@ -39,9 +39,9 @@ def is_stored(folder: HostFolder, trial: Mapping[str, Any]) -> bool:
 
 
 def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
-    """Return a line for the user, and whether all went well.
+    """Judge and store a trial. Return a line for the user, and whether all went well.
 
-    `outcome` has a `failure`, or else what was `measured`, the boot it was `armed_in_boot` and any `bios` reading.
+    `outcome` has either `failure`, or the keys `measured`, `armed_in_boot` and perhaps `bios`.
     """
     plan, slot, failure = Plan.read(folder), Slot(**trial["slot"]), outcome.get("failure") or {}
     config = plan.config(slot)
@@ -65,7 +65,7 @@ def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, An
     judged = trials.judge(record, config, plan.workloads, folder.read("survey")["state"])
     # A trial in which every workload failed counts against its config too, and a resumed run repeats it.
     folder.store_trial(slot, record, void=not judged.repeats)
-    # On a full disk too, the host must go on to be restored.
+    # The host must be restored even if the controller's disk is full.
     with suppress(OSError):
         if failure.get("lost"):
             problem = f"in a trial of '{config.name}', {record['failure']}"

@@ -1,4 +1,4 @@
-"""What happens when a host does not come back in time: a pause if the way there is down, or else a power cycle."""
+"""Recover a host that does not come back in time: pause during an outage, or else power-cycle it."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from ...common.clock import format_duration
 from ...common.errors import HostLostError
 from ..fleet import fleet_state, jump_hosts
 
-# How often a pause asks whether it is over.
+# How often a pause checks whether the outage is over.
 LOOK_AGAIN_S = 10
 # Waits so many seconds for the host, and returns its boot id or raises HostLostError.
 Wait = Callable[[float], str]
@@ -31,10 +31,11 @@ class HostRecovery:
     _flagged: bool = False
 
     def fall_silent(self) -> None:
-        """Called well before the timeout, so that the first host to reach it sees the others."""
+        """Mark the host as silent. This happens well before the timeout, so that an outage is seen in time."""
         self._flag(silent=True, paused=False)
 
     def keep(self, first: Callable[[], str], again: Wait) -> str:
+        """Wait with `first`, and recover the host if that fails. Return its boot id."""
         found = self._keep(first, again)
         if self._flagged:
             self._flag(silent=False, paused=False)
@@ -50,7 +51,7 @@ class HostRecovery:
             if found := self._pause(cause, again):
                 return found
             self.fall_silent()
-            # The way is open again, and the host gets its time anew.
+            # The outage is over, so the host gets its full timeout again.
             with suppress(HostLostError):
                 return again(self.timeout_s)
         if self.power_cycle is None:
@@ -59,14 +60,14 @@ class HostRecovery:
         try:
             self.power_cycle()
         except FirmwareError as error:
-            raise HostLostError(f"{lost}, and could not be power-cycled: {error}") from None
+            raise HostLostError(f"{lost}, and could not be power-cycled: {error}", code="power-cycle-failed") from None
         try:
             return again(self.timeout_s)
         except HostLostError:
-            raise HostLostError(f"{lost}, nor after a power cycle") from None
+            raise HostLostError(f"{lost}, nor after a power cycle", code="timeout") from None
 
     def _pause(self, cause: str, again: Wait) -> str | None:
-        """Until the host answers, or the outage ends without it."""
+        """Wait during an outage. Return the boot id, or None if the outage ends and the host is still silent."""
         self.say(f"{self.host}: PAUSED for up to {format_duration(self.pause_s)}: {cause}. Nothing is power-cycled")
         self._flag(silent=True, paused=True)
         while self.pause_s > 0:
@@ -76,7 +77,9 @@ class HostRecovery:
             self.pause_s -= time.monotonic() - started
             if self.pause_s > 0 and not self._outage():
                 return None
-        raise HostLostError(f"{cause}, and the pause (sidelab_pause) has run out. It was not power-cycled")
+        raise HostLostError(
+            f"{cause}, and the pause (sidelab_pause) has run out. It was not power-cycled", code="outage"
+        )
 
     def _outage(self) -> str | None:
         if self.way and not jump_hosts.answers(*self.way):

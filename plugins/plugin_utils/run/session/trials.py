@@ -1,4 +1,4 @@
-"""The trials of a turn: whether another starts, what is left, and what becomes of one that was cut short."""
+"""The trials of a session: whether another starts, how long they take, and how each one ends."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,16 +21,20 @@ from .host_session import HostSession
 
 
 def longest_s(jobs: Sequence[Job], settle_s: float) -> float:
-    """Every step of every workload may run into its timeout, and then the runner must have ended."""
+    """Return the longest that the runner can take: every step of every workload may reach its timeout."""
     total = settle_s
     for job in jobs:
-        steps = (job.warmup + job.repeats) * (1 + ("before" in job.steps)) + len(job.steps)
-        total += steps * job.timeout_s + 2 * STOP_WITHIN_S + QUEUE_S * bool(job.load_from)
+        steps = (job.warmup + job.repeats) * (2 if "before" in job.steps else 1) + len(job.steps)
+        total += steps * job.timeout_s + 2 * STOP_WITHIN_S + (QUEUE_S if job.load_from else 0)
     return total
 
 
 def begin(session: HostSession, settings: Settings, forgiven: Iterable[int]) -> dict[str, Any]:
-    """`due`, and with it the `trial` and the host's `progress`. Or a `line` that says why the trials stop."""
+    """Begin the next trial, if one is due.
+
+    The result has `due`. If that is true, it also has `trial`, `tasks` and `progress`. If the trials stop early, `line`
+    says why.
+    """
     folder = session.folder
     trial = recording.begin(folder, forgiven)
     if trial is None:
@@ -58,14 +62,14 @@ def begin(session: HostSession, settings: Settings, forgiven: Iterable[int]) -> 
 
 def stop(session: HostSession, reason: str, lost: bool | None = False) -> str:
     stopped = f"its trials stopped: {reason}"
-    # On a full disk too, the host must go on to be restored.
+    # The host must be restored even if the controller's disk is full.
     with suppress(OSError):
         session.change(lambda state: state.giving_up(stopped, unreachable=True) if lost else state.stopping(stopped))
     return f"{session.host}: {stopped}"
 
 
 def unfinished(session: HostSession) -> dict[str, Any] | None:
-    """The trial that an interrupted turn had begun, if the host may have finished it alone."""
+    """Return the trial that an interrupted session had begun, if the host may have finished it alone."""
     notes = session.notes()
     trial = notes.get("trial")
     if trial is None or recording.is_stored(session.folder, trial):
@@ -91,7 +95,7 @@ def end(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, An
         with session.board() as fleet:
             fleet.cleared = sorted({*fleet.cleared, session.kind})
     if trial["clock"] is None:
-        return f"{line} (collected from the interrupted turn)", went_well
+        return f"{line} (collected from the interrupted session)", went_well
     seconds = time.monotonic() - trial["clock"]
     if went_well and session.timing and not notes.get("waited"):
         session.timing.trials.add(seconds)

@@ -1,1 +1,1 @@
-"""A run on the machine that Sidelab itself runs on, one trial for each boot, with a person to reboot it."""
+"""`sidelab step`: a run on the machine that Sidelab itself runs on. A person reboots it for each trial."""

@@ -1,4 +1,4 @@
-"""What the roles do to a host, done to this machine with the same host code."""
+"""The local machine, which is changed with the same host code that the roles use."""
 
 import os
 import tempfile
@@ -30,7 +30,7 @@ from ...workloads import outputs, shipping
 from ...workloads.workload import Workload
 from ..planning import validate_host
 
-# A step renews nothing. The next one on this machine sees whether its process still lives.
+# A step never renews its lock. The next step checks whether the lock's process is still alive.
 STEP_LEASE_S = 24 * 3600
 
 
@@ -41,7 +41,7 @@ class ThisMachine:
 
     @contextmanager
     def locked(self, run: RunFolder, host: str) -> Iterator[None]:
-        """For the length of one step. Between two steps, the journal keeps other runs away."""
+        """Lock the machine for one step. Between two steps, the journal keeps other runs away."""
         holder = {
             **controller.describe(os.getpid()),
             "name": run.path.name,
@@ -57,7 +57,7 @@ class ThisMachine:
         validate_host.require_free(holder, {"locks": {"held": others}})
         lock = locks.describe(holder, found["folder"], STEP_LEASE_S)
         if in_the_way := locks.take(lock, 0, [each["holder"].get("id") for each in found["held"]]):
-            raise HostRefusedError(controller.why_held(in_the_way[0]))
+            raise HostRefusedError(controller.why_held(in_the_way[0]), code="locked")
         try:
             yield
         finally:
@@ -137,7 +137,7 @@ class ThisMachine:
         return one_shot.undo(keep_guards) if one_shot.touched() else Undone(needs_reboot=False)
 
     def clean_up(self) -> list[str]:
-        """Return warnings: nothing here may stop the way back."""
+        """Undo run-time switches and remove the workloads. Return failures as warnings, so the restore goes on."""
         try:
             run_time.restore_all(False)
             return list(preparation.remove_all(self._workspace).get("warnings", []))
@@ -152,11 +152,13 @@ class ThisMachine:
     def _install(self, names: list[str]) -> None:
         family = packages.find_family(machine.describe()["system_ids"])
         if family is None or os.geteuid() != 0:
-            raise InputError(f"its workloads need {', '.join(names)}. Install them, or run this with sudo")
+            raise InputError(
+                f"its workloads need {', '.join(names)}. Install them, or run this with sudo", code="cannot-install"
+            )
         files = [path for path in self._settings.package_files if path.suffix == packages.SUFFIXES[family]]
         packages.install(family, names, files)
 
 
 def sudo_uid() -> int | None:
-    """Workloads run as the person, as they do under Ansible's become."""
+    """Return the user who called sudo. Workloads run as that user, as they do under Ansible's become."""
     return int(os.environ["SUDO_UID"]) if os.geteuid() == 0 and os.environ.get("SUDO_UID", "").isdigit() else None

@@ -29,11 +29,12 @@ AGAIN = "Then run the same command again."
 class Progress:
     """What one step leaves for the next, in the host's record."""
 
+    # The config's number for each trial that failed before the run was resumed. This name is stored.
     forgiven: list[int] = field(default_factory=list)
     # The trial that waits for its boot. None once only the return to stock is left.
     trial: dict[str, Any] | None = None
     boot_id: str | None = None
-    # The instruction that the last trial's boot was asked to have.
+    # The `manual` instruction of the last trial's config.
     by_hand: str | None = None
 
 
@@ -57,7 +58,9 @@ class Stepper:
             progress = Progress()
         elif stop:
             self._undo_without_a_run()
-            raise InputError(f"no run is under way in {self._run.path}. Is it the right folder and sidelab_run?")
+            raise InputError(
+                f"no run is under way in {self._run.path}. Is it the right folder and sidelab_run?", code="no-run"
+            )
         else:
             progress = self._open()
         if stop and progress.trial:
@@ -104,7 +107,7 @@ class Stepper:
         try:
             plan, found = admission.plan_for(self._folder, settings, survey, seed, controller_boot_id=None)
         except (HostRefusedError, InputError) as error:
-            # Or a gate would go on passing the earlier trials.
+            # Record the refusal. Otherwise a gate would go on passing on the earlier trials.
             if self._folder.has("plan"):
                 self._change(partial(HostState.refusing, reason=str(error)))
             raise
@@ -169,7 +172,7 @@ class Stepper:
     def _close(self, progress: Progress, stop: bool) -> bool:
         self._change(lambda state: state.after(Event.RESTORE).noting(step=asdict(progress)))
         reboots, surveyed = self._plan.reboots, self._folder.read("survey")["state"]
-        # What was changed by hand weakens the machine's own boots too. --stop gives its services back all the same.
+        # A manual change also weakens the machine's own boots, so services stay off. --stop starts them anyway.
         now, in_trial = self._machine.state(), self._machine.in_trial_boot()
         is_changed = any(now[key] != surveyed[key] for key in ("bios_version", "microcode", "online_cpus"))
         keep_guards = self._machine.holds_every_boot() and (in_trial or (is_changed and not stop))
@@ -183,12 +186,13 @@ class Stepper:
             return False
         self._clean_up()
         found = self._machine.survey(reboots, [])
-        if problems := [*filter(None, [problem]), *proof.prove_stock(found, surveyed, reboots)]:
+        if problems := [*filter(None, [problem]), *proof.prove_stock(found, surveyed)]:
             self._change(lambda state: state.giving_up("; ".join(problems)))
             held = " Its services stay off until then; --stop starts them as it is." if keep_guards else ""
             raise HostRefusedError(
                 f"the machine is not as it was found: {'; '.join(problems)}. Put that right and run the same command "
-                f"again.{held} The trials are stored, and `sidelab report {self._run.path}` shows them"
+                f"again.{held} The trials are stored, and `sidelab report {self._run.path}` shows them",
+                code="not-stock",
             )
         self._change(lambda state: state.after(Event.PROVE_STOCK, touched=found["boot"]["touched"]).after(Event.RETURN))
         self._say(f"{self._folder.name}: proven to be in its stock state")
@@ -204,8 +208,12 @@ def _leave_the_reboot_to_the_person() -> None:
 
 
 def _by_hand(then: str | None, now: str | None) -> Iterator[str]:
+    """Yield what the person must do by hand, to get from the last config's instruction to the next one's."""
     if then == now:
-        yield from [f"  Keep what you did by hand: {now}"] if now else []
+        if now:
+            yield f"  Keep what you did by hand: {now}"
         return
-    yield from [f"  On the way, UNDO: {then}"] if then else []
-    yield from [f"  On the way, DO: {now}"] if now else []
+    if then:
+        yield f"  On the way, UNDO: {then}"
+    if now:
+        yield f"  On the way, DO: {now}"

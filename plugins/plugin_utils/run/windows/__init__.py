@@ -1,1 +1,1 @@
-"""The controller's half of each operation on a Windows host: what it asks, and the answer in Linux's shape."""
+"""The controller's side of each operation on a Windows host: the request, and the answer in Linux's format."""

@@ -27,7 +27,7 @@ _OF_A_RUN = ("status", "failure", "stdout", "stderr")
 
 @dataclass(frozen=True)
 class Call:
-    # As JSON. Mappings whose keys a user chose are lists in it: Windows PowerShell's keys ignore case.
+    # JSON. A mapping whose keys the user chose is sent as a list, because PowerShell's keys ignore case.
     request: str
     secrets: str | None
     reply: Callable[[str], Result]
@@ -35,7 +35,7 @@ class Call:
 
 def prepare(operation: str, args: Args, dry_run: bool, tools: Updater | None = None) -> Call:
     if operation not in _OPERATIONS:
-        raise HostRefusedError(f"Windows has no {operation} axis")
+        raise HostRefusedError(f"Windows has no {operation} axis", code="wrong-system")
     ask, answer = _OPERATIONS[operation]
     args = {**args, "tools": tools or Updater()}
     request = {"operation": operation, "dry_run": dry_run, "start_up_s": START_UP_S, "lock": _lock(args), **ask(args)}
@@ -81,14 +81,14 @@ def _job(job: Args) -> Result:
 
 
 def _place(args: Args, key: str = "parent") -> Result:
-    """Linux's default folder, and its home, both mean the login's profile."""
+    """Return the work folder. Linux's default and any path under ~ both mean the login's profile."""
     parent = args.get(key) or _LINUX_WORK_DIR
     return {"parent": "" if parent == _LINUX_WORK_DIR or parent.startswith("~") else parent}
 
 
 def _plain(name: str) -> str:
     if not re.fullmatch(r"\w([\w.-]*[\w-])?", name, re.ASCII):
-        raise InputError(f"'{name}' cannot name a folder. Use letters, digits, '.', '-' and '_'")
+        raise InputError(f"'{name}' cannot name a folder. Use letters, digits, '.', '-' and '_'", code="bad-name")
     return name
 
 
@@ -102,7 +102,8 @@ def _ask_survey(args: Args) -> Result:
 def _ask_boot(args: Args) -> Result:
     if any(args.get(key) for key in _OF_A_BOOT_ENTRY):
         raise HostRefusedError(
-            "Windows has no command line, kernel or initrd to choose. Use the role windows_mitigations"
+            "Windows has no command line, kernel or initrd to choose. Use the role windows_mitigations",
+            code="wrong-system",
         )
     return {
         "state": args.get("state", "present"),
@@ -128,13 +129,13 @@ def _ask_workspace(args: Args) -> Result:
 
 def _ask_measure(args: Args) -> Result:
     if args.get("per_process"):
-        raise HostRefusedError("Windows has no per_process axis")
+        raise HostRefusedError("Windows has no per_process axis", code="wrong-system")
     return {
         **_place(args),
         **{key: _plain(args[key]) for key in ("run", "trial")},
         **{key: args.get(key) for key in ("after_boot", "boot_id", "collect_only")},
         **{key: args.get(key) or 0 for key in ("settle_s", "limit_s")},
-        # Windows repairs its own updater when it likes, which is noise and no danger.
+        # Windows may restart its updater at any time. That adds noise, but is no danger.
         "hold": [name for name in args.get("hold", []) if name not in survey.UPDATERS],
         "jobs": [*map(_job, args["jobs"])],
     }

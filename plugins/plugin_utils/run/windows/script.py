@@ -24,7 +24,7 @@ $Ansible.Result = [string](Invoke-Request $Request $Secrets)
 
 
 def arguments(request: str, secrets: str | None) -> dict[str, object]:
-    """For ansible.windows.win_powershell, which keeps sensitive parameters out of every log."""
+    """Return the arguments of ansible.windows.win_powershell, which keeps sensitive parameters out of logs."""
     sensitive = {"sensitive_parameters": [{"name": "Secrets", "value": secrets}]} if secrets else {}
     return {"script": _whole(), "parameters": {"Request": request}, "error_action": "stop", **sensitive}
 
@@ -40,18 +40,18 @@ def read_boot_id() -> str:
 
 
 def in_place_of(command: str, over_ssh: bool) -> str:
-    """One of the two commands of a reboot. WinRM and PSRP take PowerShell as it is."""
+    """Return the Windows version of one of a reboot's two commands. WinRM and PSRP take PowerShell as it is."""
     own = {rebooting.READ_BOOT_ID: read_boot_id(), watchdog.REBOOT: REBOOT}[command]
     return for_any_shell(own) if over_ssh else own
 
 
 def for_any_shell(script: str) -> str:
-    """Over SSH a command meets cmd.exe or PowerShell, whichever the host has chosen."""
+    """Encode a script so that it runs over SSH, whether the host's shell is cmd.exe or PowerShell."""
     encoded = base64.b64encode(script.encode("utf-16-le")).decode()
     return f"PowerShell -NoProfile -NonInteractive -ExecutionPolicy Unrestricted -EncodedCommand {encoded}"
 
 
 def _code(path: Path) -> str:
-    """Without comments and indents: cmd.exe takes 8,191 characters, and WinRM is slow."""
+    """Read a script without comments and indents: cmd.exe takes 8,191 characters, and WinRM is slow."""
     lines = (line.strip() for line in path.read_text("ascii").splitlines())
     return "\n".join(line for line in lines if line and not line.startswith("#"))

@@ -1,4 +1,4 @@
-"""A Windows host's survey, and what stands against rebooting it."""
+"""A Windows host's survey, and the reasons not to reboot it."""
 
 import platform
 import re
@@ -25,7 +25,7 @@ _NEEDS_NOBODY = {"Tpm", "TpmNetworkKey"}
 
 
 def service_name(unit: str) -> str:
-    """sidelab_services is parsed as systemd would."""
+    """Remove the suffix that the parser of sidelab_services adds for systemd."""
     return unit.removesuffix(".service")
 
 
@@ -125,7 +125,7 @@ def _hazards(raw: Raw, units: Sequence[str]) -> Iterator[dict[str, str]]:
 
 
 def _not_as_booted(running: Mapping[str, Any]) -> str | None:
-    """Values that were changed after the boot would make the first reboot change the stock state."""
+    """Explain how the registry differs from the running kernel. The first reboot would then change the stock state."""
     registry = running["windows"]["registry"]
     override, mask = (registry.get(name) for name in (switches.OVERRIDE, switches.MASK))
     if not (isinstance(override, int) and isinstance(mask, int)):
