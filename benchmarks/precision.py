@@ -27,7 +27,7 @@ def every_round(hosts: int, seed: int = 6) -> pd.DataFrame:
 
 def by_the_rule(samples: pd.DataFrame) -> pd.DataFrame:
     ruled = frame.complete(samples.assign(precision_pct=PRECISION_PCT, first_rounds=FIRST_ROUNDS, max_rounds=CAP))
-    taken = precision.rounds_to_take(ruled[ruled["round"] <= FIRST_ROUNDS], None, {})["rounds"]
+    taken = precision.count_rounds(ruled[ruled["round"] <= FIRST_ROUNDS], None, {})["rounds"]
     return ruled[ruled["round"] <= ruled["host"].map(taken).astype(float)]
 
 

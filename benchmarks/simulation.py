@@ -25,7 +25,7 @@ BUDGET_PCT = 3
 
 def compared(samples: pd.DataFrame, without: Sequence[str] = ()) -> pd.DataFrame:
     """The report's own rows. Without rounds they are Welch's; without boots too, each repeat counts as a trial."""
-    rows = verdicts.of_rows(layout.arrange(frame.complete(samples.drop(columns=list(without))), None, {}), 1.0)
+    rows = verdicts.judge_rows(layout.arrange(frame.complete(samples.drop(columns=list(without))), None, {}), 1.0)
     return rows[~rows["is_baseline"]]
 
 
@@ -42,7 +42,7 @@ def at_rounds(rounds: int, tables: int = TABLES) -> Iterator[Result]:
     """The rounds are planned at once, and looked at once."""
     differing = synthetic.fleet(tables, TRUTHS, rounds, seed=rounds)
     identical = synthetic.fleet(tables, IDENTICAL, rounds, seed=100 + rounds)
-    identical["look"] = frame.constant("first", len(identical))
+    identical["look"] = frame.repeat_label("first", len(identical))
     covers, claims = "intervals that cover the truth", "tables of equal configs with a claim"
     yield Result(f"{rounds} rounds, paired: {covers}", coverage(compared(differing)), "%", 94, 96)
     yield Result(f"{rounds} rounds, Welch: {covers}", coverage(compared(differing, ["round"])), "%", 94, 97.5)

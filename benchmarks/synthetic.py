@@ -31,10 +31,10 @@ def fleet(
             "host": labels("host", host),
             "config": labels("config", config),
             "workload": labels("workload", workload),
-            "metric": frame.constant("time", len(host)),
+            "metric": frame.repeat_label("time", len(host)),
             "value": 100 * (1 + np.asarray(overheads_pct)[config] / 100) * np.exp(noise.ravel()),
-            "unit": frame.constant("s", len(host)),
-            "better": frame.constant("lower", len(host)),
+            "unit": frame.repeat_label("s", len(host)),
+            "better": frame.repeat_label("lower", len(host)),
             "boot": labels("boot", number * len(overheads_pct) + config),
             "round": number + 1,
         }

@@ -21,7 +21,7 @@ class ActionModule(Action):
         folder = None if self.check_mode else self.settings.reports_dir / "survey"
         if folder:
             output.write(taken, folder)
-        self.say(output.printout(taken, folder))
+        self.say(output.render_printout(taken, folder))
         result: Result = {"changed": folder is not None}
         if taken.missing:
             result |= {"failed": True, "msg": one_line(f"The survey is not whole: it lacks {some([*taken.missing])}.")}

@@ -13,14 +13,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..report.answers.capacity import section, why_not
+    from ..report.answers.capacity import build_section, explain_no_count
     from ..results.decisions import capacity
 
-    study = options.study(arguments, arguments.inputs)
+    study = options.load_study(arguments, arguments.inputs)
     asked = study.inquiry
-    if not arguments.hosts and (asked.told.sizing or not any(each.sizing for each in asked.for_all())):
-        raise InputError("say how many hosts you have, such as --hosts 100")
+    if not arguments.hosts and (asked.overrides.sizing or not any(each.sizing for each in asked.for_all())):
+        raise InputError("say how many hosts you have, such as --hosts 100", code="no-host-count")
     found = capacity.count_as_asked(study if arguments.baseline else study.from_stock())
     if not any(each.counted for each in found):
-        raise InputError(" ".join([why_not(found[0]), *found[0].notes]))
-    options.show(section(found), arguments)
+        raise InputError(" ".join([explain_no_count(found[0]), *found[0].notes]), code="cannot-count")
+    options.show(build_section(found), arguments)

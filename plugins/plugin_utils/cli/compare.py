@@ -14,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..report.answers.comparison import section
+    from ..report.answers.comparison import build_section
     from ..results.decisions.comparison import compare
 
-    old, new = (options.study(arguments, [path]) for path in (arguments.old, arguments.new))
-    options.show(section(compare(old, new)), arguments)
+    old, new = (options.load_study(arguments, [path]) for path in (arguments.old, arguments.new))
+    options.show(build_section(compare(old, new)), arguments)

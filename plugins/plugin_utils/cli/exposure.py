@@ -18,14 +18,18 @@ def run(arguments: argparse.Namespace) -> None:
     from ..report.answers import exposure
     from ..results.decisions import choice
 
-    machines = choice.machines(options.study(arguments, arguments.inputs))
+    machines = choice.assess_machines(options.load_study(arguments, arguments.inputs))
     if not machines:
         raise InputError(
-            "the input has no kernel's report from a proven trial. Give a run folder, not a CSV; "
-            "`sidelab state` explains a saved report"
+            "the input has no vulnerability status from a proven trial. Give a run folder, not a CSV; "
+            "`sidelab state` explains a saved report",
+            code="needs-run-folder",
         )
     hosts = list({machine.host: None for machine in machines})
-    for name in (name for name in arguments.host or [] if name not in hosts):
-        raise InputError(f"no host with a proven trial is named '{name}'. {choices_hint(name, hosts[:30])}")
+    for name in arguments.host or []:
+        if name not in hosts:
+            raise InputError(
+                f"no host with a proven trial is named '{name}'. {choices_hint(name, hosts[:30])}", code="unknown-host"
+            )
     chosen = [machine for machine in machines if not arguments.host or machine.host in arguments.host]
-    options.show(exposure.section(chosen), arguments)
+    options.show(exposure.build_section(chosen), arguments)

@@ -17,17 +17,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..report.answers.gate import junit, section
+    from ..report.answers.gate import build_section, render_junit
     from ..results.decisions import gate
 
     if arguments.junit and arguments.junit.resolve() in [path.resolve() for path in arguments.inputs]:
-        raise InputError(f"--junit: {arguments.junit} is an input. Name another file")
-    study = options.study(arguments, arguments.inputs)
+        raise InputError(f"--junit: {arguments.junit} is an input. Name another file", code="overwrites-input")
+    study = options.load_study(arguments, arguments.inputs)
     if not study.inquiry.has_budget:
-        raise InputError("the input has no budget of its own. Give one, such as --budget 3")
+        raise InputError("the input has no budget of its own. Give one, such as --budget 3", code="no-budget")
     judged = gate.judge(study, arguments.config)
     if arguments.junit:
         arguments.junit.parent.mkdir(parents=True, exist_ok=True)
-        arguments.junit.write_bytes(junit(judged))
-    options.show(section(judged), arguments)
+        arguments.junit.write_bytes(render_junit(judged))
+    options.show(build_section(judged), arguments)
     return gate.EXIT_STATUS[judged.outcome]

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
     for option in ("host", "config", "workload"):
         name = getattr(arguments, option)
         if name is not None and not 0 < len(one_line(name).strip()) <= trials.MAX_NAME_LENGTH:
-            raise InputError(f"--{option} needs a name of 1 to {trials.MAX_NAME_LENGTH} characters")
+            raise InputError(f"--{option} needs a name of 1 to {trials.MAX_NAME_LENGTH} characters", code="bad-name")
     imported = trials.load(
         trials.Request(arguments.files, arguments.host, arguments.config, arguments.workload, arguments.system)
     )

@@ -9,7 +9,8 @@ from ..common.text import some
 
 STARTER = Path(__file__).with_name("starter")
 COLLECTION = Path(__file__).resolve().parents[3]
-# Ansible reads group_vars beside the inventory and beside the playbook, and ours are in the collection.
+# Ansible looks for group_vars next to the inventory and the playbook. Our playbooks are in the collection,
+# so the inventory needs a link.
 LINK, LINK_TARGET = Path("inventory/group_vars"), Path("../group_vars")
 
 
@@ -19,11 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     folder = arguments.folder
-    files = _files_in(STARTER, STARTER) | _files_in(COLLECTION / "examples", COLLECTION)
+    files = _read_files(STARTER, STARTER) | _read_files(COLLECTION / "examples", COLLECTION)
     if in_the_way := [str(name) for name in (*files, LINK) if _is_taken(folder, name, files.get(name))]:
         raise InputError(
             f"{folder.resolve()} already has {some(in_the_way)}, and nothing was written. "
-            "Name a new folder: sidelab init DIR"
+            "Name a new folder: sidelab init DIR",
+            code="file-exists",
         )
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -38,12 +40,12 @@ def run(arguments: argparse.Namespace) -> None:
     )
 
 
-def _files_in(tree: Path, root: Path) -> dict[Path, bytes]:
+def _read_files(tree: Path, root: Path) -> dict[Path, bytes]:
     return {path.relative_to(root): path.read_bytes() for path in sorted(tree.rglob("*")) if path.is_file()}
 
 
 def _is_taken(folder: Path, name: Path, content: bytes | None) -> bool:
-    """What an earlier `init` wrote, and nobody has changed, is not in the way."""
+    """Tell whether a path is in the way. An unchanged file from an earlier `init` is not."""
     path = folder / name
     if path.is_symlink():
         return (name, path.readlink()) != (LINK, LINK_TARGET)

@@ -47,6 +47,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _find_version() -> str:
-    """ansible-galaxy installs MANIFEST.json in place of galaxy.yml."""
+    """Read the version from galaxy.yml, or from the MANIFEST.json that ansible-galaxy installs in its place."""
     source = next(filter(Path.exists, (COLLECTION / name for name in ("galaxy.yml", "MANIFEST.json"))))
     return str(re.findall(r'\bversion"?: "?([\w.+-]+)', source.read_text())[0])

@@ -1,4 +1,4 @@
-"""What several commands take, and how those that answer a question print it."""
+"""The options that several commands share, and the printing of a command's answer."""
 
 import argparse
 import contextlib
@@ -44,7 +44,7 @@ def add_reading(parser: argparse.ArgumentParser, baseline: str = _OWN_BASELINE) 
     parser.add_argument("--sheet", metavar="NAME", help="read only this sheet of a workbook")
 
 
-def hints(arguments: argparse.Namespace) -> Hints:
+def read_hints(arguments: argparse.Namespace) -> Hints:
     def tell(note: str) -> None:
         print(f"sidelab: {one_line(note)}", file=sys.stderr)
 
@@ -83,8 +83,8 @@ def add_sizing(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--price", metavar="AMOUNT", help="what one host costs")
 
 
-def told(arguments: argparse.Namespace) -> questions.Questions:
-    """What the options ask. For all else, a run's own questions stand."""
+def read_overrides(arguments: argparse.Namespace) -> questions.Questions:
+    """Read the questions from the options. They override the questions that a run has stored."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
 
     def parsed(name: str, parse: Callable[[Any], Any]) -> Any:
@@ -102,17 +102,19 @@ def told(arguments: argparse.Namespace) -> questions.Questions:
     )
 
 
-def study(arguments: argparse.Namespace, paths: Sequence[Path]) -> "Study":
+def load_study(arguments: argparse.Namespace, paths: Sequence[Path]) -> "Study":
     from ..results.decisions.study import Study
     from ..results.evidence import inputs
 
-    asked = told(arguments)
-    return Study.ask(inputs.load(paths, hints(arguments)), asked)
+    asked = read_overrides(arguments)
+    return Study.ask(inputs.load(paths, read_hints(arguments)), asked)
 
 
 def show(section: "Section", arguments: argparse.Namespace) -> None:
     from ..report import terminal
 
-    # A reader that leaves early, as `| head` does, must not cost the gate its exit status.
+    # The gate must keep its exit status even if the reader closes the pipe, as `| head` does.
     with contextlib.suppress(BrokenPipeError):
-        print(json.dumps(section.data, indent=2, allow_nan=False) if arguments.json else terminal.answer(section))
+        print(
+            json.dumps(section.data, indent=2, allow_nan=False) if arguments.json else terminal.render_section(section)
+        )

@@ -30,13 +30,13 @@ def run(arguments: argparse.Namespace) -> None:
     # pandas takes a second to load, which the other commands need not wait for.
     from ..report import writer
 
-    out = arguments.out or _default_folder(arguments.inputs)
-    hints = options.hints(arguments)
-    written = writer.write(writer.Request(arguments.inputs, out, options.told(arguments), hints=hints))
+    out = arguments.out or _choose_folder(arguments.inputs)
+    hints = options.read_hints(arguments)
+    written = writer.write(writer.Request(arguments.inputs, out, options.read_overrides(arguments), hints=hints))
     print(written.printout())
 
 
-def _default_folder(inputs: list[Path]) -> Path:
+def _choose_folder(inputs: list[Path]) -> Path:
     if len(inputs) == 1 and RunFolder(inputs[0]).exists():
         return inputs[0]
     first = inputs[0].resolve().stem

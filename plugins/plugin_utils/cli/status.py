@@ -24,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    overviews = [Overview.read(find_run(arguments.folder))] if arguments.folder else _unfinished_or_latest()
+    overviews = [Overview.read(find_run(arguments.folder))] if arguments.folder else _read_unfinished_or_latest()
     if arguments.json:
-        print(json.dumps([*map(_as_data, overviews)], indent=1))
+        print(json.dumps([*map(_describe_for_json, overviews)], indent=1))
     else:
         print("\n\n".join(overview.describe() for overview in overviews))
 
@@ -37,21 +37,22 @@ def find_run(typed: Path) -> RunFolder:
     names = sorted(header.parent.name for header in REPORTS.glob("*/run.json"))
     if names and not folder.path.exists():
         raise InputError(
-            f"there is no run '{typed}' under {REPORTS.resolve()}. {choices_hint(str(typed), names[-20:])}"
+            f"there is no run '{typed}' under {REPORTS.resolve()}. {choices_hint(str(typed), names[-20:])}",
+            code="unknown-run",
         )
     folder.header()
     return folder
 
 
-def _unfinished_or_latest() -> list[Overview]:
+def _read_unfinished_or_latest() -> list[Overview]:
     headers = sorted(REPORTS.glob("*/run.json"), key=lambda path: path.stat().st_mtime)
     if not headers:
-        raise InputError(f"there is no run under {REPORTS.resolve()}. Give the run's folder")
+        raise InputError(f"there is no run under {REPORTS.resolve()}. Give the run's folder", code="no-run")
     every = [Overview.read(RunFolder(header.parent)) for header in headers]
     return [each for each in every if not each.is_over] or every[-1:]
 
 
-def _as_data(overview: Overview) -> dict[str, object]:
+def _describe_for_json(overview: Overview) -> dict[str, object]:
     hosts = [
         {
             "host": name,

@@ -38,14 +38,16 @@ def run(arguments: argparse.Namespace) -> int:
     with located("--host"):
         host = values.name(arguments.host or socket.gethostname())
     if os.geteuid() != 0 and settings.may_reboot:
-        raise InputError("the matrix needs boot entries or switches that only root can write. Run this with sudo")
+        raise InputError(
+            "the matrix needs boot entries or switches that only root can write. Run this with sudo", code="needs-root"
+        )
     folder = RunFolder(settings.reports_dir / (settings.run or DEFAULT_RUN))
     stepper = Stepper(settings, folder, host, ThisMachine(settings, folder.key(host)), _say)
     made = [path for path in (settings.reports_dir, folder.path) if not path.exists()]
     try:
-        return _report(folder, host, settings) if stepper.step(arguments.stop) else 0
+        return _write_report(folder, host, settings) if stepper.step(arguments.stop) else 0
     except (HostRefusedError, HostError) as error:
-        raise InputError(f"{host}: {error}") from None
+        raise InputError(f"{host}: {error}", code=error.code) from None
     finally:
         _give_to_user([*made, folder.path, *folder.path.rglob("*")])
 
@@ -54,7 +56,7 @@ def _say(text: str) -> None:
     print("\n".join(map(one_line, text.split("\n"))), flush=True)
 
 
-def _report(folder: RunFolder, host: str, settings: Settings) -> int:
+def _write_report(folder: RunFolder, host: str, settings: Settings) -> int:
     # pandas takes a second to load, which the steps before the last need not wait for.
     from ..report.conclusion import conclude
 
@@ -66,7 +68,7 @@ def _report(folder: RunFolder, host: str, settings: Settings) -> int:
 
 
 def _give_to_user(paths: list[Path]) -> None:
-    """Or `sidelab report` would need sudo too."""
+    """Give the files to the user who ran sudo. Otherwise `sidelab report` would need sudo too."""
     uid = sudo_uid()
     for path in filter(os.path.lexists, paths) if uid else []:
         os.lchown(path, uid or 0, int(os.environ.get("SUDO_GID", -1)))

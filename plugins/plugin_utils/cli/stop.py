@@ -20,7 +20,9 @@ def run(arguments: argparse.Namespace) -> None:
         return
     if overview.is_stepped or overview.state not in (RUNNING, ELSEWHERE):
         print(overview.describe())
-        raise InputError("no playbook is running this run, so nothing was stopped and no host was restored")
+        raise InputError(
+            "no playbook is running this run, so nothing was stopped and no host was restored", code="not-running"
+        )
     folder.request_stop()
     if overview.state == RUNNING:
         print(f"The run {folder.path.name} will finish the trials in hand, and restore its hosts.")

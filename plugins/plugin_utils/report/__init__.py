@@ -1,1 +1,1 @@
-"""From an analysis to what people read."""
+"""Turn an analysis into a report: HTML, Markdown, terminal text, JSON and CSV."""

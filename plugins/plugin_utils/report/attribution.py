@@ -10,13 +10,12 @@ import pandas as pd
 
 from ..common.text import some
 from ..results.analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
-from ..results.analysis.layout import kernel_labels
+from ..results.analysis.layout import label_kernels
 from ..results.analysis.run import Analysis
 from ..results.analysis.summaries import ALL_WORKLOADS
 from ..results.analysis.verdicts import MISSING, SLOWER
 from . import notation
-from .records import Row, rows_of
-from .tables import NUMBER, Column, Table
+from .tables import NUMBER, Column, Row, Table, list_rows
 
 MOST_FINDINGS = 4
 NAMES = {REMAINDER: "Unexplained", TOTAL: "All mitigations"}
@@ -26,44 +25,50 @@ VIEWS = (
 )
 
 
-def tables(analysis: Analysis) -> dict[str, list[Table]]:
-    """By host."""
+def build_tables(analysis: Analysis) -> dict[str, list[Table]]:
+    """Build the tables of each host."""
     found: dict[str, list[Table]] = defaultdict(list)
-    labelled = analysis.attribution.assign(kernel=kernel_labels(analysis.attribution))
-    for (host, kernel, workload), rows in groupby(rows_of(labelled), itemgetter("host", "kernel", "workload")):
-        subject = notation.on_kernel(workload or "All workloads", kernel)
-        found[host].append(_table(subject, list(rows), explain=not found[host]))
+    labelled = analysis.attribution.assign(kernel=label_kernels(analysis.attribution))
+    for (host, kernel, workload), rows in groupby(list_rows(labelled), itemgetter("host", "kernel", "workload")):
+        subject = notation.add_kernel(workload or "All workloads", kernel)
+        found[host].append(_build_table(subject, list(rows), explain=not found[host]))
     return found
 
 
-def _table(subject: str, rows: list[Row], explain: bool) -> Table:
+def _build_table(subject: str, rows: list[Row], explain: bool) -> Table:
     ladder, alone = ([row for row in rows if row["view"] == view] for view in (LADDER, ALONE))
-    notes = [VIEWS] * explain
-    if same := list(dict.fromkeys(f"'{_name(row)}'" for row in rows if row["same_state"])):
+    notes = [VIEWS] if explain else []
+    if same := list(dict.fromkeys(f"'{_name_part(row)}'" for row in rows if row["same_state"])):
         notes.append(f"{some(same)}: a 0.0 with no interval is between configs that proved to be the same state.")
     if any(row["verdict"] == MISSING for row in rows):
         notes.append("A figure is missing where one of its configs gave no number.")
     return Table(
         f"{subject}: what each mitigation costs",
-        [Column("Part", [_name(row) for row in ladder]), *_view("Ladder (%)", ladder), *_view("Alone (%)", alone)],
+        [
+            Column("Part", [_name_part(row) for row in ladder]),
+            *_build_columns("Ladder (%)", ladder),
+            *_build_columns("Alone (%)", alone),
+        ],
         notes,
     )
 
 
-def _name(row: Row) -> str:
+def _name_part(row: Row) -> str:
     return str(row["part"] or NAMES[row["kind"]])
 
 
-def _view(heading: str, rows: list[Row]) -> list[Column]:
+def _build_columns(heading: str, rows: list[Row]) -> list[Column]:
     return [
-        Column(heading, [notation.percent(row["cost_pct"]) for row in rows], NUMBER),
-        Column("95% interval", [notation.interval(row["ci_low_pct"], row["ci_high_pct"]) for row in rows], NUMBER),
+        Column(heading, [notation.format_percent(row["cost_pct"]) for row in rows], NUMBER),
+        Column(
+            "95% interval", [notation.format_interval(row["ci_low_pct"], row["ci_high_pct"]) for row in rows], NUMBER
+        ),
         Column("Verdict", [row["verdict"] for row in rows]),
     ]
 
 
-def findings(analysis: Analysis) -> Iterator[str]:
-    """The costliest part, for the workloads that pay most."""
+def write_findings(analysis: Analysis) -> Iterator[str]:
+    """Name the most expensive mitigation for each of the workloads with the largest overhead."""
     known = analysis.attribution[analysis.attribution["view"] == ALONE].dropna(subset="cost_pct")
     known = known[known["workload"] != ALL_WORKLOADS]
     totals = known[known["kind"] == TOTAL].groupby("workload", sort=False)["cost_pct"].median()
@@ -71,24 +76,31 @@ def findings(analysis: Analysis) -> Iterator[str]:
         rows = known[known["workload"] == workload]
         parts = rows[rows["kind"] == PART].sort_values("cost_pct", ascending=False, kind="stable")
         if len(largest := parts.drop_duplicates(["host", "kernel"])):
-            yield _on_one(largest.iloc[0], totals[workload]) if len(largest) == 1 else _on_many(largest)
+            yield (
+                _describe_one_host(largest.iloc[0], totals[workload])
+                if len(largest) == 1
+                else _describe_many_hosts(largest)
+            )
 
 
-def _on_one(part: "pd.Series[Any]", total: float) -> str:
-    bounds = notation.interval(part["ci_low_pct"], part["ci_high_pct"])
-    saving = f"turning it off alone saves {notation.percent(part['cost_pct'])} points"
+def _describe_one_host(part: "pd.Series[Any]", total: float) -> str:
+    bounds = notation.format_interval(part["ci_low_pct"], part["ci_high_pct"])
+    saving = f"turning it off alone saves {notation.format_percent(part['cost_pct'])} points"
     largest = f"the largest part is {part['part']}: {saving}{f' (95% interval {bounds})' if bounds else ''}"
     where = f"{part['workload']} on {part['host']}"
     if part["verdict"] == SLOWER:
-        return f"Of the {notation.percent(total)}% that mitigations add to {where}, {largest}."
+        return f"Of the {notation.format_percent(total)}% that mitigations add to {where}, {largest}."
     return f"No single mitigation is a clear cost to {where}. As measured, {largest}."
 
 
-def _on_many(largest: pd.DataFrame) -> str:
+def _describe_many_hosts(largest: pd.DataFrame) -> str:
     workload, clear = largest["workload"].iloc[0], largest[largest["verdict"] == SLOWER]
     if clear.empty:
         return f"No single mitigation stands out as a cost to {workload} on any of {len(largest):,} hosts."
     groups = sorted(clear.groupby("part", sort=False)["cost_pct"], key=lambda group: -len(group[1]))
-    told = [f"{part} on {len(costs):,} (median {notation.percent(costs.median())}%)" for part, costs in groups]
-    told += [f"unclear on {len(largest) - len(clear):,}"] * (len(clear) < len(largest))
-    return f"Of {len(largest):,} hosts, the mitigation that costs {workload} most is {some(told)}."
+    phrases = [
+        f"{part} on {len(costs):,} (median {notation.format_percent(costs.median())}%)" for part, costs in groups
+    ]
+    if len(clear) < len(largest):
+        phrases.append(f"unclear on {len(largest) - len(clear):,}")
+    return f"Of {len(largest):,} hosts, the mitigation that costs {workload} most is {some(phrases)}."

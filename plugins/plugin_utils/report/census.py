@@ -1,4 +1,4 @@
-"""The fleet's survey, for a terminal, a ticket, a spreadsheet and programs."""
+"""Write the fleet survey as terminal text, Markdown, CSV and JSON."""
 
 import json
 import shlex
@@ -27,15 +27,15 @@ _SMT = {True: "on", False: "off", None: "unknown"}
 def write(census: Census, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "survey.md").write_text(
-        "\n".join(markdown.answer(_section(census, None))).lstrip() + "\n", encoding="utf-8"
+        "\n".join(markdown.render_section(_build_section(census, None))).lstrip() + "\n", encoding="utf-8"
     )
-    (folder / "survey.json").write_text(json.dumps(_document(census), indent=1) + "\n", encoding="utf-8")
+    (folder / "survey.json").write_text(json.dumps(_describe_for_json(census), indent=1) + "\n", encoding="utf-8")
     (folder / LIMIT_FILE).write_text("".join(f"{each.host}\n" for each in census.suggestions), encoding="utf-8")
-    write_table(_by_host(census), folder / "survey.csv")
+    write_table(_tabulate_hosts(census), folder / "survey.csv")
 
 
-def printout(census: Census, folder: Path | None) -> str:
-    lines = ["", terminal.answer(_section(census, fleet.FEW_HOSTS))]
+def render_printout(census: Census, folder: Path | None) -> str:
+    lines = ["", terminal.render_section(_build_section(census, fleet.FEW_HOSTS))]
     if folder and census.suggestions:
         limit = shlex.quote(f"@{folder / LIMIT_FILE}")
         lines += ["", one_line(f"To measure them: ansible-playbook run-matrix.yml --limit {limit}")]
@@ -44,12 +44,12 @@ def printout(census: Census, folder: Path | None) -> str:
     )
 
 
-def _sentences(census: Census) -> list[str]:
+def _write_sentences(census: Census) -> list[str]:
     found = [f"{count(census.hosts, 'host')} in {count(len(census.groups), 'group')} of like hosts."]
     for model in (model for model in threats.models().values() if model.vectors and census.groups):
         sure = sum(len(group.hosts) for group in census.groups if not all(o.unsure for o in group.open_to(model)))
         unsure = sum(len(group.hosts) for group in census.groups if group.open_to(model)) - sure
-        doubt = f", and on {unsure:,} more the kernel cannot tell" * bool(unsure)
+        doubt = f", and on {unsure:,} more the kernel cannot tell" if unsure else ""
         found.append(f"{model.title}: the kernel reports something open on {count(sure, 'host')}{doubt}.")
     if census.suggestions:
         covered = sum(each.stands_for for each in census.suggestions)
@@ -65,44 +65,46 @@ def _sentences(census: Census) -> list[str]:
     return found + [f"Not surveyed: {some(hosts)}: {reason.rstrip('.')}." for reason, hosts in reasons.items()]
 
 
-def _section(census: Census, most_groups: int | None) -> Section:
-    tables = [_groups(census, most_groups), _exposure(census), _suggested(census)]
-    return Section("survey", "Fleet survey", _sentences(census), [table for table in tables if table.lines], [], {})
+def _build_section(census: Census, most_groups: int | None) -> Section:
+    tables = [_tabulate_groups(census, most_groups), _tabulate_exposure(census), _tabulate_suggestions(census)]
+    return Section(
+        "survey", "Fleet survey", _write_sentences(census), [table for table in tables if table.lines], [], {}
+    )
 
 
-def _groups(census: Census, most: int | None) -> Table:
+def _tabulate_groups(census: Census, most: int | None) -> Table:
     shown = census.groups[:most]
-    facts = [_facts(group) for group in shown]
+    facts = [_list_facts(group) for group in shown]
     headings = {"machine": "Machine", "smt": "SMT", "kernel": "Kernel", "microcode": "Microcode"}
     columns = [
         Column("Group", [str(group.number) for group in shown], NUMBER),
         Column("Hosts", [f"{len(group.hosts):,}" for group in shown], NUMBER),
-        Column("CPU", [fleet.cpu_model(each["cpu"]) for each in facts], PROSE),
+        Column("CPU", [fleet.shorten_cpu_name(each["cpu"]) for each in facts], PROSE),
         *(Column(heading, [each[name] for each in facts]) for name, heading in headings.items()),
         Column("Names", [some(group.hosts, 2) for group in shown], PROSE),
     ]
-    notes = [f"survey.md has all {len(census.groups):,} groups."] * (len(shown) < len(census.groups))
+    notes = [f"survey.md has all {len(census.groups):,} groups."] if len(shown) < len(census.groups) else []
     return Table("Like hosts", columns, notes)
 
 
-def _exposure(census: Census) -> Table:
+def _tabulate_exposure(census: Census) -> Table:
     hosts: Counter[Opening] = Counter()
     groups = defaultdict(list)
     for group in census.groups:
-        for opening in dict.fromkeys(group.likeness.openings):
+        for opening in dict.fromkeys(group.profile.openings):
             hosts[opening] += len(group.hosts)
             groups[opening].append(str(group.number))
     openings = [opening for opening, _ in hosts.most_common()]
     columns = [
         Column("Open", [each.title for each in openings]),
-        Column("To", [_attackers(each) for each in openings]),
+        Column("To", [_name_attackers(each) for each in openings]),
         Column("Hosts", [f"{hosts[each]:,}" for each in openings], NUMBER),
         Column("Groups", [some(groups[each], 8) for each in openings]),
     ]
     return Table("Open, by the kernel's own report", columns)
 
 
-def _suggested(census: Census) -> Table:
+def _tabulate_suggestions(census: Census) -> Table:
     columns = [
         Column("Host", [each.host for each in census.suggestions]),
         Column("Hosts like it", [f"{each.stands_for:,}" for each in census.suggestions], NUMBER),
@@ -112,13 +114,13 @@ def _suggested(census: Census) -> Table:
     return Table("Worth measuring", columns, [note])
 
 
-def _attackers(opening: Opening) -> str:
+def _name_attackers(opening: Opening) -> str:
     models = {"users": "untrusted_users", "guests": "untrusted_guests"}
     return some([who for who, model in models.items() if threats.model(model).minds(opening)])
 
 
-def _facts(group: Group) -> dict[str, str]:
-    like, platform = group.likeness, group.likeness.platform
+def _list_facts(group: Group) -> dict[str, str]:
+    like, platform = group.profile, group.profile.platform
     return {
         "cpu": platform.cpu,
         "machine": platform.machine,
@@ -128,15 +130,21 @@ def _facts(group: Group) -> dict[str, str]:
     }
 
 
-def _open(group: Group) -> dict[str, list[str]]:
+def _list_open(group: Group) -> dict[str, list[str]]:
     return {
         name: [each.title for each in group.open_to(model)] for name, model in threats.models().items() if model.vectors
     }
 
 
-def _document(census: Census) -> dict[str, Any]:
+def _describe_for_json(census: Census) -> dict[str, Any]:
     groups = [
-        {"group": g.number, "hosts": g.hosts, **_facts(g), "statuses": dict(g.likeness.statuses), "open": _open(g)}
+        {
+            "group": g.number,
+            "hosts": g.hosts,
+            **_list_facts(g),
+            "statuses": dict(g.profile.statuses),
+            "open": _list_open(g),
+        }
         for g in census.groups
     ]
     return {
@@ -148,11 +156,11 @@ def _document(census: Census) -> dict[str, Any]:
     }
 
 
-def _by_host(census: Census) -> pd.DataFrame:
+def _tabulate_hosts(census: Census) -> pd.DataFrame:
     rows = []
     for group in census.groups:
-        shared = {"group": str(group.number), **_facts(group)}
-        shared |= {f"open_to_{name}": "; ".join(titles) for name, titles in _open(group).items()}
-        rows += [{"host": host, **shared, **dict(group.likeness.statuses)} for host in group.hosts]
+        shared = {"group": str(group.number), **_list_facts(group)}
+        shared |= {f"open_to_{name}": "; ".join(titles) for name, titles in _list_open(group).items()}
+        rows += [{"host": host, **shared, **dict(group.profile.statuses)} for host in group.hosts]
     rows += [{"host": host, "not_surveyed": reason} for host, reason in census.missing.items()]
     return pd.DataFrame(rows)

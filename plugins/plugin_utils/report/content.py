@@ -1,4 +1,4 @@
-"""Everything that a report says, before it takes a format."""
+"""Everything that a report says, independent of any format."""
 
 from dataclasses import dataclass, replace
 
@@ -7,12 +7,12 @@ from ..results.decisions.study import Study
 from ..results.evidence.dataset import Dataset, Gap
 from ..results.samples.hints import Hints
 from ..settings.questions import Questions
-from . import age, attribution, findings, hosts, precision
-from .answers.asking import Answers, ask
+from . import attribution, findings, hosts, notation, precision
+from .answers.asking import Answers, collect_answers
 from .findings import Finding
 from .hosts import HostSection
 
-# A report says in its findings that trials are this old.
+# The findings warn about trials that are at least this many days old.
 OLD_DAYS = 7
 METHOD = (
     "Overhead is the extra time for the same work. Each trial counts once, by the mean time of its repeats. "
@@ -25,7 +25,7 @@ METHOD = (
 
 @dataclass(frozen=True)
 class Content:
-    # The study's, with the gaps that only its analysis shows.
+    # The study's dataset, plus the gaps that the analysis found.
     dataset: Dataset
     scope: str
     findings: list[Finding]
@@ -39,34 +39,34 @@ class Content:
 
     @property
     def method(self) -> str:
-        staged = [precision.METHOD] * bool(len(self.analysis.precision))
+        staged = [precision.METHOD] if len(self.analysis.precision) else []
         return " ".join([METHOD.format(margin=self.analysis.negligible_pct), *staged])
 
 
 def compose(
-    dataset: Dataset, told: Questions | None = None, defaults: Questions | None = None, hints: Hints | None = None
+    dataset: Dataset, overrides: Questions | None = None, defaults: Questions | None = None, hints: Hints | None = None
 ) -> Content:
-    study = Study.ask(dataset, told, defaults)
-    analysis, answers = study.analysis, ask(study, hints)
-    dataset = replace(dataset, gaps=[*dataset.gaps, *_gaps_in_values(dataset, analysis)])
+    study = Study.ask(dataset, overrides, defaults)
+    analysis, answers = study.analysis, collect_answers(study, hints)
+    dataset = replace(dataset, gaps=[*dataset.gaps, *_find_gaps_in_values(dataset, analysis)])
     found = [
-        *(Finding("result", text) for text in attribution.findings(analysis)),
+        *(Finding("result", text) for text in attribution.write_findings(analysis)),
         *findings.list_findings(dataset, analysis),
         *(finding for section in answers.sections for finding in section.findings),
-        *(Finding("caution", text) for text in (*precision.cautions(analysis), *answers.unanswered)),
+        *(Finding("caution", text) for text in (*precision.list_cautions(analysis), *answers.unanswered)),
     ]
-    scope = findings.scope(analysis)
+    scope = findings.describe_scope(analysis)
     if period := dataset.measured_between():
-        scope += f", measured {age.describe_period(period)}"
-        if age.days_since(period[0]) >= OLD_DAYS:
+        scope += f", measured {notation.describe_period(period)}"
+        if notation.count_days_since(period[0]) >= OLD_DAYS:
             advice = "To measure the hosts as they are now, start a run under a new name."
-            found.append(Finding("caution", f"The trials were measured {age.describe_period(period)}. {advice}"))
+            found.append(Finding("caution", f"The trials were measured {notation.describe_period(period)}. {advice}"))
     found.sort(key=lambda finding: findings.KINDS.index(finding.kind))
-    return Content(dataset, scope, found, hosts.sections(dataset, analysis), study, answers)
+    return Content(dataset, scope, found, hosts.build_host_sections(dataset, analysis), study, answers)
 
 
-def _gaps_in_values(dataset: Dataset, analysis: Analysis) -> list[Gap]:
-    """Impossible values, and the holes in a CSV, which has no record of why they are there."""
+def _find_gaps_in_values(dataset: Dataset, analysis: Analysis) -> list[Gap]:
+    """List impossible values as gaps, and also a CSV's missing values, for which no reason is recorded."""
     rows = analysis.rows
     holes = (rows["trials"] == 0) & ~rows["host"].isin(list(dataset.hosts))
     found = rows.loc[holes | rows["bad_value"].notna(), ["host", "config", "workload", "metric", "note"]]

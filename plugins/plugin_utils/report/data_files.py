@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..results.samples.writing import write_table
-from . import age
+from . import notation
 from .content import Content
-from .records import for_json, records
+from .tables import blank_unknowns, list_json_rows
 
 FORMAT = 1
 _RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
@@ -30,13 +30,13 @@ def write(content: Content, folder: Path) -> None:
     document = {
         "format": FORMAT,
         "run": content.dataset.title,
-        "date": age.timestamp(content.dataset.date),
-        "measured": age.period_for_json(content.dataset.measured_between()),
+        "date": notation.format_timestamp(content.dataset.date),
+        "measured": notation.format_period_for_json(content.dataset.measured_between()),
         "negligible_pct": analysis.negligible_pct,
         "findings": [finding.text for finding in content.findings],
-        "rows": records(rows),
-        "summaries": records(analysis.summaries[SUMMARY_FIELDS]),
-        "standouts": records(analysis.standouts),
+        "rows": list_json_rows(rows),
+        "summaries": list_json_rows(analysis.summaries[SUMMARY_FIELDS]),
+        "standouts": list_json_rows(analysis.standouts),
         "warnings": [asdict(suspicion) for suspicion in analysis.suspicions],
         "gaps": [asdict(gap) for gap in content.dataset.gaps],
         "hosts": [
@@ -46,20 +46,20 @@ def write(content: Content, folder: Path) -> None:
     }
     if analysis.per_tick:
         document["per_tick"] = [
-            for_json({name: getattr(each, name) for name in PER_TICK_FIELDS}) for each in analysis.per_tick
+            blank_unknowns({name: getattr(each, name) for name in PER_TICK_FIELDS}) for each in analysis.per_tick
         ]
     for key, table in (("attribution", analysis.attribution), ("precision", analysis.precision)):
-        document |= {key: records(table)} if len(table) else {}
+        document |= {key: list_json_rows(table)} if len(table) else {}
     document |= {section.key: section.data for section in content.answers.sections}
     # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.
-    parts = (f"{json.dumps(key)}: {_lines(value)}" for key, value in document.items())
+    parts = (f"{json.dumps(key)}: {_encode_by_line(value)}" for key, value in document.items())
     (folder / "overhead.json").write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")
 
 
-def _lines(value: object) -> str:
+def _encode_by_line(value: object) -> str:
     encode = json.JSONEncoder(allow_nan=False).encode
     if isinstance(value, list) and value:
         return "[\n" + ",\n".join(f" {encode(item)}" for item in value) + "\n]"
     if isinstance(value, dict):
-        return "{\n" + ",\n".join(f"{encode(key)}: {_lines(part)}" for key, part in value.items()) + "\n}"
+        return "{\n" + ",\n".join(f"{encode(key)}: {_encode_by_line(part)}" for key, part in value.items()) + "\n}"
     return encode(value)

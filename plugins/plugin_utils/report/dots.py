@@ -1,4 +1,4 @@
-"""Every trial as a dot, as the text of an SVG path. A matplotlib figure per host would not scale."""
+"""Draw every trial as a dot in an SVG path. A matplotlib figure for each host would be too slow for a fleet."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from . import notation
 from .tables import Table
 
 WIDTH, HEIGHT, MARGIN = 400, 32, 10
-# Dots take turns at three heights, so that equal values do not hide each other.
+# Dots alternate between three heights, so that equal values do not hide each other.
 HEIGHTS = (16, 9, 23)
 
 
@@ -28,9 +28,9 @@ class Strip:
 
 @dataclass(frozen=True)
 class Dots:
-    """What stands beside one table."""
+    """The strips of dots next to one table."""
 
-    # Its smallest and largest trial.
+    # The values of the table's smallest and largest trial.
     ends: list[str]
     # For each line; None where it has no trial.
     strips: list[Strip | None]
@@ -45,7 +45,7 @@ class Strips:
         ends = self.ends_by_table.get(table.rows[0]["table"]) if table.rows else None
         if ends is None:
             return None
-        return Dots(notation.column(list(ends)), [self.by_row.get(row["row"]) for row in table.rows])
+        return Dots(notation.format_column(list(ends)), [self.by_row.get(row["row"]) for row in table.rows])
 
 
 def build(analysis: Analysis) -> Strips:
@@ -63,20 +63,20 @@ def build(analysis: Analysis) -> Strips:
     y = np.array(HEIGHTS)[trials.groupby("row").cumcount() % len(HEIGHTS)].tolist()
     marks = [f"M{left} {top}h0" for left, top in zip(x, y, strict=True)]
     known = np.where(rows["value"] > 0, position(rows["value"].where(rows["value"] > 0), rows.index.to_numpy()), np.nan)
-    means, baselines = ([_line(left, stroke) for left in known.tolist()] for stroke in ("3v26", "-9v50"))
+    means, baselines = ([_draw_line(left, stroke) for left in known.tolist()] for stroke in ("3v26", "-9v50"))
     base = rows["base"].tolist()
     numbers, starts, sizes = (each.tolist() for each in np.unique(row, return_index=True, return_counts=True))
     by_row = {
-        number: Strip(_path(marks[start : start + size]), means[number], baselines[base[number]])
+        number: Strip(_join_marks(marks[start : start + size]), means[number], baselines[base[number]])
         for number, start, size in zip(numbers, starts, sizes, strict=True)
     }
     return Strips(by_row, dict(zip(ends.index, zip(ends["min"], ends["max"], strict=True), strict=True)))
 
 
-def _line(left: float, stroke: str) -> str:
+def _draw_line(left: float, stroke: str) -> str:
     return "" if math.isnan(left) else f"M{left:.0f} {stroke}"
 
 
-def _path(marks: list[str]) -> str:
-    # More dots than the strip is wide can only pile up, so a huge CSV costs no more than the strip has spots.
+def _join_marks(marks: list[str]) -> str:
+    # With very many dots, drop those that are in the same place. This keeps the page small.
     return "".join(marks if len(marks) <= WIDTH else dict.fromkeys(marks))

@@ -11,11 +11,11 @@ from ..common.text import count, some
 from ..results.analysis.per_tick import ALL_MAPS
 from ..results.analysis.run import Analysis
 from ..results.analysis.statistics import ALPHA
-from ..results.analysis.summaries import ALL_WORKLOADS, without_controls
+from ..results.analysis.summaries import ALL_WORKLOADS, drop_controls
 from ..results.analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from ..results.evidence.dataset import Dataset
 from ..results.samples.machines import EMULATED
-from .notation import fine_percent, interval, percent, signed_percent
+from .notation import format_fine_percent, format_interval, format_percent, format_signed_percent
 
 # In the order in which they are shown.
 KINDS = ("alarm", "result", "caution")
@@ -41,25 +41,25 @@ class Finding:
 
 def list_findings(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     results = [
-        *_costs(analysis),
-        *_controls(analysis),
-        *_other_metrics(analysis),
-        *_per_tick(analysis),
+        *_describe_costs(analysis),
+        *_describe_controls(analysis),
+        *_describe_other_metrics(analysis),
+        *_describe_per_tick(analysis),
         *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS]),
     ]
     if len(analysis.standouts) > MOST_STANDOUTS:
         results.append(f"Also standing out: {some(analysis.standouts['name'].tolist()[MOST_STANDOUTS:], 8)}.")
     return [
-        *(Finding("alarm", text) for text in _alarms(dataset)),
+        *(Finding("alarm", text) for text in _list_alarms(dataset)),
         *(
             Finding("result", text)
             for text in results or ["There is nothing to compare: no config has a result beside its baseline's."]
         ),
-        *(Finding("caution", text) for text in _cautions(dataset, analysis)),
+        *(Finding("caution", text) for text in _list_cautions(dataset, analysis)),
     ]
 
 
-def scope(analysis: Analysis) -> str:
+def describe_scope(analysis: Analysis) -> str:
     rows = analysis.rows
     if rows.empty and analysis.per_tick:
         return f"Per-tick timings of {count(len({each.workload for each in analysis.per_tick} - {ALL_MAPS}), 'map')}"
@@ -74,12 +74,12 @@ def describe_standout(row: Any) -> str:
     peers = count(row["peers"], "other CPU" if row["kind"] == "cpu" else "other host")
     alike = " with its CPU" if row["kind"] == "host" and row["cpu"] else ""
     return (
-        f"{row['name']} stands out: '{row['config']}' has an overhead of {percent(row['overhead_pct'])}% there "
-        f"{where}, against {percent(row['peers_pct'])}% on the {peers}{alike}."
+        f"{row['name']} stands out: '{row['config']}' has an overhead of {format_percent(row['overhead_pct'])}% there "
+        f"{where}, against {format_percent(row['peers_pct'])}% on the {peers}{alike}."
     )
 
 
-def _alarms(dataset: Dataset) -> Iterator[str]:
+def _list_alarms(dataset: Dataset) -> Iterator[str]:
     if lost := dataset.hosts_that_are("lost"):
         yield (
             f"Lost, and perhaps without mitigations: {some(lost, 20)}. A reset boots the stock entry; "
@@ -97,9 +97,9 @@ def _alarms(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _costs(analysis: Analysis) -> Iterator[str]:
+def _describe_costs(analysis: Analysis) -> Iterator[str]:
     rows = analysis.rows
-    compared = without_controls(rows[rows["primary"]])
+    compared = drop_controls(rows[rows["primary"]])
     compared = compared[~compared["is_baseline"] & compared["difference"].notna()]
     summaries = analysis.summaries.set_index("member")
     groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
@@ -108,74 +108,74 @@ def _costs(analysis: Analysis) -> Iterator[str]:
         if any(group is chosen for chosen in largest):
             overall = summaries.reindex(group["member"].unique()).dropna(subset="difference")
             on_one_of_many = group["host"].nunique() == 1 < compared["host"].nunique()
-            where = f" on {group['host'].iloc[0]}" * on_one_of_many
-            yield _cost(group, overall, analysis.negligible_pct, where + _by_metric(group, rows))
+            where = f" on {group['host'].iloc[0]}" if on_one_of_many else ""
+            yield _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
     if len(groups) > MOST_CONFIGS:
         yield f"The tables have {count(len(groups) - MOST_CONFIGS, 'more comparison')}, with smaller differences."
 
 
-def _controls(analysis: Analysis) -> Iterator[str]:
-    """SSBD, for one, slows plain computation too. That is a real cost, although no summary has it."""
+def _describe_controls(analysis: Analysis) -> Iterator[str]:
+    """Name configs that also slow plain computation, as SSBD does. That cost is real, but is in no summary."""
     rows = analysis.rows[analysis.rows["primary"]]
-    left_out = rows.drop(without_controls(rows).index)
+    left_out = rows.drop(drop_controls(rows).index)
     clear = left_out[~left_out["control"] & (left_out["verdict"] == SLOWER) & (left_out["p_report"] < ALPHA)]
     for (config, workload), found in list(clear.groupby(["config", "workload"], sort=False))[:MOST_CONFIGS]:
         where = f" on {some(found['host'].unique().tolist(), 3)}" if rows["host"].nunique() > 1 else ""
-        size = signed_percent(found["overhead_pct"].median())
+        size = format_signed_percent(found["overhead_pct"].median())
         yield f"'{config}' also slows the control workload {workload}{where} ({size}), which no summary includes."
 
 
-def _by_metric(compared: pd.DataFrame, rows: pd.DataFrame) -> str:
-    """Where a finding rests on one metric of several, it says which."""
+def _name_metric(compared: pd.DataFrame, rows: pd.DataFrame) -> str:
+    """Name the metric if a finding is based on one metric of a workload that has several."""
     if compared["workload"].nunique() > 1 or compared["metric"].nunique() > 1:
         return ""
     others = ~rows["primary"] & (rows["workload"] == compared["workload"].iloc[0])
     return f" by {compared['metric'].iloc[0]}" if others.any() else ""
 
 
-def _other_metrics(analysis: Analysis) -> Iterator[str]:
-    """A disk whose reads are unchanged may write at half the speed."""
+def _describe_other_metrics(analysis: Analysis) -> Iterator[str]:
+    """Name secondary metrics that became slower. A disk may read as fast as before, but write at half the speed."""
     rows, keys = analysis.rows, ["member", "workload"]
     moved = rows[~rows["primary"] & (rows["verdict"] == SLOWER) & (rows["same_state_as"] != rows["baseline"])]
-    told = rows.loc[rows["primary"] & (rows["verdict"] == SLOWER), keys]
-    moved = moved[~pd.MultiIndex.from_frame(moved[keys]).isin(pd.MultiIndex.from_frame(told))]
+    reported = rows.loc[rows["primary"] & (rows["verdict"] == SLOWER), keys]
+    moved = moved[~pd.MultiIndex.from_frame(moved[keys]).isin(pd.MultiIndex.from_frame(reported))]
     clear = moved[moved["p_report"] < ALPHA]
     for config, found in list(clear.groupby("config", sort=False))[:MOST_CONFIGS]:
-        # What has no percentage rose from zero, or fell to it.
+        # A row without a percentage rose from zero or fell to zero, so it counts as the worst.
         worst = found.sort_values("overhead_pct", ascending=False, na_position="first").iloc[0]
-        size = signed_percent(worst["overhead_pct"])
+        size = format_signed_percent(worst["overhead_pct"])
         if worst["counted"]:
             size = f"from {rows['count_mean'].iloc[worst['base']]:,.6g} to {worst['count_mean']:,.6g}"
         metrics = len(found.drop_duplicates(["workload", "metric"]))
-        where = f" on {worst['host']}" * (rows["host"].nunique() > 1)
+        where = f" on {worst['host']}" if rows["host"].nunique() > 1 else ""
         yield (
             f"'{config}' is clearly slower by {count(metrics, 'other metric')}, most by {worst['workload']}'s "
             f"{worst['metric']}{where} ({size})."
         )
 
 
-def _per_tick(analysis: Analysis) -> Iterator[str]:
+def _describe_per_tick(analysis: Analysis) -> Iterator[str]:
     # A config's last comparison on a host is over all its maps.
     overall = {(each.host, each.kernel, each.config): each for each in analysis.per_tick if each.ticks}
     several = len({host for host, _, _ in overall}) > 1
     for each in list(overall.values()) if len(overall) <= MOST_CONFIGS else []:
         figures = [
-            f"no figure by {name}" if value is None else f"an overhead of {fine_percent(value)}% by {name}"
+            f"no figure by {name}" if value is None else f"an overhead of {format_fine_percent(value)}% by {name}"
             for name, value in (("minimum", each.minimum_pct), ("sum", each.sum_pct))
         ]
-        where = f" on {each.host}" * several
+        where = f" on {each.host}" if several else ""
         yield f"Tick by tick in Factorio{where}, against '{each.baseline}', '{each.config}' has {some(figures)}."
 
 
-def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, where: str) -> str:
+def _describe_cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, where: str) -> str:
     config, baseline, hosts = rows["config"].iloc[0], rows["baseline"].iloc[0], rows["host"].nunique()
     everywhere = {1: where, 2: " on both hosts"}.get(hosts, f" on all {hosts:,} hosts")
     if (rows["same_state_as"] == baseline).all():
-        noise = percent(rows["overhead_pct"].abs().max())
+        noise = format_percent(rows["overhead_pct"].abs().max())
         return f"'{config}' is the same state as '{baseline}'{everywhere}: its differences, up to {noise}%, are noise."
     if (rows["verdict"] == NEGLIGIBLE).all():
         return f"'{config}' costs nothing to speak of against '{baseline}'{everywhere}: it is within ±{margin:g}%."
-    sentence = f"Against '{baseline}'{where}, '{config}' {_size(rows, overall)}"
+    sentence = f"Against '{baseline}'{where}, '{config}' {_describe_size(rows, overall)}"
     if rows["p"].isna().all():
         return f"{sentence}."
     clear = rows[rows["verdict"].isin([SLOWER, FASTER]) & (rows["p_report"] < ALPHA)]
@@ -184,41 +184,43 @@ def _cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, where: str) 
         return f"{sentence}; among all the comparisons in this report, that could still be chance."
     if clear.empty:
         return f"{sentence}, which these trials cannot tell from chance."
-    return f"{sentence}. It is {' and '.join(_where_clear(rows, clear))}."
+    return f"{sentence}. It is {' and '.join(_describe_where_clear(rows, clear))}."
 
 
-def _size(rows: pd.DataFrame, overall: pd.DataFrame) -> str:
+def _describe_size(rows: pd.DataFrame, overall: pd.DataFrame) -> str:
     figures = overall if len(overall) else rows
     middle = figures["overhead_pct"].median()
-    size = f"took {percent(abs(middle))}% {'less' if middle <= -0.05 else 'more'} time"
+    size = f"took {format_percent(abs(middle))}% {'less' if middle <= -0.05 else 'more'} time"
     workloads = rows["workload"].nunique()
     if len(figures) > 1:
         low, high = figures["overhead_pct"].min(), figures["overhead_pct"].max()
         among = f"{len(figures):,} {'hosts' if len(figures) == figures['host'].nunique() else 'results'}"
-        return f"{size} at the median of {among} (from {signed_percent(low)} to {signed_percent(high)})"
+        return f"{size} at the median of {among} (from {format_signed_percent(low)} to {format_signed_percent(high)})"
     only = figures.iloc[0]
-    bounds = interval(only["ci_low_pct"], only["ci_high_pct"])
+    bounds = format_interval(only["ci_low_pct"], only["ci_high_pct"])
     over = (
         f" over {only['workloads']:.0f} workloads" if workloads > 1 and len(overall) and only["workloads"] > 1 else ""
     )
     return size + over + (f" (95% interval {bounds})" if bounds else "")
 
 
-def _where_clear(rows: pd.DataFrame, clear: pd.DataFrame) -> Iterator[str]:
+def _describe_where_clear(rows: pd.DataFrame, clear: pd.DataFrame) -> Iterator[str]:
     for verdict, found in clear.groupby("verdict", sort=False):
         text = f"clearly {verdict}"
         hosts, all_hosts = found["host"].nunique(), rows["host"].nunique()
         if all_hosts > 1:
             text += " on all of them" if hosts == all_hosts else f" on {hosts:,} of {all_hosts:,} hosts"
         if rows["workload"].nunique() > 1:
-            # Over all hosts, not only the clear ones, which would flatter the figure.
+            # Take the median over all hosts. Using only those with a clear result would exaggerate it.
             typical = rows[rows["workload"].isin(found["workload"])].groupby("workload")["overhead_pct"].median()
             most = typical.idxmax() if verdict == SLOWER else typical.idxmin()
-            text += f"{', most' if len(typical) > 1 else ''} at {most} ({signed_percent(typical.loc[str(most)])})"
+            text += (
+                f"{', most' if len(typical) > 1 else ''} at {most} ({format_signed_percent(typical.loc[str(most)])})"
+            )
         yield text
 
 
-def _cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
+def _list_cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
     rows = analysis.rows
     untested = rows.loc[~rows["is_baseline"] & rows["difference"].notna(), "p"].isna()
     if untested.any():

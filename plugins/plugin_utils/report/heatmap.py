@@ -40,7 +40,7 @@ class HeatMap:
 
     @property
     def brief(self) -> list[Line]:
-        """The groups, and the hosts that differ from theirs."""
+        """Return the lines of the groups, and of the hosts that stand out from their group."""
         return [line for line in self.lines if line.host is None or line.stands_out]
 
     @property
@@ -53,7 +53,7 @@ class HeatMap:
 
 
 def build(analysis: Analysis) -> HeatMap | None:
-    overview = fleet.labelled(analysis)
+    overview = fleet.label_overview(analysis)
     if overview["overhead_pct"].isna().all():
         return None
     pairs = overview[["workload", "series"]].drop_duplicates()
@@ -66,7 +66,7 @@ def build(analysis: Analysis) -> HeatMap | None:
     values = np.full((len(hosts), len(columns)), np.nan)
     verdicts = np.full(values.shape, "", dtype=object)
     values[line, column] = shown["overhead_pct"]
-    # Without an interval there was no test to be inconclusive.
+    # A value without an interval was not tested, so it is not marked as inconclusive.
     verdicts[line, column] = shown["verdict"].where(shown["ci_low_pct"].notna(), "")
 
     odd = set(analysis.standouts["name"])
@@ -75,17 +75,17 @@ def build(analysis: Analysis) -> HeatMap | None:
         if len(hosts) > 1 and (cpu or len(hosts) > fleet.FEW_HOSTS):
             sums_up = len(group) > 1 or len(hosts) > fleet.FEW_HOSTS
             medians = pd.DataFrame(values[group.index]).median().tolist() if sums_up else []
-            label = f"{fleet.cpu_model(str(cpu)) or 'All'}, {count(group['host'].nunique(), 'host')}"
-            lines.append(Line(label, None, [_cell(value, "") for value in medians], cpu in odd))
+            label = f"{fleet.shorten_cpu_name(str(cpu)) or 'All'}, {count(group['host'].nunique(), 'host')}"
+            lines.append(Line(label, None, [_shade_cell(value, "") for value in medians], cpu in odd))
         for at, label, host in zip(group.index, group["label"], group["host"], strict=True):
-            lines.append(Line(label, host, list(map(_cell, values[at].tolist(), verdicts[at])), host in odd))
-    workloads = [(fleet.workload_title(name), len(list(run))) for name, run in groupby(columns.get_level_values(0))]
+            lines.append(Line(label, host, list(map(_shade_cell, values[at].tolist(), verdicts[at])), host in odd))
+    workloads = [(fleet.label_workload(name), len(list(run))) for name, run in groupby(columns.get_level_values(0))]
     series = columns.get_level_values(1).tolist()
-    return HeatMap(workloads, series, lines, len(pairs) - len(columns), fleet.against(overview))
+    return HeatMap(workloads, series, lines, len(pairs) - len(columns), fleet.name_baseline(overview))
 
 
-def _cell(value: float, verdict: str) -> Cell:
+def _shade_cell(value: float, verdict: str) -> Cell:
     if verdict == INCONCLUSIVE:
-        return f"{notation.percent(value)}?", "q"
+        return f"{notation.format_percent(value)}?", "q"
     depth = 0 if verdict == NEGLIGIBLE else sum(abs(value) >= step for step in STEPS)
-    return notation.percent(value), f"{'s' if value > 0 else 'f'}{depth}" if depth else ""
+    return notation.format_percent(value), f"{'s' if value > 0 else 'f'}{depth}" if depth else ""

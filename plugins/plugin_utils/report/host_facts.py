@@ -28,7 +28,7 @@ class StateTable:
     not_affected: tuple[str, ...]
 
 
-def hardware(record: HostRecord) -> list[tuple[str, str]]:
+def describe_hardware(record: HostRecord) -> list[tuple[str, str]]:
     if record.survey is None:
         return []
     machine, state = record.survey["machine"], record.survey["state"]
@@ -49,15 +49,16 @@ def hardware(record: HostRecord) -> list[tuple[str, str]]:
         "Machine": " ".join(filter(None, [dmi["sys_vendor"], dmi["product_name"]])),
         "BIOS": " ".join(filter(None, [dmi["bios_vendor"], dmi["bios_version"], dmi["bios_date"]])),
         "Hypervisor": machine["hypervisor"],
-        "System": (machine["system"] or "Linux") + ", in a container" * machine["container"],
+        "System": (machine["system"] or "Linux") + (", in a container" if machine["container"] else ""),
         "Kernel": state["kernel"],
-        "Stock registry values" if on_windows else "Stock command line": state["cmdline"] or "none" * on_windows,
+        "Stock registry values" if on_windows else "Stock command line": state["cmdline"]
+        or ("none" if on_windows else ""),
     }
     return [(name, value) for name, value in facts.items() if value]
 
 
-def states(record: HostRecord, order: list[str]) -> StateTable | None:
-    """Differences are marked against the first config in `order` that has a proven trial."""
+def tabulate_states(record: HostRecord, order: list[str]) -> StateTable | None:
+    """Tabulate each config's state. Mark the differences from the first config in `order` that has a proven trial."""
     shown = {config: record.states[config] for config in order if config in record.states}
     if not shown:
         return None
@@ -68,21 +69,23 @@ def states(record: HostRecord, order: list[str]) -> StateTable | None:
         if all(reading.status == status.NOT_AFFECTED for reading in readings):
             not_affected.append(title)
         else:
-            cells = (Reported(r.raw or "", r.raw != readings[0].raw, _remark(r)) for r in readings)
+            cells = (Reported(r.raw or "", r.raw != readings[0].raw, _explain_reading(r)) for r in readings)
             lines.append((title, tuple(cells)))
-    others = [_other_facts(state) for state in shown.values()]
+    others = [_list_other_facts(state) for state in shown.values()]
     for title, first in others[0].items():
         lines.append((title, tuple(Reported(facts[title], facts[title] != first) for facts in others)))
-    # What changed is what a reader came for.
+    # Lines with a difference come first.
     lines.sort(key=lambda line: not any(cell.differs for cell in line[1]))
     return StateTable(tuple(shown), tuple(lines), tuple(not_affected))
 
 
-def _remark(reading: status.Reading) -> str:
-    return reading.remark or _MEANINGS.get(reading.status, "") * (not (reading.raw or "").startswith("Unknown"))
+def _explain_reading(reading: status.Reading) -> str:
+    if reading.remark:
+        return reading.remark
+    return "" if (reading.raw or "").startswith("Unknown") else _MEANINGS.get(reading.status, "")
 
 
-def _other_facts(state: Mapping[str, Any]) -> dict[str, str]:
+def _list_other_facts(state: Mapping[str, Any]) -> dict[str, str]:
     smt = {"SMT": f"{'on' if state['smt_active'] else 'off'}, {count(state['online_cpus'], 'CPU')} online"}
     if systems.find_system(state) == systems.WINDOWS:
         return smt | {

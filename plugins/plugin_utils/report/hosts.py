@@ -9,8 +9,7 @@ from ..results.analysis.suspects import Suspicion
 from ..results.evidence.dataset import Dataset, Gap, HostRecord
 from ..results.samples.machines import EMULATED, VIRTUAL
 from . import attribution, notation, precision, results
-from .records import rows_of
-from .tables import Table
+from .tables import Table, list_rows
 
 MACHINE_NOTES = {
     EMULATED: "Emulated machine: these timings show Sidelab working, not what a CPU pays.",
@@ -63,18 +62,22 @@ class HostSection:
                     configs[caveat].append(f"'{config}'")
             found += [f"In {some(names)}, {caveat}." for caveat, names in configs.items()]
             found += [f"{note[0].upper()}{note[1:]}." for note in self.record.notes]
-        return found + [self.precision] * bool(self.precision)
+        if self.precision:
+            found.append(self.precision)
+        return found
 
 
 def describe_gap(gap: Gap) -> str:
-    which = f", round{'s' * (len(set(gap.rounds)) > 1)} {notation.rounds(gap.rounds)}" if gap.rounds else ""
-    return f"'{gap.config}'{which}: {gap.cause}{' (run again, with success)' * gap.made_good}"
+    noun = "rounds" if len(set(gap.rounds)) > 1 else "round"
+    which = f", {noun} {notation.format_rounds(gap.rounds)}" if gap.rounds else ""
+    retried = " (run again, with success)" if gap.made_good else ""
+    return f"'{gap.config}'{which}: {gap.cause}{retried}"
 
 
-def sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
-    """Hosts with the same CPU come together."""
-    tables = results.tables(analysis, {name for name, record in dataset.hosts.items() if record.on_windows})
-    parts, reached = attribution.tables(analysis), precision.remarks(analysis)
+def build_host_sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
+    """Build each host's part of the report. Hosts with the same CPU are listed together."""
+    tables = results.build_tables(analysis, {name for name, record in dataset.hosts.items() if record.on_windows})
+    parts, reached = attribution.build_tables(analysis), precision.describe_hosts(analysis)
     found = {
         name: HostSection(
             name,
@@ -84,7 +87,7 @@ def sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
         )
         for name in dict.fromkeys([*dataset.hosts, *tables])
     }
-    for row in rows_of(analysis.rows.drop_duplicates("machine_id")):
+    for row in list_rows(analysis.rows.drop_duplicates("machine_id")):
         section = found[row["host"]]
         section.cpu, section.machine = row["cpu"], row["machine"]
         section.kernels.append(row["kernel"])

@@ -20,24 +20,24 @@ _MARKUP = re.compile(r"[&<>\\`*\[\]|$~#@{}]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=
 
 
 def render(content: Content) -> dict[str, str]:
-    """The files by name. Hosts move to a file of their own where they would not fit a ticket."""
-    title = f"# Mitigation overhead: {text(content.dataset.title)}"
+    """Return the files by name. The hosts get a file of their own if the report would not fit in a ticket."""
+    title = f"# Mitigation overhead: {escape(content.dataset.title)}"
     opening = [title, "", f"{content.scope}.", ""]
-    opening += [_item(f.text, bold=f.kind == "alarm") for f in content.findings]
-    if overview := fleet.table(content.analysis):
-        opening += ["", "## Fleet", *_table(overview)]
-    answers = ["\n".join(answer(section)) for section in content.answers.sections]
-    hosts = "\n".join(line for host in content.hosts for line in _host(host))
+    opening += [_render_item(f.text, bold=f.kind == "alarm") for f in content.findings]
+    if overview := fleet.build_table(content.analysis):
+        opening += ["", "## Fleet", *_render_table(overview)]
+    answers = ["\n".join(render_section(section)) for section in content.answers.sections]
+    hosts = "\n".join(line for host in content.hosts for line in _render_host(host))
     method = f"\n\n## Method\n\n{content.method}\n"
     whole = "\n".join([*opening, *answers, hosts]) + method
     if len(whole) <= TICKET_CHARACTERS or len(content.hosts) == 1:
         return {"report.md": whole}
-    troubled = [_item(f"{host.name}: {host.trouble}") for host in content.hosts if host.trouble]
+    troubled = [_render_item(f"{host.name}: {host.trouble}") for host in content.hosts if host.trouble]
     pointer = ["", "## Hosts", "", f"Each host's tables, warnings and gaps are in {HOSTS_FILE}.", ""]
     pointer += troubled[: fleet.FEW_HOSTS]
     if len("\n".join([*opening, *answers, *pointer]) + method) > TICKET_CHARACTERS:
         titles = ", ".join(f"'{section.title}'" for section in content.answers.sections)
-        answers, hosts = ["", f"In {HOSTS_FILE} too: {text(titles)}."], "\n".join([*answers, hosts])
+        answers, hosts = ["", f"In {HOSTS_FILE} too: {escape(titles)}."], "\n".join([*answers, hosts])
     return {
         "report.md": "\n".join([*opening, *answers, *pointer]).rstrip() + method,
         HOSTS_FILE: f"{title}\n{hosts}\n",
@@ -45,43 +45,43 @@ def render(content: Content) -> dict[str, str]:
 
 
 @lru_cache(maxsize=4096)
-def text(raw: str) -> str:
+def escape(raw: str) -> str:
     return _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), one_line(raw))
 
 
-def _item(raw: str, bold: bool = False) -> str:
-    escaped = re.sub(r"^(\d*)([-+.)=])", r"\1\\\2", text(raw))
+def _render_item(raw: str, bold: bool = False) -> str:
+    escaped = re.sub(r"^(\d*)([-+.)=])", r"\1\\\2", escape(raw))
     return f"- **{escaped}**" if bold else f"- {escaped}"
 
 
-def answer(section: Section) -> Iterator[str]:
-    yield from ["", f"## {text(section.title)}", "", *map(_item, [*section.sentences, *section.notes])]
+def render_section(section: Section) -> Iterator[str]:
+    yield from ["", f"## {escape(section.title)}", "", *map(_render_item, [*section.sentences, *section.notes])]
     for table in section.tables:
-        yield from _table(table)
+        yield from _render_table(table)
 
 
-def _host(host: HostSection) -> Iterator[str]:
-    yield from ["", f"## {text(host.name)}"]
+def _render_host(host: HostSection) -> Iterator[str]:
+    yield from ["", f"## {escape(host.name)}"]
     if facts := [fact for fact in (host.trouble, host.subtitle, *host.remarks) if fact]:
-        yield from ["", *map(_item, facts)]
+        yield from ["", *map(_render_item, facts)]
     for table in host.tables:
-        yield from _table(table)
+        yield from _render_table(table)
     if host.suspicions:
         yield from [
             "",
             "### Warnings",
             "",
-            *(_item(f"{each.cause} {each.remedy}") for each in host.suspicions),
+            *(_render_item(f"{each.cause} {each.remedy}") for each in host.suspicions),
         ]
     if host.gaps:
-        yield from ["", "### Failed and missing trials", "", *(_item(describe_gap(gap)) for gap in host.gaps)]
+        yield from ["", "### Failed and missing trials", "", *(_render_item(describe_gap(gap)) for gap in host.gaps)]
 
 
-def _table(table: Table) -> Iterator[str]:
-    yield from ["", f"### {text(table.title)}", ""]
-    yield f"| {' | '.join(text(column.heading) for column in table.columns)} |"
+def _render_table(table: Table) -> Iterator[str]:
+    yield from ["", f"### {escape(table.title)}", ""]
+    yield f"| {' | '.join(escape(column.heading) for column in table.columns)} |"
     yield f"|{'|'.join('---:' if column.kind == NUMBER else '---' for column in table.columns)}|"
     for line in table.lines:
-        yield f"| {' | '.join(map(text, line))} |"
+        yield f"| {' | '.join(map(escape, line))} |"
     if table.notes:
-        yield from ["", *map(_item, table.notes)]
+        yield from ["", *map(_render_item, table.notes)]

@@ -1,11 +1,16 @@
-"""How numbers and labels are written, the same everywhere."""
+"""Format numbers, labels and dates, in the same way in every part of the report."""
 
 import math
+from datetime import UTC, datetime
+
+from ..common.text import count
 
 ABSENT = "-"
 
+Period = tuple[datetime, datetime]
 
-def percent(value: float) -> str:
+
+def format_percent(value: float) -> str:
     if math.isnan(value):
         return ABSENT
     if abs(value) >= 1e6:
@@ -14,33 +19,33 @@ def percent(value: float) -> str:
     return f"{round(value, 1) + 0.0:.1f}"
 
 
-def fine_percent(value: float | None) -> str:
-    """Two decimals, for the per-tick estimators, whose published figures have them."""
+def format_fine_percent(value: float | None) -> str:
+    """Format with two decimals, like the published figures of the per-tick estimators."""
     return ABSENT if value is None else f"{round(value, 2) + 0.0:.2f}"
 
 
-def signed_percent(value: float) -> str:
-    return f"{'+' if value >= 0.05 else ''}{percent(value)}%"
+def format_signed_percent(value: float) -> str:
+    return f"{'+' if value >= 0.05 else ''}{format_percent(value)}%"
 
 
-def interval(low: float, high: float) -> str:
-    return "" if math.isnan(low) else f"{percent(low)} to {percent(high)}"
+def format_interval(low: float, high: float) -> str:
+    return "" if math.isnan(low) else f"{format_percent(low)} to {format_percent(high)}"
 
 
-def with_interval(value: float, low: float, high: float) -> str:
-    return percent(value) + ("" if math.isnan(low) else f" ({interval(low, high)})")
+def format_with_interval(value: float, low: float, high: float) -> str:
+    return format_percent(value) + ("" if math.isnan(low) else f" ({format_interval(low, high)})")
 
 
-def on_kernel(subject: str, kernel: str) -> str:
+def add_kernel(subject: str, kernel: str) -> str:
     return f"{subject}, kernel {kernel}" if kernel else subject
 
 
-def host_label(host: str, kernel: str) -> str:
+def label_host(host: str, kernel: str) -> str:
     return f"{host} ({kernel})" if kernel else host
 
 
-def column(values: list[float]) -> list[str]:
-    """One table's values, with four significant digits and a common number of decimals."""
+def format_column(values: list[float]) -> list[str]:
+    """Format one table's values with four significant digits and the same number of decimals."""
     known = [value for value in values if not math.isnan(value)]
     if not known:
         return [ABSENT] * len(values)
@@ -52,8 +57,8 @@ def column(values: list[float]) -> list[str]:
     return [ABSENT if math.isnan(value) else f"{value:.{decimals}f}" for value in values]
 
 
-def rounds(numbers: tuple[int, ...]) -> str:
-    """1, 2, 3, 5 as `1-3, 5`."""
+def format_rounds(numbers: tuple[int, ...]) -> str:
+    """Format 1, 2, 3, 5 as `1-3, 5`."""
     spans: list[list[int]] = []
     for number in sorted(set(numbers)):
         if spans and number == spans[-1][1] + 1:
@@ -61,3 +66,28 @@ def rounds(numbers: tuple[int, ...]) -> str:
         else:
             spans.append([number, number])
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
+
+
+def format_timestamp(time: datetime | None) -> str | None:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ") if time else None
+
+
+def count_days_since(time: datetime) -> int:
+    return max((datetime.now(UTC) - time).days, 0)
+
+
+def describe_period(period: Period) -> str:
+    first, last = (time.date().isoformat() for time in period)
+    when = f"on {first}" if first == last else f"from {first} to {last}"
+    days = count_days_since(period[0])
+    return f"{when}, {'' if first == last else 'up to '}{count(days, 'day')} ago" if days else when
+
+
+def format_period_for_json(period: Period | None) -> dict[str, object] | None:
+    if period is None:
+        return None
+    return {
+        "first": format_timestamp(period[0]),
+        "last": format_timestamp(period[1]),
+        "age_days": count_days_since(period[0]),
+    }

@@ -28,7 +28,7 @@ class HostPart:
     tables: list[tuple[Table, Dots | None]]
     hardware: list[tuple[str, str]]
     states: StateTable | None
-    # An earlier host whose kernel said exactly the same. A fleet is mostly copies.
+    # An earlier host with exactly the same table of states. In a fleet, most hosts have one.
     states_as: str | None
     standouts: list[str]
 
@@ -41,7 +41,7 @@ def render(content: Content, plots: Plots) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(gap=describe_gap, image=_data_address)
+    environment.filters.update(gap=describe_gap, image=_encode_data_url)
     script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
     return environment.get_template("page.html.j2").render(
         content=content,
@@ -49,7 +49,9 @@ def render(content: Content, plots: Plots) -> str:
         troubled=[host for host in content.hosts if host.has_gaps],
         heat=heatmap.build(content.analysis),
         steps=heatmap.STEPS,
-        groups=[(cpu, list(parts)) for cpu, parts in groupby(_parts(content), lambda part: part.section.cpu)],
+        groups=[
+            (cpu, list(parts)) for cpu, parts in groupby(_build_host_parts(content), lambda part: part.section.cpu)
+        ],
         anchors={host.name: f"h{number}" for number, host in enumerate(content.hosts, 1)},
         few=len(content.hosts) <= fleet.FEW_HOSTS,
         unfolded=len(content.hosts) <= MOST_OPEN,
@@ -59,7 +61,7 @@ def render(content: Content, plots: Plots) -> str:
     )
 
 
-def _parts(content: Content) -> list[HostPart]:
+def _build_host_parts(content: Content) -> list[HostPart]:
     standouts = {row["name"]: findings.describe_standout(row) for row in content.analysis.standouts.to_dict("records")}
     first_with: dict[StateTable, str] = {}
     strips = dots.build(content.analysis)
@@ -67,10 +69,10 @@ def _parts(content: Content) -> list[HostPart]:
     for section in content.hosts:
         record = section.record
         places = dict.fromkeys((row["kernel"], row["config"]) for table in section.tables for row in table.rows)
-        states = host_facts.states(record, [record.config_at(*place) for place in places]) if record else None
+        states = host_facts.tabulate_states(record, [record.config_at(*place) for place in places]) if record else None
         first = first_with.setdefault(states, section.name) if states else section.name
         repeated = first != section.name and len(content.hosts) > MOST_OPEN
-        hardware = host_facts.hardware(record) if record else []
+        hardware = host_facts.describe_hardware(record) if record else []
         odd = [standouts[section.name]] if section.name in standouts else []
         tables = [(table, strips.beside(table)) for table in section.tables]
         shown, as_on = (None, first) if repeated else (states, None)
@@ -78,6 +80,6 @@ def _parts(content: Content) -> list[HostPart]:
     return parts
 
 
-def _data_address(plot: Plot) -> str:
+def _encode_data_url(plot: Plot) -> str:
     kind, data = ("png", plot.png) if plot.dense else ("svg+xml", plot.svg)
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"

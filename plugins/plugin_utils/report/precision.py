@@ -16,22 +16,26 @@ METHOD = (
 )
 
 
-def remarks(analysis: Analysis) -> dict[str, str]:
-    """By host."""
-    return {host["host"]: _remark(host) for host in analysis.precision.to_dict("records")}
+def describe_hosts(analysis: Analysis) -> dict[str, str]:
+    """Return a sentence for each host that ran with sidelab_precision."""
+    return {host["host"]: _describe_host(host) for host in analysis.precision.to_dict("records")}
 
 
-def _remark(host: dict[Any, Any]) -> str:
+def _describe_host(host: dict[Any, Any]) -> str:
     asked, widest = f"±{host['precision_pct']:g}%", host["widest_pct"]
     if host["outcome"] == REACHED:
         return f"It reached {asked} in {count(host['rounds'], 'round')}, chosen from its first {host['first_rounds']}."
-    got = "it has no interval" if math.isnan(widest) else f"its widest interval is ±{notation.fine_percent(widest)}%"
+    got = (
+        "it has no interval"
+        if math.isnan(widest)
+        else f"its widest interval is ±{notation.format_fine_percent(widest)}%"
+    )
     if host["outcome"] == CAPPED and host["rounds_needed"] > host["max_rounds"]:
         return f"It hit the cap of {host['max_rounds']} rounds, where {asked} takes {host['rounds_needed']:,}: {got}."
     return f"It did not reach {asked} in {count(host['rounds'], 'round')}: {got}."
 
 
-def cautions(analysis: Analysis) -> Iterator[str]:
+def list_cautions(analysis: Analysis) -> Iterator[str]:
     hosts = analysis.precision
     if capped := hosts.loc[hosts["outcome"] == CAPPED, "host"].tolist():
         yield (

@@ -1,12 +1,16 @@
-"""A table of plain text, before it takes a format."""
+"""Tables of plain text that any format can show, and the conversion of frames to rows."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from .records import Row
+import pandas as pd
 
 # What a column holds decides how it is aligned, and whether it may be folded.
 TEXT, NUMBER, PROSE, SETTINGS = "text", "number", "prose", "settings"
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,3 +31,22 @@ class Table:
     @property
     def lines(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def list_rows(frame: pd.DataFrame) -> list[Row]:
+    """Convert a frame to rows. This is several times quicker than `to_dict("records")`."""
+    names = list(frame.columns)
+    return [dict(zip(names, row, strict=True)) for row in zip(*(frame[name].tolist() for name in names), strict=True)]
+
+
+def blank_unknowns(fields: Mapping[str, Any]) -> Row:
+    """Replace unknown and empty values with None, which is null in JSON."""
+    return {name: None if _is_unknown(value) else value for name, value in fields.items()}
+
+
+def list_json_rows(frame: pd.DataFrame) -> list[Row]:
+    return [blank_unknowns(row) for row in list_rows(frame)]
+
+
+def _is_unknown(value: object) -> bool:
+    return value is pd.NA or value == "" or (isinstance(value, float) and math.isnan(value))

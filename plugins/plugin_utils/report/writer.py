@@ -1,4 +1,4 @@
-"""Write a report's files. The role and the command both come here."""
+"""Write a report's files. Both the role and the command use this."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from ..results.samples.writing import write_samples
 from ..settings.questions import Questions
 from ..store.run_folder import RunFolder
 from . import data_files, markdown, page, terminal
-from .answers.gate import junit
+from .answers.gate import render_junit
 from .content import Content, compose
 from .plots import all_plots
 from .plots.canvas import FILE_PREFIX
@@ -29,7 +29,7 @@ FILES = (
     "gate.xml",
     "plots",
 )
-# Names the files that the last report wrote, and so the next may replace.
+# This file lists what the last report wrote. The next report may replace only those files.
 MANIFEST = ".sidelab-report"
 
 
@@ -37,8 +37,8 @@ MANIFEST = ".sidelab-report"
 class Request:
     sources: Sequence[Path]
     out: Path
-    # What is told outranks what a run remembers, and that outranks the defaults.
-    told: Questions | None = None
+    # The overrides win over the questions stored with a run, and those win over the defaults.
+    overrides: Questions | None = None
     defaults: Questions | None = None
     hints: Hints | None = None
 
@@ -49,19 +49,19 @@ class Written:
     path: Path
 
     def printout(self) -> str:
-        return f"{terminal.render(self.content, terminal.terminal_width())}\nReport: {self.path}"
+        return f"{terminal.render(self.content, terminal.find_width())}\nReport: {self.path}"
 
 
 def write(request: Request) -> Written:
-    spared = _check_destination(request)
+    input_files = _check_destination(request)
     dataset = inputs.load(request.sources, request.hints)
-    content = compose(dataset, request.told, request.defaults, request.hints)
+    content = compose(dataset, request.overrides, request.defaults, request.hints)
     request.out.mkdir(parents=True, exist_ok=True)
-    # Everything is made aside first, so a failure leaves the earlier report whole.
+    # Write to a temporary folder first, so that a failure leaves the earlier report intact.
     with tempfile.TemporaryDirectory(dir=request.out, prefix=".report-") as scratch:
         draft = Path(scratch)
         _write_files(content, draft)
-        ours = [name for name in FILES if name not in spared]
+        ours = [name for name in FILES if name not in input_files]
         (request.out / MANIFEST).write_text("\n".join(ours) + "\n")
         for name in ours:
             _move(draft / name, request.out / name)
@@ -72,7 +72,7 @@ def _write_files(content: Content, folder: Path) -> None:
     data_files.write(content, folder)
     write_samples(content.dataset.samples, folder / "samples.csv")
     if content.answers.gate:
-        (folder / "gate.xml").write_bytes(junit(content.answers.gate))
+        (folder / "gate.xml").write_bytes(render_junit(content.answers.gate))
     plots = all_plots.draw(content.analysis)
     plots.write(folder / "plots")
     for name, text in {**markdown.render(content), "report.html": page.render(content, plots)}.items():
@@ -80,20 +80,24 @@ def _write_files(content: Content, folder: Path) -> None:
 
 
 def _check_destination(request: Request) -> set[str]:
-    """Refuse to write over what is not an earlier report. Return the names there that are our inputs."""
+    """Refuse to overwrite files that are not from an earlier report. Return the names of inputs in that folder."""
     out = request.out
     sources = {source.resolve() for source in request.sources}
     if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file. Name a folder with --out")
+        raise InputError(f"{out} is a file. Name a folder with --out", code="not-a-folder")
     if RunFolder(out).exists():
         if not sources & {out.resolve(), (out / "run.json").resolve()} or len(sources) > 1:
-            raise InputError(f"{out} is a run, and holds its own report only. Name another folder with --out")
+            raise InputError(
+                f"{out} is a run, and holds its own report only. Name another folder with --out", code="other-run"
+            )
         return set()
-    spared = {name for name in FILES if (out / name).resolve() in sources}
+    input_files = {name for name in FILES if (out / name).resolve() in sources}
     ours = (out / MANIFEST).read_text().split() if (out / MANIFEST).exists() else []
-    if foreign := [name for name in FILES if name not in (*spared, *ours) and (out / name).exists()]:
-        raise InputError(f"{out / foreign[0]} exists and is not from a report. Name another folder with --out")
-    return spared
+    if foreign := [name for name in FILES if name not in (*input_files, *ours) and (out / name).exists()]:
+        raise InputError(
+            f"{out / foreign[0]} exists and is not from a report. Name another folder with --out", code="file-exists"
+        )
+    return input_files
 
 
 def _move(draft: Path, target: Path) -> None:

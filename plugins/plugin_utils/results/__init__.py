@@ -1,1 +1,1 @@
-"""From trials and files to samples, overheads and decisions."""
+"""Turn trials and result files into samples, overheads and decisions."""

@@ -41,7 +41,7 @@ def test_like_hosts_are_grouped_and_one_of_each_platform_is_suggested(tmp_path):
     assert [each["host"] for each in document["missing"]] == ["gone", "ancient"]
     assert "'=exposed" in [row["host"] for row in csv.DictReader((tmp_path / "survey.csv").read_text().splitlines())]
     assert "<EPYC>" not in (tmp_path / "survey.md").read_text()
-    assert "6 of 7 hosts" in " ".join(output.printout(taken, tmp_path).split())
+    assert "6 of 7 hosts" in " ".join(output.render_printout(taken, tmp_path).split())
 
 
 def test_the_playbook_reads_what_it_can_and_then_fails_for_the_rest(project):

@@ -43,7 +43,7 @@ def test_a_hundred_full_hosts(capsys, tmp_path, unit, value, hosts):
     assert extra(capsys, source, "--hosts", 100, field="extra_hosts_high")["B"] is None
 
 
-def test_the_report_has_the_same_count_unasked(tmp_path):
+def test_the_report_counts_a_hundred_hosts_by_default(tmp_path):
     (tmp_path / "in.csv").write_text(CYBERUS)
     assert report(tmp_path / "out", tmp_path / "in.csv")["capacity"]["rows"][-1]["extra_hosts"] == 26
     for name in ("report.md", "report.html"):
@@ -105,11 +105,12 @@ def test_what_is_not_work_counts_no_hosts(capsys, tmp_path, workload, metric, un
     rows = [(workload, metric, unit, "lower", *each) for each in (("A", 4), ("B", 12))]
     status, message = ask(capsys, "capacity", write_csv(tmp_path / "alone.csv", rows, header), "--hosts", 100)
     assert status == 2
-    assert "Measure the highest throughput" in message
+    assert "[cannot-count]" in message
+    assert f"{metric} of {workload} is not work" in message
     rows += [("build", "time", "s", "lower", *each) for each in (("A", 100), ("B", 105))]
     both = write_csv(tmp_path / "both.csv", rows, header)
     assert extra(capsys, both, "--hosts", 100)["B"] == 5
-    assert "counts no hosts" in ask(capsys, "capacity", both, "--hosts", 100, "--mix", f"{workload}=1")[1]
+    assert "[not-work]" in ask(capsys, "capacity", both, "--hosts", 100, "--mix", f"{workload}=1")[1]
 
 
 def test_each_group_has_its_own_cpus_overhead_in_the_mix(capsys, two_cpus):
@@ -126,24 +127,25 @@ def test_cpus_are_never_averaged(capsys, two_cpus):
 
 
 @pytest.mark.parametrize(
-    ("options", "cause"),
+    ("options", "code", "quoted"),
     [
-        (["--hosts", "EPYC 9654=10"], "no measured host or CPU is named 'EPYC 9654'"),
-        (["--hosts", "*=10"], "has several CPUs"),
-        (["--hosts", "0"], "--hosts: '0' is not a whole number"),
-        (["--hosts", "5", "--hosts", "db1=5"], "give one number"),
-        (["--hosts", "5", "--mix", "ngnix=1"], "Did you mean 'nginx'?"),
-        (["--hosts", "5", "--mix", "nginx=0"], "give each workload a share"),
-        (["--hosts", "5", "--target", "0.8"], "such as 80%"),
-        (["--hosts", "5", "--utilisation", "120"], "from 0.1 to 100"),
-        (["--hosts", "5", "--price", "8.000"], "thousands or a fraction"),
-        (["--hosts", "5", "--price", "8k"], "not a host's price"),
+        (["--hosts", "EPYC 9654=10"], "unknown-group", "'EPYC 9654'"),
+        (["--hosts", "*=10"], "mixed-cpus", "AMD EPYC 7451"),
+        (["--hosts", "0"], "not-an-integer", "--hosts: '0'"),
+        (["--hosts", "5", "--hosts", "db1=5"], "", "give one number"),
+        (["--hosts", "5", "--mix", "ngnix=1"], "unknown-workload", "'nginx'"),
+        (["--hosts", "5", "--mix", "nginx=0"], "", "give each workload a share"),
+        (["--hosts", "5", "--target", "0.8"], "", "such as 80%"),
+        (["--hosts", "5", "--utilisation", "120"], "", "from 0.1 to 100"),
+        (["--hosts", "5", "--price", "8.000"], "", "thousands or a fraction"),
+        (["--hosts", "5", "--price", "8k"], "", "not a host's price"),
     ],
 )
-def test_what_cannot_be_counted_is_refused(capsys, two_cpus, options, cause):
+def test_what_cannot_be_counted_is_refused(capsys, two_cpus, options, code, quoted):
     status, message = ask(capsys, "capacity", two_cpus, *options)
     assert status == 2
-    assert cause in message
+    assert f"[{code}]" in message
+    assert quoted in message
 
 
 def test_settings_as_people_type_them():
@@ -173,12 +175,12 @@ def test_other_processes_do_not_make_a_workload_a_busy_one(tmp_path, own, hosts)
     assert capacity.count(Study.ask(inputs.load([source])), Sizing()).needs[1].extra_hosts == hosts
 
 
-def test_nor_is_one_that_does_so_by_design(capsys, tmp_path):
+def test_a_workload_that_leaves_cpus_idle_by_design_is_not_counted(capsys, tmp_path):
     rows = [("syscall", "time per call", "A", 100), ("syscall", "time per call", "B", 300)]
     rows += [("build", "time", "A", 100), ("build", "time", "B", 105)]
     source = write_csv(tmp_path / "in.csv", rows, "workload,metric,config,value")
     assert extra(capsys, source, "--hosts", 100)["B"] == 5
-    assert "leaves CPUs idle" in ask(capsys, "capacity", source, "--hosts", 100, "--mix", "syscall=1,build=9")[1]
+    assert "[idle-workload]" in ask(capsys, "capacity", source, "--hosts", 100, "--mix", "syscall=1,build=9")[1]
 
 
 @pytest.mark.parametrize(("hosts", "difference"), [(1, 0), (4, 0), (4, 0.03)])

@@ -72,7 +72,7 @@ def test_a_report_reads_the_earlier_file_as_it_was_told_to_read_the_new_one(caps
 
 def test_runs_with_little_in_common(capsys, tmp_path):
     fleets = [write_run(tmp_path / a, [STOCK], names=[a, b]) for a, b in ("ab", "cd")]
-    assert "no host in common" in ask(capsys, "compare", *fleets)[1]
+    assert "[no-common-host]" in ask(capsys, "compare", *fleets)[1]
     configs = [write_csv(tmp_path / f"{name}.csv", [(name, 1, "s")]) for name in "AB"]
     assert "No result can be compared" in said(capsys, "compare", *configs)
 
@@ -91,7 +91,7 @@ def test_a_secondary_metric_that_changed_is_named(capsys, tmp_path, old, new, na
     assert ("api: other" in printed, "changed clearly: other of api" in printed) == (named, named)
 
 
-def test_it_says_when_the_runs_were_measured_or_that_they_are_one(capsys, tmp_path):
+def test_it_says_when_the_runs_were_measured_or_that_they_are_the_same(capsys, tmp_path):
     old, new = write_run(tmp_path / "old", [STOCK]), write_run(tmp_path / "new", [config("Stock", 110)])
     assert "The old run was measured on" in said(capsys, "compare", old, new)
     assert "Both have the same trials" in said(capsys, "compare", old, old)

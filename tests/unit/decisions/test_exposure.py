@@ -144,8 +144,9 @@ def test_like_hosts_share_a_table_and_a_csv_is_refused(capsys, tmp_path):
     run = write_run(tmp_path / "run", [STOCK, SAFE], names=["a", "b", "c"])
     assert said(capsys, "exposure", run).count("a, b and c: overhead") == 1
     assert {row["host"] for row in ask(capsys, "exposure", run, "--host", "b")[1]["rows"]} == {"b"}
-    assert ask(capsys, "exposure", run, "--host", "d")[0] == 2
-    assert "Give a run folder" in ask(capsys, "exposure", write_csv(tmp_path / "in.csv", [("A", 1, "s")]))[1]
+    status, message = ask(capsys, "exposure", run, "--host", "d")
+    assert (status, "[unknown-host]" in message) == (2, True)
+    assert "[needs-run-folder]" in ask(capsys, "exposure", write_csv(tmp_path / "in.csv", [("A", 1, "s")]))[1]
 
 
 def test_cve_numbers_and_unknown_wordings_are_shown(capsys, tmp_path):

@@ -24,7 +24,7 @@ def gate(capsys, tmp_path, *configs, options=(), **run):
 
 
 @pytest.mark.parametrize(("budget", "status"), [("5", 0), ("3,5 %", 0), ("2", 3), ("0", 3), ("3.05", 4), ("few", 2)])
-def test_the_interval_is_held_against_the_budget(capsys, tmp_path, budget, status):
+def test_the_interval_is_compared_with_the_budget(capsys, tmp_path, budget, status):
     assert ask(capsys, "gate", write_run(tmp_path / "run", [STOCK, NEWER]), "--budget", budget)[0] == status
 
 
@@ -130,7 +130,8 @@ def test_a_candidate_cannot_pass_by_becoming_its_kernels_baseline(capsys, tmp_pa
 
 def test_only_the_named_config_is_judged(capsys, tmp_path):
     assert gate(capsys, tmp_path, STOCK, OFF, NEWER, options=["--config", "new"])[0] == 0
-    assert "Choose from: New, Off" in ask(capsys, "gate", tmp_path / "run", "--budget", 5, "--config", "nev")[1]
+    _, message = ask(capsys, "gate", tmp_path / "run", "--budget", 5, "--config", "nev")
+    assert "New, Off [unknown-config]" in message
 
 
 def test_junit_has_every_outcome_and_keeps_names_as_text(capsys, tmp_path):

@@ -62,9 +62,10 @@ def test_phoronix_systems_are_trials_only_if_alike(tmp_path, capsys):
     assert "y: Crypt (SHA) failed: It ran out of memory" in printed.err
     assert "--system" in printed.err
     unlike = phoronix(*results, kernels={"y": 7})
-    assert "differ in kernel" in imported(capsys, tmp_path, "a", unlike).err
+    assert re.search(r"kernel.*\[different-systems\]", imported(capsys, tmp_path, "a", unlike).err)
     assert column(imported(capsys, tmp_path, "a", unlike, options=["--system", "y"]).out, "value") == ["6"]
-    assert "no system named 'z'" in imported(capsys, tmp_path, "a", unlike, options=["--system", "z"]).err
+    refusal = imported(capsys, tmp_path, "a", unlike, options=["--system", "z"]).err
+    assert re.search(r"'z'.*\[unknown-system\]", refusal)
 
 
 def test_scores_on_different_scales_give_no_overhead(tmp_path, capsys):
@@ -84,7 +85,7 @@ def test_a_huge_file_is_refused_unread(tmp_path, capsys):
     with (tmp_path / "big").open("wb") as file:
         file.truncate(65 * 2**20)
     assert main(["import", str(tmp_path / "big"), "--host", "h", "--config", "c"]) == 2
-    assert "limit of 64 MiB" in capsys.readouterr().err
+    assert re.search(r"64 MiB.*\[too-large\]", capsys.readouterr().err)
 
 
 def test_names_stay_text(tmp_path, capsys):

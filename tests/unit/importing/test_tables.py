@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import re
 import zipfile
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples impo
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples.hints import Hints, parse_columns
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.errors import raises
 
 WIDE = "workload,off (s),on (s)\nbuild,10,11.5\nboot,20,21\n"
 ROWS = [["build", "off", 10], ["build", "on", 11.5], ["boot", "off", 20], ["boot", "on", 21]]
@@ -133,21 +133,21 @@ def test_headings_name_configs_metrics_and_trials(tmp_path, content, names, expe
 
 
 @pytest.mark.parametrize(
-    ("content", "advice", "configs"),
+    ("content", "code", "advice", "configs"),
     [
-        ("run,iteration,value,unit\noff,0,1,s\non,0,2,s", "config=run", ["off", "on"]),
-        ("kernel,time (s),score\n4.14-a,1,5\n4.15-b,2,4", "config=kernel", ["4.14-a", "4.15-b"]),
-        ("name,redis (s),nginx (s)\nbefore,1,2\nafter,3,4", "config=name", ["before", "after"]),
-        ("n,old (s),new (s)\n1,10,11\n64,20,21", "parameter=n", ["old", "new"]),
-        ("test,read (MB/s),write (MB/s)\na,1,2\nb,3,4", "config=test", ["a", "b"]),
-        ("kernel,time (s)\n4.14,1\n4.15,2", "config=kernel", ["4.14", "4.15"]),
-        ("date,name,time (s)\n1 May,a,1\n2 May,b,2", "config=name", ["a", "b"]),
-        (",redis (s),nginx (s)\nbefore,1,2\nafter,3,4", "config=column 1", ["before", "after"]),
-        ("config,a,b,unit\noff,1,2,s", "value=a", ["off"]),
+        ("run,iteration,value,unit\noff,0,1,s\non,0,2,s", "no-config-column", "config=run", ["off", "on"]),
+        ("kernel,time (s),score\n4.14-a,1,5\n4.15-b,2,4", "no-config-column", "config=kernel", ["4.14-a", "4.15-b"]),
+        ("name,redis (s),nginx (s)\nbefore,1,2\nafter,3,4", "no-config-column", "config=name", ["before", "after"]),
+        ("n,old (s),new (s)\n1,10,11\n64,20,21", "unclear-column", "parameter=n", ["old", "new"]),
+        ("test,read (MB/s),write (MB/s)\na,1,2\nb,3,4", "no-config-column", "config=test", ["a", "b"]),
+        ("kernel,time (s)\n4.14,1\n4.15,2", "no-config-column", "config=kernel", ["4.14", "4.15"]),
+        ("date,name,time (s)\n1 May,a,1\n2 May,b,2", "no-config-column", "config=name", ["a", "b"]),
+        (",redis (s),nginx (s)\nbefore,1,2\nafter,3,4", "no-config-column", "config=column 1", ["before", "after"]),
+        ("config,a,b,unit\noff,1,2,s", "no-value-column", "value=a", ["off"]),
     ],
 )
-def test_an_unclear_table_is_refused_with_the_option_that_reads_it(tmp_path, content, advice, configs):
-    with pytest.raises(InputError, match=f"--column '{advice}'"):
+def test_an_unclear_table_is_refused_with_the_option_that_reads_it(tmp_path, content, code, advice, configs):
+    with raises(code, f"--column '{advice}'"):
         read(tmp_path, content)
     assert read(tmp_path, content, advice)["config"].unique().tolist() == configs
 
@@ -160,8 +160,12 @@ def test_the_option_maps_any_heading_and_outranks_our_own(tmp_path):
     text = "Kern,SMT,config,Maschine,Dauer [s],value\n6.1,on,x,pc,10,1\n6.1,off,x,pc,12,1"
     found = read(tmp_path, text, "config=kern", "config=SMT", "host=Maschine", "value=Dauer", "ignore=value")
     assert rows(found, "host config value unit") == [["pc", "6.1, on", 10, "s"], ["pc", "6.1, off", 12, "s"]]
-    for column, message in (("boot=Lauf", "but its columns are"), ("confg=Kern", "Did you mean"), ("Kern", "the form")):
-        with pytest.raises(InputError, match=message):
+    for column, code, quoted in (
+        ("boot=Lauf", "unknown-column", "Maschine"),
+        ("confg=Kern", "unknown-role", "'config'"),
+        ("Kern", "bad-format", "ROLE=HEADING"),
+    ):
+        with raises(code, quoted):
             read(tmp_path, text, column)
 
 
@@ -190,28 +194,32 @@ def test_a_name_that_only_sounds_like_a_summary_stays(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("content", "code", "quoted"),
     [
-        ("config,seconds\n" + "".join(f"c{n},1\n" for n in range(1001)), "1,001 configs on one host"),
-        ("config,value," + ",".join(f"c{n}" for n in range(16_382)) + "\na,1", "16,384 columns"),
-        ("config,seconds\na,1," + "2," * 16_000, "line 2 has more cells"),
-        ("command,mean,stddev,user,system\nmake,1,2,3,4", "sidelab import"),
-        ("test,a (s),b (s)\nx,1,2\ny,3,slow", "line 3: the value 'slow'"),
-        (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
-        (b"PK\x03\x04", "damaged workbook"),
-        (book(a=[["config", "seconds"], ["x", "=1+1"]]), "the formula in B2 has no saved result"),
-        (book(a=[["config", "seconds"], ["x", "#DIV/0!"]]), "line 2: the value '#DIV/0!'"),
-        (book(a=[["config", "seconds"], ["x", datetime.date(2024, 5, 1)]]), "is not a number"),
-        (book(a=[["Dear diary"]]), "sheet 'a': it has no header"),
-        (with_sheet_xml(book(a=[[1]]), b"<row", b" " * 2**25 + b"<row"), f"{workbook.MAX_UNPACKED_MIB} MiB"),
-        (with_sheet_xml(book(a=[[1]]), b"<pageM", b'<mergeCell ref="A1:XFD1048576"/><pageM'), "merged"),
-        ("test,off,on\nx,1:30,1:45", "line 2: the value '1:30' may be minutes or hours"),
-        (book(a=[["config", "seconds"], ["x", 1.5], ["y", "1,456"]]), "--decimal"),
+        ("config,seconds\n" + "".join(f"c{n},1\n" for n in range(1001)), "too-many-configs", ["1,001"]),
+        ("config,value," + ",".join(f"c{n}" for n in range(16_382)) + "\na,1", "too-many-columns", ["16,384"]),
+        ("config,seconds\na,1," + "2," * 16_000, "too-many-cells", ["line 2"]),
+        ("command,mean,stddev,user,system\nmake,1,2,3,4", "needs-import", ["sidelab import"]),
+        ("test,a (s),b (s)\nx,1,2\ny,3,slow", "not-a-number", ["line 3", "'slow'"]),
+        (b"\xd0\xcf\x11\xe0", "not-xlsx", [".xls workbook"]),
+        (b"PK\x03\x04", "damaged", []),
+        (book(a=[["config", "seconds"], ["x", "=1+1"]]), "unsaved-formula", ["B2"]),
+        (book(a=[["config", "seconds"], ["x", "#DIV/0!"]]), "not-a-number", ["line 2", "'#DIV/0!'"]),
+        (book(a=[["config", "seconds"], ["x", datetime.date(2024, 5, 1)]]), "not-a-number", []),
+        (book(a=[["Dear diary"]]), "no-header", ["sheet 'a'"]),
+        (
+            with_sheet_xml(book(a=[[1]]), b"<row", b" " * 2**25 + b"<row"),
+            "too-large",
+            [f"{workbook.MAX_UNPACKED_MIB} MiB"],
+        ),
+        (with_sheet_xml(book(a=[[1]]), b"<pageM", b'<mergeCell ref="A1:XFD1048576"/><pageM'), "too-many-merged", []),
+        ("test,off,on\nx,1:30,1:45", "unclear-time", ["line 2", "'1:30'"]),
+        (book(a=[["config", "seconds"], ["x", 1.5], ["y", "1,456"]]), "unclear-decimal", ["--decimal"]),
     ],
     ids=range(15),
 )
-def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, message):
-    with pytest.raises(InputError, match=re.escape(message)):
+def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, content, code, quoted):
+    with raises(code, *quoted):
         read(tmp_path, content)
 
 
@@ -260,7 +268,7 @@ def test_a_unit_in_a_cells_format_counts(tmp_path):
 def test_a_sheet_for_each_config(tmp_path):
     off, on = ([["test", "time (s)"], *([row[0], row[2]] for row in ROWS[at::2])] for at in (0, 1))
     assert sorted(rows(read(tmp_path, book(off=off, on=on)))) == sorted(ROWS)
-    with pytest.raises(InputError, match="pass --column config=sheet"):
+    with raises("no-config-column", "--column config=sheet"):
         read(tmp_path, book(A13=off, A15=on))
     assert rows(read(tmp_path, book(A13=off, A15=on), "config=sheet"))[1:3] == [
         ["boot", "A13", 20],
@@ -274,7 +282,7 @@ def test_a_file_for_each_config(tmp_path, monkeypatch):
         Path(f"{name}.csv").write_text(f"test,seconds\nx,{seconds}\n")
     paths = [Path("before.csv"), Path("after.csv"), Path("a13.csv")]
     assert rows(inputs.load(paths[:2]).samples) == [["x", "before", 1], ["x", "after", 2]]
-    with pytest.raises(InputError, match="pass --column config=file"):
+    with raises("no-config-column", "--column config=file"):
         inputs.load(paths)
     assert rows(inputs.load(paths, Hints(columns=parse_columns(["config=file"]))).samples)[2] == ["x", "a13", 3]
 

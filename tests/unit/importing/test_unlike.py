@@ -1,11 +1,10 @@
-"""Whatever tells rows or files apart keeps them apart, or is named in a refusal."""
+"""Rows or files with different parameters are kept apart, or refused with a message that names the difference."""
 
 import json
 import re
 import shlex
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import parameters, writing
@@ -13,6 +12,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples.hint
 from hypothesis import given
 from hypothesis import strategies as st
 from support import outputs
+from support.errors import raises
 from support.outputs import crystaldiskmark, fio, fio_job
 from support.reports import imported, write_run
 
@@ -31,12 +31,12 @@ def costs(samples):
     return {row.workload: (row.trials, round(row.overhead_pct, 1)) for row in rows.itertuples()}
 
 
-def refusal_and_cure(folder, *texts):
-    """The message, and the result of doing as it says."""
-    with pytest.raises(InputError) as refusal:
+def follow_refusal(folder, texts, code, *quoted):
+    """Check that the texts are refused, and return the costs after passing the options that the message advises."""
+    with raises(code, *quoted) as refusal:
         load(folder, *texts)
     advice = shlex.split(str(refusal.value).rpartition(" pass ")[2])
-    return str(refusal.value), costs(load(folder, *texts, columns=advice[1::2]))
+    return costs(load(folder, *texts, columns=advice[1::2]))
 
 
 @pytest.mark.parametrize(
@@ -117,15 +117,12 @@ def test_hosts_that_ran_different_sizes_share_no_workload(tmp_path):
     ],
 )
 def test_configs_that_measured_different_things_are_not_compared(tmp_path, texts, difference):
-    message, cured = refusal_and_cure(tmp_path, *texts)
-    assert difference in message
-    assert cured == {"workload": (1, 10)}
+    assert follow_refusal(tmp_path, texts, "different-parameters", difference) == {"workload": (1, 10)}
 
 
 def test_a_config_with_two_command_lines_is_refused(tmp_path):
-    message, cured = refusal_and_cure(tmp_path, "config,cmdline,seconds\noff,a,10\non,nosmt,11\non,nopti,11")
-    assert "'nosmt' and 'nopti'" in message
-    assert cured == {"workload": (2, 10)}
+    text = "config,cmdline,seconds\noff,a,10\non,nosmt,11\non,nopti,11"
+    assert follow_refusal(tmp_path, [text], "different-cmdlines", "'nosmt'", "'nopti'") == {"workload": (2, 10)}
 
 
 def fio_with(kib=4000, shared=None, **options):
@@ -162,10 +159,8 @@ def phoronix_on(processor, score):
 def test_two_imports_of_unlike_files_are_refused_however_they_are_joined(tmp_path, capsys, before, after, difference):
     texts = [imported(capsys, tmp_path, config, text).out for config, text in (("old", before), ("new", after))]
     for joined in (texts, ["".join(texts)]):
-        message, cured = refusal_and_cure(tmp_path, *joined)
-        assert difference in message
-        assert len(cured) == 1
-    with pytest.raises(InputError, match=re.escape(difference)):
+        assert len(follow_refusal(tmp_path, joined, "different-parameters", difference)) == 1
+    with raises("different-parameters", difference):
         parameters.require_alike(*(load(tmp_path, text) for text in texts))
 
 
@@ -212,7 +207,7 @@ def test_two_commands_named_as_one_workload_may_be_two_configs_but_not_one(tmp_p
 def test_fios_clients_are_not_one_host(tmp_path, capsys):
     jobs = [fio_job("a", kib=kib) | {"hostname": host} for host, kib in (("db1", 4000), ("db2", 8000))]
     text = fio(*jobs, fio_job("All clients")).replace('"jobs"', '"client_stats"')
-    assert "differ in host name" in imported(capsys, tmp_path, "a", text).err
+    assert re.search(r"host name.*\[different-systems\]", imported(capsys, tmp_path, "a", text).err)
     assert load(tmp_path, imported(capsys, tmp_path, "a", text, options=["--system", "db2"]).out)["value"][0] == 8000
 
 
@@ -220,13 +215,13 @@ def test_the_same_files_are_not_two_configs(tmp_path, capsys):
     old = imported(capsys, tmp_path, "old", crystaldiskmark(40), crystaldiskmark(41)).out
     new = imported(capsys, tmp_path, "new", crystaldiskmark(39), crystaldiskmark(41).encode("utf-16")).out
     for texts in ([old + new], [old, new]):
-        with pytest.raises(InputError, match="same file was imported as 'old' on pc and as 'new' on pc"):
+        with raises("duplicate-import", "'old' on pc", "'new' on pc"):
             load(tmp_path, *texts)
 
 
 def test_one_file_for_both_configs_is_refused_and_one_equal_step_of_a_sweep_is_named(tmp_path, capsys):
     same, said = fio_with(iodepth="32"), []
-    with pytest.raises(InputError, match="same file"):
+    with raises("duplicate-import"):
         load(tmp_path, *(imported(capsys, tmp_path, config, same).out for config in "ab"))
     texts = [imported(capsys, tmp_path, config, fio_with(kib), same).out for config, kib in (("a", 500), ("b", 400))]
     samples = load(tmp_path, *texts, tell=said.append)
@@ -248,7 +243,7 @@ def test_a_runs_own_csv_reads_back_whole_with_hosts_that_differ_in_case(tmp_path
         assert again[name].tolist() == samples[name].tolist()[1:]
 
 
-def test_a_typed_name_in_another_case_is_a_slip_unless_it_has_trials_of_its_own(tmp_path):
+def test_a_typed_name_in_another_case_is_a_typo_unless_it_has_trials_of_its_own(tmp_path):
     top = "host,config,seconds\nDB1,off,1\nDB1,on,2\ndb1,off,1\n"
     assert set(load(tmp_path, top + "DB1,on,2")["host"]) == {"DB1"}
     assert set(load(tmp_path, top + "db1,on,2")["host"]) == {"DB1", "db1"}
@@ -290,7 +285,7 @@ def test_a_result_saved_in_another_layout_is_still_the_same_file(tmp_path, capsy
     result = {"command": "make", "mean": 1.2345678912, "times": [1.2045678912, 1.2645678912], "exit_codes": [0, 0]}
     text, again = json.dumps({"results": [result]}), "Again:\n" + json.dumps({"results": [result]}, indent=1)
     assert "counts once" in imported(capsys, tmp_path, "a", text, again).err
-    with pytest.raises(InputError, match="same file"):
+    with raises("duplicate-import"):
         load(tmp_path, imported(capsys, tmp_path, "b", text).out, imported(capsys, tmp_path, "c", again).out)
     appended = imported(capsys, tmp_path, "d", text).out + imported(capsys, tmp_path, "d", again).out
     assert load(tmp_path, appended)["boot"].nunique() == 1

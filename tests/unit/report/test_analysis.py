@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis import statistics
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
@@ -10,6 +9,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples impo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from support.errors import raises
 from support.reports import CYBERUS
 
 from benchmarks import simulation, synthetic
@@ -18,7 +18,7 @@ TIMES = st.lists(st.integers(100, 999), min_size=3, max_size=8, unique=True)
 WOBBLE = np.array([1, 1.004, 0.997, 1.001, 0.995, 1.003])
 
 
-def of_text(text, **options):
+def analyse_text(text, **options):
     return analyse(reading.parse(text, reading.Hints()), **options)
 
 
@@ -31,12 +31,12 @@ def samples(paired=True, workload="w", **configs):
     return pd.DataFrame(rows).assign(host="h", workload=workload, metric="m", better="lower")
 
 
-def of(*tables, **options):
+def analyse_tables(*tables, **options):
     return analyse(frame.complete(pd.concat(tables, ignore_index=True)), **options)
 
 
-def test_cyberus_five_times_give_their_overheads_and_no_interval():
-    rows = of_text(CYBERUS).rows
+def test_the_five_cyberus_times_give_their_overheads_and_no_interval():
+    rows = analyse_text(CYBERUS).rows
     assert rows["overhead_pct"].round(1).tolist() == [0, 0, 3.4, 3.4, 25.8]
     assert rows["value"].tolist() == [89, 89, 92, 92, 112]
     assert rows[["ci_low_pct", "ci_high_pct", "p_adjusted", "rounds_needed"]].isna().all(axis=None)
@@ -47,7 +47,7 @@ def test_the_iphones_scores_give_their_seven_changes():
     before = [3421, 5833, 12995, 44326, 48766, 44233, 12597]
     after = [3499, 5994, 12865, 45292, 43700, 42762, 12550]
     lines = [f"before,t{n},{old}\nafter,t{n},{new}" for n, (old, new) in enumerate(zip(before, after, strict=True))]
-    rows = of_text("\n".join(["config,workload,score", *lines])).rows
+    rows = analyse_text("\n".join(["config,workload,score", *lines])).rows
     assert rows.loc[~rows["is_baseline"], "change_pct"].round(1).tolist() == [
         2.3,
         2.8,
@@ -60,7 +60,7 @@ def test_the_iphones_scores_give_their_seven_changes():
 
 
 def test_thirty_percent_less_throughput_is_43_percent_more_time():
-    row = of_text("config,value,unit\nA,100,IOPS\nB,70,IOPS").rows.iloc[1]
+    row = analyse_text("config,value,unit\nA,100,IOPS\nB,70,IOPS").rows.iloc[1]
     assert (row["change_pct"], row["overhead_pct"]) == pytest.approx((-30, 42.857), abs=1e-3)
 
 
@@ -76,7 +76,7 @@ def test_intervals_and_p_values_are_scipys(base, other, paired):
         if paired
         else stats.ttest_ind(np.log(other), np.log(base), equal_var=False)
     )
-    row = of(samples(paired, a=base, b=other)).rows.iloc[1]
+    row = analyse_tables(samples(paired, a=base, b=other)).rows.iloc[1]
     assert row["test"] == ("paired" if paired else "welch")
     assert row["p_adjusted"] == pytest.approx(min(test.pvalue * (4 if min(len(base), len(other)) > 6 else 1), 1))
     assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(100 * np.expm1(test.confidence_interval()))
@@ -86,7 +86,7 @@ def test_intervals_and_p_values_are_scipys(base, other, paired):
 def test_holm_steps_down_within_each_family():
     p = np.array([0.01, 0.04, 0.03, np.nan, 0.02, 0.9, 0.8])
     np.testing.assert_allclose(
-        statistics.holm(p, np.array([0, 0, 0, 0, 1, 2, 2])), [0.03, 0.06, 0.06, np.nan, 0.02, 1, 1]
+        statistics.adjust_holm(p, np.array([0, 0, 0, 0, 1, 2, 2])), [0.03, 0.06, 0.06, np.nan, 0.02, 1, 1]
     )
 
 
@@ -95,7 +95,7 @@ def test_repeats_count_once_by_their_mean_time_so_that_stalls_count(unit, usual,
     lines = [
         f"{config},{value},{unit},1" for config, value in [("A", usual), *[("B", usual)] * 3, *[("B", stalled)] * 2]
     ]
-    row = of_text("\n".join(["config,value,unit,boot", *lines])).rows.iloc[1]
+    row = analyse_text("\n".join(["config,value,unit,boot", *lines])).rows.iloc[1]
     assert (row["trials"], row["overhead_pct"], row["note"]) == (1, pytest.approx(40), "one trial gives no interval")
 
 
@@ -103,7 +103,7 @@ def test_each_verdict():
     steady = np.full(6, 100.0)
     noisy = 100 * WOBBLE**20
     chancy = 103 * WOBBLE**7
-    found = of(
+    found = analyse_tables(
         samples(
             base=steady,
             same=100 * WOBBLE,
@@ -131,7 +131,7 @@ def test_each_verdict():
 
 def test_the_negligible_margin_can_be_set():
     table = samples(a=[100] * 6, b=102 * WOBBLE)
-    assert [of(table, negligible_pct=margin).rows["verdict"][1] for margin in (1, 3)] == [
+    assert [analyse_tables(table, negligible_pct=margin).rows["verdict"][1] for margin in (1, 3)] == [
         "slower",
         "negligible",
     ]
@@ -140,7 +140,7 @@ def test_the_negligible_margin_can_be_set():
 @pytest.mark.parametrize("paired", [True, False])
 @pytest.mark.parametrize(("old", "new", "step"), [(20, 30, 1), (20, 20, 1), (0.21, 0.32, 0.01), (4.5, 4.6, 0.1)])
 def test_the_interval_of_values_too_coarse_to_vary_spans_their_rounding(paired, old, new, step):
-    row = of(samples(paired, a=[old] * 6, b=[new] * 6)).rows.iloc[1]
+    row = analyse_tables(samples(paired, a=[old] * 6, b=[new] * 6)).rows.iloc[1]
     extremes = [100 * ((new + side * step / 2) / (old - side * step / 2) - 1) for side in (-1, 1)]
     assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(extremes, abs=0.2)
     assert (row["test"], row["verdict"]) == ("rounded", "slower" if new > 1.1 * old else "inconclusive")
@@ -148,43 +148,43 @@ def test_the_interval_of_values_too_coarse_to_vary_spans_their_rounding(paired, 
 
 
 def test_many_rounds_do_not_average_rounding_away():
-    row = of(samples(a=[20] * 60, b=[20] * 59 + [21])).rows.iloc[1]
+    row = analyse_tables(samples(a=[20] * 60, b=[20] * 59 + [21])).rows.iloc[1]
     assert row["ci_high_pct"] > 5
 
 
 @pytest.mark.parametrize("bad", [0, -1, np.inf])
 def test_an_impossible_value_costs_its_own_row_and_no_other(bad):
     good = {"a": [100] * 6, "b": 110 * WOBBLE}
-    rows = of(samples(**good, c=[100, bad, 101])).rows
+    rows = analyse_tables(samples(**good, c=[100, bad, 101])).rows
     assert np.isnan(rows["overhead_pct"][2])
     assert rows["note"][2].startswith("no overhead")
     shown = ["overhead_pct", "ci_low_pct", "p_adjusted", "verdict"]
-    pd.testing.assert_frame_equal(rows[shown][:2], of(samples(**good)).rows[shown])
+    pd.testing.assert_frame_equal(rows[shown][:2], analyse_tables(samples(**good)).rows[shown])
 
 
-def test_a_round_without_its_partner_is_left_out_and_said_to_be():
-    row = of(samples(a=[100, 100, 100, np.nan], b=[110, 111, 109, 500])).rows.iloc[1]
+def test_an_unpaired_round_is_left_out_and_noted():
+    row = analyse_tables(samples(a=[100, 100, 100, np.nan], b=[110, 111, 109, 500])).rows.iloc[1]
     assert round(row["overhead_pct"]) == 10
     assert "1 round without a partner" in row["note"]
 
 
 def test_each_kernel_has_its_own_baseline_and_hosts_share_one():
     text = "host,kernel,config,seconds\nx,5,A,10\nx,5,B,11\nx,6,B,30\nx,6,A,20\ny,6,B,4\ny,6,A,2"
-    rows = of_text(text).rows
+    rows = analyse_text(text).rows
     assert rows.loc[rows["config"] == "B", "overhead_pct"].round().tolist() == [10, 50, 100]
-    assert set(of_text(text, baseline="b").rows["baseline"]) == {"B"}
-    with pytest.raises(InputError, match="Choose from: A, B"):
-        of_text(text, baseline="C")
+    assert set(analyse_text(text, baseline="b").rows["baseline"]) == {"B"}
+    with raises("unknown-config", "'C'", "A, B"):
+        analyse_text(text, baseline="C")
 
 
 def test_unlike_units_are_not_compared():
-    with pytest.raises(InputError, match="unit 's' and 'ms'"):
-        of_text("config,value,unit\nA,1,s\nB,1100,ms")
+    with raises("different-units", "'s'", "'ms'"):
+        analyse_text("config,value,unit\nA,1,s\nB,1100,ms")
 
 
 def test_the_summary_is_the_geometric_mean_of_common_primary_metrics():
     secondary = samples(workload="one", a=[1] * 6, b=[9] * 6, c=[9] * 6).assign(metric="tail")
-    found = of(
+    found = analyse_tables(
         samples(workload="one", a=[100] * 6, b=121 * WOBBLE, c=100 * WOBBLE),
         secondary,
         samples(workload="two", a=[100] * 6, b=100 / WOBBLE**0.5, c=400 * WOBBLE),
@@ -199,7 +199,7 @@ def test_the_summary_is_the_geometric_mean_of_common_primary_metrics():
 
 
 def kinds(*tables):
-    return [suspicion.kind for suspicion in of(*tables).suspicions]
+    return [suspicion.kind for suspicion in analyse_tables(*tables).suspicions]
 
 
 def test_each_cause_for_suspicion_is_found_alone():
@@ -216,7 +216,7 @@ def test_each_cause_for_suspicion_is_found_alone():
 
 def test_a_warning_names_the_host_that_it_is_about():
     calm = samples(a=100 * WOBBLE, b=110 / WOBBLE)
-    found = of(calm.assign(host="z", steal_pct=9), calm.assign(host="a", steal_pct=30)).suspicions
+    found = analyse_tables(calm.assign(host="z", steal_pct=9), calm.assign(host="a", steal_pct=30)).suspicions
     assert [(each.host, "30%" in each.cause) for each in found] == [("z", False), ("a", True)]
 
 
@@ -231,7 +231,7 @@ def test_a_uniform_fleet_has_no_standout_and_no_warning_but_one_odd_host_is_name
 
 def test_a_cpu_that_pays_far_more_than_the_others_is_named():
     lines = [f"{n},cpu{n},off,100\n{n},cpu{n},on,{time}" for n, time in enumerate((104, 700, 100, 119))]
-    found = of_text("\n".join(["host,cpu,config,seconds", *lines])).standouts
+    found = analyse_text("\n".join(["host,cpu,config,seconds", *lines])).standouts
     assert found[["kind", "name"]].to_numpy().tolist() == [["cpu", "cpu1"]]
 
 
@@ -248,14 +248,14 @@ def test_looking_again_and_following_the_advice_hold_in_a_small_simulation():
 def test_rounds_that_were_planned_at_once_are_one_look():
     table = samples(a=[100.0] * 18, b=100.1 * np.tile(WOBBLE, 3))
     stated = (table, table.assign(look="first"), table.assign(look=np.where(table["round"] > 15, "second", "first")))
-    rows = [of(each).rows.iloc[1] for each in stated]
+    rows = [analyse_tables(each).rows.iloc[1] for each in stated]
     assert [row["looks"] for row in rows] == [3, 1, 2]
     assert len({row["ci_low_pct"] for row in rows}) == 1
 
 
 def test_rounds_that_hardly_overlap_are_all_used():
     old, new = np.tile(100 * WOBBLE, 2), np.tile(108 / WOBBLE, 2)
-    row = of(samples(a=old, b=[*[np.nan] * 10, *new])).rows.iloc[1]
+    row = analyse_tables(samples(a=old, b=[*[np.nan] * 10, *new])).rows.iloc[1]
     expected = stats.ttest_ind(np.log(new), np.log(old), equal_var=False).confidence_interval()
     assert (row["test"], row["verdict"], row["note"]) == ("welch", "slower", "")
     assert [row["ci_low_pct"], row["ci_high_pct"]] == pytest.approx(100 * np.expm1(expected))
@@ -271,9 +271,9 @@ def test_a_control_stays_out_of_the_summary_and_the_opening_finding(slowed_by_de
     assert "took 7.0% more time over 2 workloads" in content.findings[0].text
     assert "compute" not in content.findings[0].text
     assert ("also slows the control workload compute (+126.0%)" in content.findings[1].text) == slowed_by_design
-    assert of(control).summaries["overhead_pct"].round().tolist() == [0, 126]
+    assert analyse_tables(control).summaries["overhead_pct"].round().tolist() == [0, 126]
 
 
 def test_one_host_with_two_cpus_is_refused():
-    with pytest.raises(InputError, match="two CPUs, Xeon and Epyc"):
-        of_text("host,cpu,config,seconds\nx,Xeon,A,1\nx,Epyc,B,2")
+    with raises("different-cpus", "Xeon", "Epyc"):
+        analyse_text("host,cpu,config,seconds\nx,Xeon,A,1\nx,Epyc,B,2")

@@ -1,5 +1,4 @@
 import gzip
-import re
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples impo
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples.reading import Hints
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.errors import raises
 from support.reports import CYBERUS
 
 CLEAN = "config,value,unit\nOff,1089.5,s\nCafé,1112.25,s\n"
@@ -48,32 +48,32 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("content", "code", "quoted"),
     [
-        ("", "it is empty"),
-        ("config,value\n\n", "no values"),
-        ("Off,89\nOn,92", "no header with the columns"),
-        ("config,before,after\nA,1,2", "Name that column 'value'"),
-        ("config,value,Value\nA,1,2", "both give the value"),
-        ("config,value\nA,89\nB,92", "Pass --better lower"),
-        ("config,value,unit\nA,100,ns/day", "Pass --better lower"),
-        ("config,score\nA,1.2k\nB,950", "'1.2k' is not a number"),
-        ("config,value,better\nA,89,best", "line 2: better is 'best'"),
-        ("config,seconds\nA,89\nB,25,8", "line 3 has more cells than the header"),
-        ("config,seconds\n" + "A,1\n" * 400 + "B,2,5,0", "line 402 has more cells"),
-        ("config,seconds\nA,89\n\nB,ninety", "line 4: the value 'ninety' is not a number"),
-        ("config,seconds\nA,True\nB,True", "'True' is not a number"),
-        ('config,score\nA,980\nB,"1,020"', "--decimal"),
-        ("config;score\nA;44.326\nB;45.292", "--decimal"),
-        ("config\tscore\nA\t980\nB\t1.020", "--decimal"),
-        ("config,seconds\nA,1\n,2", "line 3 has no config"),
-        ("host,config,seconds\nx,A,1\n,B,2", "line 3 has no host"),
-        ('config,seconds\n"A,1\nB,2', "never closed"),
-        (gzip.compress(CLEAN.encode(), mtime=0), "Save it as plain text or CSV"),
+        ("", "empty", []),
+        ("config,value\n\n", "no-values", []),
+        ("Off,89\nOn,92", "no-header", ["Off,89"]),
+        ("config,before,after\nA,1,2", "no-value-column", ["--column 'value=before'"]),
+        ("config,value,Value\nA,1,2", "duplicate-column", ["'value'", "'Value'"]),
+        ("config,value\nA,89\nB,92", "no-direction", ["--better lower"]),
+        ("config,value,unit\nA,100,ns/day", "no-direction", ["--better lower"]),
+        ("config,score\nA,1.2k\nB,950", "not-a-number", ["'1.2k'"]),
+        ("config,value,better\nA,89,best", "bad-direction", ["line 2", "'best'"]),
+        ("config,seconds\nA,89\nB,25,8", "too-many-cells", ["line 3"]),
+        ("config,seconds\n" + "A,1\n" * 400 + "B,2,5,0", "too-many-cells", ["line 402"]),
+        ("config,seconds\nA,89\n\nB,ninety", "not-a-number", ["line 4", "'ninety'"]),
+        ("config,seconds\nA,True\nB,True", "not-a-number", ["'True'"]),
+        ('config,score\nA,980\nB,"1,020"', "unclear-decimal", ["--decimal"]),
+        ("config;score\nA;44.326\nB;45.292", "unclear-decimal", ["--decimal"]),
+        ("config\tscore\nA\t980\nB\t1.020", "unclear-decimal", ["--decimal"]),
+        ("config,seconds\nA,1\n,2", "missing-name", ["line 3", "no config"]),
+        ("host,config,seconds\nx,A,1\n,B,2", "missing-name", ["line 3", "no host"]),
+        ('config,seconds\n"A,1\nB,2', "unclosed-quote", []),
+        (gzip.compress(CLEAN.encode(), mtime=0), "not-text-file", []),
     ],
 )
-def test_an_unclear_file_is_refused_with_its_cause(tmp_path, content, message):
-    with pytest.raises(InputError, match=re.escape(message)):
+def test_an_unclear_file_is_refused_with_its_cause(tmp_path, content, code, quoted):
+    with raises(code, *quoted):
         read(tmp_path, content)
 
 
@@ -106,7 +106,7 @@ def test_names_keep_their_first_spelling_and_are_never_taken_for_gaps(tmp_path):
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(reading.MAX_MIB * 2**20 + 1)
-    with pytest.raises(InputError, match="larger than the limit"):
+    with raises("too-large"):
         reading.read(tmp_path / "huge.csv")
 
 

@@ -1,4 +1,4 @@
-"""A damaged file in a run folder costs no more than what it held."""
+"""A damaged file in a run folder loses only its own data."""
 
 import json
 

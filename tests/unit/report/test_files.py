@@ -166,7 +166,7 @@ class TestRuns:
     def test_nothing_of_the_users_is_written_over(self, tmp_path, capsys):
         own = write(tmp_path / "samples.csv", CYBERUS)
         assert main(["report", str(write(tmp_path / "other.csv", CYBERUS)), "--out", str(tmp_path)]) == 2
-        assert "is not from a report" in capsys.readouterr().err
+        assert "[file-exists]" in capsys.readouterr().err
         report(tmp_path, own)
         assert main(["report", str(tmp_path / "other.csv"), "--out", str(tmp_path)]) == 2
         assert own.read_text() == CYBERUS

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
+from support.errors import raises
 from support.outputs import factorio, phoronix
 from support.reports import analysed, imported, report, write_run
 
@@ -30,7 +30,7 @@ def typed(runs, maps):
     return "\n".join(lines)
 
 
-def run_of(path, parser, stdout):
+def write_run_with_output(path, parser, stdout):
     def change(trial):
         trial["workloads"]["build"]["runs"][0]["stdout"] = stdout(trial)
 
@@ -96,12 +96,14 @@ def test_sums_that_are_a_run_short_give_no_overhead_on_any_map(tmp_path):
 
 
 def test_typed_ticks_need_their_count_of_runs(tmp_path):
-    with pytest.raises(InputError, match="column 'runs'"):
+    with raises("not-whole-number", "'runs'"):
         analysed(tmp_path, typed("", {"a": 10_000}))
 
 
 def test_a_run_has_both_figures_in_every_format_and_again_from_its_samples(tmp_path, capsys):
-    run = run_of(tmp_path / "run", "factorio", lambda trial: factorio(*(RUNS if trial["config"] == "Off" else SLOWER)))
+    run = write_run_with_output(
+        tmp_path / "run", "factorio", lambda trial: factorio(*(RUNS if trial["config"] == "Off" else SLOWER))
+    )
     found = report(run, run)["per_tick"]
     assert [(each["config"], each["runs"], each["minimum_pct"]) for each in found] == [
         ("Stock", 6, 25),
@@ -121,5 +123,5 @@ def test_a_config_without_results_is_missing_under_the_metrics_that_the_tool_nam
     def stdout(trial):
         return phoronix(("AES", "MB/s", {"a": None if trial["config"] == "Off" else 5}))
 
-    rows = compose(inputs.load([run_of(tmp_path / "run", "phoronix", stdout)])).analysis.rows
+    rows = compose(inputs.load([write_run_with_output(tmp_path / "run", "phoronix", stdout)])).analysis.rows
     assert rows[["metric", "trials"]].to_numpy().tolist() == [["AES", 0], ["AES", 3], ["AES", 3]]

@@ -32,7 +32,7 @@ def host(differences, name="db1", cap=100):
 def test_the_first_rounds_alone_set_the_number_of_rounds():
     needed = math.ceil((T * np.std(FIRST, ddof=1) / math.log(1.01)) ** 2)
     fleet = [host([*FIRST, 0.5]), host(FIRST, "capped", cap=9), host([0.1, 0.101, 0.1, 0.1], "quiet")]
-    taken = precision.rounds_to_take(frame.complete(pd.concat(fleet)), None, {})
+    taken = precision.count_rounds(frame.complete(pd.concat(fleet)), None, {})
     assert taken["rounds"].to_dict() == {"db1": needed, "capped": 9, "quiet": 4}
 
 

@@ -1,1 +1,1 @@
-"""Each answer as a section of a report, which its command prints by itself."""
+"""The report's sections. Each answers one question, and has a command that prints it alone."""

@@ -1,4 +1,4 @@
-"""The answers that a report has: what was asked for, and what its data allows unasked."""
+"""Choose a report's sections: those that the user asked for, and those that the data allows anyway."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,10 +10,10 @@ from ...results.decisions.study import Study
 from ...results.evidence import inputs
 from ...results.samples.hints import Hints
 from ...settings.questions import Questions
-from . import capacity as of_capacity
-from . import comparison as of_comparison
-from . import exposure as of_exposure
-from . import gate as of_gate
+from . import capacity as capacity_section
+from . import comparison as comparison_section
+from . import exposure as exposure_section
+from . import gate as gate_section
 from .section import Section
 
 
@@ -21,34 +21,35 @@ from .section import Section
 class Answers:
     sections: list[Section] = field(default_factory=list)
     gate: Gate | None = None
-    # Why a question that the run remembers has no answer. That must not cost the run its report.
+    # Why a question stored with the run has no answer. The report is still written.
     unanswered: list[str] = field(default_factory=list)
 
 
-def ask(study: Study, hints: Hints | None = None) -> Answers:
-    answers, told = Answers(), study.inquiry.told
+def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
+    """Build the sections in the order in which the report shows them. Add a new section here."""
+    answers, overrides = Answers(), study.inquiry.overrides
     if study.inquiry.has_budget:
         answers.gate = gate.judge(study)
-        answers.sections.append(of_gate.section(answers.gate))
+        answers.sections.append(gate_section.build_section(answers.gate))
     if since := next((each.since for each in study.inquiry.for_all() if each.since), None):
         try:
-            answers.sections.append(_compare(since, study, hints))
+            answers.sections.append(_compare_with_earlier(since, study, hints))
         except InputError as error:
-            if told.since:
+            if overrides.since:
                 raise
             answers.unanswered.append(f"The run cannot be compared with {since.name}: {error}.")
-    if machines := choice.machines(study):
-        answers.sections.append(of_exposure.section(machines))
+    if machines := choice.assess_machines(study):
+        answers.sections.append(exposure_section.build_section(machines))
     if len(study.analysis.rows):
         try:
-            answers.sections.append(of_capacity.section(capacity.count_as_asked(study.from_stock())))
+            answers.sections.append(capacity_section.build_section(capacity.count_as_asked(study.from_stock())))
         except InputError as error:
-            if told.sizing:
+            if overrides.sizing:
                 raise
             answers.unanswered.append(f"The hosts of sidelab_capacity cannot be counted: {error}.")
     return answers
 
 
-def _compare(since: Path, study: Study, hints: Hints | None) -> Section:
+def _compare_with_earlier(since: Path, study: Study, hints: Hints | None) -> Section:
     old = Study.ask(inputs.load([since], hints), Questions(negligible_pct=study.analysis.negligible_pct))
-    return of_comparison.section(comparison.compare(old, study))
+    return comparison_section.build_section(comparison.compare(old, study))

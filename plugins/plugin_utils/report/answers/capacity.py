@@ -9,9 +9,8 @@ from ...results.decisions.capacity import Capacity, Need
 from ...settings.questions import Sizing
 from .. import notation
 from ..findings import Finding
-from ..records import for_json
-from ..tables import Table
-from .section import Section, table
+from ..tables import Table, blank_unknowns
+from .section import Section, build_table
 
 MOST_GROUPS = 12
 _NUMBERS = ("Overhead (%)", "Extra hosts", "95% interval", "Cost", "Spare hosts")
@@ -19,18 +18,22 @@ _TITLE = "How many more hosts"
 _BOUNDS = ("", "_low", "_high")
 
 
-def section(counts: Sequence[Capacity]) -> Section:
-    """Groups of hosts may each have been asked about a fleet of their own."""
-    parts = [_section(capacity) for capacity in counts]
+def build_section(counts: Sequence[Capacity]) -> Section:
+    """Build one section from all counts. There are several if groups of hosts have their own sidelab_capacity."""
+    parts = [_build_part(capacity) for capacity in counts]
     if len(parts) == 1:
         return parts[0]
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     data = {
         key: value if all(part.data[key] == value for part in parts) else None for key, value in parts[0].data.items()
     }
-    data |= {"rows": [_row(need, each.sizing) for each in counts for need in each.needs], "totals": [], "notes": notes}
+    data |= {
+        "rows": [_describe_for_json(need, each.sizing) for each in counts for need in each.needs],
+        "totals": [],
+        "notes": notes,
+    }
     sentences = [
-        f"{some(list({_label(need): None for need in each.needs}))}: {part.sentences[0]}"
+        f"{some(list({_label_group(need): None for need in each.needs}))}: {part.sentences[0]}"
         for each, part in zip(counts, parts, strict=True)
     ]
     tables = [each for part in parts for each in part.tables]
@@ -38,14 +41,14 @@ def section(counts: Sequence[Capacity]) -> Section:
     return replace(parts[0], sentences=sentences, tables=tables, notes=notes, data=data, findings=findings)
 
 
-def _section(capacity: Capacity) -> Section:
+def _build_part(capacity: Capacity) -> Section:
     sizing, totals = capacity.sizing, capacity.totals()
     groups = [list(needs) for _, needs in groupby(capacity.needs, lambda n: (n.group, n.kernel, n.baseline))]
     groups = sorted((needs for needs in groups if needs[0].mix), key=lambda needs: -needs[0].hosts_measured)
-    tables = [_table(needs, sizing) for needs in groups[:MOST_GROUPS]]
+    tables = [_tabulate_group(needs, sizing) for needs in groups[:MOST_GROUPS]]
     if totals:
-        rows = [{"Configuration": config, **_cells(figures, sizing)} for config, figures in totals.items()]
-        tables.append(table(f"All {sum(sizing.hosts.values()):,} hosts", rows, numbers=_NUMBERS))
+        rows = [{"Configuration": config, **_format_figures(figures, sizing)} for config, figures in totals.items()]
+        tables.append(build_table(f"All {sum(sizing.hosts.values()):,} hosts", rows, numbers=_NUMBERS))
     notes = [*capacity.notes]
     if len(groups) > MOST_GROUPS:
         notes.append(f"The JSON has {count(len(groups) - MOST_GROUPS, 'more group')}.")
@@ -56,22 +59,22 @@ def _section(capacity: Capacity) -> Section:
         "target_pct": sizing.target_pct,
         "price": sizing.price,
         "currency": sizing.currency or None,
-        "rows": [_row(need, sizing) for need in capacity.needs],
-        "totals": [{"config": config, **_priced(figures, sizing)} for config, figures in totals.items()],
+        "rows": [_describe_for_json(need, sizing) for need in capacity.needs],
+        "totals": [{"config": config, **_add_prices(figures, sizing)} for config, figures in totals.items()],
         "notes": capacity.notes,
     }
     if not capacity.counted:
-        return Section("capacity", _TITLE, [why_not(capacity)], [], notes, data)
-    findings = [Finding("result", text) for needs in groups[:3] if capacity.asked for text in _finding(needs)]
-    return Section("capacity", _TITLE, [_premise(sizing)], tables, notes, data, findings)
+        return Section("capacity", _TITLE, [explain_no_count(capacity)], [], notes, data)
+    findings = [Finding("result", text) for needs in groups[:3] if capacity.asked for text in _write_finding(needs)]
+    return Section("capacity", _TITLE, [_describe_assumptions(sizing)], tables, notes, data, findings)
 
 
-def why_not(capacity: Capacity) -> str:
+def explain_no_count(capacity: Capacity) -> str:
     compared = [need.note for need in capacity.needs if need.config != need.baseline]
     return f"No hosts can be counted: {compared[0] if compared else 'there is only one config'}."
 
 
-def _premise(sizing: Sizing) -> str:
+def _describe_assumptions(sizing: Sizing) -> str:
     now, target = sizing.utilisation_pct, sizing.target_pct
     if now == target:
         return f"This assumes that the hosts are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so."
@@ -82,35 +85,38 @@ def _premise(sizing: Sizing) -> str:
     )
 
 
-def _counted_from(need: Need) -> str:
+def _describe_baseline(need: Need) -> str:
     kind = "the stock config" if need.baseline_is_stock else "the baseline"
     return f"counted from {kind}, '{need.baseline}'"
 
 
-def _label(need: Need) -> str:
-    group = ", ".join(filter(None, [need.group, need.cpu * (need.cpu != need.group), need.kernel]))
-    return count(need.hosts, "host") + f" ({group})" * bool(group)
+def _label_group(need: Need) -> str:
+    group = ", ".join(filter(None, [need.group, need.cpu if need.cpu != need.group else "", need.kernel]))
+    hosts = count(need.hosts, "host")
+    return f"{hosts} ({group})" if group else hosts
 
 
-def _finding(needs: list[Need]) -> Iterator[str]:
-    parts = [
-        f"'{need.config}' {'frees' if extra < 0 else 'takes'} {abs(extra):,}{' more' * (extra >= 0)}"
-        + f" but opens {some(need.opens or [])}" * bool(need.opens)
-        for need in needs
-        if (extra := need.extra_hosts) is not None and need.config != need.baseline
-    ]
+def _write_finding(needs: list[Need]) -> Iterator[str]:
+    parts = []
+    for need in needs:
+        if (extra := need.extra_hosts) is None or need.config == need.baseline:
+            continue
+        change = f"frees {-extra:,}" if extra < 0 else f"takes {extra:,} more"
+        if need.opens:
+            change += f" but opens {some(need.opens)}"
+        parts.append(f"'{need.config}' {change}")
     if parts:
-        yield f"Of {_label(needs[0])}, {_counted_from(needs[0])}: {'; '.join(parts)}."
+        yield f"Of {_label_group(needs[0])}, {_describe_baseline(needs[0])}: {'; '.join(parts)}."
 
 
-def _table(needs: list[Need], sizing: Sizing) -> Table:
+def _tabulate_group(needs: list[Need], sizing: Sizing) -> Table:
     rows = [
         {
             "Configuration": need.config,
             "Overhead (%)": notation.ABSENT
             if need.overhead_pct is None or need.config == need.baseline
-            else notation.percent(need.overhead_pct),
-            **_cells(need.figures, sizing),
+            else notation.format_percent(need.overhead_pct),
+            **_format_figures(need.figures, sizing),
             "What it opens": ", ".join(need.opens or []),
         }
         for need in needs
@@ -126,11 +132,11 @@ def _table(needs: list[Need], sizing: Sizing) -> Table:
         notes.append(text + advice if first.hosts_measured > 1 else text)
     for note in dict.fromkeys(need.note for need in needs if need.note):
         notes.append(f"{some([repr(need.config) for need in needs if need.note == note])}: {note}.")
-    title = f"{_label(first)}, {_counted_from(first)}"
-    return table(title, rows, numbers=_NUMBERS, prose=["What it opens"], notes=notes)
+    title = f"{_label_group(first)}, {_describe_baseline(first)}"
+    return build_table(title, rows, numbers=_NUMBERS, prose=["What it opens"], notes=notes)
 
 
-def _cells(figures: Sequence[int | None], sizing: Sizing) -> dict[str, str]:
+def _format_figures(figures: Sequence[int | None], sizing: Sizing) -> dict[str, str]:
     extra, low, high, spare = figures
     cells = {"Extra hosts": notation.ABSENT if extra is None else f"{extra:,}", "95% interval": "", "Cost": ""}
     if low is not None and high is not None and (low, high) != (0, 0):
@@ -138,13 +144,15 @@ def _cells(figures: Sequence[int | None], sizing: Sizing) -> dict[str, str]:
     if sizing.price is not None and extra is not None:
         decimals = 0 if sizing.price.is_integer() else 2
         cost, *bounds = (f"{each * sizing.price:,.{decimals}f}" for each in (extra, low, high) if each is not None)
-        cells["Cost"] = f"{sizing.currency} {cost}".strip() + f" ({' to '.join(bounds)})" * (low != high)
+        cells["Cost"] = f"{sizing.currency} {cost}".strip()
+        if low != high:
+            cells["Cost"] += f" ({' to '.join(bounds)})"
     if sizing.utilisation_pct != sizing.target_pct:
         cells["Spare hosts"] = notation.ABSENT if spare is None else f"{spare:,}"
     return cells
 
 
-def _priced(figures: Sequence[int | None], sizing: Sizing) -> dict[str, object]:
+def _add_prices(figures: Sequence[int | None], sizing: Sizing) -> dict[str, object]:
     *extra, spare = figures
     costs = [None if each is None or sizing.price is None else round(each * sizing.price, 2) for each in extra]
     return {
@@ -154,5 +162,5 @@ def _priced(figures: Sequence[int | None], sizing: Sizing) -> dict[str, object]:
     } | {"spare_hosts": spare}
 
 
-def _row(need: Need, sizing: Sizing) -> dict[str, object]:
-    return for_json(asdict(need)) | _priced(need.figures, sizing)
+def _describe_for_json(need: Need, sizing: Sizing) -> dict[str, object]:
+    return blank_unknowns(asdict(need)) | _add_prices(need.figures, sizing)

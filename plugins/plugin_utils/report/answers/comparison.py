@@ -12,11 +12,10 @@ from ...results.analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from ...results.decisions.comparison import DAY_TO_DAY_PCT, HAS_ZERO, Comparison
 from ...results.decisions.costs import SURGE
 from ...results.decisions.state_changes import AS_FOUND
-from .. import age, notation
+from .. import notation
 from ..findings import Finding
-from ..records import Row, records, rows_of
-from ..tables import Table
-from .section import MOST_ROWS, Section, table
+from ..tables import Row, Table, list_json_rows, list_rows
+from .section import MOST_ROWS, Section, build_table
 
 _NUMBERS = ("Old", "New", "Extra time (%)", "Old (%)", "New (%)", "Shift (%)")
 CAUTION = (
@@ -26,15 +25,20 @@ CAUTION = (
 )
 
 
-def section(comparison: Comparison) -> Section:
+def build_section(comparison: Comparison) -> Section:
     rows = comparison.rows
-    moved = ~rows["primary"] & (rows["verdict"].isin([SLOWER, FASTER]) | _surged(rows))
+    moved = ~rows["primary"] & (rows["verdict"].isin([SLOWER, FASTER]) | _mark_surges(rows))
     shifted = (rows["primary"] & rows["shift_verdict"].notna()) | rows["shift_verdict"].isin([SLOWER, FASTER])
-    sentences = [_cost(comparison), *_other_metrics(rows[moved]), *_state(comparison), *_dates(comparison)]
+    sentences = [
+        _describe_cost(comparison),
+        *_describe_other_metrics(rows[moved]),
+        *_describe_state(comparison),
+        *_describe_dates(comparison),
+    ]
     data = {
         "old": comparison.old,
         "new": comparison.new,
-        "rows": records(rows),
+        "rows": list_json_rows(rows),
         "states": [
             asdict(change)
             | {
@@ -45,13 +49,17 @@ def section(comparison: Comparison) -> Section:
         ],
         "notes": comparison.notes,
     }
-    tables = [*_state_table(comparison), *_time_table(rows[rows["primary"] | moved]), *_shift_table(rows[shifted])]
+    tables = [
+        *_tabulate_states(comparison),
+        *_tabulate_times(rows[rows["primary"] | moved]),
+        *_tabulate_shifts(rows[shifted]),
+    ]
     notes = [*comparison.notes, CAUTION]
     findings = [Finding("result", " ".join(sentences))]
     return Section("comparison", f"What changed since {comparison.old}", sentences, tables, notes, data, findings)
 
 
-def _cost(comparison: Comparison) -> str:
+def _describe_cost(comparison: Comparison) -> str:
     rows = comparison.rows[comparison.rows["primary"]].dropna(subset="overhead_pct")
     if rows.empty:
         return f"No result can be compared with one of '{comparison.old}'."
@@ -65,32 +73,33 @@ def _cost(comparison: Comparison) -> str:
     if clear.empty:
         return text
     most = clear.iloc[int(clear["overhead_pct"].abs().argmax())]
-    size = notation.signed_percent(most["overhead_pct"])
+    size = notation.format_signed_percent(most["overhead_pct"])
     return f"{text} The largest change is {size} for {most['workload']} under '{most['config']}' on {most['host']}."
 
 
-def _surged(rows: pd.DataFrame) -> "pd.Series[bool]":
-    """Counts with zeros, such as errors, that came or went."""
+def _mark_surges(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Mark the counts with zeros, such as errors, that grew or shrank many times over."""
     values = rows[["old_value", "new_value"]]
     return (rows["note"] == HAS_ZERO) & (values.max(axis=1) > SURGE * values.min(axis=1))
 
 
-def _other_metrics(moved: pd.DataFrame) -> Iterator[str]:
+def _describe_other_metrics(moved: pd.DataFrame) -> Iterator[str]:
     if names := [f"{metric} of {workload}" for workload, metric in moved[["workload", "metric"]].to_numpy()]:
         yield f"Of the other metrics, these changed clearly: {some(list(dict.fromkeys(names)), 6)}."
 
 
-def _dates(comparison: Comparison) -> Iterator[str]:
+def _describe_dates(comparison: Comparison) -> Iterator[str]:
     old, new = comparison.measured
     if comparison.same_trials:
         yield "Both have the same trials, so nothing new was measured."
     elif old and new:
-        yield f"The old run was measured {age.describe_period(old)}, and the new one {age.describe_period(new)}."
+        then, now = notation.describe_period(old), notation.describe_period(new)
+        yield f"The old run was measured {then}, and the new one {now}."
         if new[1] < old[0]:
             yield "The new one is the earlier: to see what has changed since, give them in the other order."
 
 
-def _state(comparison: Comparison) -> Iterator[str]:
+def _describe_state(comparison: Comparison) -> Iterator[str]:
     if not comparison.states_known:
         yield "States are compared only between run folders."
     elif not comparison.states:
@@ -102,7 +111,7 @@ def _state(comparison: Comparison) -> Iterator[str]:
             yield f"That {verb} {some(names, 30)}."
 
 
-def _state_table(comparison: Comparison) -> Iterator[Table]:
+def _tabulate_states(comparison: Comparison) -> Iterator[Table]:
     hosts = defaultdict(list)
     for change in comparison.states:
         for each in change.changes:
@@ -113,52 +122,57 @@ def _state_table(comparison: Comparison) -> Iterator[Table]:
         for (config, what, old, new), names in hosts.items()
     ]
     if rows:
-        yield table("State", rows, prose=["Old", "New"])
+        yield build_table("State", rows, prose=["Old", "New"])
 
 
-def _largest_first(rows: pd.DataFrame, prefix: str) -> list[Row]:
-    """Where not all fit, the clear changes are the ones to show."""
+def _sort_if_too_many(rows: pd.DataFrame, prefix: str) -> list[Row]:
+    """Put the clear and large changes first if the table cannot show all rows."""
     if len(rows) > MOST_ROWS:
         order = rows.assign(
             clear=rows[f"{prefix}verdict"].isin([SLOWER, FASTER]), size=rows[f"{prefix}overhead_pct"].abs()
         )
         rows = order.sort_values(["clear", "size"], ascending=False)
-    return rows_of(rows)
+    return list_rows(rows)
 
 
-def _labels(row: Row) -> dict[str, str]:
-    host = notation.host_label(row["host"], row["kernel"])
+def _label_row(row: Row) -> dict[str, str]:
+    host = notation.label_host(row["host"], row["kernel"])
     workload = row["workload"] if row["primary"] else f"{row['workload']}: {row['metric']}"
     return {"Host": host, "Configuration": row["config"], "Workload": workload}
 
 
-def _figure(row: Row, prefix: str) -> str:
-    return notation.with_interval(row[f"{prefix}overhead_pct"], row[f"{prefix}ci_low_pct"], row[f"{prefix}ci_high_pct"])
+def _format_figure(row: Row, prefix: str) -> str:
+    return notation.format_with_interval(
+        row[f"{prefix}overhead_pct"], row[f"{prefix}ci_low_pct"], row[f"{prefix}ci_high_pct"]
+    )
 
 
-def _time_table(rows: pd.DataFrame) -> Iterator[Table]:
+def _tabulate_times(rows: pd.DataFrame) -> Iterator[Table]:
     cells = []
-    for row in _largest_first(rows, ""):
-        values = notation.column([row["old_value"], row["new_value"]])
+    for row in _sort_if_too_many(rows, ""):
+        values = notation.format_column([row["old_value"], row["new_value"]])
         unit = "" if row["note"] else f" {row['unit']}".rstrip()
         cells.append(
-            _labels(row)
+            _label_row(row)
             | {"Old": values[0] + unit, "New": values[1] + unit}
-            | {"Extra time (%)": _figure(row, "")}
+            | {"Extra time (%)": _format_figure(row, "")}
             | {"Verdict": row["note"] if math.isnan(row["overhead_pct"]) else row["verdict"]}
         )
     if cells:
         title = "The new run's extra time for the same work, with its 95% interval"
-        yield table(title, cells, numbers=_NUMBERS, prose=["Verdict"])
+        yield build_table(title, cells, numbers=_NUMBERS, prose=["Verdict"])
 
 
-def _shift_table(rows: pd.DataFrame) -> Iterator[Table]:
+def _tabulate_shifts(rows: pd.DataFrame) -> Iterator[Table]:
     cells = [
-        _labels(row)
-        | {"Old (%)": notation.percent(row["old_overhead_pct"]), "New (%)": notation.percent(row["new_overhead_pct"])}
-        | {"Shift (%)": _figure(row, "shift_")}
+        _label_row(row)
+        | {
+            "Old (%)": notation.format_percent(row["old_overhead_pct"]),
+            "New (%)": notation.format_percent(row["new_overhead_pct"]),
+        }
+        | {"Shift (%)": _format_figure(row, "shift_")}
         | {"Verdict": {SLOWER: "dearer", FASTER: "cheaper"}.get(row["shift_verdict"]) or row["shift_verdict"]}
-        for row in _largest_first(rows, "shift_")
+        for row in _sort_if_too_many(rows, "shift_")
     ]
     if cells:
-        yield table("Each config's overhead against its own run's baseline", cells, numbers=_NUMBERS)
+        yield build_table("Each config's overhead against its own run's baseline", cells, numbers=_NUMBERS)

@@ -10,13 +10,12 @@ from ...common.text import count, some
 from ...mitigations.catalogue import catalogue
 from ...mitigations.threats import Opening, ThreatModel, models
 from ...results.decisions.choice import Choice, Machine, Option
-from ...results.decisions.exposure import PASSED, titles
+from ...results.decisions.exposure import PASSED, list_titles
 from ...results.decisions.second_opinion import Opinion
 from .. import notation
 from ..findings import Finding
-from ..records import for_json
-from ..tables import Table
-from .section import Section, table
+from ..tables import Table, blank_unknowns
+from .section import Section, build_table
 
 MOST_GROUPS = 12
 MOST_FINDINGS = 3
@@ -24,7 +23,7 @@ COST = "Overhead (%)"
 CHECKER = "spectre-meltdown-checker"
 
 
-def section(machines: list[Machine]) -> Section:
+def build_section(machines: list[Machine]) -> Section:
     groups = defaultdict(list)
     for machine in machines:
         states = tuple((option.config, option.exposure, option.opens) for option in machine.options)
@@ -36,48 +35,54 @@ def section(machines: list[Machine]) -> Section:
     ]
     if len(largest) > MOST_GROUPS:
         notes.append(f"The JSON and `sidelab exposure --host` have {count(len(largest) - MOST_GROUPS, 'more group')}.")
-    advice = list(_advice(machines))
+    advice = list(_write_advice(machines))
     names = {machine.model.name for machine in machines}
     return Section(
         "exposure",
         "What is left open",
         advice[:MOST_GROUPS],
-        [each for group in largest[:MOST_GROUPS] for each in _tables(group, group[0].model, _label(group, machines))]
-        + list(_cve_table(machines)),
+        [
+            each
+            for group in largest[:MOST_GROUPS]
+            for each in _tabulate_group(group, group[0].model, _label_group(group, machines))
+        ]
+        + list(_tabulate_cves(machines)),
         notes,
         {
             "threat_model": names.pop() if len(names) == 1 else None,
-            "rows": list(_rows(machines)),
-            "cheapest": list(_cheapest(machines)),
+            "rows": list(_list_json_rows(machines)),
+            "cheapest": list(_list_cheapest(machines)),
         },
-        [*(Finding("result", text) for text in advice[:MOST_FINDINGS]), *_cautions(machines)],
+        [*(Finding("result", text) for text in advice[:MOST_FINDINGS]), *_list_cautions(machines)],
     )
 
 
-def _label(group: list[Machine], everyone: list[Machine]) -> str:
+def _label_group(group: list[Machine], everyone: list[Machine]) -> str:
     hosts = list(dict.fromkeys(machine.host for machine in group))
     kernels = {machine.kernel for machine in everyone if machine.host == hosts[0]}
     if len(group) == len(everyone) > 4 and len(kernels) == 1:
         return f"all {len(hosts):,} hosts"
-    return some(hosts, 4) + f", kernel {group[0].kernel}" * (len(kernels) > 1)
+    names = some(hosts, 4)
+    return f"{names}, kernel {group[0].kernel}" if len(kernels) > 1 else names
 
 
-def _listed(openings: Sequence[Opening]) -> str:
-    return ", ".join(titles(openings))
+def _join_titles(openings: Sequence[Opening]) -> str:
+    return ", ".join(list_titles(openings))
 
 
-def _advice(machines: list[Machine]) -> Iterator[str]:
+def _write_advice(machines: list[Machine]) -> Iterator[str]:
     alike = defaultdict(list)
     for machine in (machine for machine in machines if machine.choices):
         choice = machine.choices[machine.model.name]
-        openings = choice.left_open, choice.opens, choice.forgoes
+        openings = choice.left_open, choice.opens, choice.others_close
         alike[machine.model, choice.option.config, machine.baseline, openings].append(machine)
     for group in sorted(alike.values(), key=len, reverse=True):
         model = group[0].model
         choices = [machine.choices[model.name] for machine in group]
-        choice, where = choices[0], f" on {_label(group, machines)}" * (len(machines) > 1)
-        cost = notation.signed_percent(statistics.median(each.option.overhead_pct for each in choices))
-        against = f" ({cost} against '{group[0].baseline}')" * (choice.option.config != group[0].baseline)
+        choice = choices[0]
+        where = f" on {_label_group(group, machines)}" if len(machines) > 1 else ""
+        cost = notation.format_signed_percent(statistics.median(each.option.overhead_pct for each in choices))
+        against = f" ({cost} against '{group[0].baseline}')" if choice.option.config != group[0].baseline else ""
         name = f"'{choice.option.config}'{against}"
         whom = f"to {model.title.lower()}" if model.vectors else f"that matters to a {model.title.lower()}"
         if choice.clean:
@@ -85,37 +90,37 @@ def _advice(machines: list[Machine]) -> Iterator[str]:
         else:
             text = (
                 f"Every measured config{where} leaves something open {whom}. "
-                f"{name} is the safest, and leaves open: {_listed(choice.left_open)}."
+                f"{name} is the safest, and leaves open: {_join_titles(choice.left_open)}."
             )
-        yield " ".join([text, *_caveats(choices)])
+        yield " ".join([text, *_list_caveats(choices)])
 
 
-def _caveats(choices: list[Choice]) -> Iterator[str]:
+def _list_caveats(choices: list[Choice]) -> Iterator[str]:
     choice = choices[0]
     if choice.opens:
-        yield f"Against the host as found it opens {_listed(choice.opens)}."
-    if choice.forgoes:
-        yield f"Other measured configs also close {_listed(choice.forgoes)}."
+        yield f"Against the host as found it opens {_join_titles(choice.opens)}."
+    if choice.others_close:
+        yield f"Other measured configs also close {_join_titles(choice.others_close)}."
     opinions = (each.option.exposure.opinion or Opinion() for each in choices)
     if disputed := {d.title: None for opinion in opinions for d in opinion.disagreements if d.vulnerable}:
         yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
-    if ties := _ties(choices):
+    if ties := _list_ties(choices):
         yield f"These trials cannot tell its cost from that of {some(ties)}. The safer config wins, and then stock."
 
 
-def _ties(choices: list[Choice]) -> list[str]:
+def _list_ties(choices: list[Choice]) -> list[str]:
     return [f"'{name}'" for name in choices[0].ties if all(name in each.ties for each in choices)]
 
 
-def _cautions(machines: list[Machine]) -> Iterator[Finding]:
-    """No reader should take a saving from the findings without its price."""
+def _list_cautions(machines: list[Machine]) -> Iterator[Finding]:
+    """Say what each faster config opens, so that the findings never show a saving without its risk."""
     opened: dict[tuple[str, str, bool], dict[str, None]] = defaultdict(dict)
     for machine in machines:
         base = next((option for option in machine.options if option.config == machine.baseline), None)
         for option in machine.options:
             if base and option.overhead_pct < 0:
                 key = option.config, base.config, option.ci_high_pct >= 0
-                opened[key] |= dict.fromkeys(titles(option.exposure.opens(base.exposure)))
+                opened[key] |= dict.fromkeys(list_titles(option.exposure.opens(base.exposure)))
     for (config, baseline, may_be_chance), names in opened.items():
         if names:
             saving, link = ("is not clearly faster", "and") if may_be_chance else ("took less time", "but")
@@ -125,28 +130,28 @@ def _cautions(machines: list[Machine]) -> Iterator[Finding]:
         yield Finding("caution", f"{CHECKER} disagrees with the kernel on {some(list(hosts))}.")
 
 
-def _tables(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Table]:
+def _tabulate_group(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Table]:
     first = group[0]
     heading = f"Left open: {model.title.lower()}"
     rows = [
         {
             "Configuration": option.config,
-            COST: _cost([machine.options[at] for machine in group], first.baseline),
-            heading: _listed(option.exposure.open_to(model)) or "nothing",
-            "Against the host as found": _change(option, model),
+            COST: _format_cost([machine.options[at] for machine in group], first.baseline),
+            heading: _join_titles(option.exposure.open_to(model)) or "nothing",
+            "Against the host as found": _describe_change(option, model),
         }
         for at, option in enumerate(first.options)
     ]
     spread = "its 95% interval" if len(group) == 1 else "the hosts' median and range"
-    yield table(
+    yield build_table(
         f"{label}: overhead over all workloads, with {spread}",
         rows,
         numbers=[COST],
         prose=[heading, "Against the host as found"],
-        notes=_remarks(first.options),
+        notes=_list_remarks(first.options),
     )
-    if rows := list(_choices(group)):
-        yield table(
+    if rows := list(_list_choices(group)):
+        yield build_table(
             f"{label}: the cheapest that leaves nothing open",
             rows,
             numbers=[COST],
@@ -154,32 +159,36 @@ def _tables(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Ta
         )
 
 
-def _cve_table(machines: list[Machine]) -> Iterator[Table]:
+def _tabulate_cves(machines: list[Machine]) -> Iterator[Table]:
     exposures = {option.exposure for machine in machines for option in machine.options}
     numbers = defaultdict(set)
     for each in (opening for exposure in exposures for opening in exposure.openings):
         numbers[catalogue().vulnerability(each.vulnerability).title].update(each.cves)
     rows = [{"Vulnerability": title, "CVE": ", ".join(sorted(cves))} for title, cves in sorted(numbers.items()) if cves]
     if rows:
-        yield table("CVE numbers of what some config leaves open", rows, prose=["CVE"])
+        yield build_table("CVE numbers of what some config leaves open", rows, prose=["CVE"])
 
 
-def _cost(options: list[Option], baseline: str) -> str:
+def _format_cost(options: list[Option], baseline: str) -> str:
     figures = [option.overhead_pct for option in options if not math.isnan(option.overhead_pct)]
     if options[0].config == baseline or not figures:
         return notation.ABSENT
     if len(options) == 1:
-        return notation.with_interval(figures[0], options[0].ci_low_pct, options[0].ci_high_pct)
-    return f"{notation.percent(statistics.median(figures))} (hosts: {notation.interval(min(figures), max(figures))})"
+        return notation.format_with_interval(figures[0], options[0].ci_low_pct, options[0].ci_high_pct)
+    spread = notation.format_interval(min(figures), max(figures))
+    return f"{notation.format_percent(statistics.median(figures))} (hosts: {spread})"
 
 
-def _change(option: Option, model: ThreatModel) -> str:
+def _describe_change(option: Option, model: ThreatModel) -> str:
     all_of_them = len(option.opens) > 2 and list(option.opens) == option.exposure.open_to(model)
-    parts = {"opens": "all of these" if all_of_them else _listed(option.opens), "closes": _listed(option.closes)}
+    parts = {
+        "opens": "all of these" if all_of_them else _join_titles(option.opens),
+        "closes": _join_titles(option.closes),
+    }
     return "; ".join(f"{verb} {names}" for verb, names in parts.items() if names) or "the same"
 
 
-def _choices(group: list[Machine]) -> Iterator[dict[str, str]]:
+def _list_choices(group: list[Machine]) -> Iterator[dict[str, str]]:
     for name, model in models().items():
         by_config = defaultdict(list)
         for machine in (machine for machine in group if machine.choices):
@@ -187,30 +196,32 @@ def _choices(group: list[Machine]) -> Iterator[dict[str, str]]:
             by_config[choice.option.config if choice.clean else None].append(machine)
         for config, where in by_config.items():
             choices = [machine.choices[name] for machine in where]
-            ties = _ties(choices) if config else []
-            share = f" (on {some([machine.host for machine in where], 3)})" * (len(by_config) > 1)
-            share += f" (no clear difference from {some(ties, 3)})" * bool(ties)
+            ties = _list_ties(choices) if config else []
+            share = f" (on {some([machine.host for machine in where], 3)})" if len(by_config) > 1 else ""
+            if ties:
+                share += f" (no clear difference from {some(ties, 3)})"
             yield {
                 "Threat model": model.title,
                 "Configuration": (config or "none of those measured") + share,
-                COST: _cost([each.option for each in choices], group[0].baseline) if config else "",
-                "What it opens": (_listed(choices[0].opens) or "nothing") if config else "",
-                "What others close": _listed(choices[0].forgoes) if config else "",
+                COST: _format_cost([each.option for each in choices], group[0].baseline) if config else "",
+                "What it opens": (_join_titles(choices[0].opens) or "nothing") if config else "",
+                "What others close": _join_titles(choices[0].others_close) if config else "",
             }
 
 
-def _remarks(options: list[Option]) -> Iterator[str]:
+def _list_remarks(options: list[Option]) -> Iterator[str]:
     configs = defaultdict(list)
     for option in options:
-        for remark in _of_checks(option):
+        for remark in _describe_checks(option):
             configs[remark].append(f"'{option.config}'")
     for remark, names in configs.items():
         yield f"{'Every config' if len(names) == len(options) > 1 else some(names, 64)}: {remark}."
 
 
-def _of_checks(option: Option) -> Iterator[str]:
+def _describe_checks(option: Option) -> Iterator[str]:
     for check in option.exposure.checks:
-        yield f"check '{check.name}' {check.outcome}" + f" ({check.detail})" * (check.outcome != PASSED)
+        detail = "" if check.outcome == PASSED else f" ({check.detail})"
+        yield f"check '{check.name}' {check.outcome}{detail}"
     for name, line in option.exposure.unknown_wordings:
         yield f"Sidelab does not know the wording of {name}, '{line}', and rates it by its first word"
     opinion = option.exposure.opinion
@@ -219,7 +230,7 @@ def _of_checks(option: Option) -> Iterator[str]:
     if opinion.failure:
         yield f"no second opinion: {CHECKER} {opinion.failure}"
         return
-    undecided = f", and gives no verdict on {some(list(opinion.undecided), 30)}" * bool(opinion.undecided)
+    undecided = f", and gives no verdict on {some(list(opinion.undecided), 30)}" if opinion.undecided else ""
     yield f"{CHECKER} agrees on {opinion.agreed} of {opinion.agreed + len(opinion.disagreements)}{undecided}"
     for each in opinion.disagreements:
         kernel = f"says '{each.kernel}'" if each.kernel else "reports nothing"
@@ -227,20 +238,20 @@ def _of_checks(option: Option) -> Iterator[str]:
         yield f"on {each.title} the kernel {kernel}, but {CHECKER} says {verdict} ({each.reason})"
 
 
-def _figures(machine: Machine, option: Option) -> dict[str, object]:
+def _list_figures(machine: Machine, option: Option) -> dict[str, object]:
     return {
         "host": machine.host,
         "kernel": machine.kernel,
         "config": option.config,
         "baseline": machine.baseline,
-        **for_json({name: getattr(option, name) for name in ("overhead_pct", "ci_low_pct", "ci_high_pct")}),
+        **blank_unknowns({name: getattr(option, name) for name in ("overhead_pct", "ci_low_pct", "ci_high_pct")}),
     }
 
 
-def _rows(machines: list[Machine]) -> Iterator[dict[str, object]]:
+def _list_json_rows(machines: list[Machine]) -> Iterator[dict[str, object]]:
     for machine, option in ((each, option) for each in machines for option in each.options):
         exposure = option.exposure
-        yield _figures(machine, option) | {
+        yield _list_figures(machine, option) | {
             "threat_model": machine.model.name,
             "open": [
                 {"vulnerability": each.vulnerability, "part": each.part or None, "sure": not each.unsure}
@@ -248,22 +259,22 @@ def _rows(machines: list[Machine]) -> Iterator[dict[str, object]]:
                 for each in exposure.openings
             ],
             "unknown_wordings": dict(exposure.unknown_wordings),
-            "opens": titles(option.opens),
-            "closes": titles(option.closes),
+            "opens": list_titles(option.opens),
+            "closes": list_titles(option.closes),
             "checks": [asdict(check) for check in exposure.checks],
             "second_opinion": exposure.opinion and asdict(exposure.opinion),
         }
 
 
-def _cheapest(machines: list[Machine]) -> Iterator[dict[str, object]]:
+def _list_cheapest(machines: list[Machine]) -> Iterator[dict[str, object]]:
     for machine in machines:
         for name, choice in machine.choices.items():
-            figures = _figures(machine, choice.option)
+            figures = _list_figures(machine, choice.option)
             blank = dict.fromkeys(() if choice.clean else ("config", "overhead_pct", "ci_low_pct", "ci_high_pct"))
             yield {"threat_model": name, **figures, **blank} | {
                 "least_open": choice.option.config,
-                "left_open": titles(choice.left_open),
-                "opens": titles(choice.opens),
-                "others_close": titles(choice.forgoes),
+                "left_open": list_titles(choice.left_open),
+                "opens": list_titles(choice.opens),
+                "others_close": list_titles(choice.others_close),
                 "ties": choice.ties,
             }

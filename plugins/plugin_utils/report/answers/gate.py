@@ -7,27 +7,27 @@ from xml.etree import ElementTree
 from ...common.text import count, one_line, some
 from ...results.decisions.cases import FAIL, PASS, UNKNOWN, Case
 from ...results.decisions.gate import EXIT_STATUS, Gate
-from .. import age, notation
+from .. import notation
 from ..findings import Finding
-from ..records import for_json
-from .section import Section, table
+from ..tables import blank_unknowns
+from .section import Section, build_table
 
 _WORDS = {PASS: "pass", FAIL: "FAIL", UNKNOWN: "cannot tell"}
 # What XML cannot hold, beyond the control characters.
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
-def section(gate: Gate) -> Section:
+def build_section(gate: Gate) -> Section:
     hosts = defaultdict(list)
     for case in gate.cases:
-        hosts[_WORDS[case.outcome], case.config, _subject(case), case.reason].append(_host(case))
+        hosts[_WORDS[case.outcome], case.config, _name_subject(case), case.reason].append(_label_host(case))
     rows = [
         {"Outcome": outcome, "Host": some(names, 3), "Configuration": config, "What": subject, "Why": reason}
         for (outcome, config, subject, reason), names in hosts.items()
     ]
     outcomes = Counter(case.outcome for case in gate.cases)
     tally = ", ".join(f"{outcomes[outcome]:,} {word.lower()}" for outcome, word in _WORDS.items())
-    # Where hosts differ in these, each case has its own.
+    # If the hosts have different budgets or threat models, only the cases give them.
     budget = gate.budgets[0] if len(gate.budgets) == 1 else None
     data = {
         "outcome": gate.outcome,
@@ -35,29 +35,29 @@ def section(gate: Gate) -> Section:
         "budget_pct": budget and budget.default_pct,
         "metric_budgets": budget.metrics if budget else {},
         "threat_model": gate.threat_models[0].name if len(gate.threat_models) == 1 else None,
-        "measured": age.period_for_json(gate.measured),
-        "cases": [for_json(vars(case)) for case in gate.cases],
+        "measured": notation.format_period_for_json(gate.measured),
+        "cases": [blank_unknowns(vars(case)) for case in gate.cases],
         "notes": [_describe_unbudgeted(gate), *gate.notes] if gate.unbudgeted else gate.notes,
     }
-    against = f", against {some([repr(name) for name in gate.baselines])}" * bool(gate.baselines)
+    against = f", against {some([repr(name) for name in gate.baselines])}" if gate.baselines else ""
     return Section(
         "gate",
         "The gate",
-        [verdict(gate)],
-        [table(f"{count(len(gate.cases), 'test')}{against}: {tally}", rows, prose=["Why"])],
+        [describe_verdict(gate)],
+        [build_table(f"{count(len(gate.cases), 'test')}{against}: {tally}", rows, prose=["Why"])],
         gate.notes,
         data,
-        [Finding({PASS: "result", FAIL: "alarm", UNKNOWN: "caution"}[gate.outcome], verdict(gate))],
+        [Finding({PASS: "result", FAIL: "alarm", UNKNOWN: "caution"}[gate.outcome], describe_verdict(gate))],
     )
 
 
-def verdict(gate: Gate) -> str:
+def describe_verdict(gate: Gate) -> str:
     opening = {PASS: "The gate passes", FAIL: "The gate fails", UNKNOWN: "The gate cannot tell"}[gate.outcome]
     sentences = [f"{opening}, with {_describe_budgets(gate)}."]
     if gate.outcome != PASS:
         first, others = gate.cases[0], sum(case.outcome == gate.outcome for case in gate.cases) - 1
-        what = _subject(first) if first.primary is False else first.workload
-        where = ", ".join(filter(None, [_host(first), first.config and f"'{first.config}'", what]))
+        what = _name_subject(first) if first.primary is False else first.workload
+        where = ", ".join(filter(None, [_label_host(first), first.config and f"'{first.config}'", what]))
         reason = first.reason.rstrip(".")
         sentences.append(f"{where}: {reason}." if where else f"{reason[:1].upper()}{reason[1:]}.")
         if others:
@@ -65,7 +65,7 @@ def verdict(gate: Gate) -> str:
     if gate.unbudgeted:
         sentences.append(_describe_unbudgeted(gate))
     if gate.measured:
-        sentences.append(f"The trials were measured {age.describe_period(gate.measured)}.")
+        sentences.append(f"The trials were measured {notation.describe_period(gate.measured)}.")
     return " ".join(sentences)
 
 
@@ -81,42 +81,43 @@ def _describe_budgets(gate: Gate) -> str:
     return f"a budget of {budget.default_pct:g}%" + (f" ({some(others)})" if others else "")
 
 
-def junit(gate: Gate) -> bytes:
-    """One suite for each host. What cannot be told is an error, which no CI shows as green."""
-    root = ElementTree.Element("testsuites", {"name": "sidelab gate", **_totals(gate.cases)})
+def render_junit(gate: Gate) -> bytes:
+    """Render one test suite for each host. An unknown outcome is an error, so that no CI shows it as green."""
+    root = ElementTree.Element("testsuites", {"name": "sidelab gate", **_count_outcomes(gate.cases)})
     if gate.measured:
         root.set("timestamp", gate.measured[1].strftime("%Y-%m-%dT%H:%M:%S"))
     by_host: dict[str, list[Case]] = {}
     for case in gate.cases:
-        by_host.setdefault(_host(case) or "run", []).append(case)
+        by_host.setdefault(_label_host(case) or "run", []).append(case)
     for host, cases in by_host.items():
-        suite = ElementTree.SubElement(root, "testsuite", {"name": _xml(host), **_totals(cases)})
+        suite = ElementTree.SubElement(root, "testsuite", {"name": _clean_for_xml(host), **_count_outcomes(cases)})
         seen: Counter[str] = Counter()
         for case in cases:
-            name = ": ".join(filter(None, [case.config, _subject(case)]))
+            name = ": ".join(filter(None, [case.config, _name_subject(case)]))
             seen[name] += 1
-            name += f" ({seen[name]})" * (seen[name] > 1)
-            test = ElementTree.SubElement(suite, "testcase", classname=_xml(host), name=_xml(name))
+            if seen[name] > 1:
+                name += f" ({seen[name]})"
+            test = ElementTree.SubElement(suite, "testcase", classname=_clean_for_xml(host), name=_clean_for_xml(name))
             tag = {PASS: "system-out", FAIL: "failure", UNKNOWN: "error"}[case.outcome]
-            details = {} if case.outcome == PASS else {"message": _xml(case.reason), "type": case.kind}
-            ElementTree.SubElement(test, tag, details).text = _xml(case.reason)
+            details = {} if case.outcome == PASS else {"message": _clean_for_xml(case.reason), "type": case.kind}
+            ElementTree.SubElement(test, tag, details).text = _clean_for_xml(case.reason)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n")
 
 
-def _totals(cases: list[Case]) -> dict[str, str]:
+def _count_outcomes(cases: list[Case]) -> dict[str, str]:
     outcomes = Counter(case.outcome for case in cases)
     return {"tests": str(len(cases)), "failures": str(outcomes[FAIL]), "errors": str(outcomes[UNKNOWN])}
 
 
-def _xml(text: str) -> str:
+def _clean_for_xml(text: str) -> str:
     return _NOT_XML.sub("\ufffd", one_line(text))
 
 
-def _host(case: Case) -> str:
-    return notation.host_label(case.host, case.kernel)
+def _label_host(case: Case) -> str:
+    return notation.label_host(case.host, case.kernel)
 
 
-def _subject(case: Case) -> str:
+def _name_subject(case: Case) -> str:
     what = case.metric if case.primary is False else case.kind
     return f"{what} of {case.workload}" if case.workload else what

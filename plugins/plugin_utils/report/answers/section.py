@@ -1,4 +1,4 @@
-"""One answer, before it takes a format."""
+"""The content of a report section, independent of any format."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,24 +6,29 @@ from dataclasses import dataclass, field
 from ..findings import Finding
 from ..tables import NUMBER, PROSE, TEXT, Column, Table
 
-# A table for people ends here. The JSON has every row.
+# A table shows at most this many rows. The JSON has every row.
 MOST_ROWS = 40
 
 
 @dataclass(frozen=True)
 class Section:
     # Its key in overhead.json, and its anchor on the page.
+    """One section. report.md and report.html show its text and tables, and overhead.json has its `data`.
+
+    The terminal output of a report has only its `findings`. A command prints all of it with `cli.options.show`.
+    """
+
     key: str
     title: str
     sentences: list[str]
     tables: list[Table]
     notes: list[str]
     data: Mapping[str, object]
-    # What it adds to the report's opening.
+    # Sentences for the list of findings at the top of the report.
     findings: list[Finding] = field(default_factory=list)
 
 
-def table(
+def build_table(
     title: str,
     rows: list[dict[str, str]],
     *,
@@ -31,8 +36,9 @@ def table(
     prose: Collection[str] = (),
     notes: Iterable[str] = (),
 ) -> Table:
-    """From rows that map headings to cells. A column that is empty throughout is left out."""
+    """Build a table from rows that map headings to cells. Leave out a column that is completely empty."""
     kinds = dict.fromkeys(numbers, NUMBER) | dict.fromkeys(prose, PROSE)
     columns = [Column(name, [row[name] for row in rows[:MOST_ROWS]], kinds.get(name, TEXT)) for name in rows[0]]
-    cut = [f"The JSON has {len(rows) - MOST_ROWS:,} more rows."] * (len(rows) > MOST_ROWS)
-    return Table(title, [column for column in columns if any(column.cells)], [*notes, *cut])
+    if len(rows) > MOST_ROWS:
+        notes = [*notes, f"The JSON has {len(rows) - MOST_ROWS:,} more rows."]
+    return Table(title, [column for column in columns if any(column.cells)], list(notes))

@@ -23,7 +23,7 @@ class Plots:
 
 
 def draw(analysis: Analysis) -> Plots:
-    with canvas.styled():
+    with canvas.apply_style():
         by_tick = ticks.draw(analysis)
-        left_out = len(ticks.subjects(analysis)) - len(by_tick)
+        left_out = len(ticks.group_by_figure(analysis)) - len(by_tick)
         return Plots(overhead.draw(analysis), attribution.draw(analysis), by_tick, left_out)

@@ -14,7 +14,7 @@ from ...results.samples.machines import EMULATED
 from .. import fleet, notation
 from ..attribution import NAMES
 from . import canvas
-from .canvas import INK, Plot, shortened
+from .canvas import INK, Plot, shorten
 
 MOST_FIGURES = 5
 # Paul Tol's muted and pale colours, for more parts than the other graphs have series.
@@ -31,38 +31,40 @@ def draw(analysis: Analysis) -> list[Plot]:
     known = analysis.attribution.dropna(subset="cost_pct")
     parts = known.loc[known["kind"] == PART, "part"].unique()
     styles: Styles = {part: {"facecolor": COLOURS[at % len(COLOURS)], "linewidth": 0} for at, part in enumerate(parts)}
-    known = known.assign(label=fleet.host_labels(known))
+    known = known.assign(label=fleet.label_hosts(known))
     subjects = list(known.groupby("workload", sort=False))[:MOST_FIGURES]
-    return [_plot(at, str(name), rows, styles | {"": UNEXPLAINED}) for at, (name, rows) in enumerate(subjects, 1)]
+    return [
+        _draw_figure(at, str(name), rows, styles | {"": UNEXPLAINED}) for at, (name, rows) in enumerate(subjects, 1)
+    ]
 
 
-def _plot(number: int, workload: str, rows: pd.DataFrame, styles: Styles) -> Plot:
+def _draw_figure(number: int, workload: str, rows: pd.DataFrame, styles: Styles) -> Plot:
     hosts = rows["label"].nunique()
     dense = hosts > fleet.FEW_HOSTS
-    figure = canvas.blank(5.2 if dense else 1.7 + 1.05 * hosts)
-    (_columns if dense else _bars)(figure.subplots(), rows, styles)
-    title = f"{shortened(fleet.workload_title(workload), 45)}: what each mitigation costs"
-    canvas.headline(figure, title, EMULATED in {*rows["machine"]})
+    figure = canvas.create_figure(5.2 if dense else 1.7 + 1.05 * hosts)
+    (_draw_columns if dense else _draw_bars)(figure.subplots(), rows, styles)
+    title = f"{shorten(fleet.label_workload(workload), 45)}: what each mitigation costs"
+    canvas.add_headline(figure, title, EMULATED in {*rows["machine"]})
     shown = [part for part in styles if part in {*rows["part"]}]
     handles = [*(Patch(**styles[part]) for part in shown), Line2D([], [], color=INK, marker="D", linestyle="")]
-    canvas.legend(figure, handles, [*(part or NAMES[REMAINDER] for part in shown), NAMES[TOTAL]])
-    return canvas.finished(figure, f"parts-{number}", workload or "all", title, dense)
+    canvas.add_legend(figure, handles, [*(part or NAMES[REMAINDER] for part in shown), NAMES[TOTAL]])
+    return canvas.export_figure(figure, f"parts-{number}", workload or "all", title, dense)
 
 
-def _stacked(rows: pd.DataFrame) -> pd.DataFrame:
-    """Costs pile up from zero, and savings down from it."""
+def _stack_parts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add where each part's bar starts. Costs stack up from zero, and savings stack down."""
     pieces = rows[rows["kind"] != TOTAL]
     end = pieces.groupby([pieces["label"], pieces["view"], pieces["cost_pct"] < 0])["cost_pct"].cumsum()
     return pieces.assign(start=end - pieces["cost_pct"])
 
 
-def _bars(ax: Axes, rows: pd.DataFrame, styles: Styles) -> None:
+def _draw_bars(ax: Axes, rows: pd.DataFrame, styles: Styles) -> None:
     labels = rows["label"].unique().tolist()
     rows = rows.assign(y=2.5 * rows["label"].map(labels.index) + (rows["view"] == ALONE))
-    pieces, totals = _stacked(rows), rows[rows["kind"] == TOTAL]
+    pieces, totals = _stack_parts(rows), rows[rows["kind"] == TOTAL]
     for part, mine in pieces.groupby("part", sort=False):
         ax.barh(mine["y"], mine["cost_pct"], BAR_HEIGHT, mine["start"], **styles[str(part)])
-    # Each part's interval stands at its far end, at a height of its own, as neighbours' would overlap.
+    # Each part's interval is drawn at the end of its bar, and at its own height so that intervals do not overlap.
     by_bar = pieces.groupby("y")
     height = pieces["y"] + BAR_HEIGHT * ((by_bar.cumcount() + 0.5) / by_bar["y"].transform("size") - 0.5)
     start = pieces["start"]
@@ -71,19 +73,19 @@ def _bars(ax: Axes, rows: pd.DataFrame, styles: Styles) -> None:
     below = totals["y"] + BAR_HEIGHT / 2 + 0.12
     ax.hlines(below, totals["ci_low_pct"], totals["ci_high_pct"], color=INK, linewidth=1.4)
     ax.plot(totals["cost_pct"], below, "D", color=INK, markersize=4.5)
-    names = [f"{shortened(label, 26)}, {VIEW_TITLES[view]}" for label, view in totals[["label", "view"]].to_numpy()]
+    names = [f"{shorten(label, 26)}, {VIEW_TITLES[view]}" for label, view in totals[["label", "view"]].to_numpy()]
     ax.set_yticks(totals["y"], names)
     sums = ax.secondary_yaxis("right")
-    sums.set_yticks(totals["y"], [f"{notation.percent(value)}%" for value in totals["cost_pct"]])
+    sums.set_yticks(totals["y"], [f"{notation.format_percent(value)}%" for value in totals["cost_pct"]])
     sums.spines["right"].set_visible(False)
-    ax.set(xlim=_limits(pieces, totals), ylim=(rows["y"].max() + 0.75, -0.6))
-    ax.set_xlabel(AXIS_LABEL + ", with 95% intervals" * bool(rows["ci_low_pct"].notna().any()))
+    ax.set(xlim=_choose_limits(pieces, totals), ylim=(rows["y"].max() + 0.75, -0.6))
+    ax.set_xlabel(AXIS_LABEL + (", with 95% intervals" if rows["ci_low_pct"].notna().any() else ""))
     ax.axvline(0, color=INK, linewidth=0.8)
     ax.grid(axis="x")
 
 
-def _limits(pieces: pd.DataFrame, totals: pd.DataFrame) -> tuple[float, float]:
-    """Room for every bar. An interval from two rounds can be vast, and may run off the edge."""
+def _choose_limits(pieces: pd.DataFrame, totals: pd.DataFrame) -> tuple[float, float]:
+    """Make room for every bar. An interval from two rounds can be huge, so it may run off the edge."""
 
     def ends(column: str) -> "pd.Series[float]":
         return pd.Series([*(pieces["start"] + pieces[column]), *totals[column], 0.0])
@@ -95,11 +97,11 @@ def _limits(pieces: pd.DataFrame, totals: pd.DataFrame) -> tuple[float, float]:
     return low - 0.02 * span, high + 0.02 * span
 
 
-def _columns(ax: Axes, rows: pd.DataFrame, styles: Styles) -> None:
-    """A large fleet: each host's ladder as a thin column, and the interval of its total."""
+def _draw_columns(ax: Axes, rows: pd.DataFrame, styles: Styles) -> None:
+    """Draw a large fleet: each host's ladder as a thin column, with the interval of its total."""
     rows = rows[rows["view"] == LADDER]
     totals = rows[rows["kind"] == TOTAL].sort_values("cost_pct")
-    pieces, edges = _stacked(rows), np.arange(len(totals) + 1)
+    pieces, edges = _stack_parts(rows), np.arange(len(totals) + 1)
     for part, mine in pieces.groupby("part", sort=False):
         start, cost = (
             mine.set_index("label")[name].reindex(totals["label"]).fillna(0) for name in ("start", "cost_pct")
@@ -108,7 +110,7 @@ def _columns(ax: Axes, rows: pd.DataFrame, styles: Styles) -> None:
     middles = edges[:-1] + 0.5
     ax.vlines(middles, totals["ci_low_pct"], totals["ci_high_pct"], color=INK, linewidth=0.5, alpha=0.4)
     ax.plot(middles, totals["cost_pct"], "D", color=INK, markersize=2, markeredgewidth=0)
-    ax.set(xlim=(0, len(totals)), ylim=_limits(pieces, totals), xticks=[], ylabel=AXIS_LABEL)
+    ax.set(xlim=(0, len(totals)), ylim=_choose_limits(pieces, totals), xticks=[], ylabel=AXIS_LABEL)
     ax.set_xlabel(f"The ladders of {len(totals):,} hosts, by their total. Each host's table has its parts' intervals")
     ax.axhline(0, color=INK, linewidth=0.8)
     ax.grid(axis="y")

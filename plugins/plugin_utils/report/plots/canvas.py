@@ -19,7 +19,7 @@ WIDTH_INCHES = 9
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
 INK, FAINT = "#1c2430", "#dfe3e8"
 STYLE = {
-    # A config named $x$ is not mathematics.
+    # A config named $x$ must not be typeset as a formula.
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "none",
@@ -41,58 +41,64 @@ class Plot:
     title: str
     png: bytes
     svg: bytes
-    # Thousands of points are lighter as pixels.
+    # True if it has thousands of points. The page then embeds the PNG, which is smaller.
     dense: bool
 
 
 @contextmanager
-def styled() -> Iterator[None]:
+def apply_style() -> Iterator[None]:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        # The SVG leaves such letters to the reader's fonts.
+        # A missing glyph is harmless in the SVG, which uses the reader's fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
-def blank(height: float) -> Figure:
+def create_figure(height: float) -> Figure:
     return Figure((WIDTH_INCHES, height), layout="constrained")
 
 
-def headline(figure: Figure, title: str, emulated: bool, subject: str = "machines") -> None:
+def add_headline(figure: Figure, title: str, emulated: bool, subject: str = "machines") -> None:
     warning = f"\nEmulated {subject}: not what a CPU pays" if emulated else ""
     figure.suptitle(title + warning, x=0.01, ha="left", weight="bold", size=11)
 
 
-def legend(figure: Figure, handles: Sequence[Artist], series: list[str], title: str | None = None) -> None:
+def add_legend(figure: Figure, handles: Sequence[Artist], series: list[str], title: str | None = None) -> None:
     drawn = figure.legend(
         handles[: len(series)],
         [" "] * len(series),
         loc="outside lower center",
-        ncols=legend_columns(series),
+        ncols=count_legend_columns(series),
         frameon=False,
         title=title,
     )
     # Set afterwards, because matplotlib drops a label that starts with an underscore.
     for text, name in zip(drawn.get_texts(), series, strict=True):
-        text.set_text(shortened(name, 52))
+        text.set_text(shorten(name, 52))
 
 
-def legend_columns(series: list[str]) -> int:
+def count_legend_columns(series: list[str]) -> int:
     return max(2, min(4, 100 // (max(map(len, series)) + 6)))
 
 
-def shortened(text: str, most: int) -> str:
-    """Cut from the middle: host names differ at their start, and configs at their end."""
+def shorten(text: str, most: int) -> str:
+    """Cut from the middle, because host names differ at their start and configs at their end."""
     text = one_line(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - 1) // 2 :]}"
 
 
-def finished(figure: Figure, place: str, subject: str, title: str, dense: bool) -> Plot:
-    """`place` tells its files from the other figures', and `subject` makes their name readable."""
+def export_figure(figure: Figure, place: str, subject: str, title: str, dense: bool) -> Plot:
+    """Render a figure as PNG and SVG. `place` makes the file name unique, and `subject` makes it readable."""
     slug = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:40]
-    return Plot(f"{FILE_PREFIX}{place}-{slug}".rstrip("-"), title, _saved(figure, "png"), _saved(figure, "svg"), dense)
+    return Plot(
+        f"{FILE_PREFIX}{place}-{slug}".rstrip("-"),
+        title,
+        _save_figure(figure, "png"),
+        _save_figure(figure, "svg"),
+        dense,
+    )
 
 
-def _saved(figure: Figure, kind: str) -> bytes:
+def _save_figure(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
     # The layout is worked out once, for the first format.

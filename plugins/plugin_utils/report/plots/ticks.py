@@ -12,14 +12,14 @@ from ...results.analysis.run import Analysis
 from ...results.samples.machines import EMULATED
 from .. import notation
 from . import canvas
-from .canvas import COLOURS, INK, Plot, shortened
+from .canvas import COLOURS, INK, Plot, shorten
 
 MOST_FIGURES = 12
-# More points than this are lighter as pixels.
+# With more points than this, the PNG is smaller than the SVG.
 MOST_AS_LINES = 3000
 
 
-def subjects(analysis: Analysis) -> list[list[Comparison]]:
+def group_by_figure(analysis: Analysis) -> list[list[Comparison]]:
     found: dict[tuple[str, str, str], list[Comparison]] = {}
     for each in analysis.per_tick:
         if each.minimum or each.mean:
@@ -30,16 +30,16 @@ def subjects(analysis: Analysis) -> list[list[Comparison]]:
 def draw(analysis: Analysis) -> list[Plot]:
     emulated = set(analysis.rows.loc[analysis.rows["machine"] == EMULATED, "host"])
     return [
-        _plot(number, configs[: len(COLOURS)], configs[0].host in emulated)
-        for number, configs in enumerate(subjects(analysis)[:MOST_FIGURES], 1)
+        _draw_figure(number, configs[: len(COLOURS)], configs[0].host in emulated)
+        for number, configs in enumerate(group_by_figure(analysis)[:MOST_FIGURES], 1)
     ]
 
 
-def _plot(number: int, configs: list[Comparison], emulated: bool) -> Plot:
+def _draw_figure(number: int, configs: list[Comparison], emulated: bool) -> Plot:
     first = configs[0]
-    subject = f"{shortened(first.workload, 36)} on {shortened(first.host, 24)}"
-    title = f"{notation.on_kernel(subject, shortened(first.kernel, 24))}: tick by tick"
-    figure = canvas.blank(5.6)
+    subject = f"{shorten(first.workload, 36)} on {shorten(first.host, 24)}"
+    title = f"{notation.add_kernel(subject, shorten(first.kernel, 24))}: tick by tick"
+    figure = canvas.create_figure(5.6)
     both = {
         "By minimum: each tick's fastest run": [each.minimum for each in configs],
         "By sum: each tick's mean over the runs": [each.mean for each in configs],
@@ -47,16 +47,18 @@ def _plot(number: int, configs: list[Comparison], emulated: bool) -> Plot:
     known = [(name, curves) for name, curves in both.items() if any(curves)]
     axes = figure.subplots(2, len(known), sharex=True, sharey="row", height_ratios=(3, 2), squeeze=False)
     for column, (name, curves) in enumerate(known):
-        _estimator(axes[0, column], axes[1, column], name, curves)
-    _time_axis(axes[0, 0])
+        _draw_estimator(axes[0, column], axes[1, column], name, curves)
+    _scale_time_axis(axes[0, 0])
     axes[1, 0].set_ylabel("Overhead (%)")
-    canvas.headline(figure, title, emulated, "machine")
+    canvas.add_headline(figure, title, emulated, "machine")
     names = [f"{first.baseline} (baseline)", *(each.config for each in configs)]
-    canvas.legend(figure, [Line2D([], [], color=colour) for colour in (INK, *COLOURS)], names)
-    return canvas.finished(figure, f"ticks-{number}", first.workload, title, first.ticks * len(names) > MOST_AS_LINES)
+    canvas.add_legend(figure, [Line2D([], [], color=colour) for colour in (INK, *COLOURS)], names)
+    return canvas.export_figure(
+        figure, f"ticks-{number}", first.workload, title, first.ticks * len(names) > MOST_AS_LINES
+    )
 
 
-def _estimator(times: Axes, overheads: Axes, title: str, configs: list[Curves | None]) -> None:
+def _draw_estimator(times: Axes, overheads: Axes, title: str, configs: list[Curves | None]) -> None:
     drawn = [(curves, colour) for curves, colour in zip(configs, COLOURS, strict=False) if curves]
     times.set_title(title, loc="left", fontsize=9.5)
     overheads.set_xlabel("Tick")
@@ -66,15 +68,15 @@ def _estimator(times: Axes, overheads: Axes, title: str, configs: list[Curves | 
     for curves, colour in drawn:
         times.plot(curves.own / 1e6, color=colour, linewidth=0.8)
         overheads.plot(curves.per_tick_pct, color=colour, linewidth=0.6, alpha=0.6)
-        overheads.axhline(estimators.overhead_pct([curves]), color=colour, linewidth=1.4, linestyle="--")
-    means = ", ".join(f"{estimators.overhead_pct([curves]):.2f}%" for curves, _ in drawn)
-    overheads.set_title(shortened(f"Mean of the ticks (dashed): {means}", 60), loc="left", fontsize=9.5)
+        overheads.axhline(estimators.compute_overhead_pct([curves]), color=colour, linewidth=1.4, linestyle="--")
+    means = ", ".join(f"{estimators.compute_overhead_pct([curves]):.2f}%" for curves, _ in drawn)
+    overheads.set_title(shorten(f"Mean of the ticks (dashed): {means}", 60), loc="left", fontsize=9.5)
     for ax in (times, overheads):
         ax.grid(axis="y")
 
 
-def _time_axis(ax: Axes) -> None:
-    """The first tick after loading takes many times as long, and would flatten the rest."""
+def _scale_time_axis(ax: Axes) -> None:
+    """Use a log scale if needed. The first tick after loading is very slow, and would flatten the rest."""
     times = np.concatenate(
         [line.get_ydata() for each in ax.get_shared_y_axes().get_siblings(ax) for line in each.lines]
     )

@@ -1,1 +1,1 @@
-"""From samples to overheads, verdicts and warnings."""
+"""Turn samples into overheads, verdicts and warnings."""

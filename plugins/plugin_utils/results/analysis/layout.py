@@ -14,8 +14,8 @@ from ...common.errors import InputError
 from ...common.metric import HIGHER, LOWER, parse_unit_direction
 from ...common.values import choices_hint
 from ..samples import frame
-from ..samples.frame import Codes, first_rows, group_codes
-from . import rounding
+from ..samples.frame import Codes, find_first_rows, number_groups
+from . import statistics
 
 MAX_ROWS = 2_000_000
 TABLE_KEYS = ["host", "kernel", "workload", "metric"]
@@ -31,29 +31,30 @@ class Layout:
     trials: pd.DataFrame
     # By row, the kinds of work that its trials did, where the tool says.
     works: dict[int, list[str]]
-    # The `row` and `value` of the trials, with those of the rows that have zeros.
+    # The `row` and `value` of all trials. Unlike `trials`, this includes the rows that have zeros.
     values: pd.DataFrame
 
     @cached_property
     def unlike(self) -> dict[int, list[str]]:
-        """The rows whose trials and their baseline's did not all do the same work, with the kinds of work."""
+        """Return the kinds of work for each row that did not do the same work as its baseline in every trial."""
         base = self.rows["base"].tolist()
         met = {row: list(dict.fromkeys([*self.works.get(base[row], []), *own])) for row, own in self.works.items()}
         return {row: kinds for row, kinds in met.items() if len(kinds) > 1}
 
 
 def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, str]) -> Layout:
-    machine = group_codes(samples["host"], samples["kernel"])
-    table = group_codes(machine, samples["workload"], samples["metric"])
+    machine = number_groups(samples["host"], samples["kernel"])
+    table = number_groups(machine, samples["workload"], samples["metric"])
     _require_one_scale(samples, table)
     _require_one_cpu(samples)
-    member = group_codes(machine, samples["config"])
-    configs = _configs(samples, machine, member, baseline, planned)
-    tables = _tables(samples, machine, table)
+    member = number_groups(machine, samples["config"])
+    configs = _list_configs(samples, machine, member, baseline, planned)
+    tables = _list_tables(samples, machine, table)
     if configs.groupby("machine_id").size().reindex(tables["machine_id"]).sum() > MAX_ROWS:
         raise InputError(
             f"the tables would have more than {MAX_ROWS:,} rows. Does the config or metric column hold "
-            "something that differs on every line?"
+            "something that differs on every line?",
+            code="too-many-rows",
         )
     rows = tables.merge(configs, on="machine_id").sort_values(["machine_id", "table", "place"], ignore_index=True)
     rows["base"] = np.flatnonzero(rows["is_baseline"])[pd.factorize(rows["table"])[0]]
@@ -70,50 +71,50 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     secondary = ~rows["primary"].to_numpy()[row]
     rows["has_zero"] = np.bincount(row, secondary & (value == 0), len(rows)) > 0
     usable = np.isfinite(value) & ((value > 0) | (secondary & (value == 0)))
-    rows["bad_value"] = _first_values(row, value, ~usable & ~np.isnan(value), len(rows))
-    trials = _trials(samples, row, usable, ((rows["better"] == HIGHER) & ~rows["has_zero"]).to_numpy())
-    trials["cost"] = np.log(trials["value"].mask(trials["value"] == 0)) * cost_sign(rows)[trials["row"]]
-    rows["rounding"] = rounding.bounds(row[usable], value[usable], rows["table"].to_numpy())
+    rows["bad_value"] = _pick_first_values(row, value, ~usable & ~np.isnan(value), len(rows))
+    trials = _reduce_to_trials(samples, row, usable, ((rows["better"] == HIGHER) & ~rows["has_zero"]).to_numpy())
+    trials["cost"] = np.log(trials["value"].mask(trials["value"] == 0)) * find_cost_signs(rows)[trials["row"]]
+    rows["rounding"] = statistics.bound_rounding(row[usable], value[usable], rows["table"].to_numpy())
     nonzero = trials[~rows["has_zero"].to_numpy()[trials["row"]]] if rows["has_zero"].any() else trials
-    return Layout(rows, nonzero.reset_index(drop=True), _works(samples, row), trials[["row", "value"]])
+    return Layout(rows, nonzero.reset_index(drop=True), _list_works(samples, row), trials[["row", "value"]])
 
 
-def cost_sign(rows: pd.DataFrame) -> np.ndarray:
-    """What turns the log of each row's value into that of its time per work, and back."""
+def find_cost_signs(rows: pd.DataFrame) -> np.ndarray:
+    """Return -1 for rates and 1 for times. The sign turns the log of a value into the log of time per work."""
     return np.where(rows["better"] == HIGHER, -1.0, 1.0)
 
 
-def kernel_labels(rows: pd.DataFrame) -> "pd.Series[str]":
-    """Each row's kernel, where that tells it from other rows of its host."""
+def label_kernels(rows: pd.DataFrame) -> "pd.Series[str]":
+    """Return each row's kernel if its host has several, and otherwise an empty string."""
     return rows["kernel"].where(rows.groupby("host")["kernel"].transform("nunique") > 1, "")
 
 
-def config_key(typed: str) -> str:
-    """People type a config's name in any case and spacing."""
+def normalise_config(typed: str) -> str:
+    """Normalise a config's name, because people type it in any case and spacing."""
     return " ".join(typed.split()).casefold()
 
 
-def no_such_config(typed: str, configs: Iterable[str]) -> InputError:
-    return InputError(f"no config is named '{typed}'. {choices_hint(typed, configs)}")
+def refuse_config(typed: str, configs: Iterable[str]) -> InputError:
+    return InputError(f"no config is named '{typed}'. {choices_hint(typed, configs)}", code="unknown-config")
 
 
-def _works(samples: pd.DataFrame, row: Codes) -> dict[int, list[str]]:
+def _list_works(samples: pd.DataFrame, row: Codes) -> dict[int, list[str]]:
     if "work_done" not in samples:
         return {}
-    at = first_rows(group_codes(row, samples["work_done"]))
+    at = find_first_rows(number_groups(row, samples["work_done"]))
     works: dict[int, list[str]] = {}
     for number, work in zip(row[at].tolist(), samples["work_done"].iloc[at], strict=True):
         works.setdefault(number, []).extend([work] if work else [])
     return works
 
 
-def _labels(samples: pd.DataFrame, at: Codes, names: list[str]) -> pd.DataFrame:
+def _pick_labels(samples: pd.DataFrame, at: Codes, names: list[str]) -> pd.DataFrame:
     return samples[names].iloc[at].astype(str).reset_index(drop=True)
 
 
 def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
-    at = first_rows(group_codes(table, samples["unit"], samples["better"]))
-    kinds = _labels(samples, at, [*TABLE_KEYS, "unit", "better"]).assign(table=table[at])
+    at = find_first_rows(number_groups(table, samples["unit"], samples["better"]))
+    kinds = _pick_labels(samples, at, [*TABLE_KEYS, "unit", "better"]).assign(table=table[at])
     kinds = kinds[kinds.duplicated("table", keep=False)]
     # "MS" is milliseconds typed carelessly, but "Mb/s" is not "MB/s".
     kinds["scale"] = [unit.lower() if parse_unit_direction(unit) == LOWER else unit for unit in kinds["unit"]]
@@ -125,62 +126,66 @@ def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
             found = " and ".join(f"'{each}'" for each in first[shown].unique())
             raise InputError(
                 f"{workload}, {metric} on {host} has {shown} {found}, which cannot be compared. "
-                "Make them the same, or give them different metrics"
+                "Make them the same, or give them different metrics",
+                code="different-units",
             )
 
 
 def _require_one_cpu(samples: pd.DataFrame) -> None:
-    seen = _labels(samples, first_rows(group_codes(samples["host"], samples["cpu"])), ["host", "cpu"])
+    seen = _pick_labels(samples, find_first_rows(number_groups(samples["host"], samples["cpu"])), ["host", "cpu"])
     seen = seen[seen["cpu"] != ""]
     if (twice := seen["host"].duplicated()).any():
         host = seen.loc[twice, "host"].iloc[0]
         cpus = " and ".join(seen.loc[seen["host"] == host, "cpu"][:2])
-        raise InputError(f"the host '{host}' has two CPUs, {cpus}. Give each machine its own name in the column 'host'")
+        raise InputError(
+            f"the host '{host}' has two CPUs, {cpus}. Give each machine its own name in the column 'host'",
+            code="different-cpus",
+        )
 
 
-def _configs(
+def _list_configs(
     samples: pd.DataFrame, machine: Codes, member: Codes, baseline: str | None, planned: Mapping[str, str]
 ) -> pd.DataFrame:
-    at = first_rows(member)
-    configs = _labels(samples, at, ["host", "config", "cmdline"])
+    at = find_first_rows(member)
+    configs = _pick_labels(samples, at, ["host", "config", "cmdline"])
     configs["machine_id"], configs["member"] = machine[at], np.arange(len(at))
-    configs["state"] = _sole_state(samples, member, len(at))
-    # A plan has its own order. Hosts in a CSV share one, so that they share a baseline where they can.
+    configs["state"] = _find_sole_state(samples, member, len(at))
+    # A planned host keeps its own order. The hosts in a CSV share one order, so they get the same baseline.
     in_plan = configs["host"].isin(list(planned))
     configs["place"] = np.where(in_plan, configs["member"], pd.factorize(configs["config"])[0])
     preference = 1 * (configs["config"] == configs["host"].map(dict(planned)))
     if baseline is not None:
-        chosen = configs["config"].str.casefold() == config_key(baseline)
+        chosen = configs["config"].str.casefold() == normalise_config(baseline)
         if len(configs) and not chosen.any():
-            raise no_such_config(baseline, configs["config"].unique()[:30])
+            raise refuse_config(baseline, configs["config"].unique()[:30])
         preference += 2 * chosen
     ranked = configs.assign(preference=-preference).sort_values(["preference", "place"])
     configs["is_baseline"] = ~ranked.duplicated("machine_id")
     configs["place"] = configs["place"].where(~configs["is_baseline"], -1)
-    configs["same_state_as"] = _same_state(configs)
+    configs["same_state_as"] = _name_equivalents(configs)
     return configs.drop(columns="host")
 
 
-def _sole_state(samples: pd.DataFrame, member: Codes, members: int) -> "pd.Series[str]":
-    """A config's state, if all its trials agree on one."""
-    at = first_rows(group_codes(member, samples["state"]))
-    seen = _labels(samples, at, ["state"]).assign(member=member[at])
+def _find_sole_state(samples: pd.DataFrame, member: Codes, members: int) -> "pd.Series[str]":
+    """Return each config's state, if all its trials agree on one."""
+    at = find_first_rows(number_groups(member, samples["state"]))
+    seen = _pick_labels(samples, at, ["state"]).assign(member=member[at])
     seen = seen[seen["state"] != ""].drop_duplicates("member", keep=False)
     return seen.set_index("member")["state"].reindex(range(members), fill_value="")
 
 
-def _same_state(configs: pd.DataFrame) -> "pd.Series[str]":
+def _name_equivalents(configs: pd.DataFrame) -> "pd.Series[str]":
     known = configs[configs["state"] != ""].sort_values("place")
     first = known.groupby(["machine_id", "state"])["config"].transform("first")
     return first[first != known["config"]].reindex(configs.index, fill_value="")
 
 
-def _tables(samples: pd.DataFrame, machine: Codes, table: Codes) -> pd.DataFrame:
-    at = first_rows(table)
-    tables = _labels(samples, at, [*TABLE_KEYS, "unit", "better"])
+def _list_tables(samples: pd.DataFrame, machine: Codes, table: Codes) -> pd.DataFrame:
+    at = find_first_rows(table)
+    tables = _pick_labels(samples, at, [*TABLE_KEYS, "unit", "better"])
     tables["machine_id"], tables["table"] = machine[at], np.arange(len(at))
-    tables[["cpu", "machine"]] = _labels(samples, first_rows(machine)[machine[at]], ["cpu", "machine"])
-    # One metric speaks for its workload: the one marked so, or else the first that the input names.
+    tables[["cpu", "machine"]] = _pick_labels(samples, find_first_rows(machine)[machine[at]], ["cpu", "machine"])
+    # Each workload has one primary metric: the one that is marked, or else the first in the input.
     marked = np.bincount(table, samples["primary"] == frame.YES, len(at)) > 0
     named = tables.groupby(["workload", "metric"], sort=False).ngroup()
     ranked = tables.assign(unmarked=~marked, named=named).sort_values(["unmarked", "named"])
@@ -188,20 +193,20 @@ def _tables(samples: pd.DataFrame, machine: Codes, table: Codes) -> pd.DataFrame
     return tables
 
 
-def _first_values(row: Codes, value: np.ndarray, chosen: np.ndarray, rows: int) -> np.ndarray:
+def _pick_first_values(row: Codes, value: np.ndarray, chosen: np.ndarray, rows: int) -> np.ndarray:
     first = np.full(rows, np.nan)
     first[row[chosen][::-1]] = value[chosen][::-1]
     return first
 
 
-def _trials(samples: pd.DataFrame, row: Codes, usable: np.ndarray, is_rate: np.ndarray) -> pd.DataFrame:
+def _reduce_to_trials(samples: pd.DataFrame, row: Codes, usable: np.ndarray, is_rate: np.ndarray) -> pd.DataFrame:
     """Reduce each trial to the mean time that its repeats took for the work. For rates, that is the harmonic mean."""
     boot = samples["boot"].cat.codes.to_numpy().astype(np.int64)
     unnamed = (samples["boot"] == "").to_numpy()
     boot = np.where(unnamed, len(samples["boot"].cat.categories) + np.arange(len(samples)), boot)
     kept = np.flatnonzero(usable)
-    trial = group_codes(row[kept], boot[kept])
-    at = kept[first_rows(trial)]
+    trial = number_groups(row[kept], boot[kept])
+    at = kept[find_first_rows(trial)]
     trials = (
         samples[["round", *frame.NOISE, *(name for name in frame.DESIGN if name in samples)]]
         .iloc[at]

@@ -1,4 +1,4 @@
-"""What a row's figures do not say: why it has no overhead or no verdict, and whose state it shares."""
+"""Write each row's note: why it has no overhead or no verdict, and which config it is equivalent to."""
 
 import math
 from collections.abc import Mapping
@@ -15,40 +15,44 @@ _UNSTEADY = "the later rounds were far noisier than the first, so the interval i
 _NOISE_FLOOR = "same state as the baseline, so one of them was not booted again: this is the noise floor"
 TOO_COARSE = "the values are too coarse to vary, so their rounding sets the interval. Print more digits"
 _FIELDS = [
-    *("baseline", "same_state_as", "own_twin", "verdict", "bad_value"),
+    *("baseline", "same_state_as", "shares_baseline_trials", "verdict", "bad_value"),
     *("ci_low_pct", "ci_high_pct", "rounds", "rounds_needed", "unpaired", "unsteady"),
     *("counted", "test", "looks"),
 ]
 
 
-def of_rows(rows: pd.DataFrame, unlike: Mapping[int, list[str]], negligible_pct: float) -> list[str]:
-    """`unlike` has the kinds of work of the rows that did not do their baseline's."""
-    twin = rows["twin"].to_numpy()
+def write_notes(rows: pd.DataFrame, unlike: Mapping[int, list[str]], negligible_pct: float) -> list[str]:
+    """Return a note for each row. `unlike` has the kinds of work of rows that did other work than their baseline."""
+    source_row = rows["source_row"].to_numpy()
     facts = rows[_FIELDS].assign(
         no_baseline=(rows["bad_value"].notna() | (rows["trials"] == 0)).to_numpy()[rows["base"]],
-        stand_in=rows["config"].iloc[twin].set_axis(rows.index).where(twin != rows.index, ""),
+        source_config=rows["config"].iloc[source_row].set_axis(rows.index).where(source_row != rows.index, ""),
     )
-    notes = [_note(row, negligible_pct) for row in facts.itertuples()]
+    notes = [_write_note(row, negligible_pct) for row in facts.itertuples()]
     for number, works in unlike.items():
         notes[number] = f"no overhead: the trials did different work ({'; '.join(works[:3])})"
     return notes
 
 
-def _note(row: Any, negligible_pct: float) -> str:
+def _write_note(row: Any, negligible_pct: float) -> str:
     left_out = f"{count(row.unpaired, 'round')} without a partner left out" if row.unpaired and row.test else ""
-    parts = [_NOISE_FLOOR] if row.own_twin else [_sameness(row), _reason(row, negligible_pct), left_out]
+    parts = (
+        [_NOISE_FLOOR]
+        if row.shares_baseline_trials
+        else [_describe_equivalence(row), _explain_verdict(row, negligible_pct), left_out]
+    )
     return "; ".join(filter(None, [*parts, _UNSTEADY if row.unsteady else ""]))
 
 
-def _sameness(row: Any) -> str:
-    if row.stand_in:
-        return f"same state as '{row.stand_in}', whose later trials stand in for it"
+def _describe_equivalence(row: Any) -> str:
+    if row.source_config:
+        return f"same state as '{row.source_config}', whose later trials stand in for it"
     if row.same_state_as == row.baseline:
         return "same state as the baseline: this is the noise floor"
     return f"same state as '{row.same_state_as}'" if row.same_state_as else ""
 
 
-def _reason(row: Any, negligible_pct: float) -> str:
+def _explain_verdict(row: Any, negligible_pct: float) -> str:
     if math.isinf(row.bad_value):
         return "no overhead: it has a value that is not finite"
     if not math.isnan(row.bad_value):

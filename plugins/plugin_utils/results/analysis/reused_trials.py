@@ -5,25 +5,28 @@ import pandas as pd
 from ..samples.frame import Codes
 
 
-def twins(rows: pd.DataFrame, trials: pd.DataFrame) -> Codes:
-    """For each row, the row that was booted in its place; for most, itself."""
-    twin = rows.index.to_numpy().copy()
+def find_source_rows(rows: pd.DataFrame, trials: pd.DataFrame) -> Codes:
+    """Return for each row the row that was booted for it. For most rows, that is the row itself.
+
+    A config that proved to be equivalent to another is not booted again, and reuses the other's trials.
+    """
+    source_row = rows.index.to_numpy().copy()
     if "spared_for" in trials:
         named = trials.loc[trials["spared_for"] != "", ["row", "spared_for"]].drop_duplicates("row")
         wanted = rows.loc[named["row"], ["table", "state"]].assign(config=named["spared_for"].astype(str).to_numpy())
-        known = rows.loc[rows["state"] != "", ["table", "state", "config"]].reset_index(names="twin")
+        known = rows.loc[rows["state"] != "", ["table", "state", "config"]].reset_index(names="source_row")
         found = wanted.reset_index(names="row").merge(known)
-        twin[found["row"]] = found["twin"]
-    return twin
+        source_row[found["row"]] = found["source_row"]
+    return source_row
 
 
-def filled(rows: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    """The trials, and a `borrowed` copy of its twin's for each round in which a row has none."""
-    twin = twins(rows, trials)
-    spared = rows.index[twin != rows.index]
-    if spared.empty:
+def add_reused_trials(rows: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Fill each round in which a row has no trial with a copy of its source row's trial, marked as `borrowed`."""
+    source_row = find_source_rows(rows, trials)
+    reusing = rows.index[source_row != rows.index]
+    if reusing.empty:
         return trials
-    lent = trials[trials["round"].notna()].rename(columns={"row": "twin"})
-    copies = pd.DataFrame({"row": spared, "twin": twin[spared]}).merge(lent).drop(columns="twin")
+    lent = trials[trials["round"].notna()].rename(columns={"row": "source_row"})
+    copies = pd.DataFrame({"row": reusing, "source_row": source_row[reusing]}).merge(lent).drop(columns="source_row")
     taken = pd.MultiIndex.from_frame(copies[["row", "round"]]).isin(pd.MultiIndex.from_frame(trials[["row", "round"]]))
     return pd.concat([trials.assign(borrowed=False), copies[~taken].assign(borrowed=True)], ignore_index=True)

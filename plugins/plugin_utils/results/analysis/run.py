@@ -32,7 +32,7 @@ class Analysis:
     # By row, the kinds of work that its trials did, where the tool says.
     works: dict[int, list[str]]
     summaries: pd.DataFrame
-    # What fleet views draw: each config against its baseline, per primary metric and over all workloads.
+    # The data for the fleet's graphs: each config against its baseline, per primary metric and over all workloads.
     overview: pd.DataFrame
     standouts: pd.DataFrame
     suspicions: list[Suspicion]
@@ -51,11 +51,13 @@ def analyse(
 ) -> Analysis:
     samples, ticks = per_tick.split(samples)
     arranged = layout.arrange(samples, baseline, planned_baselines or {})
-    rows = verdicts.of_rows(arranged, negligible_pct)
-    rows["note"] = notes.of_rows(rows, arranged.unlike, negligible_pct)
-    summary = summaries.of_rows(rows, reused_trials.filled(rows, arranged.trials), negligible_pct)
+    rows = verdicts.judge_rows(arranged, negligible_pct)
+    rows["note"] = notes.write_notes(rows, arranged.unlike, negligible_pct)
+    summary = summaries.summarise_workloads(
+        rows, reused_trials.add_reused_trials(rows, arranged.trials), negligible_pct
+    )
     # Findings are picked from the whole report, so they are corrected over the whole report.
-    rows["p_report"] = statistics.holm(rows["p"].to_numpy())
+    rows["p_report"] = statistics.adjust_holm(rows["p"].to_numpy())
 
     parts = [rows[rows["primary"]]]
     if (summary["workloads"] > 1).any():
@@ -72,6 +74,6 @@ def analyse(
         suspects.find(rows, arranged.trials, negligible_pct),
         negligible_pct,
         per_tick.compare(ticks, rows, baseline),
-        attribution.of_rows(rows, arranged.trials, negligible_pct),
-        precision.of_hosts(rows, arranged.trials),
+        attribution.attribute_costs(rows, arranged.trials, negligible_pct),
+        precision.assess_hosts(rows, arranged.trials),
     )

@@ -7,23 +7,27 @@ import numpy.typing as npt
 import pandas as pd
 from scipy import special
 
-from ..samples.frame import Codes, first_rows
+from ...common.metric import HIGHER
+from ..samples.frame import Codes, find_first_rows
 
 ALPHA = 0.05
 PAIRED, WELCH, STEIN, ROUNDED = "paired", "welch", "stein", "rounded"
-# Pairing may leave out at most this share of a comparison's rounds. Beyond it, Welch's test takes them all.
+# A paired test may drop at most this share of the rounds. If it would drop more, Welch's test is used.
 MOST_UNPAIRED = 0.25
 MAX_ROUNDS_SUGGESTED = 10_000
 # Spread below this is rounding in the logarithm, not measurement.
 NO_SPREAD = 1e-12
-# The chance of taking steady later rounds for noisier ones.
+# The chance of wrongly finding the later rounds noisier than the first.
 _UNSTEADY = 0.001
+# A secondary metric with zeros, such as a count of errors, has no ratio. It is compared by its plain mean.
+COUNT_COLUMNS = ["count_trials", "count_mean", "count_variance"]
+MOST_DECIMALS = 9
 
 Floats = npt.NDArray[np.float64]
 Flags = npt.NDArray[np.bool_]
 
 
-def t_quantile(df: Floats, level: Floats | float = ALPHA) -> Floats:
+def compute_t_quantile(df: Floats, level: Floats | float = ALPHA) -> Floats:
     if np.ndim(level):
         return np.asarray(special.stdtrit(df, 1 - level / 2), float)
     # SciPy's quantile is slow, and most rows share their degrees of freedom.
@@ -31,12 +35,12 @@ def t_quantile(df: Floats, level: Floats | float = ALPHA) -> Floats:
     return np.asarray(special.stdtrit(distinct, 1 - level / 2)[index], float)
 
 
-def two_sided_p(t: Floats, df: Floats) -> Floats:
+def compute_two_sided_p(t: Floats, df: Floats) -> Floats:
     return np.asarray(2 * special.stdtr(df, -np.abs(t)), float)
 
 
-def moments(group: Codes, values: Floats, groups: int) -> tuple[Floats, Floats, Floats]:
-    """Each group's size, mean and sample variance; NaN where it has too few values."""
+def compute_moments(group: Codes, values: Floats, groups: int) -> tuple[Floats, Floats, Floats]:
+    """Return each group's size, mean and sample variance. They are NaN if the group has too few values."""
     n = np.bincount(group, minlength=groups).astype(float)
     with np.errstate(divide="ignore", invalid="ignore"):
         mean = np.bincount(group, values, groups) / n
@@ -52,16 +56,16 @@ class Means:
     mean: Floats
     variance: Floats
     df: Floats
-    # By Stein's rule, the variance is that of the first rounds alone.
+    # True if the variance comes from the first rounds alone, as in Stein's rule.
     staged: Flags
-    # The later rounds scatter too much for that to be believed, so it is that of all rounds.
+    # True if the later rounds are much noisier than the first. The variance then comes from all rounds.
     unsteady: Flags
 
 
-def means(group: Codes, values: Floats, first: Flags, groups: int) -> Means:
-    """`first` marks the values from which the number of rounds was chosen; none where it was fixed."""
-    n, mean, variance = moments(group, values, groups)
-    first_n, _, first_variance = moments(group[first], values[first], groups)
+def compute_means(group: Codes, values: Floats, first: Flags, groups: int) -> Means:
+    """Average each group. `first` marks the values from which the number of rounds was chosen, if it was chosen."""
+    n, mean, variance = compute_moments(group, values, groups)
+    first_n, _, first_variance = compute_moments(group[first], values[first], groups)
     with np.errstate(divide="ignore", invalid="ignore"):
         later = (variance * (n - 1) - first_variance * (first_n - 1)) / (n - first_n)
         unsteady = (n > first_n) & (special.fdtrc(n - first_n, first_n - 1, later / first_variance) < _UNSTEADY)
@@ -71,21 +75,21 @@ def means(group: Codes, values: Floats, first: Flags, groups: int) -> Means:
     )
 
 
-def in_first_stage(trials: pd.DataFrame) -> Flags:
+def mark_first_stage(trials: pd.DataFrame) -> Flags:
     if "first_rounds" not in trials:
         return np.zeros(len(trials), bool)
     return np.asarray(trials["round"] <= trials["first_rounds"], bool)
 
 
 def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -> pd.DataFrame:
-    """For each row, the difference in `cost` from the row that `base` names, with its standard error.
+    """Return each row's difference in `cost` from the row that `base` names, with its standard error.
 
     `rounding` bounds the error of each row's mean cost, where its values are too coarse to vary.
     """
     rows = len(base)
     row = trials["row"].to_numpy()
-    n, mean, variance = moments(row, trials["cost"].to_numpy(), rows)
-    pairs, unpaired, all_rounds = _paired(trials, base)
+    n, mean, variance = compute_moments(row, trials["cost"].to_numpy(), rows)
+    pairs, unpaired, all_rounds = _pair_by_round(trials, base)
     roundless = np.bincount(row, trials["round"].isna(), rows) > 0
     paired = (pairs.rounds >= 2) & ~roundless & ~roundless[base]
     paired &= pairs.staged | (unpaired <= MOST_UNPAIRED * all_rounds)
@@ -95,13 +99,13 @@ def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -
         error = np.sqrt(np.where(paired, pairs.variance / pairs.rounds, own + own[base]))
     rounds = np.where(paired, pairs.rounds, np.minimum(n, n[base]))
     df = np.where(paired, pairs.df, np.where(error > NO_SPREAD, welch_df, rounds - 1))
-    least = np.zeros(rows) if rounding is None else _rounding_error(rounding, rounding[base], rounds, df)
+    least = np.zeros(rows) if rounding is None else _compute_rounding_error(rounding, rounding[base], rounds, df)
     rounded = (least > error) & (rounds >= 2)
     error = np.where(rounded, least, error)
     tested = (error > NO_SPREAD) & (base != np.arange(rows))
     return pd.DataFrame(
         {
-            "trials": (n - np.bincount(row[_borrowed(trials)], minlength=rows)).astype(int),
+            "trials": (n - np.bincount(row[_mark_borrowed(trials)], minlength=rows)).astype(int),
             "mean_cost": mean,
             "difference": np.where(paired, pairs.mean, mean - mean[base]),
             "error": np.where(tested, error, np.nan),
@@ -116,41 +120,93 @@ def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -
     )
 
 
-def _rounding_error(own: Floats, other: Floats, rounds: Floats, df: Floats) -> Floats:
-    """The standard error whose interval spans both sides' rounding, and the noise that a few equal values may hide."""
+def _compute_rounding_error(own: Floats, other: Floats, rounds: Floats, df: Floats) -> Floats:
+    """Return a standard error that covers the rounding on both sides, and the noise that equal values may hide."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(np.fmax((own + other) / t_quantile(df), np.hypot(own, other) / np.sqrt(3 * rounds)), float)
+        return np.asarray(
+            np.fmax((own + other) / compute_t_quantile(df), np.hypot(own, other) / np.sqrt(3 * rounds)), float
+        )
 
 
-def _borrowed(trials: pd.DataFrame) -> Flags:
+def _mark_borrowed(trials: pd.DataFrame) -> Flags:
     return trials["borrowed"].to_numpy(bool) if "borrowed" in trials else np.zeros(len(trials), bool)
 
 
-def _paired(trials: pd.DataFrame, base: Codes) -> tuple[Means, Floats, Floats]:
-    """The differences by round, how many rounds of a row or its baseline lack a partner, and how many they have."""
+def _pair_by_round(trials: pd.DataFrame, base: Codes) -> tuple[Means, Floats, Floats]:
+    """Return the mean differences by round, the number of unpaired rounds, and the number of rounds on both sides."""
     known = trials[trials["round"].notna()]
     round_code, distinct = pd.factorize(known["round"])
     span = max(len(distinct), 1)
     # Several trials of a config in one round share that round's luck, and count as one.
     cell, keys = pd.factorize(known["row"].to_numpy() * span + round_code)
-    _, cost, _ = moments(np.asarray(cell, np.int64), known["cost"].to_numpy(), len(keys))
+    _, cost, _ = compute_moments(np.asarray(cell, np.int64), known["cost"].to_numpy(), len(keys))
     row = keys // span
     partner = pd.Index(keys).get_indexer(pd.Index(base[row] * span + keys % span))
     found = partner >= 0
     rounds = np.bincount(row, minlength=len(base)).astype(float)
     unpaired = rounds + rounds[base] - 2 * np.bincount(row[found], minlength=len(base))
-    at = first_rows(np.asarray(cell, np.int64))
-    if (borrowed := _borrowed(known)[at]).any():
-        # A boot that stands in for its twin's is no evidence of how the two differ.
+    at = find_first_rows(np.asarray(cell, np.int64))
+    if (borrowed := _mark_borrowed(known)[at]).any():
+        # A reused trial must not be paired with itself. That would say nothing about how the two configs differ.
         boot = known["boot"].to_numpy()[at]
         found &= ~((borrowed | borrowed[partner]) & (boot == boot[partner]) & (row != base[row]))
     differences = cost[found] - cost[partner[found]]
-    return means(row[found], differences, in_first_stage(known)[at][found], len(base)), unpaired, rounds + rounds[base]
+    return (
+        compute_means(row[found], differences, mark_first_stage(known)[at][found], len(base)),
+        unpaired,
+        rounds + rounds[base],
+    )
 
 
-def holm(p: Floats, family: Codes | int = 0) -> Floats:
-    """Holm's step-down adjustment within each family, or over all. A NaN is no test, and stays NaN."""
+def adjust_holm(p: Floats, family: Codes | int = 0) -> Floats:
+    """Apply Holm's step-down adjustment within each family, or over all tests. A NaN is not a test, and stays NaN."""
     tests = pd.DataFrame({"p": p, "family": family}).dropna().sort_values("p", kind="stable")
     remaining = tests.groupby("family").cumcount(ascending=False) + 1
     adjusted = (tests["p"] * remaining).groupby(tests["family"]).cummax().clip(upper=1)
     return adjusted.reindex(range(len(p))).to_numpy(float)
+
+
+def describe_counts(values: pd.DataFrame, rows: int) -> dict[str, Floats]:
+    return dict(
+        zip(COUNT_COLUMNS, compute_moments(values["row"].to_numpy(), values["value"].to_numpy(), rows), strict=True)
+    )
+
+
+def compare_counts(
+    rows: pd.DataFrame, baselines: pd.DataFrame, allowed_pct: Floats | float = 0
+) -> tuple[Floats, Floats]:
+    """Return how much worse each row is than its baseline plus the allowance, and Welch's two-sided p for that."""
+    own, base = rows[COUNT_COLUMNS].to_numpy(float).T, baselines[COUNT_COLUMNS].to_numpy(float).T
+    higher = (rows["better"] == HIGHER).to_numpy()
+    (n, mean, variance), (other_n, other_mean, other_variance) = (
+        np.where(higher, base, own),
+        np.where(higher, own, base),
+    )
+    factor = 1 + allowed_pct / 100
+    size, first, second = mean - factor * other_mean, variance / n, factor**2 * other_variance / other_n
+    with np.errstate(divide="ignore", invalid="ignore"):
+        df = (first + second) ** 2 / (first**2 / (n - 1) + second**2 / (other_n - 1))
+        p = compute_two_sided_p(size / np.sqrt(first + second), df)
+    return size, np.where(first + second == 0, size == 0, p)
+
+
+def bound_rounding(row: Codes, value: Floats, table: Codes) -> Floats:
+    """Return for each row how far rounding may have moved the log of its value, or 0 if the values vary enough.
+
+    Some values are printed with too few digits to vary, and more trials do not average that error away.
+    A table's resolution is the last digit that any of its values uses, and at most 1.
+    """
+    _, mean, variance = compute_moments(row, value, len(table))
+    spread, bound = np.sqrt(variance), np.zeros(len(table))
+    unsettled = np.ones(len(table), bool)
+    for decimals in range(MOST_DECIMALS + 1):
+        half_step = 10.0**-decimals / 2
+        coarse = unsettled & (spread < half_step)
+        if not coarse.any():
+            break
+        scaled = value * 10.0**decimals
+        has_more_digits = np.abs(scaled - np.rint(scaled)) > 1e-13 * scaled
+        unsettled &= np.bincount(table[row], has_more_digits, len(table))[table] > 0
+        found = coarse & ~unsettled & (mean > half_step)
+        bound[found] = np.arctanh(half_step / mean[found])
+    return bound

@@ -11,8 +11,8 @@ ALL_WORKLOADS = ""
 _CARRIED = ["machine_id", "host", "kernel", "cpu", "machine", "config", "baseline", "is_baseline", "same_state_as"]
 
 
-def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
-    used = _common_workloads(rows)
+def summarise_workloads(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
+    used = _select_common_workloads(rows)
     by_config = used.groupby("member", sort=False)
     summary = by_config[_CARRIED].first()
     summary["workloads"] = by_config.size()
@@ -25,34 +25,34 @@ def of_rows(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> 
     summary["spread"] = summary["error"] * np.sqrt(summary["rounds"])
     summary = summary.reset_index()
 
-    exact = _from_whole_trials(summary, used, trials)
+    exact = _compare_whole_trials(summary, used, trials)
     complete = np.isclose(exact["difference"], summary["difference"], rtol=0, atol=1e-9)
     complete &= (exact["error"].notna() & summary["error"].notna() & (summary["workloads"] > 1)).to_numpy()
     complete &= ~coarse
     for name in ("error", "df", "spread"):
         summary[name] = np.where(complete, exact[name], summary[name])
-    return verdicts.with_verdicts(summary.assign(table=summary["machine_id"]), negligible_pct)
+    return verdicts.add_verdicts(summary.assign(table=summary["machine_id"]), negligible_pct)
 
 
-def without_controls(rows: pd.DataFrame) -> pd.DataFrame:
-    """A control only shows how far the other workloads can be trusted. It stays where a host ran nothing else."""
+def drop_controls(rows: pd.DataFrame) -> pd.DataFrame:
+    """Drop the control workloads, which only check the others. Keep them if a host ran nothing else."""
     alone = rows.groupby("machine_id")["control_workload"].transform("all")
     return rows[~rows["control_workload"] | alone]
 
 
-def _common_workloads(rows: pd.DataFrame) -> pd.DataFrame:
-    """The primary rows of the workloads that every config with any result has."""
-    primary = without_controls(rows[rows["primary"]])
+def _select_common_workloads(rows: pd.DataFrame) -> pd.DataFrame:
+    """Select the primary rows of the workloads that have a result in every config that has any result."""
+    primary = drop_controls(rows[rows["primary"]])
     compared = primary[primary.groupby("member")["difference"].transform("count") > 0]
     lacking = compared.loc[compared["difference"].isna(), "table"]
     return compared[~compared["table"].isin(lacking)]
 
 
-def _from_whole_trials(summary: pd.DataFrame, used: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
-    """Workloads in one boot share its luck, so average them per trial first, and compare those."""
+def _compare_whole_trials(summary: pd.DataFrame, used: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """Average the workloads of each trial first, and compare the averages. Workloads in one boot share its noise."""
     position = pd.Series(pd.Index(summary["member"]).get_indexer(pd.Index(used["member"])), used.index)
     mine = trials.assign(row=trials["row"].map(position)).dropna(subset="row").astype({"row": int})
-    # A trial is told by its round, else by its boot. Rounds count down from -2, as boots count up from NO_BOOT.
+    # A trial is identified by its round, or else by its boot. Rounds get numbers from -2 down, to avoid the boots'.
     mine = mine.assign(trial=np.where(mine["round"].notna(), -2 - mine["round"], mine["boot"]))
     whole = mine[mine["trial"] != NO_BOOT].groupby(["row", "trial"], sort=False)
     carried = {name: (name, "first") for name in ("round", "boot", "first_rounds", "borrowed") if name in mine}

@@ -1,1 +1,1 @@
-"""From overheads and states to answers: what is left open, how many more hosts, and whether to update."""
+"""Answer the user's questions: what is left open, how many more hosts are needed, and whether an update is safe."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# From the worst: one certain failure settles it, whatever else is unknown.
+# Worst first. One certain failure fails the gate, even if other tests are unknown.
 FAIL, UNKNOWN, PASS = OUTCOMES = ("fail", "unknown", "pass")
 BOOT, EXPOSURE, COST, RUN = "boot", "exposure", "cost", "run"
 

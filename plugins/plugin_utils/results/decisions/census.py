@@ -1,4 +1,4 @@
-"""A fleet as it runs today: its like hosts, what is open on them, and the few that can stand for the rest."""
+"""Survey a fleet: group its similar hosts, list their open vulnerabilities, and pick a few hosts to measure."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -17,19 +17,19 @@ Survey = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Platform:
-    """What hosts must share for one's cost to say something of the others'."""
+    """What two hosts must share before the cost on one says anything about the other."""
 
     cpu: str
     # Family, model and stepping: clouds sell several generations under one name.
     cpu_id: str
     machine: str
     smt: bool | None
-    # The lines of the mitigations that run.
+    # The status lines of the active mitigations.
     running: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Profile:
     """What the hosts of a group share."""
 
     platform: Platform
@@ -42,11 +42,11 @@ class Likeness:
 @dataclass(frozen=True)
 class Group:
     number: int
-    likeness: Likeness
+    profile: Profile
     hosts: list[str]
 
     def open_to(self, model: threats.ThreatModel) -> list[Opening]:
-        return [opening for opening in self.likeness.openings if model.minds(opening)]
+        return [opening for opening in self.profile.openings if model.minds(opening)]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Census:
     # The largest first.
     groups: list[Group]
     suggestions: list[Suggestion]
-    # By host, why nothing is known of it.
+    # The hosts that could not be surveyed, each with the reason.
     missing: dict[str, str]
 
     @property
@@ -73,32 +73,32 @@ def take(surveys: Mapping[str, Survey], failures: Mapping[str, str], controller_
     alike, missing = defaultdict(list), dict(failures)
     for host, survey in surveys.items():
         if survey["state"]["vulnerabilities"]:
-            alike[_likeness(survey)].append(host)
+            alike[_read_profile(survey)].append(host)
         else:
             missing[host] = "its kernel reports no vulnerability lines, as Linux 4.15 and newer do"
     ranked = sorted(alike.items(), key=lambda group: -len(group[1]))
-    groups = [Group(number, likeness, hosts) for number, (likeness, hosts) in enumerate(ranked, 1)]
+    groups = [Group(number, profile, hosts) for number, (profile, hosts) in enumerate(ranked, 1)]
     # A run reboots neither a container nor the machine that it runs on.
     bootable = {
         host
         for host, survey in surveys.items()
         if not survey["machine"]["container"] and survey["state"]["boot_id"] != controller_boot_id
     }
-    return Census(groups, _suggestions(groups, bootable), missing)
+    return Census(groups, _suggest_hosts(groups, bootable), missing)
 
 
-def _likeness(survey: Survey) -> Likeness:
+def _read_profile(survey: Survey) -> Profile:
     machine, state = survey["machine"], add_features(survey["state"], survey["machine"])
     readings = read_state(state)
     platform = Platform(
         machine["cpu"]["name"],
         "/".join(filter(None, map(machine["cpu"].get, ("family", "model", "stepping")))),
-        "container" if machine["container"] else machines.kind_of(machine),
+        "container" if machine["container"] else machines.classify_machine(machine),
         state["smt_active"],
-        # KVM's parts of a line come and go with the guests, and would split hosts by the hour.
+        # KVM's parts of a status line change as guests start and stop, so they must not split a group.
         tuple((name, each.steady) for name, each in readings.items() if each.running and name not in FOLLOW_KVM),
     )
-    return Likeness(
+    return Profile(
         platform,
         state["kernel"] or "",
         ", ".join(state["microcode"]),
@@ -107,11 +107,11 @@ def _likeness(survey: Survey) -> Likeness:
     )
 
 
-def _suggestions(groups: list[Group], bootable: set[str]) -> list[Suggestion]:
-    """One host for each platform, from its largest group."""
+def _suggest_hosts(groups: list[Group], bootable: set[str]) -> list[Suggestion]:
+    """Pick one host for each platform, from the platform's largest group."""
     platforms = defaultdict(list)
     for group in groups:
-        platforms[group.likeness.platform].append(group)
+        platforms[group.profile.platform].append(group)
     found = []
     for members in platforms.values():
         hosts = [host for group in members for host in group.hosts]

@@ -31,7 +31,7 @@ class Option:
     closes: tuple[Opening, ...]
     same_state_as: str = ""
     is_stock: bool = False
-    # The log of its time against the baseline's, with the standard error and its degrees of freedom.
+    # The log of its time over the baseline's time, with the standard error and its degrees of freedom.
     difference: float = math.nan
     error: float = math.nan
     df: float = math.nan
@@ -40,13 +40,13 @@ class Option:
 @dataclass(frozen=True)
 class Choice:
     model: ThreatModel
-    # Where none is clean, this is the one that leaves least open.
+    # If every config leaves something open, this is the one that leaves least open.
     option: Option
     left_open: tuple[Opening, ...]
-    # What it opens against the host as found, and what other measured configs close besides.
+    # What it opens against the host as found, and what other measured configs close but it does not.
     opens: tuple[Opening, ...]
-    forgoes: tuple[Opening, ...]
-    # Others that leave as little open, and whose cost cannot be told from its own.
+    others_close: tuple[Opening, ...]
+    # Other configs that leave as little open, and whose cost is not clearly different.
     ties: tuple[str, ...]
 
     @property
@@ -63,11 +63,11 @@ class Machine:
     options: list[Option]
     # By threat model. Empty where no config has a cost.
     choices: dict[str, Choice]
-    # The host's own.
+    # The threat model that is set for this host.
     model: ThreatModel
 
 
-def machines(study: Study) -> list[Machine]:
+def assess_machines(study: Study) -> list[Machine]:
     rows = study.analysis.rows
     rows = rows[rows["host"].isin(list(study.exposures))].drop_duplicates("member")
     costs = study.analysis.summaries.set_index("member")[[*_COSTS, *_LOGS, "is_baseline"]]
@@ -79,7 +79,7 @@ def machines(study: Study) -> list[Machine]:
     for (host, kernel, cpu, baseline), members in groupby(
         table, lambda row: (row["host"], row["kernel"], row["cpu"], row["baseline"])
     ):
-        options = list(_options(study, host, list(members)))
+        options = list(_list_options(study, host, list(members)))
         measured = [option for option in options if not math.isnan(option.overhead_pct)]
         choices = (
             {name: _choose(measured, model, margin) for name, model in threats.models().items()} if measured else {}
@@ -89,7 +89,7 @@ def machines(study: Study) -> list[Machine]:
     return found
 
 
-def _options(study: Study, host: str, rows: list[dict[Any, Any]]) -> Iterator[Option]:
+def _list_options(study: Study, host: str, rows: list[dict[Any, Any]]) -> Iterator[Option]:
     for row in rows:
         if exposure := study.exposure_at(host, row["kernel"], row["config"]):
             opens, closes = study.exposures[host].against_stock(exposure)
@@ -105,35 +105,37 @@ def _options(study: Study, host: str, rows: list[dict[Any, Any]]) -> Iterator[Op
 
 
 def _choose(options: list[Option], model: ThreatModel, margin: float) -> Choice:
-    least = min(_openness(option, model) for option in options)
-    fit = [option for option in options if _openness(option, model) == least]
+    least = min(_count_open(option, model) for option in options)
+    fit = [option for option in options if _count_open(option, model) == least]
     cheapest = min(fit, key=lambda option: option.overhead_pct)
     pairs = math.comb(len(fit), 2)
     tied = [
-        option for option in fit if _same_state(option, cheapest) or not _is_dearer(option, cheapest, margin, pairs)
+        option
+        for option in fit
+        if _are_equivalent(option, cheapest) or not _costs_more(option, cheapest, margin, pairs)
     ]
-    # Between equal costs the difference is noise. Take the safer config, then stock, then the first of the matrix.
+    # The costs of tied configs differ only by noise. Prefer the safer config, then stock, then the first.
     strictest = threats.model(threats.STRICTEST)
-    best = min(tied, key=lambda each: (_openness(each, strictest), -len(each.exposure.asked_for), not each.is_stock))
+    best = min(tied, key=lambda each: (_count_open(each, strictest), -len(each.exposure.asked_for), not each.is_stock))
     left = best.exposure.open_to(model)
     elsewhere = (each for other in options for each in best.exposure.opens(other.exposure))
-    forgoes = [each for each in elsewhere if each not in (*best.opens, *left) and not each.unsure]
-    ties = (option.config for option in tied if not _same_state(option, best))
-    return Choice(model, best, (*left,), best.opens, (*dict.fromkeys(forgoes),), (*ties,))
+    others_close = [each for each in elsewhere if each not in (*best.opens, *left) and not each.unsure]
+    ties = (option.config for option in tied if not _are_equivalent(option, best))
+    return Choice(model, best, (*left,), best.opens, (*dict.fromkeys(others_close),), (*ties,))
 
 
-def _openness(option: Option, model: ThreatModel) -> tuple[int, int, int]:
+def _count_open(option: Option, model: ThreatModel) -> tuple[int, int, int]:
     left = option.exposure.open_to(model)
     sure = [each for each in left if not each.unsure]
     return sum(not each.part for each in sure), len(sure), len(left)
 
 
-def _same_state(one: Option, other: Option) -> bool:
+def _are_equivalent(one: Option, other: Option) -> bool:
     return (one.same_state_as or one.config) == (other.same_state_as or other.config)
 
 
-def _is_dearer(option: Option, cheapest: Option, margin: float, pairs: int) -> bool:
-    """By more than the margin and, where there are intervals, by more than chance among so many pairs."""
+def _costs_more(option: Option, cheapest: Option, margin: float, pairs: int) -> bool:
+    """Tell whether an option costs more than the cheapest: by more than the margin, and by more than chance."""
     gap, error = option.difference - cheapest.difference, math.hypot(option.error, cheapest.error)
     if gap <= margin or not error > 0:
         return gap > margin

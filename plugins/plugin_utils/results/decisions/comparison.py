@@ -34,10 +34,10 @@ ROW_FIELDS = [
 class Comparison:
     old: str
     new: str
-    # `overhead_pct` is the new run's extra time against the old one's. `shift_` is the same for a config's overhead.
+    # `overhead_pct` is the new run's extra time against the old run. `shift_*` is the change in a config's overhead.
     rows: pd.DataFrame
     states: list[StateChange]
-    # Whether any host has a kernel's report in both runs.
+    # Whether any host has its vulnerability status in both runs.
     states_known: bool
     notes: list[str]
     # When the first and the last trial ended, in the old run and in the new. A samples CSV does not say.
@@ -48,7 +48,7 @@ class Comparison:
 def compare(old: Study, new: Study) -> Comparison:
     old = old.against(new.baselines)
     before, after = (each.analysis.rows.reset_index(names="row") for each in (old, new))
-    old_names = _paired_hosts(old, new)
+    old_names = _pair_hosts(old, new)
     notes = []
     for host, old_name in old_names.items():
         if host != old_name:
@@ -62,7 +62,7 @@ def compare(old: Study, new: Study) -> Comparison:
         and earlier.survey
         and record.survey
     }
-    # A new kernel is what people compare, so it tells rows apart only where a run has several.
+    # People often compare an old kernel with a new one. So match rows by kernel only if a run has several.
     kernels = pd.concat([rows.groupby("host")["kernel"].nunique() for rows in (before, after)])
     before, after = (
         rows.assign(kernel=rows["kernel"].where(rows["host"].isin(kernels.index[kernels > 1]), ""))
@@ -72,17 +72,19 @@ def compare(old: Study, new: Study) -> Comparison:
     return Comparison(
         old.dataset.title,
         new.dataset.title,
-        _costs(matched.assign(note=_why_unlike(matched, records, old.analysis, new.analysis)), old, new),
-        [change for host, pair in records.items() for change in state_changes.of_host(host, *pair)],
+        _compare_costs(
+            matched.assign(note=_explain_incomparable(matched, records, old.analysis, new.analysis)), old, new
+        ),
+        [change for host, pair in records.items() for change in state_changes.find_changes(host, *pair)],
         bool(records),
-        [*notes, *_unmatched(before, after, "old"), *_unmatched(after, before, "new")],
+        [*notes, *_note_unmatched(before, after, "old"), *_note_unmatched(after, before, "new")],
         [each.dataset.measured_between() for each in (old, new)],
         old.dataset.samples[_TRIAL].equals(new.dataset.samples[_TRIAL]),
     )
 
 
-def _paired_hosts(old: Study, new: Study) -> dict[str, str]:
-    """Each new host's name in the old run. Two runs of one host each need not agree on it."""
+def _pair_hosts(old: Study, new: Study) -> dict[str, str]:
+    """Map each new host to its name in the old run. If both runs have one host, the names may differ."""
     then, now = (
         list(dict.fromkeys([*each.analysis.rows["host"].unique(), *each.dataset.hosts])) for each in (old, new)
     )
@@ -90,16 +92,20 @@ def _paired_hosts(old: Study, new: Study) -> dict[str, str]:
         return {host: host for host in common}
     if len(then) == len(now) == 1:
         return {now[0]: then[0]}
-    raise InputError(f"the two have no host in common: one has {some(then)}, the other {some(now)}")
+    raise InputError(
+        f"the two have no host in common: one has {some(then)}, the other {some(now)}", code="no-common-host"
+    )
 
 
-def _why_unlike(
+def _explain_incomparable(
     matched: pd.DataFrame, records: Mapping[str, tuple[HostRecord, HostRecord]], old: Analysis, new: Analysis
 ) -> np.ndarray:
     redefined = set()
     for host, pair in records.items():
         then, now = ({w.name: w for w in record.workloads} for record in pair)
-        redefined |= {(host, name) for name in now if name in then and _work(then[name]) != _work(now[name])}
+        redefined |= {
+            (host, name) for name in now if name in then and _identify_work(then[name]) != _identify_work(now[name])
+        }
     works = [{*old.works.get(was, []), *new.works.get(row, [])} for was, row in matched[["row_old", "row"]].to_numpy()]
     reasons: dict[str, Any] = {
         "the units differ": (matched["unit"] != matched["unit_old"]) | (matched["better"] != matched["better_old"]),
@@ -111,13 +117,13 @@ def _why_unlike(
     return np.select(list(reasons.values()), [*map(np.array, reasons)], "")
 
 
-def _work(workload: Workload) -> tuple[object, ...]:
-    """More repeats or a longer timeout leave the work the same."""
+def _identify_work(workload: Workload) -> tuple[object, ...]:
+    """Return what defines a workload's work. The number of repeats and the timeout do not."""
     job = workload.job
     return job.steps, job.env, job.pin, job.background, job.load_from, job.checksums, workload.files_digest
 
 
-def _costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFrame:
+def _compare_costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFrame:
     size, margin = len(matched), new.analysis.negligible_pct
     sides = []
     for study, column, offset in ((new, "row", 0), (old, "row_old", size)):
@@ -126,11 +132,11 @@ def _costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFrame:
         # Round 1 of one day has nothing in common with round 1 of another.
         sides.append(trials.assign(row=trials["row"].map(place), round=np.nan).dropna(subset="row"))
     both = statistics.compare(pd.concat(sides).astype({"row": np.int64}), np.tile(np.arange(size) + size, 2))
-    # Changes are picked from the whole comparison, so it is one family of tests.
+    # Readers pick changes from the whole comparison, so all of it is one family of tests.
     shared = {"table": 0, "is_baseline": False, "looks": 1}
-    direct = _across_days(both.iloc[:size], matched).assign(**shared)
+    direct = _add_daily_noise(both.iloc[:size], matched).assign(**shared)
     direct.loc[matched["note"] != "", ["difference", "error", "df"]] = np.nan
-    direct = verdicts.with_verdicts(direct, margin)
+    direct = verdicts.add_verdicts(direct, margin)
 
     own, other = matched["error"] ** 2, matched["error_old"] ** 2
     shift = direct[["spread", "rounds", *shared]].assign(
@@ -140,7 +146,7 @@ def _costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFrame:
     )
     shifts = (matched["baseline"] == matched["baseline_old"]) & ~matched["is_baseline"] & (matched["note"] == "")
     shift.loc[~shifts, ["difference", "error", "df"]] = np.nan
-    shift = verdicts.with_verdicts(shift, margin)[_SHIFT].where(shifts)
+    shift = verdicts.add_verdicts(shift, margin)[_SHIFT].where(shifts)
     return matched.assign(
         old_value=matched["value_old"],
         new_value=matched["value"],
@@ -151,8 +157,8 @@ def _costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFrame:
     )[ROW_FIELDS]
 
 
-def _across_days(direct: pd.DataFrame, matched: pd.DataFrame) -> pd.DataFrame:
-    """All trials of a run share that day's luck, which no number of them can show. So it is allowed for."""
+def _add_daily_noise(direct: pd.DataFrame, matched: pd.DataFrame) -> pd.DataFrame:
+    """Widen the errors by the noise between days. The trials of one run share a day, so they cannot show it."""
     between_trials = (direct["spread"] ** 2 / 2).fillna(0)
     days = 2 * np.maximum(np.log1p(DAY_TO_DAY_PCT / 100) ** 2, between_trials)
     trials = (direct["error"] ** 2).fillna(0)
@@ -162,8 +168,9 @@ def _across_days(direct: pd.DataFrame, matched: pd.DataFrame) -> pd.DataFrame:
     return direct.assign(error=np.sqrt(variance), df=df.where(variance.notna()))
 
 
-def _unmatched(rows: pd.DataFrame, others: pd.DataFrame, which: str) -> Iterator[str]:
+def _note_unmatched(rows: pd.DataFrame, others: pd.DataFrame, which: str) -> Iterator[str]:
     for key in _KEYS:
         if only := rows.loc[~rows[key].isin(others[key]) & (rows[key] != ""), key].unique().tolist():
-            yield f"Only the {which} run has the {key}{'s' * (len(only) > 1)} {some(only)}."
+            noun = f"{key}s" if len(only) > 1 else key
+            yield f"Only the {which} run has the {noun} {some(only)}."
             rows = rows[~rows[key].isin(only)]

@@ -1,6 +1,6 @@
-"""Hold every metric against its budget.
+"""Check every metric against its budget.
 
-A primary metric must be shown to be within it. A secondary one stops the gate only when it is shown to be over it.
+A primary metric passes only if it is clearly within the budget. A secondary metric fails only if it is clearly over.
 """
 
 import math
@@ -11,51 +11,63 @@ import numpy as np
 import pandas as pd
 
 from ...common.metric import HIGHER
-from ..analysis import counts, looks, settling, statistics
+from ..analysis import looks, settling, statistics
 from ..analysis.notes import TOO_COARSE
 from ..analysis.statistics import ALPHA, MAX_ROUNDS_SUGGESTED, ROUNDED
 from .cases import COST, FAIL, PASS, UNKNOWN, Case
 
-# Errors come in bursts, which a t test takes for noise. A count that grows so many times over has appeared.
+# Errors come in bursts, which a t test takes for noise. So a count that grows by this factor always fails.
 SURGE = 10
 _FIELDS = [
-    *("host", "config", "workload", "metric", "kernel_label", "primary", "note", "own_twin", "test", "looks"),
+    *(
+        "host",
+        "config",
+        "workload",
+        "metric",
+        "kernel_label",
+        "primary",
+        "note",
+        "shares_baseline_trials",
+        "test",
+        "looks",
+    ),
     *("overhead_pct", "ci_low_pct", "ci_high_pct", "budget_pct", "counted", "count_mean", "base_mean", "better"),
     *("lacking", "within", "over", "suspect", "untested", "stopped", "needed"),
 ]
 
 
 def judge_costs(rows: pd.DataFrame, all_rows: pd.DataFrame) -> Iterator[Case]:
-    """`rows` are the candidates', each with its `budget_pct`."""
+    """Give a test case for each of `rows`, which belong to the candidates and each have a `budget_pct`."""
     baselines = all_rows.loc[rows["base"]].set_axis(rows.index)
-    # A secondary metric that neither side has is no part of this comparison.
+    # Skip a secondary metric that neither the candidate nor the baseline has.
     absent = [(side["trials"] == 0) & side["bad_value"].isna() for side in (rows, baselines)]
     kept = rows["primary"] | ~(absent[0] & absent[1])
-    for row in _test(rows[kept], baselines[kept])[_FIELDS].itertuples():
-        yield _case(row)
+    for row in _test_rows(rows[kept], baselines[kept])[_FIELDS].itertuples():
+        yield _make_case(row)
 
 
-def _test(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
+def _test_rows(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     budget, df = rows["budget_pct"].to_numpy(float), rows["df"].to_numpy(float)
     limit, counted = np.log1p(budget / 100), rows["counted"].to_numpy(bool)
     excess = rows["difference"].to_numpy(float) - limit
-    p = statistics.two_sided_p(excess / rows["error"].to_numpy(float), df)
-    count_excess, count_p = counts.excess(rows, baselines, budget)
+    p = statistics.compute_two_sided_p(excess / rows["error"].to_numpy(float), df)
+    count_excess, count_p = statistics.compare_counts(rows, baselines, budget)
     excess, p = np.where(counted, count_excess, excess), np.where(counted, count_p, p)
     looked = rows["looks"].to_numpy(float)
     p_over = np.where((excess > 0) | np.isnan(p), p, 1)
-    # To pass, every row must, so passes need no correction for their number. One failure is enough, so failures do.
-    over = statistics.holm(looks.corrected(p_over, looked), np.asarray(rows["primary"], np.int64)) < ALPHA
+    # The gate passes only if every row passes, so passes need no correction for multiple tests.
+    # One failure fails the gate, so failures do need it.
+    over = statistics.adjust_holm(looks.correct_p(p_over, looked), np.asarray(rows["primary"], np.int64)) < ALPHA
     same_metric = np.asarray(rows.groupby(["config", "workload", "metric"], sort=False).ngroup(), np.int64)
     # An estimate below zero is more likely luck than a gain, and must not promise an early pass.
     distance = np.where((excess < 0) & (limit > 0), np.minimum(-excess, limit), np.abs(excess))
-    needed = settling.rounds_to_decide(distance, rows["spread"].to_numpy(float))
+    needed = settling.count_rounds_to_decide(distance, rows["spread"].to_numpy(float))
     return rows.assign(
         base_mean=baselines["count_mean"],
         lacking=rows["value"].isna() | baselines["value"].isna(),
-        within=(excess <= 0) & (looks.corrected(p, looked) <= ALPHA),
+        within=(excess <= 0) & (looks.correct_p(p, looked) <= ALPHA),
         over=over,
-        suspect=statistics.holm(p_over, same_metric) < ALPHA,
+        suspect=statistics.adjust_holm(p_over, same_metric) < ALPHA,
         untested=(excess > 0) & np.isnan(p),
         stopped=(rows["better"] == HIGHER)
         & (rows["bad_value"] == 0)
@@ -65,17 +77,17 @@ def _test(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _case(row: Any) -> Case:
+def _make_case(row: Any) -> Case:
     cost, low, high = (
         None if math.isnan(each) else each for each in (row.overhead_pct, row.ci_low_pct, row.ci_high_pct)
     )
     size = "" if cost is None else f"{cost:+z.1f}%" + ("" if low is None else f" ({low:z.1f} to {high:z.1f})")
-    if row.own_twin and not row.over:
+    if row.shares_baseline_trials and not row.over:
         outcome, reason = PASS, "it is proven to be the same state as the baseline"
     elif row.counted:
-        outcome, reason = _count_outcome(row)
+        outcome, reason = _judge_count(row)
     else:
-        outcome, reason = _primary_outcome(row, size) if row.primary else _secondary_outcome(row, size)
+        outcome, reason = _judge_primary(row, size) if row.primary else _judge_secondary(row, size)
     labels = (row.workload, row.kernel_label, cost, low, high, row.metric, row.primary, row.budget_pct)
     more_would_help = (
         outcome == UNKNOWN and low is not None and row.test != ROUNDED and row.needed < MAX_ROUNDS_SUGGESTED
@@ -83,7 +95,7 @@ def _case(row: Any) -> Case:
     return Case(row.host, row.config, COST, outcome, reason, *labels, int(row.needed) if more_would_help else None)
 
 
-def _primary_outcome(row: Any, size: str) -> tuple[str, str]:
+def _judge_primary(row: Any, size: str) -> tuple[str, str]:
     budget = f"the budget of {row.budget_pct:g}%"
     if row.stopped:
         return FAIL, "it did no work: the result is 0 in every trial"
@@ -94,24 +106,22 @@ def _primary_outcome(row: Any, size: str) -> tuple[str, str]:
     if row.over:
         return FAIL, f"{size} is over {budget}"
     if row.ci_low_pct > row.budget_pct:
-        return UNKNOWN, f"{size} seems over {budget}, but {_chance(row)}; {_advice(row)}"
+        return UNKNOWN, f"{size} seems over {budget}, but {_describe_chance(row)}; {_advise_rounds(row)}"
     if row.ci_high_pct <= row.budget_pct:
-        return (
-            UNKNOWN,
-            f"{size} seems within {budget}, but after {row.looks:.0f} looks that could be chance; {_advice(row)}",
-        )
-    return UNKNOWN, f"{size} may be either side of {budget}; {_advice(row)}"
+        doubt = f"after {row.looks:.0f} looks that could be chance"
+        return UNKNOWN, f"{size} seems within {budget}, but {doubt}; {_advise_rounds(row)}"
+    return UNKNOWN, f"{size} may be either side of {budget}; {_advise_rounds(row)}"
 
 
-def _secondary_outcome(row: Any, size: str) -> tuple[str, str]:
+def _judge_secondary(row: Any, size: str) -> tuple[str, str]:
     if row.lacking:
         return UNKNOWN, row.note or "it has no usable value"
     if row.within or row.over or row.suspect or row.untested:
-        return _primary_outcome(row, size)
+        return _judge_primary(row, size)
     return PASS, f"{size or 'it'} is not clearly over the budget of {row.budget_pct:g}%"
 
 
-def _count_outcome(row: Any) -> tuple[str, str]:
+def _judge_count(row: Any) -> tuple[str, str]:
     change = f"it went from {_format_mean(row.base_mean)} to {_format_mean(row.count_mean)} on average"
     if row.better != HIGHER and row.base_mean == 0 < row.count_mean:
         return FAIL, f"{change}, and the baseline had none in any trial"
@@ -121,7 +131,7 @@ def _count_outcome(row: Any) -> tuple[str, str]:
     if row.untested:
         return UNKNOWN, f"{change}, but one trial gives no interval"
     if row.suspect:
-        return UNKNOWN, f"{change}, but {_chance(row)}"
+        return UNKNOWN, f"{change}, but {_describe_chance(row)}"
     if row.count_mean == row.base_mean == 0:
         return PASS, "it is 0, as in the baseline"
     return PASS, f"{change}, which is not clearly over the budget of {row.budget_pct:g}%"
@@ -131,11 +141,11 @@ def _format_mean(mean: float) -> str:
     return f"{mean:,.0f}" if mean >= 100 else f"{mean:.3g}"
 
 
-def _chance(row: Any) -> str:
+def _describe_chance(row: Any) -> str:
     return f"among so many {'rows' if row.looks == 1 else 'rows and looks'} that could be chance"
 
 
-def _advice(row: Any) -> str:
+def _advise_rounds(row: Any) -> str:
     if row.test == ROUNDED:
         return TOO_COARSE
     if row.needed >= MAX_ROUNDS_SUGGESTED:

@@ -1,4 +1,4 @@
-"""What each config leaves open on a host: by the kernel's report, the user's checks and the second opinion."""
+"""What each config leaves open on a host, according to the kernel, the user's checks and the second opinion."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from .second_opinion import Opinion
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 # What a shell answers for a command that it cannot find or start.
 _NOT_STARTED = (126, 127)
-# Each per-process control: its vulnerability, and /proc/PID/status with and without its protection.
+# For each per-process control: its vulnerability, and its text in /proc/PID/status with and without protection.
 _CONTROLS = {
     "store_bypass": ("spec_store_bypass", "mitigated", "^thread vulnerable"),
     "indirect_branch": ("spectre_v2", "disabled", "^conditional enabled"),
@@ -35,7 +35,7 @@ class CheckResult:
 @dataclass(frozen=True)
 class Exposure:
     openings: tuple[Opening, ...]
-    # Protection that a process must ask for. Going without is the kernel's default, and so counts only as a loss.
+    # Protections that a process must ask for. They are off by default, so they count only if a config loses one.
     asked_for: tuple[Opening, ...]
     not_asked_for: tuple[Opening, ...]
     checks: tuple[CheckResult, ...] = ()
@@ -47,7 +47,7 @@ class Exposure:
         return [each for each in self.openings if model.minds(each)]
 
     def opens(self, before: "Exposure") -> list[Opening]:
-        """What is open here and was not before."""
+        """List what is open here and was not open in `before`."""
         found = [each for each in self.not_asked_for if each in before.asked_for]
         for each in self.openings:
             earlier = [other for other in before.openings if other.covers(each)]
@@ -68,13 +68,16 @@ class HostExposure:
     stock: Exposure
 
     def against_stock(self, own: Exposure) -> tuple[list[Opening], list[Opening]]:
-        """What a config opens and closes. No check ran in the survey, so checks take no part."""
-        of_checks = {check_title(check.name) for check in own.checks}
-        opens = [each for each in own.opens(self.stock) if each.vulnerability not in of_checks]
+        """List what a config opens and closes against the surveyed state.
+
+        The survey runs no checks, so they are skipped.
+        """
+        from_checks = {name_check(check.name) for check in own.checks}
+        opens = [each for each in own.opens(self.stock) if each.vulnerability not in from_checks]
         return opens, own.closes(self.stock)
 
 
-def of_host(record: HostRecord) -> HostExposure:
+def assess_host(record: HostRecord) -> HostExposure:
     stock = record.survey["state"] if record.survey else next(iter(record.states.values()))
     machine = record.survey["machine"] if record.survey else None
     states = (stock, *record.states.values())
@@ -82,50 +85,52 @@ def of_host(record: HostRecord) -> HostExposure:
     names = [run["name"] for runs in record.checks.values() for run in runs if not run["second_opinion"]]
     return HostExposure(
         {
-            config: _of_state(
+            config: _assess_state(
                 add_features(state, machine), others, [*dict.fromkeys(names)], record.checks.get(config, [])
             )
             for config, state in record.states.items()
         },
-        _of_state(add_features(stock, machine), others, [], []),
+        _assess_state(add_features(stock, machine), others, [], []),
     )
 
 
-def of_two(before: State, after: State) -> tuple[Exposure, Exposure]:
-    """One machine at two times, by the kernel's report alone."""
-    # Only one of them may be from a release that stores the CPU's features.
+def assess_two_states(before: State, after: State) -> tuple[Exposure, Exposure]:
+    """Assess one machine at two times, from the kernel's report alone."""
+    # Older releases did not store the CPU's features, so one of the states may lack them.
     features = {"features": after.get("features") or before.get("features") or []}
     before, after = both = [{**features, **before}, {**features, **after}]
-    return _of_state(before, both, [], []), _of_state(after, both, [], [])
+    return _assess_state(before, both, [], []), _assess_state(after, both, [], [])
 
 
-def titles(openings: Sequence[Opening]) -> list[str]:
+def list_titles(openings: Sequence[Opening]) -> list[str]:
     return [each.title for each in openings]
 
 
-def _of_state(state: State, others: Sequence[State], check_names: list[str], runs: list[dict[str, Any]]) -> Exposure:
+def _assess_state(
+    state: State, others: Sequence[State], check_names: list[str], runs: list[dict[str, Any]]
+) -> Exposure:
     lines = state["vulnerabilities"]
     reported = threats.find_openings(state)
     own = {run["name"]: run for run in runs if not run["second_opinion"]}
-    checks = tuple(_check(name, own.get(name)) for name in check_names)
+    checks = tuple(_judge_check(name, own.get(name)) for name in check_names)
     every_vector = threats.model(threats.STRICTEST).vectors
-    of_checks = [
-        Opening(check_title(check.name), "", every_vector, unsure=check.outcome == NOT_RUN)
+    from_checks = [
+        Opening(name_check(check.name), "", every_vector, unsure=check.outcome == NOT_RUN)
         for check in checks
         if check.outcome != PASSED
     ]
     opinion = next((second_opinion.judge(run, lines, reported) for run in runs if run["second_opinion"]), None)
     return Exposure(
-        (*reported, *threats.find_unreported(state, others), *of_checks),
-        _per_process(state, protected=True),
-        _per_process(state, protected=False),
+        (*reported, *threats.find_unreported(state, others), *from_checks),
+        _list_per_process(state, protected=True),
+        _list_per_process(state, protected=False),
         checks,
         opinion,
         tuple((name, each.raw) for name, each in read_all(lines).items() if each.raw and not each.known),
     )
 
 
-def _per_process(state: State, protected: bool) -> tuple[Opening, ...]:
+def _list_per_process(state: State, protected: bool) -> tuple[Opening, ...]:
     return tuple(
         Opening(vulnerability, "the workloads' own protection", frozenset(["user_user"]))
         for control, (vulnerability, with_it, without) in _CONTROLS.items()
@@ -133,11 +138,11 @@ def _per_process(state: State, protected: bool) -> tuple[Opening, ...]:
     )
 
 
-def check_title(name: str) -> str:
+def name_check(name: str) -> str:
     return f"check '{name}'"
 
 
-def _check(name: str, run: Mapping[str, Any] | None) -> CheckResult:
+def _judge_check(name: str, run: Mapping[str, Any] | None) -> CheckResult:
     if run is None:
         return CheckResult(name, NOT_RUN, "it was not run in this config")
     if run["status"] == 0:

@@ -1,4 +1,4 @@
-"""Whether every candidate boots, reopens nothing and stays within a budget, against its baseline."""
+"""The gate: test that every candidate config boots, reopens no vulnerability and stays within its budget."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,12 +12,12 @@ from ...common.text import count, some
 from ...common.values import choices_hint
 from ...mitigations.threats import ThreatModel
 from ...settings.questions import Budget, Questions
-from ..analysis.layout import TABLE_KEYS, config_key
+from ..analysis.layout import TABLE_KEYS, normalise_config
 from ..evidence.dataset import HostRecord
 from ..samples.machines import EMULATED
 from .cases import BOOT, COST, EXPOSURE, FAIL, OUTCOMES, PASS, RUN, UNKNOWN, Case
 from .costs import judge_costs
-from .exposure import NOT_RUN, Exposure, check_title, titles
+from .exposure import NOT_RUN, Exposure, list_titles, name_check
 from .study import Study
 
 EXIT_STATUS = {PASS: 0, FAIL: 3, UNKNOWN: 4}
@@ -25,7 +25,7 @@ EXIT_STATUS = {PASS: 0, FAIL: 3, UNKNOWN: 4}
 
 @dataclass(frozen=True)
 class Gate:
-    # The hosts' distinct ones.
+    # The distinct budgets, threat models and baselines of the hosts.
     budgets: list[Budget]
     threat_models: list[ThreatModel]
     baselines: list[str]
@@ -43,26 +43,26 @@ class Gate:
 
 
 def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()) -> Gate:
-    """Every config but the baseline is a candidate, and every host counts, unless some are named."""
+    """Test every config except the baseline, on every host. `configs` and `hosts` narrow that down."""
     records = {name: record for name, record in study.dataset.hosts.items() if not hosts or name in hosts}
     rows = study.rows[study.rows["host"].isin(list(hosts))] if hosts else study.rows
     asked = {host: study.inquiry.for_host(host) for host in (*rows["host"].unique(), *records)}
-    compared = _named(rows[~rows["is_baseline"]], configs)
-    budgeted = _with_budgets(compared, asked)
+    compared = _select_configs(rows[~rows["is_baseline"]], configs)
+    budgeted = _add_budgets(compared, asked)
     cases = [*judge_costs(budgeted, study.rows), *_judge_states(study, compared, asked)]
-    cases += [_not_stock(record) for record in records.values() if record.status != "stock"]
-    cases += _unknown_terms(study, asked)
-    misplaced = list(_without_baseline(study, rows, configs))
-    cases += [*misplaced, *_empty_trials(study, budgeted)]
+    cases += [_flag_not_stock(record) for record in records.values() if record.status != "stock"]
+    cases += _flag_missing_budgets(study, asked)
+    misplaced = list(_flag_missing_baselines(study, rows, configs))
+    cases += [*misplaced, *_flag_empty_trials(study, budgeted)]
     if not configs:
-        cases += _unjudged(rows[~rows["host"].isin([case.host for case in misplaced])], compared)
-    notes = list(_notes(compared, records, asked))
-    budgets = _distinct(
+        cases += _flag_untested(rows[~rows["host"].isin([case.host for case in misplaced])], compared)
+    notes = list(_list_notes(compared, records, asked))
+    budgets = _drop_duplicates(
         [each.budget for each in asked.values() if each.budget]
         or [each.budget for each in study.inquiry.for_all() if each.budget]
     )
     for budget in budgets:
-        for name, is_stricter in _unmatched_metrics(study, budget):
+        for name, is_stricter in _find_unknown_metrics(study, budget):
             text = f"the budget names '{name}', but no workload has that metric"
             if is_stricter:
                 cases.append(Case("", "", RUN, UNKNOWN, text))
@@ -77,11 +77,11 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     return Gate(budgets, models, baselines, unbudgeted, cases, notes, study.dataset.measured_between(hosts))
 
 
-def _distinct(budgets: list[Budget]) -> list[Budget]:
+def _drop_duplicates(budgets: list[Budget]) -> list[Budget]:
     return list({repr(budget): budget for budget in budgets}.values())
 
 
-def _with_budgets(rows: pd.DataFrame, asked: Mapping[str, Questions]) -> pd.DataFrame:
+def _add_budgets(rows: pd.DataFrame, asked: Mapping[str, Questions]) -> pd.DataFrame:
     limits = [
         budget.percent_for(workload, metric) if (budget := asked[host].budget) else None
         for host, workload, metric in rows[["host", "workload", "metric"]].to_numpy()
@@ -89,8 +89,8 @@ def _with_budgets(rows: pd.DataFrame, asked: Mapping[str, Questions]) -> pd.Data
     return rows.assign(budget_pct=pd.Series(limits, rows.index, float)).dropna(subset="budget_pct")
 
 
-def _unmatched_metrics(study: Study, budget: Budget) -> Iterator[tuple[str, bool]]:
-    """Each name in a budget that is no metric's, and whether the default lets more through than it would."""
+def _find_unknown_metrics(study: Study, budget: Budget) -> Iterator[tuple[str, bool]]:
+    """Yield each name in a budget that matches no metric, and whether its limit is stricter than the default."""
     if not budget.metrics:
         return
     pairs = study.rows[["workload", "metric"]].drop_duplicates().to_numpy()
@@ -98,9 +98,11 @@ def _unmatched_metrics(study: Study, budget: Budget) -> Iterator[tuple[str, bool
     for name, limit in budget.metrics.items():
         if name.casefold() in known:
             continue
-        if study.inquiry.told.budget and known:
+        if study.inquiry.overrides.budget and known:
             hint = choices_hint(name, study.rows["metric"].unique()[:30])
-            raise InputError(f"the budget names '{name}', but no workload has that metric. {hint}")
+            raise InputError(
+                f"the budget names '{name}', but no workload has that metric. {hint}", code="unknown-metric"
+            )
         yield name, limit is not None and limit < budget.default_pct
 
 
@@ -112,44 +114,46 @@ def _judge_states(study: Study, compared: pd.DataFrame, asked: Mapping[str, Ques
     for host, kernel, label, config, baseline in labels[labels["host"].isin(list(records))].to_numpy():
         record, model = records[host], asked[host].model
         own, base = (record.config_at(kernel, name) for name in (config, baseline))
-        yield Case(host, config, BOOT, *_boot(record, own, base), kernel=label)
+        yield Case(host, config, BOOT, *_judge_boot(record, own, base), kernel=label)
         if own in record.states and base in record.states:
             known = study.exposures[host].configs
-            outcome, reason = _exposure(known[own], known[base], model)
+            outcome, reason = _judge_exposure(known[own], known[base], model)
             yield Case(host, config, EXPOSURE, outcome, reason, kernel=label, threat_model=model.name)
             # Its other trials may look fine while some broke a workload, or were never run.
             for gap in gaps[host, own]:
                 yield Case(host, config, RUN, UNKNOWN, f"some of its trials gave no number: {gap.cause}", kernel=label)
 
 
-def _unknown_terms(study: Study, asked: Mapping[str, Questions]) -> Iterator[Case]:
-    """A run may leave some of its hosts without a budget. An input that has none at all cannot pass."""
+def _flag_missing_budgets(study: Study, asked: Mapping[str, Questions]) -> Iterator[Case]:
+    """Flag hosts whose budget is unknown. A host may lack one only if another host of its run has one."""
     records = study.dataset.hosts
     budgeted_runs = {record.created for name, record in records.items() if study.inquiry.for_host(name).budget}
-    told = study.inquiry.told
+    overrides = study.inquiry.overrides
     for host, questions in asked.items():
         record = records.get(host)
-        if record and record.forgotten and not (told.budget and told.threat_model):
-            reason = f"its own budget and threat model are not known: {record.forgotten}"
+        if record and record.questions_error and not (overrides.budget and overrides.threat_model):
+            reason = f"its own budget and threat model are not known: {record.questions_error}"
             yield Case(host, "", RUN, UNKNOWN, f"{reason}. Give --budget and --threat-model")
         elif not questions.budget and not (record and record.created in budgeted_runs):
             yield Case(host, "", RUN, UNKNOWN, "it has no budget. Give one with --budget")
 
 
-def _named(compared: pd.DataFrame, configs: Sequence[str]) -> pd.DataFrame:
-    wanted = {config_key(name): name for name in configs}
+def _select_configs(compared: pd.DataFrame, configs: Sequence[str]) -> pd.DataFrame:
+    wanted = {normalise_config(name): name for name in configs}
     names = compared["config"].str.casefold()
     for key, typed in wanted.items():
         if not (names == key).any():
             known = compared["config"].unique()[:30]
-            raise InputError(f"no config but the baseline is named '{typed}'. {choices_hint(typed, known)}")
+            raise InputError(
+                f"no candidate config is named '{typed}'. {choices_hint(typed, known)}", code="unknown-config"
+            )
     return compared[names.isin(list(wanted))] if wanted else compared
 
 
-def _boot(record: HostRecord, config: str, baseline: str) -> tuple[str, str]:
+def _judge_boot(record: HostRecord, config: str, baseline: str) -> tuple[str, str]:
     voids = [void for void in record.voids if void.config == config]
     if failed := [void for void in voids if void.failed_to_boot]:
-        # Where the baseline fares no better, the fault is the host's.
+        # If the baseline also fails to boot, the fault lies with the host.
         if any(void.failed_to_boot and void.config == baseline for void in record.voids):
             return UNKNOWN, f"it failed to boot, and so did '{baseline}': {failed[0].reason}"
         return FAIL, f"it failed to boot: {failed[0].reason}"
@@ -160,23 +164,27 @@ def _boot(record: HostRecord, config: str, baseline: str) -> tuple[str, str]:
     return UNKNOWN, "it has no trial"
 
 
-def _exposure(own: Exposure, base: Exposure, model: ThreatModel) -> tuple[str, str]:
+def _judge_exposure(own: Exposure, base: Exposure, model: ThreatModel) -> tuple[str, str]:
     opens = [each for each in own.opens(base) if model.minds(each)]
-    if sure := titles([each for each in opens if not each.unsure]):
-        checks = [check_title(check.name) for check in own.checks]
+    if sure := list_titles([each for each in opens if not each.unsure]):
+        checks = [name_check(check.name) for check in own.checks]
         parts = {"reopens": [t for t in sure if t not in checks], "fails": [t for t in sure if t in checks]}
         return FAIL, "it " + ", and ".join(f"{verb} {some(names, 30)}" for verb, names in parts.items() if names)
     if not_run := [check for check in own.checks if check.outcome == NOT_RUN]:
-        return UNKNOWN, f"{check_title(not_run[0].name)} gave no answer: {not_run[0].detail}"
+        return UNKNOWN, f"{name_check(not_run[0].name)} gave no answer: {not_run[0].detail}"
     if opens:
-        return UNKNOWN, f"it may reopen {some(titles(opens), 30)}"
-    others, closes = titles(own.opens(base)), titles(own.closes(base))
-    besides = f" in the threat model, but outside it opens {some(others, 30)}" * bool(others)
-    return PASS, f"it reopens nothing{besides}" + f"; it closes {some(closes, 30)}" * bool(closes)
+        return UNKNOWN, f"it may reopen {some(list_titles(opens), 30)}"
+    others, closes = list_titles(own.opens(base)), list_titles(own.closes(base))
+    reason = "it reopens nothing"
+    if others:
+        reason += f" in the threat model, but outside it opens {some(others, 30)}"
+    if closes:
+        reason += f"; it closes {some(closes, 30)}"
+    return PASS, reason
 
 
-def _unjudged(rows: pd.DataFrame, compared: pd.DataFrame) -> list[Case]:
-    """What would pass unseen: a host with one config, and a candidate that became another kernel's baseline."""
+def _flag_untested(rows: pd.DataFrame, compared: pd.DataFrame) -> list[Case]:
+    """Flag configs that would pass untested: a host's only config, or a candidate that is a kernel's baseline."""
     baselines = rows[rows["is_baseline"]].drop_duplicates("member")
     usual = baselines.groupby("host")["config"].transform("first")
     unseen = baselines[~baselines["machine_id"].isin(compared["machine_id"]) | (baselines["config"] != usual)]
@@ -185,23 +193,23 @@ def _unjudged(rows: pd.DataFrame, compared: pd.DataFrame) -> list[Case]:
     return [Case(host, config, RUN, UNKNOWN, reason, kernel=kernel) for host, config, kernel in labels]
 
 
-def _without_baseline(study: Study, rows: pd.DataFrame, configs: Sequence[str]) -> Iterator[Case]:
-    """Where a host lacks the baseline, the analysis takes its first candidate for one."""
-    wanted = study.inquiry.told.baseline
+def _flag_missing_baselines(study: Study, rows: pd.DataFrame, configs: Sequence[str]) -> Iterator[Case]:
+    """Flag hosts that lack the baseline. The analysis uses their first candidate as the baseline instead."""
+    wanted = study.inquiry.overrides.baseline
     candidates = rows[~rows["is_baseline"]].drop_duplicates("config")
     held_against = dict(zip(candidates["config"], candidates["baseline"], strict=True))
     if configs:
-        named = rows["config"].str.casefold().isin([config_key(name) for name in configs])
+        named = rows["config"].str.casefold().isin([normalise_config(name) for name in configs])
         rows = rows[rows["host"].isin(rows.loc[named, "host"])]
     for host, config in rows[rows["is_baseline"]].drop_duplicates("host")[["host", "config"]].to_numpy():
-        # A run has planned each host's own baseline.
+        # In a run folder, the plan gives each host its own baseline.
         usual = wanted or (None if host in study.dataset.hosts else held_against.get(config))
-        if usual and config_key(usual) != config.casefold():
+        if usual and normalise_config(usual) != config.casefold():
             yield Case(host, config, RUN, UNKNOWN, f"its host has no trial of the baseline, '{usual}'")
 
 
-def _empty_trials(study: Study, budgeted: pd.DataFrame) -> Iterator[Case]:
-    """In a CSV, a trial with no value is what a gap is in a run: the candidate may have broken the workload."""
+def _flag_empty_trials(study: Study, budgeted: pd.DataFrame) -> Iterator[Case]:
+    """Flag a CSV's trials that have no value, because the candidate may have broken the workload."""
     samples, keys = study.dataset.samples, [*TABLE_KEYS, "config"]
     empty = samples[samples["value"].isna() & (samples["round"].notna() | (samples["boot"] != ""))]
     judged = budgeted[
@@ -216,12 +224,14 @@ def _empty_trials(study: Study, budgeted: pd.DataFrame) -> Iterator[Case]:
         yield Case(row["host"], row["config"], RUN, UNKNOWN, reason, row["workload"], row["kernel_label"])
 
 
-def _not_stock(record: HostRecord) -> Case:
+def _flag_not_stock(record: HostRecord) -> Case:
     what = "it was left out" if record.status == "refused" else "it is not proven to be back in its stock state"
     return Case(record.name, "", RUN, UNKNOWN, ": ".join(filter(None, [what, record.detail])))
 
 
-def _notes(compared: pd.DataFrame, records: dict[str, HostRecord], asked: Mapping[str, Questions]) -> Iterator[str]:
+def _list_notes(
+    compared: pd.DataFrame, records: dict[str, HostRecord], asked: Mapping[str, Questions]
+) -> Iterator[str]:
     if ignored := {name: None for each in asked.values() if each.budget for name in each.budget.ignored}:
         yield f"The budget leaves out {some(list(ignored), 12)}."
     if not compared["host"].isin(list(records)).all():

@@ -1,4 +1,4 @@
-"""spectre-meltdown-checker's JSON, held against the kernel's report."""
+"""Compare the JSON output of spectre-meltdown-checker with the kernel's report."""
 
 import json
 import re
@@ -35,7 +35,7 @@ class Disagreement:
 class Opinion:
     agreed: int = 0
     disagreements: tuple[Disagreement, ...] = ()
-    # What the kernel reports the CPU affected by, and the checker did not decide: it may be too old to know it.
+    # Vulnerabilities that affect the CPU but have no verdict from the checker, which may be too old to know them.
     undecided: tuple[str, ...] = ()
     failure: str = ""
 
@@ -44,14 +44,14 @@ def judge(run: Mapping[str, Any], lines: Mapping[str, str | None], openings: Seq
     by_file = defaultdict(list)
     for verdict in parse(run["stdout"]):
         if verdict.vulnerable is not None:
-            by_file[_files().get(verdict.cve, f"{verdict.name} ({verdict.cve})")].append(verdict)
+            by_file[_map_cves_to_files().get(verdict.cve, f"{verdict.name} ({verdict.cve})")].append(verdict)
     if not by_file:
         return Opinion(failure=run["failure"] or "printed no verdict that could be read")
     disagreements = []
     for name, verdicts in by_file.items():
         found = next((each for each in verdicts if each.vulnerable), verdicts[0])
         own = [each for each in openings if each.vulnerability == name]
-        # The checker forgives an open part, such as SMT, unless it is told to be paranoid.
+        # The checker ignores a partial opening, such as SMT, unless it runs in paranoid mode.
         agrees = any(not each.unsure for each in own) if found.vulnerable else all(each.part for each in own)
         if not agrees:
             title = catalogue().vulnerability(name).title
@@ -65,9 +65,12 @@ def judge(run: Mapping[str, Any], lines: Mapping[str, str | None], openings: Seq
 
 
 def parse(text: str) -> list[Verdict]:
-    """Releases print an array, a stream of objects, or one object with `vulnerabilities`."""
+    """Read the verdicts.
+
+    Different releases print an array, a stream of objects, or one object with `vulnerabilities`.
+    """
     verdicts = []
-    for document in _documents(text):
+    for document in _find_documents(text):
         listed = document.get("vulnerabilities", [document]) if isinstance(document, dict) else document
         for entry in listed if isinstance(listed, list) else []:
             fields = {str(key).lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
@@ -78,8 +81,8 @@ def parse(text: str) -> list[Verdict]:
     return verdicts
 
 
-def _documents(text: str) -> Iterator[Any]:
-    """Each JSON value that starts a line. Warnings may stand between them."""
+def _find_documents(text: str) -> Iterator[Any]:
+    """Yield each JSON value that starts a line. There may be warnings between them."""
     decoder, end = json.JSONDecoder(strict=False), 0
     for start in [match.start() for match in re.finditer(r"^[\[{]", text, re.MULTILINE)][:_MOST_STARTS]:
         if start >= end:
@@ -91,6 +94,6 @@ def _documents(text: str) -> Iterator[Any]:
 
 
 @cache
-def _files() -> dict[str, str]:
-    """The checker knows more, such as Zenbleed, of which the kernel's report says nothing."""
+def _map_cves_to_files() -> dict[str, str]:
+    """Map each CVE to its file in sysfs. Some that the checker knows, such as Zenbleed, have no file."""
     return {cve: name for name, known in catalogue().vulnerabilities.items() for cve in known.cves}

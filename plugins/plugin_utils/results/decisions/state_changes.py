@@ -12,7 +12,7 @@ from ...mitigations.status import read
 from ..evidence.dataset import HostRecord
 from . import exposure
 
-# In place of a config's name: the host as the survey found it.
+# Used as a config's name for the state that the survey found.
 AS_FOUND = ""
 _ABSENT = ("", "not reported")
 
@@ -21,37 +21,39 @@ _ABSENT = ("", "not reported")
 class StateChange:
     host: str
     config: str
-    # Each thing that differs: its name, then and now.
+    # Each thing that differs: its name, its old value and its new value.
     changes: list[tuple[str, str, str]]
     opens: list[str]
     closes: list[str]
 
 
-def of_host(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateChange]:
+def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateChange]:
     then, now = ({AS_FOUND: (record.survey or {})["state"], **record.states} for record in (old, new))
-    said_of_host: list[tuple[str, str, str]] = []
+    host_changes: list[tuple[str, str, str]] = []
     for config in (config for config in now if config in then):
-        facts = _facts(then[config], old), _facts(now[config], new)
+        facts = _list_facts(then[config], old), _list_facts(now[config], new)
         changes = [
             (what, facts[0].get(what, _ABSENT)[1], facts[1].get(what, _ABSENT)[1])
             for what in {**facts[0], **facts[1]}
             if len({each.get(what, _ABSENT)[0] for each in facts}) > 1
-            # A run of the first release has no digests, which is no change.
+            # The first release stored command lines without digests. That alone is not a change.
             and (what != "Command line" or describe_change(*({"cmdline": f.get(what, ("",))[0]} for f in facts)))
         ]
-        # What changed for the host is not said again for each of its configs.
-        own = [(what, was, is_now) for what, was, is_now in changes if (what, was, is_now) not in said_of_host]
-        said_of_host = changes if config == AS_FOUND else said_of_host
-        before, after = exposure.of_two(then[config], now[config])
+        # Report a change to the host once, and not again for each config.
+        own = [(what, was, is_now) for what, was, is_now in changes if (what, was, is_now) not in host_changes]
+        host_changes = changes if config == AS_FOUND else host_changes
+        before, after = exposure.assess_two_states(then[config], now[config])
         if own:
-            yield StateChange(host, config, own, *map(exposure.titles, (after.opens(before), after.closes(before))))
+            yield StateChange(
+                host, config, own, *map(exposure.list_titles, (after.opens(before), after.closes(before)))
+            )
 
 
-def _facts(state: Mapping[str, Any], record: HostRecord) -> dict[str, tuple[str, str]]:
-    """By name: what is compared, and what is shown."""
-    of_the_boot = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "BOOT_IMAGE", "initrd")
+def _list_facts(state: Mapping[str, Any], record: HostRecord) -> dict[str, tuple[str, str]]:
+    """Return each fact by name, as a pair: the value to compare, and the value to show."""
+    per_boot_options = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "BOOT_IMAGE", "initrd")
     tokens = [token for token in cmdline.split(state["cmdline"]) if not token.startswith("systemd.wants=sidelab-")]
-    line = [token for token in tokens if cmdline.parse_name(token) not in of_the_boot]
+    line = [token for token in tokens if cmdline.parse_name(token) not in per_boot_options]
     plain = {
         "CPU": (record.survey or {})["machine"]["cpu"]["name"],
         "Kernel": state["kernel"],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...axes.registry import STOCK
 from ...settings.questions import Questions
-from ..analysis.layout import config_key, kernel_labels
+from ..analysis.layout import label_kernels, normalise_config
 from ..analysis.run import NEGLIGIBLE_PCT, Analysis, analyse
 from ..evidence.dataset import Dataset, HostRecord
 from . import exposure
@@ -23,26 +23,26 @@ class Study:
     inquiry: Inquiry = field(default_factory=Inquiry)
 
     @classmethod
-    def ask(cls, dataset: Dataset, told: Questions | None = None, defaults: Questions | None = None) -> "Study":
-        """Analyse a dataset. `told` overrides the questions that the run stored, and those override `defaults`."""
-        inquiry = Inquiry.about(dataset, told or Questions(), defaults or Questions())
+    def ask(cls, dataset: Dataset, overrides: Questions | None = None, defaults: Questions | None = None) -> "Study":
+        """Analyse a dataset. `overrides` win over the questions that the run stored, and those over `defaults`."""
+        inquiry = Inquiry.about(dataset, overrides or Questions(), defaults or Questions())
         baselines = {
             name: _baseline(host, inquiry.for_host(name).baseline)
             for name, host in dataset.hosts.items()
             if host.baseline
         }
         margin = inquiry.negligible_pct or NEGLIGIBLE_PCT
-        return cls(dataset, analyse(dataset.samples, inquiry.told.baseline, margin, baselines), inquiry)
+        return cls(dataset, analyse(dataset.samples, inquiry.overrides.baseline, margin, baselines), inquiry)
 
     @cached_property
     def exposures(self) -> dict[str, HostExposure]:
         """The exposure of each host that has a proven trial. A samples CSV has none."""
-        return {name: exposure.of_host(host) for name, host in self.dataset.hosts.items() if host.states}
+        return {name: exposure.assess_host(host) for name, host in self.dataset.hosts.items() if host.states}
 
     @cached_property
     def rows(self) -> pd.DataFrame:
         """The analysis's rows, with a `kernel_label` on the hosts that have tables for several kernels."""
-        return self.analysis.rows.assign(kernel_label=kernel_labels(self.analysis.rows))
+        return self.analysis.rows.assign(kernel_label=label_kernels(self.analysis.rows))
 
     def exposure_at(self, host: str, kernel: str, config: str) -> Exposure | None:
         if host not in self.exposures:
@@ -77,5 +77,5 @@ class Study:
 
 def _baseline(host: HostRecord, typed: str | None) -> str:
     """Return the config that has the typed name, or else the plan's first config."""
-    named = (name for _, name in host.placements.values() if typed and name.casefold() == config_key(typed))
+    named = (name for _, name in host.placements.values() if typed and name.casefold() == normalise_config(typed))
     return next(named, host.baseline or "")

@@ -1,1 +1,1 @@
-"""From the raw observations in a run folder to proven samples and explained gaps."""
+"""Turn the raw data in a run folder into proven samples, and explain every missing result."""

@@ -13,9 +13,9 @@ _FIELDS = ("name", "digest", "second_opinion", "status", "failure", "stdout")
 
 
 def run_if_due(folder: HostFolder, trial: Mapping[str, Any], wanted: Sequence[Run], ask_host: AskHost) -> str | None:
-    """After a trial has been stored. Return a line for the user if the checks could not run."""
+    """Run the checks after a stored trial, if they are due. Return a line for the user if they could not run."""
     slot, config = Slot(**trial["slot"]), trial["config"]
-    boot_id = due_in_boot(folder, slot, wanted) if wanted else None
+    boot_id = find_due_boot(folder, slot, wanted) if wanted else None
     if boot_id is None:
         return None
     result = ask_host(
@@ -25,34 +25,34 @@ def run_if_due(folder: HostFolder, trial: Mapping[str, Any], wanted: Sequence[Ru
     return None if "checks" in result else f"{folder.name}: {config['name']}: no check ran: {summarise_failure(result)}"
 
 
-def due_in_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str | None:
-    """The boot id of the trial that has just ended, if it was proven and its config has yet to have these checks."""
-    if folder.has(_document(slot.config)):
-        stored = folder.read(_document(slot.config))
-        if stored["ran"] and _identities(stored["checks"]) == _identities(wanted):
+def find_due_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str | None:
+    """Return the boot id of the trial that just ended, if it was proven and its config still needs these checks."""
+    if folder.has(_name_document(slot.config)):
+        stored = folder.read(_name_document(slot.config))
+        if stored["ran"] and _identify_checks(stored["checks"]) == _identify_checks(wanted):
             return None
     proven = [path for other, void, path in folder.trial_files() if other == slot and not void]
     return str(read_trial(proven[0])["before"]["boot_id"]) if proven else None
 
 
 def store(folder: HostFolder, slot: Slot, wanted: Sequence[Run], result: Mapping[str, Any]) -> None:
-    """Where the host could not be asked, the reason stands for each, until a later trial does better."""
+    """Store the results. If the host could not be asked, store the reason for each check. A later trial tries again."""
     unrun = {"status": None, "failure": f"could not start: {summarise_failure(result)}", "stdout": ""}
     runs = result.get("checks") or [{key: (check | unrun)[key] for key in _FIELDS} for check in wanted]
-    folder.write(_document(slot.config), {"round": slot.round, "ran": "checks" in result, "checks": runs})
+    folder.write(_name_document(slot.config), {"round": slot.round, "ran": "checks" in result, "checks": runs})
 
 
 def read(folder: HostFolder, configs: Sequence[Config]) -> dict[str, list[Run]]:
     return {
-        config.name: [{key: run[key] for key in _FIELDS} for run in folder.read(_document(number))["checks"]]
+        config.name: [{key: run[key] for key in _FIELDS} for run in folder.read(_name_document(number))["checks"]]
         for number, config in enumerate(configs, 1)
-        if folder.has(_document(number))
+        if folder.has(_name_document(number))
     }
 
 
-def _document(config: int) -> str:
+def _name_document(config: int) -> str:
     return f"checks-c{config:02}"
 
 
-def _identities(runs: Sequence[Run]) -> list[tuple[str, str]]:
+def _identify_checks(runs: Sequence[Run]) -> list[tuple[str, str]]:
     return [(run["name"], run["digest"]) for run in runs]

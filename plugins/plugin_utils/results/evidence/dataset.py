@@ -1,4 +1,4 @@
-"""All that a report is made from."""
+"""The data that a report is made from: the samples, the hosts and the missing results."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,14 +14,14 @@ from ...workloads.workload import Workload
 
 @dataclass(frozen=True)
 class Gap:
-    """Something planned that gave no number, and why."""
+    """A planned trial or workload that gave no number, and the reason."""
 
     host: str
     reason: str
     config: str = ""
     rounds: tuple[int, ...] = ()
     workload: str = ""
-    # A void trial that was run again with success leaves nothing missing.
+    # True if the trial was run again with success, so that nothing is missing.
     made_good: bool = False
 
     @property
@@ -31,11 +31,11 @@ class Gap:
 
 @dataclass(frozen=True)
 class Void:
-    """A trial that did not show its config."""
+    """A trial that does not count, because the host was not proven to be in the trial's config."""
 
     config: str
     reason: str
-    # The host came up in another entry, or not at all.
+    # True if the host came up in another boot entry, or did not come up.
     failed_to_boot: bool
 
 
@@ -48,7 +48,7 @@ class HostRecord:
     status: str
     detail: str
     survey: dict[str, Any] | None = None
-    # By config: the state in its first proven trial, and what that proof remarked.
+    # By config: the state in its first proven trial, and the caveats of that proof.
     states: dict[str, dict[str, Any]] = field(default_factory=dict)
     caveats: dict[str, list[str]] = field(default_factory=dict)
     voids: list[Void] = field(default_factory=list)
@@ -59,11 +59,11 @@ class HostRecord:
     workloads: Sequence[Workload] = ()
     # Trials from several runs are pooled only where these agree.
     identity: dict[str, object] = field(default_factory=dict)
-    # By config: the kernel of its table, and its name there. Under sidelab_kernels, that is not its own.
+    # By config: the kernel of its table, and its row name there. With sidelab_kernels, that differs from its name.
     placements: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # What it was asked when it was planned, or why that cannot be read.
+    # The questions that were stored when the host was planned, and the error if they cannot be read.
     questions: Questions = field(default_factory=Questions)
-    forgotten: str = ""
+    questions_error: str = ""
     # When its run began, and when each of its usable trials ended.
     created: datetime | None = None
     measured: list[datetime] = field(default_factory=list)
@@ -73,11 +73,11 @@ class HostRecord:
         return self.survey is not None and systems.find_system(self.survey["state"]) == systems.WINDOWS
 
     def config_at(self, kernel: str, row: str) -> str:
-        """The key into `states` of a row of the analysis."""
+        """Return the key into `states` for a row of the analysis."""
         return next((name for name, place in self.placements.items() if place == (kernel, row)), row)
 
     def pooled_with(self, later: "HostRecord") -> "HostRecord":
-        """The same host in two like runs. A later run that did not end well has the last word."""
+        """Merge the records of one host from two comparable runs. If the later run ended badly, its status wins."""
         kept, other = (self, later) if later.status == "stock" else (later, self)
         older, newer = sorted((self, later), key=lambda record: str(record.created or ""))
         return replace(
@@ -87,7 +87,7 @@ class HostRecord:
             checks=other.checks | kept.checks,
             voids=list(dict.fromkeys([*kept.voids, *other.voids])),
             questions=newer.questions.or_else(older.questions),
-            forgotten=kept.forgotten or other.forgotten,
+            questions_error=kept.questions_error or other.questions_error,
             created=newer.created,
             measured=sorted([*kept.measured, *other.measured]),
         )
@@ -105,11 +105,11 @@ class Dataset:
 
     @property
     def date(self) -> datetime | None:
-        """When the run began; of several, the latest. A samples CSV has no date."""
+        """Return when the run began, or when the latest of several runs began. A samples CSV has no date."""
         return max((host.created for host in self.hosts.values() if host.created), default=None)
 
     def measured_between(self, hosts: Collection[str] = ()) -> tuple[datetime, datetime] | None:
-        """When the first and the last usable trial ended."""
+        """Return when the first and the last usable trial ended."""
         chosen = [host for name, host in self.hosts.items() if host.states and (not hosts or name in hosts)]
         times = [time for host in chosen for time in host.measured]
         times += [host.created for host in chosen if host.created and not host.measured]

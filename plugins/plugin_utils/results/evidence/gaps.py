@@ -8,12 +8,12 @@ from ...store.run_folder import Slot
 from .dataset import Gap, HostRecord
 from .trials import Stored
 
-# In place of a workload's name.
+# Used as a workload's name when the whole trial is meant.
 _WHOLE_TRIAL = ""
 
 
-def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Collection[str]) -> list[Gap]:
-    """The `spared` configs were not meant to go on being booted."""
+def find_gaps(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Collection[str]) -> list[Gap]:
+    """List a host's gaps. The `reused` configs take the trials of an equivalent config, so they have no gap."""
     measured = {
         (trial.slot, part) for trial in trials for name in trial.judged.repeats for part in (name, _WHOLE_TRIAL)
     }
@@ -24,20 +24,22 @@ def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Co
             rounds[trial.slot.config, workload, reason, (trial.slot, workload) in measured].append(trial.slot.round)
     tried = {trial.slot for trial in trials}
     failed_configs = {slot.config for slot in tried if (slot, _WHOLE_TRIAL) not in measured}
-    for slot in not_run(plan, trials, spared):
-        rounds[slot.config, _WHOLE_TRIAL, _why_not_run(record, slot.config in failed_configs), False].append(slot.round)
+    for slot in list_slots_not_run(plan, trials, reused):
+        rounds[slot.config, _WHOLE_TRIAL, _explain_not_run(record, slot.config in failed_configs), False].append(
+            slot.round
+        )
     return [
         Gap(record.name, reason, plan.configs[config - 1].name, tuple(sorted({*numbers})), workload, made_good)
         for (config, workload, reason, made_good), numbers in rounds.items()
     ]
 
 
-def not_run(plan: Plan, trials: Sequence[Stored], spared: Collection[str]) -> list[Slot]:
-    due = {slot for slot in plan.slots if plan.config(slot).name not in spared}
+def list_slots_not_run(plan: Plan, trials: Sequence[Stored], reused: Collection[str]) -> list[Slot]:
+    due = {slot for slot in plan.slots if plan.config(slot).name not in reused}
     return sorted(due - {trial.slot for trial in trials})
 
 
-def _why_not_run(record: HostRecord, has_failed: bool) -> str:
+def _explain_not_run(record: HostRecord, has_failed: bool) -> str:
     if record.status == "stock" and not record.detail and has_failed:
         return "not run: the config was given up after failing twice"
     return f"not run: {record.detail or 'the run was interrupted, or has not ended'}"

@@ -1,4 +1,4 @@
-"""Several run folders and CSVs as one dataset, with nothing counted twice and nothing unlike pooled."""
+"""Load run folders and CSVs as one dataset. Count nothing twice, and pool only what is comparable."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -31,21 +31,22 @@ def load(paths: Sequence[Path], hints: Hints | None = None) -> Dataset:
     return dataset
 
 
-def _distinct(samples: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    return samples[names].iloc[frame.first_rows(frame.group_codes(*(samples[name] for name in names)))]
+def _list_distinct(samples: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return samples[names].iloc[frame.find_first_rows(frame.number_groups(*(samples[name] for name in names)))]
 
 
 def _require_few_configs(samples: pd.DataFrame) -> None:
-    configs = _distinct(samples, ["host", "config"])["host"].value_counts()
+    configs = _list_distinct(samples, ["host", "config"])["host"].value_counts()
     if configs.max() > MAX_CONFIGS:
         raise InputError(
             f"there are {configs.max():,} configs on one host, and the limit is {MAX_CONFIGS:,}. "
-            "Does the column 'config' hold something that differs on every line?"
+            "Does the column 'config' hold something that differs on every line?",
+            code="too-many-configs",
         )
 
 
 def _drop_copies(samples: pd.DataFrame) -> pd.DataFrame:
-    """A result that was saved in another layout, and imported again, is still one trial."""
+    """Drop a result that was saved in another layout and imported again. It is still one trial."""
     if "digest" not in samples:
         return samples
     first_boot = samples.groupby(["digest", *_CELL], observed=True)["boot"].transform("first")
@@ -54,16 +55,16 @@ def _drop_copies(samples: pd.DataFrame) -> pd.DataFrame:
 
 
 def _require_own_files(samples: pd.DataFrame, hints: Hints) -> None:
-    """One imported file cannot be evidence for two configs, or two hosts."""
+    """Refuse a file that was imported for two configs or for two hosts."""
     if "digest" not in samples:
         return
-    files = _distinct(samples, ["digest", "host", "config", "workload", "metric"])
+    files = _list_distinct(samples, ["digest", "host", "config", "workload", "metric"])
     files = files[files["digest"] != ""].astype(str)
     uses = files.drop_duplicates(["digest", "host", "config"])
     shared = files["digest"].isin(uses.loc[uses.duplicated("digest"), "digest"])
     if not shared.any():
         return
-    # Two files may be equal by chance. One step of a sweep, alone in its workload, gets no interval anyway.
+    # Two files may be equal by chance. So only warn if the file is one step of a sweep, which gets no interval.
     pooled = files.duplicated(["host", "config", "workload", "metric"], keep=False)
     decisive = shared & (pooled | shared.groupby([files["host"], files["config"]]).transform("all"))
     digest = files.loc[decisive if decisive.any() else shared, "digest"].iloc[0]
@@ -71,7 +72,7 @@ def _require_own_files(samples: pd.DataFrame, hints: Hints) -> None:
     names = " and as ".join(f"'{config}' on {host}" for config, host in twice)
     problem = f"the same file was imported as {names} (its rows have the digest {digest})"
     if decisive.any():
-        raise InputError(f"{problem}. Import each config's own files into a new CSV")
+        raise InputError(f"{problem}. Import each config's own files into a new CSV", code="duplicate-import")
     hints.tell(f"{problem}, so {files.loc[files['digest'] == digest, 'workload'].iloc[0]} cannot show a cost")
 
 
@@ -81,7 +82,7 @@ def _load_one(path: Path, hints: Hints) -> Dataset:
     if path.is_dir():
         inside = sorted(str(found.parent) for found in path.glob("*/run.json"))
         if inside and not RunFolder(path).exists():
-            raise InputError(f"{path} holds runs but is not one. Name the runs, such as {inside[-1]}")
+            raise InputError(f"{path} holds runs but is not one. Name the runs, such as {inside[-1]}", code="not-a-run")
         return runs.read(RunFolder(path))
     samples = reading.read(path, hints)
     _require_one_command_line(samples, path)
@@ -92,7 +93,7 @@ def _require_one_command_line(samples: pd.DataFrame, path: Path) -> None:
     keys = ["host", "kernel", "config"]
     if len(samples["cmdline"].cat.categories) < 2:
         return
-    seen = _distinct(samples, [*keys, "cmdline"])
+    seen = _list_distinct(samples, [*keys, "cmdline"])
     seen = seen[seen["cmdline"] != ""]
     seen = seen[seen.duplicated(keys, keep=False)].sort_values(keys)
     if len(seen):
@@ -100,7 +101,8 @@ def _require_one_command_line(samples: pd.DataFrame, path: Path) -> None:
         lines = " and ".join(f"'{line[:200]}'" for line in seen["cmdline"][:2])
         raise InputError(
             f"{path}: '{config}' on {host} has two command lines, {lines}. "
-            "Give each its own config, or pass --column ignore=cmdline"
+            "Give each its own config, or pass --column ignore=cmdline",
+            code="different-cmdlines",
         )
 
 
@@ -116,14 +118,14 @@ def _merge(datasets: list[Dataset]) -> Dataset:
             continue  # a copy of a file is not more evidence
         table = _adopt_hosts(dataset, merged)
         boots = table["boot"].cat.categories
-        # Our tokens are unique everywhere, so one that returns is a run beside its own samples.csv.
+        # Trial tokens are unique. A repeated token means that a run was given together with its own samples.csv.
         table = table[~table["boot"].isin(tokens)].copy()
         tokens |= set(filter(frame.TRIAL_TOKEN.fullmatch, boots))
         labels = [b if not b or frame.TRIAL_TOKEN.fullmatch(b) else f"input{number}/{b}" for b in boots]
-        table["boot"] = frame.relabelled(table["boot"], labels)
-        # Files may hold different parts of one experiment. The second to hold a part has its later rounds.
-        cell = frame.group_codes(*(table[name] for name in _CELL))
-        cells = list(table[_CELL].iloc[frame.first_rows(cell)].itertuples(index=False, name=None))
+        table["boot"] = frame.relabel(table["boot"], labels)
+        # Files may hold different parts of one experiment. If two hold the same part, the second adds later rounds.
+        cell = frame.number_groups(*(table[name] for name in _CELL))
+        cells = list(table[_CELL].iloc[frame.find_first_rows(cell)].itertuples(index=False, name=None))
         table["round"] += stride * np.array([measured[each] for each in cells], float)[cell]
         measured.update(cells)
         tables.append(table)
@@ -132,7 +134,7 @@ def _merge(datasets: list[Dataset]) -> Dataset:
 
 
 def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
-    """A host whose machine, matrix or workloads changed between runs appears once for each."""
+    """Add a dataset's hosts. A host whose machine, matrix or workloads changed between runs gets a second name."""
     names = {}
     for name, record in dataset.hosts.items():
         new_name, copies = name, 0
@@ -144,4 +146,4 @@ def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
         merged.hosts[new_name] = merged.hosts[new_name].pooled_with(renamed) if new_name in merged.hosts else renamed
     merged.gaps += [replace(gap, host=names[gap.host]) for gap in dataset.gaps]
     hosts = dataset.samples["host"]
-    return dataset.samples.assign(host=frame.relabelled(hosts, [names.get(h, h) for h in hosts.cat.categories]))
+    return dataset.samples.assign(host=frame.relabel(hosts, [names.get(h, h) for h in hosts.cat.categories]))

@@ -1,4 +1,4 @@
-"""The terms of the gate in a run's own report, for runs that were given their budget only there."""
+"""Read the gate's budget, threat model and baseline from a run's overhead.json, if the run stored them nowhere else."""
 
 import json
 

@@ -16,7 +16,7 @@ from ...mitigations.windows import seen
 from ...store.plan import Plan
 from ...workloads.workload import Workload
 from ..samples import frame, machines
-from ..samples.rows import Row, described, of_measurements
+from ..samples.rows import Row, describe_metric, tabulate_measurements
 from .dataset import HostRecord
 from .trials import Stored
 
@@ -40,7 +40,7 @@ def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Ma
             if not usable[config.name]:
                 # An empty value keeps the config's row in the table, as `missing`.
                 for metric in metrics:
-                    yield {**shared, **described(metric), "boot": "", "state": "", "value": math.nan}
+                    yield {**shared, **describe_metric(metric), "boot": "", "state": "", "value": math.nan}
 
 
 def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
@@ -52,7 +52,7 @@ def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
         "workload": workload.name,
         "kernel": kernel,
         "cpu": machine["cpu"]["name"],
-        "machine": machines.kind_of(machine),
+        "machine": machines.classify_machine(machine),
         "cmdline": describe_config(replace(config, kernel=None) if config.kernel == kernel else config),
         "control": frame.YES if workload.control and _spares_computation(record, config) else frame.NO,
     }
@@ -67,7 +67,7 @@ def _design(record: HostRecord, plan: Plan, config: Config, twin: str | None) ->
 def _of_trial(trial: Stored, config: Config, workload: str) -> Iterator[Row]:
     shared = {"boot": trial.raw["token"], "round": trial.raw["round"], "state": label_state(config, trial.raw)}
     shared |= _noise(trial.raw, workload)
-    for row in of_measurements([each for repeat in trial.judged.repeats[workload] for each in repeat]):
+    for row in tabulate_measurements([each for repeat in trial.judged.repeats[workload] for each in repeat]):
         yield shared | row
 
 

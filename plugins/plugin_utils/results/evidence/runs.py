@@ -80,15 +80,15 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
         trials = [_void_if_damaged(record, plan, trial, folder) for trial in trials]
         table = _tabulate(record, plan, trials, spared)
     record.measured = sorted(filter(None, (_timestamp(t.raw.get("ended")) for t in trials if t.judged.repeats)))
-    found = gaps.of_host(record, plan, trials, spared)
+    found = gaps.find_gaps(record, plan, trials, spared)
     try:
         memory = questions.recall(folder)
     except _DAMAGE as error:
-        record.forgotten = _damage(error, folder.path / f"{questions.DOCUMENT}.json")
-        return record, table, [*found, Gap(folder.name, f"what it was asked is not known: {record.forgotten}")]
+        record.questions_error = _damage(error, folder.path / f"{questions.DOCUMENT}.json")
+        return record, table, [*found, Gap(folder.name, f"what it was asked is not known: {record.questions_error}")]
     record.questions = memory.questions
     # Results that are read before the planned end get no `look`, because the plan did not count that reading.
-    if memory.looks and len(table) and record.status != "running" and not gaps.not_run(plan, trials, spared):
+    if memory.looks and len(table) and record.status != "running" and not gaps.list_slots_not_run(plan, trials, spared):
         table["look"] = table.get("round", pd.Series(math.nan, table.index)).map(memory.look_of)
     return record, table, found
 

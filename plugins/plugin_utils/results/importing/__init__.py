@@ -1,1 +1,1 @@
-"""From other tools' result files to samples."""
+"""Turn other tools' result files into samples."""

@@ -22,30 +22,31 @@ from ...workloads.parsers.base import Results
 # Structured formats first: a Phoronix or hyperfine file may well mention Cinebench.
 _READERS = (phoronix, phoronix_console, hyperfine, fio, diskspd, factorio, crystaldiskmark, geekbench, cinebench)
 TOOLS = ("Phoronix", "hyperfine", "fio", "DiskSpd", "Factorio", "CrystalDiskMark", "Geekbench", "Cinebench")
-# Typed or pasted text has the spaces of word processors and web pages.
+# Pasted text may have the special spaces of word processors and web pages.
 _ODD_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
 
 
 def read(text: str) -> list[Results]:
     text = text.translate(_ODD_SPACES)
     if not text.strip():
-        raise InputError("it is empty")
+        raise InputError("it is empty", code="empty")
     for tool in _READERS:
         if tool.recognises(text):
             found: list[Results] = tool.read(text)
             for part in found[:1]:
-                part.notes += _other_tools(text, tool.__name__)
+                part.notes += _note_other_tools(text, tool.__name__)
             return found
     if re.search(r"\bconfig\b", text[:2000], re.IGNORECASE) and re.search(r"\bvalue\b", text[:2000], re.IGNORECASE):
-        raise InputError("it looks like a samples CSV already. Give it to sidelab report")
+        raise InputError("it looks like a samples CSV already. Give it to sidelab report", code="already-samples")
     raise InputError(
         f"it is cut short, or is from none of the tools whose files can be imported: {some(list(TOOLS), 10)}. "
-        "Type other results into a samples CSV"
+        "Type other results into a samples CSV",
+        code="unknown-tool",
     )
 
 
-def _other_tools(text: str, taken: str) -> Iterator[str]:
-    """One log may hold what several tools printed."""
+def _note_other_tools(text: str, taken: str) -> Iterator[str]:
+    """Name the results of other tools in the same file. One log may hold the output of several tools."""
     for tool in (tool for tool in _READERS if tool.__name__ != taken and tool.recognises(text)):
         with suppress(InputError):
             if names := [name for part in tool.read(text) for name in part.workloads]:

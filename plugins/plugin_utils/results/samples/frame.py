@@ -10,23 +10,23 @@ import numpy.typing as npt
 import pandas as pd
 
 CORE = ("host", "config", "workload", "metric", "value", "unit", "better", "boot", "round")
-# What a run knows besides; a CSV may have any of them.
+# A run also fills these. A CSV may have any of them.
 LABELS = ("kernel", "cpu", "machine", "cmdline", "state", "primary", "control")
 NOISE = ("steal_pct", "throttle_events", "busy_cpus")
 COLUMNS = (*CORE, *LABELS, *NOISE)
 NUMERIC = ("value", "round", *NOISE)
 TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
 PRECISION = ("precision_pct", "first_rounds", "max_rounds")
-# Few sources have these, and a table of the others does not carry them at all.
+# Few sources have these columns. To save memory, they are left out where the source lacks them.
 RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *PRECISION)
 RARE_LABELS = ("work_done", "parts_off", "spared_for", "look", "parameters", "digest")
 RARE = (*RARE_NUMERIC, *RARE_LABELS)
-# What a trial's place in its plan was. The analysis carries these from a trial's samples to the trial.
+# These say how the trial was planned. The analysis copies them from the samples to the trial.
 DESIGN = (*PRECISION, "parts_off", "spared_for", "look")
 YES, NO = "yes", "no"
 NAMES = ("host", "config", "workload", "metric")
-# Until `parameters.separate`, a table's further columns go by their headings, after one of these.
-# The first are known to be parameters. The others may also be readings or remarks.
+# Until `parameters.separate` runs, a table's extra columns are named by one of these prefixes and their heading.
+# STATED marks a known parameter. A column marked OTHER may also hold readings or remarks.
 STATED, OTHER = "parameter:", "column:"
 # The `boot` of a trial that Sidelab ran or imported. It is unique everywhere.
 TRIAL_TOKEN = re.compile(r"[0-9a-f]{16}")
@@ -41,40 +41,40 @@ def complete(frame: pd.DataFrame) -> pd.DataFrame:
         if name in NUMERIC:
             columns[name] = frame[name].to_numpy(float) if name in frame else np.full(len(frame), np.nan)
         else:
-            columns[name] = pd.Categorical(frame[name]) if name in frame else constant("", len(frame))
-    for name in (*(name for name in RARE if name in frame), *_further([frame])):
-        columns[name] = frame[name].to_numpy(float) if name in RARE_NUMERIC else _labels(frame[name])
+            columns[name] = pd.Categorical(frame[name]) if name in frame else repeat_label("", len(frame))
+    for name in (*(name for name in RARE if name in frame), *_list_extra_columns([frame])):
+        columns[name] = frame[name].to_numpy(float) if name in RARE_NUMERIC else _to_categories(frame[name])
     return pd.DataFrame(columns, copy=False)
 
 
-def _further(frames: Sequence[pd.DataFrame]) -> list[str]:
+def _list_extra_columns(frames: Sequence[pd.DataFrame]) -> list[str]:
     return list(dict.fromkeys(name for frame in frames for name in frame.columns if name.startswith((STATED, OTHER))))
 
 
-def digest(text: str) -> str:
+def hash_text(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _labels(column: "pd.Series[Any]") -> "pd.Categorical[str]":
+def _to_categories(column: "pd.Series[Any]") -> "pd.Categorical[str]":
     return pd.Categorical(column if column.dtype == "category" else column.fillna(""))
 
 
-def constant(text: str, length: int) -> "pd.Categorical[str]":
+def repeat_label(text: str, length: int) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text]))
 
 
-def relabelled(column: "pd.Series[Any]", labels: Sequence[str]) -> "pd.Categorical[str]":
+def relabel(column: "pd.Series[Any]", labels: Sequence[str]) -> "pd.Categorical[str]":
     """Give each category a new label, at no cost per row. Categories may merge."""
     merged, distinct = pd.factorize(np.array(labels, dtype=object))
     return pd.Categorical.from_codes(merged[column.cat.codes.to_numpy()], pd.Index(distinct, dtype=str))
 
 
-def joined(columns: Sequence[Any]) -> "pd.Categorical[str]":
-    """One label for each row, from the labels of several categorical columns."""
+def join_labels(columns: Sequence[Any]) -> "pd.Categorical[str]":
+    """Join the labels of several categorical columns into one label for each row."""
     if len(columns) == 1:
         return pd.Categorical(columns[0])
-    codes = group_codes(*(pd.Series(column) for column in columns))
-    rows = zip(*(column[first_rows(codes)].tolist() for column in columns), strict=True)
+    codes = number_groups(*(pd.Series(column) for column in columns))
+    rows = zip(*(column[find_first_rows(codes)].tolist() for column in columns), strict=True)
     return pd.Categorical(pd.Index([", ".join(filter(None, row)) for row in rows], dtype=str))[codes]
 
 
@@ -83,16 +83,18 @@ def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     if len(frames) == 1:
         return frames[0]
     columns: dict[str, object] = {}
-    for name in (name for name in (*COLUMNS, *RARE, *_further(frames)) if any(name in frame for frame in frames)):
+    for name in (
+        name for name in (*COLUMNS, *RARE, *_list_extra_columns(frames)) if any(name in frame for frame in frames)
+    ):
         if name in (*NUMERIC, *RARE_NUMERIC):
             columns[name] = np.concatenate([frame.get(name, np.full(len(frame), np.nan)) for frame in frames])
         else:
-            parts: list[Any] = [frame.get(name, constant("", len(frame))) for frame in frames]
+            parts: list[Any] = [frame.get(name, repeat_label("", len(frame))) for frame in frames]
             columns[name] = pd.api.types.union_categoricals(parts)
     return pd.DataFrame(columns)
 
 
-def group_codes(*keys: "pd.Series[str] | Codes") -> Codes:
+def number_groups(*keys: "pd.Series[str] | Codes") -> Codes:
     """Number the distinct combinations of keys, in the order in which they first appear."""
     combined = np.zeros(len(keys[0]), np.int64)
     span = 1
@@ -106,7 +108,7 @@ def group_codes(*keys: "pd.Series[str] | Codes") -> Codes:
     return np.asarray(pd.factorize(combined)[0], np.int64)
 
 
-def first_rows(codes: Codes) -> Codes:
-    """The row at which each group of `group_codes` first appears."""
+def find_first_rows(codes: Codes) -> Codes:
+    """Return the row at which each group of `number_groups` first appears."""
     highest = np.maximum.accumulate(codes)
     return np.flatnonzero(np.diff(highest, prepend=-1))

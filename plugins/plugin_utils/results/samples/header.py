@@ -11,7 +11,7 @@ from ...common.errors import InputError
 from ...common.metric import parse_unit_direction
 from ...common.text import narrow, some
 from . import headings, notation
-from .hints import Hints, heading_key
+from .hints import Hints, normalise_heading
 
 SEPARATORS = (",", ";", "\t", "|")
 MAX_LINES_ABOVE = 100
@@ -20,7 +20,7 @@ MAX_COLUMNS = 1000
 LINES_BELOW = 200
 _NUMBER = re.compile(r"['+\-−]?[.,]?\d[\d.,'’ ]*([eE][+-]?\d+)?\s*[A-Za-zµμ/%]*( ?\(?(±|\+/-).*)?")
 _WHEN = re.compile(r"time|clock|when|at|(start|end|begin|finish)\w*( .*)?|.*\b(date|timestamp|of day)\b.*")
-# How Excel heads the empty columns of a table that was made from whole rows.
+# Excel gives such headings to the empty columns of a table that was made from whole rows.
 _UNUSED = re.compile(r"(Column ?\d+)?")
 
 
@@ -34,65 +34,74 @@ class Header:
     line: int
     separator: str
     cells: list[str]
-    # The first rows below it.
+    # The first rows below the header.
     rows: list[list[str]]
-    # The row right above it.
+    # The row right above the header.
     above: list[str]
 
     def group(self, position: int) -> str:
-        """Where a heading comes again, the row above may tell its columns apart."""
+        """Return the heading above a column, if its own heading is repeated. Otherwise return an empty string."""
         if self.cells.count(self.cells[position]) == 1 or sum(map(bool, self.above)) < 2:
             return ""
         return next(filter(None, reversed(self.above[: position + 1])), "")
 
     def filled(self, position: int) -> list[str]:
-        """A column's first cells."""
+        """Return the cells of a column that are not empty, from the first rows."""
         cells = (row[position] for row in self.rows if position < len(row) and row[: len(self.cells)] != self.cells)
         return [cell for cell in cells if cell.strip("-:") and cell.lower() not in numbers.NO_VALUE]
 
     def is_numeric(self, position: int) -> bool:
         cells = self.filled(position)
         # Such a column may hold the time of day.
-        clocks = not _WHEN.fullmatch(headings.words(self.cells[position]))
+        clocks = not _WHEN.fullmatch(headings.normalise(self.cells[position]))
         found = sum(_is_number(cell) and (clocks or ":" not in cell) for cell in cells)
         return found > 0 and 2 * found >= len(cells)
 
     def name(self, position: int) -> str:
-        """What messages and --column call a column."""
+        """Return the name by which messages and --column refer to a column."""
         return self.cells[position] or f"column {position + 1}"
 
 
 def _is_number(cell: str) -> bool:
-    text = notation.plain(cell)
-    return bool(_NUMBER.fullmatch(text) or notation.UNCLEAR_CLOCK.fullmatch(text)) or notation.seconds(text) is not None
+    text = notation.strip_decoration(cell)
+    return (
+        bool(_NUMBER.fullmatch(text) or notation.UNCLEAR_CLOCK.fullmatch(text))
+        or notation.parse_duration(text) is not None
+    )
 
 
 def find(text: str, hints: Hints) -> Header:
     most = MAX_LINES_ABOVE + LINES_BELOW
     lines = text[:4_000_000].split("\n", most)[:most]
-    candidates = list(_candidates(lines))
+    candidates = list(_list_candidates(lines))
     # A title may hold the word config too, but has no numbers right below it.
     named = [each for each in candidates if names_config(each[2], hints)]
-    # A wide table has no heading that gives it away.
     found = next((each for each in named if _has_numbers_below(lines, *each, least=1)), None)
     found = found or next(iter(named), None)
-    found = found or next((each for each in candidates if _heads_numbers(lines, *each, hints)), None)
+    # A table with a column for each config has no heading `config`. Take any row that has numbers below it.
+    found = found or next((each for each in candidates if _is_header_of_numbers(lines, *each, hints)), None)
     if found is None:
-        raise _no_table(lines, candidates)
+        raise _refuse_text(lines, candidates)
     number, separator, cells = found
     if len(cells) > MAX_COLUMNS:
-        raise InputError(f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}. Delete those not needed")
+        raise InputError(
+            f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}. Delete those not needed",
+            code="too-many-columns",
+        )
     rows = [split(line, separator) for line in lines[number + 1 :]]
     return Header(number, separator, cells, rows, split(lines[number - 1], separator) if number else [])
 
 
 def names_config(cells: list[str], hints: Hints) -> bool:
     chosen = hints.headings("config")
-    return any(heading_key(cell) in chosen or headings.column(cell) == "config" for cell in cells[: MAX_COLUMNS + 1])
+    return any(
+        normalise_heading(cell) in chosen or headings.match_column(cell) == "config"
+        for cell in cells[: MAX_COLUMNS + 1]
+    )
 
 
 def split(line: str, separator: str) -> list[str]:
-    """A line's cells, without the empty ones at its end."""
+    """Split a line into cells, and drop the empty ones at its end."""
     try:
         cells = next(csv.reader([line.rstrip(f"{separator} ")], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
@@ -103,7 +112,7 @@ def split(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _candidates(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
+def _list_candidates(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
     for number, line in enumerate(lines[:MAX_LINES_ABOVE]):
         splits = {separator: split(line, separator) for separator in SEPARATORS if separator in line}
         for separator, cells in sorted(splits.items(), key=lambda item: -len(item[1])):
@@ -113,9 +122,9 @@ def _candidates(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
                 yield number, separator, cells
 
 
-def _heads_numbers(lines: list[str], number: int, separator: str, cells: list[str], hints: Hints) -> bool:
-    chosen = {heading_key(heading) for _, heading in hints.columns}
-    known = any(headings.column(cell) or heading_key(cell) in chosen for cell in cells[:MAX_COLUMNS])
+def _is_header_of_numbers(lines: list[str], number: int, separator: str, cells: list[str], hints: Hints) -> bool:
+    chosen = {normalise_heading(heading) for _, heading in hints.columns}
+    known = any(headings.match_column(cell) or normalise_heading(cell) in chosen for cell in cells[:MAX_COLUMNS])
     # Configs may be named 4.14 and 4.15, but so may the values of a table without a header.
     if not known and cells[0] and any(numbers.parse(cell.replace(",", "."), ".") is not None for cell in cells):
         return False
@@ -129,29 +138,32 @@ def _has_numbers_below(lines: list[str], number: int, separator: str, cells: lis
         found = sum(_is_number(cell) or cell.lower() in numbers.NO_VALUE for cell in below)
         if found:
             return (found >= least or len(row) < len(cells)) and (least == 1 or len(row) <= len(cells))
-        # Rules, units and the titles of sections may come first. Another header may not.
+        # Rules, units and section titles may come before the numbers. A second header may not.
         texts = [cell for cell in row if cell.strip("-:")]
         if len(texts) > 1 and (
-            not all(parse_unit_direction(cell.strip("()[]")) for cell in texts[1:]) or _repeats(texts)
+            not all(parse_unit_direction(cell.strip("()[]")) for cell in texts[1:]) or _has_repeated_units(texts)
         ):
             return False
     return False
 
 
-def _repeats(texts: list[str]) -> bool:
-    """Whether units such as tps, ms, tps, ms head the columns of several groups."""
+def _has_repeated_units(texts: list[str]) -> bool:
+    """Tell whether a row repeats its first half, as the units tps, ms, tps, ms do under two groups."""
     return 1 < len(set(texts)) < len(texts) and texts[: len(texts) // 2] == texts[len(texts) // 2 :]
 
 
-def _no_table(lines: list[str], candidates: list[tuple[int, str, list[str]]]) -> NoTableError:
+def _refuse_text(lines: list[str], candidates: list[tuple[int, str, list[str]]]) -> NoTableError:
     first = next((line.strip() for line in lines if line.strip(",;\t| ")), None)
     if first is None:
-        return NoTableError("it is empty")
+        return NoTableError("it is empty", code="empty")
     for _, _, cells in candidates:
-        if any(map(headings.column, cells[:MAX_COLUMNS])):
-            return NoTableError(f"it has no values below its header ({some([cell for cell in cells if cell], 12)})")
+        if any(map(headings.match_column, cells[:MAX_COLUMNS])):
+            return NoTableError(
+                f"it has no values below its header ({some([cell for cell in cells if cell], 12)})", code="no-values"
+            )
     return NoTableError(
         f"it has no header with the columns 'config' and 'value'; it starts with '{first[:80]}'. "
         "Give each measurement a row, under a header such as: config,value,unit. "
-        "Another tool's results go through `sidelab import` first"
+        "Convert another tool's results with `sidelab import` first",
+        code="no-header",
     )

@@ -1,4 +1,4 @@
-"""What the words in a column's heading say of it."""
+"""Work out what a column holds from the words in its heading."""
 
 import re
 from functools import lru_cache
@@ -18,11 +18,11 @@ _ALIASES = {
     "result": "value",
 }
 _BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
-# The patterns below are for what `words` returns.
-# These stand in for the config, or the value, where no column has that name.
+# The patterns below match the output of `normalise`.
+# A column with such a heading is the config, or the value, if no column has that exact name.
 CONFIG_LIKE = re.compile(r"mitigations?|variant|setup|setting|scenario")
 AVERAGE = re.compile(r"mean|average|avg|median|geomean")
-# Numbers trials, or repeats. A run has iterations, so the order is from the outside in.
+# Columns that number trials or repeats. The outermost comes first: a run contains iterations.
 COUNTERS = ("reboot", "run", "pass", "attempt", "iteration", "iter", "repetition", "repeat", "rep", "sample")
 NUMBERED_TRIAL = re.compile(rf"(.*?)[\s_,:-]*(?<![a-z])(?:boot|trial|round|{'|'.join(COUNTERS)})[\s_#]*(\d+)", re.I)
 # Remarks, and figures worked out from the values.
@@ -41,12 +41,12 @@ PARAMETER = re.compile(
     r"|(block|file|batch|buffer)?size|bs|(io|queue)?depth|qd|batch|scale|drive|disk|device|dataset|warehouses|payload)"
     r"( count| factor| [kmg]i?b| bytes)?|(offered|target) .*|year"
 )
-# What a config may change, and must be the same in all of its trials.
+# Things that a config may change. They must be the same in all trials of one config.
 PART_OF_CONFIG = re.compile(
     r"(.* )?(microcode|ucode|bios|uefi|firmware|kernel|os|windows|mitigations?|smt|ht|hyper ?threading|k?pti|ibrs|ssbd"
     r"|retpolines?|spectre|meltdown|mds|governor|turbo|patch(ed)?|sheet|section|command)( .*)?"
 )
-# Says where a row came from or how it went, unless every config has the same ones.
+# Such a column says where a row came from or how it went. It is a parameter only if all configs share its values.
 ORIGIN = re.compile(
     r"(.* )?(file|filename|path|log|source|url|link|uuid|description|label|status"
     r"|temp|temperature|runs|ratio|loss)( .)?"
@@ -59,7 +59,7 @@ SUMMARY = re.compile(
     r"|итого|среднее|合計|合计|总计|平均值?):?",
     re.IGNORECASE,
 )
-# Beside a total or an average these are summaries too. Alone, Max may well be a config.
+# Next to a total or an average, these are summaries too. On its own, Max may be a config.
 EXTREME = re.compile(r"(min|max|minimum|maximum|count):?", re.IGNORECASE)
 # A row that compares the configs above it.
 COMPARISON = re.compile(r"(% )?(overhead|diff|difference|delta|change|ratio|speed ?up|slow ?down)( pct| percent| %)?")
@@ -71,58 +71,64 @@ _FAULTS = re.compile(r"(.* )?(errors|failures|timeouts)")
 
 
 def is_typical_config(name: str) -> bool:
-    return bool(TYPICAL_CONFIG.fullmatch(words(name)))
+    return bool(TYPICAL_CONFIG.fullmatch(normalise(name)))
 
 
-def plain(heading: str) -> str:
-    """Without what is in brackets."""
+def strip_brackets(heading: str) -> str:
+    """Remove the brackets and what is in them."""
     return _BRACKETED.sub("", heading).strip()
 
 
-def words(heading: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|[%±]|^#$", plain(heading).lower())) or brackets(heading)
+def normalise(heading: str) -> str:
+    """Reduce a heading to its words, in lower case and without punctuation."""
+    return " ".join(re.findall(r"[^\W_]+|[%±]|^#$", strip_brackets(heading).lower())) or read_brackets(heading)
 
 
 @lru_cache(maxsize=4096)
-def brackets(heading: str) -> str:
+def read_brackets(heading: str) -> str:
+    """Return the first thing in brackets that is not a remark such as "lower is better"."""
     inside = (part.strip() for text in _BRACKETED.findall(heading) for part in re.split("[,;]", text))
     return str(next((text for text in inside if "better" not in text.lower()), ""))
 
 
-def column(heading: str) -> str | None:
-    """Which of the samples' own columns it is."""
-    key = words(heading).replace(" ", "_")
-    if key == "cpus" or (key == "cpu" and ("%" in heading or parse_unit_direction(brackets(heading)))):
+def match_column(heading: str) -> str | None:
+    """Return the samples column that a heading names, or None."""
+    key = normalise(heading).replace(" ", "_")
+    if key == "cpus" or (key == "cpu" and ("%" in heading or parse_unit_direction(read_brackets(heading)))):
         return None
     spellings = (_ALIASES.get(each, each) for each in (key, key.removesuffix("s")))
     return next((name for name in spellings if name in COLUMNS), None)
 
 
-def unit(heading: str) -> str:
-    """`Compile Time (s)` and `time_ms` name one."""
+def find_unit(heading: str) -> str:
+    """Return the unit in a heading such as `Compile Time (s)` or `time_ms`."""
     *others, last = re.split(r"[\s_]+", heading)
-    return brackets(heading) or (last if others and parse_unit_direction(last) else "")
+    return read_brackets(heading) or (last if others and parse_unit_direction(last) else "")
 
 
 @lru_cache(maxsize=4096)
-def direction(heading: str) -> str | None:
+def find_direction(heading: str) -> str | None:
     found = (
-        parse_unit_direction(unit(heading)) or parse_unit_direction(plain(heading)) or parse_heading_direction(heading)
+        parse_unit_direction(find_unit(heading))
+        or parse_unit_direction(strip_brackets(heading))
+        or parse_heading_direction(heading)
     )
-    return found or (LOWER if _FAULTS.fullmatch(words(heading)) else None)
+    return found or (LOWER if _FAULTS.fullmatch(normalise(heading)) else None)
 
 
 def is_measured(heading: str) -> bool:
-    return bool(direction(heading) or "is better" in heading.lower()) and not PARAMETER.fullmatch(words(heading))
+    return bool(find_direction(heading) or "is better" in heading.lower()) and not PARAMETER.fullmatch(
+        normalise(heading)
+    )
 
 
-def config_and_metric(heading: str) -> tuple[str, str]:
-    """Split a wide table's `patched latency (ms)`. What is in the brackets of `4.15 (KPTI)` is part of the name."""
-    inside = brackets(heading)
-    measured = direction(inside) or parse_unit_direction(inside) or "is better" in heading.lower()
-    name, rest = (plain(heading), heading[len(plain(heading)) :]) if measured else (heading, "")
+def split_config_and_metric(heading: str) -> tuple[str, str]:
+    """Split a heading such as `patched latency (ms)`. In `4.15 (KPTI)`, the brackets are part of the config's name."""
+    inside = read_brackets(heading)
+    measured = find_direction(inside) or parse_unit_direction(inside) or "is better" in heading.lower()
+    name, rest = (strip_brackets(heading), heading[len(strip_brackets(heading)) :]) if measured else (heading, "")
     parts = re.split(r"([\s_:]+)", name)
-    # One letter, as in `Config S`, is no unit.
+    # A single letter, as in `Config S`, is not a unit.
     ends = [len(part) > 1 and bool(parse_unit_direction(part) or _is_measure_word(part)) for part in parts[::2]]
     first = next((at for at, end in enumerate(ends) if not end), len(ends))
     last = next((at for at in range(len(ends), first, -1) if not ends[at - 1]), first)

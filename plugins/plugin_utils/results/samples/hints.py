@@ -1,4 +1,4 @@
-"""What a user may say on the command line where a table does not."""
+"""The command-line options that say how to read a table."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -21,18 +21,18 @@ class Hints:
     # Pairs of a role and the heading of the column that has it.
     columns: tuple[tuple[str, str], ...] = ()
     sheet: str | None = None
-    # Takes a line for the user about what was left out or kept apart.
+    # Called with a line for the user, about what was left out or kept apart.
     tell: Callable[[str], None] = lambda note: None
-    # Among several tables, a heading in `columns` may be another table's.
+    # With several tables, a heading in `columns` need not be in every one of them.
     several_tables: bool = False
-    # The names of the table's `file` and `sheet`, which can stand in for a column.
+    # The names of the table's `file` and `sheet`. Either can serve as the config.
     source: Mapping[str, str] = field(default_factory=dict)
 
     def headings(self, role: str) -> set[str]:
-        return {heading_key(heading) for own, heading in self.columns if own == role}
+        return {normalise_heading(heading) for own, heading in self.columns if own == role}
 
 
-def heading_key(heading: str) -> str:
+def normalise_heading(heading: str) -> str:
     return " ".join(narrow(heading).split()).casefold()
 
 
@@ -42,8 +42,10 @@ def parse_columns(typed: Iterable[str]) -> tuple[tuple[str, str], ...]:
     for text in typed:
         role, _, heading = (part.strip() for part in text.partition("="))
         if not heading:
-            raise InputError(f"--column '{text}' needs the form ROLE=HEADING, such as config=Kernel")
+            raise InputError(f"--column '{text}' needs the form ROLE=HEADING, such as config=Kernel", code="bad-format")
         if role.lower() not in ROLES:
-            raise InputError(f"--column ROLE=HEADING has no role '{role}'. {choices_hint(role, ROLES)}")
+            raise InputError(
+                f"--column ROLE=HEADING has no role '{role}'. {choices_hint(role, ROLES)}", code="unknown-role"
+            )
         pairs.append((role.lower(), heading))
     return tuple(pairs)

@@ -1,4 +1,4 @@
-"""What the column `machine` says of a host."""
+"""The values of the column `machine`. They are not in `frame`, so that the fleet survey need not import pandas."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,6 +6,6 @@ from typing import Any
 PHYSICAL, VIRTUAL, EMULATED = KINDS = ("physical", "virtual", "emulated")
 
 
-def kind_of(machine: Mapping[str, Any]) -> str:
-    """From a survey's `machine`."""
+def classify_machine(machine: Mapping[str, Any]) -> str:
+    """Tell from a survey's `machine` whether the host is physical, virtual or emulated."""
     return EMULATED if machine["emulated"] else VIRTUAL if machine["hypervisor"] else PHYSICAL

@@ -1,4 +1,4 @@
-"""What people write around the number in a cell: a unit, a spread, emphasis, or a time as on a clock."""
+"""Read what people write around a number: a unit, a spread, bold marks, or a time such as 1:30.5."""
 
 import re
 
@@ -17,15 +17,15 @@ _CLOCKS = (
 UNCLEAR_CLOCK = re.compile(r"\d{1,4}:[0-5]\d")
 
 
-def plain(text: str) -> str:
-    """Without decoration and spread: in 12.5 ± 0.3 s, the spread is no trial."""
+def strip_decoration(text: str) -> str:
+    """Remove bold marks, footnote marks and the spread. In 12.5 ± 0.3 s, only 12.5 s is a measurement."""
     text = narrow(text).strip().removeprefix("'")
     text = _SPREAD.sub("", text, count=1) if "±" in text or "+/-" in text else text
     found = _DECORATED.fullmatch(text) if text.endswith(("*", "†", "‡", ")")) else None
     return found[1] if found else text
 
 
-def seconds(text: str) -> float | None:
+def parse_duration(text: str) -> float | None:
     """Read 0:01:30, 1:30.5 or 1m30.5s."""
     for clock in _CLOCKS if ":" in text or "m" in text else ():
         if found := clock.fullmatch(text):
@@ -35,5 +35,5 @@ def seconds(text: str) -> float | None:
 
 def split_unit(text: str) -> tuple[str, str]:
     match = _WITH_UNIT.fullmatch(text)
-    # Only a real unit: the k of 1.2k is part of the number.
+    # Split off only a known unit. The k of 1.2k is part of the number.
     return (match[1], match[2]) if match and parse_unit_direction(match[2]) else (text, "")

@@ -1,6 +1,6 @@
-"""Keep rows apart that a parameter tells apart, or refuse to compare them.
+"""Make sure that rows are compared only if they have the same parameters, such as the number of threads.
 
-A parameter is a column that is none of ours, or an entry in the column `parameters`, which `sidelab import` writes.
+A parameter is a column that Sidelab does not know, or an entry that `sidelab import` wrote in the column `parameters`.
 """
 
 import json
@@ -14,11 +14,11 @@ from ...common.errors import InputError
 from ...common.text import some
 from ...workloads.parsers.base import OTHERS
 from . import frame, headings
-from .frame import OTHER, STATED, Codes, first_rows, group_codes
-from .hints import IGNORE, Hints, heading_key
+from .frame import OTHER, STATED, Codes, find_first_rows, number_groups
+from .hints import IGNORE, Hints, normalise_heading
 
 MAX_PARAMETERS = 1000
-# An empty label means that the row's file does not know. This means that it knows of none.
+# The row's file shows that the parameter was not set. An empty label means that the file does not say.
 NOT_SET = "not set"
 _TABLE = ("host", "kernel", "workload", "metric")
 _OF_HOST = re.compile("drive|disk|device|cpus|cores")
@@ -29,12 +29,12 @@ def write(parameters: Mapping[str, str]) -> str:
     def quoted(text: str, marks: str) -> str:
         return json.dumps(text, ensure_ascii=False) if set(text) & set(marks) else text
 
-    entries = ((key[:100], value if len(value) <= 500 else _shortened(value)) for key, value in parameters.items())
+    entries = ((key[:100], value if len(value) <= 500 else _shorten(value)) for key, value in parameters.items())
     return " | ".join("=".join([quoted(key, '=|"'), quoted(value, '|"')]) for key, value in entries if value)
 
 
 def parse(text: str) -> dict[str, str]:
-    """Anything else in a column of that name is one parameter."""
+    """Read a cell of the column `parameters`. Text in any other form is taken as one parameter."""
     found, position = {}, 0
     while entry := _ENTRY.match(text, position):
         try:
@@ -46,44 +46,44 @@ def parse(text: str) -> dict[str, str]:
 
 
 def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
-    """Give the rows that differ in a parameter a workload each."""
+    """Split each workload into one workload for each combination of parameters."""
     own = [name for name in samples.columns if name.startswith((STATED, OTHER)) or name == "parameters"]
     if not own:
         return samples
-    columns, guessed = _collect(samples, hints)
-    table = group_codes(*(samples[name] for name in _TABLE))
-    member = group_codes(table, samples["config"])
-    work = group_codes(samples["workload"], samples["metric"])
+    columns, guessed = _collect_parameters(samples, hints)
+    table = number_groups(*(samples[name] for name in _TABLE))
+    member = number_groups(table, samples["config"])
+    work = number_groups(samples["workload"], samples["metric"])
     splitting: dict[str, pd.Series[str]] = {}
     kept: dict[str, pd.Series[str]] = {}
     for key, column in columns.items():
-        words = headings.words(key)
-        # Hosts have their own drives and processors, but a fleet's figure must not mix 1 thread with 64.
+        words = headings.normalise(key)
+        # Drives and processors may differ between hosts. But a figure for the fleet must not mix 1 thread with 64.
         fleet_wide = headings.PARAMETER.fullmatch(words) and not _OF_HOST.search(words)
         facts = _Spread(work if fleet_wide else table, member, column)
-        of_config = words == "pool" or bool(headings.PART_OF_CONFIG.fullmatch(words))
+        is_part_of_config = words == "pool" or bool(headings.PART_OF_CONFIG.fullmatch(words))
         if not facts.varies.any():
-            is_aside = of_config or (key in guessed and not facts.is_setting(key))
+            is_aside = is_part_of_config or (key in guessed and not facts.is_setting(key))
             kept |= {} if is_aside else {key: column}
-        elif of_config and facts.one_per_config:
+        elif is_part_of_config and facts.one_per_config:
             continue
-        elif key in guessed and not of_config and facts.is_incidental(key):
+        elif key in guessed and not is_part_of_config and facts.is_incidental(key):
             hints.tell(
                 f"the column '{key}' was ignored, because the configs do not share its values. "
                 f"If its rows measure different things, pass --column 'parameter={key}'"
             )
         else:
             splitting[key] = column.where(facts.varies[work if fleet_wide else table], "")
-            kept |= {} if of_config else {key: column}
+            kept |= {} if is_part_of_config else {key: column}
     result = samples.drop(columns=own)
     if splitting:
         _require_counterparts(samples, table, {key: splitting[key] for key in splitting if key.lower() != "pool"})
-        result["workload"] = _workloads(samples, splitting)
+        result["workload"] = _name_workloads(samples, splitting)
         hints.tell(f"rows that differ in {some(list(splitting))} are kept apart, each as a workload")
     if kept:
         # For a later comparison with another table.
-        variant = group_codes(*kept.values())
-        labels = [write(row) for row in _rows(kept, first_rows(variant))]
+        variant = number_groups(*kept.values())
+        labels = [write(row) for row in _pick_rows(kept, find_first_rows(variant))]
         result["parameters"] = pd.Categorical(labels)[variant]
     return result
 
@@ -97,13 +97,13 @@ def require_alike(old: pd.DataFrame, new: pd.DataFrame) -> None:
     pairs = before.merge(after, on=keys).drop_duplicates(["parameters_x", "parameters_y"])
     for workload, *texts in pairs[["workload", "parameters_x", "parameters_y"]].to_numpy():
         then, now = map(parse, texts)
-        values = {key: (_lookup(then, key), _lookup(now, key)) for key in then | now if key != OTHERS}
+        values = {key: (_look_up(then, key), _look_up(now, key)) for key in then | now if key != OTHERS}
         if differing := {key: pair for key, pair in values.items() if all(pair) and pair[0] != pair[1]}:
-            raise _unlike(f"the old and the new results of {workload}", differing)
+            raise _refuse_comparison(f"the old and the new results of {workload}", differing)
 
 
 class _Spread:
-    """How one parameter's values lie over the tables and their configs."""
+    """How the values of one parameter are distributed over the tables and their configs."""
 
     def __init__(self, table: Codes, member: Codes, column: "pd.Series[str]") -> None:
         known = np.flatnonzero((column != "").to_numpy())
@@ -118,14 +118,17 @@ class _Spread:
         self.repeats = bool(self.varies[rows["table"]].sum() >= 2 * len(seen))
 
     def is_setting(self, key: str) -> bool:
-        """Whether a column that we do not know reads like something chosen, not like a reading or a file's name."""
+        """Tell whether an unknown column looks like a setting, and not like a reading or a file name."""
         fractions = any(re.fullmatch(r"-?\d+[.,]\d+", label) for label in self.labels[:1000])
-        return not (fractions or headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.words(key)))
+        return not (fractions or headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.normalise(key)))
 
     def is_incidental(self, key: str) -> bool:
-        """A parameter takes the same values in each config. A temperature or a log's name does not."""
-        if headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.words(key)):
-            # Small numbers meet by chance.
+        """Tell whether a column only varies by chance, as a temperature does.
+
+        A parameter's values recur in each config.
+        """
+        if headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.normalise(key)):
+            # Numbers are often equal by chance, so the configs must share all of them.
             return self.shared < (1 if all(re.match(r"\d", label) for label in self.labels[:1000]) else 0.5)
         if not self.is_setting(key):
             return self.shared < 0.5 and not self.repeats
@@ -133,54 +136,56 @@ class _Spread:
         return self.shared < 0.5 and numbered and not self.one_per_config and not self.repeats
 
 
-def _collect(samples: pd.DataFrame, hints: Hints) -> tuple[dict[str, "pd.Series[str]"], set[str]]:
-    """Each parameter's column, and the names of those that may be something else."""
+def _collect_parameters(samples: pd.DataFrame, hints: Hints) -> tuple[dict[str, "pd.Series[str]"], set[str]]:
+    """Return the column of each parameter, and the names of the columns that may not be parameters."""
     found = [(name.partition(":")[2], samples[name]) for name in samples.columns if name.startswith((STATED, OTHER))]
     guessed = {name.removeprefix(OTHER) for name in samples.columns if name.startswith(OTHER)}
     if "parameters" in samples:
         entries = [parse(text) for text in samples["parameters"].cat.categories]
         keys = dict.fromkeys(key for each in entries for key in each)
         if len(keys) > MAX_PARAMETERS:
-            raise InputError(f"the column 'parameters' names more than {MAX_PARAMETERS:,} parameters")
+            raise InputError(
+                f"the column 'parameters' names more than {MAX_PARAMETERS:,} parameters", code="too-many-parameters"
+            )
         for key in keys:
-            labels = frame.relabelled(samples["parameters"], [_lookup(each, key) for each in entries])
+            labels = frame.relabel(samples["parameters"], [_look_up(each, key) for each in entries])
             found.append((key, pd.Series(labels, samples.index)))
     columns: dict[str, pd.Series[str]] = {}
     spelling: dict[str, str] = {}
     for key, column in found:
         # Several files may spell one heading in several ways.
-        key = spelling.setdefault(heading_key(key), key)
+        key = spelling.setdefault(normalise_heading(key), key)
         if key in columns:
-            column = pd.Series(frame.joined([columns[key].array, column.array]), samples.index)
+            column = pd.Series(frame.join_labels([columns[key].array, column.array]), samples.index)
         columns[key] = column
     ignored = hints.headings(IGNORE)
-    return {key: column for key, column in columns.items() if heading_key(key) not in ignored}, guessed
+    return {key: column for key, column in columns.items() if normalise_heading(key) not in ignored}, guessed
 
 
-def _lookup(parameters: Mapping[str, str], key: str) -> str:
+def _look_up(parameters: Mapping[str, str], key: str) -> str:
     return parameters.get(key, parameters.get(OTHERS, ""))
 
 
-def _rows(columns: Mapping[str, "pd.Series[str]"], at: Codes) -> list[dict[str, str]]:
+def _pick_rows(columns: Mapping[str, "pd.Series[str]"], at: Codes) -> list[dict[str, str]]:
     values = zip(*(column.iloc[at].tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in values]
 
 
-def _workloads(samples: pd.DataFrame, splitting: Mapping[str, "pd.Series[str]"]) -> "pd.Categorical[str]":
-    variant = group_codes(samples["workload"], *splitting.values())
-    at = first_rows(variant)
+def _name_workloads(samples: pd.DataFrame, splitting: Mapping[str, "pd.Series[str]"]) -> "pd.Categorical[str]":
+    variant = number_groups(samples["workload"], *splitting.values())
+    at = find_first_rows(variant)
     names = []
-    for workload, row in zip(samples["workload"].iloc[at], _rows(splitting, at), strict=True):
-        detail = "; ".join(f"{key} {_shortened(value)}" for key, value in row.items() if value)
+    for workload, row in zip(samples["workload"].iloc[at], _pick_rows(splitting, at), strict=True):
+        detail = "; ".join(f"{key} {_shorten(value)}" for key, value in row.items() if value)
         names.append(f"{workload} ({detail})" if detail and workload != "workload" else detail or workload)
     return pd.Categorical(names)[variant]
 
 
 def _require_counterparts(samples: pd.DataFrame, table: Codes, splitting: Mapping[str, "pd.Series[str]"]) -> None:
-    """Every config of a table must have measured something that another config has measured too."""
-    variant = group_codes(table, *splitting.values())
-    member = group_codes(table, samples["config"])
-    at = first_rows(group_codes(variant, member))
+    """Refuse a config that shares no combination of parameters with any other config of its table."""
+    variant = number_groups(table, *splitting.values())
+    member = number_groups(table, samples["config"])
+    at = find_first_rows(number_groups(variant, member))
     seen = pd.DataFrame({"table": table[at], "member": member[at], "variant": variant[at]}, at)
     matched = seen.duplicated("variant", keep=False).groupby(seen["member"]).transform("any")
     alone = seen[~matched & (seen.groupby("table")["member"].transform("nunique") > 1)]
@@ -189,25 +194,25 @@ def _require_counterparts(samples: pd.DataFrame, table: Codes, splitting: Mappin
     own = alone.iloc[0]
     other = seen.index[(seen["table"] == own["table"]) & (seen["member"] != own["member"])][0]
     rows = np.array(sorted([alone.index[0], other]))
-    first, second = _rows(splitting, rows)
+    first, second = _pick_rows(splitting, rows)
     differing = {key: (first[key], second[key]) for key in first if first[key] != second[key]}
     host, workload = samples[["host", "workload"]].iloc[rows[0]]
     configs = " and ".join(f"'{config}'" for config in samples["config"].iloc[rows])
     where = ("" if workload == "workload" else f" in {workload}") + ("" if host == "host" else f" on {host}")
-    raise _unlike(f"{configs}{where}", differing)
+    raise _refuse_comparison(f"{configs}{where}", differing)
 
 
-def _unlike(what: str, differing: Mapping[str, tuple[str, str]]) -> InputError:
+def _refuse_comparison(what: str, differing: Mapping[str, tuple[str, str]]) -> InputError:
     shown = [
-        f"{key} ({' against '.join(_shortened(value) or 'unknown' for value in pair)})"
-        for key, pair in differing.items()
+        f"{key} ({' against '.join(_shorten(value) or 'unknown' for value in pair)})" for key, pair in differing.items()
     ]
     options = " ".join(f"--column 'ignore={key}'" for key in differing)
     return InputError(
         f"{what} differ in {some(shown, 8)}, so they cannot be compared. Measure both in the same way. "
-        f"If the difference does not matter, or is what you want to compare, pass {options}"
+        f"If the difference does not matter, or is what you want to compare, pass {options}",
+        code="different-parameters",
     )
 
 
-def _shortened(value: str) -> str:
-    return value if len(value) <= 100 else f"{value[:80]}... {frame.digest(value)[:8]}"
+def _shorten(value: str) -> str:
+    return value if len(value) <= 100 else f"{value[:80]}... {frame.hash_text(value)[:8]}"

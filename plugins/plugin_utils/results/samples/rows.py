@@ -1,4 +1,4 @@
-"""A trial's measurements of one workload, as rows of samples."""
+"""Turn a trial's measurements of one workload into rows of samples."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,20 +11,24 @@ from . import frame
 Row = dict[str, Any]
 
 
-def described(metric: Metric) -> Row:
+def describe_metric(metric: Metric) -> Row:
     primary = frame.YES if metric.primary else frame.NO
     return {"metric": metric.name, "unit": metric.unit, "better": metric.better, "primary": primary}
 
 
-def of_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
+def tabulate_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
     by_work = defaultdict(list)
     for each in measurements:
-        yield described(each.metric) | {"value": each.value} | ({"work_done": each.work_done} if each.work_done else {})
+        yield (
+            describe_metric(each.metric)
+            | {"value": each.value}
+            | ({"work_done": each.work_done} if each.work_done else {})
+        )
         if each.ticks:
             by_work[each.work_done].append(each.ticks)
-    # Both estimators need no more of a trial than each tick's minimum and sum.
+    # The two per-tick estimators need only the minimum and the sum of each tick.
     for work, parts in by_work.items():
         whole = combine_ticks(parts)
         for name, times in ((TICK_MINIMUM, whole.minimum), (TICK_SUM, whole.total)):
-            shared = described(Metric(name, "ns", LOWER)) | {"work_done": work, "runs": whole.runs}
+            shared = describe_metric(Metric(name, "ns", LOWER)) | {"work_done": work, "runs": whole.runs}
             yield from (shared | {"tick": tick, "value": time} for tick, time in enumerate(times))

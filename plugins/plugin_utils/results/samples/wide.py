@@ -21,12 +21,12 @@ _CONFIG_WORD = re.compile(rf"{headings.TYPICAL_CONFIG.pattern}\b")
 
 
 class NoConfigError(InputError):
-    """No column says which config a value is of."""
+    """No column says which config a value belongs to."""
 
 
 @dataclass(frozen=True)
 class ValueColumn:
-    """A column of values, and what its heading says of them all."""
+    """A column of values, and what its heading says about them."""
 
     position: int
     heading: str
@@ -36,32 +36,35 @@ class ValueColumn:
     boot: str = ""
 
 
-def value_columns(head: Header, chosen: list[int], free: list[int], hints: Hints) -> list[ValueColumn]:
-    """The configs' columns, in a table without a column `config`."""
-    found = [_of_config(head, at) for at in chosen or free if chosen or _may_be_config(head, at)]
+def find_config_columns(head: Header, chosen: list[int], free: list[int], hints: Hints) -> list[ValueColumn]:
+    """Find the column of each config, in a table that has no column `config`."""
+    found = [_read_config_heading(head, at) for at in chosen or free if chosen or _may_be_config(head, at)]
     if not chosen:
         _require_configs(head, found, free, hints)
     if all(not each.config for each in found):
         found = [replace(each, config=each.heading, metric="", unit="") for each in found]
     # `off (req)` and `on (req)` share a unit that we do not know.
-    if len({headings.brackets(each.config) for each in found}) == 1 and headings.brackets(found[0].config):
-        found = [replace(each, config=headings.plain(each.config), unit=headings.unit(each.config)) for each in found]
+    if len({headings.read_brackets(each.config) for each in found}) == 1 and headings.read_brackets(found[0].config):
+        found = [
+            replace(each, config=headings.strip_brackets(each.config), unit=headings.find_unit(each.config))
+            for each in found
+        ]
     configs = list(dict.fromkeys(each.config for each in found))
     if len(configs) < 2 or "" in configs:
-        raise no_config(head, free, hints)
+        raise explain_missing_config(head, free, hints)
     if not chosen:
         hints.tell(f"it has a column for each config: {some(configs, 10)}")
         taken = {each.position for each in found}
         left = [at for at in free if at not in taken and head.cells[at] and head.is_numeric(at)]
-        if left := [at for at in left if not headings.PARAMETER.fullmatch(headings.words(head.cells[at]))]:
+        if left := [at for at in left if not headings.PARAMETER.fullmatch(headings.normalise(head.cells[at]))]:
             names = some([head.cells[at] for at in left])
             hints.tell(f"not read as configs: {names}. To choose the configs, pass --column value=HEADING for each")
-    return with_distinct_metrics(found)
+    return make_metrics_distinct(found)
 
 
-def no_config(head: Header, free: list[int], hints: Hints) -> NoConfigError:
+def explain_missing_config(head: Header, free: list[int], hints: Hints) -> NoConfigError:
     texts = [at for at in range(len(head.cells)) if head.filled(at) and not head.is_numeric(at)]
-    texts = [at for at in texts if not headings.ASIDE.fullmatch(headings.words(head.cells[at]))]
+    texts = [at for at in texts if not headings.ASIDE.fullmatch(headings.normalise(head.cells[at]))]
     varied = [at for at in texts if len(set(head.filled(at))) > 1]
     likely = [at for at in varied if at in free] or varied or [at for at in texts if at in free]
     # Kernels and BIOS versions read like numbers.
@@ -72,19 +75,20 @@ def no_config(head: Header, free: list[int], hints: Hints) -> NoConfigError:
         f"none of its columns ({some([cell for cell in head.cells if cell], 12)}) is the config. "
         + (f"If each {part} is a config, pass --column config={part}. Else name" if hints.several_tables else "Name")
         + f" that column 'config', or say which it is, as in --column {example}. "
-        "If each config has a column of its own, pass --column value=HEADING for each"
+        "If each config has a column of its own, pass --column value=HEADING for each",
+        code="no-config-column",
     )
 
 
-def without_trial(heading: str) -> tuple[str, str]:
+def split_trial_number(heading: str) -> tuple[str, str]:
     """Split `patched, run 2 (s)` into `patched (s)` and the trial's number."""
-    name = headings.plain(heading)
+    name = headings.strip_brackets(heading)
     found = headings.NUMBERED_TRIAL.fullmatch(name)
     return (f"{found[1]}{heading[len(name) :]}".strip(), found[2]) if found else (heading, "")
 
 
-def with_distinct_metrics(columns: list[ValueColumn]) -> list[ValueColumn]:
-    """`read (MB/s)` and `read (IOPS)` are two metrics."""
+def make_metrics_distinct(columns: list[ValueColumn]) -> list[ValueColumn]:
+    """Add the unit to the metric's name where needed: `read (MB/s)` and `read (IOPS)` are two metrics."""
     units = Counter(key[:2] for key in {(each.config, each.metric, each.unit) for each in columns})
     several = {metric for (_, metric), number in units.items() if number > 1}
     return [
@@ -93,9 +97,9 @@ def with_distinct_metrics(columns: list[ValueColumn]) -> list[ValueColumn]:
     ]
 
 
-def names_rows(head: Header, position: int) -> bool:
-    """Whether a column that we do not know can be the workload."""
-    words = headings.words(head.cells[position])
+def may_be_workload(head: Header, position: int) -> bool:
+    """Tell whether an unknown column can hold the names of the workloads."""
+    words = headings.normalise(head.cells[position])
     kinds = (headings.PARAMETER, headings.PART_OF_CONFIG)
     return bool(head.filled(position)) and not head.is_numeric(position) and not any(k.fullmatch(words) for k in kinds)
 
@@ -111,55 +115,57 @@ def stack(table: pd.DataFrame, cells: pd.DataFrame, columns: list[ValueColumn]) 
         stacked["config"] = pd.Categorical([each.config for each in columns])[heading]
     if any(each.boot for each in columns):
         own = pd.Categorical([each.boot for each in columns])[heading]
-        stacked["boot"] = frame.joined([stacked["boot"].array, own]) if "boot" in stacked else own
+        stacked["boot"] = frame.join_labels([stacked["boot"].array, own]) if "boot" in stacked else own
     return stacked
 
 
-def _of_config(head: Header, position: int) -> ValueColumn:
-    heading, boot = without_trial(head.cells[position])
-    config, measure = headings.config_and_metric(heading)
-    unit = headings.unit(measure) or (measure if parse_unit_direction(measure) else "")
-    metric = headings.plain(measure).removesuffix(unit).strip()
+def _read_config_heading(head: Header, position: int) -> ValueColumn:
+    heading, boot = split_trial_number(head.cells[position])
+    config, measure = headings.split_config_and_metric(heading)
+    unit = headings.find_unit(measure) or (measure if parse_unit_direction(measure) else "")
+    metric = headings.strip_brackets(measure).removesuffix(unit).strip()
     if (group := head.group(position)) and (not config or _has_configs_above(head)):
         config, metric = group, f"{config} {metric}".strip()
     elif group:
-        metric, measure = f"{headings.plain(group)} {metric}".strip(), f"{group} {measure}".strip()
-        unit = unit or headings.unit(group)
+        metric, measure = f"{headings.strip_brackets(group)} {metric}".strip(), f"{group} {measure}".strip()
+        unit = unit or headings.find_unit(group)
     return ValueColumn(position, measure, metric, unit, config, boot)
 
 
 def _has_configs_above(head: Header) -> bool:
-    """Of two rows of headings, whether the upper names the configs, as Before and After do above Read and Write."""
-    below = [headings.config_and_metric(cell)[0] for cell, times in Counter(head.cells).items() if cell and times > 1]
+    """Tell whether the upper of two header rows names the configs, as Before and After do above Read and Write."""
+    below = [
+        headings.split_config_and_metric(cell)[0] for cell, times in Counter(head.cells).items() if cell and times > 1
+    ]
     if any(map(headings.is_typical_config, below)):
         return False
-    are_metrics = all(headings.TYPICAL_METRIC.fullmatch(headings.words(name)) for name in below)
+    are_metrics = all(headings.TYPICAL_METRIC.fullmatch(headings.normalise(name)) for name in below)
     return are_metrics or any(map(headings.is_typical_config, head.above))
 
 
 def _is_extreme(head: Header, position: int) -> bool:
-    """Such as `off min`, beside `off mean`."""
-    name, _, last = headings.words(head.cells[position]).rpartition(" ")
+    """Tell whether a column is a minimum or maximum next to an average, such as `off min` next to `off mean`."""
+    name, _, last = headings.normalise(head.cells[position]).rpartition(" ")
     if not name or not headings.EXTREME.fullmatch(last):
         return False
-    others = (headings.words(cell).rpartition(" ") for cell in head.cells)
+    others = (headings.normalise(cell).rpartition(" ") for cell in head.cells)
     return any(start == name and headings.AVERAGE.fullmatch(end) for start, _, end in others)
 
 
 def _may_be_config(head: Header, position: int) -> bool:
     heading, cells = head.cells[position], head.filled(position)
-    words = headings.words(heading)
+    words = headings.normalise(heading)
     if not heading or re.search(r"(?<!\d)%", heading) or (cells and all(cell.endswith(("%", "x")) for cell in cells)):
         return False
-    compared = re.split(r" ?/ ?| vs\.? ", headings.plain(heading).lower())
-    if len(compared) == 2 and set(compared) <= {headings.plain(cell).lower() for cell in head.cells}:
+    compared = re.split(r" ?/ ?| vs\.? ", headings.strip_brackets(heading).lower())
+    if len(compared) == 2 and set(compared) <= {headings.strip_brackets(cell).lower() for cell in head.cells}:
         return False
     if _is_extreme(head, position):
         return False
     if not cells:
         # A config that gave no result must show as missing.
         return bool(
-            headings.direction(heading) or headings.TYPICAL_CONFIG.fullmatch(words)
+            headings.find_direction(heading) or headings.TYPICAL_CONFIG.fullmatch(words)
         ) and not headings.ASIDE.fullmatch(words)
     kinds = (headings.ASIDE, headings.ROW_NUMBER, headings.AVERAGE, headings.PARAMETER)
     named_as_config = _CONFIG_WORD.match(words) and not headings.ASIDE.fullmatch(words)
@@ -167,19 +173,19 @@ def _may_be_config(head: Header, position: int) -> bool:
 
 
 def _require_configs(head: Header, found: list[ValueColumn], free: list[int], hints: Hints) -> None:
-    """Refuse a table whose columns of numbers may be something else than configs."""
+    """Refuse a table if its numeric columns may be something other than configs."""
     if head.cells[0].lower() == "command" and any(cell.lower().endswith("stddev") for cell in head.cells):
-        raise InputError("it is hyperfine's CSV. It goes through `sidelab import` first")
+        raise InputError("it is hyperfine's CSV. Convert it with `sidelab import` first", code="needs-import")
 
     def typical(names: list[str]) -> int:
         return sum(map(headings.is_typical_config, set(names)))
 
     texts = [at for at in range(len(head.cells)) if not head.is_numeric(at)]
     in_rows = not typical([each.config for each in found]) and any(typical(head.filled(at)) for at in texts)
-    are_metrics = all(headings.TYPICAL_METRIC.fullmatch(headings.words(each.config)) for each in found)
+    are_metrics = all(headings.TYPICAL_METRIC.fullmatch(headings.normalise(each.config)) for each in found)
     if len(found) < 2 or in_rows or are_metrics or not all(each.config for each in found):
-        raise no_config(head, free, hints)
-    sizes = [_values(head, each.position) for each in found]
+        raise explain_missing_config(head, free, hints)
+    sizes = [_parse_values(head, each.position) for each in found]
     usual = median(median(values) for values in sizes[1:] if values) if any(sizes[1:]) else 0
     for column, values in list(zip(found, sizes, strict=True))[:-2]:
         alike = [each for each in found if each.unit == column.unit and each.metric == column.metric]
@@ -190,9 +196,10 @@ def _require_configs(head: Header, found: list[ValueColumn], free: list[int], hi
             heading = head.cells[column.position]
             raise InputError(
                 f"its column '{heading}' may be a config or a parameter. Pass --column 'parameter={heading}', "
-                "or --column value=HEADING for each config"
+                "or --column value=HEADING for each config",
+                code="unclear-column",
             )
 
 
-def _values(head: Header, position: int) -> list[float]:
+def _parse_values(head: Header, position: int) -> list[float]:
     return [value for cell in head.filled(position) if (value := numbers.parse_alone(cell)) is not None]

@@ -1,4 +1,4 @@
-"""CSV files that open in a spreadsheet as text, never as formulas."""
+"""Write CSV files in which a spreadsheet reads every name as text, never as a formula."""
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,11 +10,11 @@ import pandas as pd
 from ...common.text import one_line
 from . import frame
 
-# The apostrophe too, so that reading can tell ours from a name's own.
+# A name that starts with an apostrophe may need a second one, because reading removes the first.
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "''", "'=", "'+", "'-", "'@")
 
 
-def as_text(label: str) -> str:
+def escape_formula(label: str) -> str:
     label = one_line(label).strip()
     return f"'{label}" if label.startswith(_STARTS_A_FORMULA) else label
 
@@ -24,8 +24,8 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     for name in table.columns:
         if not pd.api.types.is_numeric_dtype(table[name]):
             column = table[name] if table[name].dtype == "category" else table[name].fillna("").astype("category")
-            safe[name] = frame.relabelled(column, [as_text(label) for label in column.cat.categories])
-    # Excel reads UTF-8 as such only after a byte-order mark, which trips other readers: only where needed.
+            safe[name] = frame.relabel(column, [escape_formula(label) for label in column.cat.categories])
+    # Excel needs a byte-order mark to read UTF-8, but the mark confuses other readers. Add it only if needed.
     texts = (safe[name].cat.categories for name in safe if safe[name].dtype == "category")
     plain = all(label.isascii() for labels in texts for label in labels)
     safe.to_csv(path, index=False, encoding="utf-8" if plain else "utf-8-sig", lineterminator="\n")
@@ -33,7 +33,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def write_rows(rows: Iterable[Mapping[str, object]], columns: Sequence[str], file: TextIO) -> None:
     def cell(value: object) -> str:
-        return as_text(value) if isinstance(value, str) else f"{value:.15g}"
+        return escape_formula(value) if isinstance(value, str) else f"{value:.15g}"
 
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)

@@ -16,14 +16,14 @@ def extend(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
     if plan.precision is None or not HostState.read(folder).takes_trials:
         return None
     # pandas takes a second to load, which other runs need not wait for.
-    from ...results.analysis.precision import rounds_to_take
+    from ...results.analysis.precision import count_rounds
     from ...results.evidence import runs
 
     record, samples = runs.read_host(folder)
     if not samples["value"].notna().any():
         return None
     has_it = baseline and baseline.casefold() in samples["config"].cat.categories.str.casefold()
-    chosen = rounds_to_take(samples, baseline if has_it else None, {record.name: record.baseline or ""})
+    chosen = count_rounds(samples, baseline if has_it else None, {record.name: record.baseline or ""})
     if chosen.empty:
         return None
     needed, rounds = map(int, chosen.iloc[0])
