@@ -47,7 +47,7 @@ MAGIC = b"SIDELAB BIOS\r\n\x00\xff\n"
 CHOICES = {"LogicalProc": ["Enabled", "Disabled"], "SysProfile": ["PerfPerWatt", "Performance"]}
 NO_ROLLBACK = "SecureRollBackPrevention"
 FACTORY: dict[str, Any] = {"LogicalProc": "Enabled", "SysProfile": "PerfPerWatt", "PowerOnDelay": 0, "MemTest": True}
-# Not the factory's, so that a reset shows.
+# These differ from the factory's settings, so that tests can see a reset.
 AS_FOUND = {**FACTORY, "SysProfile": "Performance", "PowerOnDelay": 30}
 MAX_DELAY = 240
 
@@ -57,7 +57,7 @@ def image(version: str) -> bytes:
 
 
 def write_images(folder: Path) -> list[dict[str, str]]:
-    """Return them as `sidelab_bios_images` lists them."""
+    """Write every image to the folder. Return the value of `sidelab_bios_images` for them."""
     listed = []
     for version in IMAGES:
         path = folder / f"bios-{version}.bin"
@@ -124,7 +124,7 @@ class Firmware:
 
 
 class Chip:
-    """Where one guest's firmware is kept."""
+    """The file that holds one guest's firmware."""
 
     def __init__(self, name: str, folder: Path) -> None:
         self.name, self.folder = name, folder

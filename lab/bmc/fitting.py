@@ -1,4 +1,4 @@
-"""Give a guest a BMC before it starts, and take it away."""
+"""Start and stop a guest's BMC. It must be started before the guest."""
 
 import fcntl
 import json
@@ -18,7 +18,10 @@ DETACHED = 'setsid "$@" & echo $!'
 
 
 def start(guest: str, folder: Path) -> None:
-    """For NAME[:QUIRK,...]. Leaves `sidelab_bmc` in NAME.bmc.json, and `sidelab_bios_images` in bios-images.json."""
+    """Start the BMC for a guest, which is given as NAME[:QUIRK,...].
+
+    Write `sidelab_bmc` to NAME.bmc.json, and `sidelab_bios_images` to bios-images.json.
+    """
     name, _, quirks = guest.partition(":")
     firmware.Chip(name, folder).create(quirks.split(",") if quirks else [])
     port = ssh.free_port()
@@ -40,5 +43,5 @@ def stop_all(folder: Path) -> None:
         with path.open() as pid_file:
             try:
                 fcntl.flock(pid_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:  # so it lives, and the number is still its own
+            except BlockingIOError:  # the server still holds the lock, so this is still its process id
                 os.kill(int(pid_file.read()), signal.SIGKILL)

@@ -90,7 +90,7 @@ def _system(firmware: Firmware, is_on: bool) -> Resource:
         "Id": "1",
         "UUID": str(own).upper(),
         "SerialNumber": serial,
-        # Free text, unlike the DMI table's.
+        # BMCs spell the version differently from the DMI table.
         "BiosVersion": f"Lab {firmware.version} (01/01/2020)",
         "PowerState": "On" if is_on else "Off",
         "Bios": _to(BIOS),

@@ -1,4 +1,4 @@
-"""The lab's BMC on the wire: TLS, the login, and which request goes where."""
+"""The HTTP server of the lab's BMC: TLS, the login, and routing."""
 
 import base64
 import itertools
@@ -23,7 +23,7 @@ Answer = tuple[int, dict[str, str], dict[str, Any] | None]
 
 
 def certificate(folder: Path) -> tuple[Path, Path]:
-    """A self-signed certificate for loopback, and its key."""
+    """Return a self-signed certificate for loopback, and its key. Make them if they do not exist."""
     public, key = folder / "bmc.crt", folder / "bmc.key"
     if not public.exists():
         kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "365"]
@@ -60,7 +60,7 @@ class Server(ThreadingHTTPServer):
 
 
 def access(folder: Path, port: int) -> dict[str, str]:
-    """As `sidelab_bmc` wants it."""
+    """Return the value of `sidelab_bmc` for this BMC."""
     ca_path = str(certificate(folder)[0])
     return {"address": f"127.0.0.1:{port}", "username": USERNAME, "password": PASSWORD, "ca_path": ca_path}
 
@@ -88,7 +88,7 @@ class Handler(BaseHTTPRequestHandler):
     do_PATCH = do_POST = do_DELETE = do_GET  # noqa: N815
 
     def log_message(self, *_: Any) -> None:
-        """The firmware's file lists the writes."""
+        """Log nothing. The firmware's file already lists the writes."""
 
     def _answer(self, firmware: Firmware, path: str, content: bytes) -> Answer:
         login = base64.b64encode(f"{USERNAME}:{PASSWORD}".encode()).decode()
@@ -115,7 +115,9 @@ class Handler(BaseHTTPRequestHandler):
         found = resources.tree(firmware, is_on).get(path)
         if found is None:
             raise RefusedError(404, "There is no such resource.")
-        tag = "W/" * ("etag_weak" in firmware.quirks) + resources.etag(firmware)
+        tag = resources.etag(firmware)
+        if "etag_weak" in firmware.quirks:
+            tag = f"W/{tag}"
         return 200, {"ETag": tag} if path == resources.PENDING else {}, found
 
     def _fail_to_show_job(self, firmware: Firmware) -> None:

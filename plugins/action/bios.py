@@ -1,10 +1,8 @@
 """One step of the role bios. The passwords are read here, so that no task argument holds them."""
 
-import importlib
 import re
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, fields
-from pathlib import Path
 from typing import Any
 
 from ..plugin_utils.ansible.controller import Result
@@ -18,7 +16,7 @@ from ..plugin_utils.common.config import Bios
 from ..plugin_utils.common.errors import HostLostError, InputError, located
 from ..plugin_utils.common.failures import summarise_failure
 
-# In reboot timeouts: an upload, its task, and the reboot that follows.
+# How many reboot timeouts a step may take: an upload, its task, and the reboot that follows.
 LONGEST_STEP = 6
 
 
@@ -28,7 +26,7 @@ class ActionModule(RemoteAction):
         return {**result, "may_be_flashing": self._may_be_flashing()} if result.get("failed") else result
 
     def _may_be_flashing(self) -> bool:
-        """After a failure, nobody should reboot a host unless this is false."""
+        """Return True if a flash may be in progress. The host must not be rebooted after this failure then."""
         try:
             return Journal(self.settings.reports_dir, self.host).may_be_flashing()
         except InputError:
@@ -44,7 +42,7 @@ class ActionModule(RemoteAction):
         with located("bios_config"):
             asked = None if typed is None else request.parse(typed)
             images = list(request.images_within(typed, self.settings.project))
-        # The journal names the way back, so a fault in today's matrix must not block it.
+        # The journal names the original image, so an error in today's matrix must not block a restore.
         with suppress(InputError) if step == "restore" else nullcontext():
             images = request.one_per_version([*images, *self.settings.bios_images])
         steps = Steps(self._module, journal, self._read_options(images))
@@ -63,7 +61,8 @@ class ActionModule(RemoteAction):
 
     def _change(self, steps: Steps, asked: Bios | None, args: dict[str, Any]) -> Progress:
         step = args["step"]
-        # The lease must not reboot a host whose firmware is being written. One that is away has its BMC asked.
+        # Extend the lock, so that the watchdog does not reboot a host whose firmware is being written.
+        # A restore goes on even if the host does not answer: it can still use the BMC.
         with suppress(HostLostError) if step == "restore" else nullcontext():
             self.hold_lock(LONGEST_STEP * self.settings.reboot_timeout_s)
         earlier = args.get("before") or {}
@@ -78,9 +77,9 @@ class ActionModule(RemoteAction):
         return progress
 
     def _set_bitlocker(self, state: str) -> None:
-        """After a failure it stays suspended: the flash may yet happen."""
+        """Suspend or resume BitLocker. After a failed step it stays suspended, because the flash may still happen."""
         if self.on_windows and (result := self.call("firmware", {"bitlocker": state}, patient=False)).get("failed"):
-            raise FirmwareError(summarise_failure(result))
+            raise FirmwareError(summarise_failure(result), code="module-failed")
 
     def _read_options(self, images: list[request.Image]) -> Options:
         settings = self.settings
@@ -92,24 +91,15 @@ class ActionModule(RemoteAction):
             flash_ok=settings.flash_ok,
             reboot_ok=settings.reboot_ok,
             timeout_s=settings.reboot_timeout_s,
-            collections=_collections_with_community_general(),
         )
 
     def _module(self, **args: Any) -> dict[str, Any]:
         if "image" in args:
-            # A vendor's updater goes by the name.
+            # A vendor's updater may depend on the file's name.
             name = re.sub(r"[^\w.-]", "_", args["image"].name) if self.on_windows else "firmware.cab"
             args["image"] = self.upload(args["image"], name)
-        # A host that has only been surveyed is not waited for, and an image is not installed twice.
+        # Do not retry a survey, which has changed nothing, or a flash, which must not run twice.
         result = self.call("firmware", args, patient=self._task.args["step"] != "survey" and "image" not in args)
         if result.get("failed"):
-            raise FirmwareError(summarise_failure(result))
+            raise FirmwareError(summarise_failure(result), code="module-failed")
         return result
-
-
-def _collections_with_community_general() -> Path | None:
-    try:
-        collection = importlib.import_module("ansible_collections.community.general")
-    except ImportError:
-        return None
-    return Path(collection.__path__[0]).parents[2]

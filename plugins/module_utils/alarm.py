@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 @contextlib.contextmanager
 def alarm(seconds: float, ring: Callable[[], object]) -> Iterator[None]:
-    """0 seconds set no limit."""
+    """Call `ring` if the block takes longer than `seconds`. 0 means no limit."""
     previous = signal.signal(signal.SIGALRM, lambda *_: ring())
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:

@@ -22,7 +22,7 @@ MAX_OPINION_CHARACTERS = 2**18
 
 def run_all(request: Mapping[str, Any]) -> dict[str, Any]:
     if state.boot_id() != request["boot_id"]:
-        raise HostError("the host has rebooted since the trial")
+        raise HostError("the host has rebooted since the trial", code="unexpected-reboot")
     return {"checks": [_run_contained(check, request) for check in request["checks"]]}
 
 
@@ -30,8 +30,8 @@ def _run_contained(check: Mapping[str, Any], request: Mapping[str, Any]) -> dict
     record = {key: check[key] for key in ("name", "digest", "second_opinion")}
     try:
         if check["root"] and os.geteuid() != 0:
-            raise HostError("it needs root")
-        # Where we became root for one check's sake, the others still run as the login user.
+            raise HostError("it needs root", code="needs-root")
+        # If we became root because one check needs it, the other checks still run as the login user.
         login = request["login_uid"]
         account = None if check["root"] or login in (None, os.geteuid()) else pwd.getpwuid(login)
         return {**record, **containment.run(partial(_run, check, request), account)}

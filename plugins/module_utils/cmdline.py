@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 TRIAL_OPTION = "sidelab.trial"
-# The smallest limit among x86-64, arm64 and ppc64, less the closing NUL. The kernel cuts silently.
+# The smallest limit among x86-64, arm64 and ppc64, minus the closing NUL. The kernel silently cuts a longer line.
 MAX_LENGTH = 2047
 
 _TOKEN = re.compile(r'(?:[^\s"]|"[^"]*(?:"|$))+', re.ASCII)
@@ -27,13 +27,13 @@ def parse_value(token: str) -> str | None:
 
 
 def canonical(token: str) -> str:
-    """One spelling for tokens that a boot loader may quote or escape differently."""
+    """Normalise a token, which a boot loader may have quoted or escaped in its own way."""
     value = parse_value(token)
     return (parse_name(token) if value is None else f"{parse_name(token)}={value}").replace("\\", "")
 
 
 def kernel_part(tokens: Sequence[str]) -> list[str]:
-    """The tokens before `--`; the rest belong to init."""
+    """Return the tokens before `--`. The rest belong to init."""
     return list(tokens[: tokens.index("--")] if "--" in tokens else tokens)
 
 

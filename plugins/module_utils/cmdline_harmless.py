@@ -44,13 +44,13 @@ _BOOT = """
     rd.luks.uuid rd.shell rd.emergency rd.timeout rd.retry rd.auto rd.lvm rd.md rd.dm rd.luks rd.neednet
     ignition.platform.id systemd.unified_cgroup_hierarchy systemd.show_status systemd.log_level systemd.log_target
 """
-# Settings: words, numbers and lists of them.
+# The values of these options are words, numbers or lists of them.
 PLAIN_NAMES = frozenset(f"{_MITIGATIONS}{_CPU}{_MEMORY}{_HARDENING}{_DEVICES}{_CONSOLE}{_BOOT}".split())
 PLAIN_VALUE = r"[\w,.:/=+@$!^* -]*"
 
 # These also have forms with a login, such as root=iscsi:user:password@host, so each lists its harmless forms.
 _DISK = r"/dev/[\w/.:+=-]+|(PART)?(UUID|LABEL)=[\w/.=-]+|(ZFS=|zfs:)[\w/.-]+|[a-z0-9-]+"
-# Not with a machine id, which systemd-boot puts in its paths and which is a part of the digests' key.
+# Hide a path that has a machine id, as systemd-boot's do. The id is part of the key for the digests.
 _FILES = r"(?!.*[0-9a-f]{32})(\([\w,/-]+\))?[\w/\\.,+~@-]+"
 _UNIT = r"[\w:.@\\-]+"
 FORMS = {

@@ -13,7 +13,7 @@ from typing import Any
 from . import cmdline
 from .cmdline_harmless import FORMS, PLAIN_NAMES, PLAIN_VALUE
 
-# Its value counts the tokens just before it. Those came from a config, and the proof must see them.
+# The value of this option is a count: that many tokens before it came from a config, and the proof must see them.
 ADDED_OPTION = "sidelab.added"
 HIDDEN = "[hidden]"
 DIGEST = re.compile(r"\[hidden:[0-9a-f]{12}\]")
@@ -26,7 +26,7 @@ _OPTION_IN_TEXT = re.compile(r"""(?:"[^\s"=]+=[^"]*"|[^\s"'=]+=(?:"[^"]*"|\S)*)"
 
 
 def hide(tokens: Sequence[str], key: bytes | None = None, keep: Collection[str] = ()) -> list[str]:
-    """Return one token for each. Those in `keep` stay as they are, and so do those that are hidden already."""
+    """Return the tokens with their secrets hidden. Tokens in `keep`, and already hidden ones, stay as they are."""
     kept = {cmdline.canonical(token) for token in keep}
     added, loose_values = _find_added_positions(tokens), _find_loose_values(tokens)
     result = []
@@ -48,19 +48,19 @@ def hide_line(line: str) -> str:
 
 
 def hide_in_text(text: str) -> str:
-    """For a message that quotes parts of a command line."""
+    """Hide the secrets in a message that quotes parts of a command line."""
     return _OPTION_IN_TEXT.sub(_hide_match, text)
 
 
 def describe(tokens: Sequence[str], key: bytes | None, keep: Collection[str] = ()) -> dict[str, Any]:
-    """Return the fields of a running state that tell of its command line."""
+    """Return the running state's fields about the command line."""
     hidden = hide(tokens, key, keep)
     lengths = {shown: len(tokens[at].encode()) for at, shown in enumerate(hidden) if shown != tokens[at]}
     return {"cmdline": " ".join(hidden), "cmdline_lengths": lengths}
 
 
 def mark_added(tokens: Sequence[str]) -> list[str]:
-    """Return the tokens for a trial's entry, such that none of them will be hidden in that boot."""
+    """Mark a config's tokens, so that they are not hidden when the trial's command line is read."""
     return list(tokens) if hide(tokens) == list(tokens) else [*tokens, f"{ADDED_OPTION}={len(tokens)}"]
 
 

@@ -1,4 +1,4 @@
-"""Reading files that may be absent, and writing files that must never be half there."""
+"""Read files that may be absent, and write files atomically."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def replace(path: Path, content: bytes, mode: int = 0o644) -> None:
 
 @contextlib.contextmanager
 def lock_folder(folder: Path) -> Iterator[None]:
-    """Wait until no other process that asks the same is at work. It needs no right to write there."""
+    """Hold an exclusive lock on a folder, after waiting for it. This needs no write permission."""
     opened = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(opened, fcntl.LOCK_EX)
@@ -59,7 +59,7 @@ def lock_folder(folder: Path) -> Iterator[None]:
 
 
 def content(path: Path) -> bytes:
-    """Return a file's bytes; none if it is absent."""
+    """Return a file's bytes, or b"" if it is absent."""
     try:
         return path.read_bytes()
     except FileNotFoundError:

@@ -1,6 +1,6 @@
-"""The files that make a trial's boot safe: those that keep services off, and the watchdog's.
+"""Guards: the files that keep services off in a trial's boot, and the watchdog's files.
 
-They are journalled like the boot entry, and removed only after it, so no armed entry is ever left without them.
+The journal lists them like the boot entry. A restore removes the entry first, so an armed entry always has them.
 """
 
 from __future__ import annotations
@@ -21,9 +21,9 @@ DROP_GUARD, DROP_LINES, RELEASE_SERVICES = ACTIONS = ("drop_guard", "drop_lines"
 UNITS = "etc/systemd/system"
 # Last in order, so that no other drop-in resets its conditions.
 DROP_IN = "zz-sidelab.conf"
-# While it exists, boots of the stock entry keep the services off too: a changed BIOS weakens those as well.
+# While this file exists, stock boots keep the services off too, because a changed BIOS weakens every boot.
 EVERY_BOOT = "etc/sidelab-hold"
-# This boot has kept services off, though it is no trial's.
+# This file marks a stock boot that has kept services off.
 HELD_BOOT = "run/sidelab-held"
 # A condition and not a mask: a masked unit that the default target requires would stop the whole boot.
 _DROP_IN_TEXT = f"""\
@@ -66,7 +66,7 @@ def holds_every_boot(root: Path = ROOT) -> bool:
 
 
 def not_held(holding: Holding, root: Path = ROOT) -> list[str]:
-    """The services that this boot has not kept off."""
+    """Return the services that this boot has not kept off."""
     if not services.has_systemd(root):
         return [name for name in _find_not_kept(holding, root) if not _is_guarded(root / services.INIT_SCRIPTS / name)]
     off = holding["off"]
@@ -74,7 +74,7 @@ def not_held(holding: Holding, root: Path = ROOT) -> list[str]:
 
 
 def write(path: Path, text: str) -> bool:
-    """Return whether the file changed."""
+    """Write a guard file, and record it in the journal. Return whether the file changed."""
     if files.content(path) == text.encode():
         return False
     Journal().remember(DROP_GUARD, path)
@@ -83,7 +83,7 @@ def write(path: Path, text: str) -> bool:
 
 
 def add_line(path: Path, line: str) -> None:
-    """The line must name a file in /var/lib/sidelab, by which it is found again."""
+    """Add a line at the top of a file. It must name a file in /var/lib/sidelab, by which `undo` finds it."""
     Journal().remember(DROP_LINES, path)
     _rewrite(path, lambda lines: [line, *lines], line)
 
@@ -99,7 +99,7 @@ def undo(action: str, path: Path) -> None:
 
 def _release_services(root: Path) -> None:
     if holds_every_boot(root):
-        # The marker first: whoever goes on after an interruption must know that a reboot is owed.
+        # Write the marker first, so that the need for a reboot is known even after an interruption.
         (root / HELD_BOOT).touch()
         (root / EVERY_BOOT).unlink()
     for path in sorted((root / UNITS).glob(f"*.d/{DROP_IN}")):
@@ -112,14 +112,17 @@ def _release_services(root: Path) -> None:
 
 
 def reload_units() -> None:
-    """A boot that has read the drop-ins would warn about each unit once they are gone."""
+    """Reload systemd. Otherwise it warns about each unit whose drop-in has been removed."""
     if services.has_systemd():
         with contextlib.suppress(HostError):
             commands.read_output("systemctl", "daemon-reload")
 
 
 def _find_not_kept(holding: Holding, root: Path) -> dict[str, bool]:
-    """Without systemd: each service that is not kept, even one enabled after the plan, and whether it can be held."""
+    """Map each service that is not kept to whether it can be held off. For hosts without systemd.
+
+    This includes services that were enabled after the plan was made.
+    """
     keep: Sequence[str] | None = holding["keep"]
     if keep is None:
         return {}
@@ -130,14 +133,14 @@ def _find_not_kept(holding: Holding, root: Path) -> dict[str, bool]:
 
 
 def _is_guarded(script: Path) -> bool:
-    """One that only root may read counts as guarded: root has seen to it."""
+    """Return whether a script has our line. A script that only root may read counts: root has added the line."""
     if script.is_file() and not os.access(script, os.R_OK):
         return True
     return script.is_file() and _SCRIPT_LINE.encode() in script.read_bytes()
 
 
 def _list_drop_ins(holding: Holding, root: Path) -> Iterator[Path]:
-    """Also for units that were enabled after the plan was made."""
+    """List the drop-ins that are needed, including those for units that were enabled after the plan was made."""
     keep: Sequence[str] | None = holding["keep"]
     since = [] if keep is None else [unit for unit in services.list_enabled(root) if not services.matches(unit, keep)]
     return (_locate_drop_in(unit, root) for unit in sorted({*holding["off"], *since}))

@@ -13,9 +13,9 @@ from . import files
 class Journal:
     def __init__(self, root: Path = files.ROOT) -> None:
         self.path = root / "var/lib/sidelab/journal.json"
-        # Root's copy of the host code, during a turn.
+        # Root's copy of the host code, during the host's session.
         self.code = self.path.with_name("code")
-        # Tells the watchdog which lock to go by, on four lines: the lease, the lock's owner, its path and its holder.
+        # Tells the watchdog which lock to watch, on four lines: the lease, the lock's owner, its path and its holder.
         self.lease = self.path.with_name("lease")
 
     def steps(self) -> list[dict[str, str]]:
@@ -23,9 +23,9 @@ class Journal:
         return steps
 
     def remember(self, action: str, path: Path, volume: str | None = None) -> None:
-        """Note an undo step. The first one for a path stands: it knows the original state.
+        """Record an undo step. Keep only the first one for each path, because it describes the original state.
 
-        With `volume`, the UUID of a file system that the host does not keep mounted, the path lies inside that.
+        `volume` is the UUID of a file system that the host does not keep mounted. The path is then relative to that.
         """
         steps = self.steps()
         if all((step["path"], step.get("volume")) != (str(path), volume) for step in steps):
@@ -39,7 +39,7 @@ class Journal:
         return (files.read(self.lease) or "").splitlines()
 
     def stock_kernel(self) -> str | None:
-        """What the default entry loaded when the host was last armed from its stock boot."""
+        """Return the kernel that the default entry loaded when the host was last armed from its stock boot."""
         kernel: str | None = self._read().get("stock_kernel")
         return kernel
 
@@ -52,7 +52,7 @@ class Journal:
 
     def close(self) -> None:
         self.path.unlink(missing_ok=True)
-        # With whatever a killed write has left: while the folder exists, the host is not stock.
+        # Remove the whole folder, with any temporary files. While it exists, the host counts as changed.
         shutil.rmtree(self.path.parent, ignore_errors=True)
 
     def _read(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""One run on a host at a time. A lock is a file that names its holder, and its modification time is its expiry.
+"""Allow one run on a host at a time. A lock is a file that names its holder. Its modification time is its expiry.
 
-Each run has a file of its own, so a stale one that belongs to another user need not be removed to be ignored.
+Each run has its own file. So a run can ignore another user's expired lock, which it may be unable to remove.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ Lock = Mapping[str, Any]
 
 
 def describe(holder: Mapping[str, Any], folder: str, lease_s: float) -> dict[str, Any]:
-    """A resumed run finds its own lock under the same name."""
+    """Describe the lock of this run and host. The name is stable, so a resumed run finds its own lock."""
     import hashlib  # slow to load, and only the controller needs it
 
     name = hashlib.sha256(repr((holder["run"], holder["host"])).encode()).hexdigest()[:16]
@@ -35,13 +35,16 @@ def describe(holder: Mapping[str, Any], folder: str, lease_s: float) -> dict[str
 
 
 def folder_for(lock_dir: str, work_dir: str, lasts: bool = True) -> str:
-    """The same for all runs and users, unless that cannot be written, or must outlast a boot and does not."""
+    """Choose the folder for locks: `lock_dir`, which all runs and users share.
+
+    Use `work_dir` if `lock_dir` cannot be written, or if `lasts` is false because a reboot would empty it.
+    """
     closed = os.path.exists(lock_dir) and not os.access(lock_dir, os.W_OK)
     return os.path.expanduser(lock_dir if lasts and not closed else work_dir)
 
 
 def held(folder: str) -> list[dict[str, Any]]:
-    """Every lock, with the seconds that it has left. An expired one has none."""
+    """List every lock with the seconds that it has left, which are 0 if it has expired."""
     found = []
     for path in sorted(Path(folder).glob(f"{PREFIX}*{SUFFIX}")):
         with contextlib.suppress(OSError, ValueError), _open_safely(path) as file:
@@ -52,13 +55,13 @@ def held(folder: str) -> list[dict[str, Any]]:
 
 
 def conflict(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> bool:
-    """One run may know a machine by several names, unless it reboots it."""
+    """Return whether two holders exclude each other. A run may lock a machine under two names, unless it reboots it."""
     aliases = ours["run"] == theirs.get("run") and ours["host"] != theirs.get("host")
     return ours != theirs and not (aliases and not ours["reboots"] and not theirs.get("reboots"))
 
 
 def take(lock: Lock, busy_s: float, dead: Collection[str]) -> list[dict[str, Any]]:
-    """Return the locks that are in the way, if any. `dead` has the ids of holders that are known to be."""
+    """Take the lock, or return the locks that prevent it. `dead` has the ids of holders that are known to be dead."""
     path = Path(lock["path"])
     path.parent.mkdir(parents=True, exist_ok=True)
     with files.lock_folder(path.parent):
@@ -67,7 +70,7 @@ def take(lock: Lock, busy_s: float, dead: Collection[str]) -> list[dict[str, Any
         if live:
             return live
         for other in others:
-            # Its holder, if it lives, stops at its next step.
+            # If its holder is still alive, it stops at its next step.
             with contextlib.suppress(OSError):
                 _remove(Path(other["path"]), with_code=other["path"] != str(path))
         _write(path, lock["holder"], time.time() + lock["lease_s"] + busy_s)
@@ -75,7 +78,7 @@ def take(lock: Lock, busy_s: float, dead: Collection[str]) -> list[dict[str, Any
 
 
 def renew(lock: Lock | None, busy_s: float = 0) -> None:
-    """Have the lock last for its lease, counted from the end of work that may take `busy_s`."""
+    """Extend the lock by `busy_s` plus its lease."""
     if lock is None:
         return
     locks = held(_get_folder(lock))
@@ -83,7 +86,8 @@ def renew(lock: Lock | None, busy_s: float = 0) -> None:
     ours = next((each for each in locks if _is_same_lock(lock, each)), None)
     if ours is None or (others and not ours["left_s"]):
         raise LockLostError(
-            "this run no longer holds its lock: another run or the playbook sidelab.fleet.restore has taken it"
+            "this run no longer holds its lock: another run or the playbook sidelab.fleet.restore has taken it",
+            code="lock-lost",
         )
     with _open_safely(Path(lock["path"])) as file:
         os.utime(file, (time.time(), time.time() + lock["lease_s"] + busy_s))
@@ -91,9 +95,9 @@ def renew(lock: Lock | None, busy_s: float = 0) -> None:
 
 @contextlib.contextmanager
 def busy(lock: Lock | None, seconds: float) -> Iterator[None]:
-    """Hold the lock through work on the host. The lease runs from its end, even if the controller has gone by then."""
+    """Hold the lock during work on the host. The lease starts when the work ends, even if the controller is gone."""
     renew(lock, seconds)
-    # A handler, as an ignored signal would stay ignored in the workloads.
+    # Use a handler and not SIG_IGN, which the workloads would inherit.
     previous = signal.signal(signal.SIGHUP, lambda *_: None)
     try:
         yield
@@ -113,12 +117,12 @@ def break_all(folders: Collection[str]) -> None:
 
 
 def code_folder(path: str) -> str:
-    """Where the holder keeps Sidelab's host code."""
+    """Return the folder in which a lock's holder keeps Sidelab's host code."""
     return path.removesuffix(SUFFIX) + ".code"
 
 
 class LockLostError(HostError):
-    """The host is somebody else's now."""
+    """Another run, or a restore, has taken the lock."""
 
 
 def _is_same_lock(lock: Lock, found: Mapping[str, Any]) -> bool:

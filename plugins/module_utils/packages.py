@@ -1,4 +1,4 @@
-"""Installing what workloads need, without starting a service or leaving one to start at the next boot."""
+"""Install what workloads need, without starting or enabling any service."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def find_family(system_ids: Sequence[str]) -> str | None:
 
 
 def install(family: str, names: Sequence[str], files: Sequence[Path], root: Path = ROOT) -> list[str]:
-    """Install from `files` with no network if there are any, else by name. Return the services kept off."""
+    """Install `files` offline if there are any, or else `names`. Return the new services, which stay disabled."""
     enabled = _find_enabled(root)
     try:
         with _deny_starts(family, root):
@@ -60,7 +60,7 @@ def install(family: str, names: Sequence[str], files: Sequence[Path], root: Path
 
 @contextlib.contextmanager
 def _deny_starts(family: str, root: Path) -> Iterator[None]:
-    """Without systemd, a Debian package starts its server unless a policy denies that. A host's own policy stands."""
+    """Stop Debian packages from starting their servers on a host without systemd. Keep the host's own policy."""
     policy = root / "usr/sbin/policy-rc.d"
     is_ours = content(policy) == _POLICY
     if family != "debian" or (root / "run/systemd/system").is_dir() or (os.path.lexists(policy) and not is_ours):
@@ -76,25 +76,24 @@ def _deny_starts(family: str, root: Path) -> Iterator[None]:
 
 def _install(family: str, wanted: list[str], offline: bool) -> None:
     if family == "debian":
-        sources = ["-o", "Dir::Etc::SourceList=/dev/null", "-o", "Dir::Etc::SourceParts=/dev/null"] * offline
+        sources = ["-o", "Dir::Etc::SourceList=/dev/null", "-o", "Dir::Etc::SourceParts=/dev/null"] if offline else []
         command = [*_APT, *sources, "install", "--no-install-recommends", "--no-remove", *wanted]
         problem = _try_command(command)
         if problem and not offline:
-            # One unreachable source need not be the one that we need.
+            # Ignore a failed update: the source that is unreachable may be one that we do not need.
             _try_command([*_APT, "update"])
             problem = _try_command(command)
     elif family == "redhat":
-        problem = _try_command(
-            ["dnf", "-y", "--setopt=install_weak_deps=False", *["--disablerepo=*"] * offline, "install", *wanted]
-        )
+        sources = ["--disablerepo=*"] if offline else []
+        problem = _try_command(["dnf", "-y", "--setopt=install_weak_deps=False", *sources, "install", *wanted])
     else:
         # The user's own files need no signature, as with apt and dnf.
         # zypper makes a repository of them, which --disable-repositories would shut out too.
-        before, after = ["--no-remote", "--no-refresh"] * offline, ["--allow-unsigned-rpm"] * offline
+        before, after = (["--no-remote", "--no-refresh"], ["--allow-unsigned-rpm"]) if offline else ([], [])
         problem = _try_command(["zypper", "--non-interactive", *before, "install", "--no-recommends", *after, *wanted])
     if problem:
         advice = "Add what is missing to" if offline else "On a host with no internet, use"
-        raise HostError(f"installing packages failed: {problem}. {advice} sidelab_package_files")
+        raise HostError(f"installing packages failed: {problem}. {advice} sidelab_package_files", code="install-failed")
 
 
 def _try_command(command: list[str]) -> str | None:
@@ -113,7 +112,7 @@ def _try_command(command: list[str]) -> str | None:
         )
     except subprocess.TimeoutExpired:
         return f"{command[0]} did not finish in {TIMEOUT_S} s"
-    # zypper's 100 to 103 are news, such as that a reboot is due.
+    # zypper's statuses 100 to 103 only give information, such as that a reboot is needed.
     if done.returncode == 0 or (command[0] == "zypper" and 100 <= done.returncode <= 103):
         return None
     last_lines = done.stdout.decode(errors="replace").strip().splitlines()[-4:]

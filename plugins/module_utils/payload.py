@@ -1,4 +1,4 @@
-"""Files that the controller sends: unpacking them, and telling that they are the right ones."""
+"""Unpack the files that the controller sends, and compute their checksums."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import hashlib
 import tarfile
 from pathlib import Path
 
-# A checksum's length names its kind.
+# The hash algorithm, by the number of digits in a checksum.
 HASHES = {40: "sha1", 64: "sha256", 128: "sha512"}
 
 

@@ -1,4 +1,4 @@
-"""A machine with no guest: the lab's BMC, a stand-in for sysfs, and a boot id that a "reboot" changes."""
+"""A machine with no guest: the lab's BMC, a mock of sysfs, and a boot id that a "reboot" changes."""
 
 import json
 import threading

@@ -1,1 +1,1 @@
-"""Booting exactly once into another entry, and undoing it."""
+"""Boot another entry exactly once, and undo the changes afterwards. `loader` has the interface."""

@@ -33,7 +33,7 @@ def read_entry_files(folder: Path) -> Iterable[EntryFile]:
 
 
 def make_sort_key(text: str) -> list[tuple[int, int, str]]:
-    """The order of the UAPI Version Format Specification: ~, the end, -, ^, a dot, letters, numbers."""
+    """Make a key that sorts versions as the UAPI specification does: ~, the end, -, ^, a dot, letters, numbers."""
     marks = {"~": 0, "-": 2, "^": 3, ".": 4}
     parts = re.findall(r"[0-9]+|[A-Za-z]+|[~^.-]", text)
     return [*((6, int(part), "") if part.isdigit() else (marks.get(part, 5), 0, part) for part in parts), (1, 0, "")]

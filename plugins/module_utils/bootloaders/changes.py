@@ -1,4 +1,4 @@
-"""The one way in which boot files change: journalled first, and skipped in a dry run."""
+"""Make every change to boot files: record it in the journal first, and skip it in a dry run."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .disks import Disks
 
 DROP_FILE, DROP_INITRD = "drop_file", "drop_initrd"
 INITRD_NAME = "sidelab-early.cpio"
-# For the entry itself, and for what the file system needs beside the data.
+# Room for the entry itself, and for the file system's metadata.
 SPARE_BYTES = 1 << 20
 
 
@@ -25,6 +25,7 @@ class Changes:
         self._initrds: set[Path] = set()
 
     def make(self, change: Callable[[], object], undo: str, path: Path) -> None:
+        """Record the undo action for `path`, and then call `change`. `one_shot` must know that action."""
         self.made = True
         if not self._dry_run:
             self._journal.remember(undo, *self._disks.to_journal_path(path))
@@ -45,7 +46,8 @@ class Changes:
         if free < needed and content != files.content(path):
             raise HostError(
                 f"{self._disks.describe_path(folder)} has {free >> 10} KiB free, and the early initrd needs "
-                f"{needed >> 10} KiB. Remove an old kernel"
+                f"{needed >> 10} KiB. Remove an old kernel",
+                code="disk-full",
             )
         self.write(path, content, undo=DROP_INITRD)
 
@@ -58,7 +60,7 @@ class Changes:
 
 
 def store_early_microcode(initrd: bytes, dry_run: bool, root: Path = files.ROOT) -> tuple[Path, bool]:
-    """Return the file, and whether it changed."""
+    """Keep the microcode for the next trial's boot beside the journal. Return the file, and whether it changed."""
     journal = Journal(root)
     path = journal.path.with_name("microcode.cpio")
     changed = files.content(path) != initrd

@@ -1,4 +1,4 @@
-"""Which loader booted the host. Files prove nothing, as those of an earlier loader often stay."""
+"""Detect which loader booted the host. Its files alone are no proof, as those of an earlier loader often remain."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ GRUB_FOLDERS = ("boot/grub", "boot/grub2")
 
 
 def loader_name(root: Path = ROOT) -> str:
-    """Needs no root."""
+    """Name the loader that booted the host. This needs no root."""
     announced = efi.read_text(efi.variable(root, "LoaderInfo")).partition(" ")[0]
-    # GRUB always names the kernel on its command line. A container sees its host's, which says nothing of its /boot.
+    # GRUB always puts BOOT_IMAGE on the command line. A container sees its host's line, so skip that test there.
     named_kernel = cmdline.last_value(state.running_tokens(root), "BOOT_IMAGE") or machine.in_container(root)
     if announced == SYSTEMD_BOOT:
         return SYSTEMD_BOOT
@@ -33,6 +33,7 @@ def loader_name(root: Path = ROOT) -> str:
 
 
 def loader(disks: Disks) -> Loader:
+    """Return the loader that booted the host, or raise if it is not supported."""
     name = loader_name(disks.root)
     if name == SYSTEMD_BOOT:
         return SystemdBoot(disks)
@@ -41,18 +42,19 @@ def loader(disks: Disks) -> Loader:
     found = "has no grub.cfg in /boot or on the EFI system partition" if name == GRUB else f"is {name}"
     raise HostError(
         f"its boot loader {found}, and only GRUB and systemd-boot are supported. "
-        "The per_process preset needs no boot loader"
+        "The per_process preset needs no boot loader",
+        code="unsupported-loader",
     )
 
 
 def _list_grubs(disks: Disks) -> list[Grub | proxmox.MirroredGrub]:
-    """Every set of GRUB's files, the likeliest first."""
+    """List every set of GRUB's files, the likeliest first."""
     root = disks.root
-    # The current one of two is the one that kernel updates rewrite.
+    # Of two folders, prefer the newer one: kernel updates rewrite the one that is in use.
     in_boot = [root / folder for folder in GRUB_FOLDERS if _has_config(root / folder)]
     in_boot.sort(key=lambda folder: (folder / "grub.cfg").stat().st_mtime, reverse=True)
     on_esp = sorted(filter(_has_config, (root / "boot/efi/EFI").glob("*"))) if efi.is_uefi_boot(root) else []
-    # Where the firmware started a folder with a configuration, no other folder's counts.
+    # If the firmware started GRUB from one of these folders, ignore the others.
     on_esp = [folder for folder in on_esp if folder.name.lower() == efi.find_started_folder(root)] or on_esp
     # RHEL 8 has the whole configuration there. Others have a few lines that lead to /boot.
     stubs = {folder: _find_stub_target(folder) for folder in on_esp}
@@ -71,7 +73,7 @@ def _has_config(folder: Path) -> bool:
 
 
 def _find_stub_target(folder: Path) -> str | None:
-    """The name of the folder to which a stub hands over; None for a configuration with a menu of its own."""
+    """Return the name of the folder that a stub configuration loads, or None if it has a menu of its own."""
     text = read(folder / "grub.cfg") or ""
     if re.search(r"^\s*(menuentry|blscfg)\b", text, re.MULTILINE):
         return None

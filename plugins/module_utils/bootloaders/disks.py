@@ -1,4 +1,4 @@
-"""Partitions that a loader reads, mounted for the moment where the host keeps them unmounted."""
+"""Find the partitions that a loader reads. Mount them temporarily if the host keeps them unmounted."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Disks(ExitStack):
         return self
 
     def find(self, tag: str, value: str) -> Partition | None:
-        """The partition with this UUID or PARTUUID."""
+        """Find the partition with this UUID or PARTUUID."""
         link = self.root / f"dev/disk/by-{tag.lower()}" / value
         if link.exists():
             return _probe(link.resolve().name)
@@ -48,13 +48,17 @@ class Disks(ExitStack):
         return None
 
     def list_partitions(self, device: Path, types: tuple[str, ...]) -> list[Partition]:
-        """Partitions on the disks under a device in /sys. Other disks may belong to a virtual machine."""
+        """List the partitions of these types on the disks under a device in /sys.
+
+        Other disks are skipped, because they may belong to a virtual machine.
+        """
         names = sorted({part.parent.name for disk in _list_disks_under(device) for part in disk.glob("*/partition")})
         return [found for found in map(_probe, names) if found and found.type in types and found.uuid]
 
     def open(self, partition: Partition) -> Path:
+        """Return a partition's mount point. Mount it if the host has not."""
         for place in USUAL_PLACES:
-            # Looking inside wakes an automount.
+            # This access triggers an automount.
             with suppress(OSError):
                 (self.root / place / "loader").exists()
         for mount in storage.list_mounts(self.root):
@@ -69,7 +73,7 @@ class Disks(ExitStack):
         return point
 
     def to_journal_path(self, path: Path) -> tuple[Path, str | None]:
-        """A path as the journal keeps it: with the UUID of its file system, if the mount is ours."""
+        """Return the path to record. If we made the mount, return a relative path and the file system's UUID."""
         for point, uuid in self._mounted.items():
             if path.is_relative_to(point):
                 return path.relative_to(point), uuid
@@ -80,7 +84,9 @@ class Disks(ExitStack):
             return Path(path)
         partition = self.find("UUID", volume)
         if partition is None:
-            raise HostError(f"the file system {volume}, which holds {path}, is gone. Connect its disk again")
+            raise HostError(
+                f"the file system {volume}, which holds {path}, is gone. Connect its disk again", code="disk-gone"
+            )
         return self.open(partition) / path
 
     def describe_path(self, path: Path) -> str:
@@ -91,7 +97,7 @@ class Disks(ExitStack):
         return storage.find_mount(str("/" / path.resolve().relative_to(self.root.resolve())), self.root)
 
     def check_writable(self, path: Path) -> Iterator[str]:
-        """The hazard, if the host itself has mounted this path read-only."""
+        """Yield a hazard if the host itself has mounted this path read-only."""
         mount = self.find_mount(path)
         if mount and mount.read_only and self.to_journal_path(path)[1] is None:
             yield f"{mount.point} is mounted read-only. Mount it read-write"

@@ -1,4 +1,4 @@
-"""The firmware's variables, through efivarfs."""
+"""Read and write the firmware's variables through efivarfs."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def is_secure_boot(root: Path) -> bool:
 
 
 def find_started_folder(root: Path) -> str | None:
-    """The folder under EFI/ of the program that the firmware started, in lower case."""
+    """Return the folder under EFI/ from which the firmware started the loader, in lower case."""
     number = int.from_bytes(read_bytes(variable(root, "BootCurrent", FIRMWARE)), "little")
     option = read_bytes(variable(root, f"Boot{number:04X}", FIRMWARE)).replace(b"\0", b"")
     found = re.search(rb"\\EFI\\([\w. -]+)\\", option, re.IGNORECASE)

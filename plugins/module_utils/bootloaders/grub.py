@@ -37,13 +37,13 @@ class Grub(Loader):
 
     @cached_property
     def script(self) -> Entry:
-        """grub.cfg, followed by the host's own part of custom.cfg."""
+        """Parse grub.cfg, followed by the host's own part of custom.cfg."""
         try:
             script = self.config.read_bytes() + b"\n" + _BLOCK.sub(b"", files.content(self.custom))
             return grub_script.parse(script.decode(errors="surrogateescape"))
         except HostError as error:
             shown, tool = self.disks.describe_path(self.config), grub_flags.name_mkconfig(self.block)
-            raise HostError(f"{shown} cannot be read: {error}. Make it anew with {tool}") from None
+            raise HostError(f"{shown} cannot be read: {error}. Make it anew with {tool}", code=error.code) from None
 
     @cached_property
     def menu(self) -> grub_menu.Menu:
@@ -72,7 +72,8 @@ class Grub(Loader):
         if entry is None or not entry.linux_commands():
             raise HostError(
                 f"GRUB's default entry '{entry.title if entry else default}' does not load Linux directly. "
-                f"Point GRUB_DEFAULT at the running kernel and run {grub_flags.name_mkconfig(self.block)}"
+                f"Point GRUB_DEFAULT at the running kernel and run {grub_flags.name_mkconfig(self.block)}",
+                code="not-linux",
             )
         return grub_entry.expand_variables(entry, self.menu.variables)
 
@@ -119,11 +120,11 @@ class Grub(Loader):
     def write_entry(self, request: Request, changes: Changes) -> None:
         stock, early = self.default_entry(), None
         if request.early_initrd is not None:
-            # Beside the kernel, so that GRUB's path to it is known whatever partition or subvolume this is.
+            # Put the initrd beside the kernel. GRUB's path to it is then known on any partition or subvolume.
             image = stock.linux_commands()[0][1]
             found = self._locate(image)
             if found is None:
-                raise HostError(f"GRUB loads {meaning(image)}, which is not in /boot. Mount /boot")
+                raise HostError(f"GRUB loads {meaning(image)}, which is not in /boot. Mount /boot", code="missing-file")
             changes.write_initrd(found.parent, request.early_initrd)
             early = "".join(_DEVICE.findall(meaning(image))) + quote(str(_strip_device(image).with_name(INITRD_NAME)))
         other = self._kernel_entries[request.kernel] if request.kernel else None
@@ -132,7 +133,7 @@ class Grub(Loader):
         changes.write(
             self.custom,
             _BLOCK.sub(b"", files.content(self.custom)) + block,
-            # As private as grub.cfg, whose arguments it repeats.
+            # Use the mode of grub.cfg, because the entry repeats that file's kernel options.
             self.config.stat().st_mode & 0o666,
             DROP_ENTRY if self.custom.exists() else DROP_CUSTOM_FILE,
         )
@@ -147,12 +148,12 @@ class Grub(Loader):
 
     @property
     def _has_entry_files(self) -> bool:
-        """As on the Red Hat family, where kernel-install writes them."""
+        """Return whether the menu comes from BLS files, which kernel-install writes on the Red Hat family."""
         return any(command[0] == "blscfg" for command in self.script.commands)
 
     @cached_property
     def _kernel_entries(self) -> dict[str, Entry]:
-        """For each installed kernel the first entry that loads it, and has all its files."""
+        """Map each installed kernel to the first entry that loads it and whose files all exist."""
         found: dict[str, Entry] = {}
         for listed in [self.default_entry(), *self.menu.top.leaves()]:
             entry = grub_entry.expand_variables(listed, self.menu.variables)
@@ -163,14 +164,14 @@ class Grub(Loader):
         return found
 
     def _locate(self, word: str) -> Path | None:
-        """GRUB's paths start at the top of a file system, which may be /boot, or lie several folders above it."""
+        """Find a file by GRUB's path. That starts at the top of a file system, which is /boot or a folder above it."""
         parts = _strip_device(word).parts[1:]
         paths = (self.boot.joinpath(*parts[skipped:]) for skipped in range(len(parts)))
         return next((path for path in paths if path.exists()), None)
 
 
 def drop_entry(action: str, custom: Path) -> None:
-    """Spare what others have added to the file."""
+    """Remove our entry from custom.cfg, and keep what others have added."""
     present = files.content(custom)
     remaining = _BLOCK.sub(b"", present)
     if action == DROP_CUSTOM_FILE and not remaining:
@@ -180,5 +181,5 @@ def drop_entry(action: str, custom: Path) -> None:
 
 
 def _strip_device(word: str) -> PurePosixPath:
-    """A file's path without the device before it."""
+    """Return a file's path without a leading device such as (hd0,gpt2)."""
     return PurePosixPath(_DEVICE.sub("", meaning(word)))

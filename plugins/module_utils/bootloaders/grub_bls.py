@@ -1,7 +1,7 @@
-"""The menu entries that GRUB's blscfg makes of BLS files, as on the Red Hat family.
+"""Build the menu entries that GRUB's blscfg makes from BLS files, as on the Red Hat family.
 
-A trial never adds a BLS file: it could become the default, `early_initrd` would load ahead of its initrds,
-and it has no way to reboot when its kernel cannot be loaded. These entries are copied like any other.
+A trial copies one of these entries to custom.cfg, and never adds a BLS file. Such a file could become the default,
+`early_initrd` would load before its initrds, and it could not reboot if its kernel failed to load.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from . import bls, grub_script
 from .grub_menu import Variables
 from .grub_script import Command, Entry, quote
 
-# Only GRUB knows these, so they stay as they are.
+# Only GRUB knows the values of these variables, so they are not expanded.
 _DEVICES = {"root": "$root", "boot": "$boot"}
 
 

@@ -1,4 +1,4 @@
-"""Reasons in GRUB's files why a host might not come back, or not as it was."""
+"""Find hazards in GRUB's files: reasons why a host might not boot, or might boot something else."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def check_script(script: Entry, default: Entry, block: Path) -> Iterator[str]:
 
 
 def _menu_waits(script: Entry, failed_last_time: bool) -> bool:
-    """A wait that applies only after a failed boot counts only if the last boot failed."""
+    """Return whether the menu waits for a key. A wait after a failed boot counts only if the last boot failed."""
     condition = ""
     for command in script.commands:
         if command[0] in ("if", "elif", "else", "fi"):

@@ -14,9 +14,9 @@ _LASTING_COMMANDS = ("savedefault", "recordfail")
 
 
 def expand_variables(entry: Entry, variables: Variables) -> Entry:
-    """Write out the variables that an entry loads with: one such as $tuned_params may hold options to drop."""
+    """Expand the variables in an entry's linux and initrd lines. $tuned_params may hold options to drop."""
 
-    def written_out(word: str) -> Command:
+    def expand_word(word: str) -> Command:
         names = grub_script.list_variables(word)
         if not names or not all(name in variables and not entry.assignments(name) for name in names):
             return [word]
@@ -24,12 +24,12 @@ def expand_variables(entry: Entry, variables: Variables) -> Entry:
         return [quote(part) for part in ([text] if '"' in word else text.split())]
 
     loading = (*LINUX_COMMANDS, *INITRD_COMMANDS)
-    commands = [[part for word in c for part in written_out(word)] if c[0] in loading else c for c in entry.commands]
+    commands = [[part for word in c for part in expand_word(word)] if c[0] in loading else c for c in entry.commands]
     return Entry(entry.header, commands)
 
 
 def text(stock: Entry, request: Request, other_kernel: Entry | None, early_initrd: str | None) -> str:
-    """`early_initrd` is a path as GRUB's scripts write it."""
+    """Return the text of the trial's menu entry. `early_initrd` is a path in GRUB's syntax."""
     body: list[Command] = []
     for at, command in enumerate(stock.commands):
         if command in stock.linux_commands():
@@ -46,13 +46,13 @@ def text(stock: Entry, request: Request, other_kernel: Entry | None, early_initr
             body.append(["true"])
         elif command[0] not in _LASTING_COMMANDS:
             body.append(command)
-    # `boot` returns only if no kernel was loaded. GRUB would then wait in its menu for good.
+    # `boot` returns only if no kernel was loaded. GRUB would then wait in its menu for ever.
     lines = "".join(f"\t{' '.join(command)}\n" for command in [*body, ["boot"], ["reboot"]])
     return f"menuentry 'Sidelab trial (boots once)' --unrestricted --id {ENTRY_ID} {{\n{lines}}}\n"
 
 
 def _find_initrds(following: list[Command]) -> list[str]:
-    """The initrds of the kernel that was loaded just before these commands."""
+    """Return the initrds of the kernel that was loaded just before these commands."""
     for command in following:
         if command[0] in INITRD_COMMANDS:
             return command[1:]

@@ -1,4 +1,7 @@
-"""Where the one-shot flag lives. GRUB must clear it before the kernel starts, and can write only to plain disks."""
+"""The flag that makes GRUB boot our entry once.
+
+GRUB must clear the flag before the kernel starts, and it can write only to plain disks. So there are two kinds.
+"""
 
 from __future__ import annotations
 
@@ -108,13 +111,15 @@ def read_environment(block: Path) -> dict[str, str]:
 
 
 def undo(action: str, block: Path) -> None:
-    """Spare a choice that somebody else has made since."""
+    """Clear our flag, but keep a choice that somebody else has made since."""
     if read_environment(block).get("next_entry") in ("", ENTRY_ID):
         _edit(block, *(("unset", "next_entry") if action == UNSET_FLAG else ("set", "next_entry=")))
 
 
 def name_editenv(block: Path) -> str:
-    names = ["grub-editenv", "grub2-editenv"][:: 1 if block.parent.name == "grub" else -1]
+    names = ["grub-editenv", "grub2-editenv"]
+    if block.parent.name != "grub":
+        names.reverse()
     return next(filter(commands.find, names), names[0])
 
 

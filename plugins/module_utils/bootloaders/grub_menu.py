@@ -1,4 +1,4 @@
-"""The menu and the variables that grub.cfg ends up with, in a boot that nobody has armed."""
+"""Work out the menu and the variables that grub.cfg produces in a normal boot."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class _Branch:
     """One level of nested `if`s."""
 
     runs: bool
-    # An earlier branch of this `if`, or this one, runs for certain.
+    # True if this branch of the `if`, or an earlier one, certainly runs.
     settled: bool
 
 

@@ -17,7 +17,7 @@ _KEYWORDS_BEFORE_A_COMMAND = ("then", "else", "do")
 LINUX_COMMANDS = ("linux", "linuxefi", "linux16")
 INITRD_COMMANDS = ("initrd", "initrdefi", "initrd16")
 
-# A command's words as written, quotes and all.
+# A command's words as written, with their quotes.
 Command = list[str]
 
 
@@ -48,12 +48,12 @@ class Entry:
         return next((command[1:] for command in self.commands if command[0] in INITRD_COMMANDS), [])
 
     def leaves(self) -> Iterator[Entry]:
-        """The entries of this menu and of its submenus, in order."""
+        """Yield the entries of this menu and of its submenus, in order."""
         for entry in self.entries:
             yield from entry.leaves() if entry.entries else [entry]
 
     def assignments(self, variable: str) -> list[str]:
-        """Every value that the variable is given, in order, whichever branch gives it."""
+        """Return every value that is assigned to the variable, in order, from all branches."""
         words = [meaning(command[-1]) for command in self.commands if command[0] == "set" or len(command) == 1]
         return [word.partition("=")[2] for word in words if word.startswith(f"{variable}=")]
 
@@ -76,7 +76,7 @@ def parse(script: str) -> Entry:
             if not stack:
                 break
     if len(stack) != 1:
-        raise HostError("its braces do not match")
+        raise HostError("its braces do not match", code="unmatched-brace")
     return stack[0]
 
 
@@ -86,7 +86,9 @@ def _split_commands(script: str) -> Iterator[tuple[Command, str]]:
     while position < len(script):
         lexeme = _LEXEME.match(script, position)
         if lexeme is None:
-            raise HostError(f"line {script.count(chr(10), 0, position) + 1} has an unclosed quote")
+            raise HostError(
+                f"line {script.count(chr(10), 0, position) + 1} has an unclosed quote", code="unclosed-quote"
+            )
         position = lexeme.end()
         if lexeme.lastgroup == "word":
             words.append(lexeme.group())
@@ -100,7 +102,7 @@ def _split_commands(script: str) -> Iterator[tuple[Command, str]]:
 
 
 def meaning(word: str) -> str:
-    """A word without its quotes and escapes. Variables stay as written."""
+    """Remove the quotes and escapes from a word. Variables stay as written."""
 
     def unquote(match: re.Match[str]) -> str:
         piece = match.group()

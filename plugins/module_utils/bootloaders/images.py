@@ -1,4 +1,4 @@
-"""What kernel images and initrds say about themselves."""
+"""Read facts from kernel images and initrds."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _HEADER_BYTES = 0x10400
 
 
 def read_release(image: Path) -> str:
-    """What `uname -r` would say: from x86's boot header, or else from the file's name."""
+    """Return what `uname -r` would print. Take it from x86's boot header, or else from the file's name."""
     header = _read_header(image)
     if header[0x202:0x206] == b"HdrS":
         start = 0x200 + int.from_bytes(header[0x20E:0x210], "little")
@@ -25,14 +25,14 @@ def read_release(image: Path) -> str:
 
 
 def is_installed(image: Path, root: Path) -> bool:
-    """A kernel without its modules would come up without a network. A rescue image is a copy of an old one."""
+    """Return whether a kernel has its modules, without which it has no network. A rescue image never counts."""
     name = read_release(image)
     has_modules = any((root / folder / name).is_dir() for folder in ("lib/modules", "usr/lib/modules"))
     return bool(name) and has_modules and "0-rescue" not in str(image)
 
 
 def list_efi_sections(image: Path) -> list[str]:
-    """The sections of an EFI program; none for any other file, or one that is cut short."""
+    """List the sections of an EFI program. Return [] for any other file, or one that is cut short."""
     header = _read_header(image)
     try:
         start = struct.unpack_from("<I", header, 0x3C)[0]
@@ -48,20 +48,24 @@ def list_efi_sections(image: Path) -> list[str]:
 
 
 def is_signed(image: Path) -> bool:
-    """Whether a 64-bit EFI program has a certificate table. Whose it is, only the firmware can judge."""
+    """Return whether a 64-bit EFI program has a signature. Only the firmware can tell if it trusts the signer."""
     header = _read_header(image)
     size_at = int.from_bytes(header[0x3C:0x40], "little") + 24 + 148
     return any(header[size_at : size_at + 4])
 
 
 def early_initrd(path: Path) -> bytes:
+    """Read an early initrd, and check that the kernel can use it."""
     if not path.is_file():
-        raise HostError(f"the early initrd {path} is not a file on the host")
+        raise HostError(f"the early initrd {path} is not a file on the host", code="not-a-file")
     if path.stat().st_size > MAX_EARLY_INITRD_BYTES:
-        raise HostError(f"the early initrd {path} is larger than {MAX_EARLY_INITRD_BYTES >> 20} MiB")
+        raise HostError(f"the early initrd {path} is larger than {MAX_EARLY_INITRD_BYTES >> 20} MiB", code="too-large")
     content = path.read_bytes()
     if not content.startswith((b"070701", b"070702")):
-        raise HostError(f"the early initrd {path} is not an uncompressed cpio archive. Make it with: cpio -o -H newc")
+        raise HostError(
+            f"the early initrd {path} is not an uncompressed cpio archive. Make it with: cpio -o -H newc",
+            code="not-a-cpio",
+        )
     # The kernel looks for the next archive at a multiple of four, and not every loader pads.
     return content + bytes(-len(content) % 4)
 

@@ -31,13 +31,13 @@ def hazards(disks: Disks) -> Iterator[str]:
 
 
 def pin_options(options: Sequence[str], root: Path, changes: Changes) -> None:
-    """`options` are the default entry's, as the kernel gets them."""
+    """Write the default entry's `options` to /etc/kernel/cmdline, if the host needs that."""
     if not _copies_running_options(root):
         return
     path, content = (root / OPTIONS_FILE).resolve(), f"{' '.join(options)}\n".encode(errors="surrogateescape")
 
     def write() -> None:
-        # The copy goes with the journal's folder, so it outlasts an undo that fails.
+        # Our copy is deleted only with the journal's folder, so a failed undo can be repeated.
         files.replace(_locate_our_copy(root), content, MODE)
         files.replace(path, content, MODE)
 
@@ -48,7 +48,7 @@ def pin_options(options: Sequence[str], root: Path, changes: Changes) -> None:
 
 
 def unpin_options(path: Path, root: Path) -> None:
-    """Spare a file that somebody else has written since."""
+    """Remove the file or folder that `pin_options` made. Keep a file that somebody else has written since."""
     if path.is_dir():
         with suppress(OSError):
             path.rmdir()

@@ -1,4 +1,4 @@
-"""What every boot loader offers."""
+"""The interface that every boot loader implements."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from .changes import Changes
 
 
 class Request(NamedTuple):
-    """How one boot is to differ from the default entry's."""
+    """How the trial's boot differs from a boot of the default entry."""
 
     remove: Collection[str] = ()
     add: Sequence[str] = ()
-    # One of the loader's `kernels`.
+    # A release from `list_kernels`.
     kernel: str | None = None
     early_initrd: bytes | None = None
 
@@ -23,40 +23,40 @@ class Target(NamedTuple):
     """What an entry would boot."""
 
     title: str
-    # As the loader's `running` would name it in that boot.
+    # The name that `read_running` would give the kernel in that boot.
     kernel: str
-    # As `uname -r` would; empty where the image is not to be found.
+    # What `uname -r` would print. Empty if the image cannot be found.
     release: str
-    # As the kernel would receive them. None stands for what only the loader knows: any tokens, or none.
+    # The tokens that the kernel would get. None is a variable that only the loader knows: any tokens, or none.
     options: Sequence[str | None]
 
 
 class Loader(ABC):
-    """A loader reads when asked, and raises HostError where it cannot. It writes only through `Changes`."""
+    """A loader raises HostError if it cannot read its files. It writes only through `Changes`."""
 
-    # What messages call it.
+    # The loader's name in messages.
     title: str
 
     @abstractmethod
     def find_hazards(self) -> Iterator[str]:
-        """Reasons why the host might not come back, or not as it was."""
+        """Yield each reason why the host might not boot, or might boot something else. Each names its fix."""
 
     @abstractmethod
     def read_default(self) -> list[Target]:
-        """What a reset would boot. Several, where the entry chooses among them as it runs."""
+        """Return what a reset would boot. Return several targets if the entry chooses among them at boot."""
 
     @abstractmethod
     def read_running(self) -> tuple[str, list[str]]:
-        """The running kernel and its options, without those that the loader adds itself."""
+        """Return the running kernel and its options, without the options that the loader adds itself."""
 
     @abstractmethod
     def list_kernels(self) -> list[str]:
-        """The releases of the installed kernels that it can boot."""
+        """List the releases of the installed kernels that the loader can boot."""
 
     @abstractmethod
     def arm(self, request: Request, changes: Changes) -> None:
-        """Write an entry and have the next boot, and only that one, take it."""
+        """Write an entry, and make the next boot use it. Later boots must use the default entry again."""
 
     @abstractmethod
     def find_leftovers(self) -> list[str]:
-        """What `arm` has made and is still there."""
+        """Describe each thing that `arm` has made and that still exists."""

@@ -19,7 +19,7 @@ ESP_LIST = "etc/kernel/proxmox-boot-uuids"
 
 
 class MirroredGrub(Loader):
-    """Nothing says which copy a BIOS will start. So each gets the entry, and all share one flag."""
+    """GRUB on several ESPs. The BIOS may start any copy, so each gets the entry, and all share one flag."""
 
     title = "GRUB"
 
@@ -58,7 +58,7 @@ class MirroredGrub(Loader):
 
 
 def find_mirrored_grub(disks: Disks) -> MirroredGrub | None:
-    # Like the tool, pass over a listed disk that is gone.
+    # Like the tool, skip a listed disk that is gone.
     listed = (disks.find("UUID", uuid) for uuid in (read(disks.root / ESP_LIST) or "").split())
     opened = {disks.open(partition): partition.uuid for partition in listed if partition}
     esps = [esp for esp in opened if (esp / "grub/grub.cfg").exists()]

@@ -1,4 +1,4 @@
-"""Whether a reset would bring back what the host ran when it was found."""
+"""Check that a reset would boot the kernel and options that the host had before the run."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def difference_from_default(loader: Loader, root: Path) -> str | None:
 
 
 def changed_kernel(loader: Loader, root: Path) -> str | None:
-    """An update during a run changes the default entry, and with it what a copy would boot."""
+    """Say so if the default entry loads another kernel than before, as it does after a kernel update."""
     target = loader.read_default()[0]
     if in_trial_boot(root):
         # A trial may run any kernel, so only the journal knows which is stock.
@@ -65,6 +65,6 @@ def _compare_options(target: Target, running: list[str]) -> str | None:
 
 
 def _list_absent(tokens: list[str], others: list[str]) -> list[str]:
-    """Return the tokens that the other line does not have, fit to be shown."""
+    """Return the tokens that `others` lacks, with any secrets hidden."""
     known, shown = {cmdline.canonical(token) for token in others}, cmdline_masking.hide(tokens)
     return [shown[at] for at, token in enumerate(tokens) if cmdline.canonical(token) not in known]

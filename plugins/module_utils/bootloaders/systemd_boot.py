@@ -32,7 +32,7 @@ class SystemdBoot(Loader):
     def __init__(self, disks: Disks) -> None:
         self._disks, self._root = disks, disks.root
         self._one_shot = efi.variable(disks.root, "LoaderEntryOneShot")
-        version = re.search(r"\d+", self._variable("LoaderInfo"))
+        version = re.search(r"\d+", self._read_variable("LoaderInfo"))
         self._version = int(version[0]) if version else 0
 
     def find_hazards(self) -> Iterator[str]:
@@ -45,12 +45,15 @@ class SystemdBoot(Loader):
                 f"somebody has already chosen '{efi.read_text(self._one_shot)}' for the next boot. "
                 "Reboot first, or run: bootctl set-oneshot ''"
             )
-        if (self._variable("LoaderConfigTimeout") or self._settings.last("timeout")) in ("menu-force", "4294967295"):
+        if (self._read_variable("LoaderConfigTimeout") or self._settings.last("timeout")) in (
+            "menu-force",
+            "4294967295",
+        ):
             yield "systemd-boot's menu waits for a key. Run: bootctl set-timeout 3"
         unified = any(not file.lines for file in self._entries)
-        if (unified or self._version < DASH_SORTS_LAST) and not self._named_default():
+        if (unified or self._version < DASH_SORTS_LAST) and not self._find_named_default():
             yield "systemd-boot has no default set, and its choice is uncertain. Run: bootctl set-default @current"
-        if self._version < DASH_SORTS_LAST and any(fnmatchcase(ENTRY_ID, p) for p in self._default_patterns()):
+        if self._version < DASH_SORTS_LAST and any(fnmatchcase(ENTRY_ID, p) for p in self._list_default_patterns()):
             yield (
                 "systemd-boot's default pattern would match a trial's entry. Name one entry as `default` in "
                 f"loader.conf, or install systemd-boot {DASH_SORTS_LAST} or newer and reboot"
@@ -75,7 +78,8 @@ class SystemdBoot(Loader):
         source = self._kernel_entries[request.kernel] if request.kernel else stock
         if missing := _list_missing_files(source):
             raise HostError(
-                f"the entry {_get_id(source)} loads {missing[0]}, which is missing. Install its kernel again"
+                f"the entry {_get_id(source)} loads {missing[0]}, which is missing. Install its kernel again",
+                code="missing-file",
             )
         # An entry can load files only from the partition that it lies on.
         partition = _get_partition(source)
@@ -93,11 +97,11 @@ class SystemdBoot(Loader):
             ),
         ]
         if any(re.search("[\r\n]", value) for _, value in lines):
-            raise HostError("a kernel option may not hold a line break")
+            raise HostError("a kernel option may not hold a line break", code="line-break")
         content = "".join(f"{key} {value}\n" for key, value in lines).encode(errors="surrogateescape")
         kernel_install.pin_options(_list_options(stock), self._root, changes)
         path = partition / "loader/entries" / ENTRY_ID
-        for earlier in self._own_entries():
+        for earlier in self._list_own_entries():
             if earlier != path:
                 changes.drop(earlier)
         changes.write(path, content, stock.path.stat().st_mode & 0o666)
@@ -106,21 +110,23 @@ class SystemdBoot(Loader):
 
     def find_leftovers(self) -> list[str]:
         initrds = [path for partition in self._partitions for path in partition.glob(INITRD_NAME)]
-        found = [self._disks.describe_path(path) for path in [*self._own_entries(), *initrds]]
+        found = [self._disks.describe_path(path) for path in [*self._list_own_entries(), *initrds]]
         return [*found, "the EFI variable LoaderEntryOneShot"] if efi.read_text(self._one_shot) == ENTRY_ID else found
 
-    def _variable(self, name: str) -> str:
+    def _read_variable(self, name: str) -> str:
         return efi.read_text(efi.variable(self._root, name))
 
-    def _own_entries(self) -> list[Path]:
+    def _list_own_entries(self) -> list[Path]:
         return [path for partition in self._partitions for path in partition.glob(f"loader/entries/{ENTRY_ID}")]
 
     @cached_property
     def _partitions(self) -> list[Path]:
-        """The ESP that the loader was started from, and then the extended boot partition of that disk."""
-        esp = self._disks.find("PARTUUID", self._variable("LoaderDevicePartUUID").lower() or "unknown")
+        """Return the ESP that the loader was started from, and then the extended boot partition of that disk."""
+        esp = self._disks.find("PARTUUID", self._read_variable("LoaderDevicePartUUID").lower() or "unknown")
         if esp is None:
-            raise HostError("the partition that systemd-boot was started from is not there. See: bootctl status")
+            raise HostError(
+                "the partition that systemd-boot was started from is not there. See: bootctl status", code="disk-gone"
+            )
         extended = self._disks.list_partitions(self._root / "sys/class/block" / esp.name, XBOOTLDR)
         return [self._disks.open(partition) for partition in [esp, *extended[:1]]]
 
@@ -130,7 +136,7 @@ class SystemdBoot(Loader):
 
     @cached_property
     def _entries(self) -> list[EntryFile]:
-        """In the menu's order. A unified image is an entry without lines, whose place is not known."""
+        """Return the entries in the menu's order. A unified image has no lines, and its place is unknown."""
         found = []
         for partition in self._partitions:
             for entry in bls.read_entry_files(partition / "loader/entries"):
@@ -142,36 +148,41 @@ class SystemdBoot(Loader):
         keyed = [entry for entry in found if entry.last("sort-key") and self._version >= READS_SORT_KEY]
         keyed.sort(key=lambda entry: make_sort_key(entry.last("version")), reverse=True)
         keyed.sort(key=lambda entry: (entry.last("sort-key"), entry.last("machine-id")))
-        return sorted([*keyed, *(entry for entry in found if entry not in keyed)], key=_is_spent)
+        return sorted([*keyed, *(entry for entry in found if entry not in keyed)], key=_has_no_tries_left)
 
-    def _default_patterns(self) -> list[str]:
-        given = [self._variable("LoaderEntryDefault"), self._settings.last("default").strip('"')]
-        return [(self._variable("LoaderEntryLastBooted") if p == "@saved" else p).lower() for p in given]
+    def _list_default_patterns(self) -> list[str]:
+        given = [self._read_variable("LoaderEntryDefault"), self._settings.last("default").strip('"')]
+        return [(self._read_variable("LoaderEntryLastBooted") if p == "@saved" else p).lower() for p in given]
 
-    def _named_default(self) -> EntryFile | None:
-        matches = (e for pattern in self._default_patterns() for e in self._entries if fnmatchcase(_get_id(e), pattern))
+    def _find_named_default(self) -> EntryFile | None:
+        matches = (
+            e for pattern in self._list_default_patterns() for e in self._entries if fnmatchcase(_get_id(e), pattern)
+        )
         return next(matches, None)
 
     @cached_property
     def _default_entry(self) -> EntryFile:
-        entry = self._named_default() or next(iter(self._entries), None)
+        entry = self._find_named_default() or next(iter(self._entries), None)
         # Windows, the shell and the firmware's set-up are entries without a file.
-        if entry is None or next(filter(None, self._default_patterns()), "").startswith("auto-"):
-            raise HostError("systemd-boot's default entry does not load Linux. Run: bootctl set-default @current")
+        if entry is None or next(filter(None, self._list_default_patterns()), "").startswith("auto-"):
+            raise HostError(
+                "systemd-boot's default entry does not load Linux. Run: bootctl set-default @current", code="not-linux"
+            )
         if not entry.last("linux") or ".linux" in images.list_efi_sections(_locate_file(entry, entry.last("linux"))):
             raise HostError(
                 f"systemd-boot's default entry {_get_id(entry)} is a unified kernel image or another EFI program, "
                 "which brings its own options and initrd. Make an entry with `linux` and `options` lines "
-                "the default, or use the per_process preset"
+                "the default, or use the per_process preset",
+                code="unified-image",
             )
         return entry
 
     @cached_property
     def _kernel_entries(self) -> dict[str, EntryFile]:
-        """When systemd-boot cannot start a kernel it returns to the firmware, so offer none that is in doubt."""
+        """Map each kernel that can surely start to its entry. If one cannot, systemd-boot returns to the firmware."""
         found: dict[str, EntryFile] = {}
         for entry in [self._default_entry, *self._entries]:
-            if entry.last("linux") and not _list_missing_files(entry) and not _is_spent(entry):
+            if entry.last("linux") and not _list_missing_files(entry) and not _has_no_tries_left(entry):
                 image = _locate_file(entry, entry.last("linux"))
                 sections = images.list_efi_sections(image)
                 starts = sections and (images.is_signed(image) or not efi.is_secure_boot(self._root))
@@ -181,7 +192,7 @@ class SystemdBoot(Loader):
 
 
 def drop_one_shot(variable: Path) -> None:
-    """Spare a choice that somebody else has made since."""
+    """Delete our one-shot choice, but keep a choice that somebody else has made since."""
     if efi.read_text(variable) in ("", ENTRY_ID):
         efi.delete(variable)
 
@@ -190,7 +201,7 @@ def _get_id(entry: EntryFile) -> str:
     return _BOOT_COUNTER.sub("", entry.path.name).lower()
 
 
-def _is_spent(entry: EntryFile) -> bool:
+def _has_no_tries_left(entry: EntryFile) -> bool:
     counter = _BOOT_COUNTER.search(entry.path.name)
     return counter is not None and int(counter[1]) == 0
 
@@ -212,7 +223,7 @@ def _list_options(entry: EntryFile) -> list[str]:
 
 
 def _list_initrds(entry: EntryFile) -> list[str]:
-    """An initrd may also be named among the options, where it would compete with an early one."""
+    """List an entry's initrds. They may also be given as options, where they would compete with an early initrd."""
     named = [
         cmdline.parse_value(token) or "" for token in _split_options(entry) if cmdline.parse_name(token) == "initrd"
     ]

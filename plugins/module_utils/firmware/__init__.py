@@ -1,9 +1,9 @@
-"""A host's BIOS as its own system sees it."""
+"""Read and change the BIOS from the host itself, without a BMC."""
 
 import os
 from pathlib import Path
 
 
 def sysfs() -> Path:
-    """Where sysfs is mounted, by libsysfs's convention."""
+    """Return the mount point of sysfs. As in libsysfs, SYSFS_PATH overrides it."""
     return Path(os.environ.get("SYSFS_PATH") or "/sys")

@@ -1,4 +1,4 @@
-"""The kernel's firmware-attributes class."""
+"""Read and write BIOS settings through the kernel's /sys/class/firmware-attributes."""
 
 from __future__ import annotations
 
@@ -36,10 +36,10 @@ def describe(sysfs: Path) -> dict[str, Any] | None:
 
 
 def write(sysfs: Path, values: Mapping[str, object], password: str | None) -> tuple[bool, str | None]:
-    """Return whether anything was written, and why the rest was not."""
+    """Write the values in order. Return whether any was written, and why the BIOS refused one, if it did."""
     driver = _find_driver(sysfs)
     if driver is None:
-        raise HostError("its kernel offers no /sys/class/firmware-attributes")
+        raise HostError("its kernel offers no /sys/class/firmware-attributes", code="cannot-set")
     folders = {folder.name: folder for folder in (driver / "attributes").iterdir()}
     lock, saving = _find_admin_lock(driver), driver / "attributes/save_settings"
     written, refusal = False, None
@@ -52,7 +52,7 @@ def write(sysfs: Path, values: Mapping[str, object], password: str | None) -> tu
             afterwards.callback(saving.write_text, "single")
         for name, value in values.items():
             try:
-                # Each time, since HP's driver forgets it after one use.
+                # Give the password for each value, because HP's driver forgets it after one use.
                 if lock:
                     (lock / "current_password").write_text(password or "")
                 (folders[name] / "current_value").write_text(str(value))

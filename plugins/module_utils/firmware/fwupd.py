@@ -1,4 +1,4 @@
-"""The system firmware, through fwupd."""
+"""Flash the system firmware through fwupd."""
 
 from __future__ import annotations
 
@@ -13,8 +13,10 @@ from ..observe.commands import find, read_output
 from ..payload import checksum
 
 UNATTENDED = ("--assume-yes", "--no-reboot-check", "--no-unreported-check", "--no-metadata-check")
-# Of FwupdUpdateState, and of the ESRT's kinds of firmware.
-WAITING, FAILED, SYSTEM_FIRMWARE = (1, 4), (3, 5), "1"
+# Values of FwupdUpdateState.
+WAITING, FAILED = (1, 4), (3, 5)
+# A firmware type in the EFI System Resource Table.
+SYSTEM_FIRMWARE = "1"
 
 
 def describe(sysfs: Path) -> dict[str, Any]:
@@ -35,7 +37,7 @@ def describe(sysfs: Path) -> dict[str, Any]:
 
 
 def install(sysfs: Path, archive: Path, sha256: str) -> str | None:
-    """Have the next boot write it. Return why not, if fwupd declines."""
+    """Install an image for the next boot. Return the reason if fwupd declines."""
     if checksum(archive) != sha256:
         return "the image was damaged on its way to the host. Try again"
     try:
@@ -52,16 +54,21 @@ def install(sysfs: Path, archive: Path, sha256: str) -> str | None:
 
 
 def _find_system_firmware(sysfs: Path) -> dict[str, Any]:
-    """The firmware's own table says which of fwupd's devices it is."""
+    """Return fwupd's device for the system firmware. The EFI System Resource Table says which one it is."""
     if find("fwupdmgr") is None:
-        raise HostError("fwupd is not installed. Install it")
+        raise HostError("fwupd is not installed. Install it", code="missing-program")
     entries = sysfs.glob("firmware/efi/esrt/entries/*")
     guids = {read(entry / "fw_class") for entry in entries if read(entry / "fw_type") == SYSTEM_FIRMWARE}
     try:
         devices: list[dict[str, Any]] = json.loads(read_output("fwupdmgr", "get-devices", "--json"))["Devices"]
     except (ValueError, KeyError):
-        raise HostError("fwupdmgr's list of devices cannot be read. Install fwupd 1.8.4 or newer") from None
+        raise HostError(
+            "fwupdmgr's list of devices cannot be read. Install fwupd 1.8.4 or newer", code="unreadable-output"
+        ) from None
     for device in devices:
         if guids.intersection(device.get("Guid", [])):
             return device
-    raise HostError("fwupd finds no system firmware. Boot it by UEFI, and allow capsule updates in its BIOS")
+    raise HostError(
+        "fwupd finds no system firmware. Boot it by UEFI, and allow capsule updates in its BIOS",
+        code="no-system-firmware",
+    )

@@ -1,1 +1,1 @@
-"""What a host says about itself. Reading only."""
+"""Read facts about a host. Nothing here changes it."""

@@ -1,4 +1,4 @@
-"""Running a system tool whose output is needed."""
+"""Find a system tool, run it and return its output."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ TIMEOUT_S = 120
 
 
 def search_path() -> str:
-    """A login's own may lack the system's tools."""
+    """Return PATH with the sbin folders, which a login's PATH may lack."""
     return os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
 
 
@@ -23,13 +23,13 @@ def find(program: str) -> str | None:
 def read_output(program: str, *arguments: str) -> str:
     path = find(program)
     if path is None:
-        raise HostError(f"{program} is not installed")
+        raise HostError(f"{program} is not installed", code="missing-program")
     try:
         done = subprocess.run(
             [path, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=TIMEOUT_S, check=False
         )
     except subprocess.TimeoutExpired:
-        raise HostError(f"{program} did not finish in {TIMEOUT_S} s") from None
+        raise HostError(f"{program} did not finish in {TIMEOUT_S} s", code="timed-out") from None
     if done.returncode:
-        raise HostError(f"{program} failed: {done.stderr.decode(errors='replace').strip()}")
+        raise HostError(f"{program} failed: {done.stderr.decode(errors='replace').strip()}", code="command-failed")
     return done.stdout.decode(errors="replace")

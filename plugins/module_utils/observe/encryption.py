@@ -1,4 +1,4 @@
-"""Whether encrypted disks will open at the next boot with nobody at the console."""
+"""Check that encrypted disks will open at the next boot with nobody at the console."""
 
 from __future__ import annotations
 
@@ -31,7 +31,10 @@ class Volume(NamedTuple):
 
 
 def hazards(root: Path = ROOT, run: Run = commands.read_output, other_kernel: bool = False) -> list[dict[str, str]]:
-    """sidelab_unlocks_itself overrules the kind `passphrase`, so a key that a trial would lose never has it."""
+    """List why disks might not open.
+
+    sidelab_unlocks_itself overrules the kind `passphrase`. So a TPM key that a trial would break has another kind.
+    """
     changing = PCRS_OF_THE_ENTRY | {PCR_OF_THE_KERNEL} if other_kernel else PCRS_OF_THE_ENTRY
     found = [_find_hazard(volume, changing, "another boot entry", root, run) for volume in _list_boot_volumes(root)]
     found.append(_find_zfs_prompt(root, run))
@@ -50,7 +53,7 @@ def find_keys_sealed_to_bios(root: Path = ROOT, run: Run = commands.read_output)
 
 
 def _list_boot_volumes(root: Path) -> Iterator[Volume]:
-    """Each once. The initrd may open a volume that no table lists."""
+    """Yield each volume that the boot opens, once. The initrd may open a volume that no table lists."""
     named = list(_read_cmdline_volumes(root))
     mounted = [Volume(name, device, None, {}) for name, device in _list_system_volumes(root)]
     seen: set[object] = set()
@@ -81,7 +84,7 @@ def _read_luks_values(name: str, root: Path) -> list[str]:
 def _read_cmdline_volumes(root: Path) -> Iterator[Volume]:
     for value in [*_read_luks_values("luks.name", root), *_read_luks_values("luks.uuid", root)]:
         uuid, _, name = value.partition("=")
-        # dracut takes the start of a UUID too, and passes over a disk that is gone.
+        # dracut also accepts the start of a UUID, and skips a disk that is gone.
         if (root / "dev/disk/by-uuid" / uuid).exists():
             yield Volume(name or f"luks-{uuid}", _make_device_path(f"UUID={uuid}"), None, {})
 
@@ -162,11 +165,10 @@ def _is_surely_used(token: Token, volume: Volume, lost: list[Token], root: Path)
     if token.opener == CLEVIS:
         return luks_tokens.has_clevis(root) or all(other.opener == CLEVIS for other in lost)
     # Debian's own initramfs ignores the option.
-    by_debians = (root / "usr/share/initramfs-tools/hooks/cryptroot").exists() and not (
-        root / "usr/bin/dracut"
-    ).exists()
+    has_dracut = (root / "usr/bin/dracut").exists()
+    uses_initramfs_tools = (root / "usr/share/initramfs-tools/hooks/cryptroot").exists() and not has_dracut
     in_initramfs = "initramfs" in volume.options or volume.name in dict(_list_system_volumes(root))
-    return token.opener == SYSTEMD and "tpm2-device" in volume.options and not (by_debians and in_initramfs)
+    return token.opener == SYSTEMD and "tpm2-device" in volume.options and not (uses_initramfs_tools and in_initramfs)
 
 
 def _describe_sealed_key(name: str, pcrs: frozenset[int], changing: set[int], cause: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..files import ROOT, read
 
-# By the 15 characters that the kernel keeps of a program's name.
+# The kernel keeps only the first 15 characters of a program's name.
 _MONITORS = re.compile(
     r"qemu-system-.*|qemu-kvm|kvm|firecracker|cloud-hyperviso|crosvm|VBoxHeadless|VirtualBoxVM|vmware-vmx|lxc-start"
 )

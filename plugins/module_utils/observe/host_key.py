@@ -32,7 +32,7 @@ def derive_key(root: Path = ROOT) -> bytes | None:
 
 
 def _read_public(path: Path) -> str:
-    """Root must not use a file that the login user cannot read."""
+    """Read a file only if every user can, so that root and the login user get the same key."""
     try:
         is_public = path.stat().st_mode & 0o004 and path.parent.stat().st_mode & 0o001
     except OSError:

@@ -41,7 +41,7 @@ def read(root: Path) -> dict[str, Any] | None:
         with contextlib.suppress(OSError):
             while record := os.read(descriptor, 8192):
                 records.append(record)
-                # A host that has been up for long has overwritten its boot.
+                # On a host that has been up for long, newer messages have overwritten those of the boot.
                 if _LAST_RECORD in record or _is_late(records[0]):
                     break
     finally:
@@ -50,7 +50,7 @@ def read(root: Path) -> dict[str, Any] | None:
 
 
 def summarise(log: str) -> dict[str, Any]:
-    """`whole` says that the log reaches back to the boot, so that a missing line was never logged."""
+    """Keep the lines about mitigations. If `whole` is true, the log starts at boot, so no line has been lost."""
     return {"whole": is_whole(log), "lines": list(dict.fromkeys(_KEPT.findall(log)))[:MAX_LINES]}
 
 
@@ -59,5 +59,5 @@ def is_whole(log: str) -> bool:
 
 
 def _is_late(record: bytes) -> bool:
-    """A record starts with its level and its number."""
+    """Return whether this is not the boot's first record. A record starts with its level and its number."""
     return not re.match(rb"\d+,0,", record)

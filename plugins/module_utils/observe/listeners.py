@@ -25,7 +25,7 @@ Listener = dict[str, Any]
 
 
 def list_reachable(root: Path = ROOT) -> list[Listener]:
-    """Without those on loopback, and the kernel's own, such as WireGuard's."""
+    """List the listening sockets, except those on loopback and the kernel's own, such as WireGuard's."""
     found = []
     for table in ("tcp", "tcp6", "udp", "udp6"):
         protocol = table[:3]
@@ -38,7 +38,7 @@ def list_reachable(root: Path = ROOT) -> list[Listener]:
 
 
 def add_owners(found: Sequence[Listener], root: Path = ROOT) -> list[Listener]:
-    """Only root sees every process's sockets."""
+    """Add the unit and program of each listener. Only root sees every process's sockets."""
     processes = _find_processes({f"socket:[{each['inode']}]" for each in found}, root) if found else {}
     groups = {} if os.geteuid() == 0 or len(processes) == len(found) else _read_cgroups_by_inode()
     owned = []
@@ -80,7 +80,7 @@ def _serves(listener: Listener, root: Path) -> bool:
     lowest = int((read(root / "proc/sys/net/ipv4/ip_local_port_range") or "32768").split()[0])
     if get_owner(listener):
         return True
-    # Root would see its process, so it is the kernel's or has just closed. A high port is a client's, or NFS's.
+    # If even root sees no owner, the socket is the kernel's or has just closed. A high port is a client's, or NFS's.
     return os.geteuid() != 0 and int(port) < lowest and (protocol == "tcp" or services.has_systemd(root))
 
 
@@ -93,7 +93,7 @@ def _is_loopback(hexadecimal: str) -> bool:
 
 
 def _find_processes(sockets: Collection[str], root: Path) -> dict[str, Path]:
-    """The newest process that has each. systemd holds a socket too, beside the service that it has started."""
+    """Map each socket to the newest process that has it. systemd also holds the sockets of services it started."""
     found = {}
     for process in sorted((root / "proc").glob("[0-9]*"), key=lambda path: int(path.name)):
         with suppress(OSError):
@@ -105,7 +105,7 @@ def _find_processes(sockets: Collection[str], root: Path) -> dict[str, Path]:
 
 
 def _read_cgroups_by_inode() -> dict[str, str]:
-    """From Linux 5.8 on, any user may ask for a socket's control group."""
+    """Map each socket's inode to its control group. From Linux 5.8 on, any user may ask for that."""
     try:
         return dict(re.findall(r"\bino:(\d+) .*?\bcgroup:(\S+)", commands.read_output("ss", "-Hlntue")))
     except HostError:
@@ -120,7 +120,7 @@ def _parse_unit(group: str) -> str | None:
 
 @cache
 def _list_socket_units() -> dict[str, str]:
-    """By port. systemd itself listens for them."""
+    """Map each port on which systemd itself listens to its socket unit."""
     listed = commands.read_output("systemctl", "list-sockets", "--show-types", "--full", "--no-legend")
     found = re.findall(r":(\d+)\S*\s+(Stream|Datagram)\s+(\S+\.socket)", listed)
     return {f"{'tcp' if kind == 'Stream' else 'udp'}/{port}": unit for port, kind, unit in found}

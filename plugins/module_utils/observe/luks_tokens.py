@@ -26,7 +26,10 @@ class Token(NamedTuple):
 
 
 def read_tokens(device: str, changing: set[int], root: Path, run: Run) -> list[Token] | None:
-    """Return None if the header cannot be read. A key with spare shares counts only if `changing` would lose it."""
+    """Read the tokens, or return None if the header cannot be read.
+
+    A key that is split into shares counts as sealed only if too few shares survive a change of `changing`.
+    """
     try:
         stored = _read_metadata(device, root, run)
         if stored is None:
@@ -43,11 +46,11 @@ def has_clevis(root: Path) -> bool:
 
 
 def _read_metadata(device: str, root: Path, run: Run) -> Any:
-    """Return None for anything but LUKS2."""
+    """Read the JSON metadata of a LUKS2 header. Return None for any other header."""
     try:
         return json.loads(run("cryptsetup", "luksDump", "--dump-json-metadata", device))
     except HostError:
-        # systemd needs no cryptsetup command, and one before 2.4 lacks that option.
+        # Read the disk directly: cryptsetup may be absent, and before 2.4 it lacks that option.
         with (root / device.lstrip("/")).open("rb") as disk:
             header = disk.read(_BINARY_HEADER_BYTES)
             if not header.startswith(b"LUKS\xba\xbe\x00\x02"):
@@ -80,7 +83,7 @@ def _parse_jwe_pcrs(jwe: str, changing: set[int]) -> frozenset[int]:
 
 
 def _read_luks1_tokens(device: str, changing: set[int], run: Run) -> list[Token]:
-    """Clevis keeps these in a gap of the header, and lists each as `1: tpm2 '{"pcr_ids":"7"}'`."""
+    """Ask Clevis for its tokens in a LUKS1 header. It lists each as `1: tpm2 '{"pcr_ids":"7"}'`."""
     try:
         listed = run("clevis", "luks", "list", "-d", device)
     except HostError:  # also if it has none

@@ -1,4 +1,4 @@
-"""The hardware and system under the state: what no config changes."""
+"""Describe the host's hardware and operating system."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The kernel's microcode loader: whether it runs, and what it has said. The log needs root on most systems."""
+"""Describe the kernel's microcode loader: whether it is on, and what it logged. The log usually needs root."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _LOGS = (("dmesg",), ("journalctl", "--dmesg", "--boot", "--output=cat", "--no-p
 def describe(root: Path = ROOT, log: str | None = None) -> dict[str, Any]:
     if log is None:
         log = read_whole_log() if root == ROOT else ""
-    # Without the CPU's number, a large machine says the same thing hundreds of times.
+    # Drop the CPU's number, so that the hundreds of equal lines on a large machine become one.
     lines = dict.fromkeys(re.findall(r"microcode: (?:CPU\d+:? )?(.*)", log))
     return {
         "loader": (root / CPU / "cpu0/microcode").is_dir(),
@@ -32,7 +32,7 @@ def describe(root: Path = ROOT, log: str | None = None) -> dict[str, Any]:
 
 
 def read_whole_log() -> str:
-    """The ring buffer of a host that has been up for long has lost the boot, which its journal may have."""
+    """Read the kernel's log. If the ring buffer has lost the boot's messages, add those from systemd's journal."""
     log = ""
     for command in _LOGS:
         with contextlib.suppress(HostError):

@@ -11,7 +11,7 @@ from typing import Any
 from ..files import CPU, ROOT, read
 
 WINDOW_S = 0.3
-# A tenth of a CPU is the resolution of the kernel's ticks in one window; large hosts hum a little more.
+# In one window, the kernel's ticks resolve about a tenth of a CPU. A large host is a little busier when idle.
 QUIET_CPUS = 0.15
 QUIET_SHARE = 0.01
 
@@ -28,7 +28,7 @@ def read_counters(root: Path = ROOT) -> dict[str, Any]:
 
 
 def settle(patience_s: float) -> dict[str, float]:
-    """Wait for the machine to fall quiet, and say how many CPUs others were still keeping busy."""
+    """Wait until the machine is idle, or the time is up. Return the wait and how many CPUs were still busy."""
     started = time.monotonic()
     quiet = max(QUIET_CPUS, QUIET_SHARE * (os.cpu_count() or 1))
     while True:
@@ -54,7 +54,7 @@ def _measure_busy_cpus() -> float:
 
 
 def _read_nominal_mhz(root: Path) -> float | None:
-    """All that a machine without frequency control, such as a guest, can say."""
+    """Read the frequency from /proc/cpuinfo. A machine without frequency control, such as a guest, has no other."""
     found = re.findall(r"^cpu MHz\s*: ([\d.]+)", read(root / "proc/cpuinfo") or "", re.MULTILINE)
     return max(map(float, found), default=None)
 

@@ -10,7 +10,7 @@ from typing import Any
 from ..files import ROOT
 from . import commands
 
-# Whatever would install or download updates by itself: it could change the kernel, and it is noise.
+# Units that download or install updates by themselves. They add noise, and could change the kernel.
 UPDATERS = (
     "apt-daily.timer",
     "apt-daily-upgrade.timer",
@@ -38,7 +38,10 @@ def has_systemd(root: Path = ROOT) -> bool:
 
 
 def describe(named: Sequence[str], root: Path = ROOT) -> dict[str, Any] | None:
-    """None without systemd. `named` gives each unit's own name, as masking an alias stops nothing, or None."""
+    """Return the installed updaters, or None without systemd.
+
+    Also map each name to its real unit, or to None if there is none: masking an alias would stop nothing.
+    """
     if not has_systemd(root):
         return None
     updaters = [unit for unit in UPDATERS if any((root / folder / unit).exists() for folder in UNIT_FOLDERS)]
@@ -46,7 +49,7 @@ def describe(named: Sequence[str], root: Path = ROOT) -> dict[str, Any] | None:
 
 
 def list_enabled(root: Path = ROOT) -> list[str]:
-    """The units that are linked to the targets of an ordinary boot."""
+    """List the units that are linked to the targets of an ordinary boot."""
     folder = root / UNIT_FOLDERS[0]
     targets = {*_USUAL_TARGETS, (folder / "default.target").resolve().stem}
     links = (link.name for target in targets for link in folder.glob(f"{target}.target.*s/*"))
@@ -54,13 +57,13 @@ def list_enabled(root: Path = ROOT) -> list[str]:
 
 
 def stem(name: str) -> str:
-    """`postgresql@15-main.service` gives `postgresql@15-main`."""
+    """Remove the kind from a name: `postgresql@15-main.service` gives `postgresql@15-main`."""
     before, _, kind = name.rpartition(".")
     return before if before and kind in KINDS else name
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
-    """A pattern without a kind matches the service, socket, timer and path of that name, and their instances."""
+    """Match a unit. A pattern without a kind matches every kind of unit of that name, and their instances."""
     forms = {name, stem(name), stem(name).partition("@")[0]}
     return any(
         any(form.startswith(pattern[:-1]) for form in forms) if pattern.endswith("*") else pattern in forms
@@ -69,7 +72,7 @@ def matches(name: str, patterns: Iterable[str]) -> bool:
 
 
 def masking(unit: str) -> str:
-    """The kernel option that keeps a unit off for one boot."""
+    """Return the kernel option that keeps a unit off for one boot."""
     return f"systemd.mask={unit}"
 
 
@@ -78,7 +81,7 @@ def is_running(unit: str, root: Path = ROOT) -> bool:
 
 
 def not_held(units: Sequence[str], root: Path = ROOT) -> list[str]:
-    """Those that this boot has not masked, or that run all the same."""
+    """Return the units that this boot has not masked, or that run although they are masked."""
     masks = [root / "run/systemd" / folder for folder in ("generator.early", "generator")]
     masked = {unit for unit in units if any(os.path.realpath(folder / unit) == os.devnull for folder in masks)}
     return [unit for unit in units if unit not in masked or is_running(unit, root)]

@@ -23,7 +23,10 @@ Unit = dict[str, Any]
 
 
 def describe(root: Path = ROOT) -> dict[str, Any]:
-    """Needs root. `init` is `systemd`, `inittab` or `other`."""
+    """Describe the init system, its units and the listeners. This needs root.
+
+    `init` is `systemd`, `inittab` or `other`.
+    """
     found = {"listeners": listeners.add_owners(listeners.list_reachable(root), root)}
     if not services.has_systemd(root):
         return {"init": "inittab" if (root / "etc/inittab").exists() else "other", "units": list_scripts(root), **found}
@@ -33,7 +36,7 @@ def describe(root: Path = ROOT) -> dict[str, Any]:
 
 
 def parse_units(shown: str) -> dict[str, Unit]:
-    """From `systemctl show`: the units that run now, or that a boot starts."""
+    """Parse `systemctl show`. Return the units that run now, or that a boot starts."""
     blocks = [dict(line.partition("=")[::2] for line in block.splitlines()) for block in shown.split("\n\n")]
     loaded = {block["Id"]: block for block in blocks if block.get("LoadState") == "loaded"}
 
@@ -61,7 +64,7 @@ def parse_units(shown: str) -> dict[str, Unit]:
 
 
 def list_scripts(root: Path = ROOT) -> dict[str, Unit]:
-    """What a boot starts without systemd. Only a shell script in /etc/init.d can be kept off for one boot."""
+    """List what a boot starts without systemd. Only a shell script in /etc/init.d can be kept off for one boot."""
     linked = {_get_script_name(link) for pattern in _LINKS for link in root.glob(pattern) if link.exists()}
     runs = (run for pattern in _SUPERVISED for run in root.glob(pattern))
     supervised = {run.parent.name for run in runs if not run.with_name("down").exists()}
@@ -77,7 +80,7 @@ def _get_script_name(link: Path) -> str:
 
 
 def _read_inittab(root: Path) -> dict[str, list[str]]:
-    """Each is known by its id and by its program. BusyBox's may have no id, and have no run levels."""
+    """Map each entry to its names: its id and its program. BusyBox's entries may lack an id, and lack run levels."""
     entries = {}
     for key, levels, command in _INITTAB_ENTRY.findall(read(root / "etc/inittab") or ""):
         if re.search("^$|[2-5]", levels) and "/var/lib/sidelab/" not in command:
@@ -93,7 +96,7 @@ def _is_shell(name: str, root: Path) -> bool:
 
 
 def _list_lingering(root: Path) -> list[str]:
-    """The managers of users whose own services start at boot."""
+    """List the systemd managers of the users whose own services start at boot."""
     units = []
     with suppress(OSError):
         for name in sorted(os.listdir(root / "var/lib/systemd/linger")):

@@ -1,4 +1,4 @@
-"""What a path is stored on."""
+"""Find the mount and the devices that hold a path."""
 
 from __future__ import annotations
 
@@ -36,13 +36,13 @@ def list_mounts(root: Path) -> list[Mount]:
 
 
 def find_mount(path: str, root: Path) -> Mount | None:
-    """The mount that holds an absolute path: the longest match, and the latest of those."""
+    """Find the mount that holds an absolute path: the longest match, and the latest of those."""
     holding = [mount for mount in reversed(list_mounts(root)) if Path(path).is_relative_to(mount.point)]
     return max(holding, key=lambda mount: len(mount.point), default=None)
 
 
 def find_device(mount: Mount, root: Path) -> Path:
-    """The folder in /sys of a mount's block device."""
+    """Return the folder in /sys of a mount's block device."""
     numbered = root / "sys/dev/block" / mount.device_number
     # btrfs has a device number of its own.
     named = root / "sys/class/block" / (root / mount.source.lstrip("/")).resolve().name
@@ -50,7 +50,7 @@ def find_device(mount: Mount, root: Path) -> Path:
 
 
 def describe_layer_under(mount: Mount, root: Path) -> str | None:
-    """Name what stands between a file system and a plain disk, if anything does."""
+    """Name the layer between a file system and its disk, such as LVM. Return None for a plain disk."""
     device = find_device(mount, root)
     # A partition's folder lies inside its disk's.
     for folder in (device, device.parent):
@@ -80,7 +80,7 @@ def outlasts_a_boot(path: str, root: Path = ROOT) -> bool:
 
 
 def _list_emptied_folders(root: Path) -> list[str]:
-    """By systemd-tmpfiles. A file in /etc replaces the package's file of that name."""
+    """List the folders that systemd-tmpfiles empties at boot. A file in /etc replaces the package's own."""
     by_name = {path.name: path for folder in ("usr/lib", "etc") for path in (root / folder).glob("tmpfiles.d/*.conf")}
     text = "\n".join(read(path) or "" for path in by_name.values())
     return re.findall(r"^[DR]\S*\s+(/[^\s*]*?)(?:/\*)?(?:\s|$)", text, re.MULTILINE)

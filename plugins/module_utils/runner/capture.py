@@ -1,4 +1,4 @@
-"""Keep the end of what a command prints, in bounded memory and on no disk."""
+"""Keep the end of what a command prints. Memory use is bounded, and nothing is written to disk."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ SMALL_READ_BYTES, NAP_S = 2**15, 0.01
 
 
 def leave_signals_to_main_thread() -> None:
-    """A timeout must interrupt the thread that waits for the command."""
+    """Block the signals in this thread, so that a timeout interrupts the thread that waits for the command."""
     signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGALRM, signal.SIGTERM))
 
 
@@ -53,7 +53,7 @@ class Capture:
         waiting = select.poll()
         waiting.register(self._reader, select.POLLIN)
         waiting.poll()
-        # Not before the first output: a user may have only so many large pipes.
+        # Enlarge the pipe only after the first output, because the kernel limits the large pipes of each user.
         with contextlib.suppress(OSError):
             fcntl.fcntl(self._reader, F_SETPIPE_SZ, PIPE_BYTES)
         while (size := self._drain()) is not None:

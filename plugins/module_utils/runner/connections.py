@@ -1,4 +1,4 @@
-"""Whether some processes are clients of a program that is not one of them."""
+"""Find out whether a workload's processes are clients of a server outside the workload."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def _list_sockets(pid: int) -> Iterator[int]:
 
 
 def _has_network_server(own: set[int]) -> bool:
-    """Judged by ports, which outlast the short connections between a workload's own client and server."""
+    """Compare ports and not sockets: a port outlasts the short connections to a workload's own server."""
     tables = (read(Path("/proc/net", name)) or "" for name in ("tcp", "tcp6", "udp", "udp6"))
     rows = (line.split() for table in tables for line in table.splitlines()[1:])
     ends = [(row[1][-4:], row[2][-4:], row[3]) for row in rows if int(row[9]) in own]
@@ -46,7 +46,7 @@ def _has_network_server(own: set[int]) -> bool:
 
 
 def _has_unix_server(own: set[int]) -> bool:
-    """A server's end of a connection has the server's name. Datagrams, such as those to syslog, ask for no work."""
+    """Compare socket names: a server's end of a connection has the server's name. Datagrams do not count."""
     try:
         sockets = dict(_list_unix_streams())
     except OSError:  # a kernel without unix_diag
@@ -74,7 +74,7 @@ def _list_unix_streams() -> Iterator[tuple[int, dict[int, bytes]]]:
 
 
 def _split(data: bytes, header: str, header_bytes: int) -> Iterator[tuple[int, bytes]]:
-    """Netlink's messages and their attributes both start with a length and a kind, and are padded to 4 bytes."""
+    """Split netlink messages or attributes. Both start with a length and a kind, and are padded to 4 bytes."""
     at = 0
     while at < len(data):
         length, kind = struct.unpack_from(header, data, at)

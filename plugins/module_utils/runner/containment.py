@@ -1,6 +1,6 @@
-"""Do some work in a process of its own, and leave none of its descendants alive, whoever dies first.
+"""Run work in a process of its own, and leave none of its descendants alive.
 
-Between the caller and the worker stands a keeper. Orphans fall to it, so a daemon cannot slip away.
+The worker runs under a subreaper, which inherits its orphans and kills them. That also happens if the caller dies.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from . import accounts
 from .process_table import list_pids, read_processes
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
-# For the tear-down, once the work has been told to stop.
+# The time for the tear-down, after the work has been told to stop.
 GRACE_S = 120
 
 Work = Callable[[], "dict[str, Any]"]
@@ -32,21 +32,26 @@ def run(work: Work, account: accounts.Account | None = None) -> dict[str, Any]:
         try:
             result: dict[str, Any] = json.load(answer)
         except ValueError:
-            raise HostError("ended without a result: it was killed, or memory or the disk is full") from None
+            raise HostError(
+                "ended without a result: it was killed, or memory or the disk is full", code="no-result"
+            ) from None
     return raise_if_failed(result)
 
 
 def catch_errors(work: Work) -> dict[str, Any]:
-    """The work's result, or its error, in a form that can cross to another process."""
+    """Return the work's result or its error, as a dict that can be sent to another process."""
     try:
         return work()
+    except HostError as error:
+        return {"error": str(error), "code": error.code}
     except Exception as error:  # nobody would see a traceback
-        return {"error": str(error) if isinstance(error, (HostError, OSError)) else repr(error)}
+        return {"error": str(error) if isinstance(error, OSError) else repr(error)}
 
 
 def raise_if_failed(result: dict[str, Any]) -> dict[str, Any]:
+    """Return a result from `catch_errors`, or raise its error."""
     if "error" in result:
-        raise HostError(result["error"])
+        raise HostError(result["error"], code=result.get("code", "unexpected-error"))
     return result
 
 
@@ -82,7 +87,7 @@ def _run_subreaper(work: Work, account: accounts.Account | None, answer: IO[byte
 def _run_worker(work: Work, account: accounts.Account | None, answer: IO[bytes]) -> None:
     def stop(*_: object) -> None:
         signal.signal(signal.SIGTERM, lambda *_: None)
-        raise HostError("was stopped")
+        raise HostError("was stopped", code="stopped")
 
     def as_its_user() -> dict[str, Any]:
         if account:
@@ -95,7 +100,7 @@ def _run_worker(work: Work, account: accounts.Account | None, answer: IO[bytes])
 
 
 def _kill_descendants() -> None:
-    """Killing our children makes theirs ours, until none is left. One that became root is beyond us."""
+    """Kill our children until none is left: we inherit theirs each time. We cannot kill one that became root."""
     with contextlib.suppress(ChildProcessError):
         os.waitpid(-1, os.WNOHANG)
         while killed := [child for child in _list_children() if _kill(child)]:

@@ -1,4 +1,4 @@
-"""One workload's turn in a trial: set up, serve, load, run, and always tear down."""
+"""Run one workload in a trial: set up, start its service and background load, measure, and always tear down."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ from .usage import Meter
 
 READY_WITHIN_S = 300
 READY_EVERY_S = 0.1
-# So that the load is running before the first run starts.
+# A pause, so that the background load is running before the first run starts.
 BACKGROUND_LEAD_S = 1.0
 BACKGROUND = "background load"
-# What the runs of one workload may keep between them. It is held in memory, and then in the work folder.
+# The limit on the output of all runs of one workload. It is held in memory, and then in the work folder.
 MAX_KEPT_OUTPUT = 128 * 2**20
-# Given the service's port, returns when another host has finished loading it.
+# Takes the service's port, and returns when the load from another host has ended.
 AwaitLoad = Callable[[str], None]
 
 
@@ -39,11 +39,11 @@ def run_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = No
     if step in job.steps:
         failure = shell.run(job.steps[step], leftovers=leftovers).get("failure")
         if failure:
-            raise HostError(f"failed in its step '{step}', which {failure}")
+            raise HostError(f"failed in its step '{step}', which {failure}", code="step-failed")
 
 
 def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: AwaitLoad | None) -> dict[str, Any]:
-    """Changes the process's affinity, so it is for a process of its own."""
+    """Run the workload and return its record. This changes the CPU affinity, so call it in a process of its own."""
     record: dict[str, Any] = {"runs": [], "failure": None}
     with _record_failure(record), ExitStack() as leftovers:
         _pin(job.pin)
@@ -51,8 +51,8 @@ def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: Awai
         shell = make_shell(job, folder, secrets)
         with _record_failure(record), ExitStack() as running:
             run_step(job, "setup", shell, leftovers)
-            lasting = _start_background_commands(job, shell, running)
-            meter = Meter([each.process.pid for each in lasting if each.what == BACKGROUND])
+            background = _start_background_commands(job, shell, running)
+            meter = Meter([each.process.pid for each in background if each.what == BACKGROUND])
             record["noise_before"] = noise.read_counters()
             try:
                 if await_load:
@@ -62,7 +62,7 @@ def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: Awai
             finally:
                 record["noise_after"] = noise.read_counters()
                 # A dead server explains a failed run better than the run can.
-                for each in lasting:
+                for each in background:
                     each.require_alive()
             record["usage"] = meter.finish()
         run_step(job, "teardown", shell)
@@ -84,30 +84,30 @@ def _pin(cpus: list[int]) -> None:
         try:
             os.sched_setaffinity(0, cpus)
         except OSError:
-            raise HostError("is pinned to CPUs of which none is online") from None
+            raise HostError("is pinned to CPUs of which none is online", code="cpus-offline") from None
 
 
 def _start_background_commands(job: Job, shell: Shell, running: ExitStack) -> list[BackgroundCommand]:
-    lasting = []
+    background = []
     if "service" in job.steps:
-        lasting.append(running.enter_context(shell.lasting("service", job.steps["service"])))
+        background.append(running.enter_context(shell.run_in_background("service", job.steps["service"])))
     if "ready" in job.steps:
-        _await_ready(job.steps["ready"], shell, lasting)
+        _await_ready(job.steps["ready"], shell, background)
     if job.background:
         for _ in range(job.background["workers"] or len(os.sched_getaffinity(0))):
-            lasting.append(running.enter_context(shell.lasting(BACKGROUND, job.background["command"])))
+            background.append(running.enter_context(shell.run_in_background(BACKGROUND, job.background["command"])))
         time.sleep(BACKGROUND_LEAD_S)
-    return lasting
+    return background
 
 
 def _await_ready(command: str, shell: Shell, services: list[BackgroundCommand]) -> None:
-    patience_s = min(shell.timeout_s, READY_WITHIN_S)
-    deadline = time.monotonic() + patience_s
+    timeout_s = min(shell.timeout_s, READY_WITHIN_S)
+    deadline = time.monotonic() + timeout_s
     while failure := shell.run(command).get("failure"):
         for service in services:
             service.require_alive()
         if time.monotonic() > deadline:
-            raise HostError(f"was not ready within {patience_s:g} s: its step 'ready' {failure}")
+            raise HostError(f"was not ready within {timeout_s:g} s: its step 'ready' {failure}", code="not-ready")
         time.sleep(READY_EVERY_S)
 
 
@@ -118,18 +118,19 @@ def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[dict[str, Any]]) ->
             with meter.paused():
                 run_step(job, "before", shell)
         warmup = number < job.warmup
-        # In every config alike, and in a warm-up if there is one.
+        # Watch only the first run, in every config. That run is a warm-up, if there is one.
         with meter.watching_connections() if number == 0 else contextlib.nullcontext():
             result = shell.run(job.steps["run"], job.keep_output and not warmup)
         runs.append({"warmup": warmup, **{key: result[key] for key in ("seconds", "stdout", "stderr")}})
         if "failure" in result:
-            raise HostError(result["failure"])
+            raise HostError(result["failure"], code="run-failed")
         kept += len(result["stdout"]) + len(result["stderr"])
         if kept > MAX_KEPT_OUTPUT:
             runs.clear()
             raise HostError(
                 f"printed more than {MAX_KEPT_OUTPUT >> 20} MiB in its repeats together. "
-                "Send what is not needed to /dev/null"
+                "Send what is not needed to /dev/null",
+                code="too-much-output",
             )
 
 

@@ -1,4 +1,4 @@
-"""Where the runner and the controller meet, when a workload's load comes from another host.
+"""Synchronise the runner with the controller, when a workload's load comes from another host.
 
 The runner holds a gate's lock until the service is ready, and then sleeps on a pipe until the load has ended.
 Neither side polls, and a runner that dies opens every gate.
@@ -20,7 +20,7 @@ class Gate:
         self._lock_path, self._pipe_path = spool / f"{key}.gate", spool / f"{key}.pipe"
 
     def close(self, held: contextlib.ExitStack) -> None:
-        """Before the runner is forked, which then holds what `held` lets go of."""
+        """Lock the gate. Call this before the fork: the runner keeps the lock when `held` closes our own copies."""
         os.mkfifo(self._pipe_path, 0o600)
         self._lock = os.open(self._lock_path, os.O_WRONLY | os.O_CREAT, 0o600)
         self._pipe = os.open(self._pipe_path, os.O_RDWR)
@@ -35,10 +35,10 @@ class Gate:
         os.write(self._lock, port.encode())
         self.open()
         if not select.select([self._pipe], [], [], patience_s)[0]:
-            raise HostError(f"waited {patience_s:g} s in vain for its load")
+            raise HostError(f"waited {patience_s:g} s in vain for its load", code="load-timeout")
 
     def await_service(self) -> str | None:
-        """The service's port, or None if it did not come up."""
+        """Wait for the service. Return its port, or None if it did not start."""
         with self._lock_path.open() as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
             return lock.read() or None

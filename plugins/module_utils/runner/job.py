@@ -15,7 +15,7 @@ LOOPBACK = "127.0.0.1"
 
 @dataclass(frozen=True)
 class Job:
-    """Its steps, what they need, and what they run amid."""
+    """A workload's steps, their needs and their environment."""
 
     name: str
     # The workload's folder on the host.
@@ -29,10 +29,10 @@ class Job:
     timeout_s: float
     keep_output: bool
     secret_names: list[str] = field(default_factory=list)
-    # The entry of sidelab_workloads that this is one of several from.
+    # The entry of sidelab_workloads that this job came from, if that entry gave several.
     entry: str | None = None
     user: str | None = None
-    # Runs as nobody where it would run as root.
+    # If the job would run as root, run it as the user nobody.
     unprivileged: bool = False
     pin: list[int] = field(default_factory=list)
     # `command`, and how many `workers` run it: a number, or 0 for one on each CPU.
@@ -42,7 +42,7 @@ class Job:
     # By file: where the host fetches it, and what it must hash to.
     downloads: dict[str, str] = field(default_factory=dict)
     checksums: dict[str, str] = field(default_factory=dict)
-    # Whether it starts programs in its own folder. It follows from the rest, and stored runs may lack it.
+    # Whether the job starts programs from its own folder. Stored runs may lack this field, so it is not compared.
     runs_own_programs: bool = field(default=False, compare=False)
 
     def secrets_in(self, by_entry: Mapping[str, Mapping[str, str]]) -> Mapping[str, str]:

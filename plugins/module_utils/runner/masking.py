@@ -1,6 +1,6 @@
 """Hide the values of a workload's variables in its output.
 
-A mask names its variable. So the controller, which knows the values, can read every number as it was printed.
+A mask names its variable. The controller knows the values, so it can undo the masks before it parses numbers.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ def unmask(text: str, hidden: Mapping[str, str]) -> str:
 
 
 def mask_kernel_options(data: bytes, tokens: Sequence[str]) -> bytes:
-    """A workload may print /proc/cmdline or the kernel's log. Short numbers stay, as one may be a result."""
+    """Hide secret kernel options, in case a workload prints /proc/cmdline. Keep short numbers: one may be a result."""
     for token, shown in zip(tokens, cmdline_masking.hide(tokens), strict=True):
         if shown != token and len(token) >= SHORTEST_ENV_VALUE and not _NUMBER.fullmatch(token.rpartition("=")[2]):
             parts = re.split(re.escape(token.encode(errors="surrogateescape")) + rb"(?![\w.])", data)

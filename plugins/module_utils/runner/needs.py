@@ -1,4 +1,4 @@
-"""Whether a host can run a workload, found out before anything is changed."""
+"""Check that a host can run a workload, before anything is changed."""
 
 from __future__ import annotations
 
@@ -24,13 +24,13 @@ OTHER_WORK_DIRS = ("/var/tmp", "/var/lib", "/opt", "/srv")
 
 
 def check_needs(job: Job, work_dir: str, login_uid: int | None, family: str | None) -> dict[str, Any]:
-    """`unmet` describes what stands in the way. `missing` has the packages for each absent program or file."""
-    # Before any switch of user changes what ~ means.
+    """Return `missing`, the packages for each absent program or file, and `unmet`, all other problems."""
+    # Expand ~ now, before a switch of user changes its meaning.
     folder = _find_nearest_existing(work_dir)
     try:
         account = accounts.find_account(job, login_uid)
         if job.runs_own_programs and _is_noexec(folder):
-            raise HostError(_describe_noexec(folder, login_uid, account))
+            raise HostError(_describe_noexec(folder, login_uid, account), code="noexec-folder")
         found = containment.run(partial(_inspect_as_user, job, folder), account)
     except HostError as error:
         return {"unmet": [str(error)], "missing": {}}
@@ -41,7 +41,7 @@ def check_needs(job: Job, work_dir: str, login_uid: int | None, family: str | No
 
 
 def absent(job: Job, folder: Path) -> list[str]:
-    """The programs and files that are not there. `a|b` is met by either."""
+    """List the needed programs and files that do not exist. The need `a|b` is met by either."""
     path = job.environment(folder)["PATH"]
 
     def runs(program: str) -> bool:
@@ -87,7 +87,7 @@ def _is_noexec(folder: Path) -> bool:
 
 
 def _describe_noexec(folder: Path, login_uid: int | None, account: accounts.Account | None) -> str:
-    """A remount would not outlast the first reboot, so the advice is another folder."""
+    """Advise another work folder. A remount would not help, because it ends at the first reboot."""
     uid = os.geteuid() if login_uid is None else login_uid
     try:
         home = [pwd.getpwuid(uid).pw_dir]

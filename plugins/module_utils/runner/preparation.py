@@ -1,4 +1,4 @@
-"""What happens once in a run: workloads are unpacked and prepared before the first trial, and cleaned away after."""
+"""Unpack and prepare the workloads before the first trial, and remove them after the last."""
 
 from __future__ import annotations
 
@@ -36,9 +36,9 @@ def prepare(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
             workspace.hand_over(job.key, account)
             containment.run(partial(_prepare_one, job, folder, job.secrets_in(request["secrets"])), account)
         except HostError as error:
-            raise HostError(f"workload '{job.name}' {error}") from None
+            raise HostError(f"workload '{job.name}' {error}", code=error.code) from None
     if any("prepare" in job.steps for job in jobs):
-        # Or the first trial would pay for writing it all out.
+        # Otherwise the kernel would write it all to disk during the first trial.
         os.sync()
     return {"warnings": warnings} if warnings else {}
 
@@ -55,7 +55,7 @@ def remove_all(workspace: Workspace) -> dict[str, Any]:
 
 def _prepare_one(job: Job, folder: Path, secrets: Mapping[str, str]) -> dict[str, Any]:
     if absent := needs.absent(job, folder):
-        raise HostError(f"cannot run: {needs.describe(job, absent[0])}")
+        raise HostError(f"cannot run: {needs.describe(job, absent[0])}", code="missing-need")
     execution.run_step(job, "prepare", execution.make_shell(job, folder, secrets))
     return {}
 
@@ -72,11 +72,13 @@ def _fetch_and_verify(job: Job, folder: Path) -> None:
             ):
                 shutil.copyfileobj(reply, file)
         except OSError as error:
-            raise HostError(f"cannot fetch {address}: {error}. Put the file on the controller instead") from None
+            raise HostError(
+                f"cannot fetch {address}: {error}. Put the file on the controller instead", code="download-failed"
+            ) from None
     for name, wanted in job.checksums.items():
         found = payload.checksum(folder / name, len(wanted))
         if found != wanted:
-            raise HostError(f"has the wrong {name}: its checksum is {found}, not {wanted}")
+            raise HostError(f"has the wrong {name}: its checksum is {found}, not {wanted}", code="wrong-checksum")
 
 
 def _clean_up(run: Path) -> list[str]:
@@ -87,7 +89,7 @@ def _clean_up(run: Path) -> list[str]:
         folder = run / "workloads" / job.key
         try:
             account = accounts.find_account(job, manifest["login_uid"])
-            # A workload whose turn never came was not handed over, and has made nothing.
+            # If the folder does not belong to the workload's user, the workload was never prepared.
             if folder.is_dir() and (account is None or folder.stat().st_uid == account.pw_uid):
                 containment.run(partial(_clean_up_one, job, folder), account)
         except (HostError, OSError) as error:

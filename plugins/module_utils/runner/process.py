@@ -1,4 +1,4 @@
-"""Run one command: timed, bounded, and with none of its children left behind."""
+"""Run one command with limits on time and output. Time it, and kill any children that it leaves behind."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .capture import Capture
 
 STOP_WITHIN_S = 30
 TAIL_BYTES = 2000
-# For each stream of one command. Past these it is stopped: output that is kept whole, and any other.
+# A command is killed if one stream exceeds its limit. The first is for output that is kept, the second for the rest.
 MAX_OUTPUT_BYTES = 16 * 2**20
 MAX_DISCARDED_BYTES = 2**30
 
@@ -69,8 +69,8 @@ class Shell(NamedTuple):
         return result
 
     @contextlib.contextmanager
-    def lasting(self, what: str, command: str) -> Iterator[BackgroundCommand]:
-        """Keep a command running. At the end it is asked to stop, and then made to."""
+    def run_in_background(self, what: str, command: str) -> Iterator[BackgroundCommand]:
+        """Keep a command running during the block. Then send it SIGTERM, and later SIGKILL."""
         log = self._capture(TAIL_BYTES)
         process = self._start(command, log, log)
         try:
@@ -85,7 +85,7 @@ class Shell(NamedTuple):
         return masking.mask_tail(output, limit, self.hidden).decode(errors="replace")
 
     def _capture(self, limit: int) -> Capture:
-        # With room for a hidden value that starts before the cut.
+        # Keep a little more, so that a hidden value that starts before the cut can still be masked.
         return Capture(limit + max((len(value.encode()) for value in self.hidden.values()), default=0))
 
     def _start(self, command: str, out: Capture, err: Capture) -> subprocess.Popen[bytes]:
@@ -114,7 +114,9 @@ class BackgroundCommand(NamedTuple):
     def require_alive(self) -> None:
         status = _read_status(self.process, os.WNOHANG)
         if status is not None:
-            raise HostError(f"lost its {self.what}, which {_describe_exit(status, self.shell.tail(self.log))}")
+            raise HostError(
+                f"lost its {self.what}, which {_describe_exit(status, self.shell.tail(self.log))}", code="command-died"
+            )
 
 
 def stop(process: subprocess.Popen[bytes]) -> None:
@@ -124,7 +126,7 @@ def stop(process: subprocess.Popen[bytes]) -> None:
 
 
 def _wait(process: subprocess.Popen[bytes], timeout_s: float) -> int | None:
-    """The exit status, or None after a timeout. `Popen.wait(timeout)` polls, which adds to short commands."""
+    """Return the exit status, or None after a timeout. `Popen.wait(timeout)` polls, which would add to the time."""
     expired = []
 
     def expire() -> None:

@@ -27,7 +27,7 @@ def list_pids() -> set[int]:
 
 
 def read_processes(pids: Iterable[int]) -> dict[int, Process]:
-    """Those that have ended meanwhile, or that this user may not see, are left out."""
+    """Read these processes. Leave out those that have ended, or that this user may not see."""
     table = {}
     for pid in sorted(pids):
         try:

@@ -1,4 +1,4 @@
-"""Start work once, detached from the connection, and collect it as often as it takes."""
+"""Start work once, detached from the connection. Its result can be collected any number of times."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ FULL_BYTES = 2**20
 
 
 class OverdueError(HostError):
-    """The work has had the time that it was given."""
+    """The work took longer than its time limit."""
 
 
 def run_once(folder: Path, work: Work) -> dict[str, Any]:
@@ -47,10 +47,10 @@ def start_once(folder: Path, work: Work, gates: Sequence[Gate] = ()) -> None:
 
 
 def collect(folder: Path, limit_s: float = 0) -> dict[str, Any]:
-    """Wait for the work without polling, and return its result. Past a limit, stop it."""
+    """Wait for the work without polling, and return its result. Stop the work if it exceeds `limit_s`."""
 
     def expire() -> None:
-        raise OverdueError(f"the workloads were stopped after {limit_s:.0f} s")
+        raise OverdueError(f"the workloads were stopped after {limit_s:.0f} s", code="timed-out")
 
     try:
         with (folder / "lock").open("a") as lock, alarm(limit_s, expire):
@@ -63,7 +63,7 @@ def collect(folder: Path, limit_s: float = 0) -> dict[str, Any]:
         cause = (
             f"the disk that holds {folder.parents[2]} is full" if full else "the host restarted, or they were killed"
         )
-        raise HostError(f"the workloads ended without a result: {cause}")
+        raise HostError(f"the workloads ended without a result: {cause}", code="no-result")
     return raise_if_failed(json.loads((folder / "result.json").read_text()))
 
 

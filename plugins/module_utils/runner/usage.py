@@ -1,6 +1,6 @@
-"""Who used the CPUs while a workload ran: its own processes, or others on its behalf.
+"""Measure who used the CPUs while a workload ran: its own processes, or other processes that work for it.
 
-A workload's own processes are the descendants of the subreaper above this process, less the background load.
+A workload's own processes are the descendants of the subreaper above this process, except the background load.
 """
 
 from __future__ import annotations
@@ -19,11 +19,11 @@ from . import connections
 from .capture import leave_signals_to_main_thread
 from .process_table import Process, find_family, list_pids, read_processes
 
-# What other processes use in this time, right after the runs, is not the workload's doing.
+# Other processes are measured for this long after the runs, to learn what they use without the workload.
 CONTROL_S = 0.3
-# Less than this part of the workload's own CPU time is not worth that wait.
+# Skip that measurement if they used less than this share of the workload's own CPU time.
 NOTABLE_SHARE = 0.2
-# Looks at the connections come at growing intervals: 10 in half a second, and 32 in an hour.
+# Connections are sampled at growing intervals: 10 times in half a second, and 32 times in an hour.
 FIRST_LOOK_S, LOOK_GROWTH = 0.01, 1.5
 # Stands for the processes that have ended, or that this user cannot see.
 _UNSEEN = (0, 0, "")
@@ -35,13 +35,13 @@ class _Snapshot(NamedTuple):
     host_ticks: int
     host_user_ticks: int
     own_ticks: int
-    # That of everything under the subreaper.
+    # The user time of all processes under the subreaper.
     inside_user_ticks: int
     others: dict[tuple[int, int], Process]
 
 
 class Meter:
-    """Counts from when it is made until `finish`."""
+    """Counts CPU time from its creation until `finish`."""
 
     def __init__(self, background_pids: Collection[int] = ()) -> None:
         self._subreaper, self._background = os.getppid(), background_pids
@@ -133,7 +133,7 @@ class Meter:
 
 
 def _count_others(start: _Snapshot, end: _Snapshot) -> Counter[tuple[int, int, str]]:
-    """Kernel threads are left out: they do a workload's disk and network work under any config."""
+    """Count other processes' ticks. Leave out kernel threads, which do disk and network work in every config."""
     used: Counter[tuple[int, int, str]] = Counter()
     unseen = end.host_user_ticks - start.host_user_ticks - (end.inside_user_ticks - start.inside_user_ticks)
     for key, process in end.others.items():

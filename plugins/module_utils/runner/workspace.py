@@ -44,7 +44,7 @@ class Workspace:
                 os.lchown(path, account.pw_uid, account.pw_gid)
 
     def alone(self) -> contextlib.AbstractContextManager[None]:
-        """Wait until no other run of this user's that asks the same is at work."""
+        """Hold a lock that lets only one of this user's runs work at a time."""
         return files.lock_folder(self.home)
 
     def runs(self) -> list[Path]:
@@ -66,11 +66,13 @@ class Workspace:
         # Anyone can create names under /var/tmp, and we run what is in there.
         found = self.home.lstat()
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o022:
-            raise HostError(f"{self.home} is not a private folder. Remove it, or set sidelab_work_dir")
+            raise HostError(
+                f"{self.home} is not a private folder. Remove it, or set sidelab_work_dir", code="not-private"
+            )
 
 
 def remove_tree(path: Path) -> None:
-    """Builds leave read-only folders behind, which stop anyone but root."""
+    """Remove a folder. First make its subfolders writable, because builds leave read-only ones behind."""
     if os.geteuid() != 0:
         for parent, folders, _ in os.walk(path):
             for folder in (Path(parent, name) for name in folders):
@@ -82,5 +84,5 @@ def remove_tree(path: Path) -> None:
 
 def _check_folder_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
-        raise HostError(f"'{name}' cannot name a folder. Use letters, digits, '.', '-' and '_'")
+        raise HostError(f"'{name}' cannot name a folder. Use letters, digits, '.', '-' and '_'", code="bad-name")
     return name

@@ -7,8 +7,8 @@ from dataclasses import asdict
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.firmware import attributes
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import plan, request
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
 from support.bios_steps import Role
+from support.errors import raises
 from support.firmware import Machine, write_sysfs
 
 from lab.bmc.firmware import NO_ROLLBACK
@@ -38,7 +38,8 @@ def run(role, *configs):
 
 
 def is_told(advice, role, *configs):
-    with pytest.raises((HostRefusedError, InputError), match=advice):
+    """`advice` is the error's code, followed by the names that the message must quote."""
+    with raises(*advice):
         run(role, *configs)
     assert (role.machine.firmware.writes, role.journal.exists()) == ([], False)
 
@@ -55,10 +56,14 @@ def succeeds(role, *configs):
 @pytest.mark.parametrize(
     ("advice", "refused", "advised"),
     [
-        ("Check username and password", {"password": "wrong"}, {}),
-        ("give its authority's file as ca_path", {"ca_path": None}, {}),
-        ("or set validate_certs: false", {"ca_path": None}, {"ca_path": None, "validate_certs": False}),
-        ("no system '2'. Check sidelab_bmc", {"system": "2"}, {}),
+        (["login-refused", "username", "password"], {"password": "wrong"}, {}),
+        (["untrusted-certificate", "ca_path"], {"ca_path": None}, {}),
+        (
+            ["untrusted-certificate", "validate_certs: false"],
+            {"ca_path": None},
+            {"ca_path": None, "validate_certs": False},
+        ),
+        (["no-system", "'2'", "sidelab_bmc"], {"system": "2"}, {}),
     ],
 )
 def test_the_access_to_the_bmc_is_corrected(machine, advice, refused, advised):
@@ -69,11 +74,11 @@ def test_the_access_to_the_bmc_is_corrected(machine, advice, refused, advised):
 @pytest.mark.parametrize(
     ("advice", "quirk", "config"),
     [
-        ("belongs to another machine.* Correct sidelab_bmc", "foreign", NO_SMT),
-        ("no place for new BIOS settings. Update its firmware", "no_settings_object", NO_SMT),
-        ("It may need a licence", "unlicensed", NO_SMT),
-        pytest.param("next reset .* Update its firmware", "no_on_reset", NEWER, marks=slow),
-        pytest.param("takes no uploads .* Update its firmware", "no_uploads", NEWER, marks=slow),
+        (["wrong-machine", "sidelab_bmc"], "foreign", NO_SMT),
+        (["cannot-set", "@Redfish.Settings"], "no_settings_object", NO_SMT),
+        (["cannot-set", "licence"], "unlicensed", NO_SMT),
+        pytest.param(["cannot-flash", "OnReset"], "no_on_reset", NEWER, marks=slow),
+        pytest.param(["cannot-flash", "MultipartHttpPushUri"], "no_uploads", NEWER, marks=slow),
     ],
 )
 def test_the_bmc_is_replaced_or_updated(machine, advice, quirk, config):
@@ -88,15 +93,15 @@ def test_the_way_to_the_bmc_is_corrected_and_its_system_is_named(machine):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         nowhere = {"address": f"127.0.0.1:{closed.getsockname()[1]}"}
-        is_told("Check sidelab_bmc, and the way there", Role(machine, nowhere, images=[], timeout_s=0.2), NO_SMT)
-    is_told("Name one as system in sidelab_bmc", Role(machine, images=[]), NO_SMT)
+        is_told(["no-answer", "sidelab_bmc"], Role(machine, nowhere, images=[], timeout_s=0.2), NO_SMT)
+    is_told(["ambiguous-system", "sidelab_bmc"], Role(machine, images=[]), NO_SMT)
     succeeds(Role(machine, {"system": "1"}, images=[]), NO_SMT)
 
 
 def test_a_board_without_an_identity_is_given_one(machine):
     change(machine, uuid=str(uuid.UUID(int=0)), serial="Default string")
     machine.boot()
-    is_told("Give the board a real UUID", Role(machine, images=[]), NO_SMT)
+    is_told(["no-identity", "UUID"], Role(machine, images=[]), NO_SMT)
     change(machine, uuid=str(uuid.uuid4()))
     machine.boot()
     succeeds(Role(machine, images=[]), NO_SMT)
@@ -105,7 +110,7 @@ def test_a_board_without_an_identity_is_given_one(machine):
 @pytest.mark.parametrize("way", ["reboot", "discard"])
 def test_somebody_elses_changes_are_applied_or_discarded(machine, way):
     change(machine, pending={"MemTest": False})
-    is_told("Reboot it to apply them, or discard them", Role(machine, images=[]), NO_SMT)
+    is_told(["pending-changes", "MemTest"], Role(machine, images=[]), NO_SMT)
     if way == "reboot":
         machine.boot()
     else:
@@ -116,7 +121,7 @@ def test_somebody_elses_changes_are_applied_or_discarded(machine, way):
 def test_a_bios_that_an_earlier_run_left_is_restored_first(machine):
     role = Role(machine, images=[])
     role.apply(reboot=True, **NO_SMT)
-    with pytest.raises(HostRefusedError, match=r"Run ansible-playbook sidelab\.fleet\.restore"):
+    with raises("not-restored", "sidelab.fleet.restore"):
         run(role, NO_SMT)
     role.restore()
     succeeds(role, NO_SMT)
@@ -126,10 +131,12 @@ def test_a_bios_that_an_earlier_run_left_is_restored_first(machine):
 @slow
 def test_a_flash_gets_its_consents_and_its_images_one_by_one(machine):
     older, found, newer = request.parse_images(machine.images, machine.folder)
-    is_told("Add image and sha256", Role(machine, images=[older], flash_ok=False), NEWER)
-    is_told("Add that version's image to sidelab_bios_images", Role(machine, images=[newer], flash_ok=False), NEWER)
-    is_told("Set sidelab_flash_ok: true", Role(machine, images=[found, newer], flash_ok=False), NEWER)
-    is_told("Set sidelab_reboot_ok: true", Role(machine, images=[found, newer], reboot_ok=False), NEWER)
+    is_told(["no-image", "A15", "sha256"], Role(machine, images=[older], flash_ok=False), NEWER)
+    is_told(["no-rollback-image", "sidelab_bios_images"], Role(machine, images=[newer], flash_ok=False), NEWER)
+    is_told(["no-flash-consent", "sidelab_flash_ok: true"], Role(machine, images=[found, newer], flash_ok=False), NEWER)
+    is_told(
+        ["no-reboot-consent", "sidelab_reboot_ok: true"], Role(machine, images=[found, newer], reboot_ok=False), NEWER
+    )
     succeeds(Role(machine, images=[found, newer]), NEWER)
 
 
@@ -137,10 +144,12 @@ def test_a_flash_gets_its_consents_and_its_images_one_by_one(machine):
 def test_what_would_bar_the_way_back_is_left_out_or_changed(machine):
     settings = machine.firmware.settings
     change(machine, lowest_version="A14", settings=settings | {NO_ROLLBACK: True})
-    is_told("the lowest that it can be flashed to. Leave the config out", Role(machine), OLDER, NEWER)
-    is_told("refuses older versions, .* Change that first", Role(machine), NEWER)
+    is_told(["version-too-low", "A13"], Role(machine), OLDER, NEWER)
+    is_told(["rollback-blocked", NO_ROLLBACK], Role(machine), NEWER)
     change(machine, settings=settings | {NO_ROLLBACK: False}, quirks=["rollback_setting"])
-    is_told("Leave that setting out", Role(machine), NEWER, {"settings": {NO_ROLLBACK: True, "smt": False}})
+    is_told(
+        ["setting-blocks-rollback", NO_ROLLBACK], Role(machine), NEWER, {"settings": {NO_ROLLBACK: True, "smt": False}}
+    )
     succeeds(Role(machine), NEWER, NO_SMT)
 
 
@@ -148,12 +157,12 @@ def test_a_host_without_a_bmc_gets_its_driver_a_password_lock_and_the_password(m
     driver = machine.sysfs / "class/firmware-attributes/dell-wmi-sysman"
     smt = {"type": "enumeration", "current_value": "Enabled", "possible_values": "Disabled;Enabled;"}
     lock = {"role": "bios-admin", "is_enabled": 1, "current_password": "", "mechanism": "certificate"}
-    is_told("Give its BMC, or load its maker's driver", Role(machine, None, images=[]), NO_SMT)
+    is_told(["cannot-set", "dell-wmi-sysman"], Role(machine, None, images=[]), NO_SMT)
     write_sysfs(driver / "attributes/LogicProc", smt)
     write_sysfs(driver / "authentication/Admin", lock)
-    is_told("Change the lock to a password", Role(machine, None, images=[]), NO_SMT)
+    is_told(["cannot-set", "certificate"], Role(machine, None, images=[]), NO_SMT)
     write_sysfs(driver / "authentication/Admin", {"mechanism": "password"})
-    is_told("Give it as sidelab_bios_password", Role(machine, None, images=[]), NO_SMT)
+    is_told(["cannot-set", "sidelab_bios_password"], Role(machine, None, images=[]), NO_SMT)
     succeeds(Role(machine, None, images=[], password="sesame"), NO_SMT)
     assert attributes.describe(machine.sysfs)["values"] == {"LogicProc": "Enabled"}
 
@@ -161,13 +170,13 @@ def test_a_host_without_a_bmc_gets_its_driver_a_password_lock_and_the_password(m
 def test_a_journal_is_restored_on_its_own_machine_and_through_its_bmc(machine, tmp_path):
     role = Role(machine, images=[])
     role.apply(reboot=True, **NO_SMT)
-    with pytest.raises(InputError, match="Give sidelab_bmc"):
+    with raises("no-bmc", "sidelab_bmc"):
         Role(machine, None, images=[]).restore()
     (tmp_path / "other").mkdir()
     with Machine(tmp_path / "other").build().serving() as other:
         renamed = Role(other, images=[])
         renamed.journal = role.journal
-        with pytest.raises(HostRefusedError, match="Give that machine this name, and restore it"):
+        with raises("foreign-journal"):
             renamed.restore()
     role.restore()
     assert (machine.is_as_found, role.journal.exists()) == (True, False)

@@ -7,9 +7,9 @@ import threading
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import identity
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.client import Client
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.device import FirmwareError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.jobs import Jobs
 from support.bios_steps import Role
+from support.errors import raises
 
 from lab import ssh
 from lab.bmc import server
@@ -19,9 +19,7 @@ class Tunnel(socketserver.StreamRequestHandler):
     """A proxy that leads to one place."""
 
     def handle(self):
-        self.server.seen.append(self.rfile.readline())
-        while self.rfile.readline().strip():
-            pass
+        self.server.seen.append(b"\n".join(iter(lambda: self.rfile.readline().strip(), b"")))
         with socket.create_connection(self.server.target) as far:
             self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
             upward = threading.Thread(target=pump, args=[self.connection, far])
@@ -51,12 +49,19 @@ def test_only_the_bmcs_own_proxy_is_used(build, monkeypatch):
             monkeypatch.delenv("https_proxy")
             assert Role(machine, {"proxy": address}).steps().survey().lowest_version == "A13"
             assert len(proxy.seen) > 10
+            monkeypatch.setenv("https_proxy", address)
+            proxy.seen.clear()
+            Role(machine).apply(version="A13")
+            assert proxy.seen == []
+            Role(machine, {"proxy": address}).restore()
+            assert machine.firmware.flashed == ["A13", "A14"]
+            assert all(head.startswith(b"CONNECT ") and b"authorization" not in head.lower() for head in proxy.seen)
         finally:
             proxy.shutdown()
 
 
 def test_a_bmc_that_is_away_is_named(build):
-    with pytest.raises(FirmwareError, match=r"does not answer: .*refused"):
+    with raises("no-answer", "refused"):
         Role(build(), {"address": f"127.0.0.1:{ssh.free_port()}"}, images=[]).steps().survey()
 
 
@@ -100,7 +105,7 @@ def test_no_reboot_is_allowed_while_a_task_may_be_writing(build, monkeypatch, an
     monkeypatch.setattr(server.Handler, "_show", lambda *_: (answer[0], {}, answer[1]))
     jobs = Jobs(Client(Role(build()).options["bmc"], 0.1), {}, {})
     if outcome == "runs":
-        with pytest.raises(FirmwareError, match="Do not reset"):
+        with raises("job-running", "sidelab.fleet.restore"):
             jobs.wait("/task", rebooted=False)
     else:
         found = jobs.wait("/task", rebooted=False)

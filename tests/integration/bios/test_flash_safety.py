@@ -4,10 +4,9 @@ from dataclasses import asdict
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import attributes, plan, request, rollback
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.device import FirmwareError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.steps import Progress
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
 from support.bios_steps import Role
+from support.errors import raises
 
 from lab.bmc.firmware import NO_ROLLBACK
 from lab.bmc.resources import UPLOAD
@@ -41,7 +40,7 @@ def test_a_job_that_cannot_be_read_has_not_failed(build, quirks):
     machine = build(*quirks.split())
     role = Role(machine, timeout_s=0.5)
     for step in (lambda: upload(role), role.restore):
-        with pytest.raises(FirmwareError, match=r"may still be flashed.*Do not reset the host"):
+        with raises("flash-unknown", "sidelab.fleet.restore"):
             step()
         assert role.journal.may_be_flashing()
     assert len(machine.boots) == 1
@@ -59,7 +58,7 @@ def test_the_journal_stays_while_any_update_waits_for_a_reset(build):
     machine.boot()
     with machine.chip.opened() as firmware:
         job = firmware.add_job(image={})
-    with pytest.raises(FirmwareError, match="Cancel that job"):
+    with raises("job-waiting"):
         role.restore()
     assert role.journal.may_be_flashing()
     with machine.chip.opened() as firmware:
@@ -68,11 +67,13 @@ def test_the_journal_stays_while_any_update_waits_for_a_reset(build):
     assert (machine.is_as_found, role.journal.exists()) == (True, False)
 
 
-@pytest.mark.parametrize(("quirk", "uploads"), [("no_apply_time", 1), ("no_on_reset", 0)])
-def test_no_image_is_sent_without_an_apply_time(build, quirk, uploads):
+@pytest.mark.parametrize(
+    ("quirk", "uploads", "code"), [("no_apply_time", 1, "no-on-reset"), ("no_on_reset", 0, "cannot-flash")]
+)
+def test_no_image_is_sent_without_an_apply_time(build, quirk, uploads, code):
     machine = build(quirk)
     role = Role(machine)
-    with pytest.raises(HostRefusedError, match="will not keep an image for the next reset"):
+    with raises(code, "OnReset"):
         role.apply(version="A15")
     role.restore()
     assert (machine.firmware.writes, machine.firmware.flashed) == ([f"POST {UPLOAD}"] * uploads, [])
@@ -81,7 +82,7 @@ def test_no_image_is_sent_without_an_apply_time(build, quirk, uploads):
 
 def test_a_read_only_setting_that_forbids_the_way_back_refuses_the_flash(build):
     machine = build("no_rollback")
-    with pytest.raises(HostRefusedError, match="BIOS Rollback Policy is Restricted"):
+    with raises("rollback-blocked", "BIOS Rollback Policy is Restricted"):
         Role(machine).apply(version="A15")
     assert machine.firmware.writes == []
 
@@ -90,11 +91,11 @@ def test_an_ignored_setting_counts_and_so_does_one_that_a_config_sets(build):
     machine = build("rollback_setting")
     role = Role(machine)
     configs = {"New": request.parse({"version": "A15"}), "Locked": request.parse({"settings": {NO_ROLLBACK: True}})}
-    with pytest.raises(HostRefusedError, match=r"config 'Locked'.*Leave that setting out"):
+    with raises("setting-blocks-rollback", "'Locked'"):
         plan.resolve(configs, asdict(role.steps().survey()), role.options["images"], True)
     with machine.chip.opened() as firmware:
         firmware.settings[NO_ROLLBACK] = True
-    with pytest.raises(HostRefusedError, match=f"{NO_ROLLBACK} is True"):
+    with raises("rollback-blocked", f"{NO_ROLLBACK} is True"):
         Role(machine, ignore=[NO_ROLLBACK]).apply(version="A15")
     assert machine.firmware.writes == []
 
@@ -107,7 +108,7 @@ def test_a_disk_key_that_is_sealed_to_the_bios_refuses_the_change(build, monkeyp
     role = Role(machine)
     module = role.module
     monkeypatch.setattr(role, "module", lambda **args: module(**args) | {"sealed_keys": {sealed_to: "it is sealed"}})
-    with pytest.raises(HostRefusedError, match="it is sealed"):
+    with raises("sealed-key", "it is sealed"):
         role.apply(**config)
     assert machine.firmware.writes == []
 

@@ -1,11 +1,11 @@
-"""Settings through a stand-in for the kernel's firmware-attributes files."""
+"""Settings through a mock of the kernel's firmware-attributes files."""
 
 from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.firmware import attributes, dmi
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
 from support.bios_steps import Role
+from support.errors import raises
 from support.firmware import Machine, write_sysfs
 
 DELL = {
@@ -48,7 +48,7 @@ def writes(monkeypatch):
     return told
 
 
-def role_of(machine, **options):
+def make_role(machine, **options):
     return Role(machine, None, images=[], **options)
 
 
@@ -57,7 +57,7 @@ def values(machine):
 
 
 def test_settings_go_there_and_back(machine):
-    role = role_of(machine)
+    role = make_role(machine)
     assert role.apply(settings={"smt": False, "AutoOnHr": "7"}).staged
     assert not role.apply(settings={"smt": False, "AutoOnHr": "7"}).changed
     # The files show the new values already; only a reboot makes them true.
@@ -74,7 +74,7 @@ def test_settings_go_there_and_back(machine):
 
 
 def test_values_that_are_written_back_but_not_yet_booted_still_get_their_reboot(machine):
-    role = role_of(machine)
+    role = make_role(machine)
     role.apply(reboot=True, settings={"smt": False})
     role.apply()
     assert values(machine)["LogicProc"] == "Enabled"
@@ -83,7 +83,7 @@ def test_values_that_are_written_back_but_not_yet_booted_still_get_their_reboot(
 
 
 def test_a_value_that_stays_out_of_sight_until_the_boot_is_written_over(machine, writes):
-    role = role_of(machine)
+    role = make_role(machine)
     role.apply(settings={"smt": False})
     write_sysfs(machine.driver, DELL)
     writes.clear()
@@ -94,23 +94,25 @@ def test_a_value_that_stays_out_of_sight_until_the_boot_is_written_over(machine,
 @pytest.mark.parametrize(
     ("files", "settings", "cause"),
     [
-        ({"attributes/pending_reboot": 1}, {"smt": False}, "somebody else's"),
-        (LOCKED, {"smt": False}, "sidelab_bios_password"),
-        ({**LOCKED, "authentication/Admin/mechanism": "certificate"}, {"smt": False}, "locked with a certificate"),
-        ({}, {"AutoOnHr": 24}, "from 0 to 23"),
-        ({}, {"LogicProc": "Auto"}, "Choose from: Disabled, Enabled$"),
+        ({"attributes/pending_reboot": 1}, {"smt": False}, ["pending-changes"]),
+        (LOCKED, {"smt": False}, ["cannot-set", "sidelab_bios_password"]),
+        ({**LOCKED, "authentication/Admin/mechanism": "certificate"}, {"smt": False}, ["cannot-set", "certificate"]),
+        ({}, {"AutoOnHr": 24}, ["not-a-number", "0 to 23"]),
+        ({}, {"LogicProc": "Auto"}, ["unknown-value", "Disabled, Enabled"]),
     ],
 )
 def test_what_is_in_the_way_is_named(machine, files, settings, cause):
     write_sysfs(machine.driver, files)
-    with pytest.raises((HostRefusedError, InputError), match=cause):
-        role_of(machine).apply(settings=settings)
+    with raises(*cause) as caught:
+        make_role(machine).apply(settings=settings)
+    # The driver ends its list of values with a semicolon.
+    assert not str(caught.value).endswith(", ")
     assert values(machine) == {"AutoOnHr": 3, "LogicProc": "Enabled"}
 
 
 def test_a_host_with_neither_way_is_refused(tmp_path):
-    with pytest.raises(HostRefusedError, match=r"no sidelab_bmc, and .* no /sys/class/firmware-attributes"):
-        role_of(Machine(tmp_path).build()).apply(settings={"smt": False})
+    with raises("cannot-set", "sidelab_bmc", "/sys/class/firmware-attributes"):
+        make_role(Machine(tmp_path).build()).apply(settings={"smt": False})
 
 
 def test_the_password_is_given_for_each_value_and_cleared_and_saves_are_batched(machine, writes):
@@ -122,8 +124,8 @@ def test_the_password_is_given_for_each_value_and_cleared_and_saves_are_batched(
 
 def test_a_refused_value_clears_the_password_and_costs_no_reboot(machine, writes):
     write_sysfs(machine.driver, LOCKED)
-    role = role_of(machine, password="pw")
-    with pytest.raises(HostRefusedError, match="would not set AutoOnHr to 13: Permission denied"):
+    role = make_role(machine, password="pw")
+    with raises("setting-refused", "AutoOnHr", "13", "Permission denied"):
         role.apply(settings={"AutoOnHr": 13})
     assert writes[-1] == "\n"
     role.restore()

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.ansible import resident
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
 from support.bios_steps import Role
+from support.errors import raises
 from support.firmware import Machine, write_sysfs
 from support.project import Project
 
@@ -54,7 +54,7 @@ def test_sushy_tools_is_identified_set_and_restored(emulated):
     role = Role(emulated, timeout_s=300)
     found = role.steps().survey()
     assert (found.set_through, found.settings["ProcTurboMode"]) == ("Redfish", "Enabled")
-    with pytest.raises(HostRefusedError, match="takes no uploads"):
+    with raises("cannot-flash", "MultipartHttpPushUri"):
         role.apply(version="A15")
 
     # It shows a new value at once, which must not pass for a boot with it.
@@ -67,11 +67,11 @@ def test_sushy_tools_is_identified_set_and_restored(emulated):
     assert role.steps().survey() == found
 
     write_sysfs(emulated.sysfs, {"class/dmi/id/product_uuid": MOCK_DOMAIN.replace("66", "77")})
-    with pytest.raises(HostRefusedError, match="belongs to another machine"):
+    with raises("wrong-machine"):
         role.apply(settings={"ProcTurboMode": False})
 
 
-# fwupd's test device stands in for the system firmware. It has 1.2.2, and goes no lower than 1.2.0.
+# fwupd's test device is the mock of the system firmware. It has 1.2.2, and goes no lower than 1.2.0.
 FWUPD = """
 set -e
 apt-get -qq update

@@ -9,16 +9,10 @@ from pathlib import Path
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import plan, proof, request
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.client import Client
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.community import UpdateService
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.device import FirmwareError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.journal import Journal
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.steps import Progress
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import (
-    HostLostError,
-    HostRefusedError,
-    InputError,
-)
 from support.bios_steps import Role
+from support.errors import raises
 
 from lab.bmc.firmware import AS_FOUND
 from lab.bmc.resources import SECRETS
@@ -107,7 +101,7 @@ def test_a_value_that_is_dropped_in_silence_fails_the_proof(build):
     role = settings_only(build("drops_smt"))
     surveyed = asdict(role.steps().survey())
     assert trial(role, surveyed, settings=NO_SMT) == ["the BIOS setting LogicalProc is Enabled, not Disabled"]
-    with pytest.raises(FirmwareError, match="LogicalProc is Enabled"):
+    with raises("wrong-settings", "LogicalProc is Enabled"):
         role.apply(reboot=True, settings=NO_SMT)
 
 
@@ -117,7 +111,7 @@ def test_a_setting_that_will_not_go_back_keeps_the_journal_until_it_does(build):
     role.apply(reboot=True, settings=NO_SMT)
     with machine.chip.opened() as firmware:
         firmware.quirks = ["drops_smt"]
-    with pytest.raises(FirmwareError, match="LogicalProc is Disabled, not Enabled"):
+    with raises("wrong-settings", "LogicalProc is Disabled"):
         role.restore()
     with machine.chip.opened() as firmware:
         firmware.quirks = []
@@ -128,8 +122,8 @@ def test_a_setting_that_will_not_go_back_keeps_the_journal_until_it_does(build):
 def test_a_failed_flash_is_named_and_not_repeated(build):
     machine = build("failing_update")
     role = Role(machine)
-    for _ in range(2):
-        with pytest.raises(FirmwareError, match="Unable to write the image"):
+    for code in ("flash-failed", "failed-before"):
+        with raises(code, "Unable to write the image"):
             role.apply(version="A15")
     role.restore()
     assert machine.is_as_found
@@ -143,10 +137,10 @@ def test_an_image_that_is_another_version_or_for_another_machine_is_named(build)
     machine.images[0]["sha256"] = hashlib.sha256(b"a printer's").hexdigest()
     machine.images[2]["version"] = "A51"
     role = Role(machine)
-    with pytest.raises(FirmwareError, match="not for this system"):
+    with raises("image-refused", "not for this system"):
         role.apply(version="A13")
     assert len(machine.boots) == 1
-    with pytest.raises(FirmwareError, match="A51 was flashed, the host reports A15"):
+    with raises("wrong-version", "A51", "A15"):
         role.apply(version="A51")
     role.restore()
     assert machine.is_as_found
@@ -158,7 +152,7 @@ def test_a_way_back_that_has_been_damaged_is_not_flashed(build):
     role = Role(machine)
     role.apply(version="A13")
     Path(machine.images[1]["image"]).write_bytes(b"overwritten")
-    with pytest.raises(InputError, match="has the SHA-256"):
+    with raises("wrong-checksum"):
         role.restore()
     assert (machine.firmware.flashed, role.journal.exists()) == (["A13"], True)
 
@@ -198,7 +192,7 @@ def test_a_kill_before_or_after_any_write_is_put_right(build, monkeypatch, quirk
         monkeypatch.setattr(owner, name, wrapped)
 
     mortal(Client, "request", lambda method, *_: method != "GET")
-    mortal(UpdateService, "push")
+    mortal(Client, "upload")
     mortal(Journal, "write")
     machine = build(*quirks.split())
     role = Role(machine) if "version" in config else settings_only(machine)
@@ -224,7 +218,7 @@ def test_a_host_that_does_not_answer_gets_its_settings_back_at_its_next_boot(bui
     role = settings_only(machine)
     role.apply(reboot=True, settings=NO_SMT)
     (machine.folder / "unplugged").touch()
-    with pytest.raises(HostLostError, match="next boot will have the original"):
+    with raises("host-lost", "sidelab.fleet.restore"):
         role.restore()
     machine.boot()
     assert machine.is_as_found
@@ -234,17 +228,17 @@ def test_a_host_that_does_not_answer_gets_its_settings_back_at_its_next_boot(bui
 @pytest.mark.parametrize(
     ("quirks", "access", "cause"),
     [
-        (["foreign"], {}, "belongs to another machine"),
-        (["no_settings_object"], {}, "no @Redfish.Settings"),
-        ([], {"system": "2"}, "no system '2'"),
-        ([], {"password": "wrong"}, "refuses the login"),
-        ([], {"ca_path": None}, "certificate that cannot be verified"),
+        (["foreign"], {}, ["wrong-machine"]),
+        (["no_settings_object"], {}, ["cannot-set", "@Redfish.Settings"]),
+        ([], {"system": "2"}, ["no-system", "'2'"]),
+        ([], {"password": "wrong"}, ["login-refused"]),
+        ([], {"ca_path": None}, ["untrusted-certificate"]),
     ],
 )
 def test_a_bmc_that_will_not_do_is_named_before_any_write(build, quirks, access, cause):
     machine = build(*quirks)
     role = settings_only(machine, **access)
-    with pytest.raises(HostRefusedError, match=cause):
+    with raises(*cause):
         role.apply(settings=NO_SMT)
     assert (machine.firmware.writes, role.journal.exists()) == ([], False)
 
@@ -252,11 +246,11 @@ def test_a_bmc_that_will_not_do_is_named_before_any_write(build, quirks, access,
 def test_restore_writes_to_no_other_machine(build):
     machine, neighbour = build(), build()
     settings_only(machine).apply(reboot=True, settings=NO_SMT)
-    with pytest.raises(HostRefusedError, match="belongs to another machine"):
+    with raises("wrong-machine"):
         settings_only(machine, **neighbour.bmc).restore()
     renamed = settings_only(neighbour)
     renamed.journal = settings_only(machine).journal
-    with pytest.raises(HostRefusedError, match="journal of another machine"):
+    with raises("foreign-journal"):
         renamed.restore()
     assert neighbour.firmware.writes == []
 
@@ -267,7 +261,7 @@ def test_somebody_elses_pending_value_or_job_refuses_the_host(build, quirk):
     with machine.chip.opened() as firmware:
         firmware.pending = {"MemTest": False}
         job = firmware.add_job()
-    with pytest.raises(HostRefusedError, match=f"somebody else's .* MemTest=False and job {job}"):
+    with raises("pending-changes", "MemTest=False", job):
         settings_only(machine).apply(settings=NO_SMT)
     assert machine.firmware.writes == []
 
@@ -277,11 +271,11 @@ def test_flashing_needs_both_consents_and_a_version_that_the_bmc_allows(build):
     with machine.chip.opened() as firmware:
         firmware.lowest_version = "A14"
     for options, version, cause in [
-        ({"flash_ok": False}, "A15", "sidelab_flash_ok"),
-        ({"reboot_ok": False}, "A15", "sidelab_reboot_ok"),
-        ({}, "A13", "below A14"),
+        ({"flash_ok": False}, "A15", ["no-flash-consent", "sidelab_flash_ok"]),
+        ({"reboot_ok": False}, "A15", ["no-reboot-consent", "sidelab_reboot_ok"]),
+        ({}, "A13", ["version-too-low", "A14"]),
     ]:
-        with pytest.raises(HostRefusedError, match=cause):
+        with raises(*cause):
             Role(machine, **options).apply(version=version)
     assert machine.firmware.writes == []
 

@@ -85,7 +85,7 @@ def header(*tokens):
 
 
 def no_tools(*_):
-    raise HostError("not installed")
+    raise HostError("not installed", code="missing-program")
 
 
 @pytest.mark.parametrize(

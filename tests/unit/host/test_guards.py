@@ -40,7 +40,7 @@ def test_services_stay_held_for_as_long_as_an_entry_may_be_armed(host, monkeypat
     assert (held(host), guards.not_held(HOLDING, host)) == (["enabled-since.socket", "nginx.service"], [])
 
     def fail(*_):
-        raise HostError("read-only")
+        raise HostError("read-only", code="read-only")
 
     with monkeypatch.context() as patches:
         patches.setattr(grub_flags, "undo", fail)
@@ -84,7 +84,7 @@ def test_this_kernels_listeners_are_found_with_their_programs(kind, address, is_
 def test_loopback_is_known_under_ipv6_too(tmp_path, address, is_open):
     line = f"0: {address}:0050 {'0' * 32}:0000 0A 0:0 00:0 0 0 0 1234 1"
     found = listeners.list_reachable(write_tree(tmp_path, {"proc/net/tcp6": f"heading\n{line}"}))
-    assert found == [{"port": "tcp/80", "inode": "1234"}] * is_open
+    assert found == ([{"port": "tcp/80", "inode": "1234"}] if is_open else [])
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostEr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import layouts
+from support.errors import raises
 from support.layouts import BOOT_ON_LVM, DEBIAN, PROXMOX_GRUB, RED_HAT, RED_HAT_8_UEFI, SUSE, SYSTEMD_BOOT
 from support.loaders import (
     CPIO,
@@ -120,8 +121,6 @@ def test_a_default_that_changes_during_a_trial_is_noticed_even_if_the_trial_runs
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"early.cpio": None}, "is not a file"),
-        ({"early.cpio": b"\x1f\x8b\x08"}, "not an uncompressed cpio"),
         ({f"boot/config-{NEW}": 'CONFIG_EXTRA_FIRMWARE="intel-ucode/06-3a-09"'}, "microcode built in"),
         ({f"boot/initrd.img-{NEW}": None}, f"cannot boot the kernel {NEW}. It has: {OLD}$"),
         ({f"boot/vmlinuz-{NEW}": kernel_image("6.12.4")}, "cannot boot the kernel"),
@@ -131,6 +130,15 @@ def test_a_request_that_cannot_be_met_changes_nothing(host, changes, cause):
     root = host(DEBIAN | changes)
     before = snapshot(root)
     with pytest.raises(HostError, match=cause):
+        arm(root, kernel=NEW, early=True)
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize(("content", "code"), [(None, "not-a-file"), (b"\x1f\x8b\x08", "not-a-cpio")])
+def test_an_unusable_early_initrd_changes_nothing(host, content, code):
+    root = host(DEBIAN | {"early.cpio": content})
+    before = snapshot(root)
+    with raises(code, "early.cpio"):
         arm(root, kernel=NEW, early=True)
     assert snapshot(root) == before
 
@@ -160,7 +168,7 @@ def test_an_early_initrd_is_not_copied_to_a_full_partition(host, monkeypatch):
     root = host(DEBIAN)
     usage = shutil.disk_usage(root)._replace(free=4096)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
-    with pytest.raises(HostError, match="/boot has 4 KiB free"):
+    with raises("disk-full", "/boot", "4 KiB"):
         arm(root, early=True)
     assert not one_shot.touched(root)
 
@@ -309,7 +317,7 @@ def test_systemd_boots_entry_lies_on_its_kernels_partition(host):
 
 
 def test_an_option_cannot_add_a_line_to_systemd_boots_entry(host):
-    with pytest.raises(HostError, match="line break"):
+    with raises("line-break"):
         arm(host(SYSTEMD_BOOT), add=["a\nlinux /other"])
 
 

@@ -15,6 +15,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.systems impor
 from hypothesis import given
 from hypothesis import strategies as st
 from support import microcode
+from support.errors import raises
 from support.microcode import KABY_LAKE, MILAN
 
 MIXED = b"".join(
@@ -73,8 +74,9 @@ def test_iucode_tool_selects_the_same_patch(file, cpu):
 def test_what_is_damaged_is_refused_by_both(file, at, bit, cut):
     at += cut and at % 1024 == 0
     file.write_bytes(MIXED[:at] if cut else MIXED[:at] + bytes([MIXED[at] ^ 1 << bit]) + MIXED[at + 1 :])
-    with pytest.raises(InputError, match=r"Download it again|holds no Intel or AMD"):
+    with pytest.raises(InputError) as caught:
         library.read(file)
+    assert caught.value.code in ("cut-short", "damaged-file", "wrong-checksum", "no-microcode")
     assert iucode_tool("--list", "-tb", file).returncode
 
 
@@ -119,13 +121,13 @@ def test_a_folder_passes_over_other_files_but_not_damaged_ones(tmp_path):
         (tmp_path / name).write_bytes(content)
     assert len(library.read(tmp_path)) == 7
     (tmp_path / "cut").write_bytes(MIXED[:3000])
-    with pytest.raises(InputError, match="cut: its record at byte 2,048 is cut short"):
+    with raises("cut-short", str(tmp_path / "cut"), "2,048"):
         library.read(tmp_path)
 
 
 def test_a_file_that_unpacks_to_too_much_is_refused(file):
     file.write_bytes(gzip.compress(bytes((library.MAX_FILE_MIB << 20) + 1), 1))
-    with pytest.raises(InputError, match="more than the limit of 64 MiB"):
+    with raises("too-large", "64 MiB"):
         library.read(file)
 
 

@@ -7,9 +7,10 @@ import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import attributes, plan, proof, request, versions
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.survey import Survey
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Bios
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from hypothesis import given
 from hypothesis import strategies as st
+from support.errors import raises
 from support.hosts import settings
 
 SUM = "ab" * 32
@@ -78,7 +79,7 @@ def test_images_are_found_in_the_project_and_each_version_has_one(tmp_path):
     config = {"name": "New", "bios": {"version": "A15", "image": "files/a.bin", "sha256": SUM}}
     assert settings(tmp_path, matrix=[config]).bios_images == [request.Image("A15", tmp_path / "files/a.bin", SUM)]
     other = {"version": "a15", "image": "b.bin", "sha256": "cd" * 32}
-    with pytest.raises(InputError, match="two checksums"):
+    with raises("conflicting-images"):
         _ = settings(tmp_path, matrix=[config], bios_images=[other]).bios_images
 
 
@@ -129,27 +130,31 @@ def test_smt_is_each_vendors_own_setting(name, current, rule, on, off):
 @pytest.mark.parametrize(
     ("text", "survey", "cause"),
     [
-        ("{settings: {LogicalPro: x}}", {}, "Did you mean 'LogicalProc'"),
-        ("{settings: {Profile: Fast}}", {}, "Choose from: Custom, Perf"),
-        ("{settings: {Delay: 61}}", {}, "from 0 to 60"),
-        ("{settings: {Delay: on}}", {}, "not a whole number"),
-        ("{settings: {Tag: off}}", {}, "in quotes"),
-        ("{settings: {smt: off, LogicalProc: Enabled}}", {}, "both are given"),
-        ("{settings: {smt: off}}", {"settings": {"CpuThreads": "2"}}, "perhaps CpuThreads"),
-        ("{settings: {Cores: 2}}", {"left_alone": ["Cores"]}, "read-only"),
-        ("{settings: {smt: off}}", {"waiting": ["job JID_1"]}, "somebody else's .* JID_1"),
-        ("{}", {"left_over": True}, "sidelab.fleet.restore"),
-        ("{version: A16}", {}, "no image of A16"),
-        ("{version: A15}", {"version": "A12"}, "no way back .* sidelab_bios_images"),
-        ("{version: A13}", {"lowest_version": "A14"}, "A13 is below A14"),
-        ("{version: A15}", {"lowest_version": "A15"}, "no way back: its BIOS A14"),
-        ("{version: A15}", {"settings": {"AllowBiosDowngrade": "Disabled"}}, "refuses older"),
-        ("{version: A15}", {"cannot_set": "they are locked"}, "may reset .* they are locked"),
-        ("{version: A15}", {"flash_ok": False}, "sidelab_flash_ok"),
+        ("{settings: {LogicalPro: x}}", {}, ["unknown-setting", "'LogicalProc'"]),
+        ("{settings: {Profile: Fast}}", {}, ["unknown-value", "Custom, Perf"]),
+        ("{settings: {Delay: 61}}", {}, ["not-a-number", "0 to 60"]),
+        ("{settings: {Delay: on}}", {}, ["not-a-number", "'on'"]),
+        ("{settings: {Tag: off}}", {}, ["not-text", "Tag"]),
+        ("{settings: {smt: off, LogicalProc: Enabled}}", {}, ["duplicate-setting", "LogicalProc"]),
+        ("{settings: {smt: off}}", {"settings": {"CpuThreads": "2"}}, ["unknown-smt-setting", "CpuThreads"]),
+        ("{settings: {Cores: 2}}", {"left_alone": ["Cores"]}, ["protected-setting", "Cores"]),
+        ("{settings: {smt: off}}", {"waiting": ["job JID_1"]}, ["pending-changes", "JID_1"]),
+        ("{}", {"left_over": True}, ["not-restored", "sidelab.fleet.restore"]),
+        ("{version: A16}", {}, ["no-image", "A16"]),
+        ("{version: A15}", {"version": "A12"}, ["no-rollback-image", "sidelab_bios_images"]),
+        ("{version: A13}", {"lowest_version": "A14"}, ["version-too-low", "A13", "A14"]),
+        ("{version: A15}", {"lowest_version": "A15"}, ["version-too-low", "A14", "A15"]),
+        (
+            "{version: A15}",
+            {"settings": {"AllowBiosDowngrade": "Disabled"}},
+            ["rollback-blocked", "AllowBiosDowngrade"],
+        ),
+        ("{version: A15}", {"cannot_set": "they are locked"}, ["cannot-set", "they are locked"]),
+        ("{version: A15}", {"flash_ok": False}, ["no-flash-consent", "sidelab_flash_ok"]),
     ],
 )
 def test_the_plan_refuses_with_the_cause(images, text, survey, cause):
-    with pytest.raises(HostRefusedError, match=cause):
+    with raises(*cause):
         resolved(text, images, **survey)
 
 
@@ -157,7 +162,7 @@ def test_the_plan_refuses_with_the_cause(images, text, survey, cause):
 def test_the_images_there_and_back_are_verified(images, tmp_path, damaged):
     assert resolved("{version: a15}", images) == Bios("A15", images[2].sha256)
     (tmp_path / damaged).write_text("half a download")
-    with pytest.raises(HostRefusedError, match=f"{damaged} has the SHA-256"):
+    with raises("wrong-checksum", str(tmp_path / damaged)):
         resolved("{version: A15}", images)
 
 

@@ -1,1 +1,1 @@
-"""BIOS versions and settings: what is asked, whether a host can give it, and the way there and back."""
+"""The BIOS axis: check that a host can take a version or settings, apply them, and put the originals back."""

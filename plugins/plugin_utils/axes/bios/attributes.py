@@ -1,4 +1,4 @@
-"""From the names and values that a person types to those of one machine's firmware."""
+"""Translate the setting names and values that a user types into those of one host's firmware."""
 
 import difflib
 import re
@@ -10,7 +10,7 @@ from ...common.config import BiosValue
 from ...common.errors import InputError, located
 from .survey import Rule, Survey
 
-# Without their punctuation: Dell's, HPE's, Lenovo's, and AMI's, to which Supermicro adds a number.
+# The names for SMT, without punctuation: Dell's, HPE's, Lenovo's and AMI's. Supermicro adds a number to AMI's.
 _SMT = re.compile(
     r"logic(al)?proc|proc(smt|hyperthreading)|(processors)?(hyperthreading|smtmode)|hyperthreadingtechnology"
     r"|(hyperthreading(all)?|smtcontrol)([0-9a-f]{4})?"
@@ -25,14 +25,14 @@ _SECRET = re.compile(
 )
 # A boot address may have a login, or a token in its query.
 _URL_WITH_SECRET = re.compile(r"://[^/]*@|://.*\?.")
-# Facts that are listed among the settings, not always as read-only.
+# Firmware lists these facts among its settings, and does not always mark them as read-only.
 _FACT = re.compile(r"(bios|me|cpld|firmware|agesa|compliance)_?version|microcode|^system_?(time|date)$", re.IGNORECASE)
 
 
 def select_restorable(
     found: Mapping[str, Any], rules: Mapping[str, Rule], ignore: Collection[str]
 ) -> dict[str, BiosValue]:
-    """The settings that are journalled, held to their values and put back."""
+    """Select the settings that Sidelab records, checks after each boot and puts back."""
     ignored = {name.casefold() for name in ignore}
     return {
         name: value
@@ -44,11 +44,12 @@ def select_restorable(
 
 
 def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosValue]:
+    """Return the asked settings with the firmware's own names, values and types."""
     resolved: dict[str, BiosValue] = {}
     for typed, value in asked.items():
         name = _find_smt_name(survey) if typed.lower() == "smt" else _find_name(typed, survey)
         if name in resolved:
-            raise InputError(f"smt is {name} on this host, and both are given. Leave one out")
+            raise InputError(f"smt is {name} on this host, and both are given. Leave one out", code="duplicate-setting")
         with located(f"BIOS setting {name}"):
             resolved[name] = _convert_value(value, survey.settings[name], survey.rules.get(name, {}))
     return resolved
@@ -72,7 +73,8 @@ def _find_smt_name(survey: Survey) -> str:
     hint = f", perhaps {' or '.join(likely[:5])}" if likely else ""
     raise InputError(
         f"its BIOS has {'more than one' if found else 'no'} known setting for smt. "
-        f"Use the setting's own name{hint}, or cmdline: nosmt"
+        f"Use the setting's own name{hint}, or cmdline: nosmt",
+        code="unknown-smt-setting",
     )
 
 
@@ -83,14 +85,17 @@ def _find_name(typed: str, survey: Survey) -> str:
     if typed.casefold() in known:
         return known[typed.casefold()]
     if typed.casefold() in map(str.casefold, survey.left_alone):
-        raise InputError(f"the BIOS setting {typed} is read-only, a secret or in sidelab_bios_ignore. Leave it out")
+        raise InputError(
+            f"the BIOS setting {typed} is read-only, a secret or in sidelab_bios_ignore. Leave it out",
+            code="protected-setting",
+        )
     close = difflib.get_close_matches(typed.casefold(), known, n=1)
     hint = f"Did you mean '{known[close[0]]}'?" if close else "The survey of the role bios lists those that it has"
-    raise InputError(f"its BIOS has no setting '{typed}'. {hint}")
+    raise InputError(f"its BIOS has no setting '{typed}'. {hint}", code="unknown-setting")
 
 
 def _convert_value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValue:
-    """A BMC refuses "4" for 4, and false for "Disabled"."""
+    """Give a value the firmware's type and spelling. A BMC refuses "4" for 4, and false for "Disabled"."""
     truth = _TRUTH.get(str(typed).lower())
     if isinstance(current, bool):
         return values.boolean(typed) if truth is None else truth
@@ -98,15 +103,20 @@ def _convert_value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValu
         lowest, highest = rule.get("lowest", -(2**63)), rule.get("highest", 2**64)
         if not re.fullmatch(r"-?\d{1,20}", str(typed), re.ASCII) or not lowest <= int(typed) <= highest:
             limits = f" from {lowest} to {highest}" if "highest" in rule else ""
-            raise InputError(f"'{values.as_typed(typed)}' is not a whole number{limits}")
+            raise InputError(f"'{values.as_typed(typed)}' is not a whole number{limits}", code="not-a-number")
         return int(typed)
     choices = rule.get("choices") or next((list(pair) for pair in _SWITCHES if current in pair), [])
     if chosen := _choose(str(typed), truth, choices):
         return chosen
     if "choices" in rule:
-        raise InputError(f"'{values.as_typed(typed)}' is not one of its values. Choose from: {', '.join(choices)}")
+        raise InputError(
+            f"'{values.as_typed(typed)}' is not one of its values. Choose from: {', '.join(choices)}",
+            code="unknown-value",
+        )
     if not isinstance(typed, str):
-        raise InputError(f"it is now '{current}', and its BIOS lists no values. Give the BIOS's own word, in quotes")
+        raise InputError(
+            f"it is now '{current}', and its BIOS lists no values. Give the BIOS's own word, in quotes", code="not-text"
+        )
     return typed
 
 

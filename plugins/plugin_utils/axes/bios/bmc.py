@@ -1,4 +1,4 @@
-"""`sidelab_bmc`: how a host's BMC is reached. No message here repeats what could be a password."""
+"""Parse `sidelab_bmc`, which says how to reach a host's BMC. No message here repeats what could be a password."""
 
 import re
 from dataclasses import dataclass, field
@@ -22,24 +22,29 @@ class Bmc:
     validate_certs: bool = True
     system: str | None = None
     proxy: str | None = None
-    # IPMI is only a power switch.
+    # Sidelab uses IPMI only to cycle the power.
     protocol: str = REDFISH
 
     @property
     def name(self) -> str:
-        """What messages call it."""
+        """Name the BMC for use in a message."""
         return f"its BMC at {self.address}"
 
 
 def parse(typed: object, project: Path) -> Bmc:
     if not isinstance(typed, dict):
-        raise InputError("a mapping with address, username and password is needed here. With -e, pass JSON")
+        raise InputError(
+            "a mapping with address, username and password is needed here. With -e, pass JSON", code="not-a-mapping"
+        )
     if typed.keys() - set(KEYS):
-        # Inside {...}, the half of a password after a comma becomes a key.
-        raise InputError(f"it has a key that is not one of {', '.join(KEYS)}. If the password has a comma, quote it")
+        # Do not name the key: inside {...}, YAML makes a key of the part of a password after a comma.
+        raise InputError(
+            f"it has a key that is not one of {', '.join(KEYS)}. If the password has a comma, quote it",
+            code="unknown-key",
+        )
     given = {key: value for key, value in typed.items() if value not in (None, "")}
     if missing := [key for key in KEYS[:3] if key not in given]:
-        raise InputError(f"it has no {' and no '.join(missing)}")
+        raise InputError(f"it has no {' and no '.join(missing)}", code="missing-key")
     texts = {}
     for key in given.keys() - {"validate_certs"}:
         with located(key):
@@ -48,13 +53,18 @@ def parse(typed: object, project: Path) -> Bmc:
         validate = values.boolean(given.get("validate_certs", True))
     address = _ADDRESS.fullmatch(texts["address"].strip())
     if address is None:
-        raise InputError("address: give a name or address, and perhaps a port, such as 10.0.0.5:443. It is always TLS")
+        raise InputError(
+            "address: give a name or address, and perhaps a port, such as 10.0.0.5:443. It is always TLS",
+            code="bad-address",
+        )
     ca_path = project / Path(texts["ca_path"]).expanduser() if "ca_path" in texts else None
     if ca_path and not ca_path.is_file():
-        raise InputError(f"ca_path: {ca_path} is not a file")
+        raise InputError(f"ca_path: {ca_path} is not a file", code="not-a-file")
     proxy = re.fullmatch(rf"(?:http://)?({_HOST})/?", texts["proxy"], re.I | re.ASCII) if "proxy" in texts else None
     if "proxy" in texts and proxy is None:
-        raise InputError("proxy: give an address with no login, such as http://proxy.example.org:3128")
+        raise InputError(
+            "proxy: give an address with no login, such as http://proxy.example.org:3128", code="bad-proxy"
+        )
     login = texts["username"], texts["password"]
     with located("protocol"):
         protocol = values.choice(texts.get("protocol", REDFISH), (REDFISH, IPMI), "protocol")
@@ -62,6 +72,7 @@ def parse(typed: object, project: Path) -> Bmc:
 
 
 def secret(typed: object) -> str:
+    """Require text, without quoting the value in the error."""
     if not isinstance(typed, str):
-        raise InputError("YAML did not read this as text. Put it in quotes")
+        raise InputError("YAML did not read this as text. Put it in quotes", code="not-text")
     return str(typed)

@@ -1,4 +1,4 @@
-"""What the two ways to a BIOS, through its BMC and through the host itself, have in common."""
+"""The interface to a BIOS. `redfish` implements it through the BMC, and `inband` through the host itself."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -20,13 +20,13 @@ class DeclinedError(FirmwareError):
 
 class Host(Protocol):
     def __call__(self, **args: Any) -> dict[str, Any]:
-        """Run the module `firmware` there, or raise. An `image` is a path on the controller."""
+        """Run the module `firmware` on the host, or raise. The argument `image` is a path on the controller."""
 
 
 @dataclass(frozen=True)
 class Settings:
     values: dict[str, Any]
-    # What the next boot would make of them, where that can be seen.
+    # The values that the next boot will change, if the firmware shows them.
     pending: dict[str, Any] = field(default_factory=dict)
     reboot_owed: bool = False
     messages: list[str] = field(default_factory=list)
@@ -34,16 +34,16 @@ class Settings:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a job stands once it no longer runs."""
+    """The state of a job that has ended, waits for a reset, or cannot be read."""
 
     failure: str | None = None
     waits_for_reset: bool = False
-    # Why nothing is known of it. It may then be running, or scheduled.
+    # Why the job cannot be read. It may be running or scheduled.
     unknown: str | None = None
 
 
 class Device(Protocol):
-    # False if a value that was written may stay out of sight until the reboot.
+    # False if the firmware may not show a new value until after the reboot.
     shows_pending: bool
 
     def survey(self, version: str | None, ignore: list[str], flashing: bool) -> Survey: ...
@@ -51,19 +51,19 @@ class Device(Protocol):
     def settings(self) -> Settings: ...
 
     def stage(self, values: Mapping[str, BiosValue]) -> str | None:
-        """Have the next boot apply these, and return the job that will, if there is one."""
+        """Set these values for the next boot. Return the job that will apply them, if there is one."""
 
     def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
         """Take back what was staged. `pending` has those settings with their present values."""
 
     def flash(self, image: Image) -> str | None:
-        """Hand the image over, and return the task that writes it, if there is one."""
+        """Send the image to the firmware. Return the task that writes it, if there is one."""
 
     def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
-        """After the reboot that should have applied them."""
+        """Wait until staged settings are applied. Call this after the reboot."""
 
     def wait_for_jobs(self) -> list[str]:
         """Wait until no job runs, and return the names of the updates that wait for a reset."""
 
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
-        """Unless the outcome is unknown, nothing is being written when this returns, and a reboot is safe."""
+        """Wait until the firmware is not being written. A reboot is then safe, unless the outcome is unknown."""

@@ -1,4 +1,4 @@
-"""One flash, from handing the image over to seeing its version run. Any process can take it up from the journal."""
+"""One flash, from the upload until the host runs the new version. Any process can continue it from the journal."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,10 +10,11 @@ from .request import Image
 
 
 class FlashFailedError(FirmwareError):
-    """It is over, and the host does not run that version."""
+    """The flash has ended, and the host does not run the new version."""
 
 
 def start(device: Device, journal: Journal, record: Record, image: Image, boot_id: str) -> None:
+    """Record the flash in the journal, then send the image. Only a clear refusal removes the record again."""
     image.verify()
     record.flash = Flash(image.version, image.sha256, boot_id)
     journal.write(record)
@@ -21,13 +22,13 @@ def start(device: Device, journal: Journal, record: Record, image: Image, boot_i
         record.flash.task = device.flash(image)
     except DeclinedError as error:
         record.flash = None
-        raise FlashFailedError(f"BIOS {image.version} was not flashed: {error}") from None
+        raise FlashFailedError(f"BIOS {image.version} was not flashed: {error}", code=error.code) from None
     finally:
         journal.write(record)
 
 
 def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping[str, Any]) -> bool:
-    """Wait for the open flash, if any. False once its version runs."""
+    """Wait for the flash in progress, if any. Return False once the host runs its version."""
     flash = record.flash
     if flash is None:
         return False
@@ -39,12 +40,14 @@ def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping
     elif outcome.unknown:
         raise FirmwareError(
             f"BIOS {flash.version} may still be flashed: {outcome.unknown}. "
-            "Do not reset the host. When the BMC shows its jobs again, run ansible-playbook sidelab.fleet.restore"
+            "Do not reset the host. When the BMC shows its jobs again, run ansible-playbook sidelab.fleet.restore",
+            code="flash-unknown",
         )
     elif outcome.failure and outcome.waits_for_reset:
         raise FirmwareError(
             f"flashing BIOS {flash.version} failed ({outcome.failure}), and another job waits for the next reset. "
-            "Cancel that job in the BMC. Then run ansible-playbook sidelab.fleet.restore"
+            "Cancel that job in the BMC. Then run ansible-playbook sidelab.fleet.restore",
+            code="job-waiting",
         )
     elif outcome.failure:
         problem = f"flashing BIOS {flash.version} failed: {outcome.failure}"
@@ -58,7 +61,8 @@ def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping
     elif outcome.waits_for_reset:
         raise FirmwareError(
             f"BIOS {flash.version} still waits to be flashed after two reboots. "
-            "Switch the host off and on, or cancel the BMC's task. Then run ansible-playbook sidelab.fleet.restore"
+            "Switch the host off and on, or cancel the BMC's task. Then run ansible-playbook sidelab.fleet.restore",
+            code="flash-waiting",
         )
     else:
         record.last_written = flash.sha256
@@ -71,5 +75,5 @@ def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping
         record.bad_images[flash.sha256] = problem
     journal.write(record)
     if problem:
-        raise FlashFailedError(problem)
+        raise FlashFailedError(problem, code="flash-failed" if outcome.failure else "wrong-version")
     return False

@@ -1,6 +1,6 @@
-"""A BIOS through the host itself: the kernel's firmware-attributes for settings, and fwupd for versions.
+"""Read, set and flash a BIOS from the host: firmware-attributes for settings, and fwupd for versions.
 
-On Windows the vendor's tools answer in the same shape.
+On Windows, `windows_updater` gives the answers of the vendor's tools the same shape.
 """
 
 from collections.abc import Collection, Mapping
@@ -17,7 +17,7 @@ class InBand:
     shows_pending = False
 
     def __init__(self, host: Host, seen: Mapping[str, Any], password: str | None) -> None:
-        """`seen` is the module's answer in this boot."""
+        """`seen` is what the module `firmware` returned in this boot."""
         self._host, self._password = host, password
         self._sysfs = seen["attributes"]
 
@@ -25,9 +25,12 @@ class InBand:
         now = self.settings()
         rules = self._sysfs["rules"] if self._sysfs else {}
         kept = attributes.select_restorable(now.values, rules, ignore)
-        cannot_set = self._why_not_settable()
+        cannot_set = self._explain_cannot_set()
         fwupd = self._host(fwupd=True)["fwupd"] if flashing else {}
         problem = fwupd.get("problem")
+        waiting = ["BIOS settings"] if now.reboot_owed else []
+        if fwupd.get("waiting"):
+            waiting.append("a firmware update")
         return Survey(
             version,
             kept,
@@ -39,7 +42,7 @@ class InBand:
             cannot_flash=problem and f"it has no sidelab_bmc, and {problem}",
             lowest_version=fwupd.get("lowest"),
             rollback_guards=rollback.select_guards(now.values),
-            waiting=["BIOS settings"] * now.reboot_owed + ["a firmware update"] * fwupd.get("waiting", False),
+            waiting=waiting,
         )
 
     def settings(self) -> Settings:
@@ -48,18 +51,19 @@ class InBand:
         return Settings(self._sysfs["values"], reboot_owed=self._sysfs["pending_reboot"])
 
     def stage(self, values: Mapping[str, BiosValue]) -> None:
-        if problem := self._why_not_settable():
-            raise DeclinedError(problem)
+        if problem := self._explain_cannot_set():
+            raise DeclinedError(problem, code="cannot-set")
         result = self._host(settings=dict(values), password=self._password)
         if result["refusal"]:
-            raise (FirmwareError if result["changed"] else DeclinedError)(result["refusal"])
+            kind = FirmwareError if result["changed"] else DeclinedError
+            raise kind(result["refusal"], code="setting-refused")
 
     def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
-        """The kernel cannot take a value back; it is written over."""
+        """Do nothing. The kernel cannot take a value back, so the next `stage` overwrites it."""
 
     def flash(self, image: Image) -> None:
         if refusal := self._host(image=image.path, sha256=image.sha256)["refusal"]:
-            raise DeclinedError(refusal)
+            raise DeclinedError(refusal, code="image-refused")
 
     def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
         return Outcome()
@@ -68,10 +72,10 @@ class InBand:
         return []
 
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
-        """The firmware writes a capsule while it boots."""
+        """Read the result from fwupd. Nothing runs now: the firmware writes the image during the boot."""
         return Outcome(self._host(fwupd=True)["fwupd"].get("failure") if rebooted else None)
 
-    def _why_not_settable(self) -> str | None:
+    def _explain_cannot_set(self) -> str | None:
         if self._sysfs is None:
             return (
                 "it has no sidelab_bmc, and its kernel offers no /sys/class/firmware-attributes. "

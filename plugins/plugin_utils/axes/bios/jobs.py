@@ -1,4 +1,4 @@
-"""A BMC's tasks and jobs, which Redfish and Dell each word in their own way."""
+"""Read and wait for a BMC's tasks and jobs. Standard Redfish and Dell name their states differently."""
 
 import re
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ _FOR_RESET = re.compile(r"ResetRequired|AwaitTo(Update|Activate)|successfully sc
 
 class State(Enum):
     RUNNING = auto()
-    # Not started, and not saying why.
+    # The job has not started, and the BMC does not say why.
     IDLE = auto()
     WAITS_FOR_RESET = auto()
     DONE = auto()
     FAILED = auto()
-    # The BMC does not show it. That says nothing of how it stands.
+    # The BMC does not show the job, so its state is unknown.
     UNREAD = auto()
-    # The same, with HTTP 404 or 410.
+    # Like UNREAD, but the BMC answered HTTP 404 or 410.
     MISSING = auto()
 
 
@@ -44,22 +44,23 @@ class Jobs:
         self._task_service = get_link(root, "Tasks")
         self.dell_queue = get_link(manager, "Links", "Oem", "Dell", "Jobs") or get_link(manager, "Oem", "Dell", "Jobs")
 
-    def open(self) -> list[Job]:
+    def list_open(self) -> list[Job]:
+        """List the jobs that have not ended."""
         if self.dell_queue:
-            # It holds the tasks too, and hundreds of old ones.
-            found = list(self._client.members(f"{self.dell_queue}?$expand=*($levels=1)"))
-            found = found or list(self._client.members(self.dell_queue))
+            # Dell's queue also holds the tasks. It can list hundreds of old jobs, so ask for all in one request.
+            found = list(self._client.list_members(f"{self.dell_queue}?$expand=*($levels=1)"))
+            found = found or list(self._client.list_members(self.dell_queue))
         else:
-            found = list(self._client.members(get_link(self._client.find(self._task_service), "Tasks")))
+            found = list(self._client.list_members(get_link(self._client.find(self._task_service), "Tasks")))
         return [job for each in found if not (job := _parse_job(get_link(each) or "", each)).ended]
 
     def wait(self, path: str, rebooted: bool, is_flash: bool = False) -> Outcome:
-        """Wait until it has ended, or does nothing more without a reset. Only its own state can mean failure."""
+        """Wait until a job has ended or needs a reset. Only the job's own state counts as a failure."""
         client, still_since, read_at = self._client, 0.0, 0.0
         for passed in poll(client.timeout_s):
             job = self._read(path)
             if job.state in (State.UNREAD, State.MISSING):
-                # A job for settings is often forgotten at the reboot, and the settings themselves show how it ended.
+                # BMCs often forget a settings job at the reboot. The settings themselves show how it ended.
                 expected = job.state is State.MISSING and rebooted and not is_flash
                 if expected or passed - read_at >= client.grace_s:
                     job = self._look_up(job, may_have_ended=job.state is State.MISSING or passed >= client.timeout_s)
@@ -72,10 +73,11 @@ class Jobs:
             elif passed - still_since >= client.grace_s or (job.state is State.WAITS_FOR_RESET and not rebooted):
                 return Outcome(waits_for_reset=True)
         if job.state in (State.UNREAD, State.MISSING):
-            return Outcome(unknown=f"{client.name} does not show how {path} stands ({job.message})")
+            return Outcome(unknown=f"{client.name} does not show the state of {path} ({job.message})")
         raise FirmwareError(
             f"{client.name} is still running {path} after {client.timeout_s:g} s (sidelab_reboot_timeout). "
-            "Do not reset the host. When that has ended, run ansible-playbook sidelab.fleet.restore"
+            "Do not reset the host. When that has ended, run ansible-playbook sidelab.fleet.restore",
+            code="job-running",
         )
 
     def _read(self, path: str, may_follow: bool = True) -> Job:
@@ -89,14 +91,16 @@ class Jobs:
             if reply.status < 300:  # a task monitor
                 return Job(path, State.RUNNING if reply.status == 202 else State.DONE)
             state = State.MISSING if reply.status in (404, 410) else State.UNREAD
-            return Job(path, state, message=" ".join([f"HTTP {reply.status}.", *reply.messages]))
-        for message in reply.body.get("Messages") or []:
-            if may_follow and str(message.get("MessageId")).endswith(".OperationTransitionedToJob"):
-                return self._read(get_link({"@odata.id": message["MessageArgs"][0]}) or path, may_follow=False)
+            return Job(path, state, message=reply.summary)
+        if may_follow and (successor := find_successor(reply.body)):
+            return self._read(successor, may_follow=False)
         return _parse_job(path, reply.body)
 
     def _look_up(self, job: Job, may_have_ended: bool) -> Job:
-        """BMCs forget what has ended. A job counts as ended only if its queue can be read, and does not list it."""
+        """Search the queues for a job that cannot be read.
+
+        BMCs forget jobs that have ended. So a job counts as ended if its queue can be read and does not list it.
+        """
         if not (self.dell_queue or self._task_service):
             return Job(job.path, State.DONE) if job.state is State.MISSING else job
         try:
@@ -110,7 +114,7 @@ class Jobs:
         return next((each for each in found if each.state not in (State.UNREAD, State.MISSING)), job)
 
     def _list_queues(self, job_path: str) -> list[str]:
-        """Return the paths in the BMC's queue, and in the job's own if it is one of the job service's."""
+        """Return the paths in the BMC's queue. For a job of the JobService, add the paths in that service's queue."""
         client, listed = self._client, []
         queues = [self.dell_queue or get_link(client.get(str(self._task_service)), "Tasks")]
         if "/JobService/" in job_path:
@@ -123,6 +127,15 @@ class Jobs:
                 listed += [found for member in page.get("Members") or [] if (found := get_link(member))]
                 path = get_link({"@odata.id": page.get("Members@odata.nextLink")})
         return listed
+
+
+def find_successor(body: Resource) -> str | None:
+    """Return the path of the job that has taken over from a task, if the reply names one."""
+    # Redfish also puts the messages of a success under `error`.
+    for message in body.get("Messages") or (body.get("error") or {}).get("@Message.ExtendedInfo") or []:
+        if str(message.get("MessageId")).endswith(".OperationTransitionedToJob"):
+            return get_link({"@odata.id": message["MessageArgs"][0]})
+    return None
 
 
 def _get_id(path: str) -> str:

@@ -12,17 +12,17 @@ from ...common.errors import InputError
 from ...common.text import file_name
 
 FORMAT = 1
-# No run can have this name, and clearing out reports/* spares it.
+# No run can have this name, and `rm -r reports/*` does not delete it.
 FOLDER = ".bios"
-# A vendor may have a secret under a name that nobody would suspect.
+# Private, because a setting with a harmless name may still hold a secret.
 MODE = 0o600
-# Of 255 bytes, the rest is for the suffix and for the name of a draft.
+# A file name has 255 bytes. The rest is for the suffix and for the temporary file's longer name.
 MAX_HOST_BYTES = 237
 
 
 @dataclass
 class Flash:
-    """An image that may have been handed over, and has not been seen to take effect or fail."""
+    """An image that may have been sent, and whose success or failure has not been seen yet."""
 
     version: str
     sha256: str
@@ -47,11 +47,12 @@ class Record:
     through_bmc: bool
     # The survey before the first change.
     original: dict[str, Any]
-    # The original version's image, from the first flash on.
+    # The image of the original version. It is set before the first flash.
     way_back: dict[str, str] | None = None
     flash: Flash | None = None
-    # By their checksums: the image last written, whatever came of it, and why others are not tried again.
+    # The checksum of the image that was last written, even if the host never showed its version.
     last_written: str | None = None
+    # By checksum, why an image failed. It is not tried again.
     bad_images: dict[str, str] = field(default_factory=dict)
     staging: Staging | None = None
     # The settings that any config has named.
@@ -71,16 +72,20 @@ class Journal:
         try:
             stored = json.loads(self.path.read_bytes())
             if stored.pop("format") != FORMAT:
-                raise InputError(f"{self.path} was written by a newer release. Upgrade Sidelab")
+                raise InputError(f"{self.path} was written by a newer release. Upgrade Sidelab", code="newer-format")
             flash, staging = stored.pop("flash"), stored.pop("staging")
             return Record(**stored, flash=flash and Flash(**flash), staging=staging and Staging(**staging))
         except PermissionError:
-            raise InputError(f"{self.path} can be read only by its owner. Run this as that user") from None
+            raise InputError(
+                f"{self.path} can be read only by its owner. Run this as that user", code="permission-denied"
+            ) from None
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise InputError(f"{self.path} is damaged. Put the BIOS back by hand, then delete that file") from None
+            raise InputError(
+                f"{self.path} is damaged. Put the BIOS back by hand, then delete that file", code="damaged-journal"
+            ) from None
 
     def may_be_flashing(self) -> bool:
-        """Nobody should reset a host unless this is false."""
+        """Return True if a flash may be in progress. The host must not be reset then."""
         try:
             record = self.read()
         except InputError:

@@ -1,4 +1,4 @@
-"""Whether a host can be given each BIOS state, and come back from it."""
+"""Check that a host can take each BIOS version and setting, and can go back to its original ones."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,41 +14,46 @@ from .survey import Survey
 def resolve(
     configs: Mapping[str, Bios | None], surveyed: Mapping[str, Any], images: Sequence[Image], flash_ok: bool
 ) -> dict[str, Bios]:
-    """Each named config's state on this host: always with a version, and in the firmware's own names and values."""
+    """Return each config's BIOS on this host. It always has a version, and the firmware's own names and values."""
     survey = Survey.from_stored(surveyed)
     if survey.left_over:
         raise HostRefusedError(
-            "an earlier run changed its BIOS and did not put it back. Run ansible-playbook sidelab.fleet.restore"
+            "an earlier run changed its BIOS and did not put it back. Run ansible-playbook sidelab.fleet.restore",
+            code="not-restored",
         )
     wanted = {}
     for name, asked in configs.items():
         try:
             wanted[name] = fit(asked or Bios(), survey, images, flash_ok)
         except (HostRefusedError, InputError) as error:
-            raise HostRefusedError(f"config '{name}': {error}") from None
+            raise HostRefusedError(f"config '{name}': {error}", code=error.code) from None
     if flashed := [str(each.version) for each in wanted.values() if each.sha256]:
         for name, each in wanted.items():
             if obstacles := rollback.find_obstacles(each.settings, str(survey.version), *flashed):
-                raise HostRefusedError(f"config '{name}': {_describe_own_obstacles(obstacles)}")
+                raise HostRefusedError(
+                    f"config '{name}': {_describe_own_obstacles(obstacles)}", code="setting-blocks-rollback"
+                )
     require_nothing_waiting(survey)
     return wanted
 
 
 def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) -> Bios:
+    """Return one config's BIOS on this host, or refuse the host. The result has a checksum only if it needs a flash."""
     if asked.settings and survey.cannot_set:
-        raise HostRefusedError(survey.cannot_set)
+        raise HostRefusedError(survey.cannot_set, code="cannot-set")
     settings = attributes.resolve(asked.settings, survey)
     if "settings" in survey.sealed_keys and any(survey.settings[name] != settings[name] for name in settings):
-        raise HostRefusedError(survey.sealed_keys["settings"])
+        raise HostRefusedError(survey.sealed_keys["settings"], code="sealed-key")
     if asked.version is None or versions.same(asked.version, survey.version):
         return Bios(survey.version, None, settings)
     image = _choose_image(asked, survey, images)
     if obstacles := rollback.find_obstacles(settings, str(survey.version), image.version):
-        raise HostRefusedError(_describe_own_obstacles(obstacles))
+        raise HostRefusedError(_describe_own_obstacles(obstacles), code="setting-blocks-rollback")
     if not flash_ok:
         raise HostRefusedError(
             f"going from BIOS {survey.version} to {asked.version} means flashing, which can ruin a machine and needs "
-            "a consent of its own. Set sidelab_flash_ok: true"
+            "a consent of its own. Set sidelab_flash_ok: true",
+            code="no-flash-consent",
         )
     return Bios(image.version, image.sha256, settings)
 
@@ -57,7 +62,8 @@ def require_nothing_waiting(survey: Survey) -> None:
     if survey.waiting:
         raise HostRefusedError(
             f"somebody else's changes wait for its next boot: {some(survey.waiting, 8)}. "
-            "Reboot it to apply them, or discard them"
+            "Reboot it to apply them, or discard them",
+            code="pending-changes",
         )
 
 
@@ -68,30 +74,37 @@ def _describe_own_obstacles(obstacles: Mapping[str, BiosValue]) -> str:
 def _choose_image(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image:
     version, original = str(asked.version), survey.version
     if original is None:
-        raise HostRefusedError("it reports no BIOS version in /sys/class/dmi/id, so no flash could be proven")
+        raise HostRefusedError(
+            "it reports no BIOS version in /sys/class/dmi/id, so no flash could be proven", code="no-version"
+        )
     image = find_image(version, images)
     if image is None or asked.sha256 not in (None, image.sha256):
-        raise HostRefusedError(f"it has BIOS {original}, and no image of {version} is named. Add image and sha256")
+        raise HostRefusedError(
+            f"it has BIOS {original}, and no image of {version} is named. Add image and sha256", code="no-image"
+        )
     if "version" in survey.sealed_keys:
-        raise HostRefusedError(survey.sealed_keys["version"])
+        raise HostRefusedError(survey.sealed_keys["version"], code="sealed-key")
     if survey.cannot_flash:
-        raise HostRefusedError(survey.cannot_flash)
+        raise HostRefusedError(survey.cannot_flash, code="cannot-flash")
     if survey.settings and survey.cannot_set:
-        raise HostRefusedError(f"a flash may reset its BIOS settings, and {survey.cannot_set}")
+        raise HostRefusedError(f"a flash may reset its BIOS settings, and {survey.cannot_set}", code="cannot-set")
     way_back = find_image(original, images)
     if way_back is None:
         raise HostRefusedError(
-            f"there is no way back to its BIOS {original}. Add that version's image to sidelab_bios_images"
+            f"there is no way back to its BIOS {original}. Add that version's image to sidelab_bios_images",
+            code="no-rollback-image",
         )
     for each, what in ((version, f"BIOS {version}"), (original, f"there is no way back: its BIOS {original}")):
         if versions.is_below(each, survey.lowest_version):
             raise HostRefusedError(
-                f"{what} is below {survey.lowest_version}, the lowest that it can be flashed to. Leave the config out"
+                f"{what} is below {survey.lowest_version}, the lowest that it can be flashed to. Leave the config out",
+                code="version-too-low",
             )
     if obstacles := rollback.find_obstacles(survey.settings | survey.rollback_guards, version, original):
         raise HostRefusedError(
             f"its BIOS refuses older versions, since {rollback.describe(obstacles)}. "
-            "Change that first, or leave the config out"
+            "Change that first, or leave the config out",
+            code="rollback-blocked",
         )
     image.verify()
     way_back.verify()

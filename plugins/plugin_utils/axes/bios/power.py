@@ -1,4 +1,4 @@
-"""A host's power switch. Nobody gets one until the BMC has shown that it is that host's."""
+"""Cycle a host's power through Redfish or IPMI. The BMC must first show that it belongs to that host."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -20,39 +20,49 @@ APPLICATION, GET_SYSTEM_GUID = 0x06, 0x37
 
 
 class Ipmi:
+    """The power switch of a BMC that has no Redfish."""
+
     def __init__(self, bmc: Bmc, machine: Mapping[str, Any]) -> None:
-        """There is no such object unless the BMC is that machine's, which community.general's module cannot tell."""
+        """Connect, and raise unless the BMC belongs to that machine."""
         self._name = bmc.name
         try:
             from pyghmi.ipmi.command import Command
         except ImportError:
-            raise FirmwareError("IPMI needs the Python library pyghmi on the controller. Install it") from None
+            raise FirmwareError(
+                "IPMI needs the Python library pyghmi on the controller. Install it", code="missing-library"
+            ) from None
         address = urlsplit(f"//{bmc.address}")
-        with self._asking():
+        with self._translate_errors():
             self._client = Command(address.hostname, bmc.username, bmc.password, address.port or PORT, keepalive=False)
             guid = bytes(self._client.raw_command(APPLICATION, GET_SYSTEM_GUID).get("data") or b"")[:16]
-        # IPMI prescribes the reverse order, and most BMCs copy SMBIOS's.
+        # IPMI specifies the reverse byte order, but most BMCs use that of SMBIOS.
         readings = [str(UUID(bytes=each)) for each in (guid, guid[::-1]) if len(each) == 16]
         verdicts = [identity.same_machine(machine, {"uuid": each, "serials": []}) for each in readings]
         if False in verdicts and True not in verdicts:
             raise DeclinedError(
-                f"{self._name} belongs to another machine: its UUID is {readings[0]}. Correct sidelab_bmc"
+                f"{self._name} belongs to another machine: its UUID is {readings[0]}. Correct sidelab_bmc",
+                code="wrong-machine",
             )
         if True not in verdicts:
-            raise DeclinedError(f"nothing shows that {self._name} is its own: it or the host has no UUID")
+            raise DeclinedError(
+                f"nothing shows that {self._name} is its own: it or the host has no UUID", code="no-identity"
+            )
 
     def power_cycle(self) -> None:
-        with self._asking():
-            # A reset, or power for a host that is off.
+        with self._translate_errors():
+            # This resets a host that is on, and switches on one that is off.
             self._client.set_power("boot")
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # pyghmi raises plain ones too
-            raise FirmwareError(f"{self._name} does not answer over IPMI: {error}. Check sidelab_bmc") from None
+        except Exception as error:  # pyghmi also raises plain Exception
+            raise FirmwareError(
+                f"{self._name} does not answer over IPMI: {error}. Check sidelab_bmc", code="no-answer"
+            ) from None
 
 
 def switch(bmc: Bmc, machine: Mapping[str, Any]) -> Redfish | Ipmi:
+    """Return an object with `power_cycle`. Raise unless the BMC belongs to that machine."""
     return Ipmi(bmc, machine) if bmc.protocol == IPMI else Redfish(Client(bmc, TIMEOUT_S), machine)

@@ -1,4 +1,4 @@
-"""A BIOS as it was read after a boot, held against the state that was wanted."""
+"""Compare the BIOS that was read after a boot with the one that the config asks for."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,10 @@ from . import versions
 
 
 def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:
-    """`wanted` is from the plan. A reading's settings are those that were named or differ from the originals."""
+    """Describe each difference from `wanted`, which comes from the plan.
+
+    The reading has the settings that the config names, and any others that differ from their originals.
+    """
     if reading is None:
         return ["the BIOS was not read"]
     problems = []
@@ -21,9 +24,9 @@ def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:
             problems.append(f"the BIOS does not report {name}, which should be {value}")
         elif found[name] != value:
             problems.append(f"the BIOS setting {name} is {found[name]}, not {value}")
-    if strays := [f"{name} is {value}" for name, value in found.items() if name not in wanted.settings]:
+    if unexpected := [f"{name} is {value}" for name, value in found.items() if name not in wanted.settings]:
         problems.append(
-            f"BIOS settings that were not asked for differ from the originals: {some(strays, 8)}. "
+            f"BIOS settings that were not asked for differ from the originals: {some(unexpected, 8)}. "
             "If they change by themselves or follow another, list them in sidelab_bios_ignore"
         )
     if reading["reboot_owed"]:

@@ -1,4 +1,4 @@
-"""A config's `bios` key, and the images that it names."""
+"""Parse a config's `bios` key, and the images that it names."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,15 +23,19 @@ class Image:
 
     def verify(self) -> None:
         if not self.path.is_file():
-            raise InputError(f"the image of BIOS {self.version}, {self.path}, is not a file")
+            raise InputError(f"the image of BIOS {self.version}, {self.path}, is not a file", code="not-a-file")
         if not 0 < self.path.stat().st_size <= MAX_IMAGE_MIB * 2**20:
-            raise InputError(f"{self.path} is empty or larger than {MAX_IMAGE_MIB} MiB, so it is no BIOS image")
+            raise InputError(
+                f"{self.path} is empty or larger than {MAX_IMAGE_MIB} MiB, so it is no BIOS image",
+                code="bad-image-size",
+            )
         with self.path.open("rb") as file:
             found = hashlib.file_digest(file, "sha256").hexdigest()
         if found != self.sha256:
             raise InputError(
                 f"{self.path} has the SHA-256 {found}, not {self.sha256}. Download the image of BIOS {self.version} "
-                "again, and take the checksum from its vendor"
+                "again, and take the checksum from its vendor",
+                code="wrong-checksum",
             )
 
 
@@ -46,9 +50,11 @@ def parse(typed: object) -> Bios:
         with located("image"):
             values.text(given["image"])
         if sha256 is None:
-            raise InputError("an image needs its checksum. Add sha256, as the vendor publishes it")
+            raise InputError("an image needs its checksum. Add sha256, as the vendor publishes it", code="no-checksum")
     if sha256 and version is None:
-        raise InputError("an image needs its version. Add version, as /sys/class/dmi/id/bios_version will show it")
+        raise InputError(
+            "an image needs its version. Add version, as /sys/class/dmi/id/bios_version will show it", code="no-version"
+        )
     with located("settings"):
         settings = {values.name(n): _parse_value(n, v) for n, v in values.mapping(given.get("settings", {})).items()}
         values.require_distinct(settings, "setting")
@@ -61,13 +67,13 @@ def parse_images(typed: object, project: Path) -> list[Image]:
     for number, entry in enumerate(values.items(typed), 1):
         with located(f"image {number}"):
             if values.mapping(entry, KEYS[:3]).get("image") is None:
-                raise InputError("it names no file. Give version, image and sha256")
+                raise InputError("it names no file. Give version, image and sha256", code="no-image")
             images.append(_parse_image(entry, project))
     return images
 
 
 def images_within(typed: object, project: Path) -> Iterator[Image]:
-    """The image of every `bios` value in a matrix, however deep it lies."""
+    """Yield the image of every `bios` value in a matrix, at any depth."""
     if isinstance(typed, Mapping) and typed.get("image") is not None:
         yield _parse_image(typed, project)
     elif isinstance(typed, Mapping | list | tuple):
@@ -76,14 +82,19 @@ def images_within(typed: object, project: Path) -> Iterator[Image]:
 
 
 def one_per_version(images: Iterable[Image]) -> list[Image]:
-    """A host is flashed only if its version differs, so a second image of a version would never be used."""
+    """Drop repeated images, and refuse two different images of one version: the second would never be flashed."""
     chosen: dict[str, Image] = {}
     for image in images:
         first = chosen.setdefault(versions.key(image.version), image)
         if first.sha256 != image.sha256:
-            raise InputError(f"BIOS {image.version} is given two checksums. Name one image for each version")
+            raise InputError(
+                f"BIOS {image.version} is given two checksums. Name one image for each version",
+                code="conflicting-images",
+            )
     if len({image.sha256 for image in chosen.values()}) < len(chosen):
-        raise InputError("two BIOS versions are given the same checksum. Name each version's own image")
+        raise InputError(
+            "two BIOS versions are given the same checksum. Name each version's own image", code="duplicate-checksum"
+        )
     return list(chosen.values())
 
 
@@ -104,5 +115,5 @@ def _parse_value(name: str, typed: object) -> BiosValue:
             return typed if isinstance(typed, bool) else int(typed)
         text = values.text(typed)
         if not text.isprintable():
-            raise InputError("a value is one line of printable characters")
+            raise InputError("a value is one line of printable characters", code="not-printable")
         return text

@@ -1,4 +1,7 @@
-"""The settings with which a BIOS refuses older versions. Every flash needs one of those, there or on the way back."""
+"""Find the settings that make a BIOS refuse older versions.
+
+Every run that flashes needs a downgrade: either to the version under test, or back to the original.
+"""
 
 import re
 from collections.abc import Mapping
@@ -8,8 +11,8 @@ from ...common.config import BiosValue
 
 _ON, _OFF = "enabled?|on|yes|true|1", "disabled?|off|no|false|0"
 _OLDER = "(rollback|downgrade|backflash|flashback)"
-# A setting's name, and the values that allow older versions. Both are without case, spaces and punctuation.
-# The first name that fits counts, and a value that is not known is taken to forbid them.
+# Patterns for a setting's name, and for the values that allow older versions. Both match normalised text.
+# The first name that matches counts. An unknown value counts as forbidding older versions.
 _GUARDS = (
     # HP's BIOS Rollback Policy, and the DowngradePolicy of HPE's iLO.
     (f".*{_OLDER}policy", f"unrestricted.*|allow{_OLDER}"),
@@ -26,7 +29,7 @@ _NUMBERS = re.compile(r"\d+(?:\.\d+)+")
 
 
 def select_guards(settings: Mapping[str, Any]) -> dict[str, BiosValue]:
-    """Return the settings that bear on going back, whether or not they can be written."""
+    """Return the settings that control downgrades, whether or not they can be written."""
     names = [_MINIMUM, *(name for name, _ in _GUARDS)]
     return {
         name: value
@@ -54,7 +57,7 @@ def _allows(name: str, value: BiosValue, versions: tuple[str, ...]) -> bool:
 
 
 def _is_at_least(version: str, minimum: str) -> bool:
-    """HP's minimum is `01.05.00`, and its version `Q78 Ver. 01.07.00`. False where that cannot be told."""
+    """Compare a version such as `Q78 Ver. 01.07.00` with a minimum such as `01.05.00`. Return False if in doubt."""
     found = [_NUMBERS.search(text) for text in (version, minimum)]
     numbers = [[int(part) for part in each[0].split(".")] for each in found if each]
     if len(numbers) < 2:
@@ -65,5 +68,5 @@ def _is_at_least(version: str, minimum: str) -> bool:
 
 
 def _normalise(text: str) -> str:
-    """Supermicro ends each name with a number."""
+    """Drop case, punctuation, and the number that Supermicro puts at the end of each name."""
     return re.sub(r"_[0-9A-F]{4}$|[\W_]", "", text).lower()

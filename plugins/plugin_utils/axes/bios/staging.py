@@ -1,4 +1,4 @@
-"""Have the next boot give these settings, whatever was staged before."""
+"""Stage BIOS settings for the next boot, in place of any that were staged before."""
 
 from collections.abc import Mapping
 
@@ -8,9 +8,12 @@ from .journal import Journal, Record, Staging
 
 
 def find_differences(target: Mapping[str, BiosValue], now: Settings) -> dict[str, BiosValue]:
-    """Another version of a BIOS may lack some settings. One that shows none is not ready."""
+    """Return the target's values that the BIOS does not have now. Skip settings that this BIOS version lacks."""
     if target and not now.values:
-        raise FirmwareError("its BIOS settings cannot be read just now. Try again when it has finished booting")
+        raise FirmwareError(
+            "its BIOS settings cannot be read just now. Try again when it has finished booting",
+            code="settings-unreadable",
+        )
     return {name: value for name, value in target.items() if now.values.get(name) not in (None, value)}
 
 
@@ -21,7 +24,7 @@ def owes_reboot(record: Record, boot_id: str | None) -> bool:
 def stage(
     device: Device, journal: Journal, record: Record, target: Mapping[str, BiosValue], boot_id: str | None
 ) -> bool:
-    """Return whether anything was written."""
+    """Make the next boot apply the target. Return whether anything was written."""
     now, earlier = device.settings(), record.staging
     changes = find_differences(target, now)
     if earlier and owes_reboot(record, boot_id):
@@ -36,7 +39,7 @@ def stage(
     try:
         _write(device, journal, record, changes, boot_id)
     except DeclinedError:
-        # The others may follow the named ones, and be locked until those have changed.
+        # Try only the settings that a config names. The BIOS may lock others until those have changed.
         named = {name: value for name, value in changes.items() if name in record.named}
         if not named or named == changes:
             raise
@@ -45,7 +48,7 @@ def stage(
 
 
 def discard(device: Device, journal: Journal, record: Record, now: Settings) -> bool:
-    """The host had nothing pending when the journal was opened, so whatever is pending is taken for ours."""
+    """Discard the pending settings. They count as ours, as the host had none when the journal was opened."""
     ours = record.original["settings"].keys() & now.values.keys()
     pending = {name: now.values[name] for name in now.pending if name in ours}
     if not pending:

@@ -1,4 +1,4 @@
-"""What the plan needs to know of a host's BIOS."""
+"""What the plan needs to know about a host's BIOS."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ FWUPD = "fwupd"
 
 
 class Rule(TypedDict, total=False):
-    """What the firmware says that a setting may be. Many BMCs say nothing."""
+    """The values that the firmware allows for a setting. Many BMCs give no rules."""
 
     choices: list[str]
     lowest: int
@@ -23,9 +23,9 @@ class Rule(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Survey:
-    # As the system's DMI table has it.
+    # From the host's DMI table.
     version: str | None
-    # Those that can be set and put back, and the names of the rest.
+    # The settings that can be set and put back. `left_alone` names all others.
     settings: dict[str, BiosValue] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
     left_alone: list[str] = field(default_factory=list)
@@ -34,13 +34,13 @@ class Survey:
     flash_through: str | None = None
     cannot_flash: str | None = None
     lowest_version: str | None = None
-    # The settings that bear on going back to an older version, read-only and ignored ones too.
+    # The settings that control downgrades, including read-only and ignored ones.
     rollback_guards: dict[str, BiosValue] = field(default_factory=dict)
     # Why other `settings`, or another `version`, would keep an encrypted disk from opening.
     sealed_keys: dict[str, str] = field(default_factory=dict)
-    # Whatever the next boot would change or run.
+    # The pending settings and jobs that the next boot would apply.
     waiting: list[str] = field(default_factory=list)
-    # The journal of a run that did not put the BIOS back.
+    # True if an earlier run left its journal, and so did not put the BIOS back.
     left_over: bool = False
 
     @classmethod

@@ -1,4 +1,4 @@
-"""BIOS versions are free text, which only sometimes has an order."""
+"""Compare BIOS versions. They are free text, so not every pair has an order."""
 
 import re
 
@@ -12,7 +12,7 @@ def same(one: str | None, other: str | None) -> bool:
 
 
 def is_below(version: str, limit: str | None) -> bool:
-    """True only where that is certain: the two differ in nothing but their numbers."""
+    """Return True only if that is certain, which needs two versions that differ only in their numbers."""
     if limit is None or re.split(r"\d+", key(version)) != re.split(r"\d+", key(limit)):
         return False
     return _parse_numbers(version) < _parse_numbers(limit)

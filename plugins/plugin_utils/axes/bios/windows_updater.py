@@ -1,4 +1,4 @@
-"""`sidelab_bios_updater`: the vendor's own tools on a Windows host, in the place of fwupd and firmware-attributes."""
+"""`sidelab_bios_updater`: on Windows, the vendor's own tools replace fwupd and firmware-attributes."""
 
 import re
 from collections.abc import Mapping
@@ -32,13 +32,14 @@ def parse(typed: object) -> Updater:
         with located(key):
             commands[key] = values.text(given[key])
     if not commands or ("read" in commands) != ("write" in commands):
-        raise InputError("give flash for versions, or both read and write for settings")
+        raise InputError("give flash for versions, or both read and write for settings", code="missing-key")
     with located("succeeds_with"):
         statuses = [values.integer(each, 0, 2**31) for each in values.items(given.get("succeeds_with"))]
     return Updater(**commands, succeeds_with=(0, *statuses))
 
 
 def request(args: Mapping[str, Any], tools: Updater) -> dict[str, Any]:
+    """Translate the arguments of the module `firmware` into those of its PowerShell script."""
     return {
         "suspend": BITLOCKER_REBOOTS if args.get("bitlocker") == "suspended" else 0,
         "resume": args.get("bitlocker") == "resumed",
@@ -53,7 +54,10 @@ def request(args: Mapping[str, Any], tools: Updater) -> dict[str, Any]:
 
 
 def reply(raw: Raw, args: Mapping[str, Any], tools: Updater) -> dict[str, Any]:
-    """The shape of the module `firmware`. A tool that fails may have acted, so that is a failure and no refusal."""
+    """Translate the script's result into that of the module `firmware`.
+
+    A tool that fails may have changed something, so its failure is never reported as a refusal.
+    """
     flashed = loads(raw["flashed"]) if raw.get("flashed") else {}
     if flashed.get("failed"):
         return {"failed": True, "msg": flashed["msg"]}

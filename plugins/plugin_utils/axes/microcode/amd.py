@@ -1,4 +1,4 @@
-"""AMD's microcode containers: a table from CPU signatures to ids, and patches that each name an id."""
+"""Parse AMD's microcode containers. Each has a table from CPU signatures to ids, and patches that name an id."""
 
 import struct
 from collections import defaultdict
@@ -13,9 +13,9 @@ _TABLE, _PATCH = 0, 1
 _SECTION = struct.Struct("<II")
 _ENTRY = struct.Struct("<I8xH2x")
 _PATCH_HEADER = struct.Struct("<4xI8xIIH38x")
-_ZEN = 8  # the extended family from which a revision spells out its CPU
+_ZEN = 8  # from this extended family on, a revision contains its CPU's signature
 # For each Zen model, the last revision that is signed the old way, from Linux's arch/x86/kernel/cpu/microcode/amd.c.
-# A CPU takes only patches on the same side of it as its BIOS's revision.
+# A CPU accepts only patches that are signed in the same way as the revision that its BIOS loads.
 _LAST_OF_OLD_SIGNING = {
     revision >> 8: revision
     for revision in (
@@ -40,7 +40,8 @@ def read(data: bytes) -> Iterator[Patch]:
     signatures: dict[int, list[int]] = {}
     while start < len(data):
         opens_container = data.startswith(_MAGIC, start)
-        start += len(_MAGIC) * opens_container
+        if opens_container:
+            start += len(_MAGIC)
         body = _read_section(data, start, _TABLE if opens_container else _PATCH)
         if opens_container:
             signatures = _parse_table(body, start)
@@ -70,9 +71,9 @@ def _parse_patch(body: bytes, by_id: dict[int, list[int]], start: int) -> Patch:
     if len(body) < _PATCH_HEADER.size:
         raise _make_damage_error(start)
     revision, north_bridge, south_bridge, identifier = _PATCH_HEADER.unpack_from(body)
-    spelt = [_derive_signature(revision)] if revision >> 24 >= _ZEN else []
+    derived = [_derive_signature(revision)] if revision >> 24 >= _ZEN else []
     # The kernel loads no patch that is tied to a chipset.
-    signatures = [] if north_bridge or south_bridge else list(dict.fromkeys([*by_id.get(identifier, []), *spelt]))
+    signatures = [] if north_bridge or south_bridge else list(dict.fromkeys([*by_id.get(identifier, []), *derived]))
     table = b"".join(_ENTRY.pack(signature, identifier) for signature in signatures) + bytes(_ENTRY.size)
     alone = _MAGIC + _SECTION.pack(_TABLE, len(table)) + table + _SECTION.pack(_PATCH, len(body)) + body
     return Patch(AMD, revision, tuple((signature, 0) for signature in signatures), alone)
@@ -83,4 +84,4 @@ def _derive_signature(revision: int) -> int:
 
 
 def _make_damage_error(start: int) -> InputError:
-    return InputError(f"its section at byte {start:,} is cut short or damaged. Download it again")
+    return InputError(f"its section at byte {start:,} is cut short or damaged. Download it again", code="damaged-file")

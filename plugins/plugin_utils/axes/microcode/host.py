@@ -1,4 +1,4 @@
-"""What a host's survey says of its microcode."""
+"""Read a host's CPU and microcode revisions from its survey."""
 
 import re
 from collections.abc import Mapping
@@ -14,25 +14,32 @@ _UPDATED = re.compile(r"updated|new patch_level|reload|->", re.IGNORECASE)
 
 
 def cpu(survey: Survey) -> Cpu:
+    """Return the CPU of a host whose microcode can be changed. Refuse any other host."""
     machine = survey["machine"]
     found = machine["cpu"]
     if found.get("vendor") not in (INTEL, AMD):
-        raise HostRefusedError("its CPU is neither Intel's nor AMD's, and takes no microcode from us")
+        raise HostRefusedError(
+            "its CPU is neither Intel's nor AMD's, and takes no microcode from us", code="unsupported-cpu"
+        )
     if "hypervisor" in found["flags"]:
-        raise HostRefusedError("it is a virtual machine, whose microcode only its hypervisor's host can load")
+        raise HostRefusedError(
+            "it is a virtual machine, whose microcode only its hypervisor's host can load", code="virtual-machine"
+        )
     if running(survey["state"]) is None:
-        raise HostRefusedError("its CPUs do not all report one microcode revision, so no other could be proven")
+        raise HostRefusedError(
+            "its CPUs do not all report one microcode revision, so no other could be proven", code="mixed-revisions"
+        )
     platform = survey["microcode"]["platform"] if found["vendor"] == INTEL else None
     return Cpu(found["vendor"], signature(*(int(found[key]) for key in ("family", "model", "stepping"))), platform)
 
 
 def running(state: Mapping[str, Any]) -> int | None:
-    """The revision, if every CPU has the same."""
+    """Return the running revision, or None unless all CPUs have the same one."""
     return int(state["microcode"][0], 16) if len(state["microcode"]) == 1 else None
 
 
 def find_bios_revision(survey: Survey) -> int | None:
-    """The revision before the kernel loaded any. Older kernels do not log it."""
+    """Return the revision that the BIOS loaded, or None if that is unknown. Older kernels do not log it."""
     seen = survey["microcode"]
     log = "\n".join(seen["log"])
     if earlier := _FROM.search(log):

@@ -1,4 +1,4 @@
-"""The patches in a file, or in a folder of files for a mixed fleet."""
+"""Read microcode patches from a file, or from a folder of files for a mixed fleet."""
 
 import gzip
 import io
@@ -27,20 +27,21 @@ def resolve_path(source: str, project: Path) -> Path:
 
 
 def read(path: Path) -> list[Patch]:
-    """In a folder, files of other kinds are passed over, and damaged microcode is not."""
+    """Return all patches. In a folder, skip files of other kinds, but raise for damaged microcode."""
     patches = _read(path)
     if not patches:
         raise InputError(
             f"{path} holds no Intel or AMD microcode. Give files such as intel-ucode/06-8e-09 or "
-            "amd-ucode/microcode_amd_fam19h.bin, and unpack any package, archive or initrd first"
+            "amd-ucode/microcode_amd_fam19h.bin, and unpack any package, archive or initrd first",
+            code="no-microcode",
         )
     return patches
 
 
 def find_by_revision(path: Path, revision: int) -> list[Patch]:
-    """Every trial asks for its patch again, so the files that cannot hold it are not parsed."""
-    spelt = (revision % 2**32).to_bytes(4, "little")
-    return [patch for patch in _read(path, spelt) if patch.revision == revision]
+    """Return the patches with this revision. Every trial calls this, so skip files that lack its bytes."""
+    encoded = (revision % 2**32).to_bytes(4, "little")
+    return [patch for patch in _read(path, encoded) if patch.revision == revision]
 
 
 def _read(path: Path, containing: bytes = b"") -> list[Patch]:
@@ -64,28 +65,33 @@ def _list_files(folder: Path) -> list[Path]:
             break
     if len(found) > MAX_FILES or sum(file.stat().st_size for file in found) > MAX_FOLDER_MIB << 20:
         raise InputError(
-            f"{folder} has more than {MAX_FILES:,} files or {MAX_FOLDER_MIB} MiB. Name the microcode's own folder"
+            f"{folder} has more than {MAX_FILES:,} files or {MAX_FOLDER_MIB} MiB. Name the microcode's own folder",
+            code="too-large",
         )
     return sorted(found)
 
 
 def _decompress(data: bytes) -> bytes:
-    """Some distributions keep /lib/firmware compressed."""
+    """Undo gzip or xz. Some distributions keep /lib/firmware compressed."""
     if data.startswith(_ZSTD):
-        raise InputError("it is compressed with zstd. Unpack it with unzstd")
+        raise InputError("it is compressed with zstd. Unpack it with unzstd", code="unsupported-compression")
     for magic, unpacker in _UNPACKERS.items():
         if data.startswith(magic):
             try:
                 with unpacker(io.BytesIO(data)) as file:
                     data = file.read((MAX_FILE_MIB << 20) + 1)
             except (OSError, EOFError, lzma.LZMAError, zlib.error):
-                raise InputError("it is compressed, and cut short or damaged. Download it again") from None
+                raise InputError(
+                    "it is compressed, and cut short or damaged. Download it again", code="damaged-file"
+                ) from None
     if len(data) > MAX_FILE_MIB << 20:
-        raise InputError(f"it unpacks to more than the limit of {MAX_FILE_MIB} MiB. Is it the right file?")
+        raise InputError(
+            f"it unpacks to more than the limit of {MAX_FILE_MIB} MiB. Is it the right file?", code="too-large"
+        )
     return data
 
 
 @cache
 def _parse_cached(parse: Callable[[bytes], Iterator[Patch]], data: bytes) -> tuple[Patch, ...]:
-    """A cross product names one folder in many configs."""
+    """Parse each content once: a cross product names the same folder in many configs."""
     return tuple(parse(data))

@@ -9,7 +9,7 @@ class Cpu:
     vendor: str
     # CPUID.1:EAX
     signature: int
-    # Intel's one bit for the kind of socket. None where the host does not show it.
+    # Intel's platform flag: one bit that names the kind of socket. None if the host does not show it.
     platform: int | None = None
 
     def __str__(self) -> str:
@@ -20,7 +20,7 @@ class Cpu:
 class Patch:
     vendor: str
     revision: int
-    # Each a signature, and a mask of Intel's platforms.
+    # The CPUs that it is for: pairs of a signature and a mask of Intel's platform flags.
     targets: tuple[tuple[int, int], ...]
     # A whole file in the vendor's format, with this patch alone.
     content: bytes = field(repr=False)
@@ -30,7 +30,7 @@ class Patch:
         return hashlib.sha256(self.content).hexdigest()
 
     def platforms(self, cpu: Cpu) -> list[int]:
-        """The masks under which it has that CPU's signature."""
+        """Return the platform masks that the patch lists for this CPU's signature."""
         return [mask for signature, mask in self.targets if (self.vendor, signature) == (cpu.vendor, cpu.signature)]
 
     def fits(self, cpu: Cpu) -> bool:
