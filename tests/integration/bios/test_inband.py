@@ -97,7 +97,7 @@ def test_a_value_that_stays_out_of_sight_until_the_boot_is_written_over(machine,
         ({"attributes/pending_reboot": 1}, {"smt": False}, ["pending-changes"]),
         (LOCKED, {"smt": False}, ["cannot-set", "sidelab_bios_password"]),
         ({**LOCKED, "authentication/Admin/mechanism": "certificate"}, {"smt": False}, ["cannot-set", "certificate"]),
-        ({}, {"AutoOnHr": 24}, ["not-a-number", "0 to 23"]),
+        ({}, {"AutoOnHr": 24}, ["not-an-integer", "0 to 23"]),
         ({}, {"LogicProc": "Auto"}, ["unknown-value", "Disabled, Enabled"]),
     ],
 )

@@ -21,7 +21,7 @@ ACCEPTED = (202, {"Location": TASK}, None)
 
 @pytest.fixture
 def answer_uploads(monkeypatch):
-    """Give these answers in turn, and the last one from then on. Return the list of the requests that arrive."""
+    """Give these answers in order, and the last one from then on. Return the list of the requests that arrive."""
 
     def install(*answers):
         usual, posts = server.Handler._answer, []

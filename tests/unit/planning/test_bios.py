@@ -43,19 +43,19 @@ def test_a_stored_value_has_no_path_and_reads_back():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("{version: 2.10}", "number 2.1 .* quotes"),
-        ("{version: A15, image: a.bin}", "needs its checksum"),
-        (f"{{image: a.bin, sha256: {SUM}}}", "needs its version"),
-        ("{version: A15, image: a.bin, sha256: abc}", "64 hexadecimal"),
-        ("{setings: {smt: off}}", "Did you mean 'settings'"),
-        ("{settings: {smt: maybe}}", "neither true nor false"),
-        ("{settings: {Ratio: 1.50}}", "Ratio: .* quotes"),
-        ("{settings: {Ratio: }}", "Ratio: it is empty"),
-        ("A15", "a mapping"),
+        ("{version: 2.10}", ["needs-quotes", "2.1"]),
+        ("{version: A15, image: a.bin}", ["no-checksum", "sha256"]),
+        (f"{{image: a.bin, sha256: {SUM}}}", ["no-version"]),
+        ("{version: A15, image: a.bin, sha256: abc}", ["bad-checksum", "64"]),
+        ("{setings: {smt: off}}", ["unknown-key", "'settings'"]),
+        ("{settings: {smt: maybe}}", ["not-a-boolean", "maybe"]),
+        ("{settings: {Ratio: 1.50}}", ["needs-quotes", "Ratio"]),
+        ("{settings: {Ratio: }}", ["empty-value", "Ratio"]),
+        ("A15", ["not-a-mapping"]),
     ],
 )
 def test_a_faulty_value_is_named(text, cause):
-    with pytest.raises(InputError, match=cause):
+    with raises(*cause):
         request.parse(yaml.safe_load(text))
 
 
@@ -132,9 +132,9 @@ def test_smt_is_each_vendors_own_setting(name, current, rule, on, off):
     [
         ("{settings: {LogicalPro: x}}", {}, ["unknown-setting", "'LogicalProc'"]),
         ("{settings: {Profile: Fast}}", {}, ["unknown-value", "Custom, Perf"]),
-        ("{settings: {Delay: 61}}", {}, ["not-a-number", "0 to 60"]),
-        ("{settings: {Delay: on}}", {}, ["not-a-number", "'on'"]),
-        ("{settings: {Tag: off}}", {}, ["not-text", "Tag"]),
+        ("{settings: {Delay: 61}}", {}, ["not-an-integer", "0 to 60"]),
+        ("{settings: {Delay: on}}", {}, ["not-an-integer", "'on'"]),
+        ("{settings: {Tag: off}}", {}, ["needs-quotes", "Tag"]),
         ("{settings: {smt: off, LogicalProc: Enabled}}", {}, ["duplicate-setting", "LogicalProc"]),
         ("{settings: {smt: off}}", {"settings": {"CpuThreads": "2"}}, ["unknown-smt-setting", "CpuThreads"]),
         ("{settings: {Cores: 2}}", {"left_alone": ["Cores"]}, ["protected-setting", "Cores"]),

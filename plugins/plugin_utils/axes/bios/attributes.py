@@ -103,7 +103,7 @@ def _convert_value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValu
         lowest, highest = rule.get("lowest", -(2**63)), rule.get("highest", 2**64)
         if not re.fullmatch(r"-?\d{1,20}", str(typed), re.ASCII) or not lowest <= int(typed) <= highest:
             limits = f" from {lowest} to {highest}" if "highest" in rule else ""
-            raise InputError(f"'{values.as_typed(typed)}' is not a whole number{limits}", code="not-a-number")
+            raise InputError(f"'{values.as_typed(typed)}' is not a whole number{limits}", code="not-an-integer")
         return int(typed)
     choices = rule.get("choices") or next((list(pair) for pair in _SWITCHES if current in pair), [])
     if chosen := _choose(str(typed), truth, choices):
@@ -115,7 +115,8 @@ def _convert_value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValu
         )
     if not isinstance(typed, str):
         raise InputError(
-            f"it is now '{current}', and its BIOS lists no values. Give the BIOS's own word, in quotes", code="not-text"
+            f"it is now '{current}', and its BIOS lists no values. Give the BIOS's own word, in quotes",
+            code="needs-quotes",
         )
     return typed
 

@@ -74,5 +74,5 @@ def parse(typed: object, project: Path) -> Bmc:
 def secret(typed: object) -> str:
     """Require text, without quoting the value in the error."""
     if not isinstance(typed, str):
-        raise InputError("YAML did not read this as text. Put it in quotes", code="not-text")
+        raise InputError("YAML did not read this as text. Put it in quotes", code="needs-quotes")
     return str(typed)
