@@ -11,7 +11,6 @@ license:
 tags: [linux, windows, security, infrastructure, tools, benchmark]
 dependencies:
   ansible.windows: ">=3.1.0"
-  community.general: ">=11.0.0"
 build_ignore:
   - ".*"
   - ansible.cfg
