@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 
 SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders
 
-.PHONY: run lab unit test test-all kernels slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint containers lock
+.PHONY: run lab unit test test-all kernels slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint galaxy containers lock
 
 run: setup  ## The main job on this machine
 	@.venv/bin/python -m lab first-run
@@ -23,7 +23,7 @@ unit: .venv/dev.stamp  ## The tests that need no Ansible, container or kernel
 
 # The linters and the containers each keep one core busy; pytest and the lab each keep two.
 test: dev  ## What CI runs
-	@$(MAKE) --jobs 2 --output-sync=target lint containers
+	@$(MAKE) --jobs 2 --output-sync=target lint galaxy containers
 	pytest --numprocesses 2 --dist loadfile -m "not slow"
 	molecule test --scenario-name lab
 
@@ -47,10 +47,10 @@ $(SLOW_SCENARIOS): dev
 bench: dev  ## Every benchmark, each ratio beside its target
 	@.venv/bin/python -m benchmarks
 
-dist: setup  ## The wheel and the collection's tarball, in dist/
-	@scripts/build dist
+dist: setup  ## The wheel and the collection's tarball, in dist/. For Galaxy, add REPOSITORY=https://...
+	@scripts/build dist $(REPOSITORY)
 
-docs: setup  ## Write docs/settings.md from the roles' argument specs
+docs: setup  ## Write docs/settings.md, the roles' READMEs, and the role sidelab's defaults and specs
 	@.venv/bin/python -m scripts.reference
 
 setup: .venv/run.stamp
@@ -68,10 +68,14 @@ lint: dev
 	ansible-lint </dev/null
 	git grep -lE '^#!/bin/(ba)?sh' -- ':!*.py' ':!*.yml' ':!*.md' | xargs shellcheck
 
+galaxy: dev .venv/galaxy.stamp  ## Galaxy's importer and Ansible's sanity tests, on the tarball
+	scripts/check-collection
+
 lock: setup  ## Pin the newest versions that pyproject.toml allows
-	uv pip compile $(LOCK) --upgrade --group dev -o requirements/dev.txt
-	uv pip compile $(LOCK) -c requirements/dev.txt -o requirements/run.txt
-LOCK = pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+	uv pip compile pyproject.toml $(LOCK) --upgrade --group dev -o requirements/dev.txt
+	uv pip compile pyproject.toml $(LOCK) -c requirements/dev.txt -o requirements/run.txt
+	uv pip compile $(LOCK) --upgrade --group galaxy -o requirements/galaxy.txt
+LOCK = --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .venv/%.stamp: requirements/%.txt pyproject.toml
 	@scripts/setup $*

@@ -10,8 +10,8 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions.ca
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions.study import Study
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence.dataset import Dataset
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import frame
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import MAX_ROUNDS
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Budget, Questions
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.table import MAX_ROUNDS
 
 from . import synthetic
 from .result import Result

@@ -23,7 +23,7 @@ from ..common.text import one_line
 from ..mitigations.catalogue import catalogue
 from ..run.session.host_session import HostSession
 from ..settings.base_system import base_names
-from ..settings.parsing import Settings, defaults
+from ..settings.parsing import Settings
 from ..store.run_folder import HostFolder, RunFolder
 from ..workloads.workload import Workload
 from . import arguments
@@ -34,7 +34,6 @@ Result = dict[str, Any]
 # Read before Ansible forks its workers, each of which would parse them again.
 base_names()
 catalogue()
-defaults()
 
 
 class Action(ActionBase):

@@ -13,7 +13,7 @@ from ..common.text import one_line
 from ..mitigations import threats
 from ..results.samples.hints import ROLES, Hints, parse_columns
 from ..settings import questions
-from ..settings.parsing import negligible_pct
+from ..settings.kinds import parse_margin
 
 # pandas takes a second to load, which `--help` and the other commands need not wait for.
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def read_overrides(arguments: argparse.Namespace) -> questions.Questions:
         questions.sizing(sizing, prefix="--") if sizing else None,
         given.get("since"),
         given.get("baseline"),
-        parsed("negligible", negligible_pct),
+        parsed("negligible", parse_margin),
     )
 
 

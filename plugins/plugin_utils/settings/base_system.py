@@ -14,6 +14,8 @@ Startup = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Names:
+    """The lists in base_system.yml."""
+
     linux: list[str]
     linux_exceptions: list[str]
     needed_before: list[str]
@@ -24,10 +26,11 @@ class Names:
 @cache
 def base_names() -> Names:
     listed = read_yaml(Path(__file__).with_suffix(".yml"))
-    return Names(**{key: list(_flattened(value)) for key, value in listed.items()})
+    return Names(**{key: list(_flatten(value)) for key, value in listed.items()})
 
 
 def find_base(startup: Startup) -> set[str]:
+    """Return the units of the base system, with all the units that they require."""
     known, units = base_names(), startup["units"]
     if startup["init"] == "windows":
         own, roles = ([name.casefold() for name in names] for names in (known.windows, known.windows_exceptions))
@@ -46,17 +49,17 @@ def find_base(startup: Startup) -> set[str]:
             or (name not in listening and {*unit["before"]} & {*known.needed_before})
         )
     }
-    due = [*base]
-    while due:
-        needed = [name for name in units[due.pop()]["requires"] if name in units and name not in base]
+    pending = [*base]
+    while pending:
+        needed = [name for name in units[pending.pop()]["requires"] if name in units and name not in base]
         base.update(needed)
-        due += needed
+        pending += needed
     return base
 
 
-def _flattened(value: object) -> Iterator[str]:
+def _flatten(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from _flattened(part)
+            yield from _flatten(part)

@@ -1,7 +1,7 @@
 ---
 # What still starts in a weakened boot: the base system, and whatever is needed to reach and protect the host.
-# A name stands for the service, socket, timer and path of that name, for their instances, for an init script and for a
-# program. A * at its end stands for any ending.
+# A name matches the service, socket, timer and path of that name, their instances, an init script and a program.
+# A * at its end matches any ending.
 linux:
   system:
     - [systemd-*, systemd, init, dbus, dbus-broker, dbus-daemon, polkit, udev, eudev, kmod, kmod-static-nodes, modprobe]
@@ -50,7 +50,7 @@ linux:
     - [tuned, tuned-ppd, cpupower, cpufrequtils, loadcpufreq, ondemand, power-profiles-daemon, tlp, thermald, numad]
     - [sysfsutils, x86_energy_perf_policy, fancontrol, lm-sensors, lm_sensors, zramswap]
 
-# These match a name above, and serve others all the same.
+# These match a rule in this file, but they serve clients, so they are not part of the base system.
 linux_exceptions:
   - [systemd-nspawn, systemd-machined, systemd-importd, systemd-portabled, systemd-journal-remote]
   - [systemd-journal-gatewayd, systemd-sysupdate, systemd-sysupdate-*, systemd-tmpfiles-clean]
@@ -69,7 +69,7 @@ windows:
   - [AmazonSSMAgent, Amazon EC2Launch, AWSLiteAgent, WindowsAzureGuestAgent, RdAgent, GCEAgent]
   - [Tailscale, WireGuardManager, WireGuardTunnel$*, OpenVPNService, OpenVPNServiceInteractive, ZeroTierOneService]
 
-# Server roles that are in the system folders, and serve others.
+# These are in the system folders, but they serve clients, so they are not part of the base system.
 windows_exceptions:
   - [W3SVC, WAS, IISADMIN, ftpsvc, WMSVC, SMTPSVC, DNS, DHCPServer, NTDS, Kdc, ADWS, DFSR, Dfs, CertSvc, adfssrv]
   - [vmms, vmcompute, ClusSvc, MSMQ, NfsService, WinTarget, WDSServer, WsusService, TSGateway, Tssdis, TermServLicensing]

@@ -1,4 +1,4 @@
-"""What a user asks of a run besides its overheads. Settings and commands both parse it here."""
+"""What a user asks a report besides overheads, such as a budget. Both settings and command options are parsed here."""
 
 import contextlib
 import math
@@ -17,7 +17,7 @@ from ..mitigations import threats
 
 MAX_HOSTS = 10_000_000
 SIZING_KEYS = ("hosts", "mix", "utilisation", "target", "price")
-# In place of a group's name: the hosts, whichever CPU they have.
+# The key for a number of hosts that was given without a group's name.
 ANY_GROUP = ""
 DEFAULT, IGNORE = "default", "ignore"
 _PRICE = re.compile(r"([^\d+-]{0,8}?)\s*(\d[\d\s.,'’]*?)\s*([^\d\s.,]{0,8})")
@@ -56,7 +56,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class Questions:
-    """None stands for what was not asked."""
+    """A field is None if the user did not ask that question."""
 
     threat_model: threats.ThreatModel | None = None
     budget: Budget | None = None
@@ -77,7 +77,7 @@ class Questions:
         return replace(other, **self.asked())
 
     def stored(self, run: Path) -> dict[str, Any]:
-        """The path of an earlier run is stored relative to `run`, so that the two can be moved together."""
+        """Return the form that a run stores. `since` is relative to `run`, so that both can be moved together."""
         return asdict(self) | {
             "threat_model": self.threat_model and self.threat_model.name,
             "since": self.since and os.path.relpath(self.since.resolve(), run.resolve()),
@@ -99,7 +99,7 @@ class Questions:
 
 
 def budget(typed: object) -> Budget:
-    """From a percentage, a mapping, or texts such as `3,p99 latency=20`."""
+    """Parse a percentage, a mapping, or texts such as `3,p99 latency=20`."""
     if isinstance(typed, list) and len(typed) == 1:
         (typed,) = typed
     if isinstance(typed, str) and typed.lstrip().startswith("{"):
@@ -110,106 +110,113 @@ def budget(typed: object) -> Budget:
         texts = typed if isinstance(typed, list) else [typed]
         typed = [re.sub(r"^(?=[\d\s.,%]*[\d%]\s*[,;][^=]+=)", f"{DEFAULT}=", str(text)) for text in texts]
     given: dict[str, object] = {}
-    for name, value in ((name or DEFAULT, value) for name, value in _pairs(typed)):
+    for name, value in ((name or DEFAULT, value) for name, value in _parse_pairs(typed)):
         if name.casefold() in map(str.casefold, given):
-            raise InputError(f"'{name}' has two budgets. Give one, and name the metric of any other, as in 'p99=20'")
+            raise InputError(
+                f"'{name}' has two budgets. Give one, and name the metric of any other, as in 'p99=20'",
+                code="duplicate-name",
+            )
         given[name] = value
     default = next((name for name in given if name.casefold() == DEFAULT), None)
     if default is None:
-        raise InputError("give a budget for the other metrics too, as in 'default=3,p99 latency=20'")
-    default_pct = _budget_pct(given.pop(default))
+        raise InputError(
+            "give a budget for the other metrics too, as in 'default=3,p99 latency=20'", code="no-default-budget"
+        )
+    default_pct = _parse_budget_pct(given.pop(default))
     metrics = {}
     for name, value in given.items():
         with located(name):
-            metrics[name] = None if str(value).strip().lower() == IGNORE else _budget_pct(value)
+            metrics[name] = None if str(value).strip().lower() == IGNORE else _parse_budget_pct(value)
     return Budget(default_pct, metrics)
 
 
-budget_pct = budget
-
-
-def _budget_pct(typed: object) -> float:
-    percent = _number(typed, "%")
+def _parse_budget_pct(typed: object) -> float:
+    percent = _parse_number(typed, "%")
     if percent > 10_000:
-        raise InputError(f"'{typed}' is not a percentage from 0 to 10,000")
+        raise InputError(f"'{typed}' is not a percentage from 0 to 10,000", code="out-of-range")
     return percent
 
 
 def sizing(typed: object, prefix: str = "") -> Sizing:
-    """From a mapping, or a bare number of hosts. `prefix` goes before a key in a message."""
+    """Parse a mapping, or a bare number of hosts. `prefix` goes before a key in a message."""
     if isinstance(typed, str) and typed.lstrip().startswith("{"):
         (typed,) = values.items(typed)
     given = values.mapping(typed) if isinstance(typed, dict) else {"hosts": typed}
     given = {key.replace("utilization", "utilisation"): value for key, value in given.items()}
     given = {key: value for key, value in values.mapping(given, SIZING_KEYS).items() if value is not None}
 
-    def parsed(key: str, parse: Callable[[Any], Any], default: object) -> Any:
+    def parse_key(key: str, parse: Callable[[Any], Any], default: object) -> Any:
         with located(f"{prefix}{key}"):
             return parse(given[key]) if key in given else default
 
-    now, target = (parsed(key, _share_of_capacity, None) for key in ("utilisation", "target"))
+    now, target = (parse_key(key, _parse_share_of_capacity, None) for key in ("utilisation", "target"))
     return Sizing(
-        parsed("hosts", _hosts, Sizing().hosts),
-        parsed("mix", _mix, {}),
+        parse_key("hosts", _parse_hosts, Sizing().hosts),
+        parse_key("mix", _parse_mix, {}),
         now or target or 100,
         target or now or 100,
-        *parsed("price", _price, (None, "")),
+        *parse_key("price", _parse_price, (None, "")),
     )
 
 
-def _pairs(typed: object) -> list[tuple[str | None, object]]:
-    """From a mapping, or from texts such as `web=3,db=1`. A comma between digits belongs to its number."""
+def _parse_pairs(typed: object) -> list[tuple[str | None, object]]:
+    """Parse a mapping, or texts such as `web=3,db=1`. A comma between digits belongs to its number."""
     if isinstance(typed, dict):
         return [(values.name(str(name)), value) for name, value in typed.items()]
     found: list[tuple[str | None, object]] = []
     for text in map(str, typed if isinstance(typed, list) else [typed]):
-        # Between two equals signs stand one pair's number and the next one's name.
+        # The text between two equals signs is one pair's number and then the next pair's name.
         for part in re.sub(r"(=[\d\s.,'’%]*[\d%]|=\s*ignore)\s*[,;](?=[^=]+=)", "\\1\n", text).split("\n"):
             name, equals, value = part.rpartition("=")
             found.append((values.name(name) if equals else None, value))
     return found
 
 
-def _hosts(typed: object) -> dict[str, int]:
-    pairs = _pairs(typed)
+def _parse_hosts(typed: object) -> dict[str, int]:
+    pairs = _parse_pairs(typed)
     if not pairs or (len(pairs) > 1 and any(name is None for name, _ in pairs)):
-        raise InputError("give one number, or a number for each group, such as 'EPYC 7451=40'")
+        raise InputError("give one number, or a number for each group, such as 'EPYC 7451=40'", code="missing-group")
     values.require_distinct((name or ANY_GROUP for name, _ in pairs), "group")
     whole = (re.sub(r"(?<=\d)[ ,.'’](?=\d{3}(?!\d))", "", str(number)) for _, number in pairs)
     return {name or ANY_GROUP: values.integer(n, 1, MAX_HOSTS) for (name, _), n in zip(pairs, whole, strict=True)}
 
 
-def _mix(typed: object) -> dict[str, float]:
+def _parse_mix(typed: object) -> dict[str, float]:
     shares = [
-        (name, _number(share, "%")) if name else (values.name(each), 1.0)
-        for name, share in _pairs(typed)
+        (name, _parse_number(share, "%")) if name else (values.name(each), 1.0)
+        for name, share in _parse_pairs(typed)
         for each in ([name] if name else str(share).split(","))
     ]
     values.require_distinct((name for name, _ in shares), "workload")
     total = sum(share for _, share in shares)
     if not 0 < total < math.inf:
-        raise InputError("give each workload a share, such as nginx=70,postgres=30")
+        raise InputError("give each workload a share, such as nginx=70,postgres=30", code="no-shares")
     return {name: share / total for name, share in shares if share}
 
 
-def _share_of_capacity(typed: object) -> float:
-    percent = _number(typed, "%")
+def _parse_share_of_capacity(typed: object) -> float:
+    percent = _parse_number(typed, "%")
     if 0 < percent <= 1 and "%" not in str(typed):
-        raise InputError(f"'{typed}' could be a fraction or a percentage. Write it as one, such as {100 * percent:g}%")
+        raise InputError(
+            f"'{typed}' could be a fraction or a percentage. Write it as one, such as {100 * percent:g}%",
+            code="ambiguous-percentage",
+        )
     if not 0.1 <= percent <= 100:
-        raise InputError(f"'{typed}' is not a percentage from 0.1 to 100")
+        raise InputError(f"'{typed}' is not a percentage from 0.1 to 100", code="out-of-range")
     return percent
 
 
-def _price(typed: object) -> tuple[float, str]:
+def _parse_price(typed: object) -> tuple[float, str]:
     match = _PRICE.fullmatch(str(typed).strip())
     if match and numbers.is_ambiguous(match[2]):
-        raise InputError(f"'{typed}' could be thousands or a fraction. Write it without a separator")
+        raise InputError(
+            f"'{typed}' could be thousands or a fraction. Write it without a separator", code="ambiguous-number"
+        )
     amount = numbers.parse_alone(match[2]) if match and not _MAGNITUDES.fullmatch(match[3]) else None
     if match is None or amount is None or amount > 1e15 or (match[1] and match[3]):
-        raise InputError(f"'{typed}' is not a host's price, such as 8000 or 'EUR 8000'")
+        raise InputError(f"'{typed}' is not a host's price, such as 8000 or 'EUR 8000'", code="not-a-price")
     return amount, (match[1] or match[3]).strip()
 
 
-def _number(typed: object, unit: str) -> float:
+def _parse_number(typed: object, unit: str) -> float:
     return values.number(str(typed).strip().removesuffix(unit).strip())

@@ -1,7 +1,8 @@
 ---
-sidelab_hosts: fleet
+# Written by `make docs`. To change it, edit plugins/plugin_utils/settings/table.py.
 sidelab_matrix: [cyberus, {name: Stock}]
 sidelab_kernels: []
+sidelab_candidate:
 sidelab_rounds: 6
 sidelab_precision:
 sidelab_max_rounds: 30
@@ -17,22 +18,24 @@ sidelab_pin:
 sidelab_background:
 sidelab_install_packages: true
 sidelab_package_files:
+sidelab_work_dir: /var/tmp
 sidelab_reboot_ok: false
 sidelab_reboot_timeout: 20m
 sidelab_unlocks_itself: false
+sidelab_guests_ok: false
+sidelab_take_lock: false
+sidelab_accept_changes: false
+sidelab_hosts: fleet
 sidelab_at_once:
 sidelab_max_lost: 2
 sidelab_drain:
 sidelab_undrain:
-sidelab_services: []
-sidelab_keep_services: []
-sidelab_guests_ok: false
 sidelab_deadline:
 sidelab_lease: 4m
 sidelab_pause: 1h
 sidelab_lock_dir: /var/tmp
-sidelab_take_lock: false
-sidelab_accept_changes: false
+sidelab_services: []
+sidelab_keep_services: []
 sidelab_flash_ok: false
 sidelab_bmc:
 sidelab_bios_images: []
@@ -42,13 +45,11 @@ sidelab_bios_ignore: []
 sidelab_run:
 sidelab_seed:
 sidelab_reports_dir: reports
-sidelab_work_dir: /var/tmp
 sidelab_baseline:
 sidelab_negligible: 1%
-sidelab_candidate:
+sidelab_threat_model: untrusted_users_and_guests
 sidelab_checks: []
 sidelab_second_opinion: false
-sidelab_threat_model: untrusted_users_and_guests
 sidelab_budget:
-sidelab_capacity:
 sidelab_since:
+sidelab_capacity:

@@ -1,200 +1,270 @@
 ---
-# Types are raw so that one parser, in Python, converts them and words the errors.
+# Written by `make docs`. To change it, edit plugins/plugin_utils/settings/table.py.
 argument_specs:
+  preflight:
+    short_description: Check Ansible's version and the Python libraries
   main:
     short_description: Check the controller and every host's settings, and open the run
+    description:
+      - The role reports the faults in all hosts' settings together, before any host is changed.
+      - >-
+        In your own playbook, use only the entry point C(preflight).
+        The playbook C(sidelab.fleet.run_matrix) runs C(main) before the role plan.
+    examples: |
+      - name: Check the controller
+        ansible.builtin.include_role:
+          name: sidelab.fleet.sidelab
+          tasks_from: preflight
     options:
-      sidelab_hosts:
-        description: The hosts to run on, as a pattern. Pass it with -e.
-        type: raw
-        default: fleet
       sidelab_matrix:
-        description: A preset's name, or a list of configs and presets. The first config is the baseline.
+        description: >-
+          What to compare: a preset's name, or a list of configs and presets. The first config is the baseline.
         type: raw
         default: [cyberus, {name: Stock}]
       sidelab_kernels:
-        description: Installed kernels, under each of which the whole matrix runs, with a baseline of its own.
+        description: >-
+          Installed kernels. The whole matrix runs under each one, with its own baseline.
+        type: list
+        elements: str
+      sidelab_candidate:
+        description: >-
+          The config, or list of configs, that the preset update compares with the stock state.
         type: raw
-        default: []
       sidelab_rounds:
-        description: How often each config is tried, from 1 to 200.
-        type: raw
+        description: >-
+          How many trials each config gets, from 1 to 200.
+        type: int
         default: 6
       sidelab_precision:
-        description: Go on after those rounds until the host's intervals are this narrow, such as 1%. If empty, stop there.
-        type: raw
+        description: >-
+          If set, add rounds until the host's confidence intervals are this narrow, such as 1%.
+        type: str
       sidelab_max_rounds:
-        description: The most rounds that a host takes for sidelab_precision.
-        type: raw
+        description: >-
+          The most rounds that sidelab_precision may ask of a host.
+        type: int
         default: 30
       sidelab_boot_same_state:
-        description: Keep booting a config that has proven to be the same state as another.
-        type: raw
+        description: >-
+          Keep booting a config after it has proven to be equivalent to another.
+        type: bool
         default: false
       sidelab_workloads:
-        description: What to measure. Each is a workload's name, or a mapping with its options.
+        description: >-
+          What to measure. Each item is a workload's name, or a mapping with its options.
         type: raw
         default: [syscall, context_switch, compute, all_cpus]
       sidelab_warmup:
-        description: Unmeasured runs of each workload in a trial. If empty, the workload's own number.
-        type: raw
+        description: >-
+          Unmeasured runs of each workload in a trial. If not set, the workload's own number.
+        type: int
       sidelab_repeats:
-        description: Measured runs of each workload in a trial. If empty, the workload's own number.
-        type: raw
+        description: >-
+          Measured runs of each workload in a trial. If not set, the workload's own number.
+        type: int
       sidelab_timeout:
-        description: The longest that one run of a workload, or one task of a hook, may take.
-        type: raw
+        description: >-
+          The time limit for one run of a workload, and for one task of a hook.
+        type: str
         default: 1h
       sidelab_settle:
-        description: The longest wait for a host to fall quiet after a boot.
-        type: raw
+        description: >-
+          The longest wait for a host to become idle after a boot.
+        type: str
         default: 2m
       sidelab_governor:
-        description: The frequency governor during trials, such as performance. If empty, the host's own.
-        type: raw
+        description: >-
+          The CPU frequency governor during trials, such as performance. If not set, it is not changed.
+        type: str
       sidelab_turbo:
-        description: Whether turbo is on during trials. If empty, as the host has it.
-        type: raw
+        description: >-
+          Whether turbo is on during trials. If not set, it is not changed.
+        type: bool
       sidelab_pin:
-        description: The CPUs that workloads run on, such as 0-3,8. If empty, all.
-        type: raw
+        description: >-
+          The CPUs that workloads run on, such as 0-3,8. If not set, all CPUs.
+        type: list
+        elements: str
       sidelab_background:
-        description: A load that runs behind every workload. If empty, none.
+        description: >-
+          A load that runs during every workload: compute, syscall, memory, or a mapping.
         type: raw
       sidelab_install_packages:
-        description: Install the packages that workloads lack. If false, such a host is refused.
-        type: raw
+        description: >-
+          Install the packages that workloads need. If false, a host that lacks one is refused.
+        type: bool
         default: true
       sidelab_package_files:
-        description: A folder on the controller with .deb or .rpm files, which hosts install in place of downloading.
-        type: raw
+        description: >-
+          A folder on the controller with .deb or .rpm files. Hosts install these and download nothing.
+        type: path
+      sidelab_work_dir:
+        description: >-
+          The folder on a host for the workloads' files.
+        type: str
+        default: /var/tmp
       sidelab_reboot_ok:
-        description: Consent to reboot the host. A false on the host itself, or on one of its groups below fleet, wins over -e.
-        type: raw
+        description: >-
+          Consent to reboot the host. If the host, or one of its groups below fleet, sets false, that wins over -e.
+        type: bool
         default: false
       sidelab_reboot_timeout:
-        description: The longest that a reboot may take, fallback included, before the host counts as lost.
-        type: raw
+        description: >-
+          The time limit for a reboot, fallback included. After it, the host counts as lost.
+        type: str
         default: 20m
       sidelab_unlocks_itself:
-        description: The host opens its encrypted disks unattended, by means that the survey cannot see.
-        type: raw
+        description: >-
+          The host unlocks its encrypted disks unattended, in a way that the survey cannot see.
+        type: bool
         default: false
-      sidelab_at_once:
-        description: The most hosts that are out of service at once, such as 10 or 5%. If empty, a tenth of like hosts, and at least one.
-        type: raw
-      sidelab_max_lost:
-        description: Once so many hosts are lost or left out of service, no other starts.
-        type: raw
-        default: 2
-      sidelab_drain:
-        description: A file of Ansible tasks that take a host out of service before its turn.
-        type: raw
-      sidelab_undrain:
-        description: A file of Ansible tasks that return a host to service, once it is proven stock.
-        type: raw
-      sidelab_services:
-        description: Services that stay off in every trial's boot, even if no config weakens the host. Update timers always do.
-        type: raw
-        default: []
-      sidelab_keep_services:
-        description: Services that also run in weakened boots, beside the base system.
-        type: raw
-        default: []
       sidelab_guests_ok:
-        description: Consent to reboot a host that runs virtual machines.
-        type: raw
+        description: >-
+          Consent to reboot a host that runs virtual machines.
+        type: bool
         default: false
-      sidelab_deadline:
-        description: When the hosts must be back, such as '06:00', '2030-01-31 06:00' or 8h. If empty, there is no deadline.
-        type: raw
-      sidelab_lease:
-        description: How long a host waits for a silent controller before it returns to stock by itself. Workloads do not count.
-        type: raw
-        default: 4m
-      sidelab_pause:
-        description: How long the run waits when a jump host or most hosts stop answering.
-        type: raw
-        default: 1h
-      sidelab_lock_dir:
-        description: Where on a host the locks go. Runs see each other only where this is the same.
-        type: raw
-        default: /var/tmp
       sidelab_take_lock:
-        description: Let the playbook sidelab.fleet.restore take a host from a run that may still be running.
-        type: raw
+        description: >-
+          Let the playbook sidelab.fleet.restore take a host from a run that may still be running.
+        type: bool
         default: false
       sidelab_accept_changes:
-        description: Let the playbook sidelab.fleet.restore return a host whose own boot has changed since the run found it.
-        type: raw
+        description: >-
+          Let the playbook sidelab.fleet.restore return a host whose default boot has changed since the run began.
+        type: bool
         default: false
+      sidelab_hosts:
+        description: >-
+          The hosts to run on, as an Ansible pattern. Pass it with -e.
+        type: str
+        default: fleet
+      sidelab_at_once:
+        description: >-
+          The most hosts that are out of service at once, such as 10 or 5%. If not set, a tenth of each hardware type,
+          and at least one.
+        type: str
+      sidelab_max_lost:
+        description: >-
+          When this many hosts are lost or left out of service, no other host starts.
+        type: int
+        default: 2
+      sidelab_drain:
+        description: >-
+          A file of Ansible tasks that take a host out of service before its trials.
+        type: path
+      sidelab_undrain:
+        description: >-
+          A file of Ansible tasks that return a host to service, once its stock state is proven.
+        type: path
+      sidelab_deadline:
+        description: >-
+          When the hosts must be back in service, such as '06:00', '2030-01-31 06:00' or 8h.
+        type: str
+      sidelab_lease:
+        description: >-
+          How long a host waits for a silent controller before it returns to stock by itself. Time in workloads does not
+          count.
+        type: str
+        default: 4m
+      sidelab_pause:
+        description: >-
+          How long the run waits when a jump host or most hosts stop answering.
+        type: str
+        default: 1h
+      sidelab_lock_dir:
+        description: >-
+          The folder on a host for locks. Two runs see each other only if they use the same one.
+        type: str
+        default: /var/tmp
+      sidelab_services:
+        description: >-
+          Services that stay off in every trial's boot, even if no config weakens the host. Update timers always stay
+          off.
+        type: list
+        elements: str
+      sidelab_keep_services:
+        description: >-
+          Services that still run in weakened boots, in addition to the base system.
+        type: list
+        elements: str
       sidelab_flash_ok:
-        description: Consent to flash the host's BIOS.
-        type: raw
+        description: >-
+          Consent to flash the host's BIOS.
+        type: bool
         default: false
       sidelab_bmc:
-        description: The host's BMC, as a mapping with address, username and password. If empty, the host has none.
-        type: raw
+        description: >-
+          The host's BMC, as a mapping with address, username and password. Leave it out if there is none.
+        type: dict
+        no_log: true
       sidelab_bios_images:
-        description: BIOS images that no config names, such as the way back. Each has version, image and sha256.
+        description: >-
+          BIOS images that no config names, such as the one for the rollback. Each has version, image and sha256.
         type: raw
-        default: []
       sidelab_bios_password:
-        description: The BIOS's administrator password, for hosts without a BMC.
-        type: raw
+        description: >-
+          The BIOS's administrator password, for hosts without a BMC.
+        type: str
+        no_log: true
       sidelab_bios_updater:
-        description: A Windows host's own tools for its BIOS, as PowerShell under flash, read and write, where it has no BMC.
-        type: raw
+        description: >-
+          For a Windows host without a BMC, PowerShell commands that change its BIOS, under the keys flash, read and
+          write.
+        type: dict
       sidelab_bios_ignore:
-        description: BIOS settings that change by themselves or follow others. They are neither proven nor put back.
-        type: raw
-        default: []
+        description: >-
+          BIOS settings that change by themselves or follow others. Sidelab neither proves nor restores them.
+        type: list
+        elements: str
       sidelab_run:
-        description: The run's folder name. If empty, the date and time. The same name again resumes, and so does the same command after an interruption.
-        type: raw
+        description: >-
+          The name of the run's folder. If not set, the date and time. The same name resumes a run, and so does the same
+          command after an interruption.
+        type: str
       sidelab_seed:
-        description: The seed of a new run's shuffles. If empty, a random one.
-        type: raw
+        description: >-
+          The seed that shuffles a new run's trials. If not set, a random one.
+        type: int
       sidelab_reports_dir:
-        description: Where run folders go, from the folder in which ansible-playbook is started.
-        type: raw
+        description: >-
+          The folder for runs. A relative path starts where ansible-playbook runs.
+        type: path
         default: reports
-      sidelab_work_dir:
-        description: Where on a host the workloads' files go.
-        type: raw
-        default: /var/tmp
       sidelab_baseline:
-        description: The config that the report compares with. If empty, the first.
-        type: raw
+        description: >-
+          The config that the report compares the others with. If not set, the first.
+        type: str
       sidelab_negligible:
-        description: An interval within this margin is negligible.
-        type: raw
+        description: >-
+          The report calls an overhead negligible if its whole interval is within this margin.
+        type: str
         default: 1%
-      sidelab_candidate:
-        description: The config, or list of configs, that the preset update holds against the stock state.
-        type: raw
+      sidelab_threat_model:
+        description: >-
+          Who might attack the hosts. The gate and the choice of the cheapest safe config use it.
+        type: str
+        choices: [trusted_single_tenant, untrusted_users, untrusted_guests, untrusted_users_and_guests]
+        default: untrusted_users_and_guests
       sidelab_checks:
-        description: Commands of your own that judge each config. Exit status 0 is a pass.
+        description: >-
+          Your own commands that test each config. Exit status 0 is a pass.
         type: raw
-        default: []
       sidelab_second_opinion:
-        description: Also ask spectre-meltdown-checker, as root. True, false, or the script's path on the controller.
+        description: >-
+          Also run spectre-meltdown-checker, as root. Give true, false, or the script's path on the controller.
         type: raw
         default: false
-      sidelab_threat_model:
-        description: Who might attack the hosts, for the cheapest safe config and for the gate.
-        type: raw
-        default: untrusted_users_and_guests
       sidelab_budget:
         description: >-
-          The most overhead that a config may have on any metric: a percentage, or a mapping such as
-          {default: 3%, p99 latency: 20%}. If set, the play fails unless the gate passes.
-        type: raw
-      sidelab_capacity:
-        description: The fleet whose extra hosts the report counts, as a mapping with hosts, mix, utilisation, target and price.
+          The most overhead that a config may have on any metric: a percentage, or a mapping such as {default: 3%, p99
+          latency: 20%}. If set, the play fails unless the gate passes.
         type: raw
       sidelab_since:
-        description: An earlier run, by name or path, that the report compares with.
+        description: >-
+          An earlier run, by name or path, that the report compares with.
+        type: str
+      sidelab_capacity:
+        description: >-
+          The fleet for which the report counts extra hosts: a number, or a mapping with hosts, mix, utilisation, target
+          and price.
         type: raw
-  preflight:
-    short_description: Check Ansible's version and the Python libraries

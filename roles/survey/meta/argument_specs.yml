@@ -1,10 +1,22 @@
 ---
 argument_specs:
   main:
-    short_description: Read a host into survey_result, changing nothing
+    short_description: Read a host into survey_result. Changes nothing
+    description:
+      - >-
+        The role finds a usable Python, and reads the host's hardware, kernel, mitigations and boot set-up. It also
+        registers C(survey_login), from which other roles learn whether they need become.
+      - You can use this role in your own playbook.
+    examples: |
+      - name: Read the host
+        ansible.builtin.include_role:
+          name: sidelab.fleet.survey
+      - name: Show its kernel
+        ansible.builtin.debug:
+          var: survey_result['survey']['state']['kernel']
     options:
       survey_boot:
-        description: Also find out whether the host would come back from a one-shot boot. Needs root.
+        description: Also check that the host would come back from a one-shot boot. Needs root.
         type: bool
         default: false
       survey_jobs:
@@ -13,10 +25,11 @@ argument_specs:
         elements: dict
         default: []
       survey_as_root:
-        description: Become root, as workloads with a user of their own need.
+        description: Become root. Workloads that run as another user need this.
         type: bool
         default: false
       survey_services:
-        description: With survey_boot, the services that are to stay off, to look up their own names.
+        description: With survey_boot, the services that are to stay off. The survey looks up their units' real names.
         type: list
+        elements: str
         default: []

@@ -69,7 +69,7 @@ class User:
         self.path = f"{self.home}/sidelab-venv/bin:{self.path}"
 
     def measure(self, script, folder):
-        """Return what it printed, once the report has been found whole."""
+        """Return what it printed, once the report has been found complete."""
         quick = QUICK | {"sidelab_lock_dir": str(self.home)}
         write_tree(self.home, {"quick.json": json.dumps(quick)})
         printed = self.run(f"{script.strip()} -e @{self.home}/quick.json", folder)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import defaults
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.table import SETTINGS
 from support import manual
 from support.project import CHECKOUT
+from support.roles import ROLES, read_specs, walk_mappings
 
-ROLES = sorted(CHECKOUT.glob("roles/*"))
 PREFIX = "sidelab.fleet."
 
 
@@ -24,38 +24,27 @@ def ansible_doc(*arguments):
     return json.loads(done.stdout)
 
 
-def names_in(*folders):
+def list_plugins(*folders):
     return {PREFIX + path.stem for folder in folders for path in CHECKOUT.glob(f"plugins/{folder}/*.py")}
-
-
-def mappings_in(value):
-    if isinstance(value, dict):
-        yield value
-    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from mappings_in(part)
-
-
-def specs_of(role):
-    return yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]
 
 
 @pytest.fixture(scope="module")
 def tasks():
     files = [*CHECKOUT.glob("roles/*/tasks/*.yml"), *CHECKOUT.glob("playbooks/*.yml")]
-    return [task for path in files for task in mappings_in(yaml.safe_load(path.read_text()))]
+    return [task for path in files for task in walk_mappings(yaml.safe_load(path.read_text()))]
 
 
 @pytest.fixture(scope="module")
 def pages():
-    return ansible_doc(*names_in("action", "modules"))
+    return ansible_doc(*list_plugins("action", "modules"))
 
 
 def test_every_plugin_and_role_has_its_page(pages):
-    assert pages.keys() == names_in("action", "modules")
+    assert pages.keys() == list_plugins("action", "modules")
     for name, page in pages.items():
         assert name.startswith(f"{PREFIX}_") == page["doc"]["short_description"].startswith("Internal: "), name
     assert all(page["doc"]["description"] and yaml.safe_load(page["examples"]) for page in pages.values())
-    assert ansible_doc("--type", "callback", *names_in("callback")).keys() == names_in("callback")
+    assert ansible_doc("--type", "callback", *list_plugins("callback")).keys() == list_plugins("callback")
     roles = {PREFIX + role.name for role in ROLES}
     assert ansible_doc("--type", "role", *roles).keys() == roles
 
@@ -68,33 +57,47 @@ def test_every_argument_that_a_role_passes_is_on_its_modules_page(pages, tasks):
 
 @pytest.mark.parametrize("role", ROLES, ids=lambda role: role.name)
 def test_a_roles_specs_have_its_defaults_and_every_entry_point_in_use(role, tasks):
-    specs, file = specs_of(role), role / "defaults/main.yml"
+    specs, file = read_specs(role), role / "defaults/main.yml"
     options = {name: each for entry in specs.values() for name, each in entry.get("options", {}).items()}
-    optional = {name: each.get("default") for name, each in options.items() if not each.get("required")}
-    assert optional == (yaml.safe_load(file.read_text()) if file.exists() else {})
+    own = {name: each for name, each in options.items() if name.startswith(f"{role.name}_")}
+    optional = {name: each.get("default") for name, each in own.items() if not each.get("required")}
+    defaults = yaml.safe_load(file.read_text()) if file.exists() else {}
+    if role.name == "sidelab":
+        # Its specs leave out an empty list as a default, so that Ansible accepts null for it.
+        defaults = {name: None if value == [] else value for name, value in defaults.items()}
+    assert optional == defaults
     used = {task.get("tasks_from", "main") for task in tasks if task.get("name") == PREFIX + role.name}
     assert used <= specs.keys() <= {path.stem for path in role.glob("tasks/*.yml")}
 
 
-def test_a_changed_spec_makes_the_reference_stale_until_it_is_written_again(tmp_path):
+@pytest.mark.parametrize(
+    ("changed", "written", "text"),
+    [
+        ("roles/bios/meta/argument_specs.yml", "roles/bios/README.md", "| `bios_reboot` | bool | `true` |"),
+        ("roles/sidelab/defaults/main.yml", "roles/sidelab/defaults/main.yml", "sidelab_reboot_ok: false"),
+    ],
+)
+def test_a_change_makes_a_generated_file_stale_until_it_is_written_again(tmp_path, changed, written, text):
     for folder in ("roles", "docs"):
         shutil.copytree(CHECKOUT / folder, tmp_path / folder)
 
     def reference(*options):
         command = [sys.executable, "-m", "scripts.reference", *options, tmp_path]
-        return subprocess.run(command, cwd=CHECKOUT, capture_output=True, check=False).returncode
+        return subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
 
-    assert reference("--check") == 0
-    spec = tmp_path / "roles/sidelab/meta/argument_specs.yml"
-    spec.write_text(spec.read_text().replace("default: 6", "default: 7"))
-    assert [reference("--check"), reference(), reference("--check")] == [1, 0, 0]
-    assert "| `sidelab_rounds` | `7` |" in (tmp_path / "docs/settings.md").read_text()
+    (tmp_path / changed).write_text((tmp_path / changed).read_text().replace(": false", ": true"))
+    stale = reference("--check")
+    assert (stale.returncode, written in stale.stderr) == (1, True)
+    assert [reference().returncode, reference("--check").returncode] == [0, 0]
+    assert text in (tmp_path / written).read_text()
 
 
-@pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+@pytest.mark.parametrize(
+    "page", [*manual.PAGES, *(role / "README.md" for role in ROLES)], ids=lambda page: str(page.relative_to(CHECKOUT))
+)
 def test_a_pages_links_and_settings_exist(page):
     text = page.read_text()
-    assert set(re.findall(r"(?<![\w.-])sidelab_[a-z_]+", text)) <= defaults().keys()
+    assert set(re.findall(r"(?<![\w.-])sidelab_[a-z_]+", text)) <= SETTINGS.keys()
     for _, block in manual.blocks(page, "yaml"):
         assert yaml.safe_load(block)
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):

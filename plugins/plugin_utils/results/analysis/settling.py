@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from ...settings.parsing import MAX_ROUNDS
+from ...settings.table import MAX_ROUNDS
 from . import looks
 from .statistics import ALPHA, MAX_ROUNDS_SUGGESTED, Floats, compute_t_quantile
 

@@ -36,7 +36,7 @@ def _whole() -> str:
 
 @cache
 def read_boot_id() -> str:
-    return f"$ErrorActionPreference = 'Stop'\n$script:Native = $null\n{_code(FOLDER / 'Native.ps1')}\nGet-BootId"
+    return f"$ErrorActionPreference = 'Stop'\n$script:Native = $null\n{_code(FOLDER / 'native.ps1')}\nGet-BootId"
 
 
 def in_place_of(command: str, over_ssh: bool) -> str:
