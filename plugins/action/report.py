@@ -8,7 +8,7 @@ from ansible.utils.vars import load_extra_vars
 from ..plugin_utils.ansible.controller import Action, Result
 from ..plugin_utils.common.errors import InputError
 from ..plugin_utils.common.text import one_line
-from ..plugin_utils.settings.parsing import questions_in
+from ..plugin_utils.settings.parsing import collect_questions
 from ..plugin_utils.settings.questions import Questions
 from ..plugin_utils.store import questions
 
@@ -34,7 +34,7 @@ class ActionModule(Action):
     def _told(self) -> Questions:
         """Return the questions that extra vars set. Inventory variables do not count: they may differ between hosts."""
         extra_vars = load_extra_vars(self._loader)
-        given = questions_in(self.settings).asked()
+        given = collect_questions(self.settings).asked()
         return Questions(**{name: value for name, value in given.items() if questions.VARIABLES[name] in extra_vars})
 
     def _named_or_latest(self) -> Path:

@@ -22,7 +22,7 @@ from ..common.systems import LINUX, WINDOWS
 from ..common.text import one_line
 from ..mitigations.catalogue import catalogue
 from ..run.session.host_session import HostSession
-from ..settings.base_system import base_names
+from ..settings.base_system import read_base_names
 from ..settings.parsing import Settings
 from ..store.run_folder import HostFolder, RunFolder
 from ..workloads.workload import Workload
@@ -32,7 +32,7 @@ from .inventory import CONSENT, find_own_consent
 Result = dict[str, Any]
 
 # Read before Ansible forks its workers, each of which would parse them again.
-base_names()
+read_base_names()
 catalogue()
 
 

@@ -94,8 +94,8 @@ def read_overrides(arguments: argparse.Namespace) -> questions.Questions:
     sizing = {key: given[key] for key in questions.SIZING_KEYS if key in given}
     return questions.Questions(
         parsed("threat_model", threats.model),
-        parsed("budget", questions.budget),
-        questions.sizing(sizing, prefix="--") if sizing else None,
+        parsed("budget", questions.parse_budget),
+        questions.parse_sizing(sizing, prefix="--") if sizing else None,
         given.get("since"),
         given.get("baseline"),
         parsed("negligible", parse_margin),

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..common.text import some
 from ..results.decisions import gate
 from ..results.decisions.cases import PASS
-from ..settings.parsing import Settings, questions_in
+from ..settings.parsing import Settings, collect_questions
 from ..settings.questions import Questions
 from ..store.run_folder import RunFolder, alone
 from . import writer
@@ -31,7 +31,7 @@ def conclude(run: Path, settings: Settings, hosts: Collection[str], overrides: Q
     RunFolder(run).drop_reserve()
     # Under the lock, the last controller to write the report sees the trials of all.
     with alone(run / ".report.lock"):
-        written = writer.write(writer.Request([run], run, overrides, questions_in(settings)))
+        written = writer.write(writer.Request([run], run, overrides, collect_questions(settings)))
     content = written.content
     problems, outcome = [*content.answers.unanswered], None
     if content.answers.gate:

@@ -24,14 +24,14 @@ class Names:
 
 
 @cache
-def base_names() -> Names:
+def read_base_names() -> Names:
     listed = read_yaml(Path(__file__).with_suffix(".yml"))
     return Names(**{key: list(_flatten(value)) for key, value in listed.items()})
 
 
 def find_base(startup: Startup) -> set[str]:
     """Return the units of the base system, with all the units that they require."""
-    known, units = base_names(), startup["units"]
+    known, units = read_base_names(), startup["units"]
     if startup["init"] == "windows":
         own, roles = ([name.casefold() for name in names] for names in (known.windows, known.windows_exceptions))
         return {

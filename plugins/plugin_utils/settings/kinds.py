@@ -105,9 +105,9 @@ WORK_FOLDER = Kind("str", lambda value, host: _parse_host_folder(value, host.sys
 # These have several shapes. Ansible's type `list` would refuse one mapping in place of a list of mappings.
 BACKGROUND = plain("raw", surroundings.parse_background)
 BIOS_IMAGES = Kind("raw", lambda value, host: request.parse_images(value, host.project))
-BUDGET = plain("raw", questions.budget)
+BUDGET = plain("raw", questions.parse_budget)
 CANDIDATES = plain("raw", update.candidates)
-CAPACITY = plain("raw", questions.sizing)
+CAPACITY = plain("raw", questions.parse_sizing)
 CHECKS = Kind("raw", lambda value, host: checks.parse_checks(value, host.project))
 SECOND_OPINION = Kind("raw", lambda value, host: checks.parse_second_opinion(value, host.project))
 # `Settings` parses it, because that needs other settings.

@@ -160,6 +160,6 @@ class Settings(Table):
         )
 
 
-def questions_in(settings: Settings) -> Questions:
+def collect_questions(settings: Settings) -> Questions:
     """Return all that the settings ask of a report, with its baseline and its negligible margin."""
     return replace(settings.questions, baseline=settings.baseline, negligible_pct=settings.negligible_pct)

@@ -87,7 +87,7 @@ class Questions:
     def from_stored(cls, stored: Mapping[str, Any], run: Path) -> "Questions":
         readers: dict[str, Callable[[Any], Any]] = {
             "threat_model": threats.model,
-            "budget": lambda value: budget(
+            "budget": lambda value: parse_budget(
                 {DEFAULT: value["default_pct"]} | {n: IGNORE if v is None else v for n, v in value["metrics"].items()}
             ),
             "sizing": lambda value: Sizing(**value),
@@ -98,7 +98,7 @@ class Questions:
         return cls(**{name: read(stored[name]) for name, read in readers.items() if stored.get(name) is not None})
 
 
-def budget(typed: object) -> Budget:
+def parse_budget(typed: object) -> Budget:
     """Parse a percentage, a mapping, or texts such as `3,p99 latency=20`."""
     if isinstance(typed, list) and len(typed) == 1:
         (typed,) = typed
@@ -137,7 +137,7 @@ def _parse_budget_pct(typed: object) -> float:
     return percent
 
 
-def sizing(typed: object, prefix: str = "") -> Sizing:
+def parse_sizing(typed: object, prefix: str = "") -> Sizing:
     """Parse a mapping, or a bare number of hosts. `prefix` goes before a key in a message."""
     if isinstance(typed, str) and typed.lstrip().startswith("{"):
         (typed,) = values.items(typed)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from ..common.errors import InputError
-from ..settings.parsing import Settings, questions_in
+from ..settings.parsing import Settings, collect_questions
 from ..settings.questions import Questions
 from .plan import Plan
 from .run_folder import HostFolder, now
@@ -40,7 +40,7 @@ def remember(folder: HostFolder, settings: Settings, plan: Plan) -> None:
         earlier = recall(folder)
     except (InputError, LookupError, TypeError, ValueError, AttributeError):
         earlier = Memory()
-    questions = questions_in(settings).or_else(earlier.questions)
+    questions = collect_questions(settings).or_else(earlier.questions)
     stored = {"questions": questions.stored(folder.path.parents[1]), "looks": _looks(folder, plan, earlier.looks)}
     folder.write(DOCUMENT, {"planned": now(), **stored})
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...module_utils.observe.services import matches, stem
 from ..common.text import some
-from ..settings.base_system import base_names
+from ..settings.base_system import read_base_names
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class ServicePlan:
         """Return the plan in the format that module_utils/guards.py reads."""
         if not (self.weakened_by or self.off):
             return None
-        keep = [*self.on, *self.kept, *base_names().linux] if self.weakened_by else None
+        keep = [*self.on, *self.kept, *read_base_names().linux] if self.weakened_by else None
         return {"off": self.off, "keep": keep, "ports": self.ports, "every_boot": self.every_boot}
 
     def describe(self) -> Iterator[str]:
@@ -52,4 +52,4 @@ def _shown(units: Sequence[str]) -> str:
 
 
 def _is_exception(name: str) -> bool:
-    return matches(name, base_names().linux_exceptions)
+    return matches(name, read_base_names().linux_exceptions)

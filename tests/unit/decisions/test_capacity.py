@@ -9,7 +9,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions.st
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence.dataset import Dataset
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import frame
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Sizing, sizing
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Sizing, parse_sizing
 from support.answers import OFF, SAFE, STOCK, ask, config, said, write_csv, write_run
 from support.reports import CYBERUS, report
 
@@ -150,8 +150,8 @@ def test_what_cannot_be_counted_is_refused(capsys, two_cpus, options, code, quot
 
 def test_settings_as_people_type_them():
     typed = {"hosts": "web=1 200; db, old=3", "mix": "a=0,5,b=1,5", "utilization": "62,5%", "price": "1.250,50 EUR"}
-    assert sizing(typed) == Sizing({"web": 1200, "db, old": 3}, {"a": 0.25, "b": 0.75}, 62.5, 62.5, 1250.5, "EUR")
-    assert sizing('{"hosts": {"web": 2}, "mix": ["a", "b"]}') == Sizing({"web": 2}, {"a": 0.5, "b": 0.5})
+    assert parse_sizing(typed) == Sizing({"web": 1200, "db, old": 3}, {"a": 0.25, "b": 0.75}, 62.5, 62.5, 1250.5, "EUR")
+    assert parse_sizing('{"hosts": {"web": 2}, "mix": ["a", "b"]}') == Sizing({"web": 2}, {"a": 0.5, "b": 0.5})
 
 
 def test_a_workload_that_was_seen_to_leave_cpus_idle_is_not_counted(capsys, tmp_path):
@@ -191,7 +191,7 @@ def test_the_interval_covers_the_truth_also_where_hosts_differ(hosts, difference
     own = np.random.default_rng(2).normal(-(difference**2) / 2, difference, groups * hosts)
     samples["value"] *= np.exp(own[host] * (samples["config"] == "config1"))
     samples["cpu"] = (host // hosts).astype(str)
-    needs = capacity.count(Study.ask(Dataset("", frame.complete(samples))), sizing(100_000)).needs
+    needs = capacity.count(Study.ask(Dataset("", frame.complete(samples))), parse_sizing(100_000)).needs
     covered = [need.extra_hosts_low <= 20_000 <= need.extra_hosts_high for need in needs if need.config == "config1"]
     assert len(covered) == groups
     assert 0.9 <= np.mean(covered) < 1

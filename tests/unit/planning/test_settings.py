@@ -1,13 +1,14 @@
 import datetime
-import re
 
 import pytest
 import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations import options
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations.catalogue import catalogue
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import Settings
 from hypothesis import given
 from hypothesis import strategies as st
+from support.errors import raises
 from support.hosts import settings, write_tree
 
 OPTIONS = [f"{name}={value}".rstrip("=") for name, values in catalogue().options.items() for value in values]
@@ -44,59 +45,74 @@ def test_what_reaches_a_kernel_is_always_a_valid_option(chosen, separator):
 
 
 @pytest.mark.parametrize(
-    ("typed", "message"),
+    ("typed", "code", "quoted"),
     [
-        ("matrix: cyberos", "'cyberos' is not a known preset. Did you mean 'cyberus'?"),
-        ("matrix: []", "it is empty"),
-        ("matrix: [{name: A, cmdlin: nosmt}]", "Did you mean 'cmdline'?"),
-        ("matrix: [{name: A}, {name: a}]", "two configs are named 'a'"),
-        ("matrix: [{cmdline: nosmt}]", "config 1: it has no name"),
-        ("matrix: [{name: off}]", "unquoted off, no or false as a boolean"),
-        ("matrix: [{name: 5.10}]", "the number 5.1"),
-        ("matrix: [{name: A, cmdline: off}]", "cmdline: YAML read an unquoted off"),
-        ("matrix: [{name: A, cmdline: }]", "cmdline: it is empty"),
-        ("matrix: [{name: A, mitigations: off}]", 'Write: cmdline: "mitigations=off"'),
-        ("matrix: [{name: A, cmdline: {mds: off}}]", '"mds=off"'),
-        ("matrix: [{name: A, cmdline: mds=off, nopti}]", "Put the whole cmdline in quotes"),
-        ("matrix: [{name: A, cmdline: mds=of}]", "Choose from: mds=off, mds=full"),
-        ("matrix: [{name: A, cmdline: mitigations=OFF}]", "Choose from: mitigations=off"),
-        ("matrix: [{name: A, cmdline: mitigation=off}]", "Did you mean mitigations=off"),
-        ("matrix: [{name: A, cmdline: msd=off}]", "Did you mean mds=off"),
-        ("matrix: [{name: A, cmdline: meltdown=off}]", "Did you mean pti=off"),
-        ("matrix: [{name: A, cmdline: 'mds=off,nopti'}]", "Write: mds=off nopti"),
-        ("matrix: [{name: A, cmdline: 'isolcpus=1, 2'}]", "Write 'isolcpus=1,2'"),
-        ("matrix: [{name: A, cmdline: mds=off mds=full}]", "contradict"),
-        ("matrix: [{name: A, cmdline: nopti pti=on}]", "contradict"),
-        ("matrix: [{name: A, cmdline: init=/bin/bash}]", "waiting at its console"),
-        ("matrix: [{name: A, cmdline: sidelab.trial=1}]", "cannot be set"),
-        ("matrix: [{name: A, cmdline: 'a=\"b'}]", "not closed"),
-        ("matrix: [{name: A, per_process: [ssbd]}]", "Choose from: indirect_branch, store_bypass"),
-        ("matrix: [{name: A, expect: {mds: mitigate}}]", "Did you mean 'mitigated'?"),
-        ("matrix: [{name: A, expect: {mds: off}}]", "unquoted off"),
-        ("round: 3", "Did you mean sidelab_rounds?"),
-        ("rounds: 0", "from 1 to 200"),
-        ("reboot_ok: maybe", "neither true nor false"),
-        ("run: ../up", "cannot name a folder"),
-        ("timeout: soon", "not a length of time"),
-        ("workloads: [syscal]", "Did you mean 'syscall'?"),
-        ("workloads: [{name: syscall, second: 1}]", "Did you mean 'seconds'?"),
-        ("workloads: [{name: w, comand: x}]", "Did you mean 'command'?"),
-        ("workloads: [{name: w, command: true}]", "unquoted on, yes or true"),
-        ("workloads: [{name: w, command: x, files: [gone]}]", "gone does not exist"),
-        ("workloads: [{name: w, command: x, metrics: [{name: m, pattern: '(.*)'}]}]", "which way is better"),
+        ("matrix: cyberos", "unknown-choice", "'cyberus'?"),
+        ("matrix: []", "empty", "sidelab_matrix"),
+        ("matrix: [{name: A, cmdlin: nosmt}]", "unknown-key", "'cmdline'?"),
+        ("matrix: [{name: A}, {name: a}]", "duplicate-name", "'a'"),
+        ("matrix: [{cmdline: nosmt}]", "missing-name", "config 1"),
+        ("matrix: [{name: off}]", "needs-quotes", "off, no or false"),
+        ("matrix: [{name: 5.10}]", "needs-quotes", "5.1"),
+        ("matrix: [{name: A, cmdline: off}]", "needs-quotes", "cmdline: "),
+        ("matrix: [{name: A, cmdline: }]", "empty-value", "cmdline: "),
+        ("matrix: [{name: A, mitigations: off}]", "option-as-key", 'cmdline: "mitigations=off"'),
+        ("matrix: [{name: A, cmdline: {mds: off}}]", "not-text", '"mds=off"'),
+        ("matrix: [{name: A, cmdline: mds=off, nopti}]", "needs-quotes", "'nopti'"),
+        ("matrix: [{name: A, cmdline: mds=of}]", "unknown-value", "mds=off, mds=full"),
+        ("matrix: [{name: A, cmdline: mitigations=OFF}]", "unknown-value", "mitigations=off"),
+        ("matrix: [{name: A, cmdline: mitigation=off}]", "misspelt-option", "mitigations=off"),
+        ("matrix: [{name: A, cmdline: msd=off}]", "misspelt-option", "mds=off"),
+        ("matrix: [{name: A, cmdline: meltdown=off}]", "misspelt-option", "pti=off"),
+        ("matrix: [{name: A, cmdline: 'mds=off,nopti'}]", "comma-separated", "mds=off nopti"),
+        ("matrix: [{name: A, cmdline: 'isolcpus=1, 2'}]", "ambiguous-option", "'isolcpus=1,2'"),
+        ("matrix: [{name: A, cmdline: mds=off mds=full}]", "conflicting-options", "'mds=full'"),
+        ("matrix: [{name: A, cmdline: nopti pti=on}]", "conflicting-options", "'pti=on'"),
+        ("matrix: [{name: A, cmdline: init=/bin/bash}]", "stranding-option", "'init=/bin/bash'"),
+        ("matrix: [{name: A, cmdline: sidelab.trial=1}]", "reserved-option", "'sidelab.trial=1'"),
+        ("matrix: [{name: A, cmdline: 'a=\"b'}]", "unclosed-quote", "cmdline: "),
+        ("matrix: [{name: A, per_process: [ssbd]}]", "unknown-choice", "indirect_branch, store_bypass"),
+        ("matrix: [{name: A, expect: {mds: mitigate}}]", "unknown-choice", "'mitigated'?"),
+        ("matrix: [{name: A, expect: {mds: off}}]", "needs-quotes", "expect: mds"),
+        ("round: 3", "unknown-setting", "sidelab_rounds?"),
+        ("rounds: 0", "not-an-integer", "1 to 200"),
+        ("reboot_ok: maybe", "not-a-boolean", "'maybe'"),
+        ("run: ../up", "bad-name", "'../up'"),
+        ("timeout: soon", "not-a-duration", "'soon'"),
+        ("workloads: [syscal]", "unknown-choice", "'syscall'?"),
+        ("workloads: [{name: syscall, second: 1}]", "unknown-key", "'seconds'?"),
+        ("workloads: [{name: w, comand: x}]", "unknown-key", "'command'?"),
+        ("workloads: [{name: w, command: true}]", "needs-quotes", "on, yes or true"),
+        ("workloads: [{name: w, command: x, files: [gone]}]", "missing-file", "gone"),
+        ("workloads: [{name: w, command: x, metrics: [{name: m, pattern: '(.*)'}]}]", "no-direction", "better: lower"),
         (
             "workloads: [{name: w, command: x, metrics: [{name: m, unit: s, pattern: x}]}]",
-            "exactly one group",
+            "pattern-groups",
+            "pattern: ",
         ),
         (
             "workloads: [{name: w, command: x, metrics: [{name: m, unit: s, pattern: (}]}]",
-            "not a valid regular",
+            "invalid-pattern",
+            "pattern: ",
         ),
+        ("since: gone", "unknown-run", "sidelab_since: 'gone'"),
+        ("negligible: 100%", "out-of-range", "sidelab_negligible: '100%'"),
+        ("work_dir: tmp", "relative-path", "sidelab_work_dir: 'tmp'"),
+        ("package_files: gone", "no-packages", "sidelab_package_files"),
+        ("{precision: 1%, rounds: 2}", "rounds-conflict", "sidelab_rounds"),
+        ("{services: a, keep_services: a}", "services-conflict", "sidelab_keep_services: 'a'"),
     ],
 )
-def test_bad_settings_name_the_cause_and_the_fix(typed, message):
-    with pytest.raises(InputError, match=re.escape(message)):
+def test_bad_settings_name_the_cause_and_the_fix(typed, code, quoted):
+    with raises(code, quoted):
         settings(**yaml.safe_load(typed)).validate()
+
+
+def test_a_setting_is_looked_up_once_and_only_when_it_is_read(tmp_path):
+    looked_up = []
+    given = Settings(["sidelab_rounds", "sidelab_seed"], lambda name: looked_up.append(name) or "3", tmp_path)
+    assert (given.rounds, given.rounds, given.max_rounds) == (3, 3, 30)
+    assert looked_up == ["sidelab_rounds"]
 
 
 def test_values_from_the_command_line_arrive_as_text():

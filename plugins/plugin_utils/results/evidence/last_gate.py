@@ -4,7 +4,7 @@ import json
 
 from ...common.errors import InputError
 from ...mitigations import threats
-from ...settings.questions import DEFAULT, IGNORE, Questions, budget
+from ...settings.questions import DEFAULT, IGNORE, Questions, parse_budget
 from ...store.run_folder import RunFolder
 
 
@@ -17,7 +17,7 @@ def read_terms(run: RunFolder) -> Questions:
         metrics = {name: IGNORE if limit is None else limit for name, limit in gate.get("metric_budgets", {}).items()}
         return Questions(
             threat_model=gate["threat_model"] and threats.model(gate["threat_model"]),
-            budget=budget({DEFAULT: gate["budget_pct"], **metrics}),
+            budget=parse_budget({DEFAULT: gate["budget_pct"], **metrics}),
             baseline=baselines.pop() if len(baselines) == 1 else None,
         )
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, InputError):

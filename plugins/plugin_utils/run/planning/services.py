@@ -9,7 +9,7 @@ from ...axes.registry import weakens, weakens_every_boot
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.text import some
-from ...settings.base_system import base_names, find_base
+from ...settings.base_system import find_base, read_base_names
 from ...settings.fleet_limits import FleetLimits
 from ...store.service_plan import ServicePlan
 
@@ -35,7 +35,7 @@ def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey
         _require_what_they_need(sorted(kept & on), others, units)
     else:
         _require_named(others, [*on, *named], limits, startup, weakened_by[0])
-    patterns = [*on, *limits.keep_services, *base_names().linux]
+    patterns = [*on, *limits.keep_services, *read_base_names().linux]
     seen = [*(alias for unit in units.values() for alias in unit["names"]), *_programs(startup)]
     absent = [name for name in limits.keep_services if not any(matches(fold(each), [fold(name)]) for each in seen)]
     return ServicePlan(
@@ -98,7 +98,7 @@ def _require_what_they_need(kept: Sequence[str], off: Sequence[str], units: Mapp
 def _require_named(
     scripts: Sequence[str], decided: Sequence[str], limits: FleetLimits, startup: Mapping[str, Any], config: str
 ) -> None:
-    patterns = [*decided, *limits.keep_services, *base_names().linux]
+    patterns = [*decided, *limits.keep_services, *read_base_names().linux]
     serving = [each for each in startup["listeners"] if each["program"] and not listeners.is_kept(each, patterns)]
     if unnamed := sorted({*scripts, *(each["program"] for each in serving)}):
         lacks = "it runs Windows" if startup["init"] == "windows" else "it has no systemd"
