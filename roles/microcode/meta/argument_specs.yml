@@ -51,3 +51,4 @@ argument_specs:
         description: The current trial, with its config and token. The role trials sets it.
         type: dict
         required: true
+      survey_login: *survey_login

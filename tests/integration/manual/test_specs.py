@@ -115,7 +115,8 @@ def find_read_variables(value):
     if isinstance(value, dict):
         conditions = [value[key] for key in CONDITIONS if key in value]
         flat = [each for part in conditions for each in (part if isinstance(part, list) else [part])]
-        return find_read_variables([*value.values(), *(f"{{{{ {each} }}}}" for each in flat)])
+        templates = [f"{{{{ {each} }}}}" for each in flat if "{{" not in str(each)]
+        return find_read_variables([*value.values(), *templates])
     if not isinstance(value, str):
         return set()
     environment = jinja2.Environment()
