@@ -155,7 +155,7 @@ class TestRuns:
     def test_a_newer_format_is_refused(self, tmp_path, capsys):
         write(tmp_path / "run.json", json.dumps({"format": 99}))
         assert main(["report", str(tmp_path)]) == 2
-        assert "Upgrade Sidelab" in capsys.readouterr().err
+        assert "[unknown-format]" in capsys.readouterr().err
 
     def test_findings_are_corrected_over_the_whole_report(self, tmp_path):
         synthetic.fleet(200, (0, 0), rounds=6).to_csv(tmp_path / "in.csv", index=False)

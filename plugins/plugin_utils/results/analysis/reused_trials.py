@@ -1,4 +1,4 @@
-"""A config that proved to be another's state is not booted again. That other's trials stand in for it."""
+"""A config that proved to be equivalent to another is not booted again. It reuses the other config's trials."""
 
 import pandas as pd
 
@@ -6,10 +6,7 @@ from ..samples.frame import Codes
 
 
 def find_source_rows(rows: pd.DataFrame, trials: pd.DataFrame) -> Codes:
-    """Return for each row the row that was booted for it. For most rows, that is the row itself.
-
-    A config that proved to be equivalent to another is not booted again, and reuses the other's trials.
-    """
+    """Return for each row the row that was booted for it. For most rows, that is the row itself."""
     source_row = rows.index.to_numpy().copy()
     if "spared_for" in trials:
         named = trials.loc[trials["spared_for"] != "", ["row", "spared_for"]].drop_duplicates("row")

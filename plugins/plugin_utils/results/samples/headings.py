@@ -117,9 +117,8 @@ def find_direction(heading: str) -> str | None:
 
 
 def is_measured(heading: str) -> bool:
-    return bool(find_direction(heading) or "is better" in heading.lower()) and not PARAMETER.fullmatch(
-        normalise(heading)
-    )
+    has_direction = bool(find_direction(heading)) or "is better" in heading.lower()
+    return has_direction and not PARAMETER.fullmatch(normalise(heading))
 
 
 def split_config_and_metric(heading: str) -> tuple[str, str]:

@@ -19,11 +19,10 @@ def describe_metric(metric: Metric) -> Row:
 def tabulate_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
     by_work = defaultdict(list)
     for each in measurements:
-        yield (
-            describe_metric(each.metric)
-            | {"value": each.value}
-            | ({"work_done": each.work_done} if each.work_done else {})
-        )
+        row = describe_metric(each.metric) | {"value": each.value}
+        if each.work_done:
+            row["work_done"] = each.work_done
+        yield row
         if each.ticks:
             by_work[each.work_done].append(each.ticks)
     # The two per-tick estimators need only the minimum and the sum of each tick.
