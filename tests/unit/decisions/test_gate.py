@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Budget, Questions
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import questions
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 from support import hosts
 from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
+from support.errors import raises
 from support.reports import report
 
 NEWER = config("New", 103, kernel="6.12.0")
@@ -162,23 +162,22 @@ def test_the_preset_update_is_stock_and_then_the_candidates():
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"),
+    ("settings", "code", "quoted"),
     [
-        ({"matrix": "update"}, "needs something to try"),
-        ({"candidate": {"kernel": "6.12"}}, "Set sidelab_matrix: update"),
-        ({"matrix": "update", "candidate": {"name": "A"}}, "changes nothing"),
-        ({"matrix": "update", "candidate": {"kernal": "6.12"}}, "sidelab_candidate: 'kernal' is not a known key"),
-        ({"budget": "-1"}, "sidelab_budget: '-1' is not a number"),
-        ({"since": "last week"}, "neither a run"),
-        ({"checks": ["./absent.sh"]}, "absent.sh is not a file"),
-        ({"checks": [{"command": "true", "rot": True}]}, "Did you mean 'root'?"),
-        ({"second_opinion": "ture"}, "sidelab_second_opinion"),
+        ({"matrix": "update"}, "no-candidate", "sidelab_candidate"),
+        ({"candidate": {"kernel": "6.12"}}, "unused-candidate", "sidelab_matrix: update"),
+        ({"matrix": "update", "candidate": {"name": "A"}}, "changes-nothing", "sidelab_candidate"),
+        ({"matrix": "update", "candidate": {"kernal": "6.12"}}, "unknown-key", "sidelab_candidate: 'kernal'"),
+        ({"budget": "-1"}, "not-a-number", "sidelab_budget: '-1'"),
+        ({"since": "last week"}, "unknown-run", "last week"),
+        ({"checks": ["./absent.sh"]}, "not-a-file", "absent.sh"),
+        ({"checks": [{"command": "true", "rot": True}]}, "unknown-key", "'root'"),
+        ({"second_opinion": "ture"}, "not-a-file", "sidelab_second_opinion"),
     ],
 )
-def test_faulty_settings_are_refused(settings, cause):
-    with pytest.raises(InputError) as refusal:
+def test_faulty_settings_are_refused(settings, code, quoted):
+    with raises(code, quoted):
         hosts.settings(**settings).validate()
-    assert cause in str(refusal.value)
 
 
 STEADY = (100, 100.4, 99.7, 100.1, 99.5, 100.3)
