@@ -19,7 +19,7 @@ class ActionModule(RemoteAction):
         session, found = self.own_session(), args["locks"]
         for lock in found["held"]:
             if lock["left_s"] and controller.is_alive(lock["holder"]) is not False and not self.settings.take_lock:
-                raise HostRefusedError(controller.why_held(lock), code="locked")
+                raise HostRefusedError(controller.explain_lock(lock), code="locked")
         if session.run_dir is None:
             drained = any(lock["holder"].get("drained", bool(session.undrain)) for lock in found["held"])
             session = replace(session, owes_undrain=drained, undrain=session.undrain if found["held"] else None)
@@ -34,7 +34,7 @@ class ActionModule(RemoteAction):
             return self.call("lock", {"state": "broken", "lock": ours, "folders": folders})
         result = self.call("lock", {"state": "taken", "lock": ours})
         if result.get("in_the_way"):
-            raise HostRefusedError(controller.why_held(result["in_the_way"][0]), code="locked")
+            raise HostRefusedError(controller.explain_lock(result["in_the_way"][0]), code="locked")
         session = replace(session, lock=ours, python=args["python"], always_becomes=bool(self._connection.become))
         if result.get("failed"):
             # On a full disk no lock can be written, and the host must come back all the same.

@@ -14,7 +14,7 @@ class ActionModule(Action):
         # Imported here so that pandas is not in every worker that Ansible forks.
         from ..plugin_utils.report import census as output
 
-        hosts = self.of_every_host(args["surveyed"])
+        hosts = self.read_from_every_host(args["surveyed"])
         surveys = {host: found["survey"] for host, found in hosts.items() if "survey" in found}
         failures = {host: summarise_failure(found["failure"]) for host, found in hosts.items() if "failure" in found}
         taken = census.take(surveys, failures, boot_id())

@@ -11,7 +11,7 @@ from ..plugin_utils.run.session import queueing
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
         session, limits = self.own_session(), self.settings.limits
-        queueing.note_drained(session, limits)
+        queueing.record_drained(session, limits)
         result = self.call("lock", {"state": "renewed"})
         if session.kind and not result.get("failed"):
             validate_host.require_no_guests(limits, result["guests"])

@@ -5,7 +5,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ..module_utils.errors import HostError
-from ..plugin_utils.ansible.connection import plain
+from ..plugin_utils.ansible.connection import shorten_error
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostLostError
@@ -24,4 +24,4 @@ class ActionModule(RemoteAction):
         try:
             return self.call("checks", request | where, patient=False)
         except (HostLostError, HostError, OSError, AnsibleError) as error:
-            return {"msg": plain(error)}
+            return {"msg": shorten_error(error)}

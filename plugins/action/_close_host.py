@@ -24,7 +24,7 @@ class ActionModule(RemoteAction):
             reason = summarise_failure(args["stopped_by"])
             if session.drain and session.state.phase is Phase.LOCKED:
                 reason = f"sidelab_drain failed: {reason}"
-            self.tell(trials.stop(session, reason, args["stopped_by"].get("lost")), "red")
+            self.tell(trials.stop_trials(session, reason, args["stopped_by"].get("lost")), "red")
             return {"progress": {"doing": "(restoring)"}}
         if "failure" in args:
             # The lock stays and expires. The host's watchdog then returns it to stock.

@@ -15,5 +15,5 @@ class ActionModule(Action):
         run = args["run"]
         for host in {*self.variables["ansible_play_hosts_all"]} - {*self.variables["ansible_play_hosts"]}:
             closing.record_dropped(HostSession(host, run["controller"], run["path"]))
-        invocations.end_start(RunFolder(Path(run["path"])), run["controller"]["id"])
+        invocations.end_invocation(RunFolder(Path(run["path"])), run["controller"]["id"])
         return {}

@@ -30,7 +30,7 @@ class ActionModule(WorkloadAction):
         }
         if port:
             filled["jobs"][0]["env"].setdefault("SIDELAB_PORT", port)
-        longest_s = trials.longest_s([workload.job for workload in workloads], filled["settle_s"])
+        longest_s = trials.compute_time_limit([workload.job for workload in workloads], filled["settle_s"])
         window_s = self.session.seconds_for_trials() if self.session else None
         limit_s = max(1.0, min(longest_s, math.inf if window_s is None else window_s))
         if self.session:

@@ -8,7 +8,7 @@ from ..plugin_utils.run.session import trials
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        result = trials.begin(self.own_session(), self.settings, args["forgiven"])
+        result = trials.begin_next(self.own_session(), self.settings, args["earlier_failures"])
         if line := result.pop("line", None):
             self.tell(line, "yellow")
         return result

@@ -11,13 +11,13 @@ from ..plugin_utils.run.fleet import exit_notice, invocations, jump_hosts
 from ..plugin_utils.run.planning import time_estimates, validate_run
 from ..plugin_utils.run.session import opening
 from ..plugin_utils.store import controller
-from ..plugin_utils.store.run_folder import RunFolder, alone
+from ..plugin_utils.store.run_folder import RunFolder, lock_file
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        checked = self.of_every_host(args["checked"])
-        validate_run.require_sound_settings(checked)
+        checked = self.read_from_every_host(args["checked"])
+        validate_run.require_valid_settings(checked)
         validate_run.require_known_baseline(checked, self.settings.baseline)
         validate_run.require_spare_generators(checked, self.variables["groups"]["all"])
         validate_run.require_nothing_by_hand(checked)
@@ -40,12 +40,12 @@ class ActionModule(Action):
         if folder.exists():
             seed = folder.header()["seed"]
         # If two invocations start at the same moment, one gets the hosts, and the other writes nothing.
-        with nullcontext() if self.check_mode else alone(folder.path / f"{invocations.FOLDER}.lock"):
+        with nullcontext() if self.check_mode else lock_file(folder.path / f"{invocations.FOLDER}.lock"):
             taken = opening.find_taken(folder, checked)
             if not self.check_mode:
-                command = invocations.resume_command(sys.argv, folder.path.name, named)
+                command = invocations.build_resume_command(sys.argv, folder.path.name, named)
                 hosts = [host for host in checked if host not in taken]
-                invocations.Start(ours, hosts, request, command, str(Path.cwd()), windows).write(folder)
+                invocations.Invocation(ours, hosts, request, command, str(Path.cwd()), windows).write(folder)
         if not self.check_mode:
             exit_notice.watch_controller(folder, ours["id"], ours["pid"])
         return {
@@ -60,14 +60,14 @@ class ActionModule(Action):
             "controller": ours,
             "taken": taken,
             "last_stop": folder.last_stop(),
-            "relays": jump_hosts.relays(commands, checked) if rebooted else [],
+            "relays": jump_hosts.describe_all(commands, checked) if rebooted else [],
             "hooks": sorted({hook for result in checked.values() for hook in result["hooks"]}),
         }
 
     def _find_commands(self) -> dict[str, jump_hosts.Command]:
         """Return the ssh command of every inventory host. Under --limit, other hosts may be reached through ours."""
         hostvars = self.variables["hostvars"]
-        return {host: found for host in self.variables["groups"]["all"] if (found := ssh.command(hostvars[host]))}
+        return {host: found for host in self.variables["groups"]["all"] if (found := ssh.build_command(hostvars[host]))}
 
     def _name_of_slices(self) -> str | None:
         """Return one run name for all slices of an AWX job, which share a workflow id."""

@@ -31,7 +31,7 @@ class ActionModule(RemoteAction):
             session.change(lambda state: state.stopping(""))
             return NO_SESSION
         limits, hosts = self.settings.limits, len(self.variables["ansible_play_hosts_all"])
-        most_out = concurrency.limits_for(session.likes, args["like_hosts"], limits, hosts)
+        most_out = concurrency.compute_limits(session.likes, args["like_hosts"], limits, hosts)
         if reason := queueing.await_place(session, limits, most_out, self.variables["ansible_play_hosts"], self.tell):
             session.change(lambda state: state.stopping(f"not started, as {reason}"))
             self.tell(f"{self.host}: did not start: {reason}", "yellow")
@@ -45,8 +45,8 @@ class ActionModule(RemoteAction):
                 self.call("lock", {"state": "absent"})
                 raise
         session.run.keep_reserve()
-        unfinished = trials.unfinished(session)
-        queueing.enter(session, limits)
+        unfinished = trials.find_unfinished(session)
+        queueing.record_locked(session, limits)
         return {"go": True, "unfinished": unfinished, "progress": {"doing": "(preparing)"}}
 
     def _require_as_planned(self, session: HostSession, found: Result) -> None:
@@ -67,7 +67,7 @@ class ActionModule(RemoteAction):
             dead = [
                 lock["holder"]["id"] for lock in result["in_the_way"] if controller.is_alive(lock["holder"]) is False
             ]
-        raise HostRefusedError(controller.why_held(result["in_the_way"][0]), code="locked")
+        raise HostRefusedError(controller.explain_lock(result["in_the_way"][0]), code="locked")
 
     def _take(self, request: dict[str, Any]) -> Result:
         try:

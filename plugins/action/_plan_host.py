@@ -18,18 +18,20 @@ class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         run = args["run"]
         if holder := run["taken"].get(self.host):
-            return {"accepted": False, "printout": printout.refusal(f"{holder} is working on it already")}
+            return {"accepted": False, "printout": printout.describe_refusal(f"{holder} is working on it already")}
         try:
             if args.get("failure"):
                 raise HostRefusedError(failures.explain_failed_survey(args["failure"]), code="not-surveyed")
             survey, first_name = dict(args["survey"]), args["aliases"].get(self.host)
             if first_name and self._asks_the_same(first_name, args["checked"]):
-                return {"accepted": False, "printout": printout.alias(first_name)}
+                return {"accepted": False, "printout": printout.describe_alias(first_name)}
             if self.settings.sets_bios:
                 survey["bios"] = args["bios"]
             # An alias is planned too, so that the user also learns what would stop a separate run of it.
             dry_run = self.check_mode or bool(first_name)
-            planned = preparing.prepare(self.host, run, self.settings, survey, self._reach(args), dry_run)
+            planned = preparing.prepare_session(
+                self.host, run, self.settings, survey, self._read_inventory(args), dry_run
+            )
             if first_name:
                 raise HostRefusedError(
                     f"it is the same machine as {first_name}, with other configs or workloads. "
@@ -47,15 +49,18 @@ class ActionModule(Action):
             if session.is_open and failure and failure.get("lost"):
                 session.change(lambda state: state.giving_up(str(error), unreachable=True))
         restores = session.is_open and not is_anothers and not (failure and failure.get("lost"))
-        return {"accepted": False, "interrupted": restores, "printout": printout.refusal(str(error), restores)}
+        return {"accepted": False, "interrupted": restores, "printout": printout.describe_refusal(str(error), restores)}
 
     def _asks_the_same(self, name: str, checked: str) -> bool:
         ours, theirs = (self.variables["hostvars"][host][checked]["request"] for host in (self.host, name))
         return bool(ours == theirs)
 
-    def _reach(self, args: dict[str, Any]) -> preparing.Reach:
-        command = ssh.command(self.variables["hostvars"][self.host]) if args["run"]["relays"] else None
+    def _read_inventory(self, args: dict[str, Any]) -> preparing.InventoryFacts:
+        command = ssh.build_command(self.variables["hostvars"][self.host]) if args["run"]["relays"] else None
         groups = [group for group in self.variables["group_names"] if group not in WHOLE_FLEET]
-        return preparing.Reach(
-            jump_hosts.stops(command) if command else [], args.get("python"), bool(self._connection.become), groups
+        return preparing.InventoryFacts(
+            jump_hosts.trace_route(command) if command else [],
+            args.get("python"),
+            bool(self._connection.become),
+            groups,
         )

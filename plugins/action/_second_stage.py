@@ -4,7 +4,7 @@ from typing import Any
 
 from ..plugin_utils.ansible.controller import Action, Result
 from ..plugin_utils.common.text import one_line
-from ..plugin_utils.run.planning import second_stage
+from ..plugin_utils.run.planning import precision
 from ..plugin_utils.store import schedule
 from ..plugin_utils.store.plan import Plan
 
@@ -12,8 +12,8 @@ from ..plugin_utils.store.plan import Plan
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         folder = self.folder(args["run"])
-        line = second_stage.extend(folder, args["run"]["seed"], self.settings.baseline)
+        line = precision.plan_second_stage(folder, args["run"]["seed"], self.settings.baseline)
         if line is None:
             return {"steps": 0}
         self.say(one_line(line))
-        return {"steps": schedule.most_steps(Plan.read(folder), folder)}
+        return {"steps": schedule.count_most_trials(Plan.read(folder), folder)}

@@ -13,26 +13,26 @@ from ..plugin_utils.run.session import preparing
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        run, limits, plans = args["run"], self.settings.limits, self.of_every_host(args["planned"])
-        likes = {host: list(plan["session"]["likes"]) for host, plan in plans.items() if plan["accepted"]}
-        sizes = concurrency.count_like_hosts(likes.values(), self.variables["groups"])
+        run, limits, plans = args["run"], self.settings.limits, self.read_from_every_host(args["planned"])
+        host_sets = {host: list(plan["session"]["likes"]) for host, plan in plans.items() if plan["accepted"]}
+        sizes = concurrency.count_like_hosts(host_sets.values(), self.variables["groups"])
         parts = {host: dict(plan["printout"]) for host, plan in plans.items()}
         lanes = int(self.variable("ansible_forks") or 1)
         if limits.at_once:
             lanes = min(lanes, limits.at_once.count_among(len(plans)))
         else:
-            for host, own in likes.items():
+            for host, own in host_sets.items():
                 parts[host]["session"] = {
                     **parts[host]["session"],
-                    "limits": concurrency.limits_for(own, sizes, limits, len(plans)),
+                    "limits": concurrency.compute_limits(own, sizes, limits, len(plans)),
                 }
         self.say(f"\n{printout.render(run['name'], run['seed'], parts, lanes)}\n")
         if self.check_mode:
-            validate_run.require_consent(self.of_every_host(args["checked"]))
+            validate_run.require_consent(self.read_from_every_host(args["checked"]))
             if refused := [host for host, part in parts.items() if part.get("refused")]:
                 raise InputError(f"A run would leave out {some(refused)}; the plan says why.", code="hosts-refused")
             self.say("This was --check: nothing was changed.")
         else:
             interrupted = [host for host, plan in plans.items() if plan.get("interrupted")]
             preparing.reserve_places(interrupted, Path(run["path"]), run["controller"], limits)
-        return {"hosts_to_go": len(likes), "like_hosts": sizes}
+        return {"hosts_to_go": len(host_sets), "like_hosts": sizes}

@@ -8,6 +8,6 @@ from ..plugin_utils.run.session import trials
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        line, went_well = trials.end(self.own_session(), args["trial"], args)
+        line, went_well = trials.end_trial(self.own_session(), args["trial"], args)
         self.tell(line, None if went_well else "yellow")
         return {}

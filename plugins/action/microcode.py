@@ -23,10 +23,10 @@ class ActionModule(RemoteAction):
             if result.get("failed"):
                 return result
             planned, _ = choice.fit(asked, result["survey"], self.settings.project)
-        remove, add = entry.for_microcode(planned)
+        remove, add = entry.list_microcode_edits(planned)
         revision = None if planned.revision is None else f"{planned.revision:#x}"
         known = {"early_initrd": None, "add": add, "remove": remove, "revision": revision}
-        if planned.is_firmwares:
+        if planned.is_from_bios:
             return known
         content = initrd.pack_patch(choice.planned_patch(planned, self.settings.project))
         return {**known, **self.call("microcode", {"content": base64.b64encode(content).decode()})}

@@ -9,9 +9,9 @@ from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.axes.microcode import choice
 from ..plugin_utils.common.config import Config
 from ..plugin_utils.common.errors import HostRefusedError, InputError, located
-from ..plugin_utils.matrix import by_system, proof
+from ..plugin_utils.matrix import proof
 from ..plugin_utils.matrix.config_parsing import parse_config
-from ..plugin_utils.matrix.row import Row
+from ..plugin_utils.matrix.row import Row, narrow_to_system
 from ..plugin_utils.run.session import closing
 from ..plugin_utils.store.host_state import HostState
 
@@ -26,7 +26,7 @@ class ActionModule(RemoteAction):
         with located("config"):
             typed = {key: value for key, value in args["config"].items() if value is not None}
             config = Config.from_stored(args["config"]) if args.get("planned") else parse_config(typed)
-        row = by_system.narrow(Row(config), self.settings.system)
+        row = narrow_to_system(Row(config), self.settings.system)
         if row.lacking:
             raise HostRefusedError(row.lacking, code="wrong-system")
         config = row.config

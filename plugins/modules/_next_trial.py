@@ -9,7 +9,7 @@ description:
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers
 options:
-  forgiven:
+  earlier_failures:
     description: The config's number for each trial that failed before this invocation. These do not count again.
     type: list
     elements: int

@@ -62,10 +62,10 @@ class Host:
 
     def plan(self, matrix):
         survey = hosts.survey(self.stock.state) | {"machine": self.stock.machine}
-        return planner.make("db1", hosts.settings(matrix=matrix), survey, 1, None)
+        return planner.make_plan("db1", hosts.settings(matrix=matrix), survey, 1, None)
 
     def edit_line(self, config):
-        return cmdline.edit(self.tokens, *entry.edits(config))
+        return cmdline.edit(self.tokens, *entry.list_edits(config))
 
     def boot(self, tokens, kvm=False):
         # In one order, so that configs with the same options share a boot.

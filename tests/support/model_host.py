@@ -115,8 +115,8 @@ class ModelHost:
     def arm(self, config, token, holding):
         if holding["services"]:
             guards.hold_services(holding["services"], self.root)
-        remove, add = entry.edits(config)
-        early = self.root / "early.cpio" if config.microcode and not config.microcode.is_firmwares else None
+        remove, add = entry.list_edits(config)
+        early = self.root / "early.cpio" if config.microcode and not config.microcode.is_from_bios else None
         add = [*add, f"sidelab.trial={token}"]
         one_shot.arm(remove, add, self.facts.get("unlocks_itself", False), False, self.root, config.kernel, early)
         self._armed_config = config

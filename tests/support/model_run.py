@@ -1,4 +1,4 @@
-"""The playbooks' steps on a model host, in the order of the roles. Each `yield` is a moment to kill the controller."""
+"""The playbooks' tasks on a model host, in the order of the roles. Each `yield` is a moment to kill the controller."""
 
 import os
 from collections import Counter
@@ -50,7 +50,7 @@ class ModelRuns:
         self.host.serving = name == "undrain"
 
     def a_controller(self):
-        """One that is known to be dead as soon as its steps are no longer taken."""
+        """Return a controller that others see as dead, so that a test can stop it at any moment."""
         return {**controller.describe(os.getpid()), "born": "earlier"}
 
     def reach(self):
@@ -69,8 +69,8 @@ class ModelRuns:
         session = HostSession(HOST, run["controller"], run["path"])
         try:
             self.reach()
-            planned = preparing.prepare(
-                HOST, run, settings, self.host.survey(), preparing.Reach([], None, False), False
+            planned = preparing.prepare_session(
+                HOST, run, settings, self.host.survey(), preparing.InventoryFacts([], None, False), False
             )
         except (HostError, HostRefusedError, InputError) as error:
             session.change(lambda state, why=str(error): state.refusing(why))
@@ -82,14 +82,14 @@ class ModelRuns:
             yield from self.run_session(session, planned, settings.limits)
 
     def run_session(self, session, planned, limits):
-        queueing.enter(session, limits)
+        queueing.record_locked(session, limits)
         yield
         try:
             if session.drain:
                 self.hook("drain")
                 yield
-                queueing.note_drained(session, limits)
-            while trial := recording.begin(session.folder, planned["forgiven"]):
+                queueing.record_drained(session, limits)
+            while trial := recording.begin_trial(session.folder, planned["earlier_failures"]):
                 yield from self.take_trial(session, trial)
         except UnreachableError as error:
             session.change(lambda state, why=str(error): state.giving_up(why, unreachable=True))
@@ -108,7 +108,9 @@ class ModelRuns:
             yield
         session.advance(Event.START_TRIAL)
         yield
-        recording.store(session.folder, trial, {"armed_in_boot": armed_in, "measured": self.host.measure(None, trial)})
+        recording.store_trial(
+            session.folder, trial, {"armed_in_boot": armed_in, "measured": self.host.measure(None, trial)}
+        )
 
     def come_back(self, session, stock, reboots):
         try:
@@ -139,7 +141,7 @@ class ModelRuns:
     def restore(self, hooks, accept_changes=False):
         sessions = list(recalling.find_open_sessions(self.reports, HOST))
         session = replace(sessions[0], controller=self.a_controller()) if sessions else HostSession(HOST, {})
-        session = recalling.with_hooks(session, self.settings(hooks=hooks).limits, recalling.find_draining(sessions))
+        session = recalling.choose_hooks(session, self.settings(hooks=hooks).limits, recalling.find_draining(sessions))
         if sessions:
             session.take_over(Event.RESTORE)
         yield

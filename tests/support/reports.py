@@ -66,7 +66,7 @@ def write_run(path, names=("db1",), rounds=3, stock=None, change=None, **given):
         return hosts.state(line, lines, boot_id=token, **(stock or {})), seconds + slot.round * slot.config % 3 / 10
 
     for name in names:
-        write_host(run.host(name), survey, planner.make(name, settings, survey, 7, None), boot, change)
+        write_host(run.host(name), survey, planner.make_plan(name, settings, survey, 7, None), boot, change)
     return path
 
 

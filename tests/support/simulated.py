@@ -3,7 +3,7 @@
 import random
 
 from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission, second_stage
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission, precision
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import recording
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
@@ -23,17 +23,17 @@ def run(path, noise=0.002, lines=LINES, trials=None, **settings):
     RunFolder(path).create(SEED)
     parsed = hosts.settings(workloads=[{"name": "build", "command": "make"}], **settings)
     parsed.validate()
-    plan, stock = admission.plan_for(folder, parsed, survey, SEED, None)
+    plan, stock = admission.plan_or_resume(folder, parsed, survey, SEED, None)
     planned = admission.admit(plan, parsed, stock, folder, False)
     host_state.update(folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
     booted = []
     for _ in range(2):
-        while len(booted) != trials and (trial := recording.begin(folder, planned["forgiven"])):
-            line, proven = recording.store(folder, trial, _boot(trial, lines, noise))
+        while len(booted) != trials and (trial := recording.begin_trial(folder, planned["earlier_failures"])):
+            line, proven = recording.store_trial(folder, trial, _boot(trial, lines, noise))
             assert proven, line
             booted.append(trial["config"]["name"])
         if len(booted) != trials:
-            second_stage.extend(folder, SEED, parsed.baseline)
+            precision.plan_second_stage(folder, SEED, parsed.baseline)
     hosts.mark_stock(folder)
     return "\n".join(planned["printout"]["lines"]), booted
 

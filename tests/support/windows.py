@@ -259,7 +259,7 @@ class Windows:
     def call(self, operation, dry_run=False, tools=None, timeout=300, **args):
         """What RemoteAction.call does, without Ansible."""
         call = operations.prepare(operation, args, dry_run, tools)
-        status, output, errors = self.win_powershell(script.arguments(call.request, call.secrets), timeout)
+        status, output, errors = self.win_powershell(script.build_arguments(call.request, call.secrets), timeout)
         assert (status, errors) == (0, b""), errors.decode()
         return call.reply(json.loads(output)["result"])
 

@@ -33,7 +33,7 @@ class ConnectedAction(Action):
             with self.ssh_options(options):
                 done = self._low_level_execute_command(command, sudoable=as_root, in_data=stdin)
         except AnsibleConnectionFailure as error:
-            raise NoAnswerError(plain(error), code="no-answer") from None
+            raise NoAnswerError(shorten_error(error), code="no-answer") from None
         return done["rc"], f"{done['stdout']}\n{done['stderr']}"
 
     def send(self, write: Callable[[Path], object], name: str = "payload") -> str:
@@ -52,12 +52,12 @@ class ConnectedAction(Action):
                 self._transfer_file(str(local), remote)
                 self._fixup_perms2([folder, remote])
         except (AnsibleConnectionFailure, NoAnswerError) as error:
-            raise HostLostError(f"it cannot be reached: {plain(error)}", code="unreachable") from None
+            raise HostLostError(f"it cannot be reached: {shorten_error(error)}", code="unreachable") from None
         return remote
 
     def probe(self, command: str, as_root: bool, limit_s: float, connect_s: int | None) -> tuple[int, str]:
         if self.on_windows:
-            command = script.in_place_of(command, over_ssh=self._connection.transport == "ssh")
+            command = script.translate_command(command, over_ssh=self._connection.transport == "ssh")
         try:
             with time_limit(limit_s, NoAnswerError("no answer", code="no-answer")), self.reaching_windows():
                 return self.shell(
@@ -83,7 +83,9 @@ class ConnectedAction(Action):
         try:
             yield
         except Exception as error:
-            raise error if isinstance(error, own_errors) else NoAnswerError(plain(error), code="no-answer") from None
+            raise (
+                error if isinstance(error, own_errors) else NoAnswerError(shorten_error(error), code="no-answer")
+            ) from None
 
     @contextmanager
     def ssh_options(self, options: str | None = None) -> Iterator[None]:
@@ -99,7 +101,7 @@ class ConnectedAction(Action):
             self._connection.set_option("ssh_args", original)
 
 
-def plain(error: Exception) -> str:
+def shorten_error(error: Exception) -> str:
     """Return an error as one short line. Keep both ends: Ansible gives the cause first, and ssh gives it last."""
     text = " ".join(str(error).split())
     return text if len(text) <= 600 else f"{text[:400]} ... {text[-200:]}"

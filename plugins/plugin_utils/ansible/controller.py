@@ -127,7 +127,7 @@ class Action(ActionBase):
         """Return the workloads of a plan, or those of the settings if there is no plan."""
         return [*map(Workload.from_stored, stored)] if stored else self.settings.workloads
 
-    def of_every_host(self, name: str) -> dict[str, Any]:
+    def read_from_every_host(self, name: str) -> dict[str, Any]:
         """Return a registered result of each host that is still in the play."""
         return {host: self.variables["hostvars"][host][name] for host in self.variables["ansible_play_hosts"]}
 

@@ -19,7 +19,7 @@ from ..run.session.host_session import HostSession
 from ..run.session.recovery import HostRecovery
 from ..run.windows import operations, script
 from . import resident
-from .connection import ConnectedAction, plain, time_limit
+from .connection import ConnectedAction, shorten_error, time_limit
 from .controller import Result
 
 MAX_RECONNECTS = 3
@@ -58,7 +58,7 @@ class RemoteAction(ConnectedAction):
                     with self.ssh_options(), self.reaching_windows(StuckError):
                         self._remove_tmp_path(self._connection._shell.tmpdir)
             except (AnsibleConnectionFailure, NoAnswerError) as error:
-                problem = plain(error)
+                problem = shorten_error(error)
                 continue
             except StuckError:
                 self._connection._shell.tmpdir = None
@@ -124,8 +124,8 @@ class RemoteAction(ConnectedAction):
             self._power_switch(session),
             lambda line: self.tell(line, "yellow"),
         )
-        first = Rebooter(probe, first_s, on_silence=recovery.fall_silent)
-        found = recovery.keep(
+        first = Rebooter(probe, first_s, on_silence=recovery.mark_silent)
+        found = recovery.wait_or_recover(
             lambda: first.wait_for_boot_id(other_than, quickest_s, direct=shares and not session.way), again
         )
         if self.waited and session.is_open:
@@ -169,14 +169,16 @@ class RemoteAction(ConnectedAction):
         tools = self.settings.bios_updater if operation == "firmware" else None
         call = operations.prepare(operation, args, self.check_mode, tools)
         with self.reaching_windows(StuckError):
-            result = self._from_module("ansible.windows.win_powershell", script.arguments(call.request, call.secrets))
+            result = self._from_module(
+                "ansible.windows.win_powershell", script.build_arguments(call.request, call.secrets)
+            )
         if isinstance(result.get("result"), str):
             return call.reply(result["result"])
         errors = " ".join(str(each.get("output")) for each in result.get("error", []))
         return {"failed": True, "msg": f"its PowerShell gave no answer: {errors or summarise_failure(result)}"}
 
     def _from_operation(self, operation: str, args: dict[str, Any]) -> Result:
-        request = resident.encode(operation, args)
+        request = resident.encode_arguments(operation, args)
         return self._from_module("sidelab.fleet._operation", {"name": operation, "request": request})
 
     def _from_module(self, name: str, args: dict[str, Any]) -> Result:
@@ -202,10 +204,10 @@ class RemoteAction(ConnectedAction):
             home = locks.code_folder(session.lock["path"])
         else:
             return None
-        command = resident.command(session.python, self._compute_environment_string(), home, operation)
+        command = resident.build_command(session.python, self._compute_environment_string(), home, operation)
         for with_code in (True,) if args.get("state") == "taken" else (False, True):
-            status, output = self._feed(command, resident.request(operation, args, with_code))
-            if result := resident.answer(output):
+            status, output = self._feed(command, resident.build_request(operation, args, with_code))
+            if result := resident.parse_answer(output):
                 return result
             if status == 255:
                 raise NoAnswerError("the connection dropped", code="no-answer")

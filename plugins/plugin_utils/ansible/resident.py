@@ -24,21 +24,21 @@ _SOURCES = {str(path.relative_to(_ROOT)): path.read_bytes() for path in sorted(_
 _VERSION = hashlib.sha256(repr(_SOURCES).encode()).hexdigest()[:12]
 
 
-def command(python: str, assignments: str, home: str, operation: str) -> str:
+def build_command(python: str, assignments: str, home: str, operation: str) -> str:
     start = f"env {assignments} {python}" if assignments else python
     return f"{start} -ISc {shlex.join([_SOURCES['launcher.py'].decode(), home, _VERSION, operation])}"
 
 
-def encode(operation: str, args: dict[str, Any]) -> str:
+def encode_arguments(operation: str, args: dict[str, Any]) -> str:
     """Return an operation's arguments as JSON, with its defaults."""
     return json.dumps(arguments.validate(OPERATIONS[operation].ARGUMENTS, args))
 
 
-def request(operation: str, args: dict[str, Any], with_code: bool) -> bytes:
-    return f"{_packed() if with_code else ''}\n{encode(operation, args)}".encode()
+def build_request(operation: str, args: dict[str, Any], with_code: bool) -> bytes:
+    return f"{_packed() if with_code else ''}\n{encode_arguments(operation, args)}".encode()
 
 
-def answer(output: str) -> dict[str, Any] | None:
+def parse_answer(output: str) -> dict[str, Any] | None:
     """Parse the launcher's output. Return None if the code is not on the host yet, or is damaged."""
     _, found, rest = output.rpartition(f"\n{launcher.MARK}")
     try:

@@ -11,7 +11,7 @@ from ansible.plugins.loader import connection_loader
 from ..run.fleet.jump_hosts import Command
 
 
-def command(variables: Mapping[str, Any]) -> Command | None:
+def build_command(variables: Mapping[str, Any]) -> Command | None:
     """Return the ssh command. Return None for another kind of connection, or if a variable is undefined."""
     plugin = connection_loader.get("ssh", class_only=True)
 

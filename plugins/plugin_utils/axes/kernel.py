@@ -85,7 +85,7 @@ def choose(typed: str, survey: Mapping[str, Any]) -> str:
     return chosen
 
 
-def placements(configs: Sequence[Config], stock: str) -> dict[str, tuple[str, str]]:
+def place_configs(configs: Sequence[Config], stock: str) -> dict[str, tuple[str, str]]:
     """Map each config to the kernel whose table shows it, and to its name in that table.
 
     Each kernel has its own table and baseline. A config that would be alone in its table has nothing to be compared
@@ -107,7 +107,7 @@ def _flavour(release: str) -> frozenset[str]:
 
 def _require_distinct_rows(configs: Sequence[Config], stock: str) -> None:
     names: dict[tuple[str, str], str] = {}
-    for name, (release, row) in placements(configs, stock).items():
+    for name, (release, row) in place_configs(configs, stock).items():
         if (other := names.setdefault((release, row.casefold()), name)) != name:
             raise HostRefusedError(
                 f"'{other}' and '{name}' are both '{row}' under its kernel {release}. Leave one out", code="same-kernel"

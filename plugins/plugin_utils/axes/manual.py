@@ -9,7 +9,7 @@ from ..common.errors import InputError
 from ..common.findings import Finding
 from .axis import Axis, Evidence
 from .bios.axis import list_flashed_fields
-from .states import CPUS, PLATFORM, Survey, differences
+from .states import CPUS, PLATFORM, Survey, list_differences
 
 MAX_INSTRUCTION_LENGTH = 1000
 
@@ -60,7 +60,7 @@ class ManualAxis(Axis):
             explained.update(CPUS)
         fields = {field: words for field, words in (PLATFORM | CPUS).items() if field not in explained}
         is_alone = explained == {"kernel"}
-        if seen := list(differences(evidence.stock, evidence.state, fields, "changed", with_lines=is_alone)):
+        if seen := list(list_differences(evidence.stock, evidence.state, fields, "changed", with_lines=is_alone)):
             yield Finding(f"what was done by hand shows as follows: {'; '.join(seen[:4])}", caveat=True)
         elif not config.expect:
             yield Finding(

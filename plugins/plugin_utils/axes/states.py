@@ -13,21 +13,21 @@ CPUS = {"smt_active": "SMT", "online_cpus": "the number of online CPUs"}
 LINES = "vulnerabilities"
 
 
-def differences(
+def list_differences(
     then: State, now: State, fields: Mapping[str, str], verb: str, with_lines: bool = False
 ) -> Iterator[str]:
     for field, words in fields.items():
         if then[field] != now[field]:
-            yield f"{words} {verb}: {shown(then[field])} became {shown(now[field])}"
+            yield f"{words} {verb}: {quote_value(then[field])} became {quote_value(now[field])}"
     if with_lines:
         old, new = read_all(then["vulnerabilities"]), read_all(now["vulnerabilities"])
         for name in sorted(old.keys() | new.keys()):
             if name not in old or name not in new or old[name].steady != new[name].steady:
                 lines = (side["vulnerabilities"].get(name) for side in (then, now))
-                yield f"{name} {verb}: {' became '.join(map(shown, lines))}"
+                yield f"{name} {verb}: {' became '.join(map(quote_value, lines))}"
 
 
-def shown(value: object) -> str:
+def quote_value(value: object) -> str:
     if value is None:
         return "nothing"
     return f"'{', '.join(value) if isinstance(value, list) else value}'"

@@ -8,7 +8,7 @@ from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError, located
 from ..common.findings import Finding
 from .axis import AFTER_BOOT, Axis, Evidence, Host, merge_mappings, refusing_for
-from .states import CPUS, LINES, Survey, shown
+from .states import CPUS, LINES, Survey, quote_value
 
 # How a switch with two positions may spell YAML's booleans.
 _SPELLINGS = {"on": ("on", "Y", "1"), "off": ("off", "N", "0")}
@@ -67,7 +67,7 @@ class SysfsAxis(Axis):
         found = state.get("sysfs") or {"values": {}, "changed": [], "smt_hazard": None}
         for path, value in asked.items():
             if found["values"].get(path) != value:
-                yield Finding(f"{path} reads {shown(found['values'].get(path))}, not '{value}'")
+                yield Finding(f"{path} reads {quote_value(found['values'].get(path))}, not '{value}'")
         for path in (path for path in found["changed"] if path not in asked):
             yield Finding(f"{path} is still as another trial set it")
         if SMT in asked and bool(state["smt_active"]) != (asked[SMT] == "on"):

@@ -11,7 +11,7 @@ from ..common import values
 from ..common.errors import HostRefusedError, InputError, located
 from ..common.text import one_line
 from ..run.stepping import settings_file
-from ..run.stepping.machine import ThisMachine, sudo_uid
+from ..run.stepping.machine import ThisMachine, find_sudo_uid
 from ..run.stepping.stepper import Stepper
 from ..settings.parsing import Settings
 from ..store.run_folder import RunFolder
@@ -69,6 +69,6 @@ def _write_report(folder: RunFolder, host: str, settings: Settings) -> int:
 
 def _give_to_user(paths: list[Path]) -> None:
     """Give the files to the user who ran sudo. Otherwise `sidelab report` would need sudo too."""
-    uid = sudo_uid()
+    uid = find_sudo_uid()
     for path in filter(os.path.lexists, paths) if uid else []:
         os.lchown(path, uid or 0, int(os.environ.get("SUDO_GID", -1)))

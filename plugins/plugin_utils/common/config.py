@@ -40,13 +40,13 @@ class Microcode:
     sha256: str | None = None
 
     @property
-    def is_firmwares(self) -> bool:
+    def is_from_bios(self) -> bool:
         return self.source == FIRMWARE
 
     @property
     def summary(self) -> str:
         revision = None if self.revision is None else f"{self.revision:#x}"
-        if self.is_firmwares:
+        if self.is_from_bios:
             return "the BIOS's microcode" + (f" ({revision})" if revision else "")
         return f"microcode {revision or self.source}"
 

@@ -19,7 +19,7 @@ def cross(lists: Sequence[Sequence[Row]]) -> list[Row]:
     return [reduce(_combine, rows) for rows in itertools.product(*lists)]
 
 
-def under_kernels(rows: Sequence[Row], kernels: Sequence[str]) -> list[Row]:
+def cross_with_kernels(rows: Sequence[Row], kernels: Sequence[str]) -> list[Row]:
     """Return a copy of each row for each kernel. A config that names its own kernel is not copied."""
     if not kernels:
         return list(rows)

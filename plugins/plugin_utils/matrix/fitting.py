@@ -1,4 +1,4 @@
-"""Fit a matrix to one host, from its survey."""
+"""Adapt a matrix to one host, from its survey."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -24,11 +24,11 @@ from .row import Row
 _SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
 
 
-def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[str]]:
+def adapt_to_host(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[str]]:
     """Return the host's configs, and notes for the plan."""
     readings = read_state(state)
     configs, lacking = [], []
-    rows, notes = _of_this_system(rows)
+    rows, notes = _drop_other_systems(rows)
     for row in rows:
         missing = _missing_controls(row.config, state)
         if missing and not row.optional:
@@ -43,15 +43,15 @@ def fit(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[s
         if not other_kernel:
             _check_expectations(row, readings)
             notes += [note for axis in list_axes(configs[-1]) for note in axis.forecast(configs[-1], state)]
-            notes += forecasts.out_of_reach(configs[-1], readings)
-        notes += forecasts.revivals(configs[-1], readings)
+            notes += forecasts.note_impossible_expects(configs[-1], readings)
+        notes += forecasts.note_coupled_options(configs[-1], readings)
     notes += doubts.note_unused([config for config in configs if config.kernel is None], state)
     if lacking and len(configs) < 2:
         notes.append(
             "it offers no per-process control of speculation, so it is timed as it is, with nothing to compare. "
             "For a comparison, put a host that may be rebooted in the inventory"
         )
-    return configs, [*notes, *forecasts.still_on(rows, readings)]
+    return configs, [*notes, *forecasts.note_still_on(rows, readings)]
 
 
 def resolve(configs: Sequence[Config], host: Host) -> tuple[list[Config], list[str]]:
@@ -64,7 +64,7 @@ def resolve(configs: Sequence[Config], host: Host) -> tuple[list[Config], list[s
     return resolved, [*dict.fromkeys(notes)]
 
 
-def _of_this_system(rows: list[Row]) -> tuple[list[Row], list[str]]:
+def _drop_other_systems(rows: list[Row]) -> tuple[list[Row], list[str]]:
     kept, left_out = [row for row in rows if not row.lacking], defaultdict(list)
     for row in rows:
         if row.lacking:

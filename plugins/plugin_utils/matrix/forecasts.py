@@ -11,7 +11,7 @@ from ..mitigations.status import NOT_AFFECTED, Reading
 from .row import Row
 
 
-def out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+def note_impossible_expects(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
     """Yield a note for each `expect` that cannot be met, because the CPU is not affected."""
     doomed = f"'{config.name}' will fail its proof"
     for name, allowed in config.expect.items():
@@ -19,7 +19,7 @@ def out_of_reach(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
             yield f"{doomed}: this CPU is not affected by {name}. Add {NOT_AFFECTED} to what it expects"
 
 
-def revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
+def note_coupled_options(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
     """Yield a note where a config turns off a mitigation that another one turns on again."""
     tokens = config.cmdline or []
     if cmdline.last_value(tokens, "mitigations") == "off":
@@ -37,7 +37,7 @@ def revivals(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
             )
 
 
-def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterator[str]:
+def note_dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterator[str]:
     """Yield a note where a config drops mitigation options of the stock line, which adds to its difference."""
     if all(config.cmdline is not None for config in configs):
         return
@@ -53,7 +53,7 @@ def dropped_options(configs: Sequence[Config], stock_line: str | None) -> Iterat
             )
 
 
-def still_on(rows: list[Row], readings: dict[str, Reading]) -> Iterator[str]:
+def note_still_on(rows: list[Row], readings: dict[str, Reading]) -> Iterator[str]:
     """Yield a note on the running mitigations that a preset cannot turn off."""
     wanted_off = {name for row in rows for name in row.also_off}
     if not wanted_off:

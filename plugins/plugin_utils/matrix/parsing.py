@@ -10,10 +10,10 @@ from ..common import values
 from ..common.errors import InputError, located
 from ..common.systems import LINUX, WINDOWS
 from ..common.text import read_yaml
-from . import by_system, cross_product
+from . import cross_product
 from .config_parsing import parse_config
 from .presets import generated
-from .row import Row
+from .row import Row, narrow_to_system
 
 PRESETS = Path(__file__).with_name("presets")
 MAX_CONFIGS = 64
@@ -28,7 +28,7 @@ def parse(typed: object, kernels: Sequence[str] = (), system: str = LINUX) -> li
     if system == WINDOWS and kernels:
         rows[0] = replace(rows[0], note="Windows has no kernel axis, so sidelab_kernels does not apply")
         kernels = ()
-    rows = cross_product.under_kernels(rows, kernels)
+    rows = cross_product.cross_with_kernels(rows, kernels)
     generated.require_none(rows if kernels else [], "sidelab_kernels")
     _require_at_most(len(rows))
     values.require_distinct((row.config.name for row in rows), "config")
@@ -41,14 +41,14 @@ def _rows(typed: object, system: str) -> list[Row]:
     rows = []
     for number, entry in enumerate(entries, 1):
         if isinstance(entry, str):
-            rows += [by_system.narrow(row, system) for row in _preset(values.choice(entry, preset_names(), "preset"))]
+            rows += [narrow_to_system(row, system) for row in _preset(values.choice(entry, preset_names(), "preset"))]
         elif isinstance(entry, dict) and "cross" in entry:
             with located("cross"):
                 rows += _cross(entry, system)
         else:
             label = entry.get("name") if isinstance(entry, dict) else None
             with located(f"config '{label}'" if isinstance(label, str) else f"config {number}"):
-                rows.append(by_system.narrow(Row(parse_config(entry)), system))
+                rows.append(narrow_to_system(Row(parse_config(entry)), system))
     if not rows:
         raise InputError(f"it is empty. List configs, or name a preset: {', '.join(preset_names())}", code="empty")
     return rows
@@ -78,7 +78,7 @@ def _require_at_most(configs: int) -> None:
 
 def _preset(name: str) -> list[Row]:
     if name in generated.PRESETS:
-        return generated.placeholders(name)
+        return generated.list_placeholders(name)
     rows: list[dict[str, Any]] = read_yaml(PRESETS / f"{name}.yml")["configs"]
-    fitting = [{key: row.pop(key) for key in ("also_off", "optional") if key in row} for row in rows]
-    return [Row(parse_config(row), **fit) for row, fit in zip(rows, fitting, strict=True)]
+    extras = [{key: row.pop(key) for key in ("also_off", "optional") if key in row} for row in rows]
+    return [Row(parse_config(row), **extra) for row, extra in zip(rows, extras, strict=True)]

@@ -8,7 +8,7 @@ from ...module_utils import cmdline
 from ..axes.axis import Evidence
 from ..axes.cmdline import command_line
 from ..axes.registry import AXES, list_axes, list_explained, needs_boot
-from ..axes.states import CPUS, LINES, PLATFORM, State, differences, shown
+from ..axes.states import CPUS, LINES, PLATFORM, State, list_differences, quote_value
 from ..common import systems
 from ..common.config import Config
 from ..common.findings import Finding
@@ -62,7 +62,7 @@ def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof
         return proof
     mismatches = ["the BIOS was not read"] if trial.get("bios", True) is None else []
     if first := trial.get("first_trial"):
-        mismatches += differences(first, before, _MARKS, "differs from the config's first trial")
+        mismatches += list_differences(first, before, _MARKS, "differs from the config's first trial")
     mismatches += [*_check_tuning(trial), *_list_changes(before, after, STEADY, "changed during the workloads")]
     # A daemon may set a run-time switch back at any moment.
     at_end = (axis.prove(config, replace(evidence, state=after)) for axis in list_axes(config) if axis.at_run_time)
@@ -99,7 +99,7 @@ def _list_changes(then: State, now: State, fields: Mapping[str, str], verb: str)
     if change := command_line.describe_change(then, now):
         what = "the registry's values" if systems.find_system(now) == systems.WINDOWS else "the command line"
         yield f"{what} {verb}: {change}"
-    yield from differences(then, now, fields, verb, with_lines=True)
+    yield from list_differences(then, now, fields, verb, with_lines=True)
 
 
 def _check_boot(config: Config, state: State, boot: Boot) -> Iterator[Finding]:
@@ -141,13 +141,13 @@ def _check_state(config: Config, evidence: Evidence) -> Iterator[Finding]:
         if status not in allowed:
             yield Finding(f"{name} is {status} ('{raw or 'not reported'}'), not {' or '.join(allowed)} as expected")
     if stock and not evidence.needs_boot and LINES not in explained:
-        yield from map(Finding, differences(stock, state, {}, "differs from the survey", with_lines=True))
+        yield from map(Finding, list_differences(stock, state, {}, "differs from the survey", with_lines=True))
 
 
 def _check_platform(state: State, stock: State, explained: set[str]) -> Iterator[Finding]:
     """Require the surveyed kernel, microcode and BIOS, unless the config sets them."""
     for field in (field for field in PLATFORM if field not in explained):
-        for difference in differences(stock, state, {field: PLATFORM[field]}, "differs from the survey"):
+        for difference in list_differences(stock, state, {field: PLATFORM[field]}, "differs from the survey"):
             # Each kernel's initrd has the microcode of the day on which it was built.
             if field == "microcode" and "kernel" in explained and state["kernel"] != stock["kernel"]:
                 yield Finding(f"{difference}, as that kernel's initrd has another. Its cost is included", caveat=True)
@@ -161,6 +161,7 @@ def _check_tuning(trial: Mapping[str, Any]) -> Iterator[str]:
     for moment in ("before", "after"):
         state = trial[moment]
         if "governor" in wanted and state["governors"] != [wanted["governor"]]:
-            yield f"the governor was {shown(state['governors'])} {moment} the workloads, not '{wanted['governor']}'"
+            found = quote_value(state["governors"])
+            yield f"the governor was {found} {moment} the workloads, not '{wanted['governor']}'"
         if "turbo" in wanted and state["turbo"] != wanted["turbo"]:
             yield f"turbo was not {'on' if wanted['turbo'] else 'off'} {moment} the workloads"

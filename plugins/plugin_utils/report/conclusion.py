@@ -9,7 +9,7 @@ from ..results.decisions import gate
 from ..results.decisions.cases import PASS
 from ..settings.parsing import Settings, collect_questions
 from ..settings.questions import Questions
-from ..store.run_folder import RunFolder, alone
+from ..store.run_folder import RunFolder, lock_file
 from . import writer
 from .answers.gate import describe_verdict
 
@@ -30,7 +30,7 @@ def conclude(run: Path, settings: Settings, hosts: Collection[str], overrides: Q
     RunFolder(run).header()
     RunFolder(run).drop_reserve()
     # Under the lock, the last controller to write the report sees the trials of all.
-    with alone(run / ".report.lock"):
+    with lock_file(run / ".report.lock"):
         written = writer.write(writer.Request([run], run, overrides, collect_questions(settings)))
     content = written.content
     problems, outcome = [*content.answers.unanswered], None

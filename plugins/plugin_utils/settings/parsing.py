@@ -54,7 +54,7 @@ class Settings(Table):
     def _matrix_entries(self) -> list[Any]:
         candidates, typed = self._candidates, self._matrix
         with located("sidelab_matrix"):
-            return update.with_candidates(typed, candidates)
+            return update.insert_candidates(typed, candidates)
 
     @property
     def reboots(self) -> bool:
@@ -72,7 +72,7 @@ class Settings(Table):
     @property
     def microcode_paths(self) -> list[Path]:
         asked = filter(None, (row.config.microcode for row in self.matrix))
-        return [library.resolve_path(each.source, self.project) for each in asked if not each.is_firmwares]
+        return [library.resolve_path(each.source, self.project) for each in asked if not each.is_from_bios]
 
     @cached_property
     def workloads(self) -> list[Workload]:

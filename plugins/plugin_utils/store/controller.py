@@ -31,7 +31,7 @@ def describe(pid: int) -> dict[str, Any]:
         "machine": socket.gethostname(),
         "processes": _process_space(),
         "pid": pid,
-        "born": _birth(pid),
+        "born": _read_start_time(pid),
     }
 
 
@@ -45,23 +45,23 @@ def is_alive(controller: Controller) -> bool | None:
     except ProcessLookupError:
         return False
     except PermissionError:
-        return True if _birth(pid) is None else _birth(pid) == controller.get("born")
-    return bool(_birth(pid) == controller.get("born"))
+        return True if _read_start_time(pid) is None else _read_start_time(pid) == controller.get("born")
+    return bool(_read_start_time(pid) == controller.get("born"))
 
 
-def name(holder: Controller) -> str:
+def name_holder(holder: Controller) -> str:
     """Name a lock's holder. The text is cleaned, because anyone on the host may have written it."""
     part = {key: str(holder.get(key, "?"))[:100] for key in ("name", "user", "machine", "pid")}
     return one_line("the run '{name}' of {user}@{machine} (process {pid})".format(**part))
 
 
-def why_held(lock: Mapping[str, Any]) -> str:
+def explain_lock(lock: Mapping[str, Any]) -> str:
     holder = lock["holder"]
     if is_alive(holder):
-        return f"it is locked by {name(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
+        return f"it is locked by {name_holder(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
     return (
-        f"it is locked by {name(holder)}, which may still be running. Unless that run renews it, the lock ends in "
-        f"at most {format_duration(lock['left_s'])}. {TAKE_LOCK}"
+        f"it is locked by {name_holder(holder)}, which may still be running. Unless that run renews it, the lock "
+        f"ends in at most {format_duration(lock['left_s'])}. {TAKE_LOCK}"
     )
 
 
@@ -71,7 +71,7 @@ def _process_space() -> str:
     return f"{boot_id()} {namespace.readlink()}" if namespace.exists() else socket.gethostname()
 
 
-def _birth(pid: int) -> str | None:
+def _read_start_time(pid: int) -> str | None:
     """Return a process's start time, which tells it from a later one with the same id. A zombie gives "dead"."""
     fields = (read(Path(f"/proc/{pid}/stat")) or "").rpartition(")")[2].split()
     return None if not fields else "dead" if fields[0] == "Z" else fields[19]

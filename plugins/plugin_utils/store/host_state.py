@@ -10,7 +10,7 @@ from typing import Any, Self
 from ...module_utils.lifecycle import Event, Phase, advance
 from ..common.errors import InputError
 from .controller import is_alive
-from .run_folder import STATUS, HostFolder, alone, now
+from .run_folder import STATUS, HostFolder, lock_file, now
 
 NOT_RETURNED = "it is stock, but sidelab_undrain has not returned it to service"
 # Format 1 of release 0.2.0 kept a host's time out of service in these files, and had only a word in status.json.
@@ -121,7 +121,7 @@ class HostState:
 def update(folder: HostFolder, change: Callable[[HostState], HostState], controller: object = None) -> None:
     """Change a host's record. With `controller`, leave it alone if another controller may be working on the host."""
     folder.path.mkdir(parents=True, exist_ok=True)
-    with alone(folder.path / f".{STATUS}.lock"):
+    with lock_file(folder.path / f".{STATUS}.lock"):
         before = HostState.read(folder)
         theirs = before.controller
         if controller and theirs not in ({}, controller) and is_alive(theirs) is not False:

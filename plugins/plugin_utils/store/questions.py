@@ -22,7 +22,7 @@ VARIABLES = {
 
 
 @dataclass(frozen=True)
-class Memory:
+class StoredQuestions:
     questions: Questions = field(default_factory=Questions)
     # When each batch of rounds was planned, by its first round. Each batch ends with one look at the results.
     looks: dict[int, str] = field(default_factory=dict)
@@ -39,19 +39,21 @@ def remember(folder: HostFolder, settings: Settings, plan: Plan) -> None:
     try:
         earlier = recall(folder)
     except (InputError, LookupError, TypeError, ValueError, AttributeError):
-        earlier = Memory()
+        earlier = StoredQuestions()
     questions = collect_questions(settings).or_else(earlier.questions)
     stored = {"questions": questions.stored(folder.path.parents[1]), "looks": _looks(folder, plan, earlier.looks)}
     folder.write(DOCUMENT, {"planned": now(), **stored})
 
 
-def recall(folder: HostFolder) -> Memory:
+def recall(folder: HostFolder) -> StoredQuestions:
     """Read the stored questions. Runs of the first release have none."""
     if not folder.has(DOCUMENT):
-        return Memory()
+        return StoredQuestions()
     stored = folder.read(DOCUMENT)
     looks = {int(start): str(planned) for start, planned in stored["looks"].items()}
-    return Memory(Questions.from_stored(stored["questions"], folder.path.parents[1]), looks if 1 in looks else {})
+    return StoredQuestions(
+        Questions.from_stored(stored["questions"], folder.path.parents[1]), looks if 1 in looks else {}
+    )
 
 
 def _looks(folder: HostFolder, plan: Plan, earlier: dict[int, str]) -> dict[int, str]:

@@ -68,7 +68,7 @@ class HostFolder:
                 files.replace(self.path / "name", self.name.encode())
             files.replace(self.path / f"{document}.json", _dump(content))
 
-        with_reserve(self.path.parents[1], write)
+        write_with_reserve(self.path.parents[1], write)
 
     def remove(self, document: str) -> None:
         (self.path / f"{document}.json").unlink(missing_ok=True)
@@ -102,7 +102,7 @@ class HostFolder:
     def store_trial(self, slot: Slot, trial: Document, void: bool) -> None:
         earlier = len(list(self.path.glob(f"trials/{slot.stem}.void-*")))
         name = f"{slot.stem}.void-{earlier + 1}.json" if void else f"{slot.stem}.json"
-        if not with_reserve(self.path.parents[1], lambda: _create(self.path / "trials" / name, trial)):
+        if not write_with_reserve(self.path.parents[1], lambda: _create(self.path / "trials" / name, trial)):
             raise InputError(
                 f"{self.path / 'trials' / name} exists. Is another run measuring this host?", code="trial-exists"
             )
@@ -132,7 +132,9 @@ class RunFolder:
 
     def request_stop(self) -> None:
         self.header()
-        with_reserve(self.path, lambda: files.replace(self.path / "stop", f"{now()} {secrets.token_hex(4)}\n".encode()))
+        write_with_reserve(
+            self.path, lambda: files.replace(self.path / "stop", f"{now()} {secrets.token_hex(4)}\n".encode())
+        )
 
     def last_stop(self) -> str | None:
         """Return the latest stop request. A controller stops when this changes, so old requests have no effect."""
@@ -162,7 +164,7 @@ class RunFolder:
         return [HostFolder(path) for path in sorted(self.path.glob("hosts/*")) if path.is_dir()]
 
 
-def with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:
+def write_with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:
     """Call `write`. If the disk is full, delete the reserve and call it again."""
     try:
         return write()
@@ -174,7 +176,7 @@ def with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:
 
 
 @contextlib.contextmanager
-def alone(path: Path) -> Iterator[None]:
+def lock_file(path: Path) -> Iterator[None]:
     """Hold an exclusive lock, for the few files that several controllers of one run write."""
     with path.open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

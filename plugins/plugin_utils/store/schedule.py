@@ -13,19 +13,19 @@ from .run_folder import HostFolder, Slot
 MAX_FAILURES = 2
 
 
-def remaining(plan: Plan, folder: HostFolder) -> list[Slot]:
+def list_remaining(plan: Plan, folder: HostFolder) -> list[Slot]:
     done = {slot for slot, void, _ in folder.trial_files() if not void}
-    spared = equivalent_configs.find_equivalents(plan, folder)
-    return [slot for slot in plan.slots if slot not in done and slot.config not in spared]
+    equivalents = equivalent_configs.find_equivalents(plan, folder)
+    return [slot for slot in plan.slots if slot not in done and slot.config not in equivalents]
 
 
-def most_steps(plan: Plan, folder: HostFolder) -> int:
+def count_most_trials(plan: Plan, folder: HostFolder) -> int:
     """Return the most trials that can still run: every open slot, and each config's retries."""
-    slots = remaining(plan, folder)
+    slots = list_remaining(plan, folder)
     return len(slots) + (MAX_FAILURES - 1) * len({slot.config for slot in slots})
 
 
-def next_slot(plan: Plan, folder: HostFolder, forgiven: Iterable[int]) -> Slot | None:
+def next_slot(plan: Plan, folder: HostFolder, earlier_failures: Iterable[int]) -> Slot | None:
     """Return the slot to run next, or None.
 
     `earlier_failures` has a config's number for each of its failures before this invocation. Those do not count, so a
@@ -33,9 +33,9 @@ def next_slot(plan: Plan, folder: HostFolder, forgiven: Iterable[int]) -> Slot |
     """
     if not HostState.read(folder).takes_trials:
         return None
-    failures = folder.void_counts() - Counter(forgiven)
-    return next((slot for slot in remaining(plan, folder) if failures[slot.config] < MAX_FAILURES), None)
+    failures = folder.void_counts() - Counter(earlier_failures)
+    return next((slot for slot in list_remaining(plan, folder) if failures[slot.config] < MAX_FAILURES), None)
 
 
-def first_proven(config: int, folder: HostFolder) -> Path | None:
+def find_first_proven(config: int, folder: HostFolder) -> Path | None:
     return next((path for slot, void, path in folder.trial_files() if slot.config == config and not void), None)

@@ -1,7 +1,7 @@
 ---
 - name: step | Ask for the next trial
   sidelab.fleet._next_trial:
-    forgiven: "{{ plan_result['forgiven'] }}"
+    earlier_failures: "{{ plan_result['earlier_failures'] }}"
   register: __trials_next
 
 # Otherwise a stopped host would wait for its restore while Ansible skips hundreds of iterations.

@@ -101,7 +101,7 @@ def test_fwupd_installs_up_and_down_and_its_refusal_is_passed_on(tmp_path):
             return subprocess.check_output(["ssh", "-F", config, "box", command])
 
         def module(**args):
-            request = {"name": "firmware", "request": resident.encode("firmware", args)}
+            request = {"name": "firmware", "request": resident.encode_arguments("firmware", args)}
             task = {"sidelab.fleet._operation": request, "environment": {"SYSFS_PATH": "/mock"}, "register": "result"}
             save = {"copy": {"content": "{{ result | to_json }}", "dest": str(tmp_path / "result")}}
             tasks = [task, {**save, "delegate_to": "localhost"}]

@@ -16,9 +16,9 @@ def home(tmp_path):
 
 
 def call(home, with_code=False):
-    command = resident.command(sys.executable, "", str(home), "running_state")
-    request = resident.request("running_state", {}, with_code)
-    answer = resident.answer(
+    command = resident.build_command(sys.executable, "", str(home), "running_state")
+    request = resident.build_request("running_state", {}, with_code)
+    answer = resident.parse_answer(
         subprocess.run(command, shell=True, input=request, capture_output=True, check=False).stdout.decode()
     )
     return answer and answer["state"]["boot_id"]

@@ -118,7 +118,7 @@ def test_one_run_at_a_time(machine):
 def test_setting_the_clock_makes_no_new_boot(machine):
     first = machine.run("-Command", script.read_boot_id())
     machine.correct_clock(-36 * 10**9)
-    over_ssh = script.in_place_of(rebooting.READ_BOOT_ID, over_ssh=True)
+    over_ssh = script.translate_command(rebooting.READ_BOOT_ID, over_ssh=True)
     assert machine.run(*over_ssh.split()[-2:])[:2] == first[:2]
     machine.boot()
     assert machine.run("-Command", script.read_boot_id())[1] not in (first[1], b"")
@@ -140,7 +140,7 @@ def test_the_code_has_no_syntax_that_windows_powershell_lacks(machine):
         "$null = [Management.Automation.Language.Parser]::ParseInput($text, [ref]$tokens, [ref]$errors); "
         "$errors.Message; $tokens.Kind | Sort-Object -Unique"
     )
-    code = script.arguments("", None)["script"]
+    code = script.build_arguments("", None)["script"]
     kinds = machine.run("-Command", command, stdin=code.encode("ascii"))[1].decode().splitlines()
     assert "Function" in kinds
     assert [kind for kind in kinds if kind in newer or " " in kind] == []

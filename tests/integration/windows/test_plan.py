@@ -19,11 +19,11 @@ def settings(project=CHECKOUT, **given):
 
 
 def plan(survey=None, **given):
-    return planner.make("win", settings(**given), survey or surveyed(), 1, None)
+    return planner.make_plan("win", settings(**given), survey or surveyed(), 1, None)
 
 
 def linux_plan(**given):
-    return planner.make("linux", hosts.settings(**given), hosts.survey(), 1, None)
+    return planner.make_plan("linux", hosts.settings(**given), hosts.survey(), 1, None)
 
 
 def test_on_off_has_the_same_names_and_each_systems_own_means():

@@ -35,7 +35,7 @@ def run(tmp_path):
 
 def take_out(run, host, by=LIVING, likes=("db",)):
     session = HostSession(host, by, str(run.path), likes=[*likes])
-    queueing.enter(session, settings().limits)
+    queueing.record_locked(session, settings().limits)
     return session
 
 
@@ -46,7 +46,7 @@ def ask_for_place(run, sizes, likes=("db",), **given):
     limits, session = settings(**given).limits, HostSession("next", LIVING, str(run.path), likes=[*likes])
     try:
         return queueing.await_place(
-            session, limits, concurrency.limits_for(likes, sizes, limits, 30), ["a", "b", "next"], say
+            session, limits, concurrency.compute_limits(likes, sizes, limits, 30), ["a", "b", "next"], say
         )
     except WouldWaitError as line:
         return str(line)
@@ -65,10 +65,10 @@ def test_a_tenth_of_like_hosts_and_at_least_one_may_be_out(run, size, answer):
 def test_a_small_group_is_not_hidden_among_many_like_machines():
     likes = [["xeon", "group db"]] * 2 + [["xeon", "group web"]] * 98
     sizes = concurrency.count_like_hosts(likes, {"db": "abc", "web": range(300)})
-    assert concurrency.limits_for(likes[0], sizes, settings().limits, 100) == {"xeon": 10, "group db": 1}
+    assert concurrency.compute_limits(likes[0], sizes, settings().limits, 100) == {"xeon": 10, "group db": 1}
 
 
-def test_the_limit_holds_when_the_clock_jumps_and_when_the_board_is_damaged(run, monkeypatch):
+def test_the_limit_holds_when_the_clock_jumps_and_when_the_fleet_state_is_damaged(run, monkeypatch):
     take_out(run, "a")
     tomorrow = time.time() + 86400
     monkeypatch.setattr(time, "time", lambda: tomorrow)
@@ -94,7 +94,7 @@ def test_a_second_controller_writes_nothing_unless_the_first_is_dead(run, owner,
 
 
 @pytest.mark.parametrize(
-    ("word", "has_turn", "phase"),
+    ("word", "has_session", "phase"),
     [
         ("running", True, Phase.IN_TRIAL),
         ("lost", True, Phase.LOST),
@@ -104,16 +104,16 @@ def test_a_second_controller_writes_nothing_unless_the_first_is_dead(run, owner,
         ("refused", False, Phase.IN_SERVICE),
     ],
 )
-def test_a_record_of_the_first_release_keeps_its_meaning(run, word, has_turn, phase):
+def test_a_record_of_the_first_release_keeps_its_meaning(run, word, has_session, phase):
     detail, folder = "" if word == "running" else "why", run.host("a")
     files = {"status.json": {"state": word, "detail": detail, "at": "2030-01-01T00:00:00Z"}}
-    if has_turn:
+    if has_session:
         files["turn.json"] = {"drains": True, "turn": {"host": "a", "controller": DEAD, "hold": [], "kind": "k"}}
     write_tree(folder.path, {name: json.dumps(content) for name, content in files.items()})
     state = HostState.read(folder)
     assert (state.phase, state.word, state.detail) == (phase, word, detail)
     sessions = list(recalling.find_open_sessions(run.path.parent, "a"))
-    assert [(session.kind, session.owes_undrain) for session in sessions] == [("k", True)] * has_turn
+    assert [(session.kind, session.owes_undrain) for session in sessions] == ([("k", True)] if has_session else [])
     state.after(Event.RESTORE).write(folder)
     assert not folder.has("turn")
 
@@ -153,7 +153,7 @@ def test_a_resume_keeps_to_the_hours_of_the_first_start(typed, now, closes):
     ],
 )
 def test_the_command_to_go_on_is_the_one_that_was_typed(typed, shown):
-    command = invocations.resume_command(["/bin/ansible-playbook", "run-matrix.yml", *typed.split()], "r 1", None)
+    command = invocations.build_resume_command(["/bin/ansible-playbook", "run-matrix.yml", *typed.split()], "r 1", None)
     assert command == f"ansible-playbook run-matrix.yml {shown} -e 'sidelab_run=r 1'"
 
 
@@ -163,4 +163,4 @@ def test_the_command_to_go_on_is_the_one_that_was_typed(typed, shown):
 )
 def test_no_way_to_pass_a_secret_shows_it(option, variable):
     words = ["ansible-playbook", *(option + variable.format("hunter2")).split()]
-    assert "hunter2" not in invocations.resume_command(words, "night", "night")
+    assert "hunter2" not in invocations.build_resume_command(words, "night", "night")

@@ -125,9 +125,9 @@ def test_guests_are_named_and_kernel_threads_are_none(tmp_path):
 def test_a_route_follows_jump_hosts_through_the_ssh_configuration(tmp_path):
     hosts = "Host db\n ProxyJump outer,me@inner:2200\nHost outer\n HostName 127.0.0.2\nHost loop\n ProxyJump pool\n"
     config = str(write_tree(tmp_path, {"config": f"{hosts}Host pool\n ProxyJump loop\n"}) / "config")
-    found = jump_hosts.stops(("ssh", "-F", config, "db"))
+    found = jump_hosts.trace_route(("ssh", "-F", config, "db"))
     assert [(stop.name, stop.port) for stop in found] == [("127.0.0.2", 22), ("inner", 2200), ("db", 22)]
-    assert len(jump_hosts.stops(("ssh", "-F", config, "loop"))) == jump_hosts.MAX_HOPS
+    assert len(jump_hosts.trace_route(("ssh", "-F", config, "loop"))) == jump_hosts.MAX_HOPS
 
 
 def test_the_last_host_of_an_outage_knows_that_it_is_one():
@@ -141,5 +141,5 @@ def test_the_last_host_of_an_outage_knows_that_it_is_one():
 
 def test_the_estimate_has_hosts_wait_for_a_lane_and_for_the_first_of_their_kind():
     session = {"kind": "k", "seconds": 60, "first_round_s": 10}
-    assert [time_estimates.of_fleet([session] * 4, lanes) for lanes in (1, 2, 4)] == [(240, 1), (130, 2), (70, 4)]
-    assert time_estimates.of_fleet([{**session, "limits": {"like": 1}}] * 4, 4) == (240, 1)
+    assert [time_estimates.estimate_fleet([session] * 4, lanes) for lanes in (1, 2, 4)] == [(240, 1), (130, 2), (70, 4)]
+    assert time_estimates.estimate_fleet([{**session, "limits": {"like": 1}}] * 4, 4) == (240, 1)

@@ -4,15 +4,16 @@ from collections import Counter
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import precision
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
 from support import hosts, simulated
+from support.errors import raises
 from support.reports import report
 
-TWINS = ["on_off", {"name": "Stock"}]
+WITH_EQUIVALENTS = ["on_off", {"name": "Stock"}]
 
 
 def analysed(path, baseline=None):
@@ -22,24 +23,24 @@ def analysed(path, baseline=None):
 
 
 def test_a_config_in_anothers_state_is_booted_twice_and_keeps_a_narrow_interval(tmp_path):
-    _, booted = simulated.run(tmp_path, matrix=TWINS)
+    _, booted = simulated.run(tmp_path, matrix=WITH_EQUIVALENTS)
     assert Counter(booted) == {"No mitigations": 6, "Mitigations on": 6, "Stock": 2}
     stock = analysed(tmp_path).rows.set_index("config").loc["Stock"]
     assert (stock["trials"], stock["df"], stock["verdict"]) == (2, 5, "slower")
     assert 24 < stock["ci_low_pct"] < 25 < stock["ci_high_pct"] < 26
     assert "'Mitigations on', whose later trials stand in" in stock["note"]
-    assert simulated.run(tmp_path, matrix=TWINS)[1] == []
-    assert simulated.run(tmp_path, matrix=TWINS, boot_same_state=True)[1] == ["Stock"] * 4
+    assert simulated.run(tmp_path, matrix=WITH_EQUIVALENTS)[1] == []
+    assert simulated.run(tmp_path, matrix=WITH_EQUIVALENTS, boot_same_state=True)[1] == ["Stock"] * 4
 
 
-def test_a_spared_baseline_borrows_against_others_but_not_against_its_twin(tmp_path):
-    simulated.run(tmp_path, matrix=TWINS)
+def test_a_baseline_reuses_trials_against_others_but_not_against_its_equivalent(tmp_path):
+    simulated.run(tmp_path, matrix=WITH_EQUIVALENTS)
     rows = analysed(tmp_path, "Stock").rows.set_index("config")
     assert rows["df"].dropna().to_dict() == {"No mitigations": 5, "Mitigations on": 1}
     assert "noise floor" in rows.loc["Mitigations on", "note"]
 
 
-def test_the_gate_does_not_doubt_a_config_for_having_been_spared(tmp_path):
+def test_the_gate_does_not_doubt_a_config_for_reusing_trials(tmp_path):
     simulated.run(tmp_path, noise=0.02, matrix=[{"name": "Stock"}, {"name": "Auto", "cmdline": "mitigations=auto"}])
     assert main(["gate", str(tmp_path), "--budget", "1"]) == 0
 
@@ -57,7 +58,7 @@ def test_what_the_kernel_does_not_show_is_no_proof_of_sameness(tmp_path, cmdline
     assert len(simulated.run(tmp_path, lines=simulated.LINES | lines, matrix=matrix, rounds=3)[1]) == 6
 
 
-def test_attribution_finds_the_parts_and_spares_a_rung_that_is_the_baseline(tmp_path):
+def test_attribution_finds_the_parts_and_skips_a_rung_that_is_the_baseline(tmp_path):
     _, booted = simulated.run(tmp_path / "run", matrix="attribution")
     assert Counter(booted)["Every part off"] == 2
     found = report(tmp_path / "out", tmp_path / "run")["attribution"]
@@ -85,7 +86,7 @@ def test_a_quiet_host_stops_after_its_first_rounds(tmp_path):
 
 
 def test_a_noisy_host_stops_at_the_cap_and_goes_on_under_a_higher_one(tmp_path):
-    settings = {"matrix": TWINS, "precision": "1%", "noise": 0.015}
+    settings = {"matrix": WITH_EQUIVALENTS, "precision": "1%", "noise": 0.015}
     simulated.run(tmp_path / "run", max_rounds=8, **settings)
     (capped,) = analysed(tmp_path / "run").precision.to_dict("records")
     assert (capped["outcome"], capped["rounds"]) == ("capped", 8)
@@ -115,7 +116,7 @@ def test_settings_that_cannot_work_are_refused(settings, cause):
 
 
 def test_blocks_and_too_many_trials_are_refused(tmp_path):
-    with pytest.raises(HostRefusedError, match="run in blocks"):
-        precision.asked(Plan([], [], [], True, [], in_blocks=True), hosts.settings(precision=1))
-    with pytest.raises(HostRefusedError, match="sidelab_max_rounds to at most 153"):
+    with raises("precision-in-blocks"):
+        precision.apply_settings(Plan([], [], [], True, [], in_blocks=True), hosts.settings(precision=1))
+    with raises("too-many-trials", "sidelab_max_rounds", "153"):
         simulated.run(tmp_path, lines=hosts.MITIGATED, matrix="attribution", precision=1, max_rounds=200)

@@ -47,7 +47,7 @@ def prove(line, lines, stock=None, **changes):
 
 
 def plan(matrix, line="", lines=None, **changes):
-    return planner.make(
+    return planner.make_plan(
         "db1", hosts.settings(matrix=matrix), hosts.survey(hosts.state(line, lines, **changes)), 1, None
     )
 
@@ -266,7 +266,7 @@ def test_a_stock_option_that_the_kernel_ignores_is_in_no_config():
 
 
 def test_an_older_microcode_is_not_replaced_by_the_distributions_service():
-    assert "systemd.mask=microcode.service" in entry.edits(Config("A", microcode=Microcode("file", 1)))[1]
+    assert "systemd.mask=microcode.service" in entry.list_edits(Config("A", microcode=Microcode("file", 1)))[1]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Phase
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix import proof
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import (
     planner,
@@ -15,6 +15,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_st
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.host_state import HostState
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan, shuffled_rounds
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder, Slot
+from support.errors import raises
 from support.hosts import CLEARING, MITIGATED, settings, state, survey
 
 OF_2019 = ("meltdown", "spectre_v1", "spectre_v2", "spec_store_bypass", "l1tf", "mds", "tsx_async_abort")
@@ -22,7 +23,7 @@ LATER = "mmio_stale_data=off retbleed=off gather_data_sampling=off"
 
 
 def make(found=None, **given):
-    return planner.make("db1", settings(**given), found or survey(), 7, "controller-boot")
+    return planner.make_plan("db1", settings(**given), found or survey(), 7, "controller-boot")
 
 
 def with_lines(lines):
@@ -94,29 +95,34 @@ def test_the_per_process_preset_takes_what_a_host_offers():
 
 
 @pytest.mark.parametrize(
-    ("found", "given", "cause"),
+    ("found", "given", "error"),
     [
-        (survey(state(boot_id="controller-boot")), {}, "runs this playbook"),
-        (survey(hazards=[{"kind": "passphrase", "message": "asks"}]), {}, "asks"),
-        (survey(hazards=[{"kind": "sealed_key", "message": "sealed"}]), {"unlocks_itself": True}, "sealed"),
-        (survey(not_default="boots another"), {}, "boots another"),
-        (survey(state(smt_control="off")), {}, "turned off after booting"),
-        (survey(work_dir_lasts=False), {}, "emptied at boot"),
-        (survey(touched=True), {}, "sidelab.fleet.restore"),
-        (survey(state("x" * 1980)), {}, "the kernel cuts it"),
-        (with_lines({}), {}, "no vulnerability lines"),
+        (survey(state(boot_id="controller-boot")), {}, ["is-controller"]),
+        (survey(hazards=[{"kind": "passphrase", "message": "asks"}]), {}, ["boot-hazard", "asks"]),
+        (
+            survey(hazards=[{"kind": "sealed_key", "message": "sealed"}]),
+            {"unlocks_itself": True},
+            ["boot-hazard", "sealed"],
+        ),
+        (survey(not_default="boots another"), {}, ["not-default-boot", "boots another"]),
+        (survey(state(smt_control="off")), {}, ["smt-turned-off"]),
+        (survey(work_dir_lasts=False), {}, ["volatile-work-dir"]),
+        (survey(touched=True), {}, ["left-by-a-run", "sidelab.fleet.restore"]),
+        (survey(state("x" * 1980)), {}, ["cmdline-too-long"]),
+        (with_lines({}), {}, ["no-status-lines"]),
         (
             survey(state(per_process={})),
             {"matrix": [{"name": "A", "per_process": "store_bypass"}]},
-            "'absent'",
+            ["no-control", "'absent'"],
         ),
-        (survey(), {"matrix": [{"name": "A", "expect": {"msd": "mitigated"}}]}, "Did you mean 'mds'"),
-        (survey() | {"unmet_needs": {"syscall": ["fio is not installed"]}}, {}, "workload 'syscall': fio"),
+        (survey(), {"matrix": [{"name": "A", "expect": {"msd": "mitigated"}}]}, ["unknown-vulnerability", "'mds'"]),
+        (survey() | {"unmet_needs": {"syscall": ["fio is not installed"]}}, {}, ["unmet-needs", "'syscall'", "fio"]),
     ],
 )
-def test_a_host_is_refused_with_its_reason(found, given, cause):
-    with pytest.raises(HostRefusedError, match=cause):
+def test_a_host_is_refused_with_its_reason(found, given, error):
+    with raises(*error) as caught:
         make(found, **given)
+    assert caught.type is HostRefusedError
 
 
 def test_the_user_can_vouch_for_a_disk_that_unlocks_itself():
@@ -134,7 +140,7 @@ def test_shuffles_follow_from_seed_host_and_round_and_are_fair():
 
 def test_the_printed_plan_counts_reboots_and_names_refusals():
     part = printout.describe(make(rounds=2), make(rounds=2).slots)
-    text = printout.render("night", 7, {"a": part, "b": part, "c": printout.refusal("it\x1b[2J is away")})
+    text = printout.render("night", 7, {"a": part, "b": part, "c": printout.describe_refusal("it\x1b[2J is away")})
     assert "a and b, each:\n  6 configs x 2 shuffled rounds: 12 trials, 13 reboots" in text
     assert "c:\n  REFUSED: it [2J is away" in text
     assert text.endswith("24 trials and 26 reboots on 2 hosts; 1 refused.")
@@ -149,7 +155,7 @@ def folder(tmp_path):
 
 def test_a_config_is_tried_twice_and_the_others_go_on(folder):
     plan = make(matrix="on_off", rounds=3)
-    steps, tried = schedule.most_steps(plan, folder), []
+    steps, tried = schedule.count_most_trials(plan, folder), []
     while slot := schedule.next_slot(plan, folder, []):
         folder.store_trial(slot, {}, void=slot.config == 1)
         tried.append(slot.config)
@@ -165,7 +171,7 @@ def test_a_lost_host_gets_no_more_trials(folder):
 
 def test_a_stored_trial_is_never_replaced(folder):
     folder.store_trial(Slot(1, 1), {"first": True}, void=False)
-    with pytest.raises(InputError, match="another run"):
+    with raises("trial-exists"):
         folder.store_trial(Slot(1, 1), {}, void=False)
 
 
@@ -173,11 +179,9 @@ def test_a_run_goes_on_only_with_the_same_matrix_and_machine(folder):
     folder.write("plan", make(matrix="cyberus", rounds=2).stored())
     folder.write("survey", survey())
     assert Plan.from_stored(folder.read("plan")).slots == make(matrix="cyberus", rounds=2).slots
-    assert len(resuming.continuing(make(matrix="cyberus", rounds=4), survey(), folder, 7).order) == 4
-    with pytest.raises(
-        HostRefusedError, match=r"config 'Mitigations on' is new; its kernel changed from '6.8.0' to '7.0'"
-    ):
-        resuming.continuing(make(matrix="on_off"), survey(state(kernel="7.0")), folder, 7)
+    assert len(resuming.resume_plan(make(matrix="cyberus", rounds=4), survey(), folder, 7).order) == 4
+    with raises("run-changed", "'Mitigations on' is new", "'6.8.0' to '7.0'"):
+        resuming.resume_plan(make(matrix="on_off"), survey(state(kernel="7.0")), folder, 7)
 
 
 @pytest.mark.parametrize("name", ["..", "a/b", "../../x", "fe80::1", "größe", "東京" * 16])
@@ -201,5 +205,5 @@ def test_refusing_a_host_on_resume_does_not_hide_that_it_was_never_restored(fold
 
 def test_a_misspelt_baseline_is_found_before_any_reboot():
     validate_run.require_known_baseline({"a": {"configs": ["Off"]}, "b": {"configs": ["Stock"]}}, "stock")
-    with pytest.raises(InputError, match="Did you mean 'Stock'"):
+    with raises("unknown-baseline", "'Stock'"):
         validate_run.require_known_baseline({"a": {"configs": ["Stock"]}}, "Stok")

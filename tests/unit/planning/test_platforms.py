@@ -16,6 +16,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder imp
 from hypothesis import given
 from hypothesis import strategies as st
 from support import microcode
+from support.errors import raises
 from support.hosts import settings, state, survey
 from support.microcode import KABY_LAKE, MILAN
 
@@ -36,7 +37,7 @@ def host(running="0xf0", cpu=None, loader=None, **boot):
 
 
 def make(matrix, found=None, **given):
-    return planner.make("db1", settings(matrix=matrix, **given), found or host(), 7, "controller-boot")
+    return planner.make_plan("db1", settings(matrix=matrix, **given), found or host(), 7, "controller-boot")
 
 
 def version(name, **more):
@@ -100,21 +101,22 @@ def test_a_kernel_is_the_newest_that_starts_so_of_the_running_flavour(typed, rel
 
 
 @pytest.mark.parametrize(
-    ("given", "found", "message"),
+    ("given", "found", "error"),
     [
-        (["6.2"], host(), "no kernel 6.2 to boot. Install it, or choose from: 6.1.0-37-amd64"),
-        (["6.12"], host(against_other_kernels="its key is sealed"), "its key is sealed"),
-        (["6.1", "6.1.0"], host(), "are both 'No mitigations' under its kernel 6.1.0-37-amd64"),
+        (["6.2"], host(), ["no-such-kernel", "6.2", "6.1.0-37-amd64"]),
+        (["6.12"], host(against_other_kernels="its key is sealed"), ["sealed-key", "its key is sealed"]),
+        (["6.1", "6.1.0"], host(), ["same-kernel", "'No mitigations'", "6.1.0-37-amd64"]),
     ],
 )
-def test_kernels_that_a_host_cannot_give_are_refused(given, found, message):
-    with pytest.raises(HostRefusedError, match=message):
+def test_kernels_that_a_host_cannot_give_are_refused(given, found, error):
+    with raises(*error) as caught:
         make("on_off", found, kernels=given)
+    assert caught.type is HostRefusedError
 
 
 def test_each_kernel_has_a_table_unless_a_config_would_be_alone_in_it():
     matrix = ["on_off", {"name": "Cloud", "kernel": "6.10"}]
-    assert list(kernel.placements(make(matrix, kernels="6.1,6.12").configs, INSTALLED[1]).values()) == [
+    assert list(kernel.place_configs(make(matrix, kernels="6.1,6.12").configs, INSTALLED[1]).values()) == [
         (INSTALLED[1], "No mitigations"),
         (INSTALLED[1], "Mitigations on"),
         (INSTALLED[3], "No mitigations"),
@@ -203,7 +205,7 @@ def test_versions_run_in_blocks_with_the_fewest_flashes_and_the_first_again_at_t
     assert ran == ([first, *others, first] if others else [first])
     assert plan.rounds == rounds
     assert all(len({versions[config - 1] for config in configs}) == 1 for configs in plan.order)
-    flashes, _ = blocks.firmware_changes([plan.config(slot) for slot in plan.slots])
+    flashes, _ = blocks.count_firmware_changes([plan.config(slot) for slot in plan.slots])
     assert flashes == len(ran) - 1 + 2 * (first != "A14")
     assert any("not shuffled" in note for note in plan.notes) == bool(others)
 
@@ -213,5 +215,5 @@ def test_more_rounds_of_blocks_are_added_after_the_finished_ones(flashable, tmp_
     folder = RunFolder(tmp_path).host("db1")
     folder.write("plan", earlier.stored())
     folder.write("survey", host())
-    assert resuming.continuing(earlier, host(), folder, 7).order == [[1], [2], [2], [1]]
-    assert resuming.continuing(later, host(), folder, 7).order == [[1], [2], [2], [1]] * 2
+    assert resuming.resume_plan(earlier, host(), folder, 7).order == [[1], [2], [2], [1]]
+    assert resuming.resume_plan(later, host(), folder, 7).order == [[1], [2], [2], [1]] * 2

@@ -5,13 +5,14 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import
     RebootError,
 )
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run import rebooting
+from support.errors import raises
 
 OLD, NEW = "11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"
 SILENT = NoAnswerError("no answer", code="no-answer")
 
 
 class Host:
-    """Gives its answers in turn, and the last one for ever. Each takes five seconds."""
+    """Gives its answers in order, and the last one for ever. Each takes five seconds."""
 
     def __init__(self, *answers):
         self.answers, self.commands, self.now = list(answers), [], 0.0
@@ -53,8 +54,9 @@ def test_the_reboot_may_take_the_connection_with_it(ending):
 
 def test_one_deadline_covers_the_whole_reboot():
     host = Host(*[SILENT] * 10, OLD, "", SILENT)
-    with pytest.raises(HostLostError, match="within 100 s"):
+    with raises("timeout", "100 s") as caught:
         host.reboot()
+    assert caught.type is HostLostError
     assert host.now == 100
 
 
@@ -68,23 +70,24 @@ def test_a_host_is_left_alone_while_it_cannot_be_back_and_the_deadline_stands(qu
 
     back, gone = Host(NEW), Host(SILENT)
     assert (wait(back), back.now) == (NEW, first_asked_at + 5)
-    with pytest.raises(HostLostError):
+    with raises("timeout"):
         wait(gone)
     assert 100 <= gone.now < 105
 
 
 def test_a_host_that_never_goes_down_is_not_lost():
-    with pytest.raises(RebootError, match="still runs the old boot"):
+    with raises("not-rebooted") as caught:
         Host(OLD).reboot()
+    assert caught.type is RebootError
 
 
 def test_a_refused_reboot_is_not_waited_for():
-    with pytest.raises(RebootError, match="inhibited"):
+    with raises("reboot-failed", "inhibited"):
         Host(OLD, (1, "Operation inhibited")).reboot()
 
 
 def test_the_controller_is_known_by_its_boot_id_and_gets_no_command():
     host = Host(OLD)
-    with pytest.raises(RebootError, match="never rebooted"):
+    with raises("is-controller"):
         host.reboot(controller=OLD)
     assert rebooting.REBOOT not in host.commands

@@ -4,10 +4,11 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import startup
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import registry as axes
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Bios, Config, Microcode
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning.services import plan_services
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import Settings
 from support import windows_states
+from support.errors import raises
 from support.hosts import settings, state, survey
 
 OFF = [Config("Off", ["mitigations=off"])]
@@ -67,7 +68,7 @@ def test_a_kept_name_stands_for_its_socket_timer_and_instances():
 
 
 def test_a_kept_service_brings_no_other_along_unasked():
-    with pytest.raises(HostRefusedError, match=r"docker\.service needs containerd, .* Add that to the list too"):
+    with raises("service-needed", "docker.service", "containerd"):
         planned(keep_services="docker")
     assert {"docker.socket", "containerd.service"} <= {*planned(keep_services="docker, containerd").on}
     with pytest.raises(InputError, match="one list only"):
@@ -142,7 +143,7 @@ def test_on_windows_each_service_that_is_not_its_own_must_be_named():
         found = windows_states.surveyed(services=limits.services, automatic=automatic)
         return plan_services([Config("Off", windows={"meltdown": False})], limits, found)
 
-    with pytest.raises(HostRefusedError, match=r"runs Windows, .* these services: Shop Front, W3SVC\. Name each"):
+    with raises("undecided-services", "Windows", ": Shop Front, W3SVC."):
         plan()
     named = plan(services=["W3SVC"], keep_services=["shop front"])
     assert (named.on, named.masked) == (["Dnscache", "Shop Front", "sshd"], ["W3SVC", "wuauserv"])

@@ -27,7 +27,9 @@ def machine(root, more=None):
 
 def plan(root, switches, **more):
     matrix = [{"name": "Stock"}, {"name": "Switched", "sysfs": switches}]
-    return planner.make("a", settings(matrix=matrix, **more), survey(state(**sysfs.observe(root))), 1, "controller")
+    return planner.make_plan(
+        "a", settings(matrix=matrix, **more), survey(state(**sysfs.observe(root))), 1, "controller"
+    )
 
 
 @pytest.mark.parametrize(

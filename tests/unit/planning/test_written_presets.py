@@ -1,4 +1,4 @@
-"""The presets that write each host's matrix from its survey."""
+"""The presets that generate each host's matrix from its survey."""
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
@@ -6,6 +6,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix.proof import 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.mitigations import options
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner
 from support import hosts
+from support.errors import raises
 from support.hosts import MITIGATED, UNMITIGATED
 
 BUFFERS = "mds=off tsx_async_abort=off mmio_stale_data=off"
@@ -37,7 +38,7 @@ ARM = {
 
 def planned(preset, *arguments, **changes):
     survey = hosts.survey(hosts.state(*arguments, **changes))
-    plan = planner.make("db1", hosts.settings(matrix=preset), survey, 1, None)
+    plan = planner.make_plan("db1", hosts.settings(matrix=preset), survey, 1, None)
     for config in plan.configs:
         assert options.parse(config.cmdline or []) == (config.cmdline or [])
     assert not [note for note in plan.notes if "fail its proof" in note]
@@ -115,16 +116,17 @@ def test_a_part_that_goes_off_with_another_fails_the_proof():
 
 
 @pytest.mark.parametrize(
-    ("matrix", "changes", "cause"),
+    ("matrix", "changes", "error"),
     [
-        ("attribution", {"lines": {"meltdown": "Not affected"}}, "nothing to attribute"),
-        ("attribution", {"arch": "s390x"}, "not of s390x"),
-        (["attribution", {"name": "+ pti"}], {}, "two configs are named"),
+        ("attribution", {"lines": {"meltdown": "Not affected"}}, ["nothing-to-attribute"]),
+        ("attribution", {"arch": "s390x"}, ["unknown-architecture", "s390x"]),
+        (["attribution", {"name": "+ pti"}], {}, ["duplicate-name"]),
     ],
 )
-def test_a_host_that_cannot_be_taken_apart_is_refused(matrix, changes, cause):
-    with pytest.raises(HostRefusedError, match=cause):
+def test_a_host_that_cannot_be_taken_apart_is_refused(matrix, changes, error):
+    with raises(*error) as caught:
         planned(matrix, **changes)
+    assert caught.type is HostRefusedError
 
 
 def test_threat_models_use_the_attack_vector_controls():

@@ -138,9 +138,9 @@ def test_a_run_of_the_first_release_resumes_with_the_same_workloads_only(tmp_pat
     def resumed(**entry):
         matrix = [{"name": "No mitigations", "cmdline": "mitigations=off"}, {"name": "Stock"}]
         given = settings(matrix=matrix, rounds=4, repeats=3, workloads=[{"name": "syscall", "seconds": 0.15, **entry}])
-        return resuming.continuing(planner.make("guest1", given, today, 318204292, None), today, folder, 7)
+        return resuming.resume_plan(planner.make_plan("guest1", given, today, 318204292, None), today, folder, 7)
 
-    assert [slot.round for slot in schedule.remaining(resumed(), folder)] == [4, 4]
+    assert [slot.round for slot in schedule.list_remaining(resumed(), folder)] == [4, 4]
     for change in ({"seconds": 1}, {"pin": 0}, {"background": "compute"}):
         with pytest.raises(HostRefusedError, match="workloads changed"):
             resumed(**change)

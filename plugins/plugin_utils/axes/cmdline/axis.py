@@ -42,7 +42,7 @@ class CmdlineAxis(Axis):
         return doubts.forecast(config, state)
 
     def weakens(self, config: Config, survey: Survey) -> bool:
-        replaced = entry.edits(config)[0]
+        replaced = entry.list_edits(config)[0]
         stock = {cmdline.canonical(token) for token in cmdline.kernel_part(cmdline.split(survey["state"]["cmdline"]))}
         asked = {cmdline.canonical(token) for token in config.cmdline or []}
         dropped = {token for token in stock - asked if cmdline.parse_name(token) in replaced}

@@ -36,7 +36,7 @@ class Option:
 def check_command_line(config: Config, state: State, stock: State | None) -> Iterator[Finding]:
     if missing := find_missing(config, state):
         yield Finding(f"/proc/cmdline lacks {' '.join(missing)}")
-    replaced, added = entry.edits(config)[0], entry.list_required(config)
+    replaced, added = entry.list_edits(config)[0], entry.list_required(config)
     surveyed, running = _read_alike(stock["cmdline"] if stock else "", state["cmdline"], added)
     # Only the kernel's own part of a line is edited.
     end = len(cmdline.kernel_part([option.shown for option in surveyed]))

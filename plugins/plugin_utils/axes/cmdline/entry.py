@@ -8,9 +8,9 @@ NO_MICROCODE = "dis_ucode_ldr"
 NO_RELOAD = "systemd.mask=microcode.service"
 
 
-def edits(config: Config) -> tuple[list[str], list[str]]:
+def list_edits(config: Config) -> tuple[list[str], list[str]]:
     """Return the names of the options to remove, and the tokens to add."""
-    remove, add = for_microcode(config.microcode) if config.microcode else ([], [])
+    remove, add = list_microcode_edits(config.microcode) if config.microcode else ([], [])
     if config.cmdline is None:
         return remove, add
     return [*options.list_replaced_names(config.cmdline), *remove], [*config.cmdline, *add]
@@ -18,8 +18,8 @@ def edits(config: Config) -> tuple[list[str], list[str]]:
 
 def list_required(config: Config) -> list[str]:
     """Return the tokens that the proof looks for. The CPUs' revision shows whether anything reloaded microcode."""
-    return [*(config.cmdline or []), *([NO_MICROCODE] if config.microcode and config.microcode.is_firmwares else [])]
+    return [*(config.cmdline or []), *([NO_MICROCODE] if config.microcode and config.microcode.is_from_bios else [])]
 
 
-def for_microcode(microcode: Microcode) -> tuple[list[str], list[str]]:
-    return [NO_MICROCODE], [NO_MICROCODE if microcode.is_firmwares else NO_RELOAD]
+def list_microcode_edits(microcode: Microcode) -> tuple[list[str], list[str]]:
+    return [NO_MICROCODE], [NO_MICROCODE if microcode.is_from_bios else NO_RELOAD]

@@ -11,7 +11,7 @@ from ...common.findings import Finding
 from ..axis import BEFORE_BOOT, Axis, Evidence, Host, refusing_for
 from ..bios.axis import name_other_firmware
 from ..cmdline.entry import NO_MICROCODE
-from ..states import State, Survey, shown
+from ..states import State, Survey, quote_value
 from . import choice
 from .host import running
 
@@ -73,9 +73,9 @@ class MicrocodeAxis(Axis):
 def _check_revision(wanted: Microcode, state: State) -> Iterator[Finding]:
     found = running(state)
     if found is None:
-        yield Finding(f"the CPUs do not all report one microcode revision: {shown(state['microcode'])}")
+        yield Finding(f"the CPUs do not all report one microcode revision: {quote_value(state['microcode'])}")
     elif wanted.revision not in (None, found):
-        why = "" if wanted.is_firmwares else _why_not_loaded(wanted.revision or 0, found, state.get("microcode_loader"))
+        why = "" if wanted.is_from_bios else _why_not_loaded(wanted.revision or 0, found, state.get("microcode_loader"))
         yield Finding(f"{wanted.summary} did not take effect: every CPU runs {found:#x}{why}")
 
 

@@ -20,7 +20,7 @@ def fit(asked: Microcode, survey: Survey, project: Path, other_bios: bool = Fals
     """
     cpu = host.cpu(survey)
     floor = None if other_bios else host.find_bios_revision(survey)
-    if asked.is_firmwares:
+    if asked.is_from_bios:
         return replace(asked, revision=floor), []
     running = host.running(survey["state"]) or 0
     fitting = _select_for_cpu(library.read(library.resolve_path(asked.source, project)), cpu, asked.source)

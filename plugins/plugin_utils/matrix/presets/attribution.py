@@ -16,7 +16,7 @@ from ...mitigations.catalogue import catalogue
 from ...mitigations.parts import FOLLOW_KVM, Part
 from ...mitigations.running import State, has_whole_log, read_state
 from ...mitigations.status import PROTECTING, read_all
-from ..row import Written
+from ..row import GeneratedMatrix
 from . import ladder, windows_attribution
 
 NO_MITIGATIONS, STOCK = Config(ladder.NO_MITIGATIONS, ["mitigations=off"]), Config("Stock")
@@ -37,20 +37,20 @@ class _Whole:
     nosmt: str
 
 
-def outline() -> list[Config]:
+def list_known_configs() -> list[Config]:
     return [replace(NO_MITIGATIONS, windows=windows_attribution.ALL_OFF), STOCK]
 
 
-def write(state: Mapping[str, Any]) -> Written:
+def generate_matrix(state: Mapping[str, Any]) -> GeneratedMatrix:
     if systems.find_system(state) == systems.WINDOWS:
-        return windows_attribution.write(state)
+        return windows_attribution.generate_matrix(state)
     if state["arch"] not in parts.list_architectures():
         raise HostRefusedError(
             f"the attribution preset knows the options of {some(parts.list_architectures())}, not of {state['arch']}. "
             "List its configs in sidelab_matrix",
             code="unknown-architecture",
         )
-    whole = _whole(state)
+    whole = _describe_whole(state)
     if not whole.parts:
         raise HostRefusedError(
             "its kernel runs no mitigation that an option can turn off, so there is nothing to attribute. "
@@ -59,10 +59,10 @@ def write(state: Mapping[str, Any]) -> Written:
         )
     names, notes = [part.name for part in whole.parts], list(_notes(whole, state))
     bottom = replace(NO_MITIGATIONS, cmdline=parts.list_all_off(state))
-    return ladder.write(bottom, names, whole.config, partial(_without, whole), notes)
+    return ladder.build_ladder(bottom, names, whole.config, partial(_without, whole), notes)
 
 
-def _whole(state: State) -> _Whole:
+def _describe_whole(state: State) -> _Whole:
     line = cmdline.kernel_part(cmdline.split(state["cmdline"]))
     nosmt = "nosmt=force" if state["smt_control"] == "forceoff" else "nosmt"
     all_off = cmdline.last_value(line, "mitigations") == "off"
@@ -73,11 +73,11 @@ def _whole(state: State) -> _Whole:
     if all_off:
         # What runs even so, as pti=on does, is forced by the host's own options.
         forced = [token for token in line if (effect := options.find_effect(token)) and effect.flags.get("pti")]
-        forced = [token for token in forced if _holds(token, state)]
+        forced = [token for token in forced if _is_obeyed(token, state)]
         defaults = Config("Kernel defaults", ["mitigations=auto", *forced, *([nosmt] if smt_is_off else [])])
         return _Whole(defaults, found, forced, [], nosmt)
     latest = {cmdline.parse_name(token): token for typed in line for token in _without_smt(typed)}
-    tokens = [token for name, token in latest.items() if name not in catalogue().inherited and _holds(token, state)]
+    tokens = [token for name, token in latest.items() if name not in catalogue().inherited and _is_obeyed(token, state)]
     readings = read_all(state["vulnerabilities"])
     protecting = [n for n, each in readings.items() if each.status in PROTECTING and n not in FOLLOW_KVM]
     return _Whole(STOCK, found, tokens, protecting, nosmt)
@@ -105,7 +105,7 @@ def _without_smt(token: str) -> list[str]:
     return [f"{cmdline.parse_name(token)}={','.join(words)}"] if words and effect.smt_off is not True else []
 
 
-def _holds(token: str, state: State) -> bool:
+def _is_obeyed(token: str, state: State) -> bool:
     """Tell whether a token is a mitigation option that this kernel obeys. Any other would fail every proof."""
     if options.find_effect(token) is None or controls.explain_absence(token, state):
         return False

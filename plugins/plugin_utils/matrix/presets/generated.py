@@ -12,13 +12,13 @@ from . import attribution, threat_models
 PRESETS = {"attribution": attribution, "threat_models": threat_models}
 
 
-def placeholders(preset: str) -> list[Row]:
+def list_placeholders(preset: str) -> list[Row]:
     """Return rows for what is known before any survey: some of the configs' names, and that the preset reboots."""
-    return [Row(config, writer=preset) for config in PRESETS[preset].outline()]
+    return [Row(config, generated_by=preset) for config in PRESETS[preset].list_known_configs()]
 
 
 def require_none(rows: Iterable[Row], combined_with: str) -> None:
-    if preset := next((row.writer for row in rows if row.writer), None):
+    if preset := next((row.generated_by for row in rows if row.generated_by), None):
         raise InputError(
             f"the preset {preset} is written from the state that a host runs now, so it cannot be combined with "
             f"{combined_with}. List its configs instead; --check prints them",
@@ -31,14 +31,14 @@ def fill_in(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Row], list[
     filled: list[Row] = []
     notes: list[str] = []
     parts_off: dict[str, str] = {}
-    for preset, group in groupby(rows, lambda row: row.writer):
+    for preset, group in groupby(rows, lambda row: row.generated_by):
         if preset is None:
             filled += group
             continue
-        written = PRESETS[preset].write(state)
-        filled += map(Row, written.configs)
-        notes += written.notes
-        parts_off |= written.parts_off
+        matrix = PRESETS[preset].generate_matrix(state)
+        filled += map(Row, matrix.configs)
+        notes += matrix.notes
+        parts_off |= matrix.parts_off
     try:
         values.require_distinct((row.config.name for row in filled), "config")
     except InputError as error:

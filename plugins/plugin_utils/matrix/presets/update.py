@@ -11,7 +11,7 @@ PRESET = "update"
 _EXAMPLE = 'sidelab_candidate: {kernel: "6.12"}'
 
 
-def candidates(typed: object) -> list[dict[str, Any]]:
+def parse_candidates(typed: object) -> list[dict[str, Any]]:
     """Check the candidates, which are configs whose name is optional, and return them with names."""
     entries = [values.mapping(entry) for entry in values.items(typed)]
     named = [
@@ -26,7 +26,7 @@ def candidates(typed: object) -> list[dict[str, Any]]:
     return named
 
 
-def with_candidates(matrix: object, named: list[dict[str, Any]]) -> list[Any]:
+def insert_candidates(matrix: object, named: list[dict[str, Any]]) -> list[Any]:
     """Return the matrix's entries, with the candidates after the preset."""
     entries = values.items(matrix)
     places = [at for at, entry in enumerate(entries) if isinstance(entry, str) and entry.strip().lower() == PRESET]

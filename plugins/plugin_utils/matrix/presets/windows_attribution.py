@@ -10,7 +10,7 @@ from ...common.text import some
 from ...mitigations.catalogue import catalogue
 from ...mitigations.status import PROTECTING, Reading, read_all
 from ...mitigations.windows import seen, switches
-from ..row import Written
+from ..row import GeneratedMatrix
 from . import ladder
 
 ALL_OFF: Switches = {"spectre_v2": False, "meltdown": False, "gds": False}
@@ -25,9 +25,9 @@ _PARTS = {
 _WITHOUT_A_SWITCH = ("mds", "tsx_async_abort", "mmio_stale_data", "reg_file_data_sampling")
 
 
-def write(state: Mapping[str, Any]) -> Written:
+def generate_matrix(state: Mapping[str, Any]) -> GeneratedMatrix:
     readings = read_all(state["vulnerabilities"])
-    whole, parts, top = _whole(state, readings)
+    whole, parts, top = _describe_whole(state, readings)
     if not parts:
         raise HostRefusedError(
             "Windows runs no mitigation here that a switch can turn off, so none can be attributed",
@@ -40,10 +40,10 @@ def write(state: Mapping[str, Any]) -> Written:
         titles = some([catalogue().vulnerability(name).title for name in shared])
         notes.append(f"Windows has no switch for {titles} alone, so that cost is in the part that takes it along")
     bottom = Config(ladder.NO_MITIGATIONS, windows=ALL_OFF)
-    return ladder.write(bottom, parts, top, partial(_without, whole, parts), notes)
+    return ladder.build_ladder(bottom, parts, top, partial(_without, whole, parts), notes)
 
 
-def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
+def _describe_whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
     """Return the switches, the parts and the config of the state whose cost is split."""
     registry = state["windows"]["registry"]
     override, mask = (value if isinstance(value := registry.get(name), int) else 0 for name in switches.NAMES[:2])
@@ -53,7 +53,7 @@ def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Swit
         # What the edition chose is written out, as each config replaces the mask.
         whole = {name: at for name, at in whole.items() if name not in switches.BASE}
         whole |= {name: False for name in switches.BASE if _is_dormant(readings.get(_line(name)))}
-        return {name: at for name, at in whole.items() if _holds(name, at, state)}, running, Config("Stock")
+        return {name: at for name, at in whole.items() if _is_obeyed(name, at, state)}, running, Config("Stock")
     dormant = [
         part
         for part, (own, *_) in _PARTS.items()
@@ -62,7 +62,7 @@ def _whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Swit
     return {}, dormant, Config("Mitigations on", windows={})
 
 
-def _holds(name: str, position: bool | str, state: Mapping[str, Any]) -> bool:
+def _is_obeyed(name: str, position: bool | str, state: Mapping[str, Any]) -> bool:
     """Tell whether a switch has its effect. The host's own values may ask for more, and fail every proof."""
     return (
         name in switches.BASE

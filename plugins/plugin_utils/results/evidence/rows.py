@@ -25,7 +25,7 @@ MIN_STEAL_TICKS = 5
 MIN_USED_TICKS = 10
 
 
-def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Mapping[str, str]) -> Iterator[Row]:
+def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> Iterator[Row]:
     """Yield the host's samples. `reused` maps a config to the equivalent one that was booted in its place."""
     for workload in plan.workloads:
         usable = defaultdict(list)
@@ -34,9 +34,9 @@ def of_host(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Ma
                 usable[plan.config(trial.slot).name].append(trial)
         metrics = _given_metrics(workload, trials)
         for config in plan.configs:
-            shared = _labels(record, workload, config) | _design(record, plan, config, spared.get(config.name))
+            shared = _labels(record, workload, config) | _design(record, plan, config, reused.get(config.name))
             for trial in usable[config.name]:
-                yield from (shared | row for row in _of_trial(trial, config, workload.name))
+                yield from (shared | row for row in _build_trial_rows(trial, config, workload.name))
             if not usable[config.name]:
                 # An empty value keeps the config's row in the table, as `missing`.
                 for metric in metrics:
@@ -54,17 +54,20 @@ def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
         "cpu": machine["cpu"]["name"],
         "machine": machines.classify_machine(machine),
         "cmdline": describe_config(replace(config, kernel=None) if config.kernel == kernel else config),
-        "control": frame.YES if workload.control and _spares_computation(record, config) else frame.NO,
+        "control": frame.YES if workload.control and _leaves_computation_alone(record, config) else frame.NO,
     }
 
 
-def _design(record: HostRecord, plan: Plan, config: Config, twin: str | None) -> Row:
+def _design(record: HostRecord, plan: Plan, config: Config, equivalent: str | None) -> Row:
     """Return the columns that tell the analysis how this config was planned."""
-    labels = {"parts_off": plan.parts_off.get(config.name), "spared_for": twin and record.placements[twin][1]}
+    labels = {
+        "parts_off": plan.parts_off.get(config.name),
+        "spared_for": equivalent and record.placements[equivalent][1],
+    }
     return {name: label for name, label in labels.items() if label} | (asdict(plan.precision) if plan.precision else {})
 
 
-def _of_trial(trial: Stored, config: Config, workload: str) -> Iterator[Row]:
+def _build_trial_rows(trial: Stored, config: Config, workload: str) -> Iterator[Row]:
     shared = {"boot": trial.raw["token"], "round": trial.raw["round"], "state": label_state(config, trial.raw)}
     shared |= _noise(trial.raw, workload)
     for row in tabulate_measurements([each for repeat in trial.judged.repeats[workload] for each in repeat]):
@@ -77,7 +80,7 @@ def _given_metrics(workload: Workload, trials: Sequence[Stored]) -> Sequence[Met
     return list(dict.fromkeys(each.metric for repeat in repeats for each in repeat)) or workload.metrics
 
 
-def _spares_computation(record: HostRecord, config: Config) -> bool:
+def _leaves_computation_alone(record: HostRecord, config: Config) -> bool:
     """Tell whether a config changes nothing, compared with the baseline, that slows plain computation."""
     placements = record.placements
     baseline = next(name for name, (kernel, _) in placements.items() if kernel == placements[config.name][0])

@@ -58,7 +58,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     if not folder.has("plan"):
         return record, pd.DataFrame(), []
     plan, survey = Plan.read(folder), folder.read("survey")
-    placements = kernel.placements(plan.configs, survey["state"]["kernel"])
+    placements = kernel.place_configs(plan.configs, survey["state"]["kernel"])
     record = replace(
         record,
         survey=survey | {"state": hide_in_state(survey["state"])},
@@ -71,16 +71,16 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     )
     trials = _judge_again(folder, plan, record, survey["state"])
     try:
-        spared = equivalent_configs.find_reused(plan, folder)
+        reused = equivalent_configs.find_reused(plan, folder)
     except _DAMAGE:
-        spared = {}
+        reused = {}
     try:
-        table = _tabulate(record, plan, trials, spared)
+        table = _tabulate(record, plan, trials, reused)
     except _DAMAGE:
         trials = [_void_if_damaged(record, plan, trial, folder) for trial in trials]
-        table = _tabulate(record, plan, trials, spared)
+        table = _tabulate(record, plan, trials, reused)
     record.measured = sorted(filter(None, (_timestamp(t.raw.get("ended")) for t in trials if t.judged.repeats)))
-    found = gaps.find_gaps(record, plan, trials, spared)
+    found = gaps.find_gaps(record, plan, trials, reused)
     try:
         memory = questions.recall(folder)
     except _DAMAGE as error:
@@ -88,18 +88,18 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
         return record, table, [*found, Gap(folder.name, f"what it was asked is not known: {record.questions_error}")]
     record.questions = memory.questions
     # Results that are read before the planned end get no `look`, because the plan did not count that reading.
-    if memory.looks and len(table) and record.status != "running" and not gaps.list_slots_not_run(plan, trials, spared):
+    if memory.looks and len(table) and record.status != "running" and not gaps.list_slots_not_run(plan, trials, reused):
         table["look"] = table.get("round", pd.Series(math.nan, table.index)).map(memory.look_of)
     return record, table, found
 
 
-def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], spared: Mapping[str, str]) -> pd.DataFrame:
+def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> pd.DataFrame:
     record.states, record.caveats = {}, {}
     for trial in trials:
         if not trial.judged.void:
             record.states.setdefault(plan.config(trial.slot).name, hide_in_state(trial.raw["before"]))
             record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
-    table = pd.DataFrame(list(rows.of_host(record, plan, trials, spared)))
+    table = pd.DataFrame(list(rows.build_rows(record, plan, trials, reused)))
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
     # A value that is not a number must fail here, where its host is known.
     return table.astype({name: float for name in numeric if table[name].dtype.kind not in "fi"})

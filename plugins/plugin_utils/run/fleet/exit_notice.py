@@ -8,7 +8,7 @@ import select
 from contextlib import suppress
 
 from ...store.run_folder import RunFolder
-from .invocations import read_starts
+from .invocations import read_invocations
 from .overview import Overview
 
 
@@ -23,17 +23,19 @@ def watch_controller(run: RunFolder, controller_id: str, pid: int) -> None:
         try:
             os.setsid()
             if not os.fork():
-                _speak_after(ended, output, run, controller_id)
+                _print_after_exit(ended, output, run, controller_id)
         finally:
             os._exit(0)
 
 
-def _speak_after(ended: int, output: int, run: RunFolder, controller_id: str) -> None:
+def _print_after_exit(ended: int, output: int, run: RunFolder, controller_id: str) -> None:
     for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {ended, output}:
         with suppress(OSError):
             os.close(descriptor)
     select.select([ended], [], [])
-    if run.hosts() and any(start.controller["id"] == controller_id and not start.ended for start in read_starts(run)):
+    if run.hosts() and any(
+        start.controller["id"] == controller_id and not start.ended for start in read_invocations(run)
+    ):
         os.set_blocking(output, True)
         with os.fdopen(output, "w", errors="replace") as file:
             print(f"\n{Overview.read(run).describe()}", file=file)

@@ -13,7 +13,7 @@ from typing import Any
 
 from ....module_utils import files
 from ...store.host_state import HostState
-from ...store.run_folder import RunFolder, alone, with_reserve
+from ...store.run_folder import RunFolder, lock_file, write_with_reserve
 
 FILE = ".board.json"
 
@@ -55,14 +55,14 @@ class FleetState:
 
 
 @contextmanager
-def opened(run: Path) -> Iterator[FleetState]:
+def lock_state(run: Path) -> Iterator[FleetState]:
     """Yield the state under an exclusive lock, and store any change to it."""
-    with alone(run / f"{FILE}.lock"):
+    with lock_file(run / f"{FILE}.lock"):
         before = files.read(run / FILE) or ""
-        board = _parse(before) or _from_records(run)
-        yield board
-        if (after := json.dumps(asdict(board))) != before:
-            with_reserve(run, lambda: files.replace(run / FILE, after.encode()))
+        fleet = _parse(before) or _from_records(run)
+        yield fleet
+        if (after := json.dumps(asdict(fleet))) != before:
+            write_with_reserve(run, lambda: files.replace(run / FILE, after.encode()))
 
 
 def _parse(text: str) -> FleetState | None:
@@ -74,9 +74,9 @@ def _parse(text: str) -> FleetState | None:
 
 
 def _from_records(run: Path) -> FleetState:
-    board = FleetState()
+    fleet = FleetState()
     for folder in RunFolder(run).hosts():
         if (state := HostState.read(folder)).is_out:
             session = state.notes.get("turn", {})
-            board.places[folder.name] = Place(session.get("kind"), session.get("likes", []), state.controller, 0)
-    return board
+            fleet.places[folder.name] = Place(session.get("kind"), session.get("likes", []), state.controller, 0)
+    return fleet

@@ -15,7 +15,7 @@ from ....module_utils import files
 from ...common.clock import DAY_S, TOO_LATE
 from ...store import controller
 from ...store.host_state import HostState
-from ...store.run_folder import RunFolder, with_reserve
+from ...store.run_folder import RunFolder, write_with_reserve
 
 FOLDER = ".starts"
 HIDDEN = "AS-BEFORE"
@@ -26,7 +26,7 @@ _MAY_BE_SECRET = ("sidelab_bmc", "sidelab_bios_password", "sidelab_bios_updater"
 
 
 @dataclass(frozen=True)
-class Start:
+class Invocation:
     controller: dict[str, Any]
     hosts: list[str]
     # A digest that is equal for invocations which measure the same on the same hosts.
@@ -41,7 +41,7 @@ class Start:
     def write(self, run: RunFolder) -> None:
         path = run.path / FOLDER / f"{self.controller['id']}.json"
         path.parent.mkdir(exist_ok=True)
-        with_reserve(run.path, lambda: files.replace(path, json.dumps(asdict(self)).encode()))
+        write_with_reserve(run.path, lambda: files.replace(path, json.dumps(asdict(self)).encode()))
 
     @property
     def is_running(self) -> bool | None:
@@ -49,18 +49,18 @@ class Start:
         return False if self.ended else controller.is_alive(self.controller)
 
 
-def read_starts(run: RunFolder) -> list[Start]:
+def read_invocations(run: RunFolder) -> list[Invocation]:
     """Return the run's invocations, oldest first. Skip a damaged one: no host's safety depends on it."""
     found = []
     for path in (run.path / FOLDER).glob("*.json"):
         with suppress(OSError, ValueError, TypeError):
-            found.append(Start(**json.loads(path.read_bytes())))
+            found.append(Invocation(**json.loads(path.read_bytes())))
     return sorted(found, key=lambda start: start.began)
 
 
-def end_start(run: RunFolder, controller_id: str) -> None:
+def end_invocation(run: RunFolder, controller_id: str) -> None:
     """Mark this invocation as ended, and also the interrupted ones whose hosts it has taken over."""
-    starts = read_starts(run)
+    starts = read_invocations(run)
     ours = next((start for start in starts if start.controller["id"] == controller_id), None)
     for start in starts if ours else []:
         if start is ours or (ours and not (start.ended or start.is_running) and {*start.hosts} <= {*ours.hosts}):
@@ -69,7 +69,7 @@ def end_start(run: RunFolder, controller_id: str) -> None:
 
 def end_if_restored(run: RunFolder) -> None:
     """Mark interrupted invocations as ended once their hosts are back. After that, only its name resumes the run."""
-    for start in read_starts(run):
+    for start in read_invocations(run):
         if not (start.ended or start.is_running or any(find_out_of_service(run, start.hosts))):
             replace(start, ended=True).write(run)
 
@@ -81,14 +81,14 @@ def find_out_of_service(run: RunFolder, hosts: Collection[str]) -> Iterator[str]
 def find_unfinished(reports_dir: Path, request: str) -> RunFolder | None:
     """Return the latest run with this request that was interrupted, left a host out of service, or ran late."""
     runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
-    alike = [(start, run) for run in runs for start in read_starts(run) if start.request == request]
+    alike = [(start, run) for run in runs for start in read_invocations(run) if start.request == request]
     for start, run in sorted(alike, key=lambda pair: -pair[0].began):
         if not start.ended or any(find_out_of_service(run, start.hosts)) or _waits_for_next_window(start, run):
             return run
     return None
 
 
-def _waits_for_next_window(start: Start, run: RunFolder) -> bool:
+def _waits_for_next_window(start: Invocation, run: RunFolder) -> bool:
     """Tell whether the deadline stopped it within the last day. Next month's job must be a new run."""
     is_recent = any(time.time() < closes + DAY_S for _, closes in start.windows.values())
     return is_recent and any(TOO_LATE in HostState.read(run.host(host)).stopped for host in start.hosts)
@@ -96,12 +96,12 @@ def _waits_for_next_window(start: Start, run: RunFolder) -> bool:
 
 def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
     """Map each host that another controller of this run is working on to that controller's name."""
-    running = [start for start in read_starts(run) if start.is_running]
+    running = [start for start in read_invocations(run) if start.is_running]
     named = {host: {**start.controller, "name": run.path.name} for start in running for host in start.hosts}
-    return {host: controller.name(named[host]) for host in hosts if host in named}
+    return {host: controller.name_holder(named[host]) for host in hosts if host in named}
 
 
-def resume_command(words: Sequence[str], run_name: str, sidelab_run: str | None) -> str:
+def build_resume_command(words: Sequence[str], run_name: str, sidelab_run: str | None) -> str:
     """Return the playbook's command line with the run's name added, and with possible secrets hidden."""
     shown = [Path(words[0]).name]
     for previous, word in itertools.pairwise(words):

@@ -20,51 +20,51 @@ Command = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Stop:
+class Hop:
     name: str
     port: int
     command: Command
 
 
-def stops(command: Command, depth: int = 0) -> list[Stop]:
+def trace_route(command: Command, depth: int = 0) -> list[Hop]:
     """Return each jump host, nearest first, and then the host itself. The list is empty if ssh cannot tell."""
-    options = _options(command) if depth < MAX_HOPS else {}
+    options = _read_options(command) if depth < MAX_HOPS else {}
     if "hostname" not in options:
         return []
-    own = Stop(options["hostname"], int(options["port"]), command)
-    return [*(stop for hop in _hops(command, options) for stop in stops(hop, depth + 1)), own]
+    own = Hop(options["hostname"], int(options["port"]), command)
+    return [*(stop for hop in _list_jump_commands(command, options) for stop in trace_route(hop, depth + 1)), own]
 
 
-def relays(commands: Mapping[str, Command], in_play: Collection[str]) -> list[dict[str, Any]]:
+def describe_all(commands: Mapping[str, Command], in_play: Collection[str]) -> list[dict[str, Any]]:
     """Describe every jump host of an inventory. Read the boot id only of those that this run uses anyway."""
     with ThreadPoolExecutor(4) as pool:
-        routes = dict(zip(commands, pool.map(stops, commands.values()), strict=True))
-    users: dict[tuple[str, int], list[tuple[str, Stop]]] = {}
+        routes = dict(zip(commands, pool.map(trace_route, commands.values()), strict=True))
+    users: dict[tuple[str, int], list[tuple[str, Hop]]] = {}
     for host, route in routes.items():
         for stop in route[:-1]:
             users.setdefault((stop.name, stop.port), []).append((host, stop))
     return [
         {
-            "addresses": sorted(_addresses(name)),
+            "addresses": sorted(_resolve_name(name)),
             "port": port,
-            "boot_id": next((_boot_id(stop) for host, stop in served if host in in_play), None),
+            "boot_id": next((_read_boot_id(stop) for host, stop in served if host in in_play), None),
             "serves": [host for host, _ in served[:2]],
         }
         for (name, port), served in users.items()
     ]
 
 
-def served_by(host: str, own: Stop | None, boot_id: str, known: Iterable[Mapping[str, Any]]) -> str | None:
+def find_dependent_host(host: str, own: Hop | None, boot_id: str, known: Iterable[Mapping[str, Any]]) -> str | None:
     """Return a host that is reached through this one, or None."""
     for relay in known:
-        same_door = own and own.port == relay["port"] and _addresses(own.name) & set(relay["addresses"])
+        same_door = own and own.port == relay["port"] and _resolve_name(own.name) & set(relay["addresses"])
         others = [other for other in relay["serves"] if other != host]
         if others and (same_door or boot_id == relay["boot_id"]):
             return str(others[0])
     return None
 
 
-def answers(name: str, port: int) -> bool:
+def is_answering(name: str, port: int) -> bool:
     """Tell whether an SSH server answers. This does not log in: a jump host may allow only forwarding."""
     try:
         with socket.create_connection((name, port), ANSWER_S) as connection:
@@ -73,12 +73,12 @@ def answers(name: str, port: int) -> bool:
         return False
 
 
-def _options(command: Command) -> dict[str, str]:
-    lines = _output([command[0], "-G", *command[1:]]).splitlines()
+def _read_options(command: Command) -> dict[str, str]:
+    lines = _read_output([command[0], "-G", *command[1:]]).splitlines()
     return {key: value for key, _, value in (line.partition(" ") for line in lines)}
 
 
-def _hops(command: Command, options: Mapping[str, str]) -> list[Command]:
+def _list_jump_commands(command: Command, options: Mapping[str, str]) -> list[Command]:
     if jumps := options.get("proxyjump"):
         # As ssh does it: the last hop is the destination, behind the others, with the same configuration file.
         *earlier, last = jumps.split(",")
@@ -94,7 +94,7 @@ def _hops(command: Command, options: Mapping[str, str]) -> list[Command]:
     return []
 
 
-def _addresses(name: str) -> set[str]:
+def _resolve_name(name: str) -> set[str]:
     """Return the name's addresses, and the name itself, which may resolve only behind another jump host."""
     try:
         return {name.lower(), *(str(found[4][0]) for found in socket.getaddrinfo(name, None))}
@@ -102,13 +102,13 @@ def _addresses(name: str) -> set[str]:
         return {name.lower()}
 
 
-def _boot_id(stop: Stop) -> str | None:
+def _read_boot_id(stop: Hop) -> str | None:
     quietly = ["-o", "BatchMode=yes", "-o", f"ConnectTimeout={ANSWER_S}"]
-    words = _output([stop.command[0], *quietly, *stop.command[1:], READ_BOOT_ID]).split()
+    words = _read_output([stop.command[0], *quietly, *stop.command[1:], READ_BOOT_ID]).split()
     return words[-1] if words else None
 
 
-def _output(command: Sequence[str]) -> str:
+def _read_output(command: Sequence[str]) -> str:
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=2 * ANSWER_S, check=False)
     except (OSError, subprocess.TimeoutExpired):

@@ -13,7 +13,7 @@ from ...common.text import count, one_line, some
 from ...store import controller
 from ...store.host_state import HostState
 from ...store.run_folder import HostFolder, RunFolder
-from .invocations import HIDDEN, Start, read_starts
+from .invocations import HIDDEN, Invocation, read_invocations
 
 RUNNING, INTERRUPTED, ENDED, ELSEWHERE = "running", "interrupted", "ended", "unknown"
 _HEADINGS = {
@@ -27,12 +27,12 @@ _HEADINGS = {
 @dataclass(frozen=True)
 class Overview:
     run: RunFolder
-    starts: list[Start]
+    starts: list[Invocation]
     hosts: dict[str, HostState]
 
     @classmethod
     def read(cls, run: RunFolder) -> "Overview":
-        return cls(run, read_starts(run), {folder.name: HostState.read(folder) for folder in run.hosts()})
+        return cls(run, read_invocations(run), {folder.name: HostState.read(folder) for folder in run.hosts()})
 
     @property
     def state(self) -> str:
@@ -61,7 +61,7 @@ class Overview:
         """Yield a line for each host that is out of service, and for each group of others in the same state."""
         alike = defaultdict(list)
         for name, each in sorted(self.hosts.items(), key=lambda item: not item[1].is_out):
-            alike[name if each.is_out else "", whereabouts(each, self.run.host(name))].append(name)
+            alike[name if each.is_out else "", describe_host(each, self.run.host(name))].append(name)
         for (_, text), names in alike.items():
             yield f"  {some(names, 12)}: {text}"
         if not alike:
@@ -97,7 +97,7 @@ class Overview:
             yield "To give up instead, run the playbook sidelab.fleet.restore with the same inventory and options."
 
 
-def whereabouts(state: HostState, folder: HostFolder) -> str:
+def describe_host(state: HostState, folder: HostFolder) -> str:
     trial = state.notes.get("trial") or state.notes.get("step", {}).get("trial") or {}
     config = f"'{trial['config']['name']}'" if trial else "a trial"
     where = {

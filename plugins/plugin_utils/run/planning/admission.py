@@ -15,19 +15,19 @@ from . import planner, printout, provisions, resuming
 Survey = Mapping[str, Any]
 
 
-def plan_for(
+def plan_or_resume(
     folder: HostFolder, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None
 ) -> tuple[Plan, Survey]:
     """Return the host's plan, and the survey that it is based on. Write nothing."""
     if not resuming.has_begun(folder):
-        return planner.make(folder.name, settings, survey, seed, controller_boot_id), survey
+        return planner.make_plan(folder.name, settings, survey, seed, controller_boot_id), survey
     if survey["boot"]["touched"] and not Plan.read(folder).keeps_journal:
         raise HostRefusedError(planner.LEFT_BY_A_RUN, code="left-by-a-run")
-    found = resuming.as_first_found(survey, folder)
-    plan = planner.make(folder.name, settings, found, seed, controller_boot_id)
+    found = resuming.rewind_survey(survey, folder)
+    plan = planner.make_plan(folder.name, settings, found, seed, controller_boot_id)
     # The host must be left as it was before its session. If no session is open, that is its current state.
     state = found["state"] if HostState.read(folder).is_out else survey["state"]
-    plan = resuming.continuing(plan, found, folder, seed)
+    plan = resuming.resume_plan(plan, found, folder, seed)
     _require_same_services(plan, folder)
     return plan, {**found, "state": state}
 
@@ -54,15 +54,15 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
         damaged = folder.set_aside_damaged()
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
     part = printout.describe(
-        plan, schedule.remaining(plan, folder), provisions.describe_installing(provided.packages, settings)
+        plan, schedule.list_remaining(plan, folder), provisions.describe_installing(provided.packages, settings)
     )
     if damaged:
         part["lines"].append(f"note: {count(damaged, 'damaged trial')} set aside, to be run again")
     return {
         "accepted": True,
         "printout": part,
-        "steps": schedule.most_steps(plan, folder),
-        "forgiven": sorted(folder.void_counts().elements()),
+        "steps": schedule.count_most_trials(plan, folder),
+        "earlier_failures": sorted(folder.void_counts().elements()),
         "keeps_journal": plan.keeps_journal,
         "two_stages": plan.precision is not None,
         "sets_bios": plan.sets_bios,

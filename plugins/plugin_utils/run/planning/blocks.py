@@ -13,7 +13,7 @@ from ...store.plan import shuffled_round
 Groups = dict[str | None, list[int]]
 
 
-def groups(configs: Sequence[Config], survey: Mapping[str, Any]) -> Groups:
+def group_by_firmware(configs: Sequence[Config], survey: Mapping[str, Any]) -> Groups:
     """Group the configs by firmware, in running order. Starting with the host's own saves two flashes."""
     found = defaultdict(list)
     for position, config in enumerate(configs, 1):
@@ -21,7 +21,7 @@ def groups(configs: Sequence[Config], survey: Mapping[str, Any]) -> Groups:
     return dict(sorted(found.items(), key=lambda group: group[0] is not None))
 
 
-def order(seed: int, host: str, rounds: int, grouped: Groups, start: int = 1) -> list[list[int]]:
+def order_rounds(seed: int, host: str, rounds: int, grouped: Groups, start: int = 1) -> list[list[int]]:
     """Return the configs of each round. The first block runs before and after the others, so that drift shows.
 
     Each block has its own round numbers, so the analysis never pairs trials from different blocks.
@@ -32,7 +32,7 @@ def order(seed: int, host: str, rounds: int, grouped: Groups, start: int = 1) ->
     return [shuffled_round(seed, host, number, members) for number, members in enumerate(members_by_round, start)]
 
 
-def note(grouped: Groups) -> str:
+def describe_blocks(grouped: Groups) -> str:
     names = [name or "the BIOS as found" for name in grouped]
     return (
         f"its trials run in blocks, to flash as seldom as can be: {', '.join(names)}, and {names[0]} again. "
@@ -40,7 +40,7 @@ def note(grouped: Groups) -> str:
     )
 
 
-def firmware_changes(configs: Sequence[Config]) -> tuple[int, int]:
+def count_firmware_changes(configs: Sequence[Config]) -> tuple[int, int]:
     """Count the flashes and the changes of settings, from stock through these trials and back. Each is a reboot."""
     states = [Bios(), *(config.bios if config.bios and config.sets_bios else Bios() for config in configs), Bios()]
     pairs = list(itertools.pairwise(states))

@@ -13,7 +13,7 @@ from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.systems import WINDOWS
 from ...matrix import forecasts
-from ...matrix.fitting import fit, resolve
+from ...matrix.fitting import adapt_to_host, resolve
 from ...matrix.presets import generated
 from ...mitigations import options
 from ...mitigations.running import add_features
@@ -34,7 +34,7 @@ NO_ONE_SHOT = (
 )
 
 
-def make(host: str, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None) -> Plan:
+def make_plan(host: str, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None) -> Plan:
     """Return the host's plan, or raise HostRefusedError."""
     if not survey["state"]["vulnerabilities"]:
         raise HostRefusedError(
@@ -47,7 +47,7 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
         _require_rebootable(settings, survey, controller_boot_id)
     state = add_features(survey["state"], survey["machine"])
     rows, preset_notes, parts_off = generated.fill_in(settings.matrix, state)
-    configs, notes = fit(rows, state)
+    configs, notes = adapt_to_host(rows, state)
     configs, platform_notes = resolve(configs, Host(survey, settings.project, settings.bios_images, settings.flash_ok))
     reboots = settings.reboots or _needs_boots_to_weaken(configs, settings, survey, controller_boot_id)
     service_plan = plan_services(configs, settings.limits, survey) if reboots else None
@@ -58,16 +58,16 @@ def make(host: str, settings: Settings, survey: Survey, seed: int, controller_bo
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
     if not parts_off:
-        notes += forecasts.dropped_options(configs, survey["state"]["cmdline"])
+        notes += forecasts.note_dropped_options(configs, survey["state"]["cmdline"])
     if reboots and settings.system == WINDOWS:
         notes.append(NO_ONE_SHOT)
     plan = Plan(configs, provided.workloads, order, reboots, notes, provided.tuning)
     plan = replace(plan, parts_off=parts_off, spares_twins=reboots and not settings.boot_same_state)
     plan = replace(plan, services=settings.limits.services if reboots else [], service_plan=service_plan)
-    if len(grouped := blocks.groups(configs, survey)) > 1:
-        order = blocks.order(seed, host, settings.rounds, grouped)
-        plan = replace(plan, order=order, notes=[*notes, blocks.note(grouped)], in_blocks=True)
-    return precision.asked(plan, settings)
+    if len(grouped := blocks.group_by_firmware(configs, survey)) > 1:
+        order = blocks.order_rounds(seed, host, settings.rounds, grouped)
+        plan = replace(plan, order=order, notes=[*notes, blocks.describe_blocks(grouped)], in_blocks=True)
+    return precision.apply_settings(plan, settings)
 
 
 def _needs_boots_to_weaken(
@@ -88,36 +88,51 @@ def _needs_boots_to_weaken(
 
 
 def _require_rebootable(settings: Settings, survey: Survey, controller_boot_id: str | None) -> None:
-    if reasons := list(_against_rebooting(settings, survey, controller_boot_id)):
-        raise HostRefusedError(". Also, ".join(reasons), code="not-rebootable")
+    if reasons := list(_find_reboot_obstacles(settings, survey, controller_boot_id)):
+        raise HostRefusedError(". Also, ".join(reason for _, reason in reasons), code=reasons[0][0])
 
 
-def _against_rebooting(settings: Settings, survey: Survey, controller_boot_id: str | None) -> Iterator[str]:
+def _find_reboot_obstacles(
+    settings: Settings, survey: Survey, controller_boot_id: str | None
+) -> Iterator[tuple[str, str]]:
+    """Yield an error code and a message for each reason not to reboot the host."""
     boot, state = survey["boot"], survey["state"]
     instead = "Give it sidelab_matrix: per_process, which needs no reboot"
     # One kernel has one boot id, whatever name, address, tunnel or container it is reached by.
     if state["boot_id"] == controller_boot_id:
-        yield f"it is the machine that runs this playbook, or a container on it, and is never rebooted. {instead}"
+        yield (
+            "is-controller",
+            f"it is the machine that runs this playbook, or a container on it, and is never rebooted. {instead}",
+        )
     elif survey["machine"]["container"]:
-        yield f"it is a container, which cannot boot a kernel of its own. {instead}"
+        yield "container", f"it is a container, which cannot boot a kernel of its own. {instead}"
     elif boot["touched"] or boot["leftovers"]:
-        yield LEFT_BY_A_RUN
+        yield "left-by-a-run", LEFT_BY_A_RUN
     else:
         for hazard in boot["hazards"]:
             if not (hazard["kind"] == "passphrase" and settings.unlocks_itself):
-                yield hazard["message"]
+                yield "boot-hazard", hazard["message"]
         if boot["not_default"]:
-            yield boot["not_default"]
+            yield "not-default-boot", boot["not_default"]
         if state["smt_control"] in ("off", "forceoff") and not options.may_turn_smt_off(state["cmdline"]):
-            yield "its SMT was turned off after booting, and a reboot would turn it on. Put nosmt on its stock line"
+            yield (
+                "smt-turned-off",
+                "its SMT was turned off after booting, and a reboot would turn it on. Put nosmt on its stock line",
+            )
         if not boot["work_dir_lasts"]:
-            yield f"{settings.work_dir} is emptied at boot. Point sidelab_work_dir at a folder that is not"
+            yield (
+                "volatile-work-dir",
+                f"{settings.work_dir} is emptied at boot. Point sidelab_work_dir at a folder that is not",
+            )
         if folders := boot.get("not_lasting"):
-            yield f"files in {' and '.join(folders)} do not outlast a reboot, and its way back needs them. {instead}"
+            yield (
+                "volatile-system",
+                f"files in {' and '.join(folders)} do not outlast a reboot, and its way back needs them. {instead}",
+            )
 
 
 def _check_length(config: Config, survey: Survey, masked: list[str]) -> None:
-    removed, added = entry.edits(config)
+    removed, added = entry.list_edits(config)
     ours = [f"{cmdline.TRIAL_OPTION}={'0' * TOKEN_LENGTH}", *survey["boot"]["fallback_options"]]
     if survey["boot"].get("services"):
         ours += [watchdog.OPTION, *map(masking, masked)]

@@ -1,13 +1,16 @@
-"""`sidelab_precision` in a host's plan. results/analysis/precision.py chooses the number of rounds."""
+"""`sidelab_precision` in a plan, and the second stage of rounds. The analysis chooses how many are needed."""
 
 from dataclasses import replace
 
 from ...common.errors import HostRefusedError
+from ...common.text import count
 from ...settings.parsing import MAX_TRIALS, Settings
+from ...store.host_state import HostState
 from ...store.plan import Plan, Precision, shuffled_round
+from ...store.run_folder import HostFolder
 
 
-def asked(plan: Plan, settings: Settings) -> Plan:
+def apply_settings(plan: Plan, settings: Settings) -> Plan:
     """Return the plan with the precision that the settings ask for. Refuse a plan with too many trials."""
     most = settings.rounds if settings.precision_pct is None else settings.max_rounds
     if most * len(plan.configs) > MAX_TRIALS:
@@ -28,7 +31,7 @@ def asked(plan: Plan, settings: Settings) -> Plan:
     return replace(plan, precision=Precision(settings.precision_pct, settings.rounds, settings.max_rounds))
 
 
-def continued(plan: Plan, earlier: Plan) -> Plan:
+def merge_earlier(plan: Plan, earlier: Plan) -> Plan:
     """Merge a resumed run's precision and cap into the earlier plan. The number of first rounds never changes."""
     order = max(plan.order, earlier.order, key=len)
     rule = plan.precision or (earlier.precision and replace(earlier.precision, max_rounds=len(order)))
@@ -38,7 +41,32 @@ def continued(plan: Plan, earlier: Plan) -> Plan:
     return replace(plan, order=order, precision=rule)
 
 
-def extended(plan: Plan, rounds: int, seed: int, host: str) -> Plan:
+def add_rounds(plan: Plan, rounds: int, seed: int, host: str) -> Plan:
     configs = range(1, len(plan.configs) + 1)
     more = [shuffled_round(seed, host, number, configs) for number in range(len(plan.order) + 1, rounds + 1)]
     return replace(plan, order=[*plan.order, *more])
+
+
+def plan_second_stage(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
+    """Add the rounds that the precision needs, once the first ones are done. Return a line for the user.
+
+    The choice depends only on the first rounds, so calling this again gives the same result.
+    """
+    plan = Plan.read(folder)
+    if plan.precision is None or not HostState.read(folder).takes_trials:
+        return None
+    # pandas takes a second to load, which other runs need not wait for.
+    from ...results.analysis.precision import count_rounds
+    from ...results.evidence import runs
+
+    record, samples = runs.read_host(folder)
+    if not samples["value"].notna().any():
+        return None
+    has_it = baseline and baseline.casefold() in samples["config"].cat.categories.str.casefold()
+    chosen = count_rounds(samples, baseline if has_it else None, {record.name: record.baseline or ""})
+    if chosen.empty:
+        return None
+    needed, rounds = map(int, chosen.iloc[0])
+    folder.write("plan", add_rounds(plan, rounds, seed, folder.name).stored())
+    capped = f", and the cap is {rounds}" if needed > rounds else ""
+    return f"{folder.name}: ±{plan.precision.precision_pct:g}% takes {count(needed, 'round')}{capped}"

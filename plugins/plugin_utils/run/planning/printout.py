@@ -20,9 +20,9 @@ LASTING = "its BIOS changes outlast a reset, until the run's end or the playbook
 def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> dict[str, Any]:
     """Return one host's part of the printed plan. Hosts with the same text are printed together."""
     trials = len(remaining)
-    flashes, stagings = blocks.firmware_changes([plan.config(slot) for slot in remaining])
+    flashes, stagings = blocks.count_firmware_changes([plan.config(slot) for slot in remaining])
     # The last reboot returns the host to stock, unless the BIOS's last change does.
-    ends_with_bios = trials and any(blocks.firmware_changes([plan.config(remaining[-1])]))
+    ends_with_bios = trials and any(blocks.count_firmware_changes([plan.config(remaining[-1])]))
     reboots = trials + flashes + stagings + (not ends_with_bios) if plan.reboots and trials else 0
     if reboots and ends_with_bios and plan.service_plan and plan.service_plan.every_boot:
         reboots += 1
@@ -37,7 +37,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         + (f", {flashes} BIOS flash{'es' if flashes > 1 else ''}" if flashes else ""),
         *([f"then as many as ±{plan.precision.precision_pct:g}% takes: {_at_most(more)}"] if plan.precision else []),
         *(f"  {config.name:<{width}}  {describe_config(config)}" for config in plan.configs),
-        "workloads: " + ", ".join(_runs(workload.job) for workload in plan.workloads),
+        "workloads: " + ", ".join(_describe_runs(workload.job) for workload in plan.workloads),
         *(f"{what}: {as_typed(value)}" for what, value in plan.tuning.items()),
         *([f"installs, and leaves installed: {installing}"] if installing else []),
         *(plan.service_plan.describe() if plan.service_plan else []),
@@ -47,7 +47,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
     return {"lines": lines, "trials": trials, "reboots": reboots, "more": more}
 
 
-def _runs(job: Job) -> str:
+def _describe_runs(job: Job) -> str:
     amid = [words for words, applies in (("pinned", job.pin), ("under background load", job.background)) if applies]
     return f"{job.name} x {job.warmup + job.repeats}" + (f" ({', '.join(amid)})" if amid else "")
 
@@ -56,12 +56,12 @@ def _at_most(trials: int) -> str:
     return f"at most {count(trials, 'more trial')}"
 
 
-def refusal(reason: str, restores: bool = False) -> dict[str, Any]:
+def describe_refusal(reason: str, restores: bool = False) -> dict[str, Any]:
     more = ["the run has left it out of service, so it is put back to stock"] if restores else []
     return {"lines": [f"REFUSED: {reason}", *more], "trials": 0, "reboots": 0, "refused": True}
 
 
-def alias(name: str) -> dict[str, Any]:
+def describe_alias(name: str) -> dict[str, Any]:
     return {
         "lines": [f"the same machine as {name}, and measured under that name"],
         "trials": 0,
@@ -92,7 +92,7 @@ def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: i
 
 
 def _forecast(sessions: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
-    seconds, lanes = time_estimates.of_fleet(sessions, lanes)
+    seconds, lanes = time_estimates.estimate_fleet(sessions, lanes)
     caveats = list(dict.fromkeys(caveat for session in sessions for caveat in session["caveats"]))
     end = time.time() + seconds
     lines = [

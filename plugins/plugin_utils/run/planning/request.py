@@ -30,7 +30,7 @@ def summarise_settings(settings: Settings) -> dict[str, Any]:
         "hooks": [str(hook) for hook in (limits.drain, limits.undrain) if hook],
         "deadline": limits.deadline,
         "request": digest_request(settings),
-        **validate_run.files_of(settings),
+        **validate_run.list_files(settings),
         **list_demands(settings.workloads),
     }
 

@@ -24,7 +24,7 @@ def has_begun(folder: HostFolder) -> bool:
     return (folder.has("plan") and HostState.read(folder).is_out) or bool(folder.trial_files())
 
 
-def as_first_found(survey: Survey, folder: HostFolder) -> Survey:
+def rewind_survey(survey: Survey, folder: HostFolder) -> Survey:
     """Return today's survey without the run's own changes. Trials are still proven against the first survey."""
     first = folder.read("survey")
     if HostState.read(folder).is_out:
@@ -48,7 +48,7 @@ def _without_our_changes(survey: Survey, first: Survey) -> Survey:
     return today | {key: first[key] for key in ("microcode", "bios") if key in first} | found
 
 
-def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
+def resume_plan(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
     """Return the plan to resume with. Refuse the host if its conditions have changed since the run began."""
     earlier, first = Plan.read(folder), folder.read("survey")
     plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
@@ -60,18 +60,22 @@ def continuing(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Pla
     if plan.in_blocks:
         # More rounds are another pass through the blocks.
         more, start = plan.rounds - earlier.rounds, len(earlier.order) + 1
-        added = blocks.order(seed, folder.name, more, blocks.groups(plan.configs, survey), start) if more > 0 else []
+        added = (
+            blocks.order_rounds(seed, folder.name, more, blocks.group_by_firmware(plan.configs, survey), start)
+            if more > 0
+            else []
+        )
         return replace(plan, order=[*earlier.order, *added])
-    return precision.continued(plan, earlier)
+    return precision.merge_earlier(plan, earlier)
 
 
 def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> Iterator[str]:
     then, now = list_conditions(earlier, first), list_conditions(plan, survey)
     for what in (what for what in now if now[what] != then[what]):
         if what == "matrix":
-            yield f"its matrix changed: {_among('config', earlier.configs, plan.configs)}"
+            yield f"its matrix changed: {_compare_by_name('config', earlier.configs, plan.configs)}"
         elif what == "workloads":
-            yield f"its workloads changed: {_among('workload', earlier.workloads, plan.workloads)}"
+            yield f"its workloads changed: {_compare_by_name('workload', earlier.workloads, plan.workloads)}"
         elif what == "command line":
             if change := command_line.describe_change(first["state"], survey["state"]):
                 yield f"its command line changed: {change}"
@@ -88,7 +92,7 @@ def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> It
         yield "another machine has taken its name"
 
 
-def _among(noun: str, before: Sequence[Config | Workload], after: Sequence[Config | Workload]) -> str:
+def _compare_by_name(noun: str, before: Sequence[Config | Workload], after: Sequence[Config | Workload]) -> str:
     then, now = ({each.name: _fields(each) for each in side} for side in (before, after))
     changes = [f"{noun} '{name}' is gone" for name in then if name not in now]
     changes += [f"{noun} '{name}' is new" for name in now if name not in then]

@@ -23,7 +23,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def hardware(survey: Mapping[str, Any]) -> str:
+def digest_hardware(survey: Mapping[str, Any]) -> str:
     machine, state = survey["machine"], survey["state"]
     board = [machine["dmi"][field] for field in ("sys_vendor", "product_name", "bios_version")]
     cpus = machine["cpu"]["name"], sorted(machine["topology"].items())
@@ -31,7 +31,7 @@ def hardware(survey: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Pace:
+class TimeEstimate:
     reports_dir: str
     reboot_key: str
     trial_key: str
@@ -45,7 +45,7 @@ class Pace:
 
     @classmethod
     def estimate(cls, plan: Plan, survey: Mapping[str, Any], reports_dir: Path, timeout_s: float) -> Self:
-        kind, lengths = hardware(survey), {each.name: _stated_length(each) for each in plan.workloads}
+        kind, lengths = digest_hardware(survey), {each.name: _stated_length(each) for each in plan.workloads}
         work = [replace(each, files={}) for each in plan.workloads]
         holds_every_boot = bool(plan.service_plan and plan.service_plan.every_boot)
         return cls(
@@ -95,7 +95,7 @@ class Pace:
         return self.known_work_s + reboot_s * self.reboots_back
 
 
-def of_fleet(sessions: Iterable[Mapping[str, Any]], lanes: int) -> tuple[float, int]:
+def estimate_fleet(sessions: Iterable[Mapping[str, Any]], lanes: int) -> tuple[float, int]:
     """Return the time for all hosts, and the most that are out of service at once.
 
     `lanes` hosts can run at once, and they start in order. Each also waits for a place among its similar hosts, and for

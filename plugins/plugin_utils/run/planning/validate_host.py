@@ -24,7 +24,7 @@ def require_free(holder: Mapping[str, Any], survey: Survey) -> None:
     for lock in survey.get("locks", {}).get("held", []):
         theirs = lock["holder"]
         if lock["left_s"] and locks.conflict(holder, theirs) and controller.is_alive(theirs) is not False:
-            raise HostLockedError(controller.why_held(lock), code="locked")
+            raise HostLockedError(controller.explain_lock(lock), code="locked")
 
 
 def require_rebootable(limits: FleetLimits, survey: Survey, serves: str | None) -> None:
@@ -52,7 +52,7 @@ def starts_own_watchdog(survey: Survey) -> bool:
     return bool(survey["boot"].get("startup", {}).get("init") != "other")
 
 
-def why_no_power(bmc: Bmc | None, survey: Survey) -> str | None:
+def explain_no_power(bmc: Bmc | None, survey: Survey) -> str | None:
     if bmc is None:
         return "it has no sidelab_bmc"
     try:

@@ -19,7 +19,7 @@ from ...workloads import shipping
 Checked = Mapping[str, Mapping[str, Any]]
 
 
-def require_sound_settings(checked: Checked) -> None:
+def require_valid_settings(checked: Checked) -> None:
     hosts_by_problem = defaultdict(list)
     for host, result in checked.items():
         if result["problem"]:
@@ -62,7 +62,7 @@ def require_spare_generators(checked: Checked, inventory: Collection[str]) -> No
             )
 
 
-def files_of(settings: Settings) -> dict[str, Any]:
+def list_files(settings: Settings) -> dict[str, Any]:
     return {
         "checksums": shipping.list_files_to_verify(settings.workloads),
         "microcode": [*map(str, settings.microcode_paths)],

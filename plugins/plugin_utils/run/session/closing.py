@@ -66,7 +66,7 @@ def expect_hook(session: HostSession, limits: FleetLimits) -> None:
     """Allow time for a hook before the next heartbeat. Ansible may drop a host in a hook without telling us."""
     if session.run_dir:
         with suppress(OSError):
-            session.expect_word_within(limits.hook_s + limits.lease_s)
+            session.renew_heartbeat(limits.hook_s + limits.lease_s)
 
 
 def record_failure(session: HostSession, failure: Mapping[str, Any]) -> str:
@@ -78,7 +78,7 @@ def record_failure(session: HostSession, failure: Mapping[str, Any]) -> str:
     with suppress(OSError):
         session.change(lambda state: state.giving_up(problem, lost) if state.is_out else state)
         if session.is_open:
-            with session.board() as fleet:
+            with session.lock_fleet_state() as fleet:
                 if (place := fleet.places.get(session.host)) and place.controller == session.controller:
                     place.reserved = False
     if (state := session.state).problem:
@@ -94,5 +94,5 @@ def record_dropped(session: HostSession) -> None:
 
 def free_place(session: HostSession) -> None:
     if session.run_dir and not session.is_open:
-        with suppress(OSError), session.board() as fleet:
+        with suppress(OSError), session.lock_fleet_state() as fleet:
             fleet.places.pop(session.host, None)

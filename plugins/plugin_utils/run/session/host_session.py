@@ -17,7 +17,7 @@ from ...store import host_state
 from ...store.host_state import HostState
 from ...store.run_folder import HostFolder, RunFolder
 from ..fleet import fleet_state
-from ..planning.time_estimates import Pace
+from ..planning.time_estimates import TimeEstimate
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ class HostSession:
         return self.state.phase is Phase.LOST
 
     @property
-    def timing(self) -> Pace | None:
-        return Pace(**self.pace) if self.pace else None
+    def timing(self) -> TimeEstimate | None:
+        return TimeEstimate(**self.pace) if self.pace else None
 
     def change(self, change: Callable[[HostState], HostState]) -> None:
         """Update the host's record, unless it belongs to another controller that may be alive."""
@@ -99,13 +99,13 @@ class HostSession:
         self.change(lambda state: state.noting(**changes))
 
     @contextmanager
-    def board(self) -> Iterator[fleet_state.FleetState]:
-        with fleet_state.opened(self.run.path) as opened:
-            yield opened
+    def lock_fleet_state(self) -> Iterator[fleet_state.FleetState]:
+        with fleet_state.lock_state(self.run.path) as fleet:
+            yield fleet
 
-    def expect_word_within(self, seconds: float, reserved: bool = False) -> None:
+    def renew_heartbeat(self, seconds: float, reserved: bool = False) -> None:
         """Tell the other hosts that this controller is alive, and will say so again within `seconds`."""
-        with self.board() as fleet:
+        with self.lock_fleet_state() as fleet:
             beat = fleet.places[self.host].beat + 1 if self.host in fleet.places else 0
             fleet.places[self.host] = fleet_state.Place(self.kind, self.likes, self.controller, seconds, beat, reserved)
 

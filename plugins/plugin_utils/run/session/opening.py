@@ -37,7 +37,7 @@ def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
 
 def open_windows(run: RunFolder, checked: Mapping[str, Mapping[str, Any]]) -> dict[str, list[float]]:
     """Map each sidelab_deadline, as typed, to the start and end of its maintenance window."""
-    earlier = [start for start in invocations.read_starts(run) if start.windows]
+    earlier = [start for start in invocations.read_invocations(run) if start.windows]
     typed = {result["deadline"] for result in checked.values() if result["deadline"]}
     if not (typed or earlier):
         return {}

@@ -17,7 +17,7 @@ from ...store.plan import Plan
 from ...store.run_folder import RunFolder
 from ..fleet import concurrency, jump_hosts
 from ..planning import admission, time_estimates, validate_host
-from ..planning.time_estimates import Pace
+from ..planning.time_estimates import TimeEstimate
 from . import closing, recalling
 from .host_session import HostSession
 
@@ -25,40 +25,40 @@ Survey = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Reach:
+class InventoryFacts:
     """What the inventory says of a host: how the controller gets to it, and its groups within the fleet."""
 
-    route: Sequence[jump_hosts.Stop]
+    route: Sequence[jump_hosts.Hop]
     python: str | None
     always_becomes: bool
     groups: Sequence[str] = ()
 
 
-def prepare(
-    host: str, run: Mapping[str, Any], settings: Settings, survey: Survey, reach: Reach, dry_run: bool
+def prepare_session(
+    host: str, run: Mapping[str, Any], settings: Settings, survey: Survey, inventory: InventoryFacts, dry_run: bool
 ) -> dict[str, Any]:
     limits, session = settings.limits, HostSession(host, run["controller"], run["path"])
     earlier = recalling.recall_session(host, session.state, session.run) if session.is_open else None
-    session = recalling.with_hooks(session, limits, earlier)
+    session = recalling.choose_hooks(session, limits, earlier)
     holder = {**run["controller"], "name": run["name"], "run": run["key"], "host": host, "reboots": settings.may_reboot}
     validate_host.require_free(holder, survey)
     _require_not_left_by_another_run(session, survey)
-    plan, stock = admission.plan_for(session.folder, settings, survey, run["seed"], boot_id())
+    plan, stock = admission.plan_or_resume(session.folder, settings, survey, run["seed"], boot_id())
     no_power = None
     if plan.reboots:
-        own = reach.route[-1] if reach.route else None
+        own = inventory.route[-1] if inventory.route else None
         validate_host.require_rebootable(
-            limits, stock, jump_hosts.served_by(host, own, survey["state"]["boot_id"], run["relays"])
+            limits, stock, jump_hosts.find_dependent_host(host, own, survey["state"]["boot_id"], run["relays"])
         )
-        no_power = validate_host.why_no_power(settings.bmc, survey)
+        no_power = validate_host.explain_no_power(settings.bmc, survey)
     deadline = limits.deadline or run.get("inherited_deadline")
-    timing = Pace.estimate(plan, stock, Path(run["path"]).parent, settings.reboot_timeout_s)
+    timing = TimeEstimate.estimate(plan, stock, Path(run["path"]).parent, settings.reboot_timeout_s)
     session = replace(
         session,
         lock=locks.describe({**holder, "drained": session.owes_undrain}, survey["locks"]["folder"], limits.lease_s),
-        python=reach.python,
-        always_becomes=reach.always_becomes,
-        way=[reach.route[0].name, reach.route[0].port] if len(reach.route) > 1 else None,
+        python=inventory.python,
+        always_becomes=inventory.always_becomes,
+        way=[inventory.route[0].name, inventory.route[0].port] if len(inventory.route) > 1 else None,
         deadline=run["windows"][deadline][1] if deadline else None,
         last_stop=run["last_stop"],
         pace=asdict(timing),
@@ -67,12 +67,12 @@ def prepare(
     if plan.reboots:
         session = replace(
             session,
-            kind=time_estimates.digest(time_estimates.hardware(stock), plan.configs, no_power is None),
+            kind=time_estimates.digest(time_estimates.digest_hardware(stock), plan.configs, no_power is None),
             identity=None if no_power else survey["boot"]["identity"],
             starts_watchdog=not validate_host.starts_own_watchdog(survey),
         )
     if plan.reboots or session.drain:
-        session = replace(session, likes=_find_likes(session, plan, stock, reach.groups))
+        session = replace(session, likes=_list_host_sets(session, plan, stock, inventory.groups))
     planned = admission.admit(plan, settings, stock, session.folder, dry_run)
     if not dry_run:
         session.change(lambda state: state if state.is_out else state.stopping("its trials had not started"))
@@ -91,10 +91,10 @@ def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: dict[s
     run = RunFolder(run_dir)
     for host in interrupted:
         session = recalling.recall_session(host, HostState.read(run.host(host)), run)
-        replace(session, controller=controller).expect_word_within(limits.pause_s + limits.hook_s, reserved=True)
+        replace(session, controller=controller).renew_heartbeat(limits.pause_s + limits.hook_s, reserved=True)
 
 
-def _find_likes(session: HostSession, plan: Plan, stock: Survey, groups: Sequence[str]) -> list[str]:
+def _list_host_sets(session: HostSession, plan: Plan, stock: Survey, groups: Sequence[str]) -> list[str]:
     """Name the host's sets of similar hosts: by CPU and what is measured, by kind, and by inventory group."""
     names = [config.name for config in plan.configs], [workload.name for workload in plan.workloads]
     alike = time_estimates.digest(stock["machine"]["cpu"]["name"], names)
@@ -115,7 +115,7 @@ def _require_not_left_by_another_run(session: HostSession, survey: Survey) -> No
             )
 
 
-def _forecast(session: HostSession, plan: Plan, timing: Pace, trials: int) -> dict[str, Any]:
+def _forecast(session: HostSession, plan: Plan, timing: TimeEstimate, trials: int) -> dict[str, Any]:
     return {
         "kind": session.kind,
         "seconds": timing.usual_s(trials),

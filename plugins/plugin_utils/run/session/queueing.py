@@ -14,18 +14,18 @@ from .host_session import HostSession
 LOOK_AGAIN_S = 0.5
 
 
-def enter(session: HostSession, limits: FleetLimits) -> None:
+def record_locked(session: HostSession, limits: FleetLimits) -> None:
     """Record that the host is locked. From now on, this controller must bring it back to service."""
     session.take_over(Event.LOCK, began=time.monotonic())
     if session.drain:
         closing.expect_hook(session, limits)
     else:
-        note_drained(session, limits)
+        record_drained(session, limits)
 
 
-def note_drained(session: HostSession, limits: FleetLimits) -> None:
+def record_drained(session: HostSession, limits: FleetLimits) -> None:
     session.change(lambda state: state.after(Event.DRAIN).noting(drain_s=time.monotonic() - state.notes["began"]))
-    session.expect_word_within(limits.pause_s + limits.hook_s)
+    session.renew_heartbeat(limits.pause_s + limits.hook_s)
 
 
 def await_place(
@@ -41,12 +41,12 @@ def await_place(
     """
     if session.is_open:
         return None
-    told, silence = False, _Silence()
-    with session.board() as fleet:
+    told, silence = False, _Heartbeats()
+    with session.lock_fleet_state() as fleet:
         for name in fleet.places.keys() - {*in_play}:
             closing.record_dropped(replace(session, host=name))
     while not (reason := session.why_no_more_trials()):
-        with session.board() as fleet:
+        with session.lock_fleet_state() as fleet:
             fleet.places.pop(session.host, None)
             given_up, abandoned = _find_stuck(fleet, session, silence)
             verdict = concurrency.judge_start(fleet, session.kind, most_out, limits.max_lost, given_up, abandoned)
@@ -65,7 +65,7 @@ def await_place(
     return reason
 
 
-class _Silence:
+class _Heartbeats:
     """Measures the time since each host's last heartbeat, with a monotonic clock."""
 
     def __init__(self) -> None:
@@ -76,7 +76,9 @@ class _Silence:
         return time.monotonic() - since >= place.patience_s
 
 
-def _find_stuck(fleet: fleet_state.FleetState, session: HostSession, silence: _Silence) -> tuple[list[str], list[str]]:
+def _find_stuck(
+    fleet: fleet_state.FleetState, session: HostSession, silence: _Heartbeats
+) -> tuple[list[str], list[str]]:
     """Return the hosts that were given up, and those whose controller has died. Free the unused places."""
     given_up, abandoned = [], []
     for name, state in fleet.read_states(session.run.path).items():

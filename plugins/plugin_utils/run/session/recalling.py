@@ -37,7 +37,7 @@ def find_draining(sessions: Sequence[HostSession]) -> HostSession | None:
     return next((session for session in sessions if session.owes_undrain), None)
 
 
-def with_hooks(session: HostSession, limits: FleetLimits, earlier: HostSession | None) -> HostSession:
+def choose_hooks(session: HostSession, limits: FleetLimits, earlier: HostSession | None) -> HostSession:
     """Return the session with its hooks.
 
     A drained host is undrained by the hook of the run that drained it. The current setting replaces that hook only if

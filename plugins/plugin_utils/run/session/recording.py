@@ -17,9 +17,9 @@ from ...store.plan import TOKEN_LENGTH, Plan
 from ...store.run_folder import HostFolder, Slot, now, read_trial
 
 
-def begin(folder: HostFolder, forgiven: Iterable[int]) -> dict[str, Any] | None:
+def begin_trial(folder: HostFolder, earlier_failures: Iterable[int]) -> dict[str, Any] | None:
     plan = Plan.read(folder)
-    slot = schedule.next_slot(plan, folder, forgiven)
+    slot = schedule.next_slot(plan, folder, earlier_failures)
     if slot is None:
         return None
     return {
@@ -27,7 +27,7 @@ def begin(folder: HostFolder, forgiven: Iterable[int]) -> dict[str, Any] | None:
         "config": asdict(plan.config(slot)),
         "token": secrets.token_hex(TOKEN_LENGTH // 2),
         "reboots": plan.reboots,
-        "untried": schedule.first_proven(slot.config, folder) is None,
+        "untried": schedule.find_first_proven(slot.config, folder) is None,
         "started": now(),
         "clock": time.monotonic(),
     }
@@ -38,7 +38,7 @@ def is_stored(folder: HostFolder, trial: Mapping[str, Any]) -> bool:
     return any(read_trial(path)["token"] == trial["token"] for other, _, path in folder.trial_files() if other == slot)
 
 
-def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
+def store_trial(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
     """Judge and store a trial. Return a line for the user, and whether all went well.
 
     `outcome` has either `failure`, or the keys `measured`, `armed_in_boot` and perhaps `bios`.
@@ -60,7 +60,7 @@ def store(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, An
         **({"bios": outcome.get("bios")} if plan.sets_bios else {}),
         **outcome.get("measured", {"before": failure.get("state")}),
     }
-    if changes_platform(config) and (first := schedule.first_proven(slot.config, folder)):
+    if changes_platform(config) and (first := schedule.find_first_proven(slot.config, folder)):
         record["first_trial"] = read_marks(read_trial(first)["before"])
     judged = trials.judge(record, config, plan.workloads, folder.read("survey")["state"])
     # A trial in which every workload failed counts against its config too, and a resumed run repeats it.

@@ -22,7 +22,7 @@ class HostRecovery:
     run: Path
     host: str
     # The first jump host's name and port.
-    way: tuple[str, int] | None
+    jump_host: tuple[str, int] | None
     timeout_s: float
     pause_s: float
     # None for a host without a BMC, or without consent.
@@ -30,27 +30,27 @@ class HostRecovery:
     say: Callable[[str], None]
     _flagged: bool = False
 
-    def fall_silent(self) -> None:
+    def mark_silent(self) -> None:
         """Mark the host as silent. This happens well before the timeout, so that an outage is seen in time."""
         self._flag(silent=True, paused=False)
 
-    def keep(self, first: Callable[[], str], again: Wait) -> str:
+    def wait_or_recover(self, first: Callable[[], str], again: Wait) -> str:
         """Wait with `first`, and recover the host if that fails. Return its boot id."""
-        found = self._keep(first, again)
+        found = self._wait_or_recover(first, again)
         if self._flagged:
             self._flag(silent=False, paused=False)
         return found
 
-    def _keep(self, first: Callable[[], str], again: Wait) -> str:
+    def _wait_or_recover(self, first: Callable[[], str], again: Wait) -> str:
         try:
             return first()
         except HostLostError as error:
             lost = error
-        self.fall_silent()
+        self.mark_silent()
         while cause := self._outage():
             if found := self._pause(cause, again):
                 return found
-            self.fall_silent()
+            self.mark_silent()
             # The outage is over, so the host gets its full timeout again.
             with suppress(HostLostError):
                 return again(self.timeout_s)
@@ -82,14 +82,14 @@ class HostRecovery:
         )
 
     def _outage(self) -> str | None:
-        if self.way and not jump_hosts.answers(*self.way):
-            return f"its jump host {self.way[0]}:{self.way[1]} does not answer"
-        with fleet_state.opened(self.run) as fleet:
+        if self.jump_host and not jump_hosts.is_answering(*self.jump_host):
+            return f"its jump host {self.jump_host[0]}:{self.jump_host[1]} does not answer"
+        with fleet_state.lock_state(self.run) as fleet:
             given_up = [name for name, state in fleet.read_states(self.run).items() if state.problem]
             return "most hosts that are out of service fell silent together" if fleet.is_outage(given_up) else None
 
     def _flag(self, silent: bool, paused: bool) -> None:
         self._flagged = True
-        with suppress(OSError), fleet_state.opened(self.run) as fleet:
+        with suppress(OSError), fleet_state.lock_state(self.run) as fleet:
             if entry := fleet.places.get(self.host):
                 entry.silent, entry.paused = silent, paused

@@ -20,7 +20,7 @@ from . import recording
 from .host_session import HostSession
 
 
-def longest_s(jobs: Sequence[Job], settle_s: float) -> float:
+def compute_time_limit(jobs: Sequence[Job], settle_s: float) -> float:
     """Return the longest that the runner can take: every step of every workload may reach its timeout."""
     total = settle_s
     for job in jobs:
@@ -29,24 +29,24 @@ def longest_s(jobs: Sequence[Job], settle_s: float) -> float:
     return total
 
 
-def begin(session: HostSession, settings: Settings, forgiven: Iterable[int]) -> dict[str, Any]:
+def begin_next(session: HostSession, settings: Settings, earlier_failures: Iterable[int]) -> dict[str, Any]:
     """Begin the next trial, if one is due.
 
     The result has `due`. If that is true, it also has `trial`, `tasks` and `progress`. If the trials stop early, `line`
     says why.
     """
     folder = session.folder
-    trial = recording.begin(folder, forgiven)
+    trial = recording.begin_trial(folder, earlier_failures)
     if trial is None:
         return {"due": False}
     if reason := session.why_no_more_trials():
-        return {"due": False, "line": stop(session, reason)}
+        return {"due": False, "line": stop_trials(session, reason)}
     plan = Plan.read(folder)
     session.note(trial=trial, bios=None, power_cycled=False, waited=False)
     if not plan.reboots:
         session.advance(Event.START_TRIAL)
-    work_s = longest_s([workload.job for workload in plan.workloads], settings.settle_s)
-    session.expect_word_within(work_s + 8 * settings.reboot_timeout_s + settings.limits.pause_s)
+    work_s = compute_time_limit([workload.job for workload in plan.workloads], settings.settle_s)
+    session.renew_heartbeat(work_s + 8 * settings.reboot_timeout_s + settings.limits.pause_s)
     progress = {
         "doing": trial["config"]["name"],
         "round": f"{trial['slot']['round']}/{len(plan.order)}",
@@ -60,7 +60,7 @@ def begin(session: HostSession, settings: Settings, forgiven: Iterable[int]) -> 
     return {"due": True, "trial": trial, "tasks": tasks, "progress": progress}
 
 
-def stop(session: HostSession, reason: str, lost: bool | None = False) -> str:
+def stop_trials(session: HostSession, reason: str, lost: bool | None = False) -> str:
     stopped = f"its trials stopped: {reason}"
     # The host must be restored even if the controller's disk is full.
     with suppress(OSError):
@@ -68,7 +68,7 @@ def stop(session: HostSession, reason: str, lost: bool | None = False) -> str:
     return f"{session.host}: {stopped}"
 
 
-def unfinished(session: HostSession) -> dict[str, Any] | None:
+def find_unfinished(session: HostSession) -> dict[str, Any] | None:
     """Return the trial that an interrupted session had begun, if the host may have finished it alone."""
     notes = session.notes()
     trial = notes.get("trial")
@@ -79,20 +79,20 @@ def unfinished(session: HostSession) -> dict[str, Any] | None:
     return None if needs_us else {**trial, "clock": None}
 
 
-def end(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
+def end_trial(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
     """Store a trial. Return a line for the user, and whether all went well."""
     failure, notes = outcome.get("failure") or {}, session.notes()
     # Neither is the config's fault.
     if failure.get("lock_lost"):
-        return stop(session, summarise_failure(failure)), False
+        return stop_trials(session, summarise_failure(failure)), False
     if failure.get("too_late"):
-        return stop(session, session.too_late), False
+        return stop_trials(session, session.too_late), False
     known = {"bios": notes.get("bios"), "power_cycled": notes.get("power_cycled")}
-    line, went_well = recording.store(session.folder, trial, {**known, **outcome})
+    line, went_well = recording.store_trial(session.folder, trial, {**known, **outcome})
     plan = Plan.read(session.folder)
     tried = {slot.config for slot, _, _ in session.folder.trial_files()}
     if session.kind and len(tried) == len(plan.configs) and session.state.takes_trials:
-        with session.board() as fleet:
+        with session.lock_fleet_state() as fleet:
             fleet.cleared = sorted({*fleet.cleared, session.kind})
     if trial["clock"] is None:
         return f"{line} (collected from the interrupted session)", went_well
@@ -104,4 +104,4 @@ def end(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, An
 
 
 def _seconds_left(session: HostSession, plan: Plan) -> float:
-    return session.timing.usual_s(len(schedule.remaining(plan, session.folder))) if session.timing else 0
+    return session.timing.usual_s(len(schedule.list_remaining(plan, session.folder))) if session.timing else 0

@@ -57,7 +57,7 @@ class ThisMachine:
         validate_host.require_free(holder, {"locks": {"held": others}})
         lock = locks.describe(holder, found["folder"], STEP_LEASE_S)
         if in_the_way := locks.take(lock, 0, [each["holder"].get("id") for each in found["held"]]):
-            raise HostRefusedError(controller.why_held(in_the_way[0]), code="locked")
+            raise HostRefusedError(controller.explain_lock(in_the_way[0]), code="locked")
         try:
             yield
         finally:
@@ -65,7 +65,9 @@ class ThisMachine:
 
     def survey(self, with_boot: bool, workloads: list[Workload]) -> dict[str, Any]:
         jobs, settings = [Job(**job) for job in self._jobs(workloads)["jobs"]], self._settings
-        found = survey.take(with_boot, settings.work_dir, jobs, sudo_uid(), settings.limits.services, settings.lock_dir)
+        found = survey.take(
+            with_boot, settings.work_dir, jobs, find_sudo_uid(), settings.limits.services, settings.lock_dir
+        )
         if with_boot and workloads:
             found["boot"]["startup"] = startup.describe()
         return found
@@ -93,10 +95,10 @@ class ThisMachine:
 
     def arm(self, config: Config, token: str, holding: Mapping[str, Any]) -> None:
         early = None
-        if config.microcode and not config.microcode.is_firmwares:
+        if config.microcode and not config.microcode.is_from_bios:
             patch = choice.planned_patch(config.microcode, self._settings.project)
             early, _ = changes.store_early_microcode(initrd.pack_patch(patch), dry_run=False)
-        remove, add = entry.edits(config)
+        remove, add = entry.list_edits(config)
         request: dict[str, Any] = {"state": "present", "add": add, "remove": remove, "trial": token, "lock": None}
         request |= {"kernel": config.kernel, "early_initrd": early and str(early), "hold": [], "services": None}
         # Without a lock no watchdog starts: the person reboots when it suits them.
@@ -129,7 +131,7 @@ class ThisMachine:
 
     def check(self, request: dict[str, Any]) -> dict[str, Any]:
         try:
-            return checks.run_all(request | {"parent": self._settings.work_dir, "login_uid": sudo_uid()})
+            return checks.run_all(request | {"parent": self._settings.work_dir, "login_uid": find_sudo_uid()})
         except (HostError, OSError) as error:
             return {"msg": str(error)}
 
@@ -147,7 +149,7 @@ class ThisMachine:
     def _jobs(self, workloads: list[Workload]) -> dict[str, Any]:
         private = self._settings.private_values()
         jobs = private.reveal([asdict(workload.job) for workload in workloads])
-        return {"jobs": jobs, "secrets": private.secrets, "login_uid": sudo_uid()}
+        return {"jobs": jobs, "secrets": private.secrets, "login_uid": find_sudo_uid()}
 
     def _install(self, names: list[str]) -> None:
         family = packages.find_family(machine.describe()["system_ids"])
@@ -159,6 +161,6 @@ class ThisMachine:
         packages.install(family, names, files)
 
 
-def sudo_uid() -> int | None:
+def find_sudo_uid() -> int | None:
     """Return the user who called sudo. Workloads run as that user, as they do under Ansible's become."""
     return int(os.environ["SUDO_UID"]) if os.geteuid() == 0 and os.environ.get("SUDO_UID", "").isdigit() else None

@@ -21,7 +21,7 @@ def load(path: Path, project: Path) -> Settings:
             )
     # A person makes each reboot, and is there to type a disk's passphrase.
     given["sidelab_unlocks_itself"] = given["sidelab_reboot_ok"] = True
-    return Settings(given, lambda name: _plain(given[name]), project, local=True)
+    return Settings(given, lambda name: _reject_templates(given[name]), project, local=True)
 
 
 def require_steppable(settings: Settings) -> None:
@@ -42,10 +42,10 @@ def require_steppable(settings: Settings) -> None:
     limits = settings.limits
     if limits.drain or limits.undrain or limits.deadline:
         raise InputError("the hooks and sidelab_deadline need run-matrix.yml. Leave them out", code="needs-playbook")
-    validate_run.require_right_files({"": validate_run.files_of(settings)})
+    validate_run.require_right_files({"": validate_run.list_files(settings)})
 
 
-def _plain(value: Any) -> Any:
+def _reject_templates(value: Any) -> Any:
     if "{{" in json.dumps(value, default=str):
         raise InputError(
             "it has a {{ template }}, which only Ansible fills in. Write the value itself", code="needs-playbook"

@@ -17,7 +17,7 @@ from ...store import host_state, schedule
 from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder
-from ..planning import admission, printout, second_stage
+from ..planning import admission, precision, printout
 from ..session import recording
 from . import settings_file
 from .machine import ThisMachine
@@ -105,7 +105,7 @@ class Stepper:
         survey = self._machine.survey(settings.may_reboot, settings.workloads)
         seed = self._run.header()["seed"] if self._run.exists() else settings.chosen_seed()
         try:
-            plan, found = admission.plan_for(self._folder, settings, survey, seed, controller_boot_id=None)
+            plan, found = admission.plan_or_resume(self._folder, settings, survey, seed, controller_boot_id=None)
         except (HostRefusedError, InputError) as error:
             # Record the refusal. Otherwise a gate would go on passing on the earlier trials.
             if self._folder.has("plan"):
@@ -119,16 +119,19 @@ class Stepper:
         except BaseException:
             self._clean_up()
             raise
-        progress = Progress(planned["forgiven"])
+        progress = Progress(planned["earlier_failures"])
         self._change(lambda state: state.after(Event.LOCK).after(Event.DRAIN))
         self._begin_next(progress)
         return progress
 
     def _begin_next(self, progress: Progress) -> None:
-        progress.trial, progress.boot_id = recording.begin(self._folder, progress.forgiven), self._machine.boot_id()
+        progress.trial, progress.boot_id = (
+            recording.begin_trial(self._folder, progress.forgiven),
+            self._machine.boot_id(),
+        )
         seed = self._run.header()["seed"]
-        if not progress.trial and (line := second_stage.extend(self._folder, seed, self._settings.baseline)):
-            progress.trial = recording.begin(self._folder, progress.forgiven)
+        if not progress.trial and (line := precision.plan_second_stage(self._folder, seed, self._settings.baseline)):
+            progress.trial = recording.begin_trial(self._folder, progress.forgiven)
             if progress.trial:
                 self._say(line)
         self._save(progress)
@@ -137,9 +140,9 @@ class Stepper:
         config = Config.from_stored(trial["config"])
         self._advance(Event.ARM)
         self._machine.arm(config, trial["token"], self._plan.holding())
-        left = count(len(schedule.remaining(self._plan, self._folder)), "trial")
+        left = count(len(schedule.list_remaining(self._plan, self._folder)), "trial")
         self._say(f"Next is '{config.name}' ({left} to go). Reboot now, and leave the boot menu alone.")
-        for line in _by_hand(progress.by_hand, config.manual):
+        for line in _describe_manual_changes(progress.by_hand, config.manual):
             self._say(line)
         self._say(AGAIN)
 
@@ -152,7 +155,7 @@ class Stepper:
                 outcome = self._outcome(progress, trial)
         except (HostError, OSError) as error:
             outcome = {"failure": {"msg": str(error)}}
-        self._say(recording.store(self._folder, trial, outcome)[0])
+        self._say(recording.store_trial(self._folder, trial, outcome)[0])
         wanted = [check.for_host() for check in self._settings.checks]
         if line := run_if_due(self._folder, trial, wanted, self._machine.check):
             self._say(line)
@@ -180,7 +183,7 @@ class Stepper:
             problem = return_to_stock(lambda: self._machine.undo(keep_guards), _leave_the_reboot_to_the_person)
         except _RebootDueError:
             self._say("No trials are left. Reboot once more, into the machine's own state.")
-            for line in _by_hand(progress.by_hand if in_trial else None, None):
+            for line in _describe_manual_changes(progress.by_hand if in_trial else None, None):
                 self._say(line)
             self._say(AGAIN)
             return False
@@ -207,7 +210,7 @@ def _leave_the_reboot_to_the_person() -> None:
     raise _RebootDueError
 
 
-def _by_hand(then: str | None, now: str | None) -> Iterator[str]:
+def _describe_manual_changes(then: str | None, now: str | None) -> Iterator[str]:
     """Yield what the person must do by hand, to get from the last config's instruction to the next one's."""
     if then == now:
         if now:

@@ -23,7 +23,7 @@ $Ansible.Result = [string](Invoke-Request $Request $Secrets)
 """
 
 
-def arguments(request: str, secrets: str | None) -> dict[str, object]:
+def build_arguments(request: str, secrets: str | None) -> dict[str, object]:
     """Return the arguments of ansible.windows.win_powershell, which keeps sensitive parameters out of logs."""
     sensitive = {"sensitive_parameters": [{"name": "Secrets", "value": secrets}]} if secrets else {}
     return {"script": _whole(), "parameters": {"Request": request}, "error_action": "stop", **sensitive}
@@ -39,13 +39,13 @@ def read_boot_id() -> str:
     return f"$ErrorActionPreference = 'Stop'\n$script:Native = $null\n{_code(FOLDER / 'native.ps1')}\nGet-BootId"
 
 
-def in_place_of(command: str, over_ssh: bool) -> str:
+def translate_command(command: str, over_ssh: bool) -> str:
     """Return the Windows version of one of a reboot's two commands. WinRM and PSRP take PowerShell as it is."""
     own = {rebooting.READ_BOOT_ID: read_boot_id(), watchdog.REBOOT: REBOOT}[command]
-    return for_any_shell(own) if over_ssh else own
+    return encode_command(own) if over_ssh else own
 
 
-def for_any_shell(script: str) -> str:
+def encode_command(script: str) -> str:
     """Encode a script so that it runs over SSH, whether the host's shell is cmd.exe or PowerShell."""
     encoded = base64.b64encode(script.encode("utf-16-le")).decode()
     return f"PowerShell -NoProfile -NonInteractive -ExecutionPolicy Unrestricted -EncodedCommand {encoded}"
