@@ -7,8 +7,8 @@ from contextlib import nullcontext
 
 from ansible_collections.sidelab.fleet.plugins.module_utils import guards
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import one_shot, stock
+from ansible_collections.sidelab.fleet.plugins.module_utils.runner.speculation import RESTRICTED
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.cmdline import entry
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix.proof import RESTRICTED
 
 from . import hosts
 from .layouts import DEBIAN
