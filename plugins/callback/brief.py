@@ -9,7 +9,7 @@ description:
   - Leaves the plan, one line per trial and the tables, and ends with the report's path.
   - On a terminal it also keeps a table of each host's config, round and time left.
   - Other tasks are shown as usual, and with C(-v) so are Sidelab's.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 extends_documentation_fragment:
   - default_callback
   - result_format_callback

@@ -7,7 +7,7 @@ short_description: "Internal: take a host's lock from a run that has died"
 description:
   - If the lock's run may still be alive, the lock is taken only with C(sidelab_take_lock).
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   locks:
     description: The locks that M(sidelab.fleet.survey) found.

@@ -7,7 +7,7 @@ short_description: "Internal: group surveyed hosts, and write the fleet's survey
 description:
   - Writes to C(survey/) under C(sidelab_reports_dir), and then fails if a host is missing.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   surveyed:
     description: The name of the variable that holds each host's C(survey) or C(failure).

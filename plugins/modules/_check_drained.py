@@ -6,7 +6,7 @@ module: _check_drained
 short_description: "Internal: after the drain hook, fail if a host still runs guests"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

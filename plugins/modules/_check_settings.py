@@ -7,7 +7,7 @@ short_description: "Internal: parse one host's settings"
 description:
   - Never fails, so that one message can list the errors of all hosts.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -7,7 +7,7 @@ short_description: "Internal: run check commands in a trial's boot and return th
 description:
   - Each runs in a private folder, which is removed afterwards with whatever the check left running.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   login_uid:
     description: The user that runs the checks which do not need root, when the module itself runs as root.

@@ -8,7 +8,7 @@ description:
   - Without options, it records that the host is proven stock and back in service.
   - Only the roles C(trials) and C(restore) need it.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   stopped_by:
     description: The failed result that ended the host's trials. The host is not restored yet.

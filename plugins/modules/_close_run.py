@@ -7,7 +7,7 @@ short_description: "Internal: record that this invocation of a run has ended"
 description:
   - A run without this record counts as interrupted, and the same command resumes it.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   run:
     description: The run, as M(sidelab.fleet._open_run) returned it.

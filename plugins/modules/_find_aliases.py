@@ -6,7 +6,7 @@ module: _find_aliases
 short_description: "Internal: find the inventory's names that lead to one machine"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   run:
     description: The run, as M(sidelab.fleet._open_run) returned it.

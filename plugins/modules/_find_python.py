@@ -7,7 +7,7 @@ short_description: "Internal: find a Python on the host that can run Sidelab's m
 description:
   - Uses only shell commands. Prefers C(ansible_python_interpreter) if that is set.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

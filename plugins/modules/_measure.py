@@ -8,7 +8,7 @@ description:
   - Starts a runner that outlives the connection, and waits for it without polling.
   - Called again with the same O(trial), it collects the same result and runs nothing twice.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   run:
     description: As given to M(sidelab.fleet._workspace).

@@ -7,7 +7,7 @@ short_description: "Internal: say which trial a host runs next, if any"
 description:
   - Decides from the plan, the stored trials, the deadline and any request to stop.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   earlier_failures:
     description: The config's number for each trial that failed before this invocation. These do not count again.

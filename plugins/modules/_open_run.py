@@ -6,7 +6,7 @@ module: _open_run
 short_description: "Internal: fail if any host's settings are wrong, or else open the run folder"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   checked:
     description: The name of the variable that holds each host's result of M(sidelab.fleet._check_settings).

@@ -7,7 +7,7 @@ short_description: "Internal: wait until a host may leave service, and lock it"
 description:
   - A host that does not start is left untouched.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   like_hosts:
     description: The size of each set of similar hosts, as M(sidelab.fleet._show_plan) returned it.

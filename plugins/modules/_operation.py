@@ -7,7 +7,7 @@ module: _operation
 short_description: "Internal: run one of Sidelab's operations on a host"
 description:
   - The only module that runs on a host. Sidelab's actions call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   name:
     description: The operation.

@@ -6,7 +6,7 @@ module: _plan_host
 short_description: "Internal: make and store one host's plan, or its refusal"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   aliases:
     description: As M(sidelab.fleet._find_aliases) returned them.

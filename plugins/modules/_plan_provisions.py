@@ -6,7 +6,7 @@ module: _plan_provisions
 short_description: "Internal: work out what a host must be given for its workloads"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   workloads:
     description: Workloads as a plan stores them. If empty, C(sidelab_workloads) is read.

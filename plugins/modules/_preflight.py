@@ -7,7 +7,7 @@ short_description: "Internal: fail if the controller's Ansible is too old, or it
 description:
   - The message has the command that fixes it.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

@@ -7,7 +7,7 @@ short_description: "Internal: read a host's last session from the run folders"
 description:
   - Fails if that run is still running.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   controller:
     description: This invocation of the playbook. A run passes it when it restores a host that it has refused.

@@ -6,7 +6,7 @@ module: _recover_host
 short_description: "Internal: wait for a host that stopped answering in a run, and power-cycle it if needed"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""

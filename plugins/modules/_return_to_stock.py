@@ -8,7 +8,7 @@ description:
   - The reboot happens even if the clean-up fails. A host that may be writing its firmware is not rebooted.
   - Only the role C(restore) needs it.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   before_bios:
     description: Only disarm the boot entry, and only if the BIOS must be restored. That takes extra reboots.

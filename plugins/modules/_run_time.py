@@ -7,7 +7,7 @@ short_description: "Internal: set an axis's run-time switches, or put them back"
 description:
   - Saves the original values first. A switch of the axis that is not named gets its original value. Needs root.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   state:
     description: V(absent) puts the original values back.

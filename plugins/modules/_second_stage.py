@@ -6,7 +6,7 @@ module: _second_stage
 short_description: "Internal: add the rounds that a host needs to reach sidelab_precision"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   run:
     description: The run, as M(sidelab.fleet._open_run) returned it.

@@ -7,7 +7,7 @@ short_description: "Internal: print the fleet's plan"
 description:
   - Under C(--check) it then fails if a run would be stopped, or would leave out a host.
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   run:
     description: The run, as M(sidelab.fleet._open_run) returned it.

@@ -6,7 +6,7 @@ module: _store_trial
 short_description: "Internal: prove and store a trial as it ends, whether it went well or not"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   trial:
     description: The trial, as M(sidelab.fleet._next_trial) returned it.

@@ -6,7 +6,7 @@ module: _warn
 short_description: "Internal: warn of a failure that does not stop a host's restore"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   about:
     description: What could not be done.

@@ -7,7 +7,7 @@ short_description: "Internal: prepare workloads on a host, or remove them"
 description:
   - Unpacks the files into a folder that only the calling user can read, and runs each workload's step C(prepare).
   - Only Sidelab's own roles call it. It may change or go in any release.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   state:
     description: V(absent) stops what still runs, runs each step C(cleanup), and removes the folder.

@@ -7,7 +7,7 @@ short_description: Read, change or restore a host's BIOS, up to the next reboot
 description:
   - Uses the host's BMC if C(sidelab_bmc) is set, and otherwise the host's operating system.
   - Saves the original state on the controller first. Does not reboot; the role C(bios) does.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   step:
     description: What to do.

@@ -8,7 +8,7 @@ description:
   - Copies the default boot entry, changes its options and arms the copy. The default entry is never edited.
   - Works with GRUB, with or without BLS entries, with systemd-boot, and with both under proxmox-boot-tool.
   - Refuses a host that might not come back unattended. Does not reboot.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   state:
     description: V(absent) undoes whatever the host's journal lists. V(guarded) only applies O(services).

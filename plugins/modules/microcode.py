@@ -7,7 +7,7 @@ short_description: Prepare the early initrd and the kernel options that load ano
 description:
   - The controller picks the patch that fits the CPU, and refuses one below the BIOS's revision. Needs root.
   - Arms nothing. Pass the results to M(sidelab.fleet.boot_entry), whose V(absent) also removes the initrd.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   source:
     description: A file or folder on the controller, V(firmware) for the BIOS's own revision, or a plan's choice.

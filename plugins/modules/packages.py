@@ -7,7 +7,7 @@ short_description: Install workloads' packages without starting or enabling thei
 description:
   - Calls apt-get, dnf or zypper, and so needs none of their Python bindings. Needs root.
   - Check mode only shows that it can become root.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   names:
     description: The packages.

@@ -6,7 +6,7 @@ module: prove
 short_description: Check that a host runs a config, or that it is in its stock state
 description:
   - Fails with a list of all mismatches. Without O(config), it checks the stock state.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   config:
     description: The config, as in C(sidelab_matrix).

@@ -7,7 +7,7 @@ short_description: Reboot a host through its firmware and boot loader, and wait 
 description:
   - Needs root and C(sidelab_reboot_ok). Never reboots the controller.
   - A host that does not answer within C(sidelab_reboot_timeout) fails, and is not "unreachable", so C(rescue) runs.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   from_boot:
     description: The host's boot id, if it has just been read. That saves a call.

@@ -7,7 +7,7 @@ short_description: Write a run's report and print its tables
 description:
   - Connects to no host. After writing, fails if the run is incomplete or misses C(sidelab_budget).
   - Each host is judged by the budget and threat model that the run stored for it. Only extra vars overrule them.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   run_dir:
     description: The run folder. If empty, the one that C(sidelab_run) names, or else the latest.

@@ -6,7 +6,7 @@ module: running_state
 short_description: Read the mitigation state of the running kernel
 description:
   - Reads the boot id, command line, vulnerability lines, SMT, microcode and per-process state.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   microcode_loader:
     description: Also read whether the kernel's microcode loader runs and, as root, what it has logged.

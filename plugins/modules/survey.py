@@ -7,7 +7,7 @@ short_description: Read a host's hardware, mitigation state and boot set-up
 description:
   - Reads CPU, topology, kernel, microcode, BIOS, boot loader, hypervisor and every vulnerability line.
   - Changes nothing.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   boot:
     description: Also find out whether the host would come back from a one-shot boot. Needs root.

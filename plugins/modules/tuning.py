@@ -6,7 +6,7 @@ module: tuning
 short_description: Set the CPU's governor and turbo, or put them back
 description:
   - Saves the original values first. A reboot also undoes the change. Needs root.
-author: The Sidelab maintainers
+author: The Sidelab maintainers (!UNKNOWN)
 options:
   state:
     description: V(absent) puts the original values back.
