@@ -15,6 +15,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import controller
 from hypothesis import given
 from hypothesis import strategies as st
+from support.errors import raises
 from support.hosts import settings, write_tree
 
 EVENING = datetime(2030, 1, 30, 22, 0).timestamp()
@@ -33,25 +34,25 @@ def test_any_text_is_a_deadline_or_one_plain_message(typed):
     try:
         assert clock.parse_deadline(typed, EVENING) > -(10**12)
     except InputError as error:
-        assert "time" in str(error)  # noqa: PT017
+        assert error.code == "not-a-time"  # noqa: PT017
 
 
 @pytest.mark.parametrize(
-    ("given", "cause"),
+    ("given", "error"),
     [
-        ({"deadline": 360}, "as it does with 6:00"),
-        ({"deadline": "0600"}, "time of day"),
-        ({"deadline": date(2030, 1, 31)}, "date and time"),
-        ({"at_once": 0}, "whole number"),
-        ({"at_once": "120%"}, "percentage"),
-        ({"services": ["nginx", "sshd"]}, "could not be reached"),
-        ({"services": "a;reboot"}, "not the name of a service"),
-        ({"drain": "absent.yml"}, "not a file"),
-        ({"lease": "2s"}, "between two steps"),
+        ({"deadline": 360}, ["needs-quotes", "360"]),
+        ({"deadline": "0600"}, ["not-a-time", "'0600'"]),
+        ({"deadline": date(2030, 1, 31)}, ["not-a-time", "'2030-01-31'"]),
+        ({"at_once": 0}, ["not-an-integer", "sidelab_at_once"]),
+        ({"at_once": "120%"}, ["out-of-range", "'120%'"]),
+        ({"services": ["nginx", "sshd"]}, ["vital-service", "'sshd'"]),
+        ({"services": "a;reboot"}, ["bad-name", "'a;reboot'"]),
+        ({"drain": "absent.yml"}, ["not-a-file", "absent.yml"]),
+        ({"lease": "2s"}, ["too-small", "sidelab_lease"]),
     ],
 )
-def test_a_bad_setting_names_its_cause(given, cause):
-    with pytest.raises(InputError, match=cause):
+def test_a_bad_setting_names_its_cause(given, error):
+    with raises(*error):
         settings(**given).validate()
 
 

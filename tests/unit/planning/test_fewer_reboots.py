@@ -4,7 +4,6 @@ from collections import Counter
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import precision
@@ -100,18 +99,18 @@ def test_a_noisy_host_stops_at_the_cap_and_goes_on_under_a_higher_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"),
+    ("settings", "error"),
     [
-        ({"precision": "tight"}, "sidelab_precision: 'tight'"),
-        ({"precision": 0}, "above 0"),
-        ({"precision": "1%", "rounds": 2}, "at least 3"),
-        ({"precision": "1%", "rounds": 40}, "sidelab_max_rounds, which is 30"),
-        ({"matrix": "attribution", "kernels": ["6.12"]}, "cannot be combined with sidelab_kernels"),
-        ({"matrix": [{"cross": ["threat_models", "per_process"]}]}, "cannot be combined with other lists"),
+        ({"precision": "tight"}, ["not-a-number", "sidelab_precision", "'tight'"]),
+        ({"precision": 0}, ["out-of-range", "sidelab_precision"]),
+        ({"precision": "1%", "rounds": 2}, ["rounds-conflict", "2", "3"]),
+        ({"precision": "1%", "rounds": 40}, ["rounds-conflict", "40", "sidelab_max_rounds", "30"]),
+        ({"matrix": "attribution", "kernels": ["6.12"]}, ["cannot-combine", "attribution", "sidelab_kernels"]),
+        ({"matrix": [{"cross": ["threat_models", "per_process"]}]}, ["cannot-combine", "threat_models", "cross"]),
     ],
 )
-def test_settings_that_cannot_work_are_refused(settings, cause):
-    with pytest.raises(InputError, match=cause):
+def test_settings_that_cannot_work_are_refused(settings, error):
+    with raises(*error):
         hosts.settings(**settings).validate()
 
 

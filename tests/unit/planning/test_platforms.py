@@ -9,7 +9,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import kernel
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.survey import Survey
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.microcode import choice
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import blocks, planner, printout, resuming
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
@@ -69,26 +69,26 @@ def test_a_cross_product_joins_names_and_axes_with_the_firsts_first():
 
 
 @pytest.mark.parametrize(
-    ("given", "message"),
+    ("given", "error"),
     [
-        ({"matrix": {"cross": ["on_off", "cyberus"]}}, "'No mitigations' with '\\+ TAA': .* contradict"),
-        ({"matrix": {"cross": [[version("A1")], [version("A2")]]}}, "both set the BIOS version"),
-        ({"matrix": {"cross": [[NO_SMT], [{"name": "B", "manual": "x"}]]}}, "Give both a manual"),
-        ({"matrix": {"cross": ["per_process"] * 40}}, "it has 256 configs, and the limit is 64"),
-        ({"matrix": {"cross": ["on_off"]}}, "two or more lists"),
-        ({"kernels": [6.1]}, "sidelab_kernels: YAML read this as the number 6.1 .* quotes"),
-        ({"kernels": ["6.1; reboot"]}, "is not a kernel's release"),
-        ({"matrix": "cyberus", "kernels": [f"6.{n}" for n in range(13)]}, "it has 65 configs"),
-        ({"matrix": [{"name": "A", "microcode": 0xB4}]}, "not a revision"),
-        ({"matrix": [{"name": "A", "microcode": "none"}]}, "write firmware"),
-        ({"matrix": [{"name": "A", "microcode": "x", "cmdline": "dis_ucode_ldr"}]}, "Leave dis_ucode_ldr out"),
-        ({"matrix": [{"name": "A", "bios": {"smt": False}}]}, "Write: bios: {settings: {smt: false}}"),
-        ({"matrix": [{"name": "A", "bios": {"version": "A1", "image": "x"}}]}, "needs its checksum"),
-        ({"matrix": [{"name": "A", "manual": "x", "bios": {"settings": {"Turbo": 0}}}]}, "Name Turbo in manual"),
+        ({"matrix": {"cross": ["on_off", "cyberus"]}}, ["conflicting-options", "'No mitigations' with '+ TAA'"]),
+        ({"matrix": {"cross": [[version("A1")], [version("A2")]]}}, ["cross-conflict", "BIOS version"]),
+        ({"matrix": {"cross": [[NO_SMT], [{"name": "B", "manual": "x"}]]}}, ["cross-conflict", "manual"]),
+        ({"matrix": {"cross": ["per_process"] * 40}}, ["too-many-configs", "256", "64"]),
+        ({"matrix": {"cross": ["on_off"]}}, ["bad-cross"]),
+        ({"kernels": [6.1]}, ["needs-quotes", "sidelab_kernels", "6.1"]),
+        ({"kernels": ["6.1; reboot"]}, ["bad-release", "'6.1; reboot'"]),
+        ({"matrix": "cyberus", "kernels": [f"6.{n}" for n in range(13)]}, ["too-many-configs", "65"]),
+        ({"matrix": [{"name": "A", "microcode": 0xB4}]}, ["not-a-path", "revision", "folder is needed"]),
+        ({"matrix": [{"name": "A", "microcode": "none"}]}, ["not-a-path", "write firmware"]),
+        ({"matrix": [{"name": "A", "microcode": "x", "cmdline": "dis_ucode_ldr"}]}, ["keys-conflict", "dis_ucode_ldr"]),
+        ({"matrix": [{"name": "A", "bios": {"smt": False}}]}, ["misplaced-key", "bios: {settings: {smt: false}}"]),
+        ({"matrix": [{"name": "A", "bios": {"version": "A1", "image": "x"}}]}, ["no-checksum", "sha256"]),
+        ({"matrix": [{"name": "A", "manual": "x", "bios": {"settings": {"Turbo": 0}}}]}, ["keys-conflict", "Turbo"]),
     ],
 )
-def test_bad_input_is_named(given, message):
-    with pytest.raises(InputError, match=message):
+def test_bad_input_is_named(given, error):
+    with raises(*error):
         settings(**given).validate()
 
 
@@ -138,7 +138,7 @@ def test_microcode_older_than_the_running_one_is_taken_for_this_platform(load, t
     assert (planned.revision, plan.notes) == (0xCA, ["as found, it runs microcode 0xf0"])
     assert choice.planned_patch(planned, tmp_path).content == ours
     (tmp_path / "file").write_bytes(microcode.intel(KABY_LAKE, 0xCA, 0xC0, kib=3))
-    with pytest.raises(InputError, match="no longer holds the microcode 0xca"):
+    with raises("patch-gone", "0xca"):
         choice.planned_patch(planned, tmp_path)
 
 
@@ -155,26 +155,27 @@ def test_microcode_older_than_the_running_one_is_taken_for_this_platform(load, t
 def test_the_bioss_revision_is_the_floor_where_the_log_shows_it(load, log, whole, floor):
     found, old = host(loader={"log": log, "log_is_whole": whole}), microcode.intel(KABY_LAKE, 0x84)
     if floor:
-        with pytest.raises(HostRefusedError, match=f"0x84, below the {floor} that its BIOS loads"):
+        with raises("revision-too-low", "0x84", floor):
             load(old, found)
     else:
         assert "is not known; if that is newer, microcode 0x84 will fail" in load(old, found).notes[0]
 
 
 @pytest.mark.parametrize(
-    ("found", "message"),
+    ("found", "error"),
     [
-        (host(cpu={"stepping": "10"}), r"signature 0x806ea, platform 0x80. It has \(signature 0x806e9, platform 0x10"),
-        (host(loader={"platform": 1}), "does not fit its CPU"),
-        (host(cpu=EPYC), "which is AuthenticAMD"),
-        (host(loader={"platform": None}), "several platforms"),
-        (host(cpu={"flags": ["hypervisor"]}), "it is a virtual machine"),
-        (host(cpu={"vendor": None}), "neither Intel's nor AMD's"),
+        (host(cpu={"stepping": "10"}), ["wrong-cpu", "0x806ea, platform 0x80", "0x806e9, platform 0x10"]),
+        (host(loader={"platform": 1}), ["wrong-cpu", "platform 0x1."]),
+        (host(cpu=EPYC), ["wrong-cpu", "AuthenticAMD"]),
+        (host(loader={"platform": None}), ["unknown-platform"]),
+        (host(cpu={"flags": ["hypervisor"]}), ["virtual-machine"]),
+        (host(cpu={"vendor": None}), ["unsupported-cpu"]),
     ],
 )
-def test_a_file_that_does_not_fit_is_refused(load, found, message):
-    with pytest.raises(HostRefusedError, match=message):
+def test_a_file_that_does_not_fit_is_refused(load, found, error):
+    with raises(*error) as caught:
         load(microcode.intel(KABY_LAKE, 0xEA, 0x10) + microcode.intel(KABY_LAKE, 0xCA, 0xC0), found)
+    assert caught.type is HostRefusedError
 
 
 @pytest.mark.parametrize(("running", "taken"), [("0xa0011d1", 0xA0011D5), ("0xa0011db", 0xA0011DE)])
@@ -182,7 +183,7 @@ def test_amd_gets_the_patch_that_is_signed_as_its_bios_expects(load, running, ta
     found = host(running, EPYC, {"log": []})
     both = [(MILAN, 0xA011, 0xA0011D5), (MILAN, 0xA011, 0xA0011DE)]
     assert load(microcode.amd(*both), found).configs[0].microcode.revision == taken
-    with pytest.raises(HostRefusedError, match="the way that microcode is signed"):
+    with raises("wrong-signing"):
         load(microcode.amd(*(each for each in both if each[2] != taken)), found)
 
 

@@ -4,7 +4,6 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import startup
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes import registry as axes
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Bios, Config, Microcode
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning.services import plan_services
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import Settings
 from support import windows_states
@@ -71,7 +70,7 @@ def test_a_kept_service_brings_no_other_along_unasked():
     with raises("service-needed", "docker.service", "containerd"):
         planned(keep_services="docker")
     assert {"docker.socket", "containerd.service"} <= {*planned(keep_services="docker, containerd").on}
-    with pytest.raises(InputError, match="one list only"):
+    with raises("services-conflict", "nginx"):
         planned(keep_services="nginx", services="nginx")
 
 
