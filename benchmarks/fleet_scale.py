@@ -62,7 +62,7 @@ def run() -> Iterator[Result]:
 
 
 def _of_a_run(names: list[str], reach: Variables) -> Figures:
-    """A new run, which takes every host through its turn. Trials are costed at its end, where they are dearest."""
+    """A new run, which takes every host through its session. Trials are costed at its end, where they are dearest."""
     last, ping_s = names[-FORKS:], _ping_s(names, reach)
     hosts = {name: {"sidelab_rounds": LAST_TRIALS} if name in last else None for name in names}
     with TemporaryDirectory() as scratch:

@@ -182,7 +182,7 @@ def _refuse_hazards(loader: Loader, unlocks_itself: bool, other_kernel: bool, ro
     if not blocking and not machine.in_container(root):
         blocking += filter(None, [stock.changed_kernel(loader, root)])
     if blocking:
-        raise HostError("; ".join(blocking), code="not-rebootable")
+        raise HostError("; ".join(blocking), code="boot-hazard")
 
 
 def _early_initrd(path: Path, kernel: str, dry_run: bool, root: Path) -> bytes:
