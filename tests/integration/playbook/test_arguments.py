@@ -1,6 +1,7 @@
 """Every action checks its arguments, before it does anything."""
 
 import json
+import sys
 
 from support.project import CHECKOUT, LOCAL
 
@@ -12,7 +13,8 @@ def results_of(project, calls):
     names = ", ".join(f"result{at}" for at in range(len(calls)))
     tasks.append({"copy": {"content": f"{{{{ [{names}] | to_json }}}}", "dest": str(project.path / "results")}})
     (project.path / "play.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
-    done = project.play(LOCAL, playbook=project.path / "play.yml")
+    hosts = {"localhost": LOCAL["localhost"] | {"ansible_python_interpreter": sys.executable}}
+    done = project.play(hosts, playbook=project.path / "play.yml")
     assert done.returncode == 0, done.stdout
     return json.loads((project.path / "results").read_text())
 
