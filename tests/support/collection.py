@@ -19,4 +19,5 @@ def with_added_tasks(project, *roles):
     for role in roles:
         with (copy / "roles" / role / "tasks/main.yml").open("a") as tasks:
             tasks.write(NOTE.format(role=role, log=log))
-    return shutil.copy(CHECKOUT / "run-matrix.yml", project.path), log
+    (project.path / "copy.yml").write_text("- import_playbook: sidelab.fleet.run_matrix\n")
+    return project.path / "copy.yml", log

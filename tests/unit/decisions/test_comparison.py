@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from support import hosts
 from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
 
@@ -95,3 +96,12 @@ def test_it_says_when_the_runs_were_measured_or_that_they_are_the_same(capsys, t
     old, new = write_run(tmp_path / "old", [STOCK]), write_run(tmp_path / "new", [config("Stock", 110)])
     assert "The old run was measured on" in said(capsys, "compare", old, new)
     assert "Both have the same trials" in said(capsys, "compare", old, old)
+
+
+@pytest.mark.parametrize(("threads", "status"), [(1, 0), (16, 2)])
+def test_results_are_compared_only_if_their_parameters_are_alike(capsys, tmp_path, threads, status):
+    for name, count in (("old", 1), ("new", threads)):
+        rows = "".join(f"Stock,{boot},{count},{(10 + boot / 10) / count}\n" for boot in range(4))
+        (tmp_path / f"{name}.csv").write_text(f"config,boot,threads,seconds\n{rows}")
+    assert main(["compare", str(tmp_path / "old.csv"), str(tmp_path / "new.csv")]) == status
+    assert ("threads" in capsys.readouterr().err) == bool(status)

@@ -14,6 +14,7 @@ from ...workloads.workload import Workload
 from ..analysis import statistics, verdicts
 from ..analysis.run import Analysis
 from ..evidence.dataset import HostRecord
+from ..samples import parameters
 from . import state_changes
 from .state_changes import StateChange
 from .study import Study
@@ -46,6 +47,7 @@ class Comparison:
 
 
 def compare(old: Study, new: Study) -> Comparison:
+    parameters.require_alike(old.dataset.samples, new.dataset.samples)
     old = old.against(new.baselines)
     before, after = (each.analysis.rows.reset_index(names="row") for each in (old, new))
     old_names = _pair_hosts(old, new)
