@@ -223,7 +223,7 @@ def _describe_checks(option: Option) -> Iterator[str]:
         detail = "" if check.outcome == PASSED else f" ({check.detail})"
         yield f"check '{check.name}' {check.outcome}{detail}"
     for name, line in option.exposure.unknown_wordings:
-        yield f"Sidelab does not know the wording of {name}, '{line}', and rates it by its first word"
+        yield f"Sidelab does not know the wording of {name}, '{line}', and rates it by the words that it knows"
     opinion = option.exposure.opinion
     if opinion is None:
         return
