@@ -3,10 +3,11 @@
 import os
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, cast
 
 from ..module_utils import locks
 from ..module_utils.lifecycle import Event
+from ..module_utils.records import Holder, Locks
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostRefusedError
@@ -16,14 +17,14 @@ from ..plugin_utils.store import controller
 
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
-        session, found = self.own_session(), args["locks"]
+        session, found = self.own_session(), cast(Locks, args["locks"])
         for lock in found["held"]:
             if lock["left_s"] and controller.is_alive(lock["holder"]) is not False and not self.settings.take_lock:
                 raise HostRefusedError(controller.explain_lock(lock), code="locked")
         if session.run_dir is None:
             drained = any(lock["holder"].get("drained", bool(session.undrain)) for lock in found["held"])
             session = replace(session, owes_undrain=drained, undrain=session.undrain if found["held"] else None)
-        holder = {**session.controller, "name": "restore.yml", "run": "restore", "host": self.host, "reboots": False}
+        holder = Holder(**session.controller, name="restore.yml", run="restore", host=self.host, reboots=False)
         ours = locks.describe(
             {**holder, "drained": session.owes_undrain}, found["folder"], self.settings.limits.lease_s
         )

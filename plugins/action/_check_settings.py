@@ -12,4 +12,4 @@ class ActionModule(Action):
         if unread := inventory.find_unread_settings(self._task, self.host):
             return {"problem": validate_run.describe_unread(unread, inventory.list_inventory_folders(self._task))}
         result = request.summarise_settings(self.settings)
-        return result | {"vetoes": bool(result.get("lacks_consent")) and self.is_vetoed}
+        return {**result, "vetoes": bool(result.get("lacks_consent")) and self.is_vetoed}

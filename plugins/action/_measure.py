@@ -2,8 +2,9 @@
 
 import math
 import secrets
-from typing import Any
+from typing import Any, cast
 
+from ..module_utils.records import WorkloadRecord
 from ..module_utils.runner.containment import GRACE_S
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.workloads import WorkloadAction
@@ -48,7 +49,7 @@ class ActionModule(WorkloadAction):
         return {**result, "trial": filled["trial"]}
 
 
-def _record(generated: Result, name: str) -> dict[str, Any]:
+def _record(generated: Result, name: str) -> WorkloadRecord:
     if "measured" not in generated:
         return {"runs": [], "failure": summarise_failure(generated)}
-    return dict(generated["measured"]["workloads"][name])
+    return cast(WorkloadRecord, generated["measured"]["workloads"][name])

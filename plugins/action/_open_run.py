@@ -16,7 +16,7 @@ from ..plugin_utils.store.run_folder import RunFolder, lock_file
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        checked = self.read_from_every_host(args["checked"])
+        checked: validate_run.Checked = self.read_from_every_host(args["checked"])
         validate_run.require_valid_settings(checked)
         validate_run.require_known_baseline(checked, self.settings.baseline)
         validate_run.require_spare_generators(checked, self.variables["groups"]["all"])
@@ -48,7 +48,7 @@ class ActionModule(Action):
                 invocations.Invocation(ours, hosts, request, command, str(Path.cwd()), windows).write(folder)
         if not self.check_mode:
             exit_notice.watch_controller(folder, ours["id"], ours["pid"])
-        return {
+        run: opening.OpenRun = {
             "name": folder.path.name,
             "path": str(folder.path),
             "seed": seed,
@@ -63,6 +63,7 @@ class ActionModule(Action):
             "relays": jump_hosts.describe_all(commands, checked) if rebooted else [],
             "hooks": sorted({hook for result in checked.values() for hook in result["hooks"]}),
         }
+        return dict(run)
 
     def _find_commands(self) -> dict[str, jump_hosts.Command]:
         """Return the ssh command of every inventory host. Under --limit, other hosts may be reached through ours."""

@@ -1,7 +1,8 @@
 """Make and store one host's plan, or its refusal."""
 
-from typing import Any
+from typing import Any, cast
 
+from ..module_utils.records import Survey
 from ..plugin_utils.ansible import ssh
 from ..plugin_utils.ansible.controller import Action, Result
 from ..plugin_utils.ansible.inventory import WHOLE_FLEET
@@ -12,17 +13,18 @@ from ..plugin_utils.run.planning import printout
 from ..plugin_utils.run.planning.validate_host import HostLockedError
 from ..plugin_utils.run.session import preparing
 from ..plugin_utils.run.session.host_session import HostSession
+from ..plugin_utils.run.session.opening import OpenRun
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        run = args["run"]
+        run: OpenRun = args["run"]
         if holder := run["taken"].get(self.host):
             return {"accepted": False, "printout": printout.describe_refusal(f"{holder} is working on it already")}
         try:
             if args.get("failure"):
                 raise HostRefusedError(failures.explain_failed_survey(args["failure"]), code="not-surveyed")
-            survey, first_name = dict(args["survey"]), args["aliases"].get(self.host)
+            survey, first_name = cast(Survey, dict(args["survey"])), args["aliases"].get(self.host)
             if first_name and self._asks_the_same(first_name, args["checked"]):
                 return {"accepted": False, "printout": printout.describe_alias(first_name)}
             if self.settings.sets_bios:
@@ -38,7 +40,7 @@ class ActionModule(Action):
                     "Measure it in a run of its own",
                     code="same-machine",
                 )
-            return planned
+            return dict(planned)
         except (HostRefusedError, InputError) as error:
             return self._refuse(HostSession(self.host, run["controller"], run["path"]), error, args.get("failure"))
 

@@ -11,7 +11,7 @@ class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         workloads = self.given_workloads(args.get("workloads"))
         if args.get("survey"):
-            return provisions.plan_provisions(workloads, self.settings, args["survey"]).summary()
+            return dict(provisions.plan_provisions(workloads, self.settings, args["survey"]).summary())
         summary = provisions.Provisions(workloads).summary()
         choosy = any(workload.optional or "packages" in workload.job.needs for workload in workloads)
         jobs = [asdict(workload.job) for workload in workloads]

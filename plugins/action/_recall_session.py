@@ -16,7 +16,7 @@ class ActionModule(Action):
         sessions = list(recalling.find_open_sessions(self.settings.reports_dir, self.host))
         running = [session.lock for session in sessions if session.lock and controller.is_alive(session.controller)]
         if running and not self.settings.take_lock:
-            raise HostRefusedError(controller.explain_lock(running[0]), code="locked")
+            raise HostRefusedError(controller.explain_running(running[0]["holder"]), code="locked")
         session = replace(sessions[0], controller=ours, lock=None) if sessions else HostSession(self.host, ours)
         session = recalling.choose_hooks(session, limits, recalling.find_draining(sessions))
         # Without a record, only a lock on the host shows that a run has taken it out of service.

@@ -1,7 +1,7 @@
 """Print the fleet's plan."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..plugin_utils.ansible.controller import Action, Result
 from ..plugin_utils.common.errors import InputError
@@ -9,14 +9,19 @@ from ..plugin_utils.common.text import some
 from ..plugin_utils.run.fleet import concurrency
 from ..plugin_utils.run.planning import printout, validate_run
 from ..plugin_utils.run.session import preparing
+from ..plugin_utils.run.session.opening import OpenRun
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
-        run, limits, plans = args["run"], self.settings.limits, self.read_from_every_host(args["planned"])
+        run, limits, plans = (
+            cast(OpenRun, args["run"]),
+            self.settings.limits,
+            self.read_from_every_host(args["planned"]),
+        )
         host_sets = {host: list(plan["session"]["likes"]) for host, plan in plans.items() if plan["accepted"]}
         sizes = concurrency.count_like_hosts(host_sets.values(), self.variables["groups"])
-        parts = {host: dict(plan["printout"]) for host, plan in plans.items()}
+        parts = {host: cast(printout.HostPrintout, dict(plan["printout"])) for host, plan in plans.items()}
         lanes = int(self.variable("ansible_forks") or 1)
         if limits.at_once:
             lanes = min(lanes, limits.at_once.count_among(len(plans)))

@@ -7,11 +7,14 @@ from __future__ import annotations
 
 import hmac
 import re
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from . import cmdline
 from .cmdline_harmless import FORMS, PLAIN_NAMES, PLAIN_VALUE
+
+if TYPE_CHECKING:
+    from .records import CommandLineFields, State
 
 # The value of this option is a count: that many tokens before it came from a config, and the proof must see them.
 ADDED_OPTION = "sidelab.added"
@@ -52,7 +55,7 @@ def hide_in_text(text: str) -> str:
     return _OPTION_IN_TEXT.sub(_hide_match, text)
 
 
-def describe(tokens: Sequence[str], key: bytes | None, keep: Collection[str] = ()) -> dict[str, Any]:
+def describe(tokens: Sequence[str], key: bytes | None, keep: Collection[str] = ()) -> CommandLineFields:
     """Return the running state's fields about the command line."""
     hidden = hide(tokens, key, keep)
     lengths = {shown: len(tokens[at].encode()) for at, shown in enumerate(hidden) if shown != tokens[at]}
@@ -64,7 +67,7 @@ def mark_added(tokens: Sequence[str]) -> list[str]:
     return list(tokens) if hide(tokens) == list(tokens) else [*tokens, f"{ADDED_OPTION}={len(tokens)}"]
 
 
-def length_after_edit(state: Mapping[str, Any], remove: Collection[str], add: Sequence[str]) -> int:
+def length_after_edit(state: State, remove: Collection[str], add: Sequence[str]) -> int:
     """Return the length of the line that a trial's entry would give the kernel."""
     lengths = state.get("cmdline_lengths", {})
     tokens = cmdline.edit(cmdline.split(state["cmdline"]), remove, mark_added(add))

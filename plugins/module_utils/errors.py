@@ -6,7 +6,7 @@ from __future__ import annotations
 class SidelabError(Exception):
     """`code` names the kind of error, such as `unknown-key`. It stays the same when the message is reworded."""
 
-    def __init__(self, message: str, *, code: str = "") -> None:
+    def __init__(self, message: str, *, code: str) -> None:
         super().__init__(message)
         self.code = code
 

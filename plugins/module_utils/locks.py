@@ -11,27 +11,27 @@ import os
 import signal
 import stat
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from . import files
 from .errors import HostError
+
+if TYPE_CHECKING:
+    from .records import FoundLock, Holder, Lock
 
 FOLDER = "/var/tmp"
 PREFIX, SUFFIX = "sidelab-lock-", ".json"
 MAX_BYTES = 4096
 
-# `path`, the `holder` that the file names, and `lease_s`.
-Lock = Mapping[str, Any]
 
-
-def describe(holder: Mapping[str, Any], folder: str, lease_s: float) -> dict[str, Any]:
+def describe(holder: Holder, folder: str, lease_s: float) -> Lock:
     """Describe the lock of this run and host. The name is stable, so a resumed run finds its own lock."""
     import hashlib  # slow to load, and only the controller needs it
 
     name = hashlib.sha256(repr((holder["run"], holder["host"])).encode()).hexdigest()[:16]
-    return {"path": f"{folder}/{PREFIX}{name}{SUFFIX}", "holder": dict(holder), "lease_s": lease_s}
+    return {"path": f"{folder}/{PREFIX}{name}{SUFFIX}", "holder": holder.copy(), "lease_s": lease_s}
 
 
 def folder_for(lock_dir: str, work_dir: str, lasts: bool = True) -> str:
@@ -43,9 +43,9 @@ def folder_for(lock_dir: str, work_dir: str, lasts: bool = True) -> str:
     return os.path.expanduser(lock_dir if lasts and not closed else work_dir)
 
 
-def held(folder: str) -> list[dict[str, Any]]:
+def held(folder: str) -> list[FoundLock]:
     """List every lock with the seconds that it has left, which are 0 if it has expired."""
-    found = []
+    found: list[FoundLock] = []
     for path in sorted(Path(folder).glob(f"{PREFIX}*{SUFFIX}")):
         with contextlib.suppress(OSError, ValueError), _open_safely(path) as file:
             status = os.fstat(file)
@@ -54,13 +54,13 @@ def held(folder: str) -> list[dict[str, Any]]:
     return found
 
 
-def conflict(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> bool:
+def conflict(ours: Holder, theirs: Holder) -> bool:
     """Return whether two holders exclude each other. A run may lock a machine under two names, unless it reboots it."""
     aliases = ours["run"] == theirs.get("run") and ours["host"] != theirs.get("host")
     return ours != theirs and not (aliases and not ours["reboots"] and not theirs.get("reboots"))
 
 
-def take(lock: Lock, busy_s: float, dead: Collection[str]) -> list[dict[str, Any]]:
+def take(lock: Lock, busy_s: float, dead: Collection[str | None]) -> list[FoundLock]:
     """Take the lock, or return the locks that prevent it. `dead` has the ids of holders that are known to be dead."""
     path = Path(lock["path"])
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -125,22 +125,22 @@ class LockLostError(HostError):
     """Another run, or a restore, has taken the lock."""
 
 
-def _is_same_lock(lock: Lock, found: Mapping[str, Any]) -> bool:
+def _is_same_lock(lock: Lock, found: FoundLock) -> bool:
     return (found["path"], found["holder"]) == (lock["path"], lock["holder"])
 
 
 def _get_folder(lock: Lock) -> str:
-    return os.path.dirname(str(lock["path"]))
+    return os.path.dirname(lock["path"])
 
 
-def _read_holder(file: int) -> dict[str, Any]:
+def _read_holder(file: int) -> Holder:
     holder = json.loads(os.read(file, MAX_BYTES))
     if not isinstance(holder, dict):
         raise ValueError("not a lock")
-    return holder
+    return cast("Holder", holder)
 
 
-def _write(path: Path, holder: Mapping[str, Any], expiry: float) -> None:
+def _write(path: Path, holder: Holder, expiry: float) -> None:
     path.unlink(missing_ok=True)
     file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL)
     try:

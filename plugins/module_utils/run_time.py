@@ -7,19 +7,22 @@ reboot undoes its changes.
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from . import sysfs, tuning
 from .errors import HostError
 from .files import ROOT
 
+if TYPE_CHECKING:
+    from .records import RunTimeFields
+
 # In the order in which they are put back. A CPU must be online before its governor can be.
 KINDS = {"sysfs": sysfs, "tuning": tuning}
 
 
-def observe(root: Path = ROOT) -> dict[str, Any]:
+def observe(root: Path = ROOT) -> RunTimeFields:
     """Return every kind's fields for the running state."""
-    return {field: value for kind in KINDS.values() for field, value in kind.observe(root).items()}
+    return {**sysfs.observe(root), **tuning.observe(root)}
 
 
 def list_touched(root: Path = ROOT) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from . import locks, packages, run_time, tuning
 from .bootloaders import detect, one_shot
@@ -13,6 +13,9 @@ from .journal import Journal
 from .observe import guests, kernel_log, machine, microcode, services, state, storage
 from .runner import needs
 from .runner.job import Job
+
+if TYPE_CHECKING:
+    from .records import Locks, RebootFacts, Survey
 
 # These must survive a reboot: they hold the journal, the watchdog, and the files that keep services off.
 MUST_LAST = ("/etc", "/var/lib")
@@ -25,8 +28,8 @@ def take(
     login_uid: int | None,
     units: Sequence[str] = (),
     lock_dir: str = locks.FOLDER,
-) -> dict[str, Any]:
-    boot = _for_rebooting(work_dir, units) if with_boot else {}
+) -> Survey:
+    boot: RebootFacts = _for_rebooting(work_dir, units) if with_boot else {}
     described = machine.describe()
     family = packages.find_family(described["system_ids"])
     found = {job.name: needs.check_needs(job, work_dir, login_uid, family) for job in jobs}
@@ -34,13 +37,12 @@ def take(
     log = microcode.read_whole_log() if with_boot else ""
     if kernel_log.is_whole(log):
         running["kernel_log"] = kernel_log.summarise(log)
-    return {
+    taken: Survey = {
         "machine": described,
         "state": running,
         # Containers share their host's boot id, and not its processes.
         "instance": f"{state.boot_id()} {_process_space()}",
         "boot": {"loader": detect.loader_name(), "touched": one_shot.touched(), **boot},
-        **({"microcode": microcode.describe(log=log)} if with_boot else {}),
         "tuning": {"governors": tuning.offered_governors()},
         "left_switched": run_time.list_touched(),
         "unmet_needs": {name: each["unmet"] for name, each in found.items()},
@@ -48,9 +50,12 @@ def take(
         "root_has_files": os.path.exists(os.path.join(os.path.expanduser(work_dir), "sidelab-0")),
         "locks": find_locks(lock_dir, work_dir, with_boot),
     }
+    if with_boot:
+        taken["microcode"] = microcode.describe(log=log)
+    return taken
 
 
-def find_locks(lock_dir: str, work_dir: str, with_boot: bool) -> dict[str, Any]:
+def find_locks(lock_dir: str, work_dir: str, with_boot: bool) -> Locks:
     """Return the `folder` for our lock, and the locks `held`. A run with other settings may use another folder."""
     lasting = locks.folder_for(lock_dir, work_dir, storage.outlasts_a_boot(lock_dir))
     usual = locks.folder_for(lock_dir, work_dir)
@@ -59,7 +64,7 @@ def find_locks(lock_dir: str, work_dir: str, with_boot: bool) -> dict[str, Any]:
     return {"folder": lasting if with_boot else usual, "held": held}
 
 
-def _for_rebooting(work_dir: str, units: Sequence[str]) -> dict[str, Any]:
+def _for_rebooting(work_dir: str, units: Sequence[str]) -> RebootFacts:
     return {
         **one_shot.inspect(),
         "work_dir_lasts": storage.outlasts_a_boot(work_dir),

@@ -6,11 +6,14 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import files
 from .errors import HostError
 from .files import CPU, ROOT, read
+
+if TYPE_CHECKING:
+    from .records import SysfsFields
 
 NAME = "run-time switch under /sys or /proc/sys"
 # A reboot undoes the changes, and takes this record with them.
@@ -58,7 +61,7 @@ def is_reversible(path: str, value: str | None) -> bool:
     return value in values if values else bool(re.fullmatch(r"0|[1-9][0-9]{0,8}", value))
 
 
-def observe(root: Path = ROOT) -> dict[str, Any]:
+def observe(root: Path = ROOT) -> SysfsFields:
     found = {path: value for path in SWITCHES if (value := _read(path, root)) is not None}
     return {"sysfs": {"values": found, "changed": sorted(_journal(root)), "smt_hazard": _find_smt_hazard(root)}}
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import files
 from .errors import HostError
 from .files import CPU, ROOT, read
+
+if TYPE_CHECKING:
+    from .records import TuningFields
 
 NAME = "governor or turbo"
 # A reboot undoes the settings, and takes this record with them.
@@ -18,7 +21,7 @@ JOURNAL = "run/sidelab-tuning.json"
 PREFERENCE = "energy_performance_preference"
 
 
-def observe(root: Path = ROOT) -> dict[str, Any]:
+def observe(root: Path = ROOT) -> TuningFields:
     switches = _turbo_switches(root)
     return {
         "governors": sorted({read(policy / "scaling_governor") or "" for policy in _policies(root)}),

@@ -13,11 +13,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from . import cmdline, files, guards, lifecycle, locks
+from . import cmdline, files, guards, lifecycle
 from .bootloaders import one_shot
 from .journal import Journal
 from .observe import commands, services
+
+if TYPE_CHECKING:
+    from .records import Lock
 
 UNIT = "sidelab-lease.service"
 OPTION = f"systemd.wants={UNIT}"
@@ -85,7 +89,7 @@ def script(code: Path) -> str:
     )
 
 
-def start(lock: locks.Lock) -> None:
+def start(lock: Lock) -> None:
     """Install the watchdog, and start it in this boot too, so that an entry which is never booted gets disarmed."""
     is_new = watch(lock)
     guards.write(SCRIPT, script(_lasting_code()))
@@ -102,13 +106,13 @@ def start(lock: locks.Lock) -> None:
         subprocess.run(START, shell=True, check=True, cwd="/")
 
 
-def watch(lock: locks.Lock) -> bool:
+def watch(lock: Lock) -> bool:
     """Tell the watchdog which lock to watch. Return whether that is a change."""
     lines = [math.ceil(lock["lease_s"]), os.lstat(lock["path"]).st_uid, lock["path"], lock["holder"].get("id")]
     return guards.write(Journal().lease, "".join(f"{line}\n" for line in lines))
 
 
-def is_watching(lock: locks.Lock) -> bool:
+def is_watching(lock: Lock) -> bool:
     """Tell whether this lock's holder was the last to change the host's boot."""
     return Journal().lease_lines()[2:] == [lock["path"], lock["holder"].get("id")]
 

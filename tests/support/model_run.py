@@ -55,7 +55,7 @@ class ModelRuns:
 
     def reach(self):
         if self.host.hung:
-            raise UnreachableError("it does not answer")
+            raise UnreachableError("it does not answer", code="no-answer")
 
     def reboot(self):
         self.host.reset()
@@ -122,11 +122,11 @@ class ModelRuns:
                 yield
             survey = self.host.survey()
             if problems := proof.prove_stock(survey, stock):
-                raise HostError("; ".join(problems))
+                raise HostError("; ".join(problems), code="not-stock")
             session.advance(Event.PROVE_STOCK, survey["boot"]["touched"])
             yield
             if session.owes_undrain and not session.undrain:
-                raise HostError(closing.NO_HOOK)
+                raise HostError(closing.NO_HOOK, code="no-hook")
             if session.owes_undrain:
                 self.hook("undrain")
                 yield

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .. import cmdline, guards, run_time
 from ..errors import HostError
@@ -21,14 +21,17 @@ from .changes import DROP_FILE, DROP_INITRD, SPARE_BYTES, Changes
 from .disks import USUAL_PLACES, Disks
 from .loader import Loader, Request
 
+if TYPE_CHECKING:
+    from ..records import Hazard, RebootFacts
+
 PANIC_REBOOT = "panic=10"
 # Left alone, dracut waits for a missing disk for ever, and then opens a shell.
 DRACUT_REBOOT = ("rd.shell=0", "rd.emergency=reboot", "rd.timeout=300")
 
 
-def inspect(root: Path = ROOT) -> dict[str, Any]:
+def inspect(root: Path = ROOT) -> RebootFacts:
     """Return all that the plan must know before it lets this host reboot. Needs root."""
-    found: dict[str, Any] = {"hazards": [], "not_default": None, "leftovers": [], "kernels": []}
+    found: RebootFacts = {"hazards": [], "not_default": None, "leftovers": [], "kernels": []}
     try:
         with _opened(root, writable=False) as (loader, _):
             found["leftovers"] = loader.find_leftovers()
@@ -165,14 +168,15 @@ def _opened(root: Path, writable: bool) -> Iterator[tuple[Loader, Disks]]:
         ) from None
 
 
-def _hazards(loader: Loader, root: Path, other_kernel: bool = False) -> list[dict[str, str]]:
+def _hazards(loader: Loader, root: Path, other_kernel: bool = False) -> list[Hazard]:
     messages = [*dict.fromkeys(loader.find_hazards()), *proxmox.hazards(root)]
     if "LOAD_KEXEC=true" in (read(root / "etc/default/kexec") or "").replace('"', "").split():
         messages.append(f"a reboot would kexec past {loader.title}. Set LOAD_KEXEC=false in /etc/default/kexec")
     if read(root / "sys/kernel/kexec_loaded") == "1":
         messages.append(f"a kexec kernel is loaded, so a reboot could skip {loader.title}. Run: kexec -u")
     of_disks = encryption.hazards(root, other_kernel=other_kernel)
-    return [*({"kind": "loader", "message": message} for message in messages), *of_disks]
+    of_loader: list[Hazard] = [{"kind": "loader", "message": message} for message in messages]
+    return of_loader + of_disks
 
 
 def _refuse_hazards(loader: Loader, unlocks_itself: bool, other_kernel: bool, root: Path) -> None:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..files import read
+
+if TYPE_CHECKING:
+    from ..records import Identity
 
 
 def version(sysfs: Path) -> str | None:
@@ -19,7 +22,7 @@ def version(sysfs: Path) -> str | None:
     return found or None
 
 
-def identity(sysfs: Path) -> dict[str, Any]:
+def identity(sysfs: Path) -> Identity:
     serials = [_read_field(sysfs, "product_serial"), _read_field(sysfs, "board_serial")]
     return {"uuid": _read_field(sysfs, "product_uuid"), "serials": serials}
 

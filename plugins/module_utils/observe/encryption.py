@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import cmdline
 from ..files import ROOT, read
 from . import commands, luks_tokens, state, storage
 from .luks_tokens import CLEVIS, EVERY_PCR, SYSTEMD, Run, Token
+
+if TYPE_CHECKING:
+    from ..records import Hazard
 
 # GRUB measures its commands and the command line into 8 and its files into 9; systemd's loaders use 12.
 PCRS_OF_THE_ENTRY = {8, 9, 12}
@@ -30,7 +33,7 @@ class Volume(NamedTuple):
     options: dict[str, str]
 
 
-def hazards(root: Path = ROOT, run: Run = commands.read_output, other_kernel: bool = False) -> list[dict[str, str]]:
+def hazards(root: Path = ROOT, run: Run = commands.read_output, other_kernel: bool = False) -> list[Hazard]:
     """List why disks might not open.
 
     sidelab_unlocks_itself overrules the kind `passphrase`. So a TPM key that a trial would break has another kind.
@@ -126,7 +129,7 @@ def _parse_options(text: str) -> dict[str, str]:
     return {name: value for name, _, value in (option.partition("=") for option in text.split(","))}
 
 
-def _find_hazard(volume: Volume, changing: set[int], cause: str, root: Path, run: Run) -> dict[str, str] | None:
+def _find_hazard(volume: Volume, changing: set[int], cause: str, root: Path, run: Run) -> Hazard | None:
     name, keyscript, asks_tpm = volume.name, volume.options.get("keyscript"), "tpm2-device" in volume.options
     if keyscript and keyscript.endswith(SILENT_KEYSCRIPTS):
         return None
@@ -171,7 +174,7 @@ def _is_surely_used(token: Token, volume: Volume, lost: list[Token], root: Path)
     return token.opener == SYSTEMD and "tpm2-device" in volume.options and not (uses_initramfs_tools and in_initramfs)
 
 
-def _describe_sealed_key(name: str, pcrs: frozenset[int], changing: set[int], cause: str) -> dict[str, str]:
+def _describe_sealed_key(name: str, pcrs: frozenset[int], changing: set[int], cause: str) -> Hazard:
     registers = ", ".join(map(str, sorted(pcrs & changing)))
     return {
         "kind": "sealed_key",
@@ -181,7 +184,7 @@ def _describe_sealed_key(name: str, pcrs: frozenset[int], changing: set[int], ca
     }
 
 
-def _describe_passphrase(cause: str) -> dict[str, str]:
+def _describe_passphrase(cause: str) -> Hazard:
     fix = (
         f"Give it a key file or a TPM key that is bound to register 7 alone, {_TRY_IT}. If it does, and no key of it "
         "is sealed to the boot entry, set sidelab_unlocks_itself: true"
@@ -189,7 +192,7 @@ def _describe_passphrase(cause: str) -> dict[str, str]:
     return {"kind": "passphrase", "message": f"{cause}. {fix}"}
 
 
-def _find_zfs_prompt(root: Path, run: Run) -> dict[str, str] | None:
+def _find_zfs_prompt(root: Path, run: Run) -> Hazard | None:
     mount = storage.find_mount("/", root)
     if mount is None or mount.filesystem != "zfs":
         return None

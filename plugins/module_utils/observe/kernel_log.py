@@ -6,7 +6,10 @@ import contextlib
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..records import KernelLog
 
 MAX_LINES = 40
 _FIRST_LINE = "Linux version "
@@ -29,7 +32,7 @@ _KEPT = re.compile(
 )
 
 
-def read(root: Path) -> dict[str, Any] | None:
+def read(root: Path) -> KernelLog | None:
     """Return the summary of the kernel's ring buffer, or None where it cannot be read."""
     try:
         descriptor = os.open(root / "dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
@@ -49,7 +52,7 @@ def read(root: Path) -> dict[str, Any] | None:
     return summarise(b"".join(records).decode(errors="replace"))
 
 
-def summarise(log: str) -> dict[str, Any]:
+def summarise(log: str) -> KernelLog:
     """Keep the lines about mitigations. If `whole` is true, the log starts at boot, so no line has been lost."""
     return {"whole": is_whole(log), "lines": list(dict.fromkeys(_KEPT.findall(log)))[:MAX_LINES]}
 

@@ -9,22 +9,25 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import HostError
 from ..files import ROOT, read
 from . import commands, services
+
+if TYPE_CHECKING:
+    from ..records import Listener
 
 # The state of a TCP socket that listens, and of a UDP socket without a peer.
 _WAITING = {"tcp": "0A", "udp": "07"}
 _IN_SYSTEMD = re.compile(r"(^|:)/init\.scope$", re.MULTILINE)
 _MAPPED_IPV4 = bytes(10) + b"\xff\xff"
 
-# `port`, such as `tcp/22`, and `inode`. With its owner, also `unit` and `program`; None where they cannot be seen.
-Listener = dict[str, Any]
+# A listener whose owner has not been looked for: its `port` and its `inode`.
+Socket = dict[str, str]
 
 
-def list_reachable(root: Path = ROOT) -> list[Listener]:
+def list_reachable(root: Path = ROOT) -> list[Socket]:
     """List the listening sockets, except those on loopback and the kernel's own, such as WireGuard's."""
     found = []
     for table in ("tcp", "tcp6", "udp", "udp6"):
@@ -37,11 +40,11 @@ def list_reachable(root: Path = ROOT) -> list[Listener]:
     return found
 
 
-def add_owners(found: Sequence[Listener], root: Path = ROOT) -> list[Listener]:
+def add_owners(found: Sequence[Socket], root: Path = ROOT) -> list[Listener]:
     """Add the unit and program of each listener. Only root sees every process's sockets."""
     processes = _find_processes({f"socket:[{each['inode']}]" for each in found}, root) if found else {}
     groups = {} if os.geteuid() == 0 or len(processes) == len(found) else _read_cgroups_by_inode()
-    owned = []
+    owned: list[Listener] = []
     for each in found:
         process = processes.get(f"socket:[{each['inode']}]")
         group = read(process / "cgroup") if process else groups.get(each["inode"])
@@ -67,8 +70,7 @@ def is_kept(listener: Listener, keep: Sequence[str]) -> bool:
 
 
 def get_owner(listener: Listener) -> str | None:
-    owner: str | None = listener["unit"] or listener["program"]
-    return owner
+    return listener["unit"] or listener["program"]
 
 
 def describe(listener: Listener) -> str:

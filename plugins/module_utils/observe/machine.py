@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..files import CPU, ROOT, fields, read
 from .state import online_cpus
+
+if TYPE_CHECKING:
+    from ..records import Machine, Topology, Virtualisation
 
 DMI_FIELDS = ("sys_vendor", "product_name", "bios_vendor", "bios_version", "bios_date")
 # DMI names, for guests that x86's `hypervisor` flag does not name or that lack the flag.
@@ -16,7 +19,7 @@ HYPERVISORS = ("QEMU", "KVM", "VMware", "VirtualBox", "Xen", "Parallels", "Virtu
 PARAVIRTUAL_CLOCKS = {"kvm-clock": "KVM", "hyperv": "Hyper-V", "xen": "Xen"}
 
 
-def describe(root: Path = ROOT) -> dict[str, Any]:
+def describe(root: Path = ROOT) -> Machine:
     cpuinfo = fields(root / "proc/cpuinfo", ":")
     flags = cpuinfo.get("flags", "").split()
     dmi = {field: read(root / "sys/class/dmi/id" / field) for field in DMI_FIELDS}
@@ -47,7 +50,7 @@ def _name_cpu(cpuinfo: dict[str, str]) -> str:
     return re.sub(r"\s+", " ", cpuinfo.get("model name") or cpuinfo.get("cpu") or os.uname().machine)
 
 
-def _read_topology(root: Path) -> dict[str, int]:
+def _read_topology(root: Path) -> Topology:
     folders = [root / CPU / f"cpu{cpu}/topology" for cpu in online_cpus(root)]
     return {
         "sockets": len({read(folder / "physical_package_id") for folder in folders}),
@@ -60,7 +63,7 @@ def in_container(root: Path) -> bool:
     return any((root / mark).exists() for mark in (".dockerenv", "run/.containerenv", "run/systemd/container"))
 
 
-def _detect_hypervisor(root: Path, flags: list[str], dmi: dict[str, str | None]) -> dict[str, Any]:
+def _detect_hypervisor(root: Path, flags: list[str], dmi: dict[str, str | None]) -> Virtualisation:
     maker = f"{dmi['sys_vendor']} {dmi['product_name']}"
     named = next((name for name in HYPERVISORS if name in maker), None)
     if named is None and "hypervisor" not in flags:

@@ -6,19 +6,22 @@ import contextlib
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import HostError
 from ..files import CPU, ROOT, read
 from .commands import read_output
 from .kernel_log import is_whole
 
+if TYPE_CHECKING:
+    from ..records import MicrocodeLoader
+
 MAX_LINES = 20
 PLATFORM_MSR = 0x17
 _LOGS = (("dmesg",), ("journalctl", "--dmesg", "--boot", "--output=cat", "--no-pager"))
 
 
-def describe(root: Path = ROOT, log: str | None = None) -> dict[str, Any]:
+def describe(root: Path = ROOT, log: str | None = None) -> MicrocodeLoader:
     if log is None:
         log = read_whole_log() if root == ROOT else ""
     # Drop the CPU's number, so that the hundreds of equal lines on a large machine become one.

@@ -6,9 +6,12 @@ import os
 import re
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..files import CPU, ROOT, read
+
+if TYPE_CHECKING:
+    from ..records import Counters, Settled
 
 WINDOW_S = 0.3
 # In one window, the kernel's ticks resolve about a tenth of a CPU. A large host is a little busier when idle.
@@ -16,18 +19,21 @@ QUIET_CPUS = 0.15
 QUIET_SHARE = 0.01
 
 
-def read_counters(root: Path = ROOT) -> dict[str, Any]:
+def read_counters(root: Path = ROOT) -> Counters:
     throttles = _read_numbers(root, "cpu[0-9]*/thermal_throttle/*_throttle_count")
     khz = _read_numbers(root, "cpu[0-9]*/cpufreq/scaling_cur_freq")
+    ticks = _read_ticks(root)
     return {
-        **_read_ticks(root),
+        "busy_ticks": ticks["busy_ticks"],
+        "idle_ticks": ticks["idle_ticks"],
+        "steal_ticks": ticks["steal_ticks"],
         "load": float((read(root / "proc/loadavg") or "0").split()[0]),
         "throttle_events": sum(throttles) if throttles else None,
         "max_mhz": max(khz) / 1000 if khz else _read_nominal_mhz(root),
     }
 
 
-def settle(patience_s: float) -> dict[str, float]:
+def settle(patience_s: float) -> Settled:
     """Wait until the machine is idle, or the time is up. Return the wait and how many CPUs were still busy."""
     started = time.monotonic()
     quiet = max(QUIET_CPUS, QUIET_SHARE * (os.cpu_count() or 1))

@@ -5,10 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..files import ROOT
 from . import commands
+
+if TYPE_CHECKING:
+    from ..records import Services
 
 # Units that download or install updates by themselves. They add noise, and could change the kernel.
 UPDATERS = (
@@ -37,7 +40,7 @@ def has_systemd(root: Path = ROOT) -> bool:
     return (root / "run/systemd/system").is_dir()
 
 
-def describe(named: Sequence[str], root: Path = ROOT) -> dict[str, Any] | None:
+def describe(named: Sequence[str], root: Path = ROOT) -> Services | None:
     """Return the installed updaters, or None without systemd.
 
     Also map each name to its real unit, or to None if there is none: masking an alias would stop nothing.

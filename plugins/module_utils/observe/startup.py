@@ -7,10 +7,13 @@ import pwd
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..files import ROOT, read
 from . import commands, listeners, services
+
+if TYPE_CHECKING:
+    from ..records import Startup, Unit
 
 _PULLS = ("Wants", "Requires", "BindsTo", "Upholds", "Triggers")
 _PROPERTIES = ("Id", "Names", "LoadState", "ActiveState", "Before", *_PULLS)
@@ -19,20 +22,22 @@ _LINKS = ("etc/rc[2-5].d/S*", "etc/runlevels/default/*")
 _SUPERVISED = ("etc/service/*/run", "var/service/*/run")
 _INITTAB_ENTRY = re.compile(r"^([^#:\s]*):(\w*):(?:respawn|askfirst|once|wait):[-+@ ]*(\S.*)", re.MULTILINE)
 
-Unit = dict[str, Any]
 
-
-def describe(root: Path = ROOT) -> dict[str, Any]:
+def describe(root: Path = ROOT) -> Startup:
     """Describe the init system, its units and the listeners. This needs root.
 
     `init` is `systemd`, `inittab` or `other`.
     """
-    found = {"listeners": listeners.add_owners(listeners.list_reachable(root), root)}
+    found = listeners.add_owners(listeners.list_reachable(root), root)
     if not services.has_systemd(root):
-        return {"init": "inittab" if (root / "etc/inittab").exists() else "other", "units": list_scripts(root), **found}
+        return {
+            "init": "inittab" if (root / "etc/inittab").exists() else "other",
+            "units": list_scripts(root),
+            "listeners": found,
+        }
     kinds = [f"*.{kind}" for kind in (*services.KINDS, "target")]
     shown = commands.read_output("systemctl", "show", "--all", f"--property={','.join(_PROPERTIES)}", "--", *kinds)
-    return {"init": "systemd", "units": parse_units(shown), "lingering": _list_lingering(root), **found}
+    return {"init": "systemd", "units": parse_units(shown), "lingering": _list_lingering(root), "listeners": found}
 
 
 def parse_units(shown: str) -> dict[str, Unit]:

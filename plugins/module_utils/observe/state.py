@@ -6,11 +6,14 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from .. import cmdline, cmdline_masking, run_time
 from ..files import CPU, ROOT, fields, read
 from . import host_key, kernel_log
+
+if TYPE_CHECKING:
+    from ..records import State
 
 STATUS_FIELDS = {"store_bypass": "Speculation_Store_Bypass", "indirect_branch": "SpeculationIndirectBranch"}
 # CPU flags that options or microcode switch, and that no vulnerability line need show.
@@ -50,18 +53,21 @@ def list_features(vendor: str | None, family: str | None, flags: Collection[str]
     return sorted(found)
 
 
-def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> dict[str, Any]:
+def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> State:
     """Read the state of the machine and of the calling process. What cannot be read is None.
 
     `keep` has tokens of the command line that the caller knows, and that need not be hidden from it.
     """
     cpuinfo = read(root / "proc/cpuinfo") or ""
     flags = (_find_field(cpuinfo, "flags") or "").split()
+    line = cmdline_masking.describe(running_tokens(root), host_key.derive_key(root), keep)
+    switches = run_time.observe(root)
     return {
         "boot_id": boot_id(root),
-        "kernel": read(root / "proc/sys/kernel/osrelease"),
+        "kernel": read(root / "proc/sys/kernel/osrelease") or os.uname().release,
         "arch": os.uname().machine,
-        **cmdline_masking.describe(running_tokens(root), host_key.derive_key(root), keep),
+        "cmdline": line["cmdline"],
+        "cmdline_lengths": line["cmdline_lengths"],
         "vulnerabilities": {path.name: read(path) for path in sorted((root / CPU).glob("vulnerabilities/*"))},
         "smt_control": read(root / CPU / "smt/control"),
         "smt_active": {"0": False, "1": True}.get(read(root / CPU / "smt/active") or ""),
@@ -73,7 +79,9 @@ def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> dict[str, An
         "kernel_log": kernel_log.read(root),
         "bios_version": read(root / "sys/class/dmi/id/bios_version"),
         "per_process": _per_process(root),
-        **run_time.observe(root),
+        "sysfs": switches["sysfs"],
+        "governors": switches["governors"],
+        "turbo": switches["turbo"],
     }
 
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
+from typing import TYPE_CHECKING
 
 from .. import cmdline, files, guards, locks, watchdog
 from ..bootloaders import one_shot, stock
 from ..journal import Journal
 from ..observe import services, state
 from . import Given, Result
+
+if TYPE_CHECKING:
+    from ..records import Lock
 
 _WORDS = {"type": "list", "elements": "str", "default": []}
 ARGUMENTS = {
@@ -71,7 +75,7 @@ def _undo(given: Given, dry_run: bool) -> Result:
     return {"changed": changed}
 
 
-def _keep_lock(lock: locks.Lock | None) -> None:
+def _keep_lock(lock: Lock | None) -> None:
     """Renew the lock, or take it again. The run that armed the host may restore it until another one takes over."""
     if lock is None:
         return

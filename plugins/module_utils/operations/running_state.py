@@ -13,5 +13,7 @@ HAS_DRY_RUN = True
 
 
 def run(given: Given, dry_run: bool) -> Result:
-    loader = {"microcode_loader": microcode.describe()} if given["microcode_loader"] else {}
-    return {"state": {**state.running_state(keep=given["keep"]), **loader}}
+    found = state.running_state(keep=given["keep"])
+    if given["microcode_loader"]:
+        found["microcode_loader"] = microcode.describe()
+    return {"state": found}

@@ -11,8 +11,8 @@ import json
 import os
 import signal
 import tempfile
-from collections.abc import Callable
-from typing import IO, Any
+from collections.abc import Callable, Mapping
+from typing import IO, Any, TypeVar, cast
 
 from ..errors import HostError
 from . import accounts
@@ -22,10 +22,11 @@ PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 # The time for the tear-down, after the work has been told to stop.
 GRACE_S = 120
 
-Work = Callable[[], "dict[str, Any]"]
+Work = Callable[[], Mapping[str, object]]
+_Result = TypeVar("_Result", bound=Mapping[str, object])
 
 
-def run(work: Work, account: accounts.Account | None = None) -> dict[str, Any]:
+def run(work: Callable[[], _Result], account: accounts.Account | None = None) -> _Result:
     with tempfile.TemporaryFile() as answer:
         os.waitpid(_fork(lambda: _run_subreaper(work, account, answer)), 0)
         answer.seek(0)
@@ -35,10 +36,10 @@ def run(work: Work, account: accounts.Account | None = None) -> dict[str, Any]:
             raise HostError(
                 "ended without a result: it was killed, or memory or the disk is full", code="no-result"
             ) from None
-    return raise_if_failed(result)
+    return cast("_Result", raise_if_failed(result))
 
 
-def catch_errors(work: Work) -> dict[str, Any]:
+def catch_errors(work: Work) -> Mapping[str, object]:
     """Return the work's result or its error, as a dict that can be sent to another process."""
     try:
         return work()
@@ -89,7 +90,7 @@ def _run_worker(work: Work, account: accounts.Account | None, answer: IO[bytes])
         signal.signal(signal.SIGTERM, lambda *_: None)
         raise HostError("was stopped", code="stopped")
 
-    def as_its_user() -> dict[str, Any]:
+    def as_its_user() -> Mapping[str, object]:
         if account:
             accounts.switch(account)
         return work()

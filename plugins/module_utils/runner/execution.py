@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import HostError
 from ..observe import noise
@@ -17,6 +17,9 @@ from . import masking
 from .job import LOOPBACK, Job
 from .process import BackgroundCommand, Shell
 from .usage import Meter
+
+if TYPE_CHECKING:
+    from ..records import Repeat, WorkloadRecord
 
 READY_WITHIN_S = 300
 READY_EVERY_S = 0.1
@@ -42,9 +45,9 @@ def run_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = No
             raise HostError(f"failed in its step '{step}', which {failure}", code="step-failed")
 
 
-def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: AwaitLoad | None) -> dict[str, Any]:
+def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: AwaitLoad | None) -> WorkloadRecord:
     """Run the workload and return its record. This changes the CPU affinity, so call it in a process of its own."""
-    record: dict[str, Any] = {"runs": [], "failure": None}
+    record: WorkloadRecord = {"runs": [], "failure": None}
     with _record_failure(record), ExitStack() as leftovers:
         _pin(job.pin)
         record["cpus"] = len(os.sched_getaffinity(0))
@@ -70,7 +73,7 @@ def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: Awai
 
 
 @contextlib.contextmanager
-def _record_failure(record: dict[str, Any]) -> Iterator[None]:
+def _record_failure(record: WorkloadRecord) -> Iterator[None]:
     try:
         yield
     except (HostError, OSError) as error:
@@ -111,7 +114,7 @@ def _await_ready(command: str, shell: Shell, services: list[BackgroundCommand]) 
         time.sleep(READY_EVERY_S)
 
 
-def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[dict[str, Any]]) -> None:
+def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[Repeat]) -> None:
     kept = 0
     for number in range(job.warmup + job.repeats):
         if "before" in job.steps:
@@ -121,7 +124,9 @@ def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[dict[str, Any]]) ->
         # Watch only the first run, in every config. That run is a warm-up, if there is one.
         with meter.watching_connections() if number == 0 else contextlib.nullcontext():
             result = shell.run(job.steps["run"], job.keep_output and not warmup)
-        runs.append({"warmup": warmup, **{key: result[key] for key in ("seconds", "stdout", "stderr")}})
+        runs.append(
+            {"warmup": warmup, "seconds": result["seconds"], "stdout": result["stdout"], "stderr": result["stderr"]}
+        )
         if "failure" in result:
             raise HostError(result["failure"], code="run-failed")
         kept += len(result["stdout"]) + len(result["stderr"])

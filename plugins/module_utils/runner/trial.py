@@ -7,7 +7,7 @@ import fcntl
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import cmdline, guards, locks
 from ..alarm import alarm
@@ -17,6 +17,9 @@ from . import accounts, containment, execution, speculation, spool
 from .gates import Gate
 from .job import Job
 from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..records import Measured, Serving, WorkloadRecord
 
 # A load generator serves one host at a time, so ours may have to queue.
 QUEUE_S = 6 * 3600
@@ -41,7 +44,7 @@ def _advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]
     jobs = [Job(**job) for job in request["jobs"]]
     gates = {job.name: Gate(folder, job.key) for job in jobs if job.load_from}
 
-    def work() -> dict[str, Any]:
+    def work() -> Measured:
         try:
             return _run(workspace, request, jobs, gates)
         finally:
@@ -62,41 +65,46 @@ def _advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]
         return {"failed": True, "overdue": True, "msg": str(error)}
 
 
-def _run(workspace: Workspace, request: Mapping[str, Any], jobs: list[Job], gates: dict[str, Gate]) -> dict[str, Any]:
+def _run(workspace: Workspace, request: Mapping[str, Any], jobs: list[Job], gates: dict[str, Gate]) -> Measured:
     token = cmdline.last_value(state.running_tokens(), cmdline.TRIAL_OPTION)
     # The proof will say what is wrong, and hours of workloads would be wasted.
     if request["after_boot"] and token != request["trial"]:
         return _unmeasured()
     if serving := _find_serving(request):
-        return _unmeasured() | serving
+        return {**_unmeasured(), **serving}
     for control in request["per_process"]:
         speculation.restrict(control)
     with workspace.alone() if request.get("alone") else contextlib.nullcontext():
         patience_s = request["settle_s"] if request["after_boot"] else 0
-        record: dict[str, Any] = {"settled": noise.settle(patience_s), "before": state.running_state()}
+        settled, before = noise.settle(patience_s), state.running_state()
         # Services may still have been starting when the host first answered.
         if serving := _find_serving(request):
-            return _unmeasured() | serving
-        record["workloads"] = {job.name: _measure(job, workspace, request, gates.get(job.name)) for job in jobs}
-        record["after"] = state.running_state()
-    return record | _find_serving(request)
+            return {**_unmeasured(), **serving}
+        workloads = {job.name: _measure(job, workspace, request, gates.get(job.name)) for job in jobs}
+        after = state.running_state()
+    return {"settled": settled, "before": before, "workloads": workloads, "after": after, **_find_serving(request)}
 
 
-def _unmeasured() -> dict[str, Any]:
+def _unmeasured() -> Measured:
     return {"before": state.running_state(), "after": state.running_state(), "workloads": {}}
 
 
-def _find_serving(request: Mapping[str, Any]) -> dict[str, list[str]]:
+def _find_serving(request: Mapping[str, Any]) -> Serving:
     """Return the services and listeners that run in this boot, but should be off."""
-    found = {"not_held": services.not_held(request.get("hold", []))}
+    not_held, listening = services.not_held(request.get("hold", [])), []
     if holding := request.get("services"):
-        found["not_held"] += guards.not_held(holding)
+        not_held += guards.not_held(holding)
         if holding["keep"] is not None:
-            found["listening"] = listeners.strangers(holding["keep"], holding["ports"])
-    return {what: names for what, names in found.items() if names}
+            listening = listeners.strangers(holding["keep"], holding["ports"])
+    found: Serving = {}
+    if not_held:
+        found["not_held"] = not_held
+    if listening:
+        found["listening"] = listening
+    return found
 
 
-def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: Gate | None) -> dict[str, Any]:
+def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: Gate | None) -> WorkloadRecord:
     patience_s = QUEUE_S + job.timeout_s * (job.warmup + job.repeats)
     await_load = partial(gate.await_load, patience_s=patience_s) if gate else None
     work = partial(execution.measure, job, workspace.workload(job.key), job.secrets_in(request["secrets"]), await_load)

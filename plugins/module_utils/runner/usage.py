@@ -12,12 +12,15 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..files import read
 from . import connections
 from .capture import leave_signals_to_main_thread
 from .process_table import Process, find_family, list_pids, read_processes
+
+if TYPE_CHECKING:
+    from ..records import Usage
 
 # Other processes are measured for this long after the runs, to learn what they use without the workload.
 CONTROL_S = 0.3
@@ -69,10 +72,11 @@ class Meter:
             ended.set()
             watcher.join()
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> Usage:
         end = self._add_span()
-        usage: dict[str, Any] = {
-            **self._totals,
+        usage: Usage = {
+            "host_ticks": self._totals["host_ticks"],
+            "own_ticks": self._totals["own_ticks"],
             "wall_ticks": round(self._seconds * os.sysconf("SC_CLK_TCK")),
             "connected_share": round(self._connected_s / self._looked_s, 2) if self._looked_s else 0,
         }
@@ -80,7 +84,7 @@ class Meter:
             usage |= self._attribute_others(end)
         return usage
 
-    def _attribute_others(self, end: _Snapshot) -> dict[str, Any]:
+    def _attribute_others(self, end: _Snapshot) -> Usage:
         """Count what other processes used beyond what they use without the workload."""
         time.sleep(CONTROL_S)
         later = self._take_snapshot()

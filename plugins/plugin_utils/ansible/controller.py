@@ -22,6 +22,7 @@ from ..common.systems import LINUX, WINDOWS
 from ..common.text import one_line
 from ..mitigations.catalogue import catalogue
 from ..run.session.host_session import HostSession
+from ..run.session.opening import OpenRun
 from ..settings.base_system import read_base_names
 from ..settings.parsing import Settings
 from ..store.run_folder import HostFolder, RunFolder
@@ -131,7 +132,7 @@ class Action(ActionBase):
         """Return a registered result of each host that is still in the play."""
         return {host: self.variables["hostvars"][host][name] for host in self.variables["ansible_play_hosts"]}
 
-    def folder(self, run: dict[str, Any]) -> HostFolder:
+    def folder(self, run: OpenRun) -> HostFolder:
         return RunFolder(Path(run["path"])).host(self.host)
 
     def say(self, text: str, color: str | None = None) -> None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from ...module_utils.records import State, Survey
 from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError
 from ..common.findings import Finding
 from ..common.systems import LINUX
 from .bios.request import Image
-from .states import State, Survey
 
 # The task files that an axis's role may have for a trial, by when they run.
 BEFORE_BOOT, AFTER_BOOT = "before_boot", "after_boot"

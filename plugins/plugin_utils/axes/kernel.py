@@ -2,16 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
+from ...module_utils.records import Survey
 from ..common import values
 from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError
 from ..common.findings import Finding
 from .axis import Axis, Evidence, Host, refusing_for
-from .states import Survey
 
 
 class KernelAxis(Axis):
@@ -36,7 +35,7 @@ class KernelAxis(Axis):
 
     def weakens(self, config: Config, survey: Survey) -> bool:
         """Count any other kernel as weaker. Even a newer one may have been built without a mitigation."""
-        return bool(config.kernel != survey["state"]["kernel"])
+        return config.kernel != survey["state"]["kernel"]
 
     def prove(self, config: Config, evidence: Evidence) -> Iterator[Finding]:
         if config.kernel and not matches(config.kernel, evidence.state["kernel"]):
@@ -64,7 +63,7 @@ def matches(typed: str, release: str) -> bool:
     return release == typed or (release.startswith(typed) and not release[len(typed)].isalnum())
 
 
-def choose(typed: str, survey: Mapping[str, Any]) -> str:
+def choose(typed: str, survey: Survey) -> str:
     """Return the newest installed kernel that matches. Prefer the running kernel's flavour."""
     running, boot = survey["state"]["kernel"], survey["boot"]
     installed = list(dict.fromkeys([running, *boot["kernels"]]))
@@ -79,7 +78,7 @@ def choose(typed: str, survey: Mapping[str, Any]) -> str:
         raise HostRefusedError(
             f"the kernel {typed} could be {' or '.join(found)}. Write the whole release", code="ambiguous-kernel"
         )
-    chosen: str = max(found, key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
+    chosen = max(found, key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
     if chosen != running and boot.get("against_other_kernels"):
         raise HostRefusedError(boot["against_other_kernels"], code="sealed-key")
     return chosen

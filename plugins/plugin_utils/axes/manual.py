@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ...module_utils.records import Survey
 from ..common import values
 from ..common.config import Config
 from ..common.errors import InputError
 from ..common.findings import Finding
 from .axis import Axis, Evidence
 from .bios.axis import list_flashed_fields
-from .states import CPUS, PLATFORM, Survey, list_differences
+from .states import CPUS, PLATFORM, list_differences
 
 MAX_INSTRUCTION_LENGTH = 1000
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...module_utils.records import Survey
 from ...module_utils.runner.speculation import CONTROLS, RESTRICTED, UNRESTRICTED
 from ..common import values
 from ..common.config import Config
 from ..common.findings import Finding
 from .axis import Axis, Evidence
-from .states import Survey
 
 
 class PerProcessAxis(Axis):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...module_utils.records import Survey
 from ..common.config import Config
 from .axis import Axis, Evidence
 from .bios.axis import BiosAxis
@@ -10,7 +11,6 @@ from .kernel import KernelAxis
 from .manual import ManualAxis
 from .microcode.axis import MicrocodeAxis
 from .per_process import PerProcessAxis
-from .states import Survey
 from .sysfs import SysfsAxis
 from .windows import WindowsAxis
 

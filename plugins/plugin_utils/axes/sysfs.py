@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...module_utils.records import Survey
 from ...module_utils.sysfs import SMT, SWITCHES, is_reversible
 from ..common import values
 from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError, located
 from ..common.findings import Finding
 from .axis import AFTER_BOOT, Axis, Evidence, Host, merge_mappings, refusing_for
-from .states import CPUS, LINES, Survey, quote_value
+from .states import CPUS, LINES, quote_value
 
 # How a switch with two positions may spell YAML's booleans.
 _SPELLINGS = {"on": ("on", "Y", "1"), "off": ("off", "N", "0")}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ...module_utils.records import State, Survey
 from ..common.config import Config, Switches
 from ..common.findings import Finding
 from ..common.systems import AMD, WINDOWS
@@ -11,7 +12,6 @@ from ..common.values import as_typed
 from ..mitigations.status import read_all
 from ..mitigations.windows import lines, seen, switches
 from .axis import BEFORE_BOOT, Axis, Evidence, merge_mappings
-from .states import State, Survey
 
 # The switches that protect by being off.
 _SAFER_OFF = ("smt", "tsx")

@@ -1,12 +1,11 @@
 """Operating systems, CPU vendors and architectures."""
 
-from collections.abc import Mapping
-from typing import Any
+from ...module_utils.records import State
 
 LINUX, WINDOWS = SYSTEMS = ("linux", "windows")
 
 
-def find_system(state: Mapping[str, Any]) -> str:
+def find_system(state: State) -> str:
     """Return the operating system of a state. Only a Windows host's state has the key `windows`."""
     return WINDOWS if WINDOWS in state else LINUX
 

@@ -1,10 +1,10 @@
 """Adapt a matrix to one host, from its survey."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
+from ...module_utils.records import State
 from ...module_utils.runner.speculation import UNRESTRICTED
 from ..axes import kernel
 from ..axes.axis import Host
@@ -24,7 +24,7 @@ from .row import Row
 _SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
 
 
-def adapt_to_host(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Config], list[str]]:
+def adapt_to_host(rows: list[Row], state: State) -> tuple[list[Config], list[str]]:
     """Return the host's configs, and notes for the plan."""
     readings = read_state(state)
     configs, lacking = [], []
@@ -81,7 +81,7 @@ def _drop_other_systems(rows: list[Row]) -> tuple[list[Row], list[str]]:
     return kept, [*(row.note for row in rows if row.note), *notes]
 
 
-def _missing_controls(config: Config, state: Mapping[str, Any]) -> list[str]:
+def _missing_controls(config: Config, state: State) -> list[str]:
     if needs_boot(config):
         return []  # another boot may offer other controls; the proof decides
     found = state["per_process"]

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...module_utils import cmdline
+from ...module_utils.records import State, Survey
 from ..axes.axis import Evidence
 from ..axes.cmdline import command_line
 from ..axes.registry import AXES, list_axes, list_explained, needs_boot
-from ..axes.states import CPUS, LINES, PLATFORM, State, list_differences, quote_value
+from ..axes.states import CPUS, LINES, PLATFORM, list_changed_fields, list_differences, quote_value, select_fields
 from ..common import systems
 from ..common.config import Config
 from ..common.findings import Finding
+from ..common.trial import StoredTrial, get_state_before
 from ..mitigations.status import UNKNOWN, read_all
 from . import smt_proof
 
@@ -52,9 +54,9 @@ def prove_boot(
     return _prove(config, Evidence(state, stock, bios, needs_boot=needs_boot(config)), boot)
 
 
-def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof:
+def prove_trial(config: Config, trial: StoredTrial, stock: State) -> Proof:
     """Check that the workloads started in a config, and that it held until their end."""
-    before, after = trial["before"], trial["after"]
+    before, after = get_state_before(trial), trial["after"]
     boot = Boot(trial["token"], trial["armed_in_boot"]) if trial["rebooted"] else None
     evidence = Evidence(before, stock, trial.get("bios"), from_runner=True, needs_boot=needs_boot(config))
     proof = _prove(config, evidence, boot)
@@ -62,7 +64,7 @@ def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof
         return proof
     mismatches = ["the BIOS was not read"] if trial.get("bios", True) is None else []
     if first := trial.get("first_trial"):
-        mismatches += list_differences(first, before, _MARKS, "differs from the config's first trial")
+        mismatches += list_changed_fields(first, before, _MARKS, "differs from the config's first trial")
     mismatches += [*_check_tuning(trial), *_list_changes(before, after, STEADY, "changed during the workloads")]
     # A daemon may set a run-time switch back at any moment.
     at_end = (axis.prove(config, replace(evidence, state=after)) for axis in list_axes(config) if axis.at_run_time)
@@ -70,12 +72,12 @@ def prove_trial(config: Config, trial: Mapping[str, Any], stock: State) -> Proof
     return Proof(mismatches, proof.caveats)
 
 
-def read_marks(state: State) -> dict[str, Any]:
+def read_marks(state: State) -> dict[str, object]:
     """Return the fields that a config may leave open, and on which all its trials must then agree."""
-    return {field: state[field] for field in _MARKS}
+    return select_fields(state, _MARKS)
 
 
-def prove_stock(survey: Mapping[str, Any], stock: State | None) -> list[str]:
+def prove_stock(survey: Survey, stock: State | None) -> list[str]:
     """List how a host, surveyed again, differs from how it was found.
 
     A host that is in a trial's boot, or has a journal, is never stock.
@@ -155,11 +157,10 @@ def _check_platform(state: State, stock: State, explained: set[str]) -> Iterator
                 yield Finding(difference)
 
 
-def _check_tuning(trial: Mapping[str, Any]) -> Iterator[str]:
+def _check_tuning(trial: StoredTrial) -> Iterator[str]:
     """Yield each difference in the governor or turbo. A tuning daemon may change them at any moment."""
     wanted = trial.get("tuning", {})
-    for moment in ("before", "after"):
-        state = trial[moment]
+    for moment, state in (("before", get_state_before(trial)), ("after", trial["after"])):
         if "governor" in wanted and state["governors"] != [wanted["governor"]]:
             found = quote_value(state["governors"])
             yield f"the governor was {found} {moment} the workloads, not '{wanted['governor']}'"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..axes.states import State
+from ...module_utils.records import State
 from ..common.config import Config, Switches
 from ..common.findings import Finding
 from ..mitigations import options

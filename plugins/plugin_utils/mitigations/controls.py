@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 
 from ...module_utils import cmdline
+from ...module_utils.records import State
 from ..common.systems import X86
 from ..common.text import some
 from . import options
 from .catalogue import Effect, catalogue
-from .running import State, find_in_log
+from .running import find_in_log
 from .status import NOT_AFFECTED, Reading
 
 ATTACK_VECTORS_SINCE = "6.17"

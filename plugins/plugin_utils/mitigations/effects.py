@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ...module_utils import cmdline
+from ...module_utils.records import State
 from ..common.findings import Finding
 from ..common.systems import X86
 from . import controls, options
 from .catalogue import Effect, catalogue
-from .running import State, find_in_log, has_feature, has_flag, read_state
+from .running import find_in_log, has_feature, has_flag, read_state
 from .status import NOT_AFFECTED, VULNERABLE, Reading
 
 

@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.records import State
 from ..common.systems import ARM, X86
 from ..common.text import read_yaml
 from . import controls
 from .catalogue import catalogue
-from .running import State, has_feature, read_state
+from .running import has_feature, read_state
 from .status import Reading
 
 # These lines change as KVM is loaded and used.

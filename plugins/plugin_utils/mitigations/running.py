@@ -4,17 +4,14 @@ A state that the first release stored has no `features`, `kvm` or `kernel_log`.
 """
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from ...module_utils import cmdline
 from ...module_utils.observe.state import list_features
+from ...module_utils.records import Machine, State
 from ..common.systems import ARM
 from . import options
 from .status import NOT_AFFECTED, Reading, read, read_all
-
-State = Mapping[str, Any]
 
 
 def read_state(state: State) -> dict[str, Reading]:
@@ -25,7 +22,7 @@ def read_state(state: State) -> dict[str, Reading]:
     return readings
 
 
-def add_features(state: State, machine: Mapping[str, Any] | None) -> State:
+def add_features(state: State, machine: Machine | None) -> State:
     """Return a state with the features of its survey's CPU, if it has none of its own."""
     if "features" in state or not machine:
         return state
@@ -38,11 +35,13 @@ def has_feature(state: State, name: str) -> bool:
 
 
 def find_in_log(state: State, pattern: str) -> str | None:
-    return next((line for line in (state.get("kernel_log") or {}).get("lines", ()) if re.search(pattern, line)), None)
+    log = state.get("kernel_log")
+    return next((line for line in log.get("lines", ()) if re.search(pattern, line)), None) if log else None
 
 
 def has_whole_log(state: State) -> bool:
-    return bool((state.get("kernel_log") or {}).get("whole"))
+    log = state.get("kernel_log")
+    return bool(log and log.get("whole"))
 
 
 def has_flag(state: State, flag: str) -> bool | None:

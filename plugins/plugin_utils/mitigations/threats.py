@@ -7,11 +7,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.records import State
 from ..common import values
 from ..common.text import read_yaml
 from . import controls, options
 from .catalogue import catalogue
-from .running import State, has_feature, read_state
+from .running import has_feature, read_state
 from .status import NOT_AFFECTED, PROTECTING, UNKNOWN, VULNERABLE, Reading, has_warning, read
 
 CROSS_THREAD = "cross_thread"
@@ -147,7 +148,22 @@ def find_line_openings(
     lines: Mapping[str, str | None], smt_active: bool | None = None, cmdline: str = ""
 ) -> list[Opening]:
     """Return what status lines leave open, where the rest of the state is not known."""
-    return find_openings({"vulnerabilities": lines, "smt_active": smt_active, "cmdline": cmdline})
+    return find_openings(
+        {
+            "boot_id": None,
+            "kernel": "",
+            "arch": "",
+            "cmdline": cmdline,
+            "vulnerabilities": dict(lines),
+            "smt_control": None,
+            "smt_active": smt_active,
+            "online_cpus": 0,
+            "microcode": [],
+            "flags": [],
+            "bios_version": None,
+            "per_process": {},
+        }
+    )
 
 
 def find_unreported_lines(lines: Mapping[str, str | None], others: Iterable[Mapping[str, str | None]]) -> list[Opening]:

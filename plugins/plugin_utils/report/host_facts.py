@@ -1,9 +1,8 @@
 """What a run knows of a host: its hardware, and what its kernel reported in each config."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from ...module_utils.records import State
 from ..common import systems
 from ..common.text import count
 from ..mitigations import status
@@ -38,9 +37,10 @@ def describe_hardware(record: HostRecord) -> list[tuple[str, str]]:
     if on_windows:
         # Windows shows them only in a boot with KVA shadow.
         flags = [flag for each in (state, *record.states.values()) if "pti" in each["flags"] for flag in each["flags"]]
+    parts = {"socket": topology["sockets"], "core": topology["cores"], "thread": topology["threads"]}
     facts = {
         "CPU": machine["cpu"]["name"],
-        "Topology": ", ".join(count(topology[f"{part}s"], part) for part in ("socket", "core", "thread")),
+        "Topology": ", ".join(count(number, part) for part, number in parts.items()),
         # They decide what page-table isolation costs.
         "PCID, INVPCID": ", ".join("yes" if flag in flags else "no" for flag in ("pcid", "invpcid")) if flags else None,
         "Microcode": ", ".join(state["microcode"]),
@@ -85,7 +85,7 @@ def _explain_reading(reading: status.Reading) -> str:
     return "" if (reading.raw or "").startswith("Unknown") else _MEANINGS.get(reading.status, "")
 
 
-def _list_other_facts(state: Mapping[str, Any]) -> dict[str, str]:
+def _list_other_facts(state: State) -> dict[str, str]:
     smt = {"SMT": f"{'on' if state['smt_active'] else 'off'}, {count(state['online_cpus'], 'CPU')} online"}
     if systems.find_system(state) == systems.WINDOWS:
         return smt | {

@@ -4,23 +4,21 @@ import getpass
 import os
 import secrets
 import socket
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from ...module_utils.files import read
 from ...module_utils.observe.state import boot_id
+from ...module_utils.records import Controller, FoundLock, Holder
 from ..common.clock import format_duration
 from ..common.text import one_line
 
-Controller = Mapping[str, Any]
 TAKE_LOCK = (
     "If you know that the run has died, free the host now: "
     "ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true -e sidelab_take_lock=true"
 )
 
 
-def describe(pid: int) -> dict[str, Any]:
+def describe(pid: int) -> Controller:
     try:
         user = getpass.getuser()
     except (KeyError, OSError):  # a container's uid need not have a name
@@ -49,20 +47,24 @@ def is_alive(controller: Controller) -> bool | None:
     return bool(_read_start_time(pid) == controller.get("born"))
 
 
-def name_holder(holder: Controller) -> str:
+def name_holder(holder: Holder) -> str:
     """Name a lock's holder. The text is cleaned, because anyone on the host may have written it."""
     part = {key: str(holder.get(key, "?"))[:100] for key in ("name", "user", "machine", "pid")}
     return one_line("the run '{name}' of {user}@{machine} (process {pid})".format(**part))
 
 
-def explain_lock(lock: Mapping[str, Any]) -> str:
+def explain_lock(lock: FoundLock) -> str:
     holder = lock["holder"]
     if is_alive(holder):
-        return f"it is locked by {name_holder(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
+        return explain_running(holder)
     return (
         f"it is locked by {name_holder(holder)}, which may still be running. Unless that run renews it, the lock "
         f"ends in at most {format_duration(lock['left_s'])}. {TAKE_LOCK}"
     )
+
+
+def explain_running(holder: Holder) -> str:
+    return f"it is locked by {name_holder(holder)}, which is running. Wait for it, or end it with `sidelab stop`"
 
 
 def _process_space() -> str:

@@ -5,9 +5,10 @@ If the host's own journal or running state disagrees with this record, the host 
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from ...module_utils.lifecycle import Event, Phase, advance
+from ...module_utils.records import Controller
 from ..common.errors import InputError
 from .controller import is_alive
 from .run_folder import STATUS, HostFolder, lock_file, now
@@ -98,9 +99,9 @@ class HostState:
         return self.phase in (Phase.DRAINED, Phase.ARMED, Phase.IN_TRIAL) and not self.stopped
 
     @property
-    def controller(self) -> dict[str, Any]:
+    def controller(self) -> Controller:
         """The controller that took the host out of service, or has taken it over."""
-        return dict(self.notes.get("turn", {}).get("controller", {}))
+        return cast(Controller, dict(self.notes.get("turn", {}).get("controller", {})))
 
     @property
     def word(self) -> str:
@@ -118,7 +119,7 @@ class HostState:
         return self.problem or (NOT_RETURNED if self.phase is Phase.PROVEN_STOCK else self.stopped)
 
 
-def update(folder: HostFolder, change: Callable[[HostState], HostState], controller: object = None) -> None:
+def update(folder: HostFolder, change: Callable[[HostState], HostState], controller: Controller | None = None) -> None:
     """Change a host's record. With `controller`, leave it alone if another controller may be working on the host."""
     folder.path.mkdir(parents=True, exist_ok=True)
     with lock_file(folder.path / f".{STATUS}.lock"):

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NotRequired, Self, TypedDict, cast
 
+from ...module_utils.records import Survey
 from ..axes.registry import changes_at_run_time
 from ..common.config import Config
+from ..common.trial import Tuning
 from ..workloads.workload import Workload
 from .run_folder import HostFolder, Slot
 from .service_plan import ServicePlan
@@ -21,6 +23,23 @@ class Precision:
     max_rounds: int
 
 
+class StoredPlan(TypedDict):
+    """The content of plan.json: the fields of a Plan, with each dataclass as a dict. The first release had fewer."""
+
+    configs: list[dict[str, Any]]
+    workloads: list[dict[str, Any]]
+    order: list[list[int]]
+    reboots: bool
+    notes: list[str]
+    tuning: NotRequired[Tuning]
+    in_blocks: NotRequired[bool]
+    parts_off: NotRequired[dict[str, str]]
+    spares_twins: NotRequired[bool]
+    precision: NotRequired[dict[str, Any] | None]
+    services: NotRequired[list[str]]
+    service_plan: NotRequired[dict[str, Any] | None]
+
+
 @dataclass(frozen=True)
 class Plan:
     configs: list[Config]
@@ -30,8 +49,7 @@ class Plan:
     # If one config needs a boot, all get one: a fresh boot and a long-running one are not alike.
     reboots: bool
     notes: list[str]
-    # The `governor` and `turbo` of every trial.
-    tuning: dict[str, Any] = field(default_factory=dict)
+    tuning: Tuning = field(default_factory=Tuning)
     # Whether each round has only the configs of one BIOS version.
     in_blocks: bool = False
     # Maps each config of an attribution to the parts that it turns off.
@@ -70,16 +88,29 @@ class Plan:
         planned = self.service_plan
         return {"hold": planned.masked, "services": planned.for_host()} if planned else {}
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> StoredPlan:
         """Return the content of plan.json. It has the digest of a workload's files, but not their paths."""
-        return asdict(replace(self, workloads=[replace(workload, files={}) for workload in self.workloads]))
+        return {
+            "configs": [asdict(config) for config in self.configs],
+            "workloads": [asdict(replace(workload, files={})) for workload in self.workloads],
+            "order": self.order,
+            "reboots": self.reboots,
+            "notes": self.notes,
+            "tuning": self.tuning,
+            "in_blocks": self.in_blocks,
+            "parts_off": self.parts_off,
+            "spares_twins": self.spares_twins,
+            "precision": asdict(self.precision) if self.precision else None,
+            "services": self.services,
+            "service_plan": asdict(self.service_plan) if self.service_plan else None,
+        }
 
     @classmethod
     def read(cls, folder: HostFolder) -> Self:
-        return cls.from_stored(folder.read("plan"))
+        return cls.from_stored(cast(StoredPlan, folder.read("plan")))
 
     @classmethod
-    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+    def from_stored(cls, stored: StoredPlan) -> Self:
         return cls(
             [Config.from_stored(config) for config in stored["configs"]],
             [Workload.from_stored(workload) for workload in stored["workloads"]],
@@ -90,9 +121,9 @@ class Plan:
             stored.get("in_blocks", False),
             stored.get("parts_off", {}),
             stored.get("spares_twins", False),
-            Precision(**stored["precision"]) if stored.get("precision") else None,
+            Precision(**precision) if (precision := stored.get("precision")) else None,
             stored.get("services", []),
-            ServicePlan(**stored["service_plan"]) if stored.get("service_plan") else None,
+            ServicePlan(**service_plan) if (service_plan := stored.get("service_plan")) else None,
         )
 
 
@@ -108,7 +139,7 @@ def shuffled_round(seed: int, host: str, number: int, configs: Iterable[int]) ->
 TOKEN_LENGTH = 16
 
 
-def list_conditions(plan: Plan, survey: Mapping[str, Any]) -> dict[str, Any]:
+def list_conditions(plan: Plan, survey: Survey) -> dict[str, Any]:
     """Return what two sets of trials must share to be pooled."""
     state = survey["state"]
     return {

@@ -10,16 +10,18 @@ import re
 import secrets
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 from ...module_utils import files
+from ...module_utils.records import Survey
 from ..common.errors import InputError
 from ..common.text import file_name
+from ..common.trial import StoredTrial
 
 FORMAT = 1
 STATUS = "status"
@@ -61,7 +63,10 @@ class HostFolder:
     def read(self, document: str) -> Document:
         return _load(self.path / f"{document}.json")
 
-    def write(self, document: str, content: Document) -> None:
+    def read_survey(self) -> Survey:
+        return cast(Survey, self.read("survey"))
+
+    def write(self, document: str, content: Mapping[str, object]) -> None:
         def write() -> None:
             self.path.mkdir(parents=True, exist_ok=True)
             if unquote(self.path.name) != self.name:
@@ -99,7 +104,7 @@ class HostFolder:
     def void_counts(self) -> Counter[int]:
         return Counter(slot.config for slot, void, _ in self.trial_files() if void)
 
-    def store_trial(self, slot: Slot, trial: Document, void: bool) -> None:
+    def store_trial(self, slot: Slot, trial: StoredTrial, void: bool) -> None:
         earlier = len(list(self.path.glob(f"trials/{slot.stem}.void-*")))
         name = f"{slot.stem}.void-{earlier + 1}.json" if void else f"{slot.stem}.json"
         if not write_with_reserve(self.path.parents[1], lambda: _create(self.path / "trials" / name, trial)):
@@ -183,11 +188,11 @@ def lock_file(path: Path) -> Iterator[None]:
         yield
 
 
-def read_trial(path: Path) -> Document:
-    return _load(path)
+def read_trial(path: Path) -> StoredTrial:
+    return cast(StoredTrial, _load(path))
 
 
-def _dump(content: Document) -> bytes:
+def _dump(content: Mapping[str, object]) -> bytes:
     return json.dumps(content, indent=1).encode() + b"\n"
 
 
@@ -205,7 +210,7 @@ def _load(path: Path) -> Document:
     return content
 
 
-def _create(path: Path, content: Document) -> bool:
+def _create(path: Path, content: Mapping[str, object]) -> bool:
     """Create a file atomically. Return False if it exists already."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")

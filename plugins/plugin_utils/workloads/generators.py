@@ -1,9 +1,8 @@
 """Workloads whose load comes from another host, the load generator."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
+from ...module_utils.records import WorkloadRecord
 from ...module_utils.runner.job import Job
 from .own_command import list_generator_needs
 from .workload import Workload
@@ -29,7 +28,7 @@ def make_generator_half(workload: Workload, target: str) -> Workload:
     return replace(workload, job=job)
 
 
-def join_records(served: Mapping[str, Any], generated: Mapping[str, Any], generator: str) -> dict[str, Any]:
+def join_records(served: WorkloadRecord, generated: WorkloadRecord, generator: str) -> WorkloadRecord:
     """Return the measured host's record, with the generator's runs in it."""
     failure = generated["failure"] and f"on its load generator {generator}, {generated['failure']}"
     return {**served, "runs": generated["runs"], "failure": served["failure"] or failure}

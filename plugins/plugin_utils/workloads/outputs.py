@@ -4,10 +4,11 @@ Small output is stored whole, and parsed at every reading. Output that is large,
 it is masked, is parsed once: the trial then stores the numbers and the end of the output.
 """
 
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, Literal
 
+from ...module_utils.records import Repeat, WorkloadRecord
 from ...module_utils.runner import masking
 from ..common.errors import InputError
 from ..common.metric import Metric, Ticks
@@ -19,12 +20,10 @@ from .workload import Workload
 # For one workload in one trial, in characters.
 MAX_STORED = 256 * 2**10
 STORED_TAIL = 2000
-_STREAMS = ("stdout", "stderr")
-
-Run = Mapping[str, Any]
+_STREAMS: tuple[Literal["stdout", "stderr"], ...] = ("stdout", "stderr")
 
 
-def read_repeats(workload: Workload, record: Mapping[str, Any]) -> list[list[Measurement]]:
+def read_repeats(workload: Workload, record: WorkloadRecord) -> list[list[Measurement]]:
     """Return the measurements of each repeat in a stored record."""
     return [
         [_load(each) for each in run["measurements"]] if "measurements" in run else _parse(workload, run, {})
@@ -34,7 +33,7 @@ def read_repeats(workload: Workload, record: Mapping[str, Any]) -> list[list[Mea
 
 
 def condense(
-    records: Mapping[str, MutableMapping[str, Any]],
+    records: Mapping[str, WorkloadRecord],
     workloads: Sequence[Workload],
     private: PrivateValues,
     collected_later: bool = False,
@@ -58,15 +57,16 @@ def condense(
                 record["failure"] = f"gave no result: {error}"
         if large:
             for run in runs:
-                run.update({stream: run[stream][-STORED_TAIL:] if run is runs[-1] else "" for stream in _STREAMS})
+                for stream in _STREAMS:
+                    run[stream] = run[stream][-STORED_TAIL:] if run is runs[-1] else ""
 
 
-def _parse(workload: Workload, run: Run, hidden: Mapping[str, str]) -> list[Measurement]:
+def _parse(workload: Workload, run: Repeat, hidden: Mapping[str, str]) -> list[Measurement]:
     stdout, stderr = (masking.unmask(run[stream], hidden) if hidden else run[stream] for stream in _STREAMS)
     return PARSERS[workload.parser](Output(run["seconds"], stdout, stderr), workload.metrics)
 
 
-def _try_parse(workload: Workload, run: Run, hidden: Mapping[str, str]) -> list[Measurement] | None:
+def _try_parse(workload: Workload, run: Repeat, hidden: Mapping[str, str]) -> list[Measurement] | None:
     try:
         return _parse(workload, run, hidden)
     except InputError:
@@ -74,7 +74,7 @@ def _try_parse(workload: Workload, run: Run, hidden: Mapping[str, str]) -> list[
 
 
 def _parse_unmasked(
-    workload: Workload, run: Run, hidden: Mapping[str, str], doubtful: Sequence[str]
+    workload: Workload, run: Repeat, hidden: Mapping[str, str], doubtful: Sequence[str]
 ) -> list[Measurement]:
     found = _try_parse(workload, run, hidden)
     if found is None:

@@ -1,8 +1,7 @@
 """Whether a workload did its work in its own processes. A `per_process` config affects no other process."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from ...module_utils.records import Usage
+from ..common.trial import StoredTrial
 from .workload import Workload
 
 # Less than this is within the resolution of the kernel's counters.
@@ -15,7 +14,7 @@ MOSTLY_CONNECTED, WAITING_CPUS = 0.5, 0.25
 QUIET_CPUS, DETACHED_CPUS, DETACHED_OUTSIDE_SHARE, DETACHED_MIN_TICKS = 0.15, 0.5, 0.8, 20
 
 
-def find_outside_work(workload: Workload, trial: Mapping[str, Any]) -> str | None:
+def find_outside_work(workload: Workload, trial: StoredTrial) -> str | None:
     """Return why a `per_process` config has no number for this workload, if its work ran elsewhere."""
     usage = trial["workloads"][workload.name].get("usage", {})
     # Trials of format 1 may lack the evidence.
@@ -26,7 +25,7 @@ def find_outside_work(workload: Workload, trial: Mapping[str, Any]) -> str | Non
     )
 
 
-def _describe_evidence(usage: Mapping[str, Any], workload: Workload, busy_before: float) -> str | None:
+def _describe_evidence(usage: Usage, workload: Workload, busy_before: float) -> str | None:
     wall, own, outside = usage["wall_ticks"], usage["own_ticks"], usage.get("outside_ticks", 0)
     share = outside / (outside + own) if outside >= MIN_TICKS else 0
     others = f"{usage.get('outside_name') or 'other processes'} used {share:.0%} of the CPU time that its runs caused"

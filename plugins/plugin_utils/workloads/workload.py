@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from ...module_utils.runner.job import Job
 from ..common.metric import Metric
@@ -37,7 +37,18 @@ class Workload:
         return cls(**{**stored, **typed})
 
 
-def list_demands(workloads: Sequence[Workload]) -> dict[str, Any]:
+class Load(TypedDict):
+    # The workload, and the host that generates its load.
+    name: str
+    host: str
+
+
+class Demands(TypedDict):
+    as_root: bool
+    loads: list[Load]
+
+
+def list_demands(workloads: Sequence[Workload]) -> Demands:
     """Return what the roles must know before they connect: whether they need root, and the load generators."""
     return {
         "as_root": any(workload.job.user for workload in workloads),

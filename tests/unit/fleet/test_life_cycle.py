@@ -35,7 +35,7 @@ class World(ModelRuns):
     def _failing(self, fault, work):
         def unless_broken(*arguments):
             if fault in self.broken:
-                raise HostError(f"{fault} failed")
+                raise HostError(f"{fault} failed", code="injected-fault")
             return work(*arguments)
 
         return unless_broken

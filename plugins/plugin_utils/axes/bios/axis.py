@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ....module_utils.records import Survey
 from ...common.config import Bios, Config
 from ...common.errors import InputError
 from ...common.findings import Finding
 from ...common.systems import SYSTEMS
 from ...common.text import some
 from ..axis import AFTER_BOOT, BEFORE_BOOT, Axis, Evidence, Host, merge_mappings, merge_values
-from ..states import CPUS, Survey
+from ..states import CPUS
 from . import plan, proof, request, versions
 
 

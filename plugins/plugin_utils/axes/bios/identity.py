@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
+from ....module_utils.records import Identity
+
 # Placeholders, which a board shows if its maker did not fill in the field.
 _PLACEHOLDER_UUIDS = {"03000200-0400-0500-0006-000700080009", "12345678-1234-5678-90ab-cddeefaabbcc"}
 _PLACEHOLDER_SERIAL = re.compile(
@@ -13,12 +15,12 @@ _PLACEHOLDER_SERIAL = re.compile(
 )
 
 
-def parse_system(system: Mapping[str, Any]) -> dict[str, Any]:
+def parse_system(system: Mapping[str, Any]) -> Identity:
     """Read the identity of a Redfish system. Dell's SKU is what SMBIOS calls the serial number."""
     return {"uuid": system.get("UUID"), "serials": [system.get("SerialNumber"), system.get("SKU")]}
 
 
-def same_machine(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool | None:
+def same_machine(one: Identity, other: Identity) -> bool | None:
     """Compare two identities. Return None if they have nothing that can be compared.
 
     If both have a UUID, it decides, because the nodes of one chassis may share a serial number.
@@ -29,12 +31,12 @@ def same_machine(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool | Non
     return None
 
 
-def describe(machine: Mapping[str, Any]) -> str:
+def describe(machine: Identity) -> str:
     serials = " or ".join(str(serial) for serial in machine["serials"] if serial) or "none"
     return f"UUID {machine['uuid'] or 'none'}, serial {serials}"
 
 
-def _list_uuids(machine: Mapping[str, Any]) -> set[str]:
+def _list_uuids(machine: Identity) -> set[str]:
     """Return the UUID in both byte orders. SMBIOS reverses its first three fields, and not every BMC undoes that."""
     try:
         found = UUID(str(machine["uuid"]).strip())
@@ -44,6 +46,6 @@ def _list_uuids(machine: Mapping[str, Any]) -> set[str]:
     return set() if len(set(found.bytes)) <= 2 or both & _PLACEHOLDER_UUIDS else both
 
 
-def _list_serials(machine: Mapping[str, Any]) -> set[str]:
+def _list_serials(machine: Identity) -> set[str]:
     plain = {re.sub(r"[\W_]", "", str(serial or "")).lower() for serial in machine["serials"]}
     return {serial for serial in plain if len(serial) >= 4 and not _PLACEHOLDER_SERIAL.search(serial)}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils import files
+from ....module_utils.records import Identity
 from ...common.config import BiosValue
 from ...common.errors import InputError
 from ...common.text import file_name
@@ -43,7 +44,7 @@ class Staging:
 
 @dataclass
 class Record:
-    identity: dict[str, Any]
+    identity: Identity
     through_bmc: bool
     # The survey before the first change.
     original: dict[str, Any]

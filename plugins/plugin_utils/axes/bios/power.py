@@ -1,11 +1,11 @@
 """Cycle a host's power through Redfish or IPMI. The BMC must first show that it belongs to that host."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
+from ....module_utils.records import Identity
 from . import identity
 from .bmc import IPMI, Bmc
 from .client import Client
@@ -22,7 +22,7 @@ APPLICATION, GET_SYSTEM_GUID = 0x06, 0x37
 class Ipmi:
     """The power switch of a BMC that has no Redfish."""
 
-    def __init__(self, bmc: Bmc, machine: Mapping[str, Any]) -> None:
+    def __init__(self, bmc: Bmc, machine: Identity) -> None:
         """Connect, and raise unless the BMC belongs to that machine."""
         self._name = bmc.name
         try:
@@ -63,6 +63,6 @@ class Ipmi:
             ) from None
 
 
-def switch(bmc: Bmc, machine: Mapping[str, Any]) -> Redfish | Ipmi:
+def switch(bmc: Bmc, machine: Identity) -> Redfish | Ipmi:
     """Return an object with `power_cycle`. Raise unless the BMC belongs to that machine."""
     return Ipmi(bmc, machine) if bmc.protocol == IPMI else Redfish(Client(bmc, TIMEOUT_S), machine)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Any
 
+from ....module_utils.records import Identity
 from ...common.config import BiosValue
 from . import attributes, identity, rollback, update_service
 from .client import Client, Resource, get_link, list_messages, poll, strip_host
@@ -16,7 +16,7 @@ from .survey import REDFISH, Rule, Survey
 class Redfish:
     shows_pending = True
 
-    def __init__(self, client: Client, machine: Mapping[str, Any]) -> None:
+    def __init__(self, client: Client, machine: Identity) -> None:
         """Connect, and raise unless the BMC belongs to that machine. So nothing can be written to another one."""
         self._client = client
         self._root = client.get("/redfish/v1/")
@@ -149,7 +149,7 @@ class Redfish:
             if self._client.find(get_link(self._system)).get("PowerState") == "Off":
                 return
 
-    def _find_own_system(self, machine: Mapping[str, Any]) -> Resource:
+    def _find_own_system(self, machine: Identity) -> Resource:
         client, chosen = self._client, self._client.bmc.system
         systems = [
             each for each in client.list_members(get_link(self._root, "Systems")) if chosen in (None, each.get("Id"))

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ....module_utils.records import Identity
 from ...common.config import Bios, BiosValue
 from ...common.errors import HostLostError, HostRefusedError, InputError
 from ...common.text import some
@@ -267,7 +268,7 @@ class Steps:
             return self._connect_bmc(self._seen["identity"])
         return InBand(self._host, self._seen, self._options.password)
 
-    def _connect_bmc(self, machine: Mapping[str, Any]) -> Redfish:
+    def _connect_bmc(self, machine: Identity) -> Redfish:
         if self._options.bmc is None:
             raise InputError(
                 "its BIOS was changed through its BMC, and that is the way back. Give sidelab_bmc", code="no-bmc"

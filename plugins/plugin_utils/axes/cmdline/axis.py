@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ....module_utils import cmdline
+from ....module_utils.records import State, Survey
 from ...common.config import Config
 from ...common.findings import Finding
 from ...mitigations import effects, options
 from ...mitigations.running import find_in_log, has_whole_log
 from ..axis import BEFORE_BOOT, Axis, Evidence
-from ..states import CPUS, State, Survey
+from ..states import CPUS
 from . import command_line, doubts, entry
 
 # These options never weaken a host: each is the strictest value, or the kernel's default.

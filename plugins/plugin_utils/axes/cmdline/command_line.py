@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ....module_utils import cmdline, cmdline_masking
 from ....module_utils.bootloaders import one_shot
+from ....module_utils.records import State
 from ...common import systems
 from ...common.config import Config
 from ...common.findings import Finding
 from ...mitigations.catalogue import catalogue
-from ..states import State
 from . import entry
 
 # GRUB names the kernel, and systemd-boot the initrds. Ubuntu's GRUB adds vt.handoff if it has a graphical display,
@@ -71,15 +70,19 @@ def describe_change(then: State, now: State) -> str | None:
     """Say how a command line changed, if it did: "gained isolcpus=1 and lost quiet"."""
     if systems.find_system(now) == systems.WINDOWS:
         return None if then["cmdline"] == now["cmdline"] else f"'{then['cmdline']}' became '{now['cmdline']}'"
-    gained, lost = _compare(*_read_alike(then["cmdline"], now["cmdline"]))
+    return describe_line_change(then["cmdline"], now["cmdline"])
+
+
+def describe_line_change(then: str, now: str) -> str | None:
+    gained, lost = _compare(*_read_alike(then, now))
     changes = [f"{verb} {_join(options)}" for verb, options in (("gained", gained), ("lost", lost)) if options]
     return f"it {' and '.join(changes)}" if changes else None
 
 
-def hide_in_state(state: State) -> dict[str, Any]:
+def hide_in_state(state: State) -> State:
     """Return a stored state without secrets. The first release stored most values as they were."""
     if systems.find_system(state) == systems.WINDOWS:
-        return dict(state)
+        return state.copy()
     return {**state, "cmdline": cmdline_masking.hide_line(state["cmdline"])}
 
 

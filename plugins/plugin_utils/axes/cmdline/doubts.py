@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils import cmdline
+from ....module_utils.records import State
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.text import read_yaml, some
 from ...mitigations import controls, options
 from ...mitigations.catalogue import Effect
 from ...mitigations.effects import is_covered
-from ...mitigations.running import State, has_feature, has_flag, read_state
+from ...mitigations.running import has_feature, has_flag, read_state
 from ...mitigations.status import Reading
 
 # From this release on, an option for one mitigation outranks mitigations=off.

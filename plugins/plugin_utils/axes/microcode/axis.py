@@ -1,9 +1,9 @@
 """The axis `microcode`: the revision that the CPUs run for one boot."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
+from ....module_utils.records import MicrocodeLoader, State, Survey
 from ...common import values
 from ...common.config import FIRMWARE, Config, Microcode
 from ...common.errors import InputError
@@ -11,7 +11,7 @@ from ...common.findings import Finding
 from ..axis import BEFORE_BOOT, Axis, Evidence, Host, refusing_for
 from ..bios.axis import name_other_firmware
 from ..cmdline.entry import NO_MICROCODE
-from ..states import State, Survey, quote_value
+from ..states import quote_value
 from . import choice
 from .host import running
 
@@ -79,7 +79,7 @@ def _check_revision(wanted: Microcode, state: State) -> Iterator[Finding]:
         yield Finding(f"{wanted.summary} did not take effect: every CPU runs {found:#x}{why}")
 
 
-def _why_not_loaded(wanted: int, found: int, seen: Mapping[str, Any] | None) -> str:
+def _why_not_loaded(wanted: int, found: int, seen: MicrocodeLoader | None) -> str:
     if seen and not seen["loader"]:
         return ". The kernel has no microcode loader, or has it turned off"
     cause = (

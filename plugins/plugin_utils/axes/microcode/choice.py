@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ....module_utils.records import Survey
 from ...common.config import Microcode
 from ...common.errors import HostRefusedError, InputError
 from ...common.systems import AMD
 from ...common.text import some
 from . import amd, host, library
-from .host import Survey
 from .patch import Cpu, Patch
 
 

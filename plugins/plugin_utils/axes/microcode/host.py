@@ -1,14 +1,12 @@
 """Read a host's CPU and microcode revisions from its survey."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
+from ....module_utils.records import State, Survey
 from ...common.errors import HostRefusedError
 from ...common.systems import AMD, INTEL
 from .patch import Cpu, signature
 
-Survey = Mapping[str, Any]
 _FROM = re.compile(r"updated early(?: from)?: (0x[0-9a-f]+)", re.IGNORECASE)
 _UPDATED = re.compile(r"updated|new patch_level|reload|->", re.IGNORECASE)
 
@@ -17,7 +15,8 @@ def cpu(survey: Survey) -> Cpu:
     """Return the CPU of a host whose microcode can be changed. Refuse any other host."""
     machine = survey["machine"]
     found = machine["cpu"]
-    if found.get("vendor") not in (INTEL, AMD):
+    vendor = found.get("vendor") or ""
+    if vendor not in (INTEL, AMD):
         raise HostRefusedError(
             "its CPU is neither Intel's nor AMD's, and takes no microcode from us", code="unsupported-cpu"
         )
@@ -29,11 +28,17 @@ def cpu(survey: Survey) -> Cpu:
         raise HostRefusedError(
             "its CPUs do not all report one microcode revision, so no other could be proven", code="mixed-revisions"
         )
-    platform = survey["microcode"]["platform"] if found["vendor"] == INTEL else None
-    return Cpu(found["vendor"], signature(*(int(found[key]) for key in ("family", "model", "stepping"))), platform)
+    family, model, stepping = found["family"], found["model"], found["stepping"]
+    if not (family and model and stepping):
+        raise HostRefusedError(
+            "its CPU does not report its family, model and stepping, so no microcode can be chosen",
+            code="unsupported-cpu",
+        )
+    platform = survey["microcode"]["platform"] if vendor == INTEL else None
+    return Cpu(vendor, signature(int(family), int(model), int(stepping)), platform)
 
 
-def running(state: Mapping[str, Any]) -> int | None:
+def running(state: State) -> int | None:
     """Return the running revision, or None unless all CPUs have the same one."""
     return int(state["microcode"][0], 16) if len(state["microcode"]) == 1 else None
 

@@ -1,11 +1,11 @@
 """The `attribution` preset: one host's ladder, and each of its mitigations off alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from ....module_utils import cmdline
+from ....module_utils.records import State
 from ...common import systems
 from ...common.config import Config
 from ...common.errors import HostRefusedError
@@ -14,7 +14,7 @@ from ...common.text import some
 from ...mitigations import controls, effects, options, parts
 from ...mitigations.catalogue import catalogue
 from ...mitigations.parts import FOLLOW_KVM, Part
-from ...mitigations.running import State, has_whole_log, read_state
+from ...mitigations.running import has_whole_log, read_state
 from ...mitigations.status import PROTECTING, read_all
 from ..row import GeneratedMatrix
 from . import ladder, windows_attribution
@@ -41,7 +41,7 @@ def list_known_configs() -> list[Config]:
     return [replace(NO_MITIGATIONS, windows=windows_attribution.ALL_OFF), STOCK]
 
 
-def generate_matrix(state: Mapping[str, Any]) -> GeneratedMatrix:
+def generate_matrix(state: State) -> GeneratedMatrix:
     if systems.find_system(state) == systems.WINDOWS:
         return windows_attribution.generate_matrix(state)
     if state["arch"] not in parts.list_architectures():

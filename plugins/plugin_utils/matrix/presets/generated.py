@@ -1,9 +1,9 @@
 """The presets that are generated for each host, from its survey."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import groupby
-from typing import Any
 
+from ....module_utils.records import State
 from ...common import values
 from ...common.errors import HostRefusedError, InputError
 from ..row import Row
@@ -26,7 +26,7 @@ def require_none(rows: Iterable[Row], combined_with: str) -> None:
         )
 
 
-def fill_in(rows: list[Row], state: Mapping[str, Any]) -> tuple[list[Row], list[str], dict[str, str]]:
+def fill_in(rows: list[Row], state: State) -> tuple[list[Row], list[str], dict[str, str]]:
     """Return the host's rows, notes for its plan, and each config's place in an attribution."""
     filled: list[Row] = []
     notes: list[str] = []

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ....module_utils.records import State
 from ...common.config import Config
 from ...mitigations import controls, parts, threats
-from ...mitigations.running import State, has_feature, read_state
+from ...mitigations.running import has_feature, read_state
 from ...mitigations.status import PROTECTING, Reading
 from ...mitigations.threats import CROSS_THREAD, ThreatModel
 from ..row import GeneratedMatrix

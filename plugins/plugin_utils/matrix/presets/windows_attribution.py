@@ -1,9 +1,9 @@
 """The `attribution` preset on Windows, whose registry has fewer parts to offer than Linux's command line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
+from ....module_utils.records import State
 from ...common.config import Config, Switches
 from ...common.errors import HostRefusedError
 from ...common.text import some
@@ -25,7 +25,7 @@ _PARTS = {
 _WITHOUT_A_SWITCH = ("mds", "tsx_async_abort", "mmio_stale_data", "reg_file_data_sampling")
 
 
-def generate_matrix(state: Mapping[str, Any]) -> GeneratedMatrix:
+def generate_matrix(state: State) -> GeneratedMatrix:
     readings = read_all(state["vulnerabilities"])
     whole, parts, top = _describe_whole(state, readings)
     if not parts:
@@ -43,7 +43,7 @@ def generate_matrix(state: Mapping[str, Any]) -> GeneratedMatrix:
     return ladder.build_ladder(bottom, parts, top, partial(_without, whole, parts), notes)
 
 
-def _describe_whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
+def _describe_whole(state: State, readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
     """Return the switches, the parts and the config of the state whose cost is split."""
     registry = state["windows"]["registry"]
     override, mask = (value if isinstance(value := registry.get(name), int) else 0 for name in switches.NAMES[:2])
@@ -62,7 +62,7 @@ def _describe_whole(state: Mapping[str, Any], readings: dict[str, Reading]) -> t
     return {}, dormant, Config("Mitigations on", windows={})
 
 
-def _is_obeyed(name: str, position: bool | str, state: Mapping[str, Any]) -> bool:
+def _is_obeyed(name: str, position: bool | str, state: State) -> bool:
     """Tell whether a switch has its effect. The host's own values may ask for more, and fail every proof."""
     return (
         name in switches.BASE
@@ -75,7 +75,7 @@ def _line(switch: str) -> str:
     return switches.known()[switch].line or ""
 
 
-def _runs(switch: str, whole: Switches, readings: dict[str, Reading], state: Mapping[str, Any]) -> bool:
+def _runs(switch: str, whole: Switches, readings: dict[str, Reading], state: State) -> bool:
     if switch == "smt":
         return whole.get("smt") is False and not state["smt_active"]
     reading = readings.get(_line(switch))

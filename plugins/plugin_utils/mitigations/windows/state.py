@@ -8,6 +8,7 @@ from typing import Any
 
 from ....module_utils.cmdline import TRIAL_OPTION
 from ....module_utils.observe.machine import HYPERVISORS
+from ....module_utils.records import Identity, Processor, State, Topology
 from . import lines, probe, switches
 
 Raw = Mapping[str, Any]
@@ -16,10 +17,10 @@ _ARCHITECTURES = {"AMD64": "x86_64", "ARM64": "aarch64"}
 _GUESTS = (*HYPERVISORS, "Google Compute Engine", "OpenStack", "HVM domU", "AHV", "Amazon EC2")
 
 
-def running(raw: Raw) -> dict[str, Any]:
+def running(raw: Raw) -> State:
     cpu, counts = processor(raw), topology(raw)
     words = probe.Words(_word(raw["control"], 0), _word(raw["control"], 1), _word(raw["shadow"], 0))
-    found = probe.decode_properties(words, cpu["vendor"], int(cpu["family"] or 0), int(cpu["model"] or 0))
+    found = probe.decode_properties(words, cpu["vendor"] or "", int(cpu["family"] or 0), int(cpu["model"] or 0))
     smt_active = counts["threads"] > counts["cores"]
     trial = loads(raw["trial"]) if raw["trial"] else {}
     # In a trial's boot the registry is stock again, and what counts is what it held at start-up.
@@ -30,7 +31,7 @@ def running(raw: Raw) -> dict[str, Any]:
         "kernel": f"Windows {'.'.join(str(part) for part in (raw['build'], raw['update']) if part is not None)}",
         "arch": _ARCHITECTURES.get(raw["arch"], str(raw["arch"]).lower()),
         "cmdline": f"{switches.format_registry(held)} {token}".strip(),
-        "vulnerabilities": lines.write_status_lines(found, smt_active),
+        "vulnerabilities": {**lines.write_status_lines(found, smt_active)},
         "smt_control": None,
         "smt_active": smt_active,
         "online_cpus": counts["threads"],
@@ -51,17 +52,20 @@ def running(raw: Raw) -> dict[str, Any]:
     }
 
 
-def processor(raw: Raw) -> dict[str, Any]:
+def processor(raw: Raw) -> Processor:
     first = _first(raw["processors"])
     numbers = re.search(r"Family (\d+) Model (\d+) Stepping (\d+)", raw["identifier"] or "")
+    family, model, stepping = numbers.groups() if numbers else (None, None, None)
     return {
         "name": _text(first.get("Name")) or "unknown",
         "vendor": _text(first.get("Manufacturer")),
-        **dict(zip(("family", "model", "stepping"), numbers.groups() if numbers else [None] * 3, strict=True)),
+        "family": family,
+        "model": model,
+        "stepping": stepping,
     }
 
 
-def topology(raw: Raw) -> dict[str, int]:
+def topology(raw: Raw) -> Topology:
     return {
         "sockets": len(raw["processors"]),
         "cores": sum(each["NumberOfCores"] or 0 for each in raw["processors"]),
@@ -79,7 +83,7 @@ def dmi(raw: Raw) -> dict[str, str | None]:
     }
 
 
-def identity(raw: Raw) -> dict[str, Any]:
+def identity(raw: Raw) -> Identity:
     product = _first(raw["product"])
     serials = [product.get("IdentifyingNumber"), _first(raw["board"]).get("SerialNumber")]
     return {"uuid": _text(product.get("UUID")), "serials": [*map(_text, serials)]}

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from ....module_utils.records import Survey
 from ...mitigations import threats
 from ...mitigations.parts import FOLLOW_KVM
 from ...mitigations.running import add_features, read_state
@@ -12,7 +12,6 @@ from ...mitigations.threats import Opening
 from ..samples import machines
 
 MOST_SUGGESTED = 12
-Survey = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -89,10 +88,10 @@ def take(surveys: Mapping[str, Survey], failures: Mapping[str, str], controller_
 
 def _read_profile(survey: Survey) -> Profile:
     machine, state = survey["machine"], add_features(survey["state"], survey["machine"])
-    readings = read_state(state)
+    cpu, readings = machine["cpu"], read_state(state)
     platform = Platform(
-        machine["cpu"]["name"],
-        "/".join(filter(None, map(machine["cpu"].get, ("family", "model", "stepping")))),
+        cpu["name"],
+        "/".join(filter(None, (cpu.get("family"), cpu.get("model"), cpu.get("stepping")))),
         "container" if machine["container"] else machines.classify_machine(machine),
         state["smt_active"],
         # KVM's parts of a status line change as guests start and stop, so they must not split a group.

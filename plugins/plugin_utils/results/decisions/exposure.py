@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ....module_utils.records import State
 from ...mitigations import threats
 from ...mitigations.running import add_features
 from ...mitigations.status import read_all
@@ -21,8 +22,6 @@ _CONTROLS = {
     "store_bypass": ("spec_store_bypass", "mitigated", "^thread vulnerable"),
     "indirect_branch": ("spectre_v2", "disabled", "^conditional enabled"),
 }
-
-State = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,10 @@ def assess_host(record: HostRecord) -> HostExposure:
 def assess_two_states(before: State, after: State) -> tuple[Exposure, Exposure]:
     """Assess one machine at two times, from the kernel's report alone."""
     # Older releases did not store the CPU's features, so one of the states may lack them.
-    features = {"features": after.get("features") or before.get("features") or []}
-    before, after = both = [{**features, **before}, {**features, **after}]
+    features = after.get("features") or before.get("features") or []
+    before, after = both = [before.copy(), after.copy()]
+    for state in both:
+        state.setdefault("features", features)
     return _assess_state(before, both, [], []), _assess_state(after, both, [], [])
 
 

@@ -1,11 +1,11 @@
 """What changed in a host's state between two runs, and what that opens or closes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from ....module_utils import cmdline, cmdline_masking
-from ...axes.cmdline.command_line import describe_change
+from ....module_utils.records import State
+from ...axes.cmdline.command_line import describe_line_change
 from ...common.values import as_typed
 from ...mitigations.catalogue import catalogue
 from ...mitigations.status import read
@@ -28,7 +28,7 @@ class StateChange:
 
 
 def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateChange]:
-    then, now = ({AS_FOUND: (record.survey or {})["state"], **record.states} for record in (old, new))
+    then, now = ({AS_FOUND: record.get_survey()["state"], **record.states} for record in (old, new))
     host_changes: list[tuple[str, str, str]] = []
     for config in (config for config in now if config in then):
         facts = _list_facts(then[config], old), _list_facts(now[config], new)
@@ -37,7 +37,7 @@ def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateC
             for what in {**facts[0], **facts[1]}
             if len({each.get(what, _ABSENT)[0] for each in facts}) > 1
             # The first release stored command lines without digests. That alone is not a change.
-            and (what != "Command line" or describe_change(*({"cmdline": f.get(what, ("",))[0]} for f in facts)))
+            and (what != "Command line" or describe_line_change(*(f.get(what, ("",))[0] for f in facts)))
         ]
         # Report a change to the host once, and not again for each config.
         own = [(what, was, is_now) for what, was, is_now in changes if (what, was, is_now) not in host_changes]
@@ -49,13 +49,13 @@ def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateC
             )
 
 
-def _list_facts(state: Mapping[str, Any], record: HostRecord) -> dict[str, tuple[str, str]]:
+def _list_facts(state: State, record: HostRecord) -> dict[str, tuple[str, str]]:
     """Return each fact by name, as a pair: the value to compare, and the value to show."""
     per_boot_options = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "BOOT_IMAGE", "initrd")
     tokens = [token for token in cmdline.split(state["cmdline"]) if not token.startswith("systemd.wants=sidelab-")]
     line = [token for token in tokens if cmdline.parse_name(token) not in per_boot_options]
     plain = {
-        "CPU": (record.survey or {})["machine"]["cpu"]["name"],
+        "CPU": record.get_survey()["machine"]["cpu"]["name"],
         "Kernel": state["kernel"],
         "Microcode": ", ".join(state["microcode"]),
         "BIOS": state["bios_version"],

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...common.config import Config
 from ...common.failures import summarise_failure
+from ...common.trial import BegunTrial, get_state_before
 from ...store.run_folder import HostFolder, Slot, read_trial
 
 Run = dict[str, Any]
@@ -12,7 +13,7 @@ AskHost = Callable[[dict[str, Any]], Mapping[str, Any]]
 _FIELDS = ("name", "digest", "second_opinion", "status", "failure", "stdout")
 
 
-def run_if_due(folder: HostFolder, trial: Mapping[str, Any], wanted: Sequence[Run], ask_host: AskHost) -> str | None:
+def run_if_due(folder: HostFolder, trial: BegunTrial, wanted: Sequence[Run], ask_host: AskHost) -> str | None:
     """Run the checks after a stored trial, if they are due. Return a line for the user if they could not run."""
     slot, config = Slot(**trial["slot"]), trial["config"]
     boot_id = find_due_boot(folder, slot, wanted) if wanted else None
@@ -32,7 +33,7 @@ def find_due_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str 
         if stored["ran"] and _identify_checks(stored["checks"]) == _identify_checks(wanted):
             return None
     proven = [path for other, void, path in folder.trial_files() if other == slot and not void]
-    return str(read_trial(proven[0])["before"]["boot_id"]) if proven else None
+    return str(get_state_before(read_trial(proven[0]))["boot_id"]) if proven else None
 
 
 def store(folder: HostFolder, slot: Slot, wanted: Sequence[Run], result: Mapping[str, Any]) -> None:

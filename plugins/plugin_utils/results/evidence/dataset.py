@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ....module_utils.records import State, Survey
 from ...common import systems
 from ...settings.questions import Questions
 from ...workloads.workload import Workload
@@ -47,9 +48,9 @@ class HostRecord:
     # `stock`, `refused`, `lost`, `not_stock`, `drained`, or, in a run that has not ended, `running` or `stopped`.
     status: str
     detail: str
-    survey: dict[str, Any] | None = None
+    survey: Survey | None = None
     # By config: the state in its first proven trial, and the caveats of that proof.
-    states: dict[str, dict[str, Any]] = field(default_factory=dict)
+    states: dict[str, State] = field(default_factory=dict)
     caveats: dict[str, list[str]] = field(default_factory=dict)
     voids: list[Void] = field(default_factory=list)
     # By config: the raw output of the user's checks and of the second opinion.
@@ -71,6 +72,12 @@ class HostRecord:
     @property
     def on_windows(self) -> bool:
         return self.survey is not None and systems.find_system(self.survey["state"]) == systems.WINDOWS
+
+    def get_survey(self) -> Survey:
+        """Return the survey of a host that was planned. A refused or imported host has none."""
+        if self.survey is None:
+            raise LookupError(f"{self.name} has no survey")
+        return self.survey
 
     def config_at(self, kernel: str, row: str) -> str:
         """Return the key into `states` for a row of the analysis."""

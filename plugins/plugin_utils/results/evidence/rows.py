@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
+from ....module_utils.records import State, Usage
 from ...axes.registry import describe_config, list_axes
 from ...common import systems
 from ...common.config import Config
 from ...common.metric import Metric
+from ...common.trial import StoredTrial
 from ...matrix.same_state import label_state
 from ...mitigations.windows import seen
 from ...store.plan import Plan
@@ -18,7 +19,7 @@ from ...workloads.workload import Workload
 from ..samples import frame, machines
 from ..samples.rows import Row, describe_metric, tabulate_measurements
 from .dataset import HostRecord
-from .trials import Stored
+from .trials import Judged, Stored
 
 # Fewer ticks than these are within the counters' resolution.
 MIN_STEAL_TICKS = 5
@@ -30,13 +31,13 @@ def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused:
     for workload in plan.workloads:
         usable = defaultdict(list)
         for trial in trials:
-            if workload.name in trial.judged.repeats:
-                usable[plan.config(trial.slot).name].append(trial)
+            if trial.raw and workload.name in trial.judged.repeats:
+                usable[plan.config(trial.slot).name].append((trial.raw, trial.judged))
         metrics = _given_metrics(workload, trials)
         for config in plan.configs:
             shared = _labels(record, workload, config) | _design(record, plan, config, reused.get(config.name))
-            for trial in usable[config.name]:
-                yield from (shared | row for row in _build_trial_rows(trial, config, workload.name))
+            for raw, judged in usable[config.name]:
+                yield from (shared | row for row in _build_trial_rows(raw, judged, config, workload.name))
             if not usable[config.name]:
                 # An empty value keeps the config's row in the table, as `missing`.
                 for metric in metrics:
@@ -44,7 +45,7 @@ def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused:
 
 
 def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
-    machine = (record.survey or {})["machine"]
+    machine = record.get_survey()["machine"]
     kernel, name = record.placements[config.name]
     return {
         "host": record.name,
@@ -67,10 +68,10 @@ def _design(record: HostRecord, plan: Plan, config: Config, equivalent: str | No
     return {name: label for name, label in labels.items() if label} | (asdict(plan.precision) if plan.precision else {})
 
 
-def _build_trial_rows(trial: Stored, config: Config, workload: str) -> Iterator[Row]:
-    shared = {"boot": trial.raw["token"], "round": trial.raw["round"], "state": label_state(config, trial.raw)}
-    shared |= _noise(trial.raw, workload)
-    for row in tabulate_measurements([each for repeat in trial.judged.repeats[workload] for each in repeat]):
+def _build_trial_rows(trial: StoredTrial, judged: Judged, config: Config, workload: str) -> Iterator[Row]:
+    shared = {"boot": trial["token"], "round": trial["round"], "state": label_state(config, trial)}
+    shared |= _noise(trial, workload)
+    for row in tabulate_measurements([each for repeat in judged.repeats[workload] for each in repeat]):
         yield shared | row
 
 
@@ -90,7 +91,7 @@ def _leaves_computation_alone(record: HostRecord, config: Config) -> bool:
     return all(each == acting[0] for each in acting) and not is_partly_unseen
 
 
-def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
+def _acting_on_computation(state: State) -> tuple[object, ...]:
     bypass = state["per_process"].get("store_bypass") or ""
     branch = state["per_process"].get("indirect_branch") or ""
     # A process's own status does not show that the kernel keeps STIBP on for all.
@@ -103,25 +104,26 @@ def _acting_on_computation(state: Mapping[str, Any]) -> tuple[object, ...]:
     )
 
 
-def _noise(trial: Mapping[str, Any], workload: str) -> Row:
-    before, after = (trial["workloads"][workload][moment] for moment in ("noise_before", "noise_after"))
-    stolen, busy = (after[ticks] - before[ticks] for ticks in ("steal_ticks", "busy_ticks"))
-    counted = None not in (before["throttle_events"], after["throttle_events"])
+def _noise(trial: StoredTrial, workload: str) -> Row:
+    record = trial["workloads"][workload]
+    before, after = record["noise_before"], record["noise_after"]
+    stolen, busy = after["steal_ticks"] - before["steal_ticks"], after["busy_ticks"] - before["busy_ticks"]
+    first, last = before["throttle_events"], after["throttle_events"]
     # The load average lags, so its last value covers the workload. The frequency is sampled at both ends.
-    frequencies = [moment["max_mhz"] for moment in (before, after) if moment.get("max_mhz")]
+    frequencies = [mhz for moment in (before, after) if (mhz := moment.get("max_mhz"))]
     rare = {"load": after.get("load"), "mhz": max(frequencies, default=None)}
     if "idle_ticks" in before and (ticks := busy + after["idle_ticks"] - before["idle_ticks"]) >= MIN_USED_TICKS:
         rare["cpu_used_pct"] = round(100 * busy / ticks, 1)
-    if usage := trial["workloads"][workload].get("usage"):
+    if usage := record.get("usage"):
         rare["own_cpu_pct"] = _own_cpu_pct(usage)
     return {name: value for name, value in rare.items() if value is not None} | {
         "steal_pct": round(100 * stolen / (stolen + busy), 2) if stolen >= MIN_STEAL_TICKS else 0.0,
-        "throttle_events": after["throttle_events"] - before["throttle_events"] if counted else math.nan,
+        "throttle_events": math.nan if first is None or last is None else last - first,
         "busy_cpus": trial["settled"]["busy_cpus"],
     }
 
 
-def _own_cpu_pct(usage: Mapping[str, Any]) -> float:
+def _own_cpu_pct(usage: Usage) -> float:
     """Return the workload's share of all CPU time. A run that is too short to measure counts as 0."""
     if usage["host_ticks"] < MIN_USED_TICKS:
         return 0.0

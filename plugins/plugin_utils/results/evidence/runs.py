@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from ....module_utils.records import State
 from ...axes import kernel
 from ...axes.cmdline.command_line import hide_in_message, hide_in_state
 from ...common.errors import InputError
+from ...common.trial import StoredTrial, get_state_before
 from ...store import equivalent_configs, questions
 from ...store.plan import Plan, list_conditions
 from ...store.run_folder import HostFolder, RunFolder, read_trial
@@ -57,11 +58,11 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     record = HostRecord(folder.name, str(status["state"]), hide_in_message(str(status["detail"])))
     if not folder.has("plan"):
         return record, pd.DataFrame(), []
-    plan, survey = Plan.read(folder), folder.read("survey")
+    plan, survey = Plan.read(folder), folder.read_survey()
     placements = kernel.place_configs(plan.configs, survey["state"]["kernel"])
     record = replace(
         record,
-        survey=survey | {"state": hide_in_state(survey["state"])},
+        survey={**survey, "state": hide_in_state(survey["state"])},
         checks=checks.read(folder, plan.configs),
         notes=[*plan.notes],
         baseline=placements[plan.configs[0].name][1],
@@ -79,7 +80,9 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     except _DAMAGE:
         trials = [_void_if_damaged(record, plan, trial, folder) for trial in trials]
         table = _tabulate(record, plan, trials, reused)
-    record.measured = sorted(filter(None, (_timestamp(t.raw.get("ended")) for t in trials if t.judged.repeats)))
+    record.measured = sorted(
+        filter(None, (_timestamp(t.raw.get("ended")) for t in trials if t.raw and t.judged.repeats))
+    )
     found = gaps.find_gaps(record, plan, trials, reused)
     try:
         memory = questions.recall(folder)
@@ -96,8 +99,8 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
 def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> pd.DataFrame:
     record.states, record.caveats = {}, {}
     for trial in trials:
-        if not trial.judged.void:
-            record.states.setdefault(plan.config(trial.slot).name, hide_in_state(trial.raw["before"]))
+        if trial.raw and not trial.judged.void:
+            record.states.setdefault(plan.config(trial.slot).name, hide_in_state(get_state_before(trial.raw)))
             record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
     table = pd.DataFrame(list(rows.build_rows(record, plan, trials, reused)))
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
@@ -109,7 +112,7 @@ def _void_if_damaged(record: HostRecord, plan: Plan, trial: Stored, folder: Host
     try:
         _tabulate(record, plan, [trial], {})
     except _DAMAGE as error:
-        return Stored(trial.slot, {}, Judged(void=_damage(error, folder.path / "trials" / f"{trial.slot.stem}.json")))
+        return Stored(trial.slot, None, Judged(void=_damage(error, folder.path / "trials" / f"{trial.slot.stem}.json")))
     return trial
 
 
@@ -120,7 +123,7 @@ def _timestamp(stored: object) -> datetime | None:
         return None
 
 
-def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Mapping[str, Any]) -> list[Stored]:
+def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: State) -> list[Stored]:
     """Judge each stored trial again. A damaged file gives no number, and does not count against its config."""
     trials = []
     for slot, _, path in folder.trial_files():
@@ -137,12 +140,12 @@ def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Mapp
             if judged.void:
                 record.voids.append(Void(config.name, judged.void, failed_to_boot(raw)))
         except _DAMAGE as error:
-            raw, judged = {}, Judged(void=_damage(error, path))
+            raw, judged = None, Judged(void=_damage(error, path))
         trials.append(Stored(slot, raw, judged))
     return trials
 
 
-def _require_well_formed(raw: Mapping[str, Any], judged: Judged) -> None:
+def _require_well_formed(raw: StoredTrial, judged: Judged) -> None:
     if not all(isinstance(text, str) for text in (raw["token"], raw["failure"] or "")):
         raise TypeError("its token or its failure is not text")
     if not all(isinstance(reason, str) for reason in judged.failures.values()):

@@ -1,13 +1,14 @@
 """Judge one stored trial. This is done at every reading, so a better proof also corrects old runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ....module_utils import cmdline
+from ....module_utils.records import State
 from ...common.config import Config
 from ...common.errors import InputError
 from ...common.text import some
+from ...common.trial import StoredTrial
 from ...matrix.proof import prove_trial
 from ...store.run_folder import Slot
 from ...workloads import outputs, reach
@@ -30,11 +31,12 @@ class Stored:
     """A trial's file, and how it was judged."""
 
     slot: Slot
-    raw: Mapping[str, Any]
+    # None if the file is damaged.
+    raw: StoredTrial | None
     judged: Judged
 
 
-def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload], stock: Mapping[str, Any]) -> Judged:
+def judge(trial: StoredTrial, config: Config, workloads: Sequence[Workload], stock: State) -> Judged:
     hung = "it stopped answering and was power-cycled: " if trial.get("power_cycled") else ""
     if trial["failure"]:
         return Judged(void=hung + trial["failure"])
@@ -61,8 +63,8 @@ def judge(trial: Mapping[str, Any], config: Config, workloads: Sequence[Workload
     return judged
 
 
-def failed_to_boot(trial: Mapping[str, Any]) -> bool:
+def failed_to_boot(trial: StoredTrial) -> bool:
     """Tell whether the host was lost in the trial's boot, or came up in another entry."""
-    running = cmdline.split(trial["before"]["cmdline"]) if trial.get("before") else None
+    running = cmdline.split(before["cmdline"]) if (before := trial.get("before")) else None
     elsewhere = running is not None and cmdline.last_value(running, cmdline.TRIAL_OPTION) != trial["token"]
     return bool(trial["rebooted"] and (trial.get("lost") or elsewhere))

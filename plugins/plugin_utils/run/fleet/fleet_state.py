@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ....module_utils import files
+from ....module_utils.records import Controller
 from ...store.host_state import HostState
 from ...store.run_folder import RunFolder, lock_file, write_with_reserve
 
@@ -25,7 +25,7 @@ class Place:
     # See HostSession for `kind` and `likes`.
     kind: str | None
     likes: list[str]
-    controller: dict[str, Any]
+    controller: Controller
     # A heartbeat: the controller increments `beat`, and promises to do so again within `patience_s`.
     patience_s: float
     beat: int = 0

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils import files
+from ....module_utils.records import Controller, Holder
 from ...common.clock import DAY_S, TOO_LATE
 from ...store import controller
 from ...store.host_state import HostState
@@ -27,7 +28,7 @@ _MAY_BE_SECRET = ("sidelab_bmc", "sidelab_bios_password", "sidelab_bios_updater"
 
 @dataclass(frozen=True)
 class Invocation:
-    controller: dict[str, Any]
+    controller: Controller
     hosts: list[str]
     # A digest that is equal for invocations which measure the same on the same hosts.
     request: str
@@ -97,7 +98,7 @@ def _waits_for_next_window(start: Invocation, run: RunFolder) -> bool:
 def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
     """Map each host that another controller of this run is working on to that controller's name."""
     running = [start for start in read_invocations(run) if start.is_running]
-    named = {host: {**start.controller, "name": run.path.name} for start in running for host in start.hosts}
+    named = {host: Holder(**start.controller, name=run.path.name) for start in running for host in start.hosts}
     return {host: controller.name_holder(named[host]) for host in hosts if host in named}
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import TypedDict
 
 from ..rebooting import READ_BOOT_ID
 
@@ -26,6 +26,16 @@ class Hop:
     command: Command
 
 
+class Relay(TypedDict):
+    """A jump host of the inventory."""
+
+    addresses: list[str]
+    port: int
+    boot_id: str | None
+    # One or two of the hosts that are reached through it.
+    serves: list[str]
+
+
 def trace_route(command: Command, depth: int = 0) -> list[Hop]:
     """Return each jump host, nearest first, and then the host itself. The list is empty if ssh cannot tell."""
     options = _read_options(command) if depth < MAX_HOPS else {}
@@ -35,7 +45,7 @@ def trace_route(command: Command, depth: int = 0) -> list[Hop]:
     return [*(stop for hop in _list_jump_commands(command, options) for stop in trace_route(hop, depth + 1)), own]
 
 
-def describe_all(commands: Mapping[str, Command], in_play: Collection[str]) -> list[dict[str, Any]]:
+def describe_all(commands: Mapping[str, Command], in_play: Collection[str]) -> list[Relay]:
     """Describe every jump host of an inventory. Read the boot id only of those that this run uses anyway."""
     with ThreadPoolExecutor(4) as pool:
         routes = dict(zip(commands, pool.map(trace_route, commands.values()), strict=True))
@@ -54,13 +64,13 @@ def describe_all(commands: Mapping[str, Command], in_play: Collection[str]) -> l
     ]
 
 
-def find_dependent_host(host: str, own: Hop | None, boot_id: str, known: Iterable[Mapping[str, Any]]) -> str | None:
+def find_dependent_host(host: str, own: Hop | None, boot_id: str | None, known: Iterable[Relay]) -> str | None:
     """Return a host that is reached through this one, or None."""
     for relay in known:
         same_door = own and own.port == relay["port"] and _resolve_name(own.name) & set(relay["addresses"])
         others = [other for other in relay["serves"] if other != host]
         if others and (same_door or boot_id == relay["boot_id"]):
-            return str(others[0])
+            return others[0]
     return None
 
 

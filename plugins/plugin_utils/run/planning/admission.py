@@ -1,8 +1,8 @@
 """Admit a host to a run: plan it, continue from its earlier trials, and store the plan."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypedDict
 
+from ....module_utils.records import State, Survey
 from ...common.errors import HostRefusedError
 from ...common.text import count
 from ...settings.parsing import Settings
@@ -12,7 +12,24 @@ from ...store.plan import Plan
 from ...store.run_folder import HostFolder
 from . import planner, printout, provisions, resuming
 
-Survey = Mapping[str, Any]
+
+class Admitted(TypedDict):
+    """What the roles know of a host's plan."""
+
+    accepted: bool
+    printout: printout.HostPrintout
+    # The most trials that the host can still need.
+    steps: int
+    # The config's number for each trial that failed before the run was resumed.
+    earlier_failures: list[int]
+    keeps_journal: bool
+    # Whether more rounds may follow the first ones, to reach a precision.
+    two_stages: bool
+    sets_bios: bool
+    workloads: list[dict[str, Any]]
+    provisions: provisions.ProvisionsSummary
+    # The state in which the host must be left.
+    stock: State
 
 
 def plan_or_resume(
@@ -43,7 +60,7 @@ def _require_same_services(plan: Plan, folder: HostFolder) -> None:
         )
 
 
-def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dry_run: bool) -> dict[str, Any]:
+def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dry_run: bool) -> Admitted:
     """Store the plan, and return what the host's session needs to know."""
     damaged = 0
     if not dry_run:

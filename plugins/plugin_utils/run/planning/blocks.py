@@ -2,9 +2,9 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from ....module_utils.records import Survey
 from ...axes.bios.axis import name_other_firmware
 from ...common.config import Bios, Config
 from ...store.plan import shuffled_round
@@ -13,7 +13,7 @@ from ...store.plan import shuffled_round
 Groups = dict[str | None, list[int]]
 
 
-def group_by_firmware(configs: Sequence[Config], survey: Mapping[str, Any]) -> Groups:
+def group_by_firmware(configs: Sequence[Config], survey: Survey) -> Groups:
     """Group the configs by firmware, in running order. Starting with the host's own saves two flashes."""
     found = defaultdict(list)
     for position, config in enumerate(configs, 1):

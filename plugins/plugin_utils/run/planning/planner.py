@@ -1,11 +1,11 @@
 """Make a host's plan, or refuse the host."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from ....module_utils import cmdline, cmdline_masking, watchdog
 from ....module_utils.observe.services import masking
+from ....module_utils.records import Survey
 from ...axes.axis import Host
 from ...axes.cmdline import entry
 from ...axes.registry import weakens
@@ -22,7 +22,6 @@ from ...store.plan import TOKEN_LENGTH, Plan, shuffled_rounds
 from . import blocks, precision, provisions
 from .services import plan_services
 
-Survey = Mapping[str, Any]
 LEFT_BY_A_RUN = (
     "it runs a trial's boot, or still has a run's journal: another run is using it, or was interrupted. "
     "If none is running, resume it or run ansible-playbook sidelab.fleet.restore -e sidelab_reboot_ok=true, "

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from ....module_utils.runner.job import Job
 from ...axes.registry import describe_config
@@ -13,11 +13,24 @@ from ...common.values import as_typed
 from ...store.plan import Plan
 from ...store.run_folder import Slot
 from . import blocks, time_estimates
+from .time_estimates import Forecast
 
 LASTING = "its BIOS changes outlast a reset, until the run's end or the playbook sidelab.fleet.restore undoes them"
 
 
-def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> dict[str, Any]:
+class HostPrintout(TypedDict):
+    lines: list[str]
+    trials: int
+    reboots: int
+    # The most trials that the wanted precision may add.
+    more: NotRequired[int]
+    refused: NotRequired[bool]
+    # The machine is measured under another inventory name.
+    alias: NotRequired[bool]
+    session: NotRequired[Forecast]
+
+
+def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> HostPrintout:
     """Return one host's part of the printed plan. Hosts with the same text are printed together."""
     trials = len(remaining)
     flashes, stagings = blocks.count_firmware_changes([plan.config(slot) for slot in remaining])
@@ -56,12 +69,12 @@ def _at_most(trials: int) -> str:
     return f"at most {count(trials, 'more trial')}"
 
 
-def describe_refusal(reason: str, restores: bool = False) -> dict[str, Any]:
+def describe_refusal(reason: str, restores: bool = False) -> HostPrintout:
     more = ["the run has left it out of service, so it is put back to stock"] if restores else []
     return {"lines": [f"REFUSED: {reason}", *more], "trials": 0, "reboots": 0, "refused": True}
 
 
-def describe_alias(name: str) -> dict[str, Any]:
+def describe_alias(name: str) -> HostPrintout:
     return {
         "lines": [f"the same machine as {name}, and measured under that name"],
         "trials": 0,
@@ -70,7 +83,7 @@ def describe_alias(name: str) -> dict[str, Any]:
     }
 
 
-def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: int = 1) -> str:
+def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 1) -> str:
     alike = defaultdict(list)
     for host, part in hosts.items():
         alike[bool(part.get("refused")), tuple(part["lines"])].append(host)
@@ -91,7 +104,7 @@ def render(run: str, seed: int, hosts: Mapping[str, Mapping[str, Any]], lanes: i
     return "\n".join(map(one_line, lines))
 
 
-def _forecast(sessions: Sequence[Mapping[str, Any]], lanes: int) -> list[str]:
+def _forecast(sessions: Sequence[Forecast], lanes: int) -> list[str]:
     seconds, lanes = time_estimates.estimate_fleet(sessions, lanes)
     caveats = list(dict.fromkeys(caveat for session in sessions for caveat in session["caveats"]))
     end = time.time() + seconds

@@ -4,12 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ....module_utils.records import Survey
 from ...common.errors import HostRefusedError
 from ...common.text import some
+from ...common.trial import Tuning
 from ...settings.parsing import Settings
-from ...workloads.workload import Workload, list_demands
+from ...workloads.workload import Demands, Workload, list_demands
 
-Survey = Mapping[str, Any]
+
+class ProvisionsSummary(Demands):
+    workloads: list[dict[str, Any]]
+    packages: list[str] | None
+    tuning: Tuning
 
 
 @dataclass
@@ -17,11 +23,10 @@ class Provisions:
     workloads: list[Workload] = field(default_factory=list)
     # None if nothing is missing. Empty if only sidelab_package_files can provide what is missing.
     packages: list[str] | None = None
-    # The `governor` and `turbo` that every trial must have.
-    tuning: dict[str, Any] = field(default_factory=dict)
+    tuning: Tuning = field(default_factory=Tuning)
     notes: list[str] = field(default_factory=list)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> ProvisionsSummary:
         """Return what the role `workloads` needs to know."""
         stored = [workload.stored() for workload in self.workloads]
         return {"workloads": stored, "packages": self.packages, "tuning": self.tuning, **list_demands(self.workloads)}

@@ -1,7 +1,6 @@
 """What one host's settings ask for, before the host is reached. The roles and validate_run.py read this."""
 
 from dataclasses import asdict
-from typing import Any
 
 from ...common.errors import InputError
 from ...settings.parsing import Settings
@@ -9,30 +8,30 @@ from ...workloads.workload import list_demands
 from . import time_estimates, validate_run
 
 
-def summarise_settings(settings: Settings) -> dict[str, Any]:
+def summarise_settings(settings: Settings) -> validate_run.SettingsSummary | validate_run.BadSettings:
     try:
         settings.validate()
     except InputError as error:
         return {"problem": str(error)}
     limits, configs = settings.limits, [row.config for row in settings.matrix]
-    return {
-        "problem": None,
-        "configs": [name for config in configs for name in filter(None, (config.name, config.copy_of))],
-        "manual": [config.name for config in configs if config.manual],
-        "sets_bios": settings.sets_bios,
-        "tunes": settings.tunes,
-        "checks": bool(settings.checks),
-        "checks_need_root": any(check.root for check in settings.checks),
-        "may_reboot": settings.may_reboot,
-        "lacks_consent": settings.reboots and not settings.reboot_ok,
-        "jobs": [asdict(workload.job) for workload in settings.workloads],
-        "services": limits.services if settings.may_reboot else [],
-        "hooks": [str(hook) for hook in (limits.drain, limits.undrain) if hook],
-        "deadline": limits.deadline,
-        "request": digest_request(settings),
+    return validate_run.SettingsSummary(
+        problem=None,
+        configs=[name for config in configs for name in filter(None, (config.name, config.copy_of))],
+        manual=[config.name for config in configs if config.manual],
+        sets_bios=settings.sets_bios,
+        tunes=settings.tunes,
+        checks=bool(settings.checks),
+        checks_need_root=any(check.root for check in settings.checks),
+        may_reboot=settings.may_reboot,
+        lacks_consent=settings.reboots and not settings.reboot_ok,
+        jobs=[asdict(workload.job) for workload in settings.workloads],
+        services=limits.services if settings.may_reboot else [],
+        hooks=[str(hook) for hook in (limits.drain, limits.undrain) if hook],
+        deadline=limits.deadline,
+        request=digest_request(settings),
         **validate_run.list_files(settings),
         **list_demands(settings.workloads),
-    }
+    )
 
 
 def digest_request(settings: Settings) -> str:

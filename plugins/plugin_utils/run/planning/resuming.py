@@ -1,9 +1,10 @@
 """Resume a host on which a run has begun. Trials from different conditions must never be pooled."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from ....module_utils.records import BootFacts, Machine, Survey
 from ...axes.bios.identity import same_machine
 from ...axes.cmdline import command_line
 from ...common.config import Config
@@ -17,8 +18,6 @@ from ...workloads import upgrades
 from ...workloads.workload import Workload
 from . import blocks, precision
 
-Survey = Mapping[str, Any]
-
 
 def has_begun(folder: HostFolder) -> bool:
     return (folder.has("plan") and HostState.read(folder).is_out) or bool(folder.trial_files())
@@ -26,31 +25,33 @@ def has_begun(folder: HostFolder) -> bool:
 
 def rewind_survey(survey: Survey, folder: HostFolder) -> Survey:
     """Return today's survey without the run's own changes. Trials are still proven against the first survey."""
-    first = folder.read("survey")
+    first = folder.read_survey()
     if HostState.read(folder).is_out:
         survey = _without_our_changes(survey, first)
     # Guests come and go, and a matrix that is written from the survey must not change with them.
     earlier = first["state"]["vulnerabilities"]
     lines = survey["state"]["vulnerabilities"] | {name: earlier[name] for name in FOLLOW_KVM if name in earlier}
-    return {**survey, "state": survey["state"] | {"vulnerabilities": lines}}
+    return {**survey, "state": {**survey["state"], "vulnerabilities": lines}}
 
 
 def _without_our_changes(survey: Survey, first: Survey) -> Survey:
-    boot = survey["boot"] | {"touched": False, "leftovers": [], "guests": []}
-    today = {**survey, "boot": boot, "left_switched": []}
+    boot: BootFacts = {**survey["boot"], "touched": False, "leftovers": [], "guests": []}
+    today: Survey = {**survey, "boot": boot, "left_switched": []}
     if not (survey["boot"]["touched"] or survey.get("bios", {}).get("left_over")):
         return today
-    machine = survey["machine"] | {"topology": first["machine"]["topology"]}
+    machine: Machine = {**survey["machine"], "topology": first["machine"]["topology"]}
     # A trial's boot does not show what the host starts.
     if "startup" in first["boot"]:
         boot["startup"] = first["boot"]["startup"]
-    found = {"state": command_line.hide_in_state(first["state"]), "machine": machine}
-    return today | {key: first[key] for key in ("microcode", "bios") if key in first} | found
+    for key in ("microcode", "bios"):
+        if key in first:
+            today[key] = first[key]
+    return {**today, "state": command_line.hide_in_state(first["state"]), "machine": machine}
 
 
 def resume_plan(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Plan:
     """Return the plan to resume with. Refuse the host if its conditions have changed since the run began."""
-    earlier, first = Plan.read(folder), folder.read("survey")
+    earlier, first = Plan.read(folder), folder.read_survey()
     plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
     if changes := list(_differences(earlier, first, plan, survey)):
         raise HostRefusedError(
@@ -87,8 +88,8 @@ def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> It
                 yield f"its BIOS settings changed {_from_to(was, is_now)}"
         else:
             yield f"its {what} changed {_from_to(then[what], now[what])}"
-    boards = [each["boot"].get("identity") for each in (first, survey)]
-    if all(boards) and same_machine(*boards) is False:
+    first_board, board = first["boot"].get("identity"), survey["boot"].get("identity")
+    if first_board and board and same_machine(first_board, board) is False:
         yield "another machine has taken its name"
 
 

@@ -1,10 +1,10 @@
 """Which of a host's services start in its trials' boots, and which stay off."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from ....module_utils.observe import listeners
 from ....module_utils.observe.services import matches, stem
+from ....module_utils.records import Services, Startup, Survey, Unit
 from ...axes.registry import weakens, weakens_every_boot
 from ...common.config import Config
 from ...common.errors import HostRefusedError
@@ -13,17 +13,16 @@ from ...settings.base_system import find_base, read_base_names
 from ...settings.fleet_limits import FleetLimits
 from ...store.service_plan import ServicePlan
 
-Survey = Mapping[str, Any]
-_NO_STARTUP: dict[str, Any] = {"init": "other", "units": {}, "listeners": []}
+_NO_STARTUP: Startup = {"init": "other", "units": {}, "listeners": []}
 
 
 def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey) -> ServicePlan:
     startup = survey["boot"].get("startup", _NO_STARTUP)
     weakened_by = [config.name for config in configs if weakens(config, survey)]
-    if survey["boot"].get("services") is None:
+    if (systemd := survey["boot"].get("services")) is None:
         masked, named = [], _named_scripts(limits, startup)
     else:
-        masked = named = _named_units(limits, survey["boot"]["services"])
+        masked = named = _named_units(limits, systemd)
     if not weakened_by:
         return ServicePlan(masked=masked, off=sorted({*named} - {*masked}))
     units, fold = startup["units"], str.casefold if startup["init"] == "windows" else str
@@ -50,7 +49,7 @@ def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey
     )
 
 
-def _named_units(limits: FleetLimits, units: Mapping[str, Any]) -> list[str]:
+def _named_units(limits: FleetLimits, units: Services) -> list[str]:
     if unknown := [name for name in limits.services if not units["named"].get(name)]:
         raise HostRefusedError(
             f"sidelab_services: it has no {some(unknown)}. Correct the name, or set the list for its group",
@@ -59,7 +58,7 @@ def _named_units(limits: FleetLimits, units: Mapping[str, Any]) -> list[str]:
     return sorted({*filter(None, map(units["named"].get, limits.services)), *units["updaters"]})
 
 
-def _named_scripts(limits: FleetLimits, startup: Mapping[str, Any]) -> list[str]:
+def _named_scripts(limits: FleetLimits, startup: Startup) -> list[str]:
     """Check sidelab_services on a host without systemd, and return the names.
 
     A name may be a program that no script starts. It is not expected in a new boot, and the proof looks for it.
@@ -85,7 +84,7 @@ def _cannot_hold(names: list[str]) -> str:
     )
 
 
-def _require_what_they_need(kept: Sequence[str], off: Sequence[str], units: Mapping[str, Any]) -> None:
+def _require_what_they_need(kept: Sequence[str], off: Sequence[str], units: Mapping[str, Unit]) -> None:
     for name in kept:
         if needed := [stem(other) for other in units[name]["requires"] if other in off]:
             raise HostRefusedError(
@@ -96,11 +95,11 @@ def _require_what_they_need(kept: Sequence[str], off: Sequence[str], units: Mapp
 
 
 def _require_named(
-    scripts: Sequence[str], decided: Sequence[str], limits: FleetLimits, startup: Mapping[str, Any], config: str
+    scripts: Sequence[str], decided: Sequence[str], limits: FleetLimits, startup: Startup, config: str
 ) -> None:
     patterns = [*decided, *limits.keep_services, *read_base_names().linux]
     serving = [each for each in startup["listeners"] if each["program"] and not listeners.is_kept(each, patterns)]
-    if unnamed := sorted({*scripts, *(each["program"] for each in serving)}):
+    if unnamed := sorted({*scripts, *filter(None, (each["program"] for each in serving))}):
         lacks = "it runs Windows" if startup["init"] == "windows" else "it has no systemd"
         loose = [name for name in scripts if startup["units"][name].get("can_hold") is False]
         raise HostRefusedError(
@@ -112,11 +111,11 @@ def _require_named(
         )
 
 
-def _programs(startup: Mapping[str, Any]) -> list[str]:
+def _programs(startup: Startup) -> list[str]:
     return [each["program"] for each in startup["listeners"] if each["program"]]
 
 
-def _allowed_ports(startup: Mapping[str, Any], patterns: Sequence[str], off: Sequence[str]) -> list[str]:
+def _allowed_ports(startup: Startup, patterns: Sequence[str], off: Sequence[str]) -> list[str]:
     """Return the ports whose owners the proof need not check. A port without a visible owner is the kernel's."""
     left = [each for each in startup["listeners"] if each["unit"] not in off and each["program"] not in off]
     return sorted({each["port"] for each in left if listeners.is_kept(each, patterns) or not listeners.get_owner(each)})

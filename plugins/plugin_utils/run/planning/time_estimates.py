@@ -3,11 +3,12 @@
 import hashlib
 import heapq
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import NotRequired, Self, TypedDict
 
+from ....module_utils.records import Survey
 from ...store.plan import Plan
 from ...workloads.workload import Workload
 from ..fleet.timings import Timings
@@ -19,11 +20,25 @@ TRIAL_OVERHEAD_S, CLOSING_S = 2.0, 15.0
 MARGIN = 1.3
 
 
+class Forecast(TypedDict):
+    """How long one host's session will take, and what it must wait for."""
+
+    # Hosts of one kind wait for their canary's first round.
+    kind: str | None
+    seconds: float
+    first_round_s: float
+    # What `seconds` guesses or leaves out.
+    caveats: list[str]
+    deadline: float | None
+    # For each of its sets of similar hosts: how many may be out of service at once.
+    limits: NotRequired[dict[str, int]]
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def digest_hardware(survey: Mapping[str, Any]) -> str:
+def digest_hardware(survey: Survey) -> str:
     machine, state = survey["machine"], survey["state"]
     board = [machine["dmi"][field] for field in ("sys_vendor", "product_name", "bios_version")]
     cpus = machine["cpu"]["name"], sorted(machine["topology"].items())
@@ -44,7 +59,7 @@ class TimeEstimate:
     flash_s: float
 
     @classmethod
-    def estimate(cls, plan: Plan, survey: Mapping[str, Any], reports_dir: Path, timeout_s: float) -> Self:
+    def estimate(cls, plan: Plan, survey: Survey, reports_dir: Path, timeout_s: float) -> Self:
         kind, lengths = digest_hardware(survey), {each.name: _stated_length(each) for each in plan.workloads}
         work = [replace(each, files={}) for each in plan.workloads]
         holds_every_boot = bool(plan.service_plan and plan.service_plan.every_boot)
@@ -95,7 +110,7 @@ class TimeEstimate:
         return self.known_work_s + reboot_s * self.reboots_back
 
 
-def estimate_fleet(sessions: Iterable[Mapping[str, Any]], lanes: int) -> tuple[float, int]:
+def estimate_fleet(sessions: Iterable[Forecast], lanes: int) -> tuple[float, int]:
     """Return the time for all hosts, and the most that are out of service at once.
 
     `lanes` hosts can run at once, and they start in order. Each also waits for a place among its similar hosts, and for
@@ -103,7 +118,7 @@ def estimate_fleet(sessions: Iterable[Mapping[str, Any]], lanes: int) -> tuple[f
     """
     free = [0.0] * lanes
     places: dict[str, list[float]] = {}
-    cleared: dict[str, float] = {}
+    cleared: dict[str | None, float] = {}
     started: list[tuple[float, int]] = []
     for session in sessions:
         own = [free, *(places.setdefault(name, [0.0] * limit) for name, limit in session.get("limits", {}).items())]

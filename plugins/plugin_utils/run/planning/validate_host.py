@@ -1,9 +1,9 @@
 """The checks that protect a host's production: locks, guests, the watchdog and the BMC."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from ....module_utils import locks
+from ....module_utils.records import FoundLock, Holder, Survey
 from ...axes.bios import power
 from ...axes.bios.bmc import Bmc
 from ...axes.bios.device import FirmwareError
@@ -13,15 +13,13 @@ from ...common.text import some
 from ...settings.fleet_limits import FleetLimits
 from ...store import controller
 
-Survey = Mapping[str, Any]
-
 
 class HostLockedError(HostRefusedError):
     """Another controller may be working on the host."""
 
 
-def require_free(holder: Mapping[str, Any], survey: Survey) -> None:
-    for lock in survey.get("locks", {}).get("held", []):
+def require_free(holder: Holder, held: Iterable[FoundLock]) -> None:
+    for lock in held:
         theirs = lock["holder"]
         if lock["left_s"] and locks.conflict(holder, theirs) and controller.is_alive(theirs) is not False:
             raise HostLockedError(controller.explain_lock(lock), code="locked")
@@ -49,7 +47,7 @@ def require_no_guests(limits: FleetLimits, guests: list[str]) -> None:
 
 
 def starts_own_watchdog(survey: Survey) -> bool:
-    return bool(survey["boot"].get("startup", {}).get("init") != "other")
+    return survey["boot"].get("startup", {}).get("init") != "other"
 
 
 def explain_no_power(bmc: Bmc | None, survey: Survey) -> str | None:

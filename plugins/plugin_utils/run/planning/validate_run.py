@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from ...axes.microcode import library
 from ...common.clock import format_moment
@@ -15,11 +15,48 @@ from ...common.values import choices_hint
 from ...settings.parsing import Settings
 from ...store.run_folder import RunFolder
 from ...workloads import shipping
+from ...workloads.workload import Demands
 
-Checked = Mapping[str, Mapping[str, Any]]
+
+class FilesToVerify(TypedDict):
+    # The wanted checksum of each file on the controller.
+    checksums: dict[str, str]
+    microcode: list[str]
 
 
-def require_valid_settings(checked: Checked) -> None:
+class BadSettings(TypedDict):
+    problem: str
+
+
+class SettingsSummary(Demands, FilesToVerify):
+    """What one host's settings ask for, if they are valid."""
+
+    problem: None
+    # The names of all configs, and of those that need a person.
+    configs: list[str]
+    manual: list[str]
+    sets_bios: bool
+    # Whether the governor or turbo is set.
+    tunes: bool
+    checks: bool
+    checks_need_root: bool
+    may_reboot: bool
+    lacks_consent: bool
+    # Whether the inventory refuses the consent, which wins over -e.
+    vetoes: NotRequired[bool]
+    jobs: list[dict[str, Any]]
+    services: list[str]
+    hooks: list[str]
+    deadline: str | None
+    # A digest of what is measured.
+    request: str
+
+
+# By host.
+Checked = Mapping[str, SettingsSummary]
+
+
+def require_valid_settings(checked: Mapping[str, SettingsSummary | BadSettings]) -> None:
     hosts_by_problem = defaultdict(list)
     for host, result in checked.items():
         if result["problem"]:
@@ -62,14 +99,14 @@ def require_spare_generators(checked: Checked, inventory: Collection[str]) -> No
             )
 
 
-def list_files(settings: Settings) -> dict[str, Any]:
+def list_files(settings: Settings) -> FilesToVerify:
     return {
         "checksums": shipping.list_files_to_verify(settings.workloads),
         "microcode": [*map(str, settings.microcode_paths)],
     }
 
 
-def require_right_files(checked: Checked) -> None:
+def require_right_files(checked: Mapping[str, FilesToVerify]) -> None:
     """Verify checksums and microcode files once for the whole fleet, because the files can be large."""
     for source, wanted in {pair for result in checked.values() for pair in result["checksums"].items()}:
         shipping.verify(source, wanted)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ....module_utils.lifecycle import Event, Phase
+from ....module_utils.records import Controller, Identity, Lock
 from ...common.clock import TOO_LATE, format_moment
 from ...store import host_state
 from ...store.host_state import HostState
@@ -23,10 +24,10 @@ from ..planning.time_estimates import TimeEstimate
 @dataclass(frozen=True)
 class HostSession:
     host: str
-    controller: dict[str, Any]
+    controller: Controller
     # None if the playbook sidelab.fleet.restore finds no run for the host.
     run_dir: str | None = None
-    lock: dict[str, Any] | None = None
+    lock: Lock | None = None
     # How to run the code that stays on the host: with which Python, and whether every task becomes root.
     python: str | None = None
     always_becomes: bool = False
@@ -37,7 +38,7 @@ class HostSession:
     # The first jump host's name and port.
     way: list[Any] | None = None
     # The UUID and serial numbers that its BMC must report. Without them, the host is never power-cycled.
-    identity: dict[str, Any] | None = None
+    identity: Identity | None = None
     # Whether the controller must start the watchdog in a trial's boot, because the init system cannot.
     starts_watchdog: bool = False
     deadline: float | None = None

@@ -1,17 +1,40 @@
 """Start a run, or resume an unfinished one."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
+from ....module_utils.records import Controller
 from ...common import clock
 from ...common.errors import InputError
 from ...common.text import some
 from ...store.host_state import HostState
 from ...store.run_folder import RunFolder
 from ..fleet import invocations
+from ..fleet.jump_hosts import Relay
 from ..planning import validate_run
+
+
+class OpenRun(TypedDict):
+    """What all hosts of a run share. The action _open_run returns it."""
+
+    name: str
+    path: str
+    seed: int
+    # The name of the run's folder on a host.
+    key: str
+    # The start and end of the maintenance window, for each sidelab_deadline as it was typed.
+    windows: dict[str, list[float]]
+    # The deadline of an earlier start of this run, if no host has one now.
+    inherited_deadline: str | None
+    controller: Controller
+    # The hosts that another controller of this run is working on, each with that controller's name.
+    taken: dict[str, str]
+    # The stop request that existed at the start. Only a newer one counts.
+    last_stop: str | None
+    relays: list[Relay]
+    hooks: list[str]
 
 
 def name_run(reports_dir: Path, request: str) -> str:
@@ -35,7 +58,7 @@ def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
     return taken
 
 
-def open_windows(run: RunFolder, checked: Mapping[str, Mapping[str, Any]]) -> dict[str, list[float]]:
+def open_windows(run: RunFolder, checked: validate_run.Checked) -> dict[str, list[float]]:
     """Map each sidelab_deadline, as typed, to the start and end of its maintenance window."""
     earlier = [start for start in invocations.read_invocations(run) if start.windows]
     typed = {result["deadline"] for result in checked.values() if result["deadline"]}

@@ -1,13 +1,14 @@
 """Plan one host of a fleet: its trials, and all that keeps it safe during them."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ....module_utils import locks
 from ....module_utils.observe.state import boot_id
+from ....module_utils.records import Controller, Holder, Survey
 from ...common import clock
 from ...common.errors import HostRefusedError
 from ...settings.fleet_limits import FleetLimits
@@ -20,8 +21,7 @@ from ..planning import admission, time_estimates, validate_host
 from ..planning.time_estimates import TimeEstimate
 from . import closing, recalling
 from .host_session import HostSession
-
-Survey = Mapping[str, Any]
+from .opening import OpenRun
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,24 @@ class InventoryFacts:
     groups: Sequence[str] = ()
 
 
+class Prepared(admission.Admitted):
+    """What the roles know of a host's plan and session."""
+
+    # Whether an earlier session is still open, and goes on.
+    interrupted: bool
+    # The fields of a HostSession.
+    session: dict[str, Any]
+    hook_timeout: int
+
+
 def prepare_session(
-    host: str, run: Mapping[str, Any], settings: Settings, survey: Survey, inventory: InventoryFacts, dry_run: bool
-) -> dict[str, Any]:
+    host: str, run: OpenRun, settings: Settings, survey: Survey, inventory: InventoryFacts, dry_run: bool
+) -> Prepared:
     limits, session = settings.limits, HostSession(host, run["controller"], run["path"])
     earlier = recalling.recall_session(host, session.state, session.run) if session.is_open else None
     session = recalling.choose_hooks(session, limits, earlier)
-    holder = {**run["controller"], "name": run["name"], "run": run["key"], "host": host, "reboots": settings.may_reboot}
-    validate_host.require_free(holder, survey)
+    holder = Holder(**run["controller"], name=run["name"], run=run["key"], host=host, reboots=settings.may_reboot)
+    validate_host.require_free(holder, survey.get("locks", {}).get("held", []))
     _require_not_left_by_another_run(session, survey)
     plan, stock = admission.plan_or_resume(session.folder, settings, survey, run["seed"], boot_id())
     no_power = None
@@ -86,7 +96,7 @@ def prepare_session(
     return {**planned, "interrupted": bool(earlier), "session": asdict(session), "hook_timeout": round(limits.hook_s)}
 
 
-def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: dict[str, Any], limits: FleetLimits) -> None:
+def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: Controller, limits: FleetLimits) -> None:
     """Reserve a place for each interrupted host. This run is about to resume them, so they do not count as lost."""
     run = RunFolder(run_dir)
     for host in interrupted:
@@ -115,7 +125,7 @@ def _require_not_left_by_another_run(session: HostSession, survey: Survey) -> No
             )
 
 
-def _forecast(session: HostSession, plan: Plan, timing: TimeEstimate, trials: int) -> dict[str, Any]:
+def _forecast(session: HostSession, plan: Plan, timing: TimeEstimate, trials: int) -> time_estimates.Forecast:
     return {
         "kind": session.kind,
         "seconds": timing.usual_s(trials),

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ....module_utils.lifecycle import Phase
+from ....module_utils.records import State
 from ...axes.cmdline.command_line import hide_in_state
 from ...common.errors import InputError
 from ...settings.fleet_limits import FleetLimits
@@ -54,11 +54,11 @@ def choose_hooks(session: HostSession, limits: FleetLimits, earlier: HostSession
     )
 
 
-def find_stock(sessions: Sequence[HostSession]) -> dict[str, Any] | None:
+def find_stock(sessions: Sequence[HostSession]) -> State | None:
     """Return the stock state that was surveyed by the latest of these runs which changed the host."""
     for session in sessions:
         # The host must be restored even if these files are damaged.
         with suppress(InputError, KeyError, TypeError, ValueError):
             if Plan.read(session.folder).keeps_journal:
-                return hide_in_state(session.folder.read("survey")["state"])
+                return hide_in_state(session.folder.read_survey()["state"])
     return None

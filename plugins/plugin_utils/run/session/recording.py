@@ -2,14 +2,14 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
 
 from ...axes.registry import changes_platform
 from ...common.failures import summarise_failure
 from ...common.text import one_line
+from ...common.trial import BegunTrial, Outcome, StoredTrial, get_state_before
 from ...matrix.proof import read_marks
 from ...results.evidence import trials
 from ...store import host_state, schedule
@@ -17,13 +17,13 @@ from ...store.plan import TOKEN_LENGTH, Plan
 from ...store.run_folder import HostFolder, Slot, now, read_trial
 
 
-def begin_trial(folder: HostFolder, earlier_failures: Iterable[int]) -> dict[str, Any] | None:
+def begin_trial(folder: HostFolder, earlier_failures: Iterable[int]) -> BegunTrial | None:
     plan = Plan.read(folder)
     slot = schedule.next_slot(plan, folder, earlier_failures)
     if slot is None:
         return None
     return {
-        "slot": asdict(slot),
+        "slot": {"round": slot.round, "config": slot.config},
         "config": asdict(plan.config(slot)),
         "token": secrets.token_hex(TOKEN_LENGTH // 2),
         "reboots": plan.reboots,
@@ -33,36 +33,19 @@ def begin_trial(folder: HostFolder, earlier_failures: Iterable[int]) -> dict[str
     }
 
 
-def is_stored(folder: HostFolder, trial: Mapping[str, Any]) -> bool:
+def is_stored(folder: HostFolder, trial: BegunTrial) -> bool:
     slot = Slot(**trial["slot"])
     return any(read_trial(path)["token"] == trial["token"] for other, _, path in folder.trial_files() if other == slot)
 
 
-def store_trial(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
-    """Judge and store a trial. Return a line for the user, and whether all went well.
-
-    `outcome` has either `failure`, or the keys `measured`, `armed_in_boot` and perhaps `bios`.
-    """
+def store_trial(folder: HostFolder, trial: BegunTrial, outcome: Outcome) -> tuple[str, bool]:
+    """Judge and store a trial. Return a line for the user, and whether all went well."""
     plan, slot, failure = Plan.read(folder), Slot(**trial["slot"]), outcome.get("failure") or {}
     config = plan.config(slot)
-    record = {
-        "round": slot.round,
-        "config": config.name,
-        "token": trial["token"],
-        "rebooted": trial["reboots"],
-        "armed_in_boot": outcome.get("armed_in_boot"),
-        "tuning": plan.tuning,
-        "started": trial["started"],
-        "ended": now(),
-        "failure": summarise_failure(failure) if failure else None,
-        **({"lost": True} if failure.get("lost") else {}),
-        **({"power_cycled": True} if outcome.get("power_cycled") else {}),
-        **({"bios": outcome.get("bios")} if plan.sets_bios else {}),
-        **outcome.get("measured", {"before": failure.get("state")}),
-    }
+    record = _build_record(plan, trial, outcome)
     if changes_platform(config) and (first := schedule.find_first_proven(slot.config, folder)):
-        record["first_trial"] = read_marks(read_trial(first)["before"])
-    judged = trials.judge(record, config, plan.workloads, folder.read("survey")["state"])
+        record["first_trial"] = read_marks(get_state_before(read_trial(first)))
+    judged = trials.judge(record, config, plan.workloads, folder.read_survey()["state"])
     # A trial in which every workload failed counts against its config too, and a resumed run repeats it.
     folder.store_trial(slot, record, void=not judged.repeats)
     # The host must be restored even if the controller's disk is full.
@@ -78,3 +61,26 @@ def store_trial(folder: HostFolder, trial: Mapping[str, Any], outcome: Mapping[s
     result += "".join(f"; workload '{name}' {reason}" for name, reason in judged.failures.items())
     line = f"{folder.name}: round {slot.round}/{len(plan.order)}, {config.name}: {result}"
     return one_line(line), not (judged.void or judged.failures)
+
+
+def _build_record(plan: Plan, trial: BegunTrial, outcome: Outcome) -> StoredTrial:
+    slot, failure = Slot(**trial["slot"]), outcome.get("failure") or {}
+    record: StoredTrial = {
+        "round": slot.round,
+        "config": plan.config(slot).name,
+        "token": trial["token"],
+        "rebooted": trial["reboots"],
+        "armed_in_boot": outcome.get("armed_in_boot"),
+        "tuning": plan.tuning,
+        "started": trial["started"],
+        "ended": now(),
+        "failure": summarise_failure(failure) if failure else None,
+        "before": failure.get("state"),
+    }
+    if failure.get("lost"):
+        record["lost"] = True
+    if outcome.get("power_cycled"):
+        record["power_cycled"] = True
+    if plan.sets_bios:
+        record["bios"] = outcome.get("bios")
+    return {**record, **outcome["measured"]} if "measured" in outcome else record

@@ -1,7 +1,7 @@
 """The trials of a session: whether another starts, how long they take, and how each one ends."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...axes.axis import AFTER_BOOT, BEFORE_BOOT
 from ...axes.registry import list_task_files
 from ...common.clock import format_duration
 from ...common.failures import summarise_failure
+from ...common.trial import BegunTrial, Outcome
 from ...settings.parsing import Settings
 from ...store import schedule
 from ...store.plan import Plan
@@ -68,10 +69,10 @@ def stop_trials(session: HostSession, reason: str, lost: bool | None = False) ->
     return f"{session.host}: {stopped}"
 
 
-def find_unfinished(session: HostSession) -> dict[str, Any] | None:
+def find_unfinished(session: HostSession) -> BegunTrial | None:
     """Return the trial that an interrupted session had begun, if the host may have finished it alone."""
     notes = session.notes()
-    trial = notes.get("trial")
+    trial: BegunTrial | None = notes.get("trial")
     if trial is None or recording.is_stored(session.folder, trial):
         return None
     plan = Plan.read(session.folder)
@@ -79,7 +80,7 @@ def find_unfinished(session: HostSession) -> dict[str, Any] | None:
     return None if needs_us else {**trial, "clock": None}
 
 
-def end_trial(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[str, Any]) -> tuple[str, bool]:
+def end_trial(session: HostSession, trial: BegunTrial, outcome: Outcome) -> tuple[str, bool]:
     """Store a trial. Return a line for the user, and whether all went well."""
     failure, notes = outcome.get("failure") or {}, session.notes()
     # Neither is the config's fault.
@@ -87,7 +88,7 @@ def end_trial(session: HostSession, trial: Mapping[str, Any], outcome: Mapping[s
         return stop_trials(session, summarise_failure(failure)), False
     if failure.get("too_late"):
         return stop_trials(session, session.too_late), False
-    known = {"bios": notes.get("bios"), "power_cycled": notes.get("power_cycled")}
+    known: Outcome = {"bios": notes.get("bios"), "power_cycled": notes.get("power_cycled")}
     line, went_well = recording.store_trial(session.folder, trial, {**known, **outcome})
     plan = Plan.read(session.folder)
     tried = {slot.config for slot, _, _ in session.folder.trial_files()}

@@ -14,6 +14,7 @@ from ....module_utils.errors import HostError
 from ....module_utils.lifecycle import Undone
 from ....module_utils.observe import machine, microcode, startup, state
 from ....module_utils.operations import boot_entry
+from ....module_utils.records import Holder, Measured, State, Survey
 from ....module_utils.runner import preparation, trial
 from ....module_utils.runner.job import Job
 from ....module_utils.runner.workspace import Workspace
@@ -22,6 +23,7 @@ from ...axes.microcode import choice, initrd
 from ...axes.registry import list_axes
 from ...common.config import Config
 from ...common.errors import HostRefusedError, InputError
+from ...common.trial import BegunTrial
 from ...settings.parsing import Settings
 from ...store import controller
 from ...store.plan import Plan
@@ -42,19 +44,13 @@ class ThisMachine:
     @contextmanager
     def locked(self, run: RunFolder, host: str) -> Iterator[None]:
         """Lock the machine for one step. Between two steps, the journal keeps other runs away."""
-        holder = {
-            **controller.describe(os.getpid()),
-            "name": run.path.name,
-            "run": "step",
-            "host": host,
-            "reboots": True,
-        }
+        holder = Holder(**controller.describe(os.getpid()), name=run.path.name, run="step", host=host, reboots=True)
         found = survey.find_locks(self._settings.lock_dir, self._settings.work_dir, with_boot=False)
         # An earlier step's lock is stale after a reboot, when its process can no longer be looked for.
         others = [
             lock for lock in found["held"] if lock["holder"].get("run") != "step" or controller.is_alive(lock["holder"])
         ]
-        validate_host.require_free(holder, {"locks": {"held": others}})
+        validate_host.require_free(holder, others)
         lock = locks.describe(holder, found["folder"], STEP_LEASE_S)
         if in_the_way := locks.take(lock, 0, [each["holder"].get("id") for each in found["held"]]):
             raise HostRefusedError(controller.explain_lock(in_the_way[0]), code="locked")
@@ -63,7 +59,7 @@ class ThisMachine:
         finally:
             locks.release(lock)
 
-    def survey(self, with_boot: bool, workloads: list[Workload]) -> dict[str, Any]:
+    def survey(self, with_boot: bool, workloads: list[Workload]) -> Survey:
         jobs, settings = [Job(**job) for job in self._jobs(workloads)["jobs"]], self._settings
         found = survey.take(
             with_boot, settings.work_dir, jobs, find_sudo_uid(), settings.limits.services, settings.lock_dir
@@ -75,7 +71,7 @@ class ThisMachine:
     def boot_id(self) -> str | None:
         return state.boot_id()
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         return {**state.running_state(), "microcode_loader": microcode.describe()}
 
     def in_trial_boot(self) -> bool:
@@ -116,7 +112,7 @@ class ThisMachine:
         finally:
             run_time.restore_all(False)
 
-    def measure(self, plan: Plan, begun: Mapping[str, Any]) -> dict[str, Any]:
+    def measure(self, plan: Plan, begun: BegunTrial) -> Measured:
         workloads = plan.workloads
         request = {
             "trial": begun["token"],
@@ -125,7 +121,7 @@ class ThisMachine:
             "settle_s": self._settings.settle_s,
             **plan.holding(),
         }
-        measured = dict(trial.advance(self._workspace, {**request, **self._jobs(workloads)})["measured"])
+        measured: Measured = trial.advance(self._workspace, {**request, **self._jobs(workloads)})["measured"]
         outputs.condense(measured["workloads"], workloads, self._settings.private_values())
         return measured
 

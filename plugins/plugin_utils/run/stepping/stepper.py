@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from typing import Any
 
 from ....module_utils.errors import HostError
 from ....module_utils.lifecycle import Event, return_to_stock
 from ...common.config import Config
 from ...common.errors import HostRefusedError, InputError
 from ...common.text import count
+from ...common.trial import BegunTrial, Outcome
 from ...matrix import proof
 from ...results.evidence.checks import run_if_due
 from ...settings.parsing import Settings
@@ -32,7 +32,7 @@ class Progress:
     # The config's number for each trial that failed before the run was resumed. This name is stored.
     forgiven: list[int] = field(default_factory=list)
     # The trial that waits for its boot. None once only the return to stock is left.
-    trial: dict[str, Any] | None = None
+    trial: BegunTrial | None = None
     boot_id: str | None = None
     # The `manual` instruction of the last trial's config.
     by_hand: str | None = None
@@ -136,7 +136,7 @@ class Stepper:
                 self._say(line)
         self._save(progress)
 
-    def _ask_for_boot(self, progress: Progress, trial: dict[str, Any]) -> None:
+    def _ask_for_boot(self, progress: Progress, trial: BegunTrial) -> None:
         config = Config.from_stored(trial["config"])
         self._advance(Event.ARM)
         self._machine.arm(config, trial["token"], self._plan.holding())
@@ -146,7 +146,7 @@ class Stepper:
             self._say(line)
         self._say(AGAIN)
 
-    def _measure(self, progress: Progress, trial: dict[str, Any]) -> None:
+    def _measure(self, progress: Progress, trial: BegunTrial) -> None:
         if recording.is_stored(self._folder, trial):
             return  # the last step was interrupted just after storing it
         self._advance(Event.START_TRIAL)
@@ -160,11 +160,11 @@ class Stepper:
         if line := run_if_due(self._folder, trial, wanted, self._machine.check):
             self._say(line)
 
-    def _outcome(self, progress: Progress, trial: dict[str, Any]) -> dict[str, Any]:
+    def _outcome(self, progress: Progress, trial: BegunTrial) -> Outcome:
         plan, config = self._plan, Config.from_stored(trial["config"])
         if trial["reboots"]:
             state, boot = self._machine.state(), proof.Boot(trial["token"], progress.boot_id)
-            if wrong := proof.prove_boot(config, state, self._folder.read("survey")["state"], boot).mismatches:
+            if wrong := proof.prove_boot(config, state, self._folder.read_survey()["state"], boot).mismatches:
                 return {"failure": {"msg": "; ".join(wrong), "state": state}}
         self._say(f"Measuring '{config.name}'. Leave the machine alone until this ends.")
         return {
@@ -174,7 +174,7 @@ class Stepper:
 
     def _close(self, progress: Progress, stop: bool) -> bool:
         self._change(lambda state: state.after(Event.RESTORE).noting(step=asdict(progress)))
-        reboots, surveyed = self._plan.reboots, self._folder.read("survey")["state"]
+        reboots, surveyed = self._plan.reboots, self._folder.read_survey()["state"]
         # A manual change also weakens the machine's own boots, so services stay off. --stop starts them anyway.
         now, in_trial = self._machine.state(), self._machine.in_trial_boot()
         is_changed = any(now[key] != surveyed[key] for key in ("bios_version", "microcode", "online_cpus"))

@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ....module_utils.payload import HASHES
+from ....module_utils.records import Measured
 from ....module_utils.runner.workspace import EVERY_RUN
 from ...axes.bios import windows_updater
 from ...axes.bios.windows_updater import Updater
@@ -147,11 +148,14 @@ def _measured(raw: Args, args: Args) -> Result:
     for each in record["workloads"]:
         for moment in each.keys() & {"noise_before", "noise_after"}:
             each[moment] |= {"steal_ticks": 0, "throttle_events": None}
-    measured = {
-        **{moment: state.running(record[moment]) for moment in ("before", "after")},
-        **{key: record[key] for key in ("settled", "not_held") if record.get(key)},
+    measured: Measured = {
+        "before": state.running(record["before"]),
+        "after": state.running(record["after"]),
         "workloads": {job["name"]: each for job, each in zip(args["jobs"], record["workloads"], strict=False)},
     }
+    for key in ("settled", "not_held"):
+        if record.get(key):
+            measured[key] = record[key]
     return {"measured": measured}
 
 

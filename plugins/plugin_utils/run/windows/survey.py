@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from json import loads
 from typing import Any
 
+from ....module_utils.records import FoundLock, Hazard, RebootFacts, State, Survey, Unit
 from ...common.text import some
 from ...mitigations.windows import seen, state, switches
 from ...mitigations.windows.state import Raw
@@ -29,11 +30,12 @@ def service_name(unit: str) -> str:
     return unit.removesuffix(".service")
 
 
-def read_survey(raw: Raw, asked: Mapping[str, Any]) -> dict[str, Any]:
+def read_survey(raw: Raw, asked: Mapping[str, Any]) -> Survey:
     running = state.running(raw["state"])
     jobs = asked.get("jobs", [])
     not_admin = [] if raw["administrator"] else ["it needs a login that is an administrator"]
     in_trial = bool(raw["state"]["trial"])
+    boot: RebootFacts = _for_rebooting(raw, running, asked.get("services", [])) if asked.get("boot") else {}
     return {
         "machine": {
             "cpu": {**state.processor(raw["state"]), "flags": running["flags"]},
@@ -51,7 +53,7 @@ def read_survey(raw: Raw, asked: Mapping[str, Any]) -> dict[str, Any]:
         "boot": {
             "loader": "windows",
             "touched": bool(raw["leftovers"]) or in_trial,
-            **(_for_rebooting(raw, running, asked.get("services", [])) if asked.get("boot") else {}),
+            **boot,
         },
         "tuning": {"governors": []},
         "unmet_needs": {job["name"]: not_admin or each["needs"] for job, each in zip(jobs, raw["unmet"], strict=True)},
@@ -61,11 +63,13 @@ def read_survey(raw: Raw, asked: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def locks(held: Sequence[Raw]) -> list[dict[str, Any]]:
-    return [{**each, "uid": 0, "holder": loads(each["holder"])} for each in held]
+def locks(held: Sequence[Raw]) -> list[FoundLock]:
+    return [
+        {"path": each["path"], "uid": 0, "holder": loads(each["holder"]), "left_s": each["left_s"]} for each in held
+    ]
 
 
-def _for_rebooting(raw: Raw, running: Mapping[str, Any], units: Sequence[str]) -> dict[str, Any]:
+def _for_rebooting(raw: Raw, running: State, units: Sequence[str]) -> RebootFacts:
     present = raw["services"]
     return {
         "hazards": list(_hazards(raw, units)),
@@ -84,7 +88,7 @@ def _for_rebooting(raw: Raw, running: Mapping[str, Any], units: Sequence[str]) -
     }
 
 
-def _automatic(services: Sequence[Raw]) -> dict[str, Any]:
+def _automatic(services: Sequence[Raw]) -> dict[str, Unit]:
     return {
         each["name"]: {
             "names": [each["name"]],
@@ -97,7 +101,7 @@ def _automatic(services: Sequence[Raw]) -> dict[str, Any]:
     }
 
 
-def _hazards(raw: Raw, units: Sequence[str]) -> Iterator[dict[str, str]]:
+def _hazards(raw: Raw, units: Sequence[str]) -> Iterator[Hazard]:
     protectors = {*raw["protectors"]}
     if protectors & _NEEDS_A_PERSON and not protectors & _NEEDS_NOBODY:
         yield {
@@ -124,7 +128,7 @@ def _hazards(raw: Raw, units: Sequence[str]) -> Iterator[dict[str, str]]:
         }
 
 
-def _not_as_booted(running: Mapping[str, Any]) -> str | None:
+def _not_as_booted(running: State) -> str | None:
     """Explain how the registry differs from the running kernel. The first reboot would then change the stock state."""
     registry = running["windows"]["registry"]
     override, mask = (registry.get(name) for name in (switches.OVERRIDE, switches.MASK))
