@@ -61,7 +61,9 @@ class ActionModule(RemoteAction):
         for _ in range(2):
             result = self._take({"state": "taken", "dead": dead, "busy_s": busy_s})
             if result.get("failed"):
-                raise HostRefusedError(f"it cannot be locked: {summarise_failure(result)}", code="cannot-lock")
+                raise HostRefusedError(
+                    f"it cannot be locked: {summarise_failure(result)}", code=result.get("code", "cannot-lock")
+                )
             if not result["in_the_way"]:
                 return result
             dead = [

@@ -23,7 +23,9 @@ class ActionModule(Action):
             return {"accepted": False, "printout": printout.describe_refusal(f"{holder} is working on it already")}
         try:
             if args.get("failure"):
-                raise HostRefusedError(failures.explain_failed_survey(args["failure"]), code="not-surveyed")
+                raise HostRefusedError(
+                    failures.explain_failed_survey(args["failure"]), code=args["failure"].get("code", "not-surveyed")
+                )
             survey, first_name = cast(Survey, dict(args["survey"])), args["aliases"].get(self.host)
             if first_name and self._asks_the_same(first_name, args["checked"]):
                 return {"accepted": False, "printout": printout.describe_alias(first_name)}

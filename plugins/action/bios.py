@@ -79,7 +79,7 @@ class ActionModule(RemoteAction):
     def _set_bitlocker(self, state: str) -> None:
         """Suspend or resume BitLocker. After a failed step it stays suspended, because the flash may still happen."""
         if self.on_windows and (result := self.call("firmware", {"bitlocker": state}, patient=False)).get("failed"):
-            raise FirmwareError(summarise_failure(result), code="module-failed")
+            raise FirmwareError(summarise_failure(result), code=result.get("code", "module-failed"))
 
     def _read_options(self, images: list[request.Image]) -> Options:
         settings = self.settings
@@ -101,5 +101,5 @@ class ActionModule(RemoteAction):
         # Do not retry a survey, which has changed nothing, or a flash, which must not run twice.
         result = self.call("firmware", args, patient=self._task.args["step"] != "survey" and "image" not in args)
         if result.get("failed"):
-            raise FirmwareError(summarise_failure(result), code="module-failed")
+            raise FirmwareError(summarise_failure(result), code=result.get("code", "module-failed"))
         return result
