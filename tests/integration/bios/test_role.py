@@ -109,7 +109,7 @@ def test_a_flash_and_a_setting_there_and_back_show_the_password_nowhere(build, m
     assert (kept["reading"]["version"], kept["reading"]["settings"]) == ("A15", {"LogicalProc": "Disabled"})
     assert machine.firmware.flashed == ["A15", "A14"]
     assert machine.is_as_found
-    assert any(b"modules.redfish_command" in each for each in seen)
+    assert any(b"--vault-password-file" in each for each in seen)
     files = [path.read_bytes() for path in machine.folder.rglob("*") if path.is_file()]
     for secret in (server.PASSWORD.encode(), base64.b64encode(f"{server.USERNAME}:{server.PASSWORD}".encode())):
         assert not any(secret in each for each in [output.encode(), *files, *seen])
