@@ -108,7 +108,7 @@ def test_a_host_that_might_not_come_back_as_it_is_is_refused(changes, cause):
 
 def test_paths_and_services_are_those_of_the_hosts_system():
     assert settings(work_dir=r"D:\work", services="MSSQL$SHOP").work_dir == r"D:\work"
-    assert settings(services="MSSQL$SHOP").care.services == ["MSSQL$SHOP.service"]
+    assert settings(services="MSSQL$SHOP").limits.services == ["MSSQL$SHOP.service"]
     with pytest.raises(InputError, match="not an absolute path"):
         hosts.settings(work_dir=r"D:\work").validate()
     with pytest.raises(InputError, match="both read and write"):
