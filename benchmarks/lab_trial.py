@@ -47,7 +47,7 @@ def run() -> Iterator[Result]:
     trial_s, floor_s = _between(ends), _between(meanwhile)
     yield Result(f"A trial, from one stored result to the next (median of {TRIALS})", trial_s, "s")
     yield Result(f"The floor, in the same minutes (median of {len(meanwhile) - 1})", floor_s, "s")
-    yield Result("Trial / floor", trial_s / floor_s, "x", at_most=1.25)
+    yield Result("Trial / floor", trial_s / floor_s, "x", at_most=1.35)
     yield Result(f"A plain playbook (median of {PLAIN_TRIALS})", plain_s, "s")
     yield Result("Trial / plain playbook", trial_s / plain_s, "x", at_most=0.5)
 

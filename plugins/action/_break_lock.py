@@ -7,12 +7,13 @@ from typing import Any, cast
 
 from ..module_utils import locks
 from ..module_utils.lifecycle import Event
-from ..module_utils.records import Holder, Locks
+from ..module_utils.records import Locks
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostRefusedError
 from ..plugin_utils.run.session import closing
 from ..plugin_utils.store import controller
+from ..plugin_utils.store.controller import make_holder
 
 
 class ActionModule(RemoteAction):
@@ -24,7 +25,7 @@ class ActionModule(RemoteAction):
         if session.run_dir is None:
             drained = any(lock["holder"].get("drained", bool(session.undrain)) for lock in found["held"])
             session = replace(session, owes_undrain=drained, undrain=session.undrain if found["held"] else None)
-        holder = Holder(**session.controller, name="restore.yml", run="restore", host=self.host, reboots=False)
+        holder = make_holder(session.controller, name="restore.yml", run="restore", host=self.host, reboots=False)
         ours = locks.describe(
             {**holder, "drained": session.owes_undrain}, found["folder"], self.settings.limits.lease_s
         )

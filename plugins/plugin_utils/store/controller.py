@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 from pathlib import Path
+from typing import Unpack, cast
 
 from ...module_utils.files import read
 from ...module_utils.observe.state import boot_id
@@ -45,6 +46,10 @@ def is_alive(controller: Controller) -> bool | None:
     except PermissionError:
         return True if _read_start_time(pid) is None else _read_start_time(pid) == controller.get("born")
     return bool(_read_start_time(pid) == controller.get("born"))
+
+
+def make_holder(controller: Controller, **more: Unpack[Holder]) -> Holder:
+    return cast(Holder, {**controller, **more})
 
 
 def name_holder(holder: Holder) -> str:

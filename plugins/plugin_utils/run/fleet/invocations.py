@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils import files
-from ....module_utils.records import Controller, Holder
+from ....module_utils.records import Controller
 from ...common.clock import DAY_S, TOO_LATE
 from ...store import controller
+from ...store.controller import make_holder
 from ...store.host_state import HostState
 from ...store.run_folder import RunFolder, write_with_reserve
 
@@ -98,7 +99,7 @@ def _waits_for_next_window(start: Invocation, run: RunFolder) -> bool:
 def find_taken(run: RunFolder, hosts: Collection[str]) -> dict[str, str]:
     """Map each host that another controller of this run is working on to that controller's name."""
     running = [start for start in read_invocations(run) if start.is_running]
-    named = {host: Holder(**start.controller, name=run.path.name) for start in running for host in start.hosts}
+    named = {host: make_holder(start.controller, name=run.path.name) for start in running for host in start.hosts}
     return {host: controller.name_holder(named[host]) for host in hosts if host in named}
 
 

@@ -24,6 +24,7 @@ def summarise_settings(settings: Settings) -> validate_run.SettingsSummary | val
         checks_need_root=any(check.root for check in settings.checks),
         may_reboot=settings.may_reboot,
         lacks_consent=settings.reboots and not settings.reboot_ok,
+        vetoes=False,
         jobs=[asdict(workload.job) for workload in settings.workloads],
         services=limits.services if settings.may_reboot else [],
         hooks=[str(hook) for hook in (limits.drain, limits.undrain) if hook],

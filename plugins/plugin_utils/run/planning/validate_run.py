@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 from ...axes.microcode import library
 from ...common.clock import format_moment
@@ -43,7 +43,7 @@ class SettingsSummary(Demands, FilesToVerify):
     may_reboot: bool
     lacks_consent: bool
     # Whether the inventory refuses the consent, which wins over -e.
-    vetoes: NotRequired[bool]
+    vetoes: bool
     jobs: list[dict[str, Any]]
     services: list[str]
     hooks: list[str]

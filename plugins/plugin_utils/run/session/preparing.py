@@ -8,11 +8,12 @@ from typing import Any
 
 from ....module_utils import locks
 from ....module_utils.observe.state import boot_id
-from ....module_utils.records import Controller, Holder, Survey
+from ....module_utils.records import Controller, Survey
 from ...common import clock
 from ...common.errors import HostRefusedError
 from ...settings.fleet_limits import FleetLimits
 from ...settings.parsing import Settings
+from ...store.controller import make_holder
 from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder
@@ -50,7 +51,7 @@ def prepare_session(
     limits, session = settings.limits, HostSession(host, run["controller"], run["path"])
     earlier = recalling.recall_session(host, session.state, session.run) if session.is_open else None
     session = recalling.choose_hooks(session, limits, earlier)
-    holder = Holder(**run["controller"], name=run["name"], run=run["key"], host=host, reboots=settings.may_reboot)
+    holder = make_holder(run["controller"], name=run["name"], run=run["key"], host=host, reboots=settings.may_reboot)
     validate_host.require_free(holder, survey.get("locks", {}).get("held", []))
     _require_not_left_by_another_run(session, survey)
     plan, stock = admission.plan_or_resume(session.folder, settings, survey, run["seed"], boot_id())

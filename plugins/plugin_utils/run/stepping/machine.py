@@ -14,7 +14,7 @@ from ....module_utils.errors import HostError
 from ....module_utils.lifecycle import Undone
 from ....module_utils.observe import machine, microcode, startup, state
 from ....module_utils.operations import boot_entry
-from ....module_utils.records import Holder, Measured, State, Survey
+from ....module_utils.records import Measured, State, Survey
 from ....module_utils.runner import preparation, trial
 from ....module_utils.runner.job import Job
 from ....module_utils.runner.workspace import Workspace
@@ -26,6 +26,7 @@ from ...common.errors import HostRefusedError, InputError
 from ...common.trial import BegunTrial
 from ...settings.parsing import Settings
 from ...store import controller
+from ...store.controller import make_holder
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder
 from ...workloads import outputs, shipping
@@ -44,7 +45,7 @@ class ThisMachine:
     @contextmanager
     def locked(self, run: RunFolder, host: str) -> Iterator[None]:
         """Lock the machine for one step. Between two steps, the journal keeps other runs away."""
-        holder = Holder(**controller.describe(os.getpid()), name=run.path.name, run="step", host=host, reboots=True)
+        holder = make_holder(controller.describe(os.getpid()), name=run.path.name, run="step", host=host, reboots=True)
         found = survey.find_locks(self._settings.lock_dir, self._settings.work_dir, with_boot=False)
         # An earlier step's lock is stale after a reboot, when its process can no longer be looked for.
         others = [
