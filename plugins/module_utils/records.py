@@ -29,16 +29,6 @@ class MicrocodeLoader(TypedDict):
     log_is_whole: bool
 
 
-class Switches(TypedDict):
-    """The run-time switches under /sys and /proc/sys, by path."""
-
-    values: dict[str, str]
-    # The paths that a run has set and not put back.
-    changed: list[str]
-    # Why switching SMT off and on again would not leave the host as it was.
-    smt_hazard: str | None
-
-
 class WindowsState(TypedDict):
     # The kernel's raw answers about speculation control.
     words: dict[str, int | None]
@@ -53,19 +43,6 @@ class WindowsState(TypedDict):
 class CommandLineFields(TypedDict):
     cmdline: str
     cmdline_lengths: dict[str, int]
-
-
-class SysfsFields(TypedDict):
-    sysfs: Switches
-
-
-class TuningFields(TypedDict):
-    governors: list[str]
-    turbo: bool | None
-
-
-class RunTimeFields(SysfsFields, TuningFields):
-    """The part of a state that root can change in the running kernel."""
 
 
 class _State(TypedDict):

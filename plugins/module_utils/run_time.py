@@ -7,17 +7,17 @@ reboot undoes its changes.
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from . import sysfs, tuning
 from .errors import HostError
 from .files import ROOT
 
-if TYPE_CHECKING:
-    from .records import RunTimeFields
-
 # In the order in which they are put back. A CPU must be online before its governor can be.
 KINDS = {"sysfs": sysfs, "tuning": tuning}
+
+
+class RunTimeFields(sysfs.SysfsFields, tuning.TuningFields):
+    """The part of a state that root can change in the running kernel."""
 
 
 def observe(root: Path = ROOT) -> RunTimeFields:

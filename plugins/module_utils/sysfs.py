@@ -6,14 +6,11 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from . import files
 from .errors import HostError
 from .files import CPU, ROOT, read
-
-if TYPE_CHECKING:
-    from .records import SysfsFields
 
 NAME = "run-time switch under /sys or /proc/sys"
 # A reboot undoes the changes, and takes this record with them.
@@ -51,6 +48,20 @@ SWITCHES = {
     "/sys/kernel/mm/transparent_hugepage/enabled": Switch(("never", "madvise", "always")),
     "/sys/kernel/mm/transparent_hugepage/defrag": Switch(("never", "madvise", "defer+madvise", "defer", "always")),
 }
+
+
+class Switches(TypedDict):
+    """The run-time switches under /sys and /proc/sys, by path."""
+
+    values: dict[str, str]
+    # The paths that a run has set and not put back.
+    changed: list[str]
+    # Why switching SMT off and on again would not leave the host as it was.
+    smt_hazard: str | None
+
+
+class SysfsFields(TypedDict):
+    sysfs: Switches
 
 
 def is_reversible(path: str, value: str | None) -> bool:

@@ -5,20 +5,22 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypedDict
 
 from . import files
 from .errors import HostError
 from .files import CPU, ROOT, read
-
-if TYPE_CHECKING:
-    from .records import TuningFields
 
 NAME = "governor or turbo"
 # A reboot undoes the settings, and takes this record with them.
 JOURNAL = "run/sidelab-tuning.json"
 # Changing the governor may change this file too. It cannot be written while the governor is `performance`.
 PREFERENCE = "energy_performance_preference"
+
+
+class TuningFields(TypedDict):
+    governors: list[str]
+    turbo: bool | None
 
 
 def observe(root: Path = ROOT) -> TuningFields:
