@@ -10,6 +10,8 @@ from __future__ import annotations
 
 from typing import Any, TypedDict
 
+from .run_time import RunTimeFields
+
 # The running state
 
 
@@ -65,7 +67,7 @@ class _State(TypedDict):
     per_process: dict[str, str | None]
 
 
-class State(_State, total=False):
+class State(_State, RunTimeFields, total=False):
     """What a config changes and a proof checks. A value that could not be read is None."""
 
     # The real length of each hidden token of `cmdline`.
@@ -75,10 +77,8 @@ class State(_State, total=False):
     # The parameters of KVM's modules.
     kvm: dict[str, str | None]
     kernel_log: KernelLog | None
-    sysfs: Switches
-    # Each governor that some CPU uses.
-    governors: list[str]
-    turbo: bool | None
+    # Only in a run's stored survey: the run-time switches that its matrix names, as they were found.
+    watched: dict[str, str]
     # Only if the caller asked for it.
     microcode_loader: MicrocodeLoader
     # Only a Windows host has this key.

@@ -7,6 +7,7 @@ reboot undoes its changes.
 from __future__ import annotations
 
 from pathlib import Path
+from typing import cast
 
 from . import sysfs, tuning
 from .errors import HostError
@@ -22,7 +23,7 @@ class RunTimeFields(sysfs.SysfsFields, tuning.TuningFields):
 
 def observe(root: Path = ROOT) -> RunTimeFields:
     """Return every kind's fields for the running state."""
-    return {**sysfs.observe(root), **tuning.observe(root)}
+    return cast(RunTimeFields, {name: value for kind in KINDS.values() for name, value in kind.observe(root).items()})
 
 
 def list_touched(root: Path = ROOT) -> list[str]:

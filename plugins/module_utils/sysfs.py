@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from . import files
+from . import cmdline, files
 from .errors import HostError
 from .files import CPU, ROOT, read
 
@@ -19,15 +19,16 @@ SMT = "/sys/devices/system/cpu/smt/control"
 
 
 class Switch(NamedTuple):
-    # Those that can be set and then left again. None takes any whole number.
+    # Those that can be set and then left again. None takes a whole number up to `highest`.
     values: tuple[str, ...] | None
     # Whether it protects the host. Its values are then listed from the weakest to the strongest.
     protects: bool = False
     # Whether the kernel's vulnerability lines may change with it.
     changes_lines: bool = False
+    highest: int = 10**9 - 1
 
 
-_OFF_ON, _LEVELS = ("0", "1"), ("0", "1", "2")
+_OFF_ON = ("0", "1")
 # Only these are ever written. Other files may cut a host off, or act once and for all, like kernel.modules_disabled.
 SWITCHES = {
     SMT: Switch(("on", "off"), protects=True, changes_lines=True),
@@ -36,14 +37,10 @@ SWITCHES = {
         ("never", "cond", "always"), protects=True, changes_lines=True
     ),
     "/proc/sys/kernel/unprivileged_bpf_disabled": Switch(("0", "2"), protects=True, changes_lines=True),
-    "/proc/sys/kernel/split_lock_mitigate": Switch(_OFF_ON, protects=True),
-    "/proc/sys/kernel/randomize_va_space": Switch(_LEVELS, protects=True),
-    "/proc/sys/kernel/kptr_restrict": Switch(_LEVELS, protects=True),
-    "/proc/sys/kernel/io_uring_disabled": Switch(_LEVELS, protects=True),
-    "/proc/sys/kernel/numa_balancing": Switch(_OFF_ON),
+    "/proc/sys/kernel/numa_balancing": Switch(("0", "1", "2", "3")),
     "/proc/sys/kernel/timer_migration": Switch(_OFF_ON),
     "/proc/sys/kernel/sched_autogroup_enabled": Switch(_OFF_ON),
-    "/proc/sys/vm/swappiness": Switch(None),
+    "/proc/sys/vm/swappiness": Switch(None, highest=200),
     "/sys/module/kvm/parameters/halt_poll_ns": Switch(None),
     "/sys/kernel/mm/transparent_hugepage/enabled": Switch(("never", "madvise", "always")),
     "/sys/kernel/mm/transparent_hugepage/defrag": Switch(("never", "madvise", "defer+madvise", "defer", "always")),
@@ -60,7 +57,7 @@ class Switches(TypedDict):
     smt_hazard: str | None
 
 
-class SysfsFields(TypedDict):
+class SysfsFields(TypedDict, total=False):
     sysfs: Switches
 
 
@@ -68,8 +65,15 @@ def is_reversible(path: str, value: str | None) -> bool:
     """Return whether a switch can be set to this value, and be changed again."""
     if path not in SWITCHES or value is None:
         return False
-    values = SWITCHES[path].values
-    return value in values if values else bool(re.fullmatch(r"0|[1-9][0-9]{0,8}", value))
+    switch = SWITCHES[path]
+    if switch.values:
+        return value in switch.values
+    return bool(re.fullmatch(r"0|[1-9][0-9]{0,8}", value)) and int(value) <= switch.highest
+
+
+def is_weaker(path: str, value: str, than: str) -> bool:
+    switch = SWITCHES[path]
+    return bool(switch.protects and switch.values and switch.values.index(value) < switch.values.index(than))
 
 
 def observe(root: Path = ROOT) -> SysfsFields:
@@ -83,14 +87,14 @@ def touched(root: Path = ROOT) -> bool:
 
 def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
     """Set these switches, and put back any others that an earlier call has set."""
-    originals = _journal(root)
+    # A switch goes away with its module, and then has nothing to put back.
+    originals = {path: value for path, value in _journal(root).items() if _read(path, root) is not None}
     changes = {path: value for path, value in {**originals, **values}.items() if _read(path, root) != value}
     for path, value in changes.items():
-        original = originals.setdefault(path, _read(path, root) or "absent")
-        if not (is_reversible(path, value) and is_reversible(path, original)):
-            raise HostError(f"{path} could not be set to {value} and back to {original}", code="cannot-set-back")
-        if path == SMT and value != original and (hazard := _find_smt_hazard(root)):
-            raise HostError(f"SMT could not be set back, as {hazard}", code="cannot-set-back")
+        found = _read(path, root)
+        if found is None:
+            raise HostError(f"this boot has no {path}. Is its module loaded?", code="no-such-switch")
+        _require_safe(path, value, originals.setdefault(path, found), root)
     if dry_run:
         return bool(changes)
     _keep_journal(originals, root)
@@ -108,6 +112,20 @@ def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
 
 def restore(dry_run: bool, root: Path = ROOT) -> bool:
     return apply({}, dry_run, root)
+
+
+def _require_safe(path: str, value: str, original: str, root: Path) -> None:
+    if not (is_reversible(path, value) and is_reversible(path, original)):
+        raise HostError(f"{path} could not be set to {value} and back to {original}", code="cannot-set-back")
+    if path == SMT and value != original and (hazard := _find_smt_hazard(root)):
+        raise HostError(f"SMT could not be set back, as {hazard}", code="cannot-set-back")
+    tokens = cmdline.split(read(root / "proc/cmdline") or "")
+    if is_weaker(path, value, original) and cmdline.last_value(tokens, cmdline.TRIAL_OPTION) is None:
+        raise HostError(
+            f"{path} protects less at {value} than at {original}, so Sidelab sets that only in a trial's boot. "
+            "Use run-matrix.yml, or the roles kernel_cmdline and reboot first",
+            code="would-weaken",
+        )
 
 
 def _find_smt_hazard(root: Path) -> str | None:

@@ -18,7 +18,8 @@ JOURNAL = "run/sidelab-tuning.json"
 PREFERENCE = "energy_performance_preference"
 
 
-class TuningFields(TypedDict):
+class TuningFields(TypedDict, total=False):
+    # Each governor that some CPU uses.
     governors: list[str]
     turbo: bool | None
 

@@ -10,7 +10,7 @@ from support.rack import RESTORE, await_true, statuses, workload
 
 pytestmark = pytest.mark.slow
 
-READ = "echo $(nproc) $(cat /proc/sys/kernel/randomize_va_space /sys/kernel/mm/transparent_hugepage/enabled)"
+READ = "echo $(nproc) $(cat /proc/sys/kernel/unprivileged_bpf_disabled /sys/kernel/mm/transparent_hugepage/enabled)"
 NO_SMT = {"name": "No SMT", "sysfs": {"smt/control": False, "transparent_hugepage/enabled": "never"}}
 UNASKED = {**QUICK, "reboot_ok": False}
 
@@ -37,8 +37,8 @@ def test_a_switch_that_weakens_the_host_is_set_only_in_a_trial_boot_without_prod
     unit = b"[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=lab.target\n"
     guest.run("cat >/etc/systemd/system/shop.service && systemctl enable --now shop", unit)
     found = guest.fingerprint(), guest.run(READ).stdout
-    matrix = [{"name": "No ASLR", "sysfs": {"kernel.randomize_va_space": 0}}]
-    asserting = workload("! systemctl is-active shop && grep -x 0 /proc/sys/kernel/randomize_va_space")
+    matrix = [{"name": "eBPF for all", "sysfs": {"kernel.unprivileged_bpf_disabled": 0}}]
+    asserting = workload("! systemctl is-active shop && grep -x 0 /proc/sys/kernel/unprivileged_bpf_disabled")
     refused = project.play(guest.hosts, **{**UNASKED, "workloads": asserting}, matrix=matrix)
     assert "Set sidelab_reboot_ok: true" in refused.stdout
     done = project.play(guest.hosts, **{**QUICK, "workloads": asserting}, matrix=matrix)

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .. import cmdline, cmdline_masking, run_time
 from ..files import CPU, ROOT, fields, read
@@ -61,8 +61,7 @@ def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> State:
     cpuinfo = read(root / "proc/cpuinfo") or ""
     flags = (_find_field(cpuinfo, "flags") or "").split()
     line = cmdline_masking.describe(running_tokens(root), host_key.derive_key(root), keep)
-    switches = run_time.observe(root)
-    return {
+    state: State = {
         "boot_id": boot_id(root),
         "kernel": read(root / "proc/sys/kernel/osrelease") or os.uname().release,
         "arch": os.uname().machine,
@@ -79,10 +78,8 @@ def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> State:
         "kernel_log": kernel_log.read(root),
         "bios_version": read(root / "sys/class/dmi/id/bios_version"),
         "per_process": _per_process(root),
-        "sysfs": switches["sysfs"],
-        "governors": switches["governors"],
-        "turbo": switches["turbo"],
     }
+    return cast("State", {**state, **run_time.observe(root)})
 
 
 def _find_field(cpuinfo: str, name: str) -> str | None:

@@ -111,8 +111,12 @@ class Axis(Protocol):
         """Name the fields of the state that may differ from the survey. The proof requires that no other does."""
         return set()
 
+    def read_switches(self, state: State) -> Mapping[str, str]:
+        """For a run-time axis: return the values in a state, under the names that a config's mapping has."""
+        return {}
+
     @abstractmethod
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         """Return what tells two configs apart although the kernel reports the same of both."""
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...module_utils.records import Survey
+from ...module_utils.records import State, Survey
 from ..common import values
 from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError
@@ -44,7 +44,7 @@ class KernelAxis(Axis):
     def explains(self, config: Config, evidence: Evidence) -> set[str]:
         return {"kernel"}
 
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         return ()
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...module_utils.records import Survey
+from ...module_utils.records import State, Survey
 from ..common import values
 from ..common.config import Config
 from ..common.errors import InputError
@@ -72,5 +72,5 @@ class ManualAxis(Axis):
     def explains(self, config: Config, evidence: Evidence) -> set[str]:
         return set() if config.bios else {*list_flashed_fields(evidence), *CPUS}
 
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         return [config.manual]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...module_utils.records import Survey
+from ...module_utils.records import State, Survey
 from ...module_utils.runner.speculation import CONTROLS, RESTRICTED, UNRESTRICTED
 from ..common import values
 from ..common.config import Config
@@ -45,5 +45,5 @@ class PerProcessAxis(Axis):
             elif found != stock and (not evidence.needs_boot or is_newly_restricted):
                 yield Finding(f"the workloads' {control} is '{found}', which the config did not ask for")
 
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         return ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...module_utils.records import Survey
+from ...module_utils.records import State, Survey
 from ..common.config import Config
 from .axis import Axis, Evidence
 from .bios.axis import BiosAxis
@@ -62,6 +62,19 @@ def weakens(config: Config, survey: Survey) -> bool:
 
 def weakens_every_boot(config: Config, survey: Survey) -> bool:
     return any(axis.weakens_every_boot(config, survey) for axis in list_axes(config))
+
+
+def read_switches(state: State) -> dict[str, str]:
+    return {name: value for axis in AXES for name, value in axis.read_switches(state).items()}
+
+
+def watch_switches(configs: Sequence[Config], state: State) -> State:
+    """Return the stock state with the switches that the configs name. The run must find and leave those as they are."""
+    named = {
+        name for each in configs for axis in list_axes(each) if axis.at_run_time for name in getattr(each, axis.key)
+    }
+    watched = {name: value for name, value in read_switches(state).items() if name in named}
+    return {**state, "watched": watched} if watched else state
 
 
 def list_explained(config: Config, evidence: Evidence) -> set[str]:

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...module_utils.records import Survey
-from ...module_utils.sysfs import SMT, SWITCHES, is_reversible
+from ...module_utils.records import State, Survey
+from ...module_utils.sysfs import SMT, SWITCHES, is_reversible, is_weaker
 from ..common import values
 from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError, located
 from ..common.findings import Finding
+from ..mitigations import options
 from .axis import AFTER_BOOT, Axis, Evidence, Host, merge_mappings, refusing_for
 from .states import CPUS, LINES, quote_value
 
 # How a switch with two positions may spell YAML's booleans.
 _SPELLINGS = {"on": ("on", "Y", "1"), "off": ("off", "N", "0")}
 _SYNONYMS = {"true": "on", "yes": "on", "y": "on", "1": "on", "false": "off", "no": "off", "n": "off", "0": "off"}
+_UNTIL_REBOOT = {
+    SMT: "forceoff",
+    "/sys/module/kvm/parameters/nx_huge_pages": "never",
+    "/proc/sys/kernel/unprivileged_bpf_disabled": "1",
+}
 
 
 class SysfsAxis(Axis):
@@ -34,6 +40,11 @@ class SysfsAxis(Axis):
         if not chosen:
             raise InputError('it is empty. Name a switch, such as {smt/control: "off"}, or leave it out', code="empty")
         return dict(sorted(chosen.items()))
+
+    def complete(self, config: Config) -> Config:
+        if _asked(config).get(SMT) == "on" and options.may_turn_smt_off(" ".join(config.cmdline or [])):
+            raise InputError("its cmdline turns SMT off, and sysfs turns it on. Leave one out", code="keys-conflict")
+        return config
 
     def merge(self, one: Config, other: Config) -> dict[str, str]:
         return self.parse(merge_mappings("the switch", one.sysfs or {}, other.sysfs or {}))
@@ -56,7 +67,7 @@ class SysfsAxis(Axis):
 
     def weakens(self, config: Config, survey: Survey) -> bool:
         stock = survey["state"]["sysfs"]["values"]
-        return any(_rank(path, value) < _rank(path, stock[path]) for path, value in _asked(config).items())
+        return any(is_weaker(path, value, than=stock[path]) for path, value in _asked(config).items())
 
     def needs_role(self, config: Config, configs: Sequence[Config], reboots: bool) -> bool:
         """Without a reboot in between, a config without the key needs the role to undo the last trial's switches."""
@@ -71,16 +82,25 @@ class SysfsAxis(Axis):
                 yield Finding(f"{path} reads {quote_value(found['values'].get(path))}, not '{value}'")
         for path in (path for path in found["changed"] if path not in asked):
             yield Finding(f"{path} is still as another trial set it")
+        # Another boot's options may set a switch too. Otherwise, one that other configs set must be as it was found.
+        watched = evidence.stock.get("watched", {}) if evidence.stock and not evidence.needs_boot else {}
+        for path in watched.keys() & SWITCHES.keys() - {*asked, *found["changed"]}:
+            if (now := found["values"].get(path)) != watched[path]:
+                yield Finding(f"{path} differs from the survey: '{watched[path]}' became {quote_value(now)}")
         if SMT in asked and bool(state["smt_active"]) != (asked[SMT] == "on"):
-            yield Finding(f"smt/control={asked[SMT]} did not take effect: {state['online_cpus']} CPUs are online")
+            yield Finding(f"smt/control={asked[SMT]} did not take effect. Online CPUs: {state['online_cpus']}")
 
     def explains(self, config: Config, evidence: Evidence) -> set[str]:
         fields = {*CPUS} if SMT in _asked(config) else set()
         return {*fields, LINES} if any(SWITCHES[path].changes_lines for path in _asked(config)) else fields
 
-    def identify(self, config: Config) -> Sequence[object]:
-        """Only SMT shows in the rest of the kernel's report whatever the CPU."""
-        return [(path, value) for path, value in _asked(config).items() if path != SMT]
+    def read_switches(self, state: State) -> dict[str, str]:
+        return state["sysfs"]["values"] if "sysfs" in state else {}
+
+    def identify(self, config: Config, state: State) -> Sequence[object]:
+        """Return the switches that the trial really changed. SMT shows in the kernel's report anyway."""
+        changed = state["sysfs"]["changed"]
+        return [(path, value) for path, value in _asked(config).items() if path in changed and path != SMT]
 
 
 def _asked(config: Config) -> dict[str, str]:
@@ -109,30 +129,31 @@ def _find_switch(typed: str) -> str:
 def _parse_value(path: str, typed: object) -> str:
     choices, text = SWITCHES[path].values, values.as_typed(typed).strip().lower()
     if choices is None:
-        return str(values.integer(text, 0, 10**9 - 1))
+        return str(values.integer(text, 0, SWITCHES[path].highest))
     if len(choices) == 2:
         text = next((each for each in _SPELLINGS.get(_SYNONYMS.get(text, text), ()) if each in choices), text)
-    if text not in choices:
+    if text == _UNTIL_REBOOT.get(path):
         raise InputError(
-            f"'{text}' is not a value that can be set and then undone without a reboot. "
-            f"Choose from: {', '.join(choices)}",
+            f"'{text}' cannot be undone without a reboot. Choose from: {', '.join(choices)}. Or use cmdline",
             code="cannot-set-back",
         )
+    if text not in choices:
+        raise InputError(f"that is not one of its values. Choose from: {', '.join(choices)}", code="unknown-value")
     return text
 
 
 def _require_reversible(path: str, value: str, stock: str | None, smt_hazard: str | None) -> None:
-    instead = "Leave the config out for this host, or set the same through cmdline"
+    instead = "Leave the config out for this host"
     if stock is None:
-        raise HostRefusedError(f"it has no {path}. {instead}", code="no-such-switch")
+        raise HostRefusedError(
+            f"it has no {path}. Load the module that has it, if there is one. Or {instead.lower()}",
+            code="no-such-switch",
+        )
     if not is_reversible(path, stock):
         raise HostRefusedError(
             f"its {path} reads '{stock}', which cannot be changed and set back. {instead}", code="cannot-set-back"
         )
     if path == SMT and value != stock and smt_hazard:
-        raise HostRefusedError(f"SMT could not be set back, as {smt_hazard}. {instead}", code="cannot-set-back")
-
-
-def _rank(path: str, value: str) -> int:
-    switch = SWITCHES[path]
-    return switch.values.index(value) if switch.protects and switch.values else 0
+        raise HostRefusedError(
+            f"SMT could not be set back, as {smt_hazard}. Use cmdline: nosmt", code="cannot-set-back"
+        )

@@ -56,7 +56,7 @@ class WindowsAxis(Axis):
     def prove(self, config: Config, evidence: Evidence) -> Iterable[Finding]:
         return _check_switches(config, evidence.state)
 
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         return ()
 
 

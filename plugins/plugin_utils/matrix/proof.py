@@ -8,7 +8,7 @@ from ...module_utils import cmdline
 from ...module_utils.records import State, Survey
 from ..axes.axis import Evidence
 from ..axes.cmdline import command_line
-from ..axes.registry import AXES, list_axes, list_explained, needs_boot
+from ..axes.registry import AXES, list_axes, list_explained, needs_boot, read_switches
 from ..axes.states import CPUS, LINES, PLATFORM, list_changed_fields, list_differences, quote_value, select_fields
 from ..common import systems
 from ..common.config import Config
@@ -94,6 +94,10 @@ def prove_stock(survey: Survey, stock: State | None) -> list[str]:
     if stock is None:
         return [*problems, *filter(None, [boot.get("not_default")])]
     fields = {name: words for name, words in STEADY.items() if name not in ("boot_id", "per_process")}
+    switches = read_switches(state)
+    for name, value in stock.get("watched", {}).items():
+        if switches.get(name) != value:
+            problems.append(f"{name} changed: '{value}' became '{switches.get(name, 'absent')}'")
     return [*problems, *_list_changes(stock, state, fields, "changed")]
 
 

@@ -20,8 +20,9 @@ _SHOWN_ELSEWHERE = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "initrd"
 
 def label_state(config: Config, trial: StoredTrial) -> str:
     """Return a digest of all that the kernel reported in a proven trial, and of what it cannot see of the config."""
-    before, after = fingerprint(get_state_before(trial)), fingerprint(trial["after"])
-    unseen = [mark for axis in list_axes(config) for mark in axis.identify(config)]
+    state = get_state_before(trial)
+    before, after = fingerprint(state), fingerprint(trial["after"])
+    unseen = [mark for axis in list_axes(config) for mark in axis.identify(config, state)]
     # KVM's lines appear only once a workload has loaded it.
     marks = (*before, *unseen) if after == before else (*before, *unseen, after)
     return "s" + hashlib.sha256(repr(marks).encode()).hexdigest()[:12]

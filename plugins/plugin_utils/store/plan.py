@@ -152,5 +152,6 @@ def list_conditions(plan: Plan, survey: Survey) -> dict[str, Any]:
         "command line": state["cmdline"],
         "microcode": state["microcode"],
         "BIOS": state["bios_version"],
+        "run-time switches": state.get("watched", {}),
         "BIOS settings": survey.get("bios", {}).get("settings"),
     }

@@ -20,6 +20,7 @@ argument_specs:
     options:
       sysfs_switches:
         description: A config's key sysfs. Switches that it does not name go back to their original values.
+          A value that protects less is refused outside a trial's boot.
         type: dict
       survey_login: &survey_login
         description: >-

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....module_utils.records import Survey
+from ....module_utils.records import State, Survey
 from ...common.config import Bios, Config
 from ...common.errors import InputError
 from ...common.findings import Finding
@@ -82,7 +82,7 @@ class BiosAxis(Axis):
         fields = list_flashed_fields(evidence, is_flashed=bool(wanted.sha256)) if wanted.version else set()
         return {*fields, *CPUS} if wanted.settings else fields
 
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         """The kernel sees few of a BIOS's settings, and two images may report one version."""
         wanted = _asked(config)
         return [*sorted(wanted.settings.items()), *filter(None, [wanted.sha256])]

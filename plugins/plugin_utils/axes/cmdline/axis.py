@@ -63,7 +63,7 @@ class CmdlineAxis(Axis):
     def explains(self, config: Config, evidence: Evidence) -> set[str]:
         return {*CPUS} if _LIMITING_CPUS.intersection(map(cmdline.parse_name, config.cmdline or [])) else set()
 
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         return ()
 
 

@@ -66,7 +66,7 @@ class MicrocodeAxis(Axis):
     def explains(self, config: Config, evidence: Evidence) -> set[str]:
         return {"microcode"}
 
-    def identify(self, config: Config) -> Sequence[object]:
+    def identify(self, config: Config, state: State) -> Sequence[object]:
         return ()
 
 

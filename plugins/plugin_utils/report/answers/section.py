@@ -12,12 +12,12 @@ MOST_ROWS = 40
 
 @dataclass(frozen=True)
 class Section:
-    # Its key in overhead.json, and its anchor on the page.
     """One section. report.md and report.html show its text and tables, and overhead.json has its `data`.
 
     The terminal output of a report has only its `findings`. A command prints all of it with `cli.options.show`.
     """
 
+    # Its key in overhead.json, and its anchor on the page.
     key: str
     title: str
     sentences: list[str]

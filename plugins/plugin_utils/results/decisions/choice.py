@@ -114,9 +114,17 @@ def _choose(options: list[Option], model: ThreatModel, margin: float) -> Choice:
         for option in fit
         if _are_equivalent(option, cheapest) or not _costs_more(option, cheapest, margin, pairs)
     ]
-    # The costs of tied configs differ only by noise. Prefer the safer config, then stock, then the first.
+    # The costs of tied configs differ only by noise. Prefer the safer config, then stock, then the cheapest.
     strictest = threats.model(threats.STRICTEST)
-    best = min(tied, key=lambda each: (_count_open(each, strictest), -len(each.exposure.asked_for), not each.is_stock))
+    best = min(
+        tied,
+        key=lambda each: (
+            _count_open(each, strictest),
+            -len(each.exposure.asked_for),
+            not each.is_stock,
+            each.overhead_pct,
+        ),
+    )
     left = best.exposure.open_to(model)
     elsewhere = (each for other in options for each in best.exposure.opens(other.exposure))
     others_close = [each for each in elsewhere if each not in (*best.opens, *left) and not each.unsure]

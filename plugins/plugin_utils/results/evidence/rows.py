@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 
 from ....module_utils.records import State, Usage
-from ...axes.registry import describe_config, list_axes
+from ...axes.registry import changes_at_run_time, describe_config
 from ...common import systems
 from ...common.config import Config
 from ...common.metric import Metric
@@ -87,7 +87,8 @@ def _leaves_computation_alone(record: HostRecord, config: Config) -> bool:
     baseline = next(name for name, (kernel, _) in placements.items() if kernel == placements[config.name][0])
     states = [record.states.get(name) for name in (config.name, baseline)]
     acting = [_acting_on_computation(state) for state in states if state]
-    is_partly_unseen = bool(config.bios) or any(axis.identify(config) for axis in list_axes(config))
+    # The kernel's report does not show all that these change.
+    is_partly_unseen = config.bios or config.manual or changes_at_run_time(config)
     return all(each == acting[0] for each in acting) and not is_partly_unseen
 
 

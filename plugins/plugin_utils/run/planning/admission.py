@@ -3,6 +3,7 @@
 from typing import Any, TypedDict
 
 from ....module_utils.records import State, Survey
+from ...axes.registry import watch_switches
 from ...common.errors import HostRefusedError
 from ...common.text import count
 from ...settings.parsing import Settings
@@ -37,16 +38,18 @@ def plan_or_resume(
 ) -> tuple[Plan, Survey]:
     """Return the host's plan, and the survey that it is based on. Write nothing."""
     if not resuming.has_begun(folder):
-        return planner.make_plan(folder.name, settings, survey, seed, controller_boot_id), survey
+        plan = planner.make_plan(folder.name, settings, survey, seed, controller_boot_id)
+        return plan, {**survey, "state": watch_switches(plan.configs, survey["state"])}
     if survey["boot"]["touched"] and not Plan.read(folder).keeps_journal:
         raise HostRefusedError(planner.LEFT_BY_A_RUN, code="left-by-a-run")
     found = resuming.rewind_survey(survey, folder)
     plan = planner.make_plan(folder.name, settings, found, seed, controller_boot_id)
     # The host must be left as it was before its session. If no session is open, that is its current state.
     state = found["state"] if HostState.read(folder).is_out else survey["state"]
+    found = {**found, "state": watch_switches(plan.configs, found["state"])}
     plan = resuming.resume_plan(plan, found, folder, seed)
     _require_same_services(plan, folder)
-    return plan, {**found, "state": state}
+    return plan, {**found, "state": watch_switches(plan.configs, state)}
 
 
 def _require_same_services(plan: Plan, folder: HostFolder) -> None:

@@ -63,7 +63,9 @@ def require_valid_settings(checked: Mapping[str, SettingsSummary | BadSettings])
             hosts_by_problem[result["problem"]].append(host)
     if hosts_by_problem:
         lines = [f"{problem} (on {some(hosts)})" for problem, hosts in hosts_by_problem.items()]
-        raise InputError("\n".join([*lines[:10], "No host was changed."]), code="bad-settings")
+        if len(lines) > 10:
+            lines[10:] = [f"And {len(lines) - 10:,} more."]
+        raise InputError("\n".join([*lines, "No host was changed."]), code="bad-settings")
 
 
 def describe_unread(unread: Mapping[str, Sequence[str]], inventory_folders: Sequence[Path]) -> str:
