@@ -81,7 +81,7 @@ def test_a_monthly_job_remembers_each_hosts_terms_and_never_passes_a_changed_can
         trusting = ["-e", "sidelab_threat_model=trusted_single_tenant"]
         assert project.play({}, *trusting, playbook="playbooks/report.yml").returncode == 0
 
-        changed = project.play(fleet, *trusting, **given, candidate={"cmdline": "nosmt pti=on"})
+        changed = project.play(fleet, *trusting, **given, candidate={"cmdline": "nosmt mds=full"})
     assert changed.returncode != 0
     status, answer = ask(capsys, "gate", project.run_dir, "--threat-model", "trusted_single_tenant")
     assert status == 4
