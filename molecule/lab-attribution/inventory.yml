@@ -20,4 +20,5 @@ fleet:
   vars:
     sidelab_run: attribution
     sidelab_reboot_ok: true
+    sidelab_at_once: 2
     sidelab_workloads: [syscall]

@@ -15,6 +15,7 @@ fleet:
   vars:
     sidelab_run: lab
     sidelab_reboot_ok: true
+    sidelab_at_once: 2
     sidelab_rounds: 1
     sidelab_settle: 0
     sidelab_workloads: [syscall]

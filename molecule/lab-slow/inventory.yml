@@ -19,4 +19,5 @@ fleet:
   vars:
     sidelab_run: lab
     sidelab_reboot_ok: true
+    sidelab_at_once: 2
     sidelab_rounds: 1

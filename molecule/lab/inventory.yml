@@ -30,5 +30,6 @@ fleet:
   vars:
     sidelab_run: lab
     sidelab_reboot_ok: true
+    sidelab_at_once: 2
     sidelab_settle: 10s
     sidelab_workloads: [syscall]
