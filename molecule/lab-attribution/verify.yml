@@ -12,9 +12,9 @@
     ladder: "{{ report['attribution'] | selectattr('view', '==', 'ladder') }}"
     pti: "{{ alone | selectattr('part', '==', 'PTI') | first }}"
     total: "{{ alone | selectattr('kind', '==', 'total') | first }}"
-    by_hand: "{{ report['rows'] | selectattr('host', '==', 'by_hand') | items2dict('config', 'overhead_pct') }}"
-    trials: "{{ report['rows'] | selectattr('host', '==', 'by_hand') | items2dict('config', 'trials') }}"
-    by_threat: "{{ report['rows'] | selectattr('host', '==', 'by_threat') | items2dict('config', 'value') }}"
+    by_hand: "{{ report['rows'] | selectattr('primary') | selectattr('host', '==', 'by_hand') | items2dict('config', 'overhead_pct') }}"
+    trials: "{{ report['rows'] | selectattr('primary') | selectattr('host', '==', 'by_hand') | items2dict('config', 'trials') }}"
+    by_threat: "{{ report['rows'] | selectattr('primary') | selectattr('host', '==', 'by_threat') | items2dict('config', 'value') }}"
   tasks:
     - name: Show the parts
       ansible.builtin.debug:

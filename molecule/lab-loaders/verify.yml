@@ -5,7 +5,7 @@
   vars:
     run_dir: "{{ sidelab_reports_dir }}/lab"
     report: "{{ lookup('ansible.builtin.file', run_dir ~ '/overhead.json') | from_json }}"
-    rows: "{{ report['rows'] | selectattr('host', 'eq', inventory_hostname) }}"
+    rows: "{{ report['rows'] | selectattr('primary') | selectattr('host', 'eq', inventory_hostname) }}"
     gaps: "{{ report['gaps'] | selectattr('host', 'eq', inventory_hostname) }}"
     trial: "{{ lookup('ansible.builtin.file', run_dir ~ '/hosts/' ~ inventory_hostname ~ '/trials/r001-c01.json') | from_json }}"
     console: "{{ site_dir }}/{{ inventory_hostname }}.console.log"

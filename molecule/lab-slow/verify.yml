@@ -6,7 +6,7 @@
   vars:
     run_dir: "{{ sidelab_reports_dir }}/lab"
     report: "{{ lookup('ansible.builtin.file', run_dir ~ '/overhead.json') | from_json }}"
-    ladder: "{{ report['rows'] | selectattr('host', 'eq', 'guarded') | selectattr('workload', 'eq', 'syscall') }}"
+    ladder: "{{ report['rows'] | selectattr('primary') | selectattr('host', 'eq', 'guarded') | selectattr('workload', 'eq', 'syscall') }}"
     mitigated: "{{ lookup('ansible.builtin.file', run_dir ~ '/hosts/awkward/trials/r001-c02.json') | from_json }}"
   tasks:
     - name: Check that consent was all it took to get the cyberus table

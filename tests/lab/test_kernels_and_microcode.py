@@ -20,7 +20,8 @@ def test_each_kernel_has_its_own_baseline(project, guest):
     done = project.play(guest.hosts, matrix="on_off", kernels=["6.1", "6.12"], **QUICK)
     assert done.returncode == 0, done.stdout
     assert guest.fingerprint() == before
-    rows = {(row["kernel"].rsplit(".", 1)[0], row["config"]): row for row in project.report()["rows"]}
+    primary = (row for row in project.report()["rows"] if row["primary"])
+    rows = {(row["kernel"].rsplit(".", 1)[0], row["config"]): row for row in primary}
     for kernel in ("6.1", "6.12"):
         assert rows[kernel, "No mitigations"]["verdict"] == "baseline"
         assert rows[kernel, "Mitigations on"]["overhead_pct"] > 100
@@ -40,7 +41,8 @@ def test_microcode_that_is_not_loaded_gives_no_number_and_says_why(project, gues
     assert "The run is not whole" in done.stdout
     assert guest.fingerprint() == before
     report = project.report()
-    assert [(row["config"], row["verdict"]) for row in report["rows"]] == [("BIOS's", "baseline"), ("New", "missing")]
+    verdicts = [(row["config"], row["verdict"]) for row in report["rows"] if row["primary"]]
+    assert verdicts == [("BIOS's", "baseline"), ("New", "missing")]
     (gap,) = report["gaps"]
     assert gap["reason"].startswith("microcode 0x21 did not take effect: every CPU runs 0x1b. The CPU or kernel reje")
     assert "Current revision: 0x0000001b" in gap["reason"]

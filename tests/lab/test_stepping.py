@@ -67,7 +67,7 @@ def test_a_matrix_is_stepped_through_with_a_change_by_hand_that_is_once_forgotte
         assert guest.run("find ~tester/reports ! -user tester").stdout == ""
 
     assert "lab: proven to be in its stock state" in said[-1]
-    assert [row["trials"] for row in report["rows"]] == [1] * 4
+    assert [row["trials"] for row in report["rows"] if row["primary"]] == [1] * 4
     assert [(gap["config"], gap["reason"], gap["made_good"]) for gap in report["gaps"]] == [
         ("No SMT", "the BIOS did not turn SMT off: 2 CPUs are online", True)
     ]
