@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from dataclasses import replace
 from typing import Any, cast
 
 from ..module_utils.records import WorkloadRecord
@@ -10,7 +11,9 @@ from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.workloads import WorkloadAction
 from ..plugin_utils.common.failures import summarise_failure
 from ..plugin_utils.run.session import trials
+from ..plugin_utils.store import attachments
 from ..plugin_utils.store.plan import Plan
+from ..plugin_utils.store.run_folder import Slot
 from ..plugin_utils.workloads import generators, outputs
 
 
@@ -19,9 +22,16 @@ class ActionModule(WorkloadAction):
         if args.pop("only_renew", False):
             self.hold_lock(0)
             return {"pending": True}
-        if "load_of" in args and self.variable("__sidelab_session"):
+        is_load = "load_of" in args
+        if is_load and self.variable("__sidelab_session"):
             args["wait_s"] = self.settings.limits.lease_s / 3
         workloads, loads, port = self.workloads(args), args.pop("loads", {}), args.pop("port", None)
+        slot = self._find_slot()
+        if slot:
+            workloads = attachments.drop_done_profiles(workloads, self.own_session().folder, slot.config)
+        else:
+            # Outside a run, there is no folder to store them in.
+            workloads = [replace(each, job=replace(each.job, profile="", artifacts=[])) for each in workloads]
         filled = {
             "parent": self.settings.work_dir,
             "settle_s": self.settings.settle_s,
@@ -40,6 +50,9 @@ class ActionModule(WorkloadAction):
         result = self.call("measure", filled, limit_s=limit_s + 2 * GRACE_S if self.session else 0)
         result["too_late"] = bool(result.get("overdue")) and limit_s < longest_s
         records = (result.get("measured") or {}).get("workloads", {})
+        # Stored here, so that they pass through no variable of Ansible's, and reach no log.
+        for line in attachments.move_out(records, self.own_session().folder, slot) if slot and not is_load else ():
+            self.tell(line, "yellow")
         outputs.condense(records, workloads, self.settings.private_values(), bool(args.get("collect_only")))
         for job in (workload.job for workload in workloads):
             if job.load_from and job.name in records:
@@ -47,6 +60,10 @@ class ActionModule(WorkloadAction):
                     records[job.name], _record(loads[job.name], job.name), job.load_from
                 )
         return {**result, "trial": filled["trial"]}
+
+    def _find_slot(self) -> Slot | None:
+        begun = self.session.notes().get("trial") if self.session else None
+        return Slot(**begun["slot"]) if begun else None
 
 
 def _record(generated: Result, name: str) -> WorkloadRecord:

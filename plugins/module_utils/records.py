@@ -271,6 +271,14 @@ class TuningOffer(TypedDict):
     governors: list[str]
 
 
+class PerfAccess(TypedDict):
+    installed: bool
+    # Whether it may watch all CPUs, and not only its user's processes.
+    whole_host: bool
+    # Why it cannot be used at all.
+    problem: str | None
+
+
 class _Survey(TypedDict):
     machine: Machine
     state: State
@@ -293,6 +301,8 @@ class Survey(_Survey, total=False):
     installable: dict[str, dict[str, list[str] | None]]
     # Whether the work folder has files of workloads that ran as root.
     root_has_files: bool
+    # Only if a workload is to be profiled.
+    perf: PerfAccess
     # Not stored.
     locks: Locks
     # The controller adds this if the run sets the BIOS. axes/bios/survey.py has its fields.
@@ -336,6 +346,33 @@ class Usage(TypedDict, total=False):
     cpus_busy_after: float
 
 
+class RunCounters(TypedDict):
+    """How much the kernel's counters grew during one run. runner/counters.py and observe/activity.py have the names."""
+
+    own: dict[str, float]
+    host: dict[str, float]
+
+
+class Profile(TypedDict, total=False):
+    """One untimed run under perf, or only its `failure`."""
+
+    failure: str
+    # What perf counted, such as `cycles` or `cpu-clock`. It ends with `:u` if the kernel was left out.
+    event: str
+    samples: int
+    # The count of that event in each folded stack, which starts with the program's name.
+    stacks: dict[str, int]
+    # The same for other processes, if they did much of the work.
+    other_samples: int
+    other_stacks: dict[str, int]
+
+
+class Artifacts(TypedDict):
+    # By relative path: each file's content, in zlib and base64, and why each of the others is not there.
+    files: dict[str, str]
+    left_out: dict[str, str]
+
+
 class _Repeat(TypedDict):
     warmup: bool
     seconds: float
@@ -348,6 +385,8 @@ class Repeat(_Repeat, total=False):
 
     # The controller adds the parsed numbers if it cannot store the output as it is.
     measurements: list[dict[str, Any]]
+    # Windows has none.
+    counters: RunCounters
 
 
 class _WorkloadRecord(TypedDict):
@@ -363,6 +402,11 @@ class WorkloadRecord(_WorkloadRecord, total=False):
     noise_before: Counters
     noise_after: Counters
     usage: Usage
+    # Only if the load came from another host: this host's counters for all runs. Each run has the generator's.
+    counters: RunCounters
+    # The controller stores these two beside the trial.
+    profile: Profile
+    artifacts: Artifacts
 
 
 class Serving(TypedDict, total=False):

@@ -11,7 +11,7 @@ from .bootloaders import detect, one_shot
 from .firmware import dmi, sysfs
 from .journal import Journal
 from .observe import guests, kernel_log, machine, microcode, services, state, storage
-from .runner import needs
+from .runner import needs, profiling
 from .runner.job import Job
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ def take(
     }
     if with_boot:
         taken["microcode"] = microcode.describe(log=log)
+    if any(job.profile for job in jobs):
+        taken["perf"] = profiling.check_access()
     return taken
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from ..errors import HostError
 from ..observe import noise
 from . import masking
+from .counters import RunCounter
 from .job import LOOPBACK, Job
 from .process import BackgroundCommand, Shell
 from .usage import Meter
@@ -45,7 +46,13 @@ def run_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = No
             raise HostError(f"failed in its step '{step}', which {failure}", code="step-failed")
 
 
-def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: AwaitLoad | None) -> WorkloadRecord:
+def measure(
+    job: Job,
+    folder: Path,
+    secrets: Mapping[str, str],
+    await_load: AwaitLoad | None,
+    make_counter: Callable[[list[int]], RunCounter] = RunCounter,
+) -> WorkloadRecord:
     """Run the workload and return its record. This changes the CPU affinity, so call it in a process of its own."""
     record: WorkloadRecord = {"runs": [], "failure": None}
     with _record_failure(record), ExitStack() as leftovers:
@@ -55,13 +62,15 @@ def measure(job: Job, folder: Path, secrets: Mapping[str, str], await_load: Awai
         with _record_failure(record), ExitStack() as running:
             run_step(job, "setup", shell, leftovers)
             background = _start_background_commands(job, shell, running)
-            meter = Meter([each.process.pid for each in background if each.what == BACKGROUND])
+            background_pids = [each.process.pid for each in background if each.what == BACKGROUND]
+            meter, counter = Meter(background_pids), make_counter(background_pids)
             record["noise_before"] = noise.read_counters()
             try:
                 if await_load:
-                    await_load(shell.env["SIDELAB_PORT"])
+                    with counter.counting() as record["counters"]:
+                        await_load(shell.env["SIDELAB_PORT"])
                 else:
-                    _repeat(job, shell, meter, record["runs"])
+                    _repeat(job, shell, meter, counter, record["runs"])
             finally:
                 record["noise_after"] = noise.read_counters()
                 # A dead server explains a failed run better than the run can.
@@ -114,7 +123,7 @@ def _await_ready(command: str, shell: Shell, services: list[BackgroundCommand]) 
         time.sleep(READY_EVERY_S)
 
 
-def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[Repeat]) -> None:
+def _repeat(job: Job, shell: Shell, meter: Meter, counter: RunCounter, runs: list[Repeat]) -> None:
     kept = 0
     for number in range(job.warmup + job.repeats):
         if "before" in job.steps:
@@ -122,11 +131,12 @@ def _repeat(job: Job, shell: Shell, meter: Meter, runs: list[Repeat]) -> None:
                 run_step(job, "before", shell)
         warmup = number < job.warmup
         # Watch only the first run, in every config. That run is a warm-up, if there is one.
-        with meter.watching_connections() if number == 0 else contextlib.nullcontext():
+        with meter.watching_connections() if number == 0 else contextlib.nullcontext(), counter.counting() as counted:
             result = shell.run(job.steps["run"], job.keep_output and not warmup)
         runs.append(
             {"warmup": warmup, "seconds": result["seconds"], "stdout": result["stdout"], "stderr": result["stderr"]}
         )
+        runs[-1]["counters"] = counted
         if "failure" in result:
             raise HostError(result["failure"], code="run-failed")
         kept += len(result["stdout"]) + len(result["stderr"])

@@ -44,6 +44,10 @@ class Job:
     checksums: dict[str, str] = field(default_factory=dict)
     # Whether the job starts programs from its own folder. Stored runs may lack this field, so it is not compared.
     runs_own_programs: bool = field(default=False, compare=False)
+    # These two change no result, so they are not compared either. The patterns of the files to bring back:
+    artifacts: list[str] = field(default_factory=list, compare=False)
+    # Who runs perf for one more, untimed run: `root`, `login`, or nobody if it is empty.
+    profile: str = field(default="", compare=False)
 
     def secrets_in(self, by_entry: Mapping[str, Mapping[str, str]]) -> Mapping[str, str]:
         return by_entry.get(self.entry or self.name, {})

@@ -38,6 +38,11 @@ def mask_tail(data: bytes, limit: int, hidden: Mapping[str, str]) -> bytes:
     return pattern.sub(lambda match: masks[match[0]], data[min(first, start) :])
 
 
+def mask_text(text: str, hidden: Mapping[str, str]) -> str:
+    data = text.encode()
+    return mask_tail(data, len(data), hidden).decode()
+
+
 def unmask(text: str, hidden: Mapping[str, str]) -> str:
     return _MASK.sub(lambda match: hidden.get(match[1], match[0]), text)
 

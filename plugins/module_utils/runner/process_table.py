@@ -20,6 +20,9 @@ class Process(NamedTuple):
     user_ticks: int
     child_ticks: int
     child_user_ticks: int
+    # Page faults, with those of its children.
+    faults: int
+    major_faults: int
 
 
 def list_pids() -> set[int]:
@@ -46,6 +49,8 @@ def read_processes(pids: Iterable[int]) -> dict[int, Process]:
                 user_ticks=user,
                 child_ticks=child_user + child_system,
                 child_user_ticks=child_user,
+                faults=sum(map(int, fields[7:11])),
+                major_faults=sum(map(int, fields[9:11])),
             )
     return table
 

@@ -13,7 +13,7 @@ from .. import cmdline, guards, locks
 from ..alarm import alarm
 from ..errors import HostError
 from ..observe import listeners, noise, services, state
-from . import accounts, containment, execution, speculation, spool
+from . import accounts, artifacts, containment, execution, profiling, speculation, spool
 from .gates import Gate
 from .job import Job
 from .workspace import Workspace
@@ -81,6 +81,8 @@ def _run(workspace: Workspace, request: Mapping[str, Any], jobs: list[Job], gate
         if serving := _find_serving(request):
             return {**_unmeasured(), **serving}
         workloads = {job.name: _measure(job, workspace, request, gates.get(job.name)) for job in jobs}
+        # After all that is timed, so that perf cannot disturb it.
+        _add_profiles(workloads, jobs, workspace, request)
         after = state.running_state()
     return {"settled": settled, "before": before, "workloads": workloads, "after": after, **_find_serving(request)}
 
@@ -107,7 +109,9 @@ def _find_serving(request: Mapping[str, Any]) -> Serving:
 def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: Gate | None) -> WorkloadRecord:
     patience_s = QUEUE_S + job.timeout_s * (job.warmup + job.repeats)
     await_load = partial(gate.await_load, patience_s=patience_s) if gate else None
-    work = partial(execution.measure, job, workspace.workload(job.key), job.secrets_in(request["secrets"]), await_load)
+    folder, secrets = workspace.workload(job.key), job.secrets_in(request["secrets"])
+    work = partial(execution.measure, job, folder, secrets, await_load)
+    work = partial(artifacts.collect_after, work, job, folder, secrets)
     try:
         return containment.run(work, accounts.find_account(job, request.get("login_uid")))
     except HostError as error:
@@ -115,6 +119,15 @@ def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: G
     finally:
         if gate:
             gate.open()
+
+
+def _add_profiles(
+    records: dict[str, WorkloadRecord], jobs: list[Job], workspace: Workspace, request: Mapping[str, Any]
+) -> None:
+    scratch = workspace.spool(request["trial"])
+    for job in (job for job in jobs if job.profile and records[job.name]["runs"] and not records[job.name]["failure"]):
+        folder, secrets, timed = workspace.workload(job.key), job.secrets_in(request["secrets"]), records[job.name]
+        timed["profile"] = profiling.profile(job, folder, secrets, request.get("login_uid"), timed, scratch)
 
 
 def _ends_within(folder: Path, seconds: float) -> bool:

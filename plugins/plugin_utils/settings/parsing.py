@@ -11,6 +11,7 @@ from ..axes.bios import request
 from ..axes.microcode import library
 from ..axes.registry import changes_at_run_time, needs_boot
 from ..common.errors import InputError, located
+from ..common.systems import WINDOWS
 from ..matrix import parsing
 from ..matrix.presets import update
 from ..matrix.row import Row
@@ -85,10 +86,17 @@ class Settings(Table):
             pin=self._pin,
             background=self._background,
             system=self.system,
+            profile=self._choose_profiler(),
         )
         typed = self._workloads
         with located("sidelab_workloads"):
             return selection.parse(typed, context)
+
+    def _choose_profiler(self) -> str:
+        """perf sees more as root. It gets root only if the run needs that anyway, to reboot."""
+        if not self.explain or self.system == WINDOWS:
+            return ""
+        return "root" if self.may_reboot else "login"
 
     def private_values(self) -> variables.PrivateValues:
         typed = self._workloads

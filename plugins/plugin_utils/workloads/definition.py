@@ -11,7 +11,7 @@ from ..common.errors import InputError, located
 from ..common.metric import LOWER, Metric, parse_direction, parse_unit_direction
 from ..common.systems import LINUX, SYSTEMS, WINDOWS
 from ..common.text import read_yaml
-from . import needs, parameters, shipping
+from . import artifacts, needs, parameters, shipping
 from .parameters import Parameter
 from .parsers.registry import PARSERS
 
@@ -26,7 +26,7 @@ STEPS = ("check", "prepare", "setup", "service", "ready", "before", "run", "tear
 # The keys that any entry of sidelab_workloads may have. No parameter may have one of these names.
 COMMON_KEYS = (
     *("name", "warmup", "repeats", "timeout", "env", "secret_env"),
-    *("user", "pin", "background", "load_from", "optional"),
+    *("user", "pin", "background", "load_from", "optional", "artifacts"),
 )
 _SWITCHES = ("control", "optional", "unprivileged")
 _KEYS = (
@@ -40,6 +40,7 @@ _KEYS = (
     "files",
     "warmup",
     "repeats",
+    "artifacts",
     WINDOWS,
     *_SWITCHES,
 )
@@ -64,6 +65,7 @@ class Definition:
     files: dict[str, str] = field(default_factory=dict)
     warmup: int = 1
     repeats: int = 5
+    artifacts: list[str] = field(default_factory=list)
     # The systems that it has steps for, and the parameters that only another one reads.
     systems: list[str] = field(default_factory=lambda: [LINUX])
     other_parameters: list[str] = field(default_factory=list)
@@ -146,6 +148,7 @@ def _parse_plain_keys(given: dict[str, Any], declared: dict[str, Parameter]) -> 
         "each": lambda typed: values.choice(typed, declared, "parameter"),
         "warmup": lambda typed: values.integer(typed, 0, MAX_REPEATS),
         "repeats": lambda typed: values.integer(typed, 1, MAX_REPEATS),
+        "artifacts": artifacts.parse,
         **dict.fromkeys(_SWITCHES, values.boolean),
     }
     found = {}

@@ -9,7 +9,7 @@ from ...module_utils.runner.job import Job
 from ..common import values
 from ..common.errors import InputError, located
 from ..common.systems import LINUX, WINDOWS
-from . import definition, needs, own_command, parameters, shipping, surroundings, variables
+from . import artifacts, definition, needs, own_command, parameters, shipping, surroundings, variables
 from .definition import COMMON_KEYS, Definition
 from .workload import Workload
 
@@ -30,6 +30,8 @@ class Context:
     pin: list[int] = field(default_factory=list)
     background: dict[str, Any] | None = None
     system: str = LINUX
+    # As in Job.
+    profile: str = ""
 
 
 def parse(typed: object, context: Context) -> list[Workload]:
@@ -111,6 +113,8 @@ def _make_workload(
     settled = parameters.settle(found.parameters, given, context.project, context.system)
     files = found.files | settled.files
     entry = values.name(given["name"])
+    with located("artifacts"):
+        patterns = artifacts.parse(given.get("artifacts", found.artifacts))
     job = Job(
         name=name,
         key=f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}",
@@ -125,6 +129,8 @@ def _make_workload(
         downloads=settled.downloads,
         checksums=settled.checksums,
         runs_own_programs=_runs_own_programs(found.steps, files, chdir),
+        artifacts=patterns,
+        profile=context.profile,
         **_parse_counts(given, context, found),
         **_parse_surroundings(given, context),
     )

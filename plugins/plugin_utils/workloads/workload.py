@@ -51,6 +51,6 @@ class Demands(TypedDict):
 def list_demands(workloads: Sequence[Workload]) -> Demands:
     """Return what the roles must know before they connect: whether they need root, and the load generators."""
     return {
-        "as_root": any(workload.job.user for workload in workloads),
+        "as_root": any(workload.job.user or workload.job.profile == "root" for workload in workloads),
         "loads": [{"name": each.name, "host": each.job.load_from} for each in workloads if each.job.load_from],
     }

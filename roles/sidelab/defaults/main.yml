@@ -12,6 +12,7 @@ sidelab_warmup:
 sidelab_repeats:
 sidelab_timeout: 1h
 sidelab_settle: 2m
+sidelab_explain: false
 sidelab_governor:
 sidelab_turbo:
 sidelab_pin:

@@ -72,6 +72,11 @@ argument_specs:
           The longest wait for a host to become idle after a boot.
         type: str
         default: 2m
+      sidelab_explain:
+        description: >-
+          Run each workload once more in each config, untimed and under perf, to show which functions gained time.
+        type: bool
+        default: false
       sidelab_governor:
         description: >-
           The CPU frequency governor during trials, such as performance. If not set, it is not changed.

@@ -10,6 +10,7 @@ from ...common.text import some
 from ...common.trial import Tuning
 from ...settings.parsing import Settings
 from ...workloads.workload import Demands, Workload, list_demands
+from .attachments import plan_attachments
 
 
 class ProvisionsSummary(Demands):
@@ -50,7 +51,8 @@ def plan_provisions(workloads: list[Workload], settings: Settings, survey: Surve
                 )
     if refusals or not found.workloads:
         raise HostRefusedError("; ".join(refusals or [*skips, "that leaves nothing to measure"]), code="unmet-needs")
-    found.notes += skips
+    found.workloads, attachment_notes = plan_attachments(found.workloads, settings, survey)
+    found.notes += [*skips, *attachment_notes]
     _tune(found, settings, survey)
     return found
 

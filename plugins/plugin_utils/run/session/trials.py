@@ -8,6 +8,7 @@ from typing import Any
 from ....module_utils.lifecycle import Event
 from ....module_utils.runner.job import Job
 from ....module_utils.runner.process import STOP_WITHIN_S
+from ....module_utils.runner.profiling import PERF_LIMIT_S
 from ....module_utils.runner.trial import QUEUE_S
 from ...axes.axis import AFTER_BOOT, BEFORE_BOOT
 from ...axes.registry import list_task_files
@@ -26,6 +27,9 @@ def compute_time_limit(jobs: Sequence[Job], settle_s: float) -> float:
     total = settle_s
     for job in jobs:
         steps = (job.warmup + job.repeats) * (2 if "before" in job.steps else 1) + len(job.steps)
+        if job.profile:
+            steps += len(job.steps)
+            total += 4 * PERF_LIMIT_S + 2 * STOP_WITHIN_S
         total += steps * job.timeout_s + 2 * STOP_WITHIN_S + (QUEUE_S if job.load_from else 0)
     return total
 

@@ -1,7 +1,7 @@
 """One step: finish the trial that this boot was for, and prepare the next."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 from ....module_utils.errors import HostError
@@ -13,10 +13,10 @@ from ...common.trial import BegunTrial, Outcome
 from ...matrix import proof
 from ...results.evidence.checks import run_if_due
 from ...settings.parsing import Settings
-from ...store import host_state, schedule
+from ...store import attachments, host_state, schedule
 from ...store.host_state import HostState
 from ...store.plan import Plan
-from ...store.run_folder import RunFolder
+from ...store.run_folder import RunFolder, Slot
 from ..planning import admission, precision, printout
 from ..session import recording
 from . import settings_file
@@ -167,10 +167,12 @@ class Stepper:
             if wrong := proof.prove_boot(config, state, self._folder.read_survey()["state"], boot).mismatches:
                 return {"failure": {"msg": "; ".join(wrong), "state": state}}
         self._say(f"Measuring '{config.name}'. Leave the machine alone until this ends.")
-        return {
-            "armed_in_boot": progress.boot_id,
-            "measured": self._machine.measure(plan, trial),
-        }
+        slot = Slot(**trial["slot"])
+        workloads = attachments.drop_done_profiles(plan.workloads, self._folder, slot.config)
+        measured = self._machine.measure(replace(plan, workloads=workloads), trial)
+        for line in attachments.move_out(measured["workloads"], self._folder, slot):
+            self._say(line)
+        return {"armed_in_boot": progress.boot_id, "measured": measured}
 
     def _close(self, progress: Progress, stop: bool) -> bool:
         self._change(lambda state: state.after(Event.RESTORE).noting(step=asdict(progress)))
