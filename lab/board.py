@@ -22,7 +22,6 @@ def qemu_command(name: str, folder: Path) -> list[str]:
         # Each of its CPUs has a thread of its own, or turning one off would cost nothing.
         ("-accel", "tcg,thread=multi"),
         ("-machine", "q35,smm=off"),
-        ("-m", "768"),
         ("-display", "none"),
         ("-drive", f"file={stem}.qcow2,if=none,id=disk,cache=unsafe"),
         ("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{board['port']}-:22"),
@@ -30,7 +29,7 @@ def qemu_command(name: str, folder: Path) -> list[str]:
         ("-serial", "chardev:console"),
         ("-device", "nvme,drive=disk,serial=lab"),
         ("-device", "virtio-net-pci,netdev=net,romfile="),
-        *_hardware(json.loads(described.read_text()) if described.exists() else {}),
+        *_hardware(board.get("hardware", {}) | (json.loads(described.read_text()) if described.exists() else {})),
     ]
     if "uefi" in board:
         options.append(("-drive", f"if=pflash,format=raw,readonly=on,file={board['uefi']}"))
@@ -39,12 +38,13 @@ def qemu_command(name: str, folder: Path) -> list[str]:
 
 
 def _hardware(hardware: dict[str, Any]) -> list[tuple[str, str]]:
-    cpu = "IvyBridge,-x2apic,-tsc-deadline"
+    cpu = hardware.get("cpu", "IvyBridge,-x2apic,-tsc-deadline")
     if "microcode" in hardware:
         # Under a hypervisor the kernel's microcode loader turns itself off.
         cpu += f",-hypervisor,ucode-rev={hardware['microcode'] << 32:#x}"
     threads = hardware.get("threads", 2)
     options = [("-cpu", cpu), ("-smp", f"{threads},cores=1,threads={threads}")]
+    options.append(("-m", str(hardware.get("memory_mib", 768))))
     tables = {
         "bios_version": "type=0,vendor=Sidelab,date=01/01/2020,version=",
         "uuid": "type=1,uuid=",

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -37,6 +38,18 @@ def ensure_flavour(flavour: str) -> Path:
     keys = (base / "known_hosts").read_bytes()
     digest = _digest(LAB / "build-flavour", recipe, *sorted((FLAVOURS / "files").iterdir()), start=keys)
     return cached(f"{flavour}-{digest}", build)
+
+
+def read_hardware(flavour: str) -> dict[str, object]:
+    """Return how a flavour's machine differs from the usual one. board.py has the keys."""
+    described = FLAVOURS / f"{flavour}.json"
+    return dict(json.loads(described.read_text())) if described.exists() else {}
+
+
+def ensure_cloud() -> Path:
+    """Return a disk image with cloud-init, for the workload `vm` to boot."""
+    recipe = LAB / "build-cloud-image"
+    return cached(f"cloud-{_digest(recipe)}", lambda folder: _as_root(recipe, folder)) / "disk.qcow2"
 
 
 def _name_base() -> str:

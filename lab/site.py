@@ -21,13 +21,13 @@ def up(
     """Start fresh hosts, and return the SSH configuration that reaches them. A guest is NAME or NAME:FLAVOUR."""
     down(site)
     built = image.ensure()
-    named = (guest.partition(":") for guest in guest_names)
-    disks = {name: image.ensure_flavour(flavour) if flavour else built for name, _, flavour in named}
+    flavours = {name: flavour for name, _, flavour in (guest.partition(":") for guest in guest_names)}
+    disks = {name: image.ensure_flavour(flavour) if flavour else built for name, flavour in flavours.items()}
     folder = SITES / site
     folder.mkdir(parents=True)
     for guest in bmcs:
         fitting.start(guest, folder)
-    ports = {name: guests.start(name, folder, disk) for name, disk in disks.items()}
+    ports = {name: guests.start(name, folder, disk, image.read_hardware(flavours[name])) for name, disk in disks.items()}
     ports |= {name: containers.start(name, folder, built) for name in container_names}
     ports |= rack.start(racked, folder, built)
     config = ssh.write_config(folder, built, ports)
