@@ -27,7 +27,9 @@ def up(
     folder.mkdir(parents=True)
     for guest in bmcs:
         fitting.start(guest, folder)
-    ports = {name: guests.start(name, folder, disk, image.read_hardware(flavours[name])) for name, disk in disks.items()}
+    ports = {
+        name: guests.start(name, folder, disk, image.read_hardware(flavours[name])) for name, disk in disks.items()
+    }
     ports |= {name: containers.start(name, folder, built) for name in container_names}
     ports |= rack.start(racked, folder, built)
     config = ssh.write_config(folder, built, ports)

@@ -301,6 +301,8 @@ class Survey(_Survey, total=False):
     installable: dict[str, dict[str, list[str] | None]]
     # Whether the work folder has files of workloads that ran as root.
     root_has_files: bool
+    # For each workload whose container needs Docker's daemon: the other containers that the daemon starts at boot.
+    docker_starts: dict[str, list[str]]
     # Only if a workload is to be profiled.
     perf: PerfAccess
     # Not stored.
@@ -373,6 +375,23 @@ class Artifacts(TypedDict):
     left_out: dict[str, str]
 
 
+class InsideState(TypedDict):
+    """The part of a State that is also read in a container or a guest."""
+
+    boot_id: str | None
+    kernel: str
+    vulnerabilities: dict[str, str | None]
+    per_process: dict[str, str | None]
+
+
+class Inside(TypedDict):
+    # `container` or `guest`.
+    kind: str
+    # The container's image, or the guest's kernel.
+    name: str
+    state: InsideState
+
+
 class _Repeat(TypedDict):
     warmup: bool
     seconds: float
@@ -402,6 +421,8 @@ class WorkloadRecord(_WorkloadRecord, total=False):
     noise_before: Counters
     noise_after: Counters
     usage: Usage
+    # Only if it ran in a container or a guest.
+    inside: Inside
     # Only if the load came from another host: this host's counters for all runs. Each run has the generator's.
     counters: RunCounters
     # The controller stores these two beside the trial.

@@ -52,6 +52,8 @@ def take(
     }
     if with_boot:
         taken["microcode"] = microcode.describe(log=log)
+    if starts := {name: each["docker_starts"] for name, each in found.items() if "docker_starts" in each}:
+        taken["docker_starts"] = starts
     if any(job.profile for job in jobs):
         taken["perf"] = profiling.check_access()
     return taken

@@ -55,13 +55,13 @@ def measure(
 ) -> WorkloadRecord:
     """Run the workload and return its record. This changes the CPU affinity, so call it in a process of its own."""
     record: WorkloadRecord = {"runs": [], "failure": None}
-    with _record_failure(record), ExitStack() as leftovers:
-        _pin(job.pin)
+    with record_failure(record), ExitStack() as leftovers:
+        pin(job.pin)
         record["cpus"] = len(os.sched_getaffinity(0))
         shell = make_shell(job, folder, secrets)
-        with _record_failure(record), ExitStack() as running:
+        with record_failure(record), ExitStack() as running:
             run_step(job, "setup", shell, leftovers)
-            background = _start_background_commands(job, shell, running)
+            background = start_background_commands(job, shell, running)
             background_pids = [each.process.pid for each in background if each.what == BACKGROUND]
             meter, counter = Meter(background_pids), make_counter(background_pids)
             record["noise_before"] = noise.read_counters()
@@ -82,7 +82,7 @@ def measure(
 
 
 @contextlib.contextmanager
-def _record_failure(record: WorkloadRecord) -> Iterator[None]:
+def record_failure(record: WorkloadRecord) -> Iterator[None]:
     try:
         yield
     except (HostError, OSError) as error:
@@ -91,7 +91,7 @@ def _record_failure(record: WorkloadRecord) -> Iterator[None]:
         )
 
 
-def _pin(cpus: list[int]) -> None:
+def pin(cpus: list[int]) -> None:
     if cpus:
         try:
             os.sched_setaffinity(0, cpus)
@@ -99,7 +99,7 @@ def _pin(cpus: list[int]) -> None:
             raise HostError("is pinned to CPUs of which none is online", code="cpus-offline") from None
 
 
-def _start_background_commands(job: Job, shell: Shell, running: ExitStack) -> list[BackgroundCommand]:
+def start_background_commands(job: Job, shell: Shell, running: ExitStack) -> list[BackgroundCommand]:
     background = []
     if "service" in job.steps:
         background.append(running.enter_context(shell.run_in_background("service", job.steps["service"])))

@@ -42,12 +42,21 @@ class Job:
     # By file: where the host fetches it, and what it must hash to.
     downloads: dict[str, str] = field(default_factory=dict)
     checksums: dict[str, str] = field(default_factory=dict)
+    # The container or guest that the steps run in: its `kind`, and the fields that sandboxes/ has for that kind.
+    # `needs` and `user` are then for the host's side.
+    sandbox: dict[str, Any] | None = None
     # Whether the job starts programs from its own folder. Stored runs may lack this field, so it is not compared.
     runs_own_programs: bool = field(default=False, compare=False)
     # These two change no result, so they are not compared either. The patterns of the files to bring back:
     artifacts: list[str] = field(default_factory=list, compare=False)
     # Who runs perf for one more, untimed run: `root`, `login`, or nobody if it is empty.
     profile: str = field(default="", compare=False)
+
+    @property
+    def longest_s(self) -> float:
+        """The time that its steps take in one trial, if each reaches its timeout."""
+        steps = (self.warmup + self.repeats) * (2 if "before" in self.steps else 1) + len(self.steps)
+        return steps * self.timeout_s
 
     def secrets_in(self, by_entry: Mapping[str, Mapping[str, str]]) -> Mapping[str, str]:
         return by_entry.get(self.entry or self.name, {})

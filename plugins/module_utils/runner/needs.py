@@ -8,6 +8,7 @@ import pwd
 import shutil
 import stat
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,13 +32,16 @@ def check_needs(job: Job, work_dir: str, login_uid: int | None, family: str | No
         account = accounts.find_account(job, login_uid)
         if job.runs_own_programs and _is_noexec(folder):
             raise HostError(_describe_noexec(folder, login_uid, account), code="noexec-folder")
-        found = containment.run(partial(_inspect_as_user, job, folder), account)
+        sandbox = _survey_sandbox(job, folder, account) if job.sandbox else {}
+        # A sandbox has its own folders, and runs the step `check` in each trial.
+        on_host = replace(job, steps={}, chdir=None) if job.sandbox else job
+        found = containment.run(partial(_inspect_as_user, on_host, folder), account)
     except HostError as error:
         return {"unmet": [str(error)], "missing": {}}
     packages = job.needs.get("packages", {})
     missing = {describe(job, need): packages.get(need, {}).get(family) for need in found["absent"] if need in packages}
     unknown = [describe(job, need) for need in found["absent"] if need not in packages]
-    return {"unmet": [*found["unmet"], *unknown], "missing": missing}
+    return {"unmet": [*found["unmet"], *unknown], "missing": missing, **sandbox}
 
 
 def absent(job: Job, folder: Path) -> list[str]:
@@ -56,6 +60,12 @@ def absent(job: Job, folder: Path) -> list[str]:
 def describe(job: Job, need: str) -> str:
     what = need.replace("|", " or ")
     return f"{what} is not installed or not executable" if need in job.needs["programs"] else f"{what} does not exist"
+
+
+def _survey_sandbox(job: Job, work_dir: Path, account: accounts.Account | None) -> dict[str, Any]:
+    from ..sandboxes import running  # slow to load, and seldom needed
+
+    return containment.run(partial(running.survey, job, work_dir), account)
 
 
 def _inspect_as_user(job: Job, work_dir: Path) -> dict[str, Sequence[str]]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from .. import files, payload
 from ..errors import HostError
+from ..sandboxes import running as sandboxes
 from . import accounts, containment, execution, needs, spool
 from .job import Job
 from .workspace import Workspace, remove_tree
@@ -32,12 +33,14 @@ def prepare(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]:
         folder = workspace.workload(job.key)
         try:
             _fetch_and_verify(job, folder)
+            if job.sandbox:
+                sandboxes.pack(job, folder)
             account = accounts.find_account(job, request["login_uid"])
             workspace.hand_over(job.key, account)
             containment.run(partial(_prepare_one, job, folder, job.secrets_in(request["secrets"])), account)
         except HostError as error:
             raise HostError(f"workload '{job.name}' {error}", code=error.code) from None
-    if any("prepare" in job.steps for job in jobs):
+    if any("prepare" in job.steps or job.sandbox for job in jobs):
         # Otherwise the kernel would write it all to disk during the first trial.
         os.sync()
     return {"warnings": warnings} if warnings else {}
@@ -56,7 +59,10 @@ def remove_all(workspace: Workspace) -> dict[str, Any]:
 def _prepare_one(job: Job, folder: Path, secrets: Mapping[str, str]) -> dict[str, Any]:
     if absent := needs.absent(job, folder):
         raise HostError(f"cannot run: {needs.describe(job, absent[0])}", code="missing-need")
-    execution.run_step(job, "prepare", execution.make_shell(job, folder, secrets))
+    if job.sandbox:
+        sandboxes.prepare(job, folder)
+    else:
+        execution.run_step(job, "prepare", execution.make_shell(job, folder, secrets))
     return {}
 
 
@@ -85,7 +91,9 @@ def _clean_up(run: Path) -> list[str]:
     """Run every `cleanup` step, and return a warning for each that fails."""
     warnings = []
     manifest = json.loads(files.read(run / MANIFEST) or '{"jobs": []}')
-    for job in (Job(**each) for each in reversed(manifest["jobs"]) if "cleanup" in each["steps"]):
+    for job in (
+        Job(**each) for each in reversed(manifest["jobs"]) if "cleanup" in each["steps"] or each.get("sandbox")
+    ):
         folder = run / "workloads" / job.key
         try:
             account = accounts.find_account(job, manifest["login_uid"])
@@ -99,5 +107,8 @@ def _clean_up(run: Path) -> list[str]:
 
 
 def _clean_up_one(job: Job, folder: Path) -> dict[str, Any]:
-    execution.run_step(job, "cleanup", execution.make_shell(job, folder, {}))
+    if job.sandbox:
+        sandboxes.clean_up(job, folder)
+    else:
+        execution.run_step(job, "cleanup", execution.make_shell(job, folder, {}))
     return {}

@@ -18,6 +18,9 @@ from ..observe import state
 from . import masking
 from .capture import Capture
 
+SHELL = "/bin/sh"
+# The variable with the words that start a shell, in a container whose image has none.
+OTHER_SHELL = "SIDELAB_SHELL"
 STOP_WITHIN_S = 30
 TAIL_BYTES = 2000
 # A command is killed if one stream exceeds its limit. The first is for output that is kept, the second for the rest.
@@ -92,7 +95,7 @@ class Shell(NamedTuple):
         try:
             # -e: a step that fails must not be covered by a later one that succeeds.
             return subprocess.Popen(
-                ["/bin/sh", "-ec", command],
+                [*self.env.get(OTHER_SHELL, SHELL).split(), "-ec", command],
                 cwd=self.cwd,
                 env=self.env,
                 stdin=subprocess.DEVNULL,

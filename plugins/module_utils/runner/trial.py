@@ -112,6 +112,10 @@ def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: G
     folder, secrets = workspace.workload(job.key), job.secrets_in(request["secrets"])
     work = partial(execution.measure, job, folder, secrets, await_load)
     work = partial(artifacts.collect_after, work, job, folder, secrets)
+    if job.sandbox:
+        from ..sandboxes import running  # slow to load, and seldom needed
+
+        work = partial(running.measure, job, folder, secrets, await_load, request["per_process"])
     try:
         return containment.run(work, accounts.find_account(job, request.get("login_uid")))
     except HostError as error:

@@ -9,7 +9,18 @@ from ...module_utils.runner.job import Job
 from ..common import values
 from ..common.errors import InputError, located
 from ..common.systems import LINUX, WINDOWS
-from . import artifacts, definition, needs, own_command, parameters, shipping, surroundings, variables
+from . import (
+    artifacts,
+    containers,
+    definition,
+    guests,
+    needs,
+    own_command,
+    parameters,
+    shipping,
+    surroundings,
+    variables,
+)
 from .definition import COMMON_KEYS, Definition
 from .workload import Workload
 
@@ -42,6 +53,9 @@ def parse(typed: object, context: Context) -> list[Workload]:
         with located(f"workload '{label}'" if isinstance(label, str) else f"workload {number}"):
             _check_variables(given)
             found, chdir = _find_definition(given, context)
+            if guests.is_guest_entry(given, context.project) and found.steps:
+                workloads += _parse_guest(given, found, context)
+                continue
             for name, each in _expand(given, found)[: MAX_WORKLOADS + 1 - len(workloads)]:
                 workloads.append(_make_workload(name, len(workloads) + 1, each, found, chdir, context))
     if not 1 <= len(workloads) <= MAX_WORKLOADS:
@@ -51,6 +65,17 @@ def parse(typed: object, context: Context) -> list[Workload]:
         )
     values.require_distinct((workload.name for workload in workloads), "workload")
     return workloads
+
+
+def _parse_guest(given: dict[str, Any], found: Definition, context: Context) -> list[Workload]:
+    declared = dict(found.parameters)
+    entries = guests.list_inner_entries(given, declared.pop(guests.INNER).default, context.project)
+    first = _make_workload(values.name(given["name"]), 0, given, replace(found, parameters=declared), None, context)
+    counts: dict[str, Any] = {key: getattr(first.job, key) for key in ("warmup", "repeats") if key in given}
+    inside = replace(
+        context, home=".", timeout_s=first.job.timeout_s, pin=first.job.pin, background=first.job.background, **counts
+    )
+    return guests.put_in_guest(first, parse(entries, inside) if entries else [])
 
 
 def _check_variables(given: dict[str, Any]) -> None:
@@ -81,8 +106,10 @@ def _find_definition(given: dict[str, Any], context: Context) -> tuple[Definitio
     # A bare name must be a definition's; with other keys it is more likely a command gone wrong.
     defined = "use" in given or name in definition.list_folders(context.project) or {*given} <= {*COMMON_KEYS}
     if "command" in given or not defined:
-        values.mapping(given, [*COMMON_KEYS, *own_command.KEYS])
-        return own_command.define(given, context.project, context.home, context.system)
+        values.mapping(given, [*COMMON_KEYS, containers.KEY, *own_command.KEYS])
+        # A container starts in its image's own folder.
+        home = "." if containers.KEY in given else context.home
+        return own_command.define(given, context.project, home, context.system)
     folder = definition.find(values.text(given.get("use", name)), context.project)
     if "load_from" in given and folder.parent == definition.BUILT_IN:
         raise InputError(
@@ -90,7 +117,7 @@ def _find_definition(given: dict[str, Any], context: Context) -> tuple[Definitio
             code="built-in-load-from",
         )
     found = definition.load(folder, context.system)
-    values.mapping(given, [*COMMON_KEYS, "use", *found.parameters, *found.other_parameters])
+    values.mapping(given, [*COMMON_KEYS, containers.KEY, "use", *found.parameters, *found.other_parameters])
     if context.system not in found.systems:
         # Its parameters are the other system's, and may mean nothing here.
         return replace(found, steps={}, parameters={}, each=None, files={}), None
@@ -141,18 +168,27 @@ def _make_workload(
         )
     with located("optional"):
         optional = values.boolean(given.get("optional", found.optional))
-    if lacking := _explain_unsupported(job, context.system):
+    # A definition may have a parameter of that name.
+    in_container = containers.KEY in given and containers.KEY not in (*found.parameters, *found.other_parameters)
+    if lacking := _explain_unsupported(job, context.system, in_container):
         job, optional = replace(job, needs={"programs": [], "unmet": [lacking]}, user=None, load_from=None), True
     elif context.system == WINDOWS:
         job = replace(job, background=surroundings.translate_for_windows(job.background))
-    return Workload(job, found.parser, found.metrics, found.control, files, shipping.compute_digest(files), optional)
+    made = Workload(job, found.parser, found.metrics, found.control, files, shipping.compute_digest(files), optional)
+    return (
+        containers.put_in_container(made, given[containers.KEY], context.project)
+        if in_container and not lacking
+        else made
+    )
 
 
-def _explain_unsupported(job: Job, system: str) -> str | None:
+def _explain_unsupported(job: Job, system: str, in_container: bool) -> str | None:
     """Say why a system cannot run a workload. The plan then skips it, so one list can serve both systems."""
     if "run" not in job.steps:
         return f"it has no steps for {system.title()}"
     asked = [key for key in ("user", "load_from") if getattr(job, key)]
+    if in_container:
+        asked.append(containers.KEY)
     return f"{asked[0]} does not work on Windows" if asked and system == WINDOWS else None
 
 

@@ -43,6 +43,13 @@ class PrivateValues:
 
 def read_private_values(typed_workloads: object) -> PrivateValues:
     entries = [entry for entry in values.items(typed_workloads) if isinstance(entry, dict)]
+    # The workloads in a guest are named after it too.
+    entries += [
+        {**inner, "name": f"{entry['name']} {inner['name']}"}
+        for entry in entries
+        for inner in (entry["workloads"] if isinstance(entry.get("workloads"), list) else [entry.get("workloads")])
+        if isinstance(inner, dict) and "name" in inner
+    ]
     return PrivateValues(
         {_digest(name, value): value for entry in entries for name, value in parse(entry.get("env", {})).items()},
         {values.name(entry["name"]): parse(entry["secret_env"]) for entry in entries if "secret_env" in entry},

@@ -1,17 +1,17 @@
 """Judge one stored trial. This is done at every reading, so a better proof also corrects old runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ....module_utils import cmdline
-from ....module_utils.records import State
+from ....module_utils.records import State, WorkloadRecord
 from ...common.config import Config
 from ...common.errors import InputError
 from ...common.text import some
-from ...common.trial import StoredTrial
+from ...common.trial import StoredTrial, get_state_before
 from ...matrix.proof import prove_trial
 from ...store.run_folder import Slot
-from ...workloads import outputs, reach
+from ...workloads import containers, outputs, reach
 from ...workloads.parsers.base import Measurement
 from ...workloads.workload import Workload
 
@@ -53,14 +53,25 @@ def judge(trial: StoredTrial, config: Config, workloads: Sequence[Workload], sto
     judged = Judged(caveats=proof.caveats)
     for workload in workloads:
         record = trial["workloads"][workload.name]
-        if failure := record["failure"] or (config.per_process and reach.find_outside_work(workload, trial)):
+        failure = record["failure"] or containers.prove(record, get_state_before(trial), config.per_process)
+        if not failure and config.per_process:
+            failure = reach.find_outside_work(workload, trial)
+        if failure:
             judged.failures[workload.name] = failure
             continue
         try:
-            judged.repeats[workload.name] = outputs.read_repeats(workload, record)
+            judged.repeats[workload.name] = _mark_sandbox(outputs.read_repeats(workload, record), record)
         except InputError as error:
             judged.failures[workload.name] = f"gave no result: {error}"
     return judged
+
+
+def _mark_sandbox(repeats: list[list[Measurement]], record: WorkloadRecord) -> list[list[Measurement]]:
+    """Make the image or the guest's kernel part of the work done. Either may change before a run resumes."""
+    if "inside" not in record:
+        return repeats
+    name = record["inside"]["name"]
+    return [[replace(each, work_done=f"{each.work_done} {name}".strip()) for each in repeat] for repeat in repeats]
 
 
 def failed_to_boot(trial: StoredTrial) -> bool:

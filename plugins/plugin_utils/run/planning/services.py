@@ -14,9 +14,16 @@ from ...settings.fleet_limits import FleetLimits
 from ...store.service_plan import ServicePlan
 
 _NO_STARTUP: Startup = {"init": "other", "units": {}, "listeners": []}
+_DOCKER = ("docker", "containerd", "snap.docker.dockerd")
 
 
 def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey) -> ServicePlan:
+    plan = _choose_services(configs, limits, survey)
+    _require_docker(plan, limits, survey)
+    return plan
+
+
+def _choose_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey) -> ServicePlan:
     startup = survey["boot"].get("startup", _NO_STARTUP)
     weakened_by = [config.name for config in configs if weakens(config, survey)]
     if (systemd := survey["boot"].get("services")) is None:
@@ -36,6 +43,7 @@ def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey
         _require_named(others, [*on, *named], limits, startup, weakened_by[0])
     patterns = [*on, *limits.keep_services, *read_base_names().linux]
     seen = [*(alias for unit in units.values() for alias in unit["names"]), *_programs(startup)]
+    seen += [name for names in survey.get("docker_starts", {}).values() for name in names]
     absent = [name for name in limits.keep_services if not any(matches(fold(each), [fold(name)]) for each in seen)]
     return ServicePlan(
         weakened_by,
@@ -47,6 +55,30 @@ def plan_services(configs: Sequence[Config], limits: FleetLimits, survey: Survey
         every_boot=startup["init"] != "windows" and any(weakens_every_boot(config, survey) for config in configs),
         notes=[f"sidelab_keep_services names {some(absent)}, which it does not start"] if absent else [],
     )
+
+
+def _require_docker(plan: ServicePlan, limits: FleetLimits, survey: Survey) -> None:
+    """Refuse a host whose trial boots would lack the daemon for a workload's container, or start production with it."""
+    for workload, starts in survey.get("docker_starts", {}).items():
+        needs = f"workload '{workload}' runs in a Docker container"
+        if masked := [name for name in _DOCKER if name in map(stem, limits.services)]:
+            raise HostRefusedError(
+                f"{needs}, and sidelab_services keeps {some(masked)} off. Take that out of the list, or use Podman",
+                code="docker-kept-off",
+            )
+        if off := [name for name in _DOCKER if name in map(stem, plan.off)]:
+            raise HostRefusedError(
+                f"{needs}, and config '{plan.weakened_by[0]}' may leave the host less protected than stock, so Docker "
+                f"would stay off. Add {some(off)} to sidelab_keep_services, or use Podman, which needs no service",
+                code="docker-kept-off",
+            )
+        if plan.weakened_by and (serving := [name for name in starts if not matches(name, plan.kept)]):
+            raise HostRefusedError(
+                f"{needs}, and Docker would also start {some(serving)} in the weakened boots of config "
+                f"'{plan.weakened_by[0]}'. Use Podman, or run docker update --restart=no on each. "
+                "Name one in sidelab_keep_services only if it may run there",
+                code="docker-starts-containers",
+            )
 
 
 def _named_units(limits: FleetLimits, units: Services) -> list[str]:

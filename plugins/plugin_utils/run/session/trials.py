@@ -26,11 +26,12 @@ def compute_time_limit(jobs: Sequence[Job], settle_s: float) -> float:
     """Return the longest that the runner can take: every step of every workload may reach its timeout."""
     total = settle_s
     for job in jobs:
-        steps = (job.warmup + job.repeats) * (2 if "before" in job.steps else 1) + len(job.steps)
         if job.profile:
-            steps += len(job.steps)
-            total += 4 * PERF_LIMIT_S + 2 * STOP_WITHIN_S
-        total += steps * job.timeout_s + 2 * STOP_WITHIN_S + (QUEUE_S if job.load_from else 0)
+            total += len(job.steps) * job.timeout_s + 4 * PERF_LIMIT_S + 2 * STOP_WITHIN_S
+        if job.sandbox:
+            # To start it, to see that it no longer answers, and to remove it.
+            total += 3 * job.timeout_s + 3 * STOP_WITHIN_S
+        total += job.longest_s + 2 * STOP_WITHIN_S + (QUEUE_S if job.load_from else 0)
     return total
 
 
