@@ -9,7 +9,7 @@ from ..plugin_utils.ansible.inventory import WHOLE_FLEET
 from ..plugin_utils.common import failures
 from ..plugin_utils.common.errors import HostRefusedError, InputError
 from ..plugin_utils.run.fleet import jump_hosts
-from ..plugin_utils.run.planning import printout
+from ..plugin_utils.run.planning import printout, provisions
 from ..plugin_utils.run.planning.validate_host import HostLockedError
 from ..plugin_utils.run.session import preparing
 from ..plugin_utils.run.session.host_session import HostSession
@@ -42,6 +42,7 @@ class ActionModule(Action):
                     "Measure it in a run of its own",
                     code="same-machine",
                 )
+            planned["printout"]["lines"] += self._describe_generators()
             return dict(planned)
         except (HostRefusedError, InputError) as error:
             return self._refuse(HostSession(self.host, run["controller"], run["path"]), error, args.get("failure"))
@@ -54,6 +55,16 @@ class ActionModule(Action):
                 session.change(lambda state: state.giving_up(str(error), unreachable=True))
         restores = session.is_open and not is_anothers and not (failure and failure.get("lost"))
         return {"accepted": False, "interrupted": restores, "printout": printout.describe_refusal(str(error), restores)}
+
+    def _describe_generators(self) -> list[str]:
+        """Say what the role `workloads` has found to be missing on this host's load generators."""
+        packages: dict[str, set[str]] = {}
+        for each in (self.variable("__workloads_installs") or {}).values():
+            packages.setdefault(each["host"], set()).update(each["packages"])
+        return [
+            f"on {host}, installs, and leaves installed: {provisions.describe_installing(sorted(names), self.settings)}"
+            for host, names in packages.items()
+        ]
 
     def _asks_the_same(self, name: str, checked: str) -> bool:
         ours, theirs = (self.variables["hostvars"][host][checked]["request"] for host in (self.host, name))

@@ -5,7 +5,8 @@ from typing import Any
 
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.workloads import WorkloadAction
-from ..plugin_utils.common.errors import HostLostError, HostRefusedError
+from ..plugin_utils.common.errors import HostLostError, HostRefusedError, NoAnswerError
+from ..plugin_utils.run.planning import provisions
 
 # The plan waits for every host, so one that is stuck must not keep it for long.
 LIMIT_S = 300
@@ -32,8 +33,13 @@ class ActionModule(WorkloadAction):
             result = self.call(
                 "survey", {"work_dir": self.settings.work_dir, "jobs": [asdict(half.job)]}, patient=False
             )
-        except HostLostError as error:
+            if result.get("failed"):
+                return result
+            packages = provisions.plan_generator(half, self.settings, result["survey"])
+            is_root = packages is not None and "sidelab-uid 0." in self.shell('echo "sidelab-uid $(id -u)."')[1]
+        except (HostLostError, HostRefusedError, NoAnswerError) as error:
             raise HostRefusedError(f"{whose}, {error}", code=error.code) from None
-        if not result.get("failed") and (unmet := result["survey"]["unmet_needs"][half.name]):
-            raise HostRefusedError(f"{whose}, {'; '.join(unmet)}", code="unmet-needs")
-        return result
+        return {
+            **result,
+            "install": {"host": self._task.delegate_to, "packages": packages, "needs_become": not is_root},
+        }

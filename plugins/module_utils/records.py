@@ -392,6 +392,47 @@ class Inside(TypedDict):
     state: InsideState
 
 
+class _Slo(TypedDict):
+    metric: str
+    unit: str
+    at_most: float
+    # The patterns of the latency, of the count of errors, and of the completed rate.
+    pattern: str
+    errors: str | None
+    achieved: str | None
+    start: int
+    min_rate: int
+    max_rate: int
+
+
+class Slo(_Slo, total=False):
+    """A workload's latency limit. The later keys are added for one trial, and a plan never has them."""
+
+    # What an earlier trial has found.
+    known_rate: int
+    # Whether the steps run on a load generator.
+    on_generator: bool
+
+
+class _LoadStep(TypedDict):
+    rate: int
+    # On the monotonic clock of the host that made the load.
+    started: float
+    seconds: float
+    # The latency, if the command printed one.
+    value: float | None
+    # `met`, `missed` or `generator saturated`, and any cause other than the latency.
+    outcome: str
+    problem: str | None
+
+
+class LoadStep(_LoadStep, total=False):
+    """One offered rate in a search for the rate at SLO."""
+
+    # How busy the measured host was.
+    cpu_pct: float
+
+
 class _Repeat(TypedDict):
     warmup: bool
     seconds: float
@@ -404,6 +445,8 @@ class Repeat(_Repeat, total=False):
 
     # The controller adds the parsed numbers if it cannot store the output as it is.
     measurements: list[dict[str, Any]]
+    # With an SLO, a repeat is a whole search.
+    steps: list[LoadStep]
     # Windows has none.
     counters: RunCounters
 
@@ -421,6 +464,8 @@ class WorkloadRecord(_WorkloadRecord, total=False):
     noise_before: Counters
     noise_after: Counters
     usage: Usage
+    # Not stored. While another host searched for the rate at SLO: the clock, the busy ticks and all ticks.
+    cpu_log: list[list[float]]
     # Only if it ran in a container or a guest.
     inside: Inside
     # Only if the load came from another host: this host's counters for all runs. Each run has the generator's.

@@ -58,4 +58,8 @@ survey:
   description: The keys C(machine), C(state), C(boot), C(locks), C(tuning), C(unmet_needs), C(installable) and more.
   returned: success
   type: dict
+install:
+  description: The load generator's C(host), the C(packages) that it lacks or null, and whether it C(needs_become).
+  returned: with O(load_of)
+  type: dict
 """

@@ -22,7 +22,7 @@ QUIET_SHARE = 0.01
 def read_counters(root: Path = ROOT) -> Counters:
     throttles = _read_numbers(root, "cpu[0-9]*/thermal_throttle/*_throttle_count")
     khz = _read_numbers(root, "cpu[0-9]*/cpufreq/scaling_cur_freq")
-    ticks = _read_ticks(root)
+    ticks = read_ticks(root)
     return {
         "busy_ticks": ticks["busy_ticks"],
         "idle_ticks": ticks["idle_ticks"],
@@ -44,7 +44,7 @@ def settle(patience_s: float) -> Settled:
             return {"waited_s": round(waited, 2), "busy_cpus": round(busy, 2)}
 
 
-def _read_ticks(root: Path = ROOT) -> dict[str, int]:
+def read_ticks(root: Path = ROOT) -> dict[str, int]:
     first_line = (read(root / "proc/stat") or "cpu").splitlines()[0]
     ticks = [int(field) for field in first_line.split()[1:9]] + [0] * 8
     user, nice, system, idle, iowait, irq, softirq, steal = ticks[:8]
@@ -52,10 +52,10 @@ def _read_ticks(root: Path = ROOT) -> dict[str, int]:
 
 
 def _measure_busy_cpus() -> float:
-    first = _read_ticks()["busy_ticks"]
+    first = read_ticks()["busy_ticks"]
     started, own = time.monotonic(), time.process_time()
     time.sleep(WINDOW_S)
-    busy_s = (_read_ticks()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
+    busy_s = (read_ticks()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
     return max(0.0, float(busy_s) / (time.monotonic() - started))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ..runner import speculation, trial
 from ..runner.workspace import Workspace
 from . import Given, Result
@@ -31,4 +33,5 @@ HAS_DRY_RUN = False
 
 
 def run(given: Given, dry_run: bool) -> Result:
-    return trial.advance(Workspace(given["parent"], given["run"]), given)
+    # The clock lets the controller match a load generator's steps with the measured host's CPU use.
+    return {**trial.advance(Workspace(given["parent"], given["run"]), given), "clock": time.monotonic()}

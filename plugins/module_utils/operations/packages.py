@@ -6,7 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from .. import packages, payload
+from .. import files, packages, payload
 from ..errors import HostError
 from ..observe import machine
 from . import Given, Result
@@ -26,7 +26,8 @@ def run(given: Given, dry_run: bool) -> Result:
         )
     if dry_run:
         return {"changed": True, "kept_off": []}
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+    # Several hosts may share a load generator, and install on it at once. Root's home is a lock that users cannot take.
+    with files.lock_folder(Path("~root").expanduser()), tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         if given["archive"]:
             payload.unpack(Path(given["archive"]), Path(scratch))
         found = sorted(Path(scratch).glob(f"*{packages.SUFFIXES[family]}"))

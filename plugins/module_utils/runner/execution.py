@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING
 
 from ..errors import HostError
 from ..observe import noise
-from . import masking
+from . import cpu_log, masking, offered_load
 from .counters import RunCounter
 from .job import LOOPBACK, Job
 from .process import BackgroundCommand, Shell
 from .usage import Meter
 
 if TYPE_CHECKING:
-    from ..records import Repeat, WorkloadRecord
+    from ..records import Repeat, Slo, WorkloadRecord
 
 READY_WITHIN_S = 300
 READY_EVERY_S = 0.1
@@ -66,7 +66,9 @@ def measure(
             meter, counter = Meter(background_pids), make_counter(background_pids)
             record["noise_before"] = noise.read_counters()
             try:
-                if await_load:
+                if job.slo:
+                    _search(job, job.slo, shell, meter, await_load, record)
+                elif await_load:
                     with counter.counting() as record["counters"]:
                         await_load(shell.env["SIDELAB_PORT"])
                 else:
@@ -121,6 +123,27 @@ def _await_ready(command: str, shell: Shell, services: list[BackgroundCommand]) 
         if time.monotonic() > deadline:
             raise HostError(f"was not ready within {timeout_s:g} s: its step 'ready' {failure}", code="not-ready")
         time.sleep(READY_EVERY_S)
+
+
+def _search(
+    job: Job, slo: Slo, shell: Shell, meter: Meter, await_load: AwaitLoad | None, record: WorkloadRecord
+) -> None:
+    """Find the rate at SLO. Nothing is counted for `explain`, because each config gets other loads."""
+
+    def run_before() -> None:
+        if "before" in job.steps:
+            with meter.paused():
+                run_step(job, "before", shell)
+
+    try:
+        with contextlib.nullcontext() if slo.get("on_generator") else cpu_log.logging(record):
+            if await_load:
+                await_load(shell.env["SIDELAB_PORT"])
+            else:
+                offered_load.search(job, slo, shell, meter, run_before, record["runs"])
+    finally:
+        if not await_load:
+            cpu_log.move_to_steps(record)
 
 
 def _repeat(job: Job, shell: Shell, meter: Meter, counter: RunCounter, runs: list[Repeat]) -> None:

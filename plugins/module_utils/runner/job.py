@@ -8,7 +8,12 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from .rate_search import MAX_STEPS, USUAL_STEPS
+
+if TYPE_CHECKING:
+    from ..records import Slo
 
 LOOPBACK = "127.0.0.1"
 
@@ -39,6 +44,9 @@ class Job:
     background: dict[str, Any] | None = None
     # The inventory host that runs the step `run`.
     load_from: str | None = None
+    # Only for a built-in server with `load_from`: the `needs` and further `steps` of its client on that host.
+    client: dict[str, Any] | None = None
+    slo: Slo | None = None
     # By file: where the host fetches it, and what it must hash to.
     downloads: dict[str, str] = field(default_factory=dict)
     checksums: dict[str, str] = field(default_factory=dict)
@@ -53,9 +61,18 @@ class Job:
     profile: str = field(default="", compare=False)
 
     @property
+    def usual_runs(self) -> int:
+        """How often its step `run` usually runs in a trial."""
+        return self.warmup + self.repeats * (USUAL_STEPS if self.slo else 1)
+
+    @property
+    def most_runs(self) -> int:
+        return self.warmup + self.repeats * (MAX_STEPS if self.slo else 1)
+
+    @property
     def longest_s(self) -> float:
         """The time that its steps take in one trial, if each reaches its timeout."""
-        steps = (self.warmup + self.repeats) * (2 if "before" in self.steps else 1) + len(self.steps)
+        steps = self.most_runs * (2 if "before" in self.steps else 1) + len(self.steps)
         return steps * self.timeout_s
 
     def secrets_in(self, by_entry: Mapping[str, Mapping[str, str]]) -> Mapping[str, str]:

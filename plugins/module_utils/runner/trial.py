@@ -107,7 +107,7 @@ def _find_serving(request: Mapping[str, Any]) -> Serving:
 
 
 def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: Gate | None) -> WorkloadRecord:
-    patience_s = QUEUE_S + job.timeout_s * (job.warmup + job.repeats)
+    patience_s = QUEUE_S + job.timeout_s * job.most_runs
     await_load = partial(gate.await_load, patience_s=patience_s) if gate else None
     folder, secrets = workspace.workload(job.key), job.secrets_in(request["secrets"])
     work = partial(execution.measure, job, folder, secrets, await_load)

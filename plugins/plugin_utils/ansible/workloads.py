@@ -1,10 +1,14 @@
 """The base of actions that take workloads to a host, or to its load generator."""
 
 import hashlib
+import secrets
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from ..workloads import generators
+from ansible import constants
+
+from ..workloads import generators, servers
 from ..workloads.workload import Workload
 from .remote import RemoteAction
 
@@ -15,11 +19,13 @@ class WorkloadAction(RemoteAction):
         workloads = self.given_workloads(args.pop("workloads", None))
         name = args.pop("load_of", None)
         if name is None:
-            return workloads
+            return [
+                generators.tell_address(each, self._find_address()) if each.job.client else each for each in workloads
+            ]
         if "run" in args:
             # A generator keeps each measured host's files apart.
             args["run"] = hashlib.sha256(f"{args['run']}\0{self.host}\0{name}".encode()).hexdigest()[:12]
-        target = str(self.templated(self.variables["hostvars"][self.host].get("ansible_host")) or self.host)
+        target = self._find_address()
         return [generators.make_generator_half(workload, target) for workload in workloads if workload.name == name]
 
     def job_arguments(self, workloads: list[Workload]) -> dict[str, Any]:
@@ -27,5 +33,19 @@ class WorkloadAction(RemoteAction):
         jobs = [workload.job for workload in workloads]
         wanted = {job.entry or job.name for job in jobs if job.secret_names}
         known = self.settings.private_values().secrets if wanted else {}
-        secrets = {name: each for name, each in known.items() if name in wanted}
-        return {"jobs": [asdict(job) for job in jobs], "secrets": secrets}
+        found = {name: each for name, each in known.items() if name in wanted}
+        for entry in (job.entry or job.name for job in jobs if servers.KEY in job.secret_names):
+            found[entry] = {servers.KEY: self._read_server_key(), **found.get(entry, {})}
+        return {"jobs": [asdict(job) for job in jobs], "secrets": found}
+
+    def _find_address(self) -> str:
+        return str(self.templated(self.variables["hostvars"][self.host].get("ansible_host")) or self.host)
+
+    def _read_server_key(self) -> str:
+        """Return the password of this host's built-in servers. Ansible deletes the file when it ends."""
+        folder = Path(constants.DEFAULT_LOCAL_TMP)  # type: ignore[attr-defined]
+        path = folder / f"sidelab-{hashlib.sha256(self.host.encode()).hexdigest()}"
+        if not path.exists():
+            path.touch(0o600)
+            path.write_text(f"sidelab-key-{secrets.token_hex(16)}")
+        return path.read_text()

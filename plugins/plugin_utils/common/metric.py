@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 LOWER, HIGHER = "lower", "higher"
 
@@ -70,3 +71,25 @@ def combine_ticks(parts: Sequence[Ticks]) -> Ticks:
         [min(times) for times in zip(*(part.minimum for part in parts), strict=True)],
         [sum(times) for times in zip(*(part.total for part in parts), strict=True)],
     )
+
+
+RATE_AT_SLO = "rate at SLO"
+# In a table of samples, the steps of a search have the latency's name with this ending as their metric.
+BY_OFFERED_RATE = " by offered rate"
+
+
+class CurvePoint(NamedTuple):
+    rate: float
+    latency: float
+    # How busy the measured host was, or NaN.
+    cpu_pct: float
+
+
+@dataclass(frozen=True)
+class LoadCurve:
+    """The latency at each rate that one search offered, and the limit that it had to meet."""
+
+    metric: str
+    unit: str
+    limit: float
+    points: Sequence[CurvePoint]

@@ -69,6 +69,9 @@ class Definition:
     # The systems that it has steps for, and the parameters that only another one reads.
     systems: list[str] = field(default_factory=lambda: [LINUX])
     other_parameters: list[str] = field(default_factory=list)
+    # Only for the built-in servers: the job's `client`, and the rates and unit of an slo.
+    client: dict[str, Any] | None = None
+    slo_defaults: dict[str, Any] = field(default_factory=dict)
 
 
 def list_folders(project: Path) -> dict[str, Path]:

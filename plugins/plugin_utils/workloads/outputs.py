@@ -12,6 +12,7 @@ from ...module_utils.records import Repeat, WorkloadRecord
 from ...module_utils.runner import masking
 from ..common.errors import InputError
 from ..common.metric import Metric, Ticks
+from . import slo
 from .parsers.base import Measurement, Output
 from .parsers.registry import PARSERS
 from .variables import PrivateValues
@@ -25,6 +26,8 @@ _STREAMS: tuple[Literal["stdout", "stderr"], ...] = ("stdout", "stderr")
 
 def read_repeats(workload: Workload, record: WorkloadRecord) -> list[list[Measurement]]:
     """Return the measurements of each repeat in a stored record."""
+    if limit := workload.job.slo:
+        return [[each] for each in slo.read_searches(limit, workload.metrics[0], record)]
     return [
         [_load(each) for each in run["measurements"]] if "measurements" in run else _parse(workload, run, {})
         for run in record["runs"]
@@ -45,7 +48,8 @@ def condense(
         record, hidden = records[workload.name], private.masked_in(workload.job)
         runs = record["runs"]
         large = sum(len(run[stream]) for run in runs for stream in _STREAMS) > MAX_STORED
-        if (large or hidden) and not record["failure"]:
+        # The host has read a search's numbers itself.
+        if (large or hidden) and not record["failure"] and not workload.job.slo:
             # A secret may have been changed since the host masked it, and the plan would not show that.
             doubtful = workload.job.secret_names if collected_later else []
             try:

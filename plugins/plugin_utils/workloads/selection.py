@@ -17,7 +17,9 @@ from . import (
     needs,
     own_command,
     parameters,
+    servers,
     shipping,
+    slo,
     surroundings,
     variables,
 )
@@ -104,20 +106,17 @@ def _find_definition(given: dict[str, Any], context: Context) -> tuple[Definitio
         raise InputError("it has no name. Add one, such as name: checkout", code="missing-name")
     name = values.name(given["name"])
     # A bare name must be a definition's; with other keys it is more likely a command gone wrong.
-    defined = "use" in given or name in definition.list_folders(context.project) or {*given} <= {*COMMON_KEYS}
+    defined = "use" in given or name in definition.list_folders(context.project) or {*given} <= {*COMMON_KEYS, slo.KEY}
     if "command" in given or not defined:
-        values.mapping(given, [*COMMON_KEYS, containers.KEY, *own_command.KEYS])
+        values.mapping(given, [*COMMON_KEYS, containers.KEY, slo.KEY, *own_command.KEYS])
         # A container starts in its image's own folder.
         home = "." if containers.KEY in given else context.home
         return own_command.define(given, context.project, home, context.system)
     folder = definition.find(values.text(given.get("use", name)), context.project)
-    if "load_from" in given and folder.parent == definition.BUILT_IN:
-        raise InputError(
-            "load_from would measure the other host: a built-in workload runs whole on one. Leave it out",
-            code="built-in-load-from",
-        )
     found = definition.load(folder, context.system)
-    values.mapping(given, [*COMMON_KEYS, containers.KEY, "use", *found.parameters, *found.other_parameters])
+    if folder.parent == definition.BUILT_IN and given.keys() & {"load_from", slo.KEY}:
+        found = servers.split(folder.name, found, slo.KEY in given, "load_from" in given)
+    values.mapping(given, [*COMMON_KEYS, containers.KEY, slo.KEY, "use", *found.parameters, *found.other_parameters])
     if context.system not in found.systems:
         # Its parameters are the other system's, and may mean nothing here.
         return replace(found, steps={}, parameters={}, each=None, files={}), None
@@ -142,6 +141,12 @@ def _make_workload(
     entry = values.name(given["name"])
     with located("artifacts"):
         patterns = artifacts.parse(given.get("artifacts", found.artifacts))
+    limit, metrics = None, found.metrics
+    # A definition may have a parameter of that name.
+    if slo.KEY in given and slo.KEY not in (*found.parameters, *found.other_parameters):
+        with located(slo.KEY):
+            limit, metrics = slo.parse(given[slo.KEY], found)
+        found = replace(found, repeats=1)
     job = Job(
         name=name,
         key=f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:40]}",
@@ -150,7 +155,9 @@ def _make_workload(
         env=settled.env | variables.conceal(variables.parse(given.get("env", {}))),
         chdir=chdir,
         keep_output=found.parser != "timed",
-        secret_names=sorted(given.get("secret_env", {})),
+        secret_names=sorted({*given.get("secret_env", {}), *([servers.KEY] if found.client else [])}),
+        client=found.client,
+        slo=limit,
         entry=None if entry == name else entry,
         unprivileged=found.unprivileged,
         downloads=settled.downloads,
@@ -174,7 +181,7 @@ def _make_workload(
         job, optional = replace(job, needs={"programs": [], "unmet": [lacking]}, user=None, load_from=None), True
     elif context.system == WINDOWS:
         job = replace(job, background=surroundings.translate_for_windows(job.background))
-    made = Workload(job, found.parser, found.metrics, found.control, files, shipping.compute_digest(files), optional)
+    made = Workload(job, found.parser, metrics, found.control, files, shipping.compute_digest(files), optional)
     return (
         containers.put_in_container(made, given[containers.KEY], context.project)
         if in_container and not lacking
@@ -186,7 +193,7 @@ def _explain_unsupported(job: Job, system: str, in_container: bool) -> str | Non
     """Say why a system cannot run a workload. The plan then skips it, so one list can serve both systems."""
     if "run" not in job.steps:
         return f"it has no steps for {system.title()}"
-    asked = [key for key in ("user", "load_from") if getattr(job, key)]
+    asked = [key for key in ("user", "load_from", slo.KEY) if getattr(job, key)]
     if in_container:
         asked.append(containers.KEY)
     return f"{asked[0]} does not work on Windows" if asked and system == WINDOWS else None

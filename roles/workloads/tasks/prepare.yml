@@ -16,6 +16,15 @@
     login_uid: "{{ survey_login['uid'] if __workloads_elevated else omit }}"
   become: "{{ __workloads_elevated or omit }}"
 
+- name: prepare | Install the built-in servers' clients on their load generators
+  sidelab.fleet.packages:
+    names: "{{ __workloads_install['packages'] }}"
+  become: "{{ __workloads_install['needs_become'] }}"
+  delegate_to: "{{ __workloads_install['host'] }}"
+  loop: "{{ (__workloads_installs | default({})).values() | list }}"
+  loop_control:
+    loop_var: __workloads_install
+
 - name: prepare | Send each load generator its files
   sidelab.fleet._workspace:
     run: "{{ workloads_run }}"

@@ -75,7 +75,7 @@ def test_a_workload_can_step_out_of_the_runs_pinning_and_load(parse):
         ("{name: syscall, pin: first}", ["not-a-cpu-list", "first"]),
         ("{name: syscall, background: memroy}", ["unknown-choice", "'memory'"]),
         ("{name: syscall, background: {load: compute, command: x}}", ["conflicting-keys", "command", "load"]),
-        ("{name: redis, load_from: other}", ["built-in-load-from"]),
+        ("{name: syscall, load_from: other}", ["built-in-load-from"]),
         ("{name: w, command: x, before: x, load_from: other}", ["before-with-load-from", "setup"]),
         ("{name: w, command: x, needs: {programs: {x: '--force'}}}", ["bad-package-name", "--force"]),
     ],

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from ...common.metric import LOWER
+from ...common.metric import LOWER, RATE_AT_SLO
 from ..evidence.dataset import Dataset
 
 # Low enough for a build, which uses one CPU at its start and its end.
@@ -39,7 +39,8 @@ def explain_idle(rows: pd.DataFrame, dataset: Dataset) -> "pd.Series[str]":
         (whole.where(own.isna()), "only {:.0f}% of the CPUs were busy"),
         (own, "its own processes kept only {:.0f}% of the CPUs busy"),
     ):
-        low = share < BUSY_ENOUGH_PCT
+        # A service is full when it reaches its latency limit, however idle the CPUs are.
+        low = (share < BUSY_ENOUGH_PCT) & (rows["metric"] != RATE_AT_SLO)
         found = found.mask(low, share[low].map(text.format))
     return found
 

@@ -29,7 +29,9 @@ def plan_attachments(
         notes.append(f"perf may watch only the login's own processes, and may not see the kernel. {_MORE_RIGHTS}")
     if remote := [each.name for each in workloads if each.job.load_from]:
         notes.append(f"not profiled, because the load comes from another host: {some(remote)}")
-    return drop_profiles(workloads, remote), notes
+    if searched := [each.name for each in workloads if each.job.slo and not each.job.load_from]:
+        notes.append(f"not profiled, because an slo gives each config another load: {some(searched)}")
+    return drop_profiles(workloads, [*remote, *searched]), notes
 
 
 def _find_obstacle(settings: Settings, survey: Survey) -> str | None:

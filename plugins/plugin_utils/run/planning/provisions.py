@@ -57,6 +57,14 @@ def plan_provisions(workloads: list[Workload], settings: Settings, survey: Surve
     return found
 
 
+def plan_generator(half: Workload, settings: Settings, survey: Survey) -> list[str] | None:
+    """Return a load generator's `packages`, as in `Provisions`. Refuse one that cannot run its half."""
+    missing = survey.get("installable", {}).get(half.name, {})
+    if unmet := [*survey["unmet_needs"][half.name], *_not_installable(missing, settings)]:
+        raise HostRefusedError("; ".join(unmet), code="unmet-needs")
+    return sorted({package for names in missing.values() for package in names or []}) if missing else None
+
+
 def describe_installing(packages: list[str] | None, settings: Settings) -> str | None:
     if packages is None:
         return None

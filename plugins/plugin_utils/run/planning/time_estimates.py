@@ -135,6 +135,6 @@ def estimate_fleet(sessions: Iterable[Forecast], lanes: int) -> tuple[float, int
 def _stated_length(workload: Workload) -> float | None:
     job = workload.job
     try:
-        return float(job.env["PARAM_SECONDS"]) * (job.warmup + job.repeats + bool(job.profile))
+        return float(job.env["PARAM_SECONDS"]) * (job.usual_runs + bool(job.profile))
     except (KeyError, ValueError):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...common.errors import InputError
-from ...common.metric import Metric, Ticks
+from ...common.metric import LoadCurve, Metric, Ticks
 from ...common.text import some
 
 # If a tool lists only the options that were given, this parameter has the value of all other options.
@@ -29,6 +29,7 @@ class Measurement:
     ticks: Ticks | None = None
     # Parameters of this measurement, in addition to those of its `Results`.
     parameters: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    curve: LoadCurve | None = field(default=None, repr=False)
 
 
 @dataclass
