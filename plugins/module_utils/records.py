@@ -279,6 +279,29 @@ class PerfAccess(TypedDict):
     problem: str | None
 
 
+class RestrictedProgram(TypedDict):
+    """The processes of one program that have per-process mitigations on."""
+
+    name: str
+    # What /proc/PID/status says of each control that is on.
+    controls: dict[str, str]
+    seccomp: bool
+    processes: int
+    # During the sample.
+    cpu_s: float
+    switches: int
+
+
+class Sample(TypedDict):
+    """A few seconds of a host's usual work."""
+
+    seconds: float
+    counters: dict[str, float]
+    restricted: list[RestrictedProgram]
+    # Whether the login can see other users' processes.
+    sees_all: bool
+
+
 class _Survey(TypedDict):
     machine: Machine
     state: State
@@ -305,6 +328,8 @@ class Survey(_Survey, total=False):
     docker_starts: dict[str, list[str]]
     # Only if a workload is to be profiled.
     perf: PerfAccess
+    # Only if the caller asked for it, and never from Windows.
+    sample: Sample
     # Not stored.
     locks: Locks
     # The controller adds this if the run sets the BIOS. axes/bios/survey.py has its fields.
@@ -468,7 +493,7 @@ class WorkloadRecord(_WorkloadRecord, total=False):
     cpu_log: list[list[float]]
     # Only if it ran in a container or a guest.
     inside: Inside
-    # Only if the load came from another host: this host's counters for all runs. Each run has the generator's.
+    # This host's counters for all runs together, if it has an SLO or if the runs have a load generator's.
     counters: RunCounters
     # The controller stores these two beside the trial.
     profile: Profile

@@ -38,6 +38,10 @@ options:
     description: With O(boot), also list every service that starts at boot. The controller asks for this by default.
     type: bool
     default: false
+  sample:
+    description: Also watch a Linux host for three seconds, for its event rates and its processes under SSBD or STIBP.
+    type: bool
+    default: false
   workloads:
     description: With O(load_of), the workloads as a plan stores them.
     type: list

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .. import survey
-from ..observe import startup
+from ..observe import sampling, startup
 from ..runner.job import Job
 from . import Given, Result
 
@@ -14,6 +14,7 @@ ARGUMENTS = {
     "jobs": {"type": "list", "elements": "dict", "default": []},
     "services": {"type": "list", "elements": "str", "default": []},
     "every_service": {"type": "bool", "default": False},
+    "sample": {"type": "bool", "default": False},
     "login_uid": {"type": "int"},
 }
 HAS_DRY_RUN = True
@@ -26,4 +27,6 @@ def run(given: Given, dry_run: bool) -> Result:
     )
     if given["boot"] and given["every_service"]:
         taken["boot"]["startup"] = startup.describe()
+    if given["sample"]:
+        taken["sample"] = sampling.take()
     return {"survey": taken}

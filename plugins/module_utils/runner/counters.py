@@ -73,11 +73,11 @@ class RunCounter:
             totals["major_faults"] += process.major_faults
             totals["read_bytes"] += int(disk.get("read_bytes", 0))
             totals["written_bytes"] += int(disk.get("write_bytes", 0))
-            switches.update(_read_switches(pid))
+            switches.update(read_switches(pid))
         return _Own(totals, switches)
 
 
-def _read_switches(pid: int) -> Iterator[tuple[str, int]]:
+def read_switches(pid: int) -> Iterator[tuple[str, int]]:
     with contextlib.suppress(OSError):  # it has just ended
         for thread in os.listdir(f"/proc/{pid}/task"):
             status = fields(Path(f"/proc/{pid}/task/{thread}/status"), ":")

@@ -67,7 +67,8 @@ def measure(
             record["noise_before"] = noise.read_counters()
             try:
                 if job.slo:
-                    _search(job, job.slo, shell, meter, await_load, record)
+                    with counter.counting() as record["counters"]:
+                        _search(job, job.slo, shell, meter, await_load, record)
                 elif await_load:
                     with counter.counting() as record["counters"]:
                         await_load(shell.env["SIDELAB_PORT"])
@@ -128,7 +129,7 @@ def _await_ready(command: str, shell: Shell, services: list[BackgroundCommand]) 
 def _search(
     job: Job, slo: Slo, shell: Shell, meter: Meter, await_load: AwaitLoad | None, record: WorkloadRecord
 ) -> None:
-    """Find the rate at SLO. Nothing is counted for `explain`, because each config gets other loads."""
+    """Find the rate at SLO."""
 
     def run_before() -> None:
         if "before" in job.steps:

@@ -3,3 +3,4 @@ survey_boot: false
 survey_jobs: []
 survey_as_root: false
 survey_services: []
+survey_sample: false

@@ -33,3 +33,7 @@ argument_specs:
         type: list
         elements: str
         default: []
+      survey_sample:
+        description: Also watch a Linux host for three seconds, for its event rates and its processes under SSBD or STIBP.
+        type: bool
+        default: false

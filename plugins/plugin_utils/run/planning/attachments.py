@@ -31,6 +31,8 @@ def plan_attachments(
         notes.append(f"not profiled, because the load comes from another host: {some(remote)}")
     if searched := [each.name for each in workloads if each.job.slo and not each.job.load_from]:
         notes.append(f"not profiled, because an slo gives each config another load: {some(searched)}")
+    if enclosed := [each.name for each in workloads if each.job.sandbox]:
+        notes.append(f"not profiled, because it runs in a container or a guest: {some(enclosed)}")
     return drop_profiles(workloads, [*remote, *searched]), notes
 
 
