@@ -19,13 +19,13 @@ MET, MISSED, SATURATED = "met", "missed", "generator saturated"
 # With a known rate, a search usually stays within the first number of steps. None takes more than the second.
 USUAL_STEPS, MAX_STEPS = 11, 50
 # To stay within it, a search that has come this far makes do with the accepted gap, and with one confirmation less.
-_LAST_STEPS = range(USUAL_STEPS - 3, USUAL_STEPS)
+HURRY_AFTER = USUAL_STEPS - 3
 # The logarithms of the factors by which the rate moves until both outcomes are seen. Halved often enough, each gives
 # the same final gap, so that no config's result is rounded down further than another's.
 NEAR_STRIDES, FAR_STRIDE = (0.16, 0.64), 1.28
 # The gap between the rates that met and missed: what the search aims for, and what it accepts.
 WANTED_GAP, ACCEPTED_GAP = 1.012, 1.03
-# How many misses within the accepted gap end the search. It is one more once a miss has proved to be noise.
+# How many misses within the accepted gap end the search. It is one more once a miss further down was noise.
 CONFIRMATIONS = 3
 # After this many steps in a row that met the limit, the miss above them is tried again.
 DOUBT_AFTER = 3
@@ -49,7 +49,7 @@ def choose_rates(slo: Slo, known_rate: float | None, jitter: float, steps: Seque
         if len(steps) >= MAX_STEPS - STEADINESS_STEPS - len(CURVE_SHARES):
             raise _describe_unsteady(slo, f"{len(steps)} steps did not settle on a rate")
         yield rate
-        rate = _choose_next(slo, steps, strides, hurried=bool(known_rate) and len(steps) in _LAST_STEPS)
+        rate = _choose_next(slo, steps, strides, hurried=bool(known_rate) and len(steps) >= HURRY_AFTER)
     result = _require_result(slo, steps)
     for share in CURVE_SHARES[: max(1, USUAL_STEPS - len(steps)) if known_rate else None]:
         yield clamp(slo, share * result)
@@ -81,7 +81,7 @@ def _choose_next(slo: Slo, steps: Sequence[LoadStep], strides: Iterator[float], 
         higher = clamp(slo, max(low + 1, low * math.exp(next(strides))))
         return higher if higher > low else None
     if high <= max(low + 1, low * (ACCEPTED_GAP if hurried else WANTED_GAP)):
-        is_noisy = any(step["outcome"] != MET and step["rate"] <= low for step in steps)
+        is_noisy = any(step["outcome"] != MET and step["rate"] * ACCEPTED_GAP < low for step in steps)
         needed = CONFIRMATIONS + (1 if is_noisy else -1 if hurried else 0)
         return high if len(_list_deciding_misses(steps)) < needed else None
     doubted = all(step["outcome"] == MET for step in steps[-DOUBT_AFTER:])

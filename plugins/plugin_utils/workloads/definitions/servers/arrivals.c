@@ -38,14 +38,14 @@ struct worker {
     struct connection *connections, **idle;
     int count, first_idle, idle_count;
     unsigned short seed[3];
-    long latencies[2][BUCKETS], answered, unsent;
+    long latencies[2][BUCKETS], undrawn, answered, unsent;
     double fastest, cpu_s;
     char buffer[1 << 16];
 };
 
 static int is_redis;
 static const char *host, *port;
-static double thread_rate, start, end;
+static double start, end;
 
 static void fail(const char *what, const char *why) {
     fprintf(stderr, "%s %s port %s: %.*s\n", what, host, port, (int)strcspn(why, "\r\n"), why);
@@ -60,7 +60,10 @@ static double read_clock(clockid_t clock) {
 
 static double now(void) { return read_clock(CLOCK_MONOTONIC); }
 
-static double draw_gap(struct worker *w) { return -log(1 - erand48(w->seed)) / thread_rate; }
+/* Return the next due time. These are Poisson arrivals with a fixed count, so that a step offers exactly its rate. */
+static double draw_next(struct worker *w, double last) {
+    return w->undrawn ? last - (end - last) * expm1(log(1 - erand48(w->seed)) / w->undrawn--) : end;
+}
 
 static int draw_kind(struct worker *w) { return is_redis && erand48(w->seed) < 0.5 ? SET : GET; }
 
@@ -161,9 +164,9 @@ static void *offer_load(void *argument) {
         epoll_ctl(events, EPOLL_CTL_ADD, w->connections[n].fd, &(struct epoll_event){EPOLLIN, {.ptr = w->idle[n]}});
     }
     /* A request that finds no idle connection keeps its due time, so the queue is this one number. */
-    double due = start + draw_gap(w), wakes = 0, time;
+    double due = draw_next(w, start), wakes = 0, time;
     while ((time = now()) < end || w->idle_count < w->count) {
-        for (; due <= time && time < end && w->idle_count; due += draw_gap(w)) {
+        for (; due <= time && time < end && w->idle_count; due = draw_next(w, due)) {
             struct connection *c = w->idle[w->first_idle];
             w->first_idle = (w->first_idle + 1) % w->count;
             w->idle_count--;
@@ -173,8 +176,8 @@ static void *offer_load(void *argument) {
         }
         if (time > end + PATIENCE_S)
             fail("no answer from", "timed out");
-        if (time < end && w->idle_count && wakes != fmin(due, end))
-            wake_at(timer, wakes = fmin(due, end));
+        if (time < end && w->idle_count && wakes != due)
+            wake_at(timer, wakes = due);
         struct epoll_event ready[64];
         for (int n = 0, found = epoll_wait(events, ready, 64, 1000); n < found; n++) {
             struct connection *c = ready[n].data.ptr;
@@ -189,7 +192,7 @@ static void *offer_load(void *argument) {
     }
     w->cpu_s = read_clock(CLOCK_THREAD_CPUTIME_ID);
     /* What was due but never sent has waited at least until now. */
-    for (; due < end; due += draw_gap(w), w->unsent++)
+    for (; due < end; due = draw_next(w, due), w->unsent++)
         count_latency(w, draw_kind(w), time - due);
     return NULL;
 }
@@ -199,7 +202,7 @@ int main(int argc, char **argv) {
         return 2;
     is_redis = !strcmp(argv[1], "redis"), host = argv[2], port = argv[3];
     int connections = atoi(argv[6]), threads = atoi(argv[7]);
-    thread_rate = atof(argv[4]) / threads;
+    long requests = lround(atof(argv[4]) * atof(argv[5]));
 
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -217,6 +220,7 @@ int main(int argc, char **argv) {
         w->count = (connections + t) / threads;
         w->connections = calloc(w->count, sizeof *w->connections);
         w->idle = calloc(w->count, sizeof *w->idle);
+        w->undrawn = (requests + t) / threads;
         w->fastest = INFINITY;
         for (int n = 0; n < 3; n++)
             w->seed[n] = lrand48();

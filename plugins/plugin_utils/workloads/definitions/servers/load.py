@@ -21,7 +21,7 @@ PERCENTILES = (50, 90, 95, 99, 99.9)
 # Each thread has a queue of its own, and needs enough connections for bursts.
 CONNECTIONS_PER_THREAD = 16
 # A service that leaves this share of the requests unsent does not sustain the rate, however lax the limit is.
-BEHIND_SHARE = 0.02
+BEHIND_SHARE = 0.01
 # The generator is at its limit if a thread is this busy, or if the fastest round trip would fill this share of the
 # connections.
 BUSY_SHARE, CONNECTIONS_SHARE = 0.9, 0.5
