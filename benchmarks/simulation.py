@@ -73,8 +73,8 @@ def study(samples: pd.DataFrame) -> Study:
 
 
 def gate_cases(samples: pd.DataFrame) -> list[Case]:
-    """Each host has one candidate and one metric, and so stands for a gate of its own."""
-    return [case for case in gate.judge(study(samples)).cases if case.kind == COST]
+    """Each host is a pool with one candidate and one metric, and so stands for a gate of its own."""
+    return [case for case in gate.judge(study(samples.assign(pool=samples["host"]))).cases if case.kind == COST]
 
 
 def repeated_looks(tables: int = TABLES) -> Iterator[Result]:

@@ -21,7 +21,7 @@
 # Each host keeps its Ansible worker until it is done, so `forks` limits how many hosts are out of service. Interrupted
 # hosts go first. Otherwise the hosts that wait for them could hold every worker.
 - name: Trials
-  hosts: "{{ [['sidelab_interrupted'] | select('in', groups), sidelab_hosts | default('fleet')] | flatten }}"
+  hosts: "{{ [['sidelab_interrupted', 'sidelab_pass_1'] | select('in', groups), sidelab_hosts | default('fleet')] | flatten }}"
   gather_facts: false
   strategy: host_pinned
   tasks:
@@ -31,6 +31,36 @@
         rolespec_validate: false
       vars:
         __trials_fill_the_play: true
+
+# A pool is looked at between two plays, when none of its hosts is out of service. Ansible cannot loop over plays, so
+# these are the five stages of `sidelab_rounds: auto`, two more for doubted hosts, and a last look.
+- name: Pass 2
+  ansible.builtin.import_playbook: next_pass.yml
+  vars: {__sidelab_pass: 2}
+
+- name: Pass 3
+  ansible.builtin.import_playbook: next_pass.yml
+  vars: {__sidelab_pass: 3}
+
+- name: Pass 4
+  ansible.builtin.import_playbook: next_pass.yml
+  vars: {__sidelab_pass: 4}
+
+- name: Pass 5
+  ansible.builtin.import_playbook: next_pass.yml
+  vars: {__sidelab_pass: 5}
+
+- name: Pass 6
+  ansible.builtin.import_playbook: next_pass.yml
+  vars: {__sidelab_pass: 6}
+
+- name: Pass 7
+  ansible.builtin.import_playbook: next_pass.yml
+  vars: {__sidelab_pass: 7}
+
+- name: Pass 8
+  ansible.builtin.import_playbook: next_pass.yml
+  vars: {__sidelab_pass: 8}
 
 # This play connects to no host. It still names the fleet, because --limit would skip a play on localhost.
 - name: Report

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..module_utils.observe.state import boot_id
+from ..plugin_utils.ansible import inventory
 from ..plugin_utils.ansible.controller import Action, Result
 from ..plugin_utils.common.failures import summarise_failure
 from ..plugin_utils.common.text import one_line, some
@@ -17,7 +18,7 @@ class ActionModule(Action):
         hosts = self.read_from_every_host(args["surveyed"])
         surveys = {host: found["survey"] for host, found in hosts.items() if "survey" in found}
         failures = {host: summarise_failure(found["failure"]) for host, found in hosts.items() if "failure" in found}
-        taken = census.take(surveys, failures, boot_id())
+        taken = census.take(surveys, failures, boot_id(), inventory.read_pool_names(self.variables))
         folder = None if self.check_mode else self.settings.reports_dir / "survey"
         if folder:
             output.write(taken, folder)

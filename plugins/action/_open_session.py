@@ -8,9 +8,9 @@ from ..plugin_utils.common.errors import HostLostError, HostRefusedError, InputE
 from ..plugin_utils.common.failures import summarise_failure
 from ..plugin_utils.run.fleet import concurrency
 from ..plugin_utils.run.planning import planner, validate_host
-from ..plugin_utils.run.session import closing, queueing, trials
+from ..plugin_utils.run.session import closing, looking, queueing, trials
 from ..plugin_utils.run.session.host_session import HostSession
-from ..plugin_utils.store import controller
+from ..plugin_utils.store import controller, schedule
 
 # A short wait is enough: the host answered when it was planned, and we have not rebooted it.
 PATIENCE_S = 60
@@ -27,11 +27,13 @@ class ActionModule(RemoteAction):
             return NO_SESSION
 
     def _open(self, session: HostSession, interrupted: bool, args: dict[str, Any]) -> Result:
-        if not (args["has_work"] or interrupted):
+        plan = looking.assign_rounds(session.run, self.host, args["seed"])
+        steps = schedule.count_most_trials(plan, session.folder)
+        if not (steps or plan.precision or interrupted):
             session.change(lambda state: state.stopping(""))
             return NO_SESSION
-        limits, hosts = self.settings.limits, len(self.variables["ansible_play_hosts_all"])
-        most_out = concurrency.compute_limits(session.likes, args["like_hosts"], limits, hosts)
+        limits = self.settings.limits
+        most_out = concurrency.compute_limits(session.likes, args["like_hosts"], limits, args["hosts"])
         if reason := queueing.await_place(session, limits, most_out, self.variables["ansible_play_hosts"], self.tell):
             session.change(lambda state: state.stopping(f"not started, as {reason}"))
             self.tell(f"{self.host}: did not start: {reason}", "yellow")
@@ -47,7 +49,7 @@ class ActionModule(RemoteAction):
         session.run.keep_reserve()
         unfinished = trials.find_unfinished(session)
         queueing.record_locked(session, limits)
-        return {"go": True, "unfinished": unfinished, "progress": {"doing": "(preparing)"}}
+        return {"go": True, "steps": steps, "unfinished": unfinished, "progress": {"doing": "(preparing)"}}
 
     def _require_as_planned(self, session: HostSession, found: Result) -> None:
         """Check the host again, because hours may have passed since its survey."""

@@ -13,9 +13,13 @@ options:
     description: The size of each set of similar hosts, as M(sidelab.fleet._show_plan) returned it.
     type: dict
     required: true
-  has_work:
-    description: Whether the host's plan has trials left.
-    type: bool
+  hosts:
+    description: How many hosts were planned, as M(sidelab.fleet._show_plan) returned it.
+    type: int
+    required: true
+  seed:
+    description: The run's seed.
+    type: int
     required: true
 """
 
@@ -30,6 +34,10 @@ go:
   description: Whether the host's session starts.
   returned: success
   type: bool
+steps:
+  description: The most trials that the host can need, including retries.
+  returned: if the session starts
+  type: int
 unfinished:
   description: The trial that an interrupted session had begun, or null.
   returned: if the session starts

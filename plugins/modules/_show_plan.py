@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: _show_plan
-short_description: "Internal: print the fleet's plan"
+short_description: "Internal: put the planned hosts into their pools, and print the fleet's plan"
 description:
   - Under C(--check) it then fails if a run would be stopped, or would leave out a host.
   - Only Sidelab's own roles call it. It may change or go in any release.
@@ -34,6 +34,15 @@ hosts_to_go:
   description: How many hosts take part.
   returned: success
   type: int
+hosts:
+  description: How many hosts were planned, with the refused ones.
+  returned: success
+  type: int
+first:
+  description: >-
+    The hosts to start with, in their random order. It is empty unless a host has C(sidelab_rounds) set to C(auto).
+  returned: success
+  type: list
 like_hosts:
   description: The size of each set of similar hosts.
   returned: success

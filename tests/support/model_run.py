@@ -78,7 +78,7 @@ class ModelRuns:
             return
         yield
         session = HostSession.from_stored(planned["session"])
-        if planned["steps"] or session.is_open:
+        if planned["printout"]["trials"] or session.is_open:
             yield from self.run_session(session, planned, settings.limits)
 
     def run_session(self, session, planned, limits):

@@ -1,5 +1,6 @@
 """What the inventory itself says about a host, which Ansible's merged variables do not show."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,10 @@ from ansible.errors import AnsibleError
 from ansible.inventory.helpers import sort_groups
 from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
 
-CONSENT = "sidelab_reboot_ok"
+from ..common.errors import InputError
+from ..settings.kinds import parse_pool
+
+CONSENT, POOL = "sidelab_reboot_ok", "sidelab_pool"
 # A value for these groups is a default for every host, not a decision about one host.
 WHOLE_FLEET = ("all", "ungrouped", "fleet")
 
@@ -34,6 +38,17 @@ def find_unread_settings(task: Any, name: str) -> dict[str, list[str]]:
                 if names := [each for each in ours if each not in read or read[each] != here[each]]:
                     unread.setdefault(folder, []).extend(names)
     return unread
+
+
+def read_pool_names(variables: Mapping[str, Any]) -> dict[str, str]:
+    """Return the sidelab_pool of each host in the fleet, with those that --limit leaves out. Empty for no name."""
+    names = {}
+    for host in dict.fromkeys([*variables["groups"].get("fleet", []), *variables["ansible_play_hosts_all"]]):
+        # Hosts outside the play have not had their settings checked, and a template may need their facts.
+        with suppress(AnsibleError, InputError):
+            name = variables["hostvars"][host].get(POOL)
+            names[str(host)] = "" if name in (None, "") else parse_pool(name)
+    return names
 
 
 def list_inventory_folders(task: Any) -> list[Path]:

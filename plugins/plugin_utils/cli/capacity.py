@@ -18,7 +18,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     study = options.load_study(arguments, arguments.inputs)
     asked = study.inquiry
-    if not arguments.hosts and (asked.overrides.sizing or not any(each.sizing for each in asked.for_all())):
+    is_stored = not asked.overrides.sizing and any(each.sizing for each in asked.for_all())
+    if not (arguments.hosts or is_stored or any(scope.is_counted for scope in study.scopes.values())):
         raise InputError("say how many hosts you have, such as --hosts 100", code="no-host-count")
     found = capacity.count_as_asked(study if arguments.baseline else study.from_stock())
     if not any(each.counted for each in found):

@@ -75,12 +75,16 @@ def add_sizing(parser: argparse.ArgumentParser) -> None:
         "--hosts",
         action="append",
         metavar="[GROUP=]N",
-        help="the hosts that you have; for each group, named by its CPU or by its measured hosts, as in 'db*=40'",
+        help="the hosts that you have; for each group, named by its pool, its CPU or its measured hosts, as in db=40 "
+        "(default: the pools' sizes in the run's inventory)",
     )
-    parser.add_argument("--mix", action="append", metavar="WORKLOAD=SHARE,...", help="shares of today's busy time")
-    parser.add_argument("--utilisation", "--utilization", metavar="PERCENT", help="how busy the hosts are today")
-    parser.add_argument("--target", metavar="PERCENT", help="how busy they may be (default: as busy as today)")
-    parser.add_argument("--price", metavar="AMOUNT", help="what one host costs")
+    for flags, value, meaning in (
+        (["--mix"], "WORKLOAD=SHARE,...", "shares of today's busy time"),
+        (["--utilisation", "--utilization"], "PERCENT", "how busy the hosts are today"),
+        (["--target"], "PERCENT", "how busy they may be (default: as busy as today)"),
+        (["--price"], "AMOUNT", "what one host costs"),
+    ):
+        parser.add_argument(*flags, action="append", metavar=f"[GROUP=]{value}", help=meaning)
 
 
 def read_overrides(arguments: argparse.Namespace) -> questions.Questions:

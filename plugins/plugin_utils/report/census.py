@@ -3,7 +3,6 @@
 import json
 import shlex
 from collections import Counter, defaultdict
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from ..mitigations import threats
 from ..mitigations.threats import Opening
 from ..results.decisions.census import Census, Group
 from ..results.samples.writing import write_table
+from ..settings.table import MIN_POOL_HOSTS
 from ..store.run_folder import now
 from . import fleet, markdown, terminal
 from .answers.section import Section
@@ -30,18 +30,22 @@ def write(census: Census, folder: Path) -> None:
         "\n".join(markdown.render_section(_build_section(census, None))).lstrip() + "\n", encoding="utf-8"
     )
     (folder / "survey.json").write_text(json.dumps(_describe_for_json(census), indent=1) + "\n", encoding="utf-8")
-    (folder / LIMIT_FILE).write_text("".join(f"{each.host}\n" for each in census.suggestions), encoding="utf-8")
+    (folder / LIMIT_FILE).write_text("".join(f"{host}\n" for host in _list_suggested(census)), encoding="utf-8")
     write_table(_tabulate_hosts(census), folder / "survey.csv")
 
 
 def render_printout(census: Census, folder: Path | None) -> str:
     lines = ["", terminal.render_section(_build_section(census, fleet.FEW_HOSTS))]
-    if folder and census.suggestions:
+    if folder and census.suggested:
         limit = shlex.quote(f"@{folder / LIMIT_FILE}")
         lines += ["", one_line(f"To measure them: ansible-playbook run-matrix.yml --limit {limit}")]
     return "\n".join(
         [*lines, "", f"Survey: {folder / 'survey.md'}" if folder else "This was --check: nothing was written."]
     )
+
+
+def _list_suggested(census: Census) -> list[str]:
+    return [host for pool in census.suggested for host in pool.suggested]
 
 
 def _write_sentences(census: Census) -> list[str]:
@@ -51,12 +55,9 @@ def _write_sentences(census: Census) -> list[str]:
         unsure = sum(len(group.hosts) for group in census.groups if group.open_to(model)) - sure
         doubt = f", and on {unsure:,} more the kernel cannot tell" if unsure else ""
         found.append(f"{model.title}: the kernel reports something open on {count(sure, 'host')}{doubt}.")
-    if census.suggestions:
-        covered = sum(each.stands_for for each in census.suggestions)
-        names = some([each.host for each in census.suggestions], len(census.suggestions))
-        found.append(
-            f"Worth measuring: {names}, with the CPU and mitigations of {covered:,} of {census.hosts:,} hosts."
-        )
+    if hosts := _list_suggested(census):
+        covered = sum(len(pool.hosts) for pool in census.suggested)
+        found.append(f"Worth measuring: {some(hosts, 12)}. Their pools have {covered:,} of the {census.hosts:,} hosts.")
     elif census.groups:
         found.append("No host here can be rebooted by a run. sidelab_matrix: per_process needs no reboot.")
     reasons = defaultdict(list)
@@ -106,11 +107,15 @@ def _tabulate_exposure(census: Census) -> Table:
 
 def _tabulate_suggestions(census: Census) -> Table:
     columns = [
-        Column("Host", [each.host for each in census.suggestions]),
-        Column("Hosts like it", [f"{each.stands_for:,}" for each in census.suggestions], NUMBER),
-        Column("Groups", [some(list(map(str, each.groups)), 8) for each in census.suggestions]),
+        Column("Pool", [pool.label for pool in census.suggested], PROSE),
+        Column("Hosts", [f"{len(pool.hosts):,}" for pool in census.suggested], NUMBER),
+        Column("Groups", [some(list(map(str, pool.groups)), 8) for pool in census.suggested]),
+        Column("Measure", [", ".join(pool.suggested) for pool in census.suggested], PROSE),
     ]
-    note = "One host for each CPU and set of running mitigations. Kernel, microcode and workload move the cost too."
+    note = (
+        f"It takes {MIN_POOL_HOSTS} hosts to speak for a pool, and a smaller pool gets one. Name the pools with "
+        "sidelab_pool. With sidelab_rounds: auto and no --limit, a run draws its hosts itself."
+    )
     return Table("Worth measuring", columns, [note])
 
 
@@ -151,16 +156,21 @@ def _describe_for_json(census: Census) -> dict[str, Any]:
         "format": FORMAT,
         "taken": now(),
         "groups": groups,
-        "worth_measuring": [asdict(each) for each in census.suggestions],
+        "pools": [{"pool": pool.label, "groups": pool.groups, "hosts": pool.hosts} for pool in census.pools],
+        "worth_measuring": [
+            {"host": host, "pool": pool.label, "groups": pool.groups, "stands_for": len(pool.hosts)}
+            for pool in census.suggested
+            for host in pool.suggested
+        ],
         "missing": [{"host": host, "reason": reason} for host, reason in census.missing.items()],
     }
 
 
 def _tabulate_hosts(census: Census) -> pd.DataFrame:
-    rows = []
+    rows, pools = [], {host: pool.label for pool in census.pools for host in pool.hosts}
     for group in census.groups:
         shared = {"group": str(group.number), **_list_facts(group)}
         shared |= {f"open_to_{name}": "; ".join(titles) for name, titles in _list_open(group).items()}
-        rows += [{"host": host, **shared, **dict(group.profile.statuses)} for host in group.hosts]
+        rows += [{"host": host, **shared, **dict(group.profile.statuses), "pool": pools[host]} for host in group.hosts]
     rows += [{"host": host, "not_surveyed": reason} for host, reason in census.missing.items()]
     return pd.DataFrame(rows)

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from ..results.samples.writing import write_table
 from . import notation
+from .answers import pools
 from .content import Content
 from .tables import blank_unknowns, list_json_rows
 
 FORMAT = 1
-_RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
 ROW_FIELDS = [
-    *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *_RESULT),
+    *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *pools.RESULT),
     *("better", "primary", "test", "rounds_needed", "same_state_as", "note", "cmdline", "kernel", "cpu", "machine"),
-    "looks",
+    *("looks", "pool"),
 ]
-SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *_RESULT]
+SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *pools.RESULT]
 PER_TICK_FIELDS = [
     *("host", "kernel", "workload", "config", "baseline", "ticks", "runs", "baseline_runs"),
     *("minimum_pct", "sum_pct", "sum_as_stated_pct", "notes"),
@@ -24,7 +24,7 @@ PER_TICK_FIELDS = [
 
 
 def write(content: Content, folder: Path) -> None:
-    analysis = content.analysis
+    analysis, by_pool = content.analysis, content.analysis.pools.rows
     rows = analysis.rows[ROW_FIELDS].astype({"rounds_needed": "Int64", "looks": int})
     write_table(rows, folder / "overhead.csv")
     document = {
@@ -36,6 +36,7 @@ def write(content: Content, folder: Path) -> None:
         "findings": [finding.text for finding in content.findings],
         "rows": list_json_rows(rows),
         "summaries": list_json_rows(analysis.summaries[SUMMARY_FIELDS]),
+        "pools": list_json_rows(by_pool.loc[~by_pool["is_baseline"], [*pools.FIELDS, *pools.RESULT, "primary", "cpu"]]),
         "standouts": list_json_rows(analysis.standouts),
         "warnings": [asdict(suspicion) for suspicion in analysis.suspicions],
         "gaps": [asdict(gap) for gap in content.dataset.gaps],

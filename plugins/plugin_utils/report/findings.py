@@ -20,6 +20,7 @@ from .notation import format_fine_percent, format_interval, format_percent, form
 # In the order in which they are shown.
 KINDS = ("alarm", "result", "caution")
 MOST_CONFIGS = 5
+MOST_POOL_FINDINGS = 8
 MOST_STANDOUTS = 3
 SUSPICION_WORDS = {
     "drift": "drift across rounds",
@@ -41,6 +42,7 @@ class Finding:
 
 def list_findings(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     results = [
+        *_describe_pools(analysis),
         *_describe_costs(analysis),
         *_describe_controls(analysis),
         *_describe_other_metrics(analysis),
@@ -48,7 +50,7 @@ def list_findings(dataset: Dataset, analysis: Analysis) -> list[Finding]:
         *map(describe_standout, analysis.standouts.to_dict("records")[:MOST_STANDOUTS]),
     ]
     if len(analysis.standouts) > MOST_STANDOUTS:
-        results.append(f"Also standing out: {some(analysis.standouts['name'].tolist()[MOST_STANDOUTS:], 8)}.")
+        results.append(f"Also standing out: {some(analysis.standouts['name'].tolist()[MOST_STANDOUTS:], 20)}.")
     return [
         *(Finding("alarm", text) for text in _list_alarms(dataset)),
         *(
@@ -72,10 +74,11 @@ def describe_scope(analysis: Analysis) -> str:
 def describe_standout(row: Any) -> str:
     where = "over all workloads" if row["workload"] == ALL_WORKLOADS else f"on {row['workload']}"
     peers = count(row["peers"], "other CPU" if row["kind"] == "cpu" else "other host")
-    alike = " with its CPU" if row["kind"] == "host" and row["cpu"] else ""
+    alike = " in its pool" if row["kind"] == "host" else ""
+    once = " It was measured once, so one slow boot could explain that." if alike and row["rounds"] < 2 else ""
     return (
         f"{row['name']} stands out: '{row['config']}' has an overhead of {format_percent(row['overhead_pct'])}% there "
-        f"{where}, against {format_percent(row['peers_pct'])}% on the {peers}{alike}."
+        f"{where}, against {format_percent(row['peers_pct'])}% on the {peers}{alike}.{once}"
     )
 
 
@@ -97,9 +100,45 @@ def _list_alarms(dataset: Dataset) -> Iterator[str]:
         )
 
 
+def _list_judged_rows(analysis: Analysis) -> pd.DataFrame:
+    """Return a pool's rows where it has several hosts, and else its host's. A pool's `host` is its label."""
+    rows, pools = analysis.rows, analysis.pools.rows
+    pooled = pools[pools["pool_id"].isin(_list_shared_pools(analysis))]
+    pooled = pooled.assign(host=pooled["pool"], machine_id=-1 - pooled["pool_id"])
+    pooled["same_state_as"] = pooled["baseline"].where(pooled["same_state"], "")
+    pooled["base_mean"] = pools["count_mean"].to_numpy()[pooled["base"]]
+    alone = rows.assign(hosts=1, base_mean=rows["count_mean"].to_numpy()[rows["base"]])[
+        ~rows["pool_id"].isin(pooled["pool_id"])
+    ]
+    return pd.concat([pooled, alone], join="inner", ignore_index=True)
+
+
+def _list_shared_pools(analysis: Analysis) -> list[int]:
+    pools = analysis.pools.rows
+    return list(pools.loc[~pools["is_baseline"] & (pools["hosts"] > 1), "pool_id"].unique())
+
+
+def _describe_pools(analysis: Analysis) -> Iterator[str]:
+    rows = _list_judged_rows(analysis)
+    compared = drop_controls(rows[rows["primary"] & (rows["machine_id"] < 0)])
+    compared = compared[~compared["is_baseline"] & compared["difference"].notna()]
+    sizes = compared.groupby(["pool_id", "config"], sort=False)["difference"].mean().abs()
+    summaries, largest = analysis.pools.summaries, {*sizes.nlargest(MOST_POOL_FINDINGS).index}
+    for pool_id, config in (key for key in sizes.index if key in largest):
+        group, overall = (
+            each[(each["pool_id"] == pool_id) & (each["config"] == config)] for each in (compared, summaries)
+        )
+        hosts = count(group["hosts"].max(), "host")
+        where = f" on {hosts}" if rows["pool_id"].nunique() == 1 else f" in {group['pool'].iloc[0]} ({hosts})"
+        yield _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
+    if len(sizes) > len(largest):
+        yield f"The pools' tables have {count(len(sizes) - len(largest), 'more comparison')}, with smaller differences."
+
+
 def _describe_costs(analysis: Analysis) -> Iterator[str]:
+    """Describe the hosts that are alone in their pools."""
     rows = analysis.rows
-    compared = drop_controls(rows[rows["primary"]])
+    compared = drop_controls(rows[rows["primary"] & ~rows["pool_id"].isin(_list_shared_pools(analysis))])
     compared = compared[~compared["is_baseline"] & compared["difference"].notna()]
     summaries = analysis.summaries.set_index("member")
     groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
@@ -107,7 +146,7 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
     for group in groups:
         if any(group is chosen for chosen in largest):
             overall = summaries.reindex(group["member"].unique()).dropna(subset="difference")
-            on_one_of_many = group["host"].nunique() == 1 < compared["host"].nunique()
+            on_one_of_many = group["host"].nunique() == 1 < rows.loc[rows["difference"].notna(), "host"].nunique()
             where = f" on {group['host'].iloc[0]}" if on_one_of_many else ""
             yield _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
     if len(groups) > MOST_CONFIGS:
@@ -116,7 +155,7 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
 
 def _describe_controls(analysis: Analysis) -> Iterator[str]:
     """Name configs that also slow plain computation, as SSBD does. That cost is real, but is in no summary."""
-    rows = analysis.rows[analysis.rows["primary"]]
+    rows = _list_judged_rows(analysis).query("primary")
     left_out = rows.drop(drop_controls(rows).index)
     clear = left_out[~left_out["control"] & (left_out["verdict"] == SLOWER) & (left_out["p_report"] < ALPHA)]
     for (config, workload), found in list(clear.groupby(["config", "workload"], sort=False))[:MOST_CONFIGS]:
@@ -135,7 +174,7 @@ def _name_metric(compared: pd.DataFrame, rows: pd.DataFrame) -> str:
 
 def _describe_other_metrics(analysis: Analysis) -> Iterator[str]:
     """Name secondary metrics that became slower. A disk may read as fast as before, but write at half the speed."""
-    rows, keys = analysis.rows, ["member", "workload"]
+    rows, keys = _list_judged_rows(analysis), ["machine_id", "config", "workload"]
     moved = rows[~rows["primary"] & (rows["verdict"] == SLOWER) & (rows["same_state_as"] != rows["baseline"])]
     reported = rows.loc[rows["primary"] & (rows["verdict"] == SLOWER), keys]
     moved = moved[~pd.MultiIndex.from_frame(moved[keys]).isin(pd.MultiIndex.from_frame(reported))]
@@ -145,7 +184,7 @@ def _describe_other_metrics(analysis: Analysis) -> Iterator[str]:
         worst = found.sort_values("overhead_pct", ascending=False, na_position="first").iloc[0]
         size = format_signed_percent(worst["overhead_pct"])
         if worst["counted"]:
-            size = f"from {rows['count_mean'].iloc[worst['base']]:,.6g} to {worst['count_mean']:,.6g}"
+            size = f"from {worst['base_mean']:,.6g} to {worst['count_mean']:,.6g}"
         metrics = len(found.drop_duplicates(["workload", "metric"]))
         where = f" on {worst['host']}" if rows["host"].nunique() > 1 else ""
         yield (
@@ -221,8 +260,8 @@ def _describe_where_clear(rows: pd.DataFrame, clear: pd.DataFrame) -> Iterator[s
 
 
 def _list_cautions(dataset: Dataset, analysis: Analysis) -> Iterator[str]:
-    rows = analysis.rows
-    untested = rows.loc[~rows["is_baseline"] & rows["difference"].notna(), "p"].isna()
+    rows, judged = analysis.rows, _list_judged_rows(analysis)
+    untested = judged.loc[~judged["is_baseline"] & judged["difference"].notna(), "p"].isna()
     if untested.any():
         which = "These figures" if untested.all() else "Some figures"
         yield f"{which} have no interval, for want of repeated trials that vary: how sure they are is unknown."

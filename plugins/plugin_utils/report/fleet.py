@@ -4,8 +4,9 @@ import re
 
 import pandas as pd
 
-from ..common.text import count
+from ..common.text import count, some
 from ..results.analysis.layout import label_kernels
+from ..results.analysis.membership import find_disputed_configs
 from ..results.analysis.run import Analysis
 from ..results.analysis.summaries import ALL_WORKLOADS
 from . import notation
@@ -47,6 +48,8 @@ def build_table(analysis: Analysis) -> Table | None:
     shown = overview[overview["workload"] == workload]
     series = shown["series"].unique()[:MOST_SERIES].tolist()
     by_host = shown["label"].nunique() <= FEW_HOSTS
+    if not by_host and shown["pool_id"].nunique() < shown["label"].nunique():
+        return None  # the pools have tables of their own
     groups = sorted(
         shown.groupby("label" if by_host else "cpu", sort=False), key=lambda pair: -pair[1]["host"].nunique()
     )
@@ -64,6 +67,8 @@ def build_table(analysis: Analysis) -> Table | None:
     if by_host:
         what = ", with its 95% interval" if shown["ci_low_pct"].notna().any() else ""
     notes = []
+    if disputed := find_disputed_configs(analysis.rows, analysis.rows):
+        notes.append(f"{some([*map(repr, disputed)])}: the name stands for other settings on some hosts.")
     if len(groups) > FEW_HOSTS:
         notes.append(f"Only the {FEW_HOSTS} largest groups are shown.")
     if shown["series"].nunique() > MOST_SERIES:

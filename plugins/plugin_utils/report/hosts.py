@@ -71,13 +71,15 @@ def describe_gap(gap: Gap) -> str:
     noun = "rounds" if len(set(gap.rounds)) > 1 else "round"
     which = f", {noun} {notation.format_rounds(gap.rounds)}" if gap.rounds else ""
     retried = " (run again, with success)" if gap.made_good else ""
-    return f"'{gap.config}'{which}: {gap.cause}{retried}"
+    return f"'{gap.config}'{which}: {gap.cause}{retried}" if gap.config else gap.cause
 
 
 def build_host_sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
     """Build each host's part of the report. Hosts with the same CPU are listed together."""
     tables = results.build_tables(analysis, {name for name, record in dataset.hosts.items() if record.on_windows})
     parts, reached = attribution.build_tables(analysis), precision.describe_hosts(analysis)
+    gapped = {gap.host for gap in dataset.gaps}
+    needed = [n for n, host in dataset.hosts.items() if not host.standby or host.status != "stock" or n in gapped]
     found = {
         name: HostSection(
             name,
@@ -85,7 +87,7 @@ def build_host_sections(dataset: Dataset, analysis: Analysis) -> list[HostSectio
             tables=[*tables.get(name, []), *parts.get(name, [])],
             precision=reached.get(name, ""),
         )
-        for name in dict.fromkeys([*dataset.hosts, *tables])
+        for name in dict.fromkeys([*needed, *tables])
     }
     for row in list_rows(analysis.rows.drop_duplicates("machine_id")):
         section = found[row["host"]]

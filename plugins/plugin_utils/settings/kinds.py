@@ -21,6 +21,22 @@ def whole_number(lowest: int, highest: int) -> Kind[int]:
     return plain("int", lambda value: values.integer(value, lowest, highest))
 
 
+def rounds(highest: int) -> Kind[int | None]:
+    """Make a kind for a number of rounds, or for `auto`, which it reads as None."""
+
+    def parse(value: object) -> int | None:
+        try:
+            return None if str(value).strip().lower() == "auto" else values.integer(value, 1, highest)
+        except InputError as error:
+            raise InputError(f"{error}, or auto", code=error.code) from None
+
+    return plain("str", parse)
+
+
+def parse_pool(value: object) -> str:
+    return values.name(_parse_text(value))
+
+
 def parse_margin(value: object) -> float:
     percent = values.number(value, unit="%")
     if not 0 < percent < 100:
@@ -46,13 +62,13 @@ def _list_package_files(value: object, host: Host) -> list[Path]:
     return found
 
 
-def _parse_run(value: object) -> str:
-    """Return a run's name or path as text. YAML reads 2026-01-01 as a date, and 42 as a number."""
+def _parse_text(value: object) -> str:
+    """Return a name or a path as text. YAML reads 2026-01-01 as a date, and 42 as a number."""
     return str(value) if type(value) is int or isinstance(value, date) else values.text(value)
 
 
 def _parse_run_name(value: object) -> str:
-    name = _parse_run(value)
+    name = _parse_text(value)
     if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
         raise InputError(
             f"'{name}' cannot name a folder. Use letters, digits, '.', '-' and '_'; "
@@ -94,9 +110,10 @@ LOCK_FOLDER = plain("str", _parse_host_folder)
 MARGIN = plain("str", parse_margin)
 PACKAGE_FOLDER = Kind("path", _list_package_files)
 PASSWORD = plain("str", bmc.secret, secret=True)
+POOL = plain("str", parse_pool)
 PRECISION = plain("str", _parse_precision)
 RUN_NAME = plain("str", _parse_run_name)
-RUN_NAME_OR_PATH = plain("str", _parse_run)
+RUN_NAME_OR_PATH = plain("str", _parse_text)
 SERVICES = Kind("list", lambda value, host: fleet_limits.parse_services(value, host.system), elements="str")
 SERVICE_NAMES = Kind("list", lambda value, host: fleet_limits.parse_service_names(value, host.system), elements="str")
 THREAT_MODEL = Kind("str", lambda value, _: threats.model(value), choices=threats.models)

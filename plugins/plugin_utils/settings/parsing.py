@@ -107,9 +107,18 @@ class Settings(Table):
     def tunes(self) -> bool:
         return self.governor is not None or self.turbo is not None
 
+    @property
+    def auto_rounds(self) -> bool:
+        return self._rounds is None
+
+    @property
+    def rounds(self) -> int:
+        """Under `auto`, the fewest rounds that a measured host gets."""
+        return self._rounds or 1
+
     @cached_property
     def precision_pct(self) -> float | None:
-        if self._precision_pct and not MIN_FIRST_ROUNDS <= self.rounds <= self.max_rounds:
+        if self._precision_pct and not self.auto_rounds and not MIN_FIRST_ROUNDS <= self.rounds <= self.max_rounds:
             raise InputError(
                 f"sidelab_precision starts with sidelab_rounds, which is {self.rounds}. It must be at least "
                 f"{MIN_FIRST_ROUNDS}, and at most sidelab_max_rounds, which is {self.max_rounds}",

@@ -28,13 +28,25 @@ _MAGNITUDES = re.compile(r"k|m|mn|mio|tsd", re.IGNORECASE)
 class Sizing:
     """The fleet whose extra hosts are counted."""
 
-    hosts: dict[str, int] = field(default_factory=lambda: {ANY_GROUP: 100})
+    # Empty if the pools' sizes come from the inventory.
+    hosts: dict[str, int] = field(default_factory=dict)
     # Each workload's share of today's busy time. Empty for equal shares.
     mix: dict[str, float] = field(default_factory=dict)
     utilisation_pct: float = 100
     target_pct: float = 100
     price: float | None = None
     currency: str = ""
+    # The pools or groups that have a mix, a utilisation or a price of their own.
+    groups: dict[str, "Sizing"] = field(default_factory=dict)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Sizing":
+        return cls(**{**stored, "groups": {name: cls(**each) for name, each in stored.get("groups", {}).items()}})
+
+    def for_group(self, *names: str) -> "Sizing":
+        """Return the terms for the first of these names that has its own."""
+        own = {name.casefold(): terms for name, terms in self.groups.items()}
+        return next((own[name.casefold()] for name in names if name.casefold() in own), self)
 
 
 @dataclass(frozen=True)
@@ -90,7 +102,7 @@ class Questions:
             "budget": lambda value: parse_budget(
                 {DEFAULT: value["default_pct"]} | {n: IGNORE if v is None else v for n, v in value["metrics"].items()}
             ),
-            "sizing": lambda value: Sizing(**value),
+            "sizing": Sizing.from_stored,
             "since": lambda value: (run.resolve() / value).resolve(),
             "baseline": values.name,
             "negligible_pct": values.number,
@@ -145,13 +157,41 @@ def parse_sizing(typed: object, prefix: str = "") -> Sizing:
     given = {key.replace("utilization", "utilisation"): value for key, value in given.items()}
     given = {key: value for key, value in values.mapping(given, SIZING_KEYS).items() if value is not None}
 
+    by_group: dict[str, dict[str, object]] = {}
+    spellings: dict[str, str] = {}
+    for key in given.keys() - {"hosts"}:
+        with located(f"{prefix}{key}"):
+            for name, value in _split_by_group(given.pop(key), key == "mix").items():
+                spelt = spellings.setdefault(name.casefold(), name)
+                (given if name.casefold() == DEFAULT else by_group.setdefault(spelt, {}))[key] = value
+    common = {key: value for key, value in given.items() if key != "hosts"}
+    groups = {name: _parse_terms(common | by_group[name], prefix) for name in sorted(by_group)}
+    return replace(_parse_terms(given, prefix), groups=groups)
+
+
+def _split_by_group(typed: object, is_mix: bool) -> dict[str, Any]:
+    """Split `db=55,web=70` or a mapping by group. A value without a group's name is under `default`."""
+    if isinstance(typed, dict):
+        is_nested = not is_mix or (typed and all(isinstance(each, dict | list) for each in typed.values()))
+        return {values.name(str(name)): each for name, each in typed.items()} if is_nested else {DEFAULT: typed}
+    if not is_mix:
+        return {name or DEFAULT: value for name, value in _parse_pairs(typed)}
+    found: dict[str, list[str]] = {}
+    for text in map(str, typed if isinstance(typed, list) else [typed]):
+        # A mix has equals signs of its own, so a group's name makes two in a row: db=postgres=70,redis=30.
+        named = re.fullmatch(r"([^=,;]+)=([^=,;]+=.*)", text)
+        found.setdefault(values.name(named[1]) if named else DEFAULT, []).append(named[2] if named else text)
+    return found or {DEFAULT: typed}
+
+
+def _parse_terms(given: Mapping[str, object], prefix: str) -> Sizing:
     def parse_key(key: str, parse: Callable[[Any], Any], default: object) -> Any:
         with located(f"{prefix}{key}"):
             return parse(given[key]) if key in given else default
 
     now, target = (parse_key(key, _parse_share_of_capacity, None) for key in ("utilisation", "target"))
     return Sizing(
-        parse_key("hosts", _parse_hosts, Sizing().hosts),
+        parse_key("hosts", _parse_hosts, {}),
         parse_key("mix", _parse_mix, {}),
         now or target or 100,
         target or now or 100,

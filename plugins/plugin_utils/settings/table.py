@@ -12,8 +12,11 @@ from .setting import Host, Section, Setting, optional
 
 MAX_ROUNDS = 200
 MIN_FIRST_ROUNDS = 3
+# With fewer measured hosts, a result speaks only for those.
+MIN_POOL_HOSTS = 5
 
 CONFIGS = Section("Configs", "configs.md")
+POOLS = Section("Pools", "pools.md")
 ROUNDS = Section("Rounds", "questions/fewer-reboots.md")
 WORKLOADS = Section("Workloads", "workloads.md")
 REBOOTS = Section("Reboots and recovery", "safety.md")
@@ -27,7 +30,7 @@ CAPACITY = Section("Capacity", "questions/capacity.md")
 
 
 class Table(Host):
-    """Code reads a row as an attribute of `Settings`, such as `settings.rounds`.
+    """Code reads a row as an attribute of `Settings`, such as `settings.max_rounds`.
 
     A row with a leading underscore is not read directly: `Settings` combines it with others.
     """
@@ -41,12 +44,17 @@ class Table(Host):
     _candidates = Setting("sidelab_candidate", CONFIGS, kinds.CANDIDATES, None,
         "The config, or list of configs, that the preset update compares with the stock state.")
 
-    rounds = Setting("sidelab_rounds", ROUNDS, kinds.whole_number(1, MAX_ROUNDS), 6,
-        f"How many trials each config gets, from 1 to {MAX_ROUNDS}.")
+    pool = Setting("sidelab_pool", POOLS, optional(kinds.POOL), None,
+        "The job that the host does, such as db. Results are decided for each pool. If not set, hosts that are alike "
+        "in CPU, kernel, matrix and workloads form a pool.")
+
+    _rounds = Setting("sidelab_rounds", ROUNDS, kinds.rounds(MAX_ROUNDS), 6,
+        f"How many trials each config gets on each host, from 1 to {MAX_ROUNDS}. With auto, hosts are drawn from each "
+        "pool until its budget or precision is decided.")
     _precision_pct = Setting("sidelab_precision", ROUNDS, optional(kinds.PRECISION), None,
-        "If set, add rounds until the host's confidence intervals are this narrow, such as 1%.")
+        "If set, add rounds until the confidence intervals are this narrow, such as 1%.")
     max_rounds = Setting("sidelab_max_rounds", ROUNDS, kinds.whole_number(MIN_FIRST_ROUNDS, MAX_ROUNDS), 30,
-        "The most rounds that sidelab_precision may ask of a host.")
+        "The most rounds that sidelab_precision or auto may ask of a host.")
     boot_same_state = Setting("sidelab_boot_same_state", ROUNDS, kinds.BOOLEAN, False,
         "Keep booting a config after it has proven to be equivalent to another.")
 
@@ -159,7 +167,7 @@ class Table(Host):
 
     _capacity = Setting("sidelab_capacity", CAPACITY, optional(kinds.CAPACITY), None,
         "The fleet for which the report counts extra hosts: a number, or a mapping with hosts, mix, utilisation, "
-        "target and price.")
+        "target and price. Each may be given by pool. Without hosts, the pools' sizes come from the inventory.")
     # fmt: on
 
 

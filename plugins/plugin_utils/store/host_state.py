@@ -13,6 +13,7 @@ from ..common.errors import InputError
 from .controller import is_alive
 from .run_folder import STATUS, HostFolder, lock_file, now
 
+NOT_STARTED = "its trials had not started"
 NOT_RETURNED = "it is stock, but sidelab_undrain has not returned it to service"
 # Format 1 of release 0.2.0 kept a host's time out of service in these files, and had only a word in status.json.
 _EARLIER_FILES = ("turn", "step")

@@ -10,7 +10,9 @@ from ...module_utils.records import Survey
 from ..axes.registry import changes_at_run_time
 from ..common.config import Config
 from ..common.trial import Tuning
+from ..mitigations import options
 from ..workloads.workload import Workload
+from .pools import Membership, Sampling
 from .run_folder import HostFolder, Slot
 from .service_plan import ServicePlan
 
@@ -38,6 +40,9 @@ class StoredPlan(TypedDict):
     precision: NotRequired[dict[str, Any] | None]
     services: NotRequired[list[str]]
     service_plan: NotRequired[dict[str, Any] | None]
+    pool: NotRequired[dict[str, Any] | None]
+    sampling: NotRequired[dict[str, Any] | None]
+    looks: NotRequired[list[int]]
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,11 @@ class Plan:
     # The units of `sidelab_services`, if the trials reboot.
     services: list[str] = field(default_factory=list)
     service_plan: ServicePlan | None = None
+    pool: Membership | None = None
+    # If this is set, `order` starts empty, and grows whenever the pool needs the host.
+    sampling: Sampling | None = None
+    # For each round, the pool's look that it was added for, or 0. Later rounds may be left out.
+    looks: list[int] = field(default_factory=list)
 
     @property
     def rounds(self) -> int:
@@ -103,6 +113,9 @@ class Plan:
             "precision": asdict(self.precision) if self.precision else None,
             "services": self.services,
             "service_plan": asdict(self.service_plan) if self.service_plan else None,
+            "pool": asdict(self.pool) if self.pool else None,
+            "sampling": asdict(self.sampling) if self.sampling else None,
+            "looks": self.looks,
         }
 
     @classmethod
@@ -124,6 +137,9 @@ class Plan:
             Precision(**precision) if (precision := stored.get("precision")) else None,
             stored.get("services", []),
             ServicePlan(**service_plan) if (service_plan := stored.get("service_plan")) else None,
+            Membership(**pool) if (pool := stored.get("pool")) else None,
+            Sampling(**sampling) if (sampling := stored.get("sampling")) else None,
+            stored.get("looks", []),
         )
 
 
@@ -137,6 +153,13 @@ def shuffled_round(seed: int, host: str, number: int, configs: Iterable[int]) ->
 
 
 TOKEN_LENGTH = 16
+
+
+def digest_likeness(plan: Plan, survey: Survey) -> str:
+    """Return a digest of what hosts must share to form a pool without a name, and that samples would not show."""
+    workloads = sorted(repr(replace(workload, files={})) for workload in plan.workloads)
+    stock_options = sorted(filter(options.find_effect, survey["state"]["cmdline"].split()))
+    return "k" + hashlib.sha256(repr((workloads, plan.tuning, stock_options)).encode()).hexdigest()[:12]
 
 
 def list_conditions(plan: Plan, survey: Survey) -> dict[str, Any]:

@@ -61,3 +61,13 @@
     key: sidelab_interrupted
   changed_when: false
   when: plan_result['interrupted'] | default(false)
+
+- name: Put the hosts that were drawn in their random order
+  ansible.builtin.add_host:
+    name: "{{ __plan_host }}"
+    groups: sidelab_pass_1
+  loop: "{{ plan_fleet['first'] }}"
+  loop_control:
+    loop_var: __plan_host
+  changed_when: false
+  run_once: true

@@ -3,6 +3,7 @@
 sidelab_matrix: [cyberus, {name: Stock}]
 sidelab_kernels: []
 sidelab_candidate:
+sidelab_pool:
 sidelab_rounds: 6
 sidelab_precision:
 sidelab_max_rounds: 30

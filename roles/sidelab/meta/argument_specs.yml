@@ -30,18 +30,24 @@ argument_specs:
         description: >-
           The config, or list of configs, that the preset update compares with the stock state.
         type: raw
+      sidelab_pool:
+        description: >-
+          The job that the host does, such as db. Results are decided for each pool. If not set, hosts that are alike in
+          CPU, kernel, matrix and workloads form a pool.
+        type: str
       sidelab_rounds:
         description: >-
-          How many trials each config gets, from 1 to 200.
-        type: int
+          How many trials each config gets on each host, from 1 to 200. With auto, hosts are drawn from each pool until
+          its budget or precision is decided.
+        type: str
         default: 6
       sidelab_precision:
         description: >-
-          If set, add rounds until the host's confidence intervals are this narrow, such as 1%.
+          If set, add rounds until the confidence intervals are this narrow, such as 1%.
         type: str
       sidelab_max_rounds:
         description: >-
-          The most rounds that sidelab_precision may ask of a host.
+          The most rounds that sidelab_precision or auto may ask of a host.
         type: int
         default: 30
       sidelab_boot_same_state:
@@ -271,5 +277,5 @@ argument_specs:
       sidelab_capacity:
         description: >-
           The fleet for which the report counts extra hosts: a number, or a mapping with hosts, mix, utilisation, target
-          and price.
+          and price. Each may be given by pool. Without hosts, the pools' sizes come from the inventory.
         type: raw

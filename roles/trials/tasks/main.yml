@@ -15,7 +15,8 @@
   block:
     - name: Wait until the host may leave service, and lock it
       sidelab.fleet._open_session:
-        has_work: "{{ plan_result['steps'] > 0 or plan_result['two_stages'] }}"
+        seed: "{{ __sidelab_run['seed'] }}"
+        hosts: "{{ plan_fleet['hosts'] }}"
         like_hosts: "{{ plan_fleet['like_hosts'] }}"
       register: __trials_opened
       when: plan_result['accepted'] and not ansible_check_mode

@@ -30,7 +30,7 @@
         rolespec_validate: false
         public: false
       vars:
-        __trials_steps: "{{ plan_result['steps'] }}"
+        __trials_steps: "{{ __trials_opened['steps'] }}"
 
     - name: session | Go on until the precision is reached
       ansible.builtin.include_tasks: second_stage.yml

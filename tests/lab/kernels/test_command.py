@@ -17,8 +17,10 @@ def test_a_command_line_that_would_hang_the_kernel_is_refused(monkeypatch):
 
 
 def test_a_flag_may_stand_between_options_and_a_rejected_option_is_reported(monkeypatch, capsys):
-    run(monkeypatch, SAMPLE_SERIES, "skylake", "mds=off", "--kvm", "spectre_bhi=nonsense")
-    printed = capsys.readouterr()
+    # The first call may also report downloads.
+    for _ in range(2):
+        run(monkeypatch, SAMPLE_SERIES, "skylake", "mds=off", "--kvm", "spectre_bhi=nonsense")
+        printed = capsys.readouterr()
     (rejection,) = printed.err.splitlines()
     assert "spectre_bhi" in rejection
     assert "vulnerabilities/mds:" in printed.out

@@ -142,7 +142,7 @@ def test_damaged_output_gives_an_opinion_or_says_that_it_has_none(start, end, no
 
 def test_like_hosts_share_a_table_and_a_csv_is_refused(capsys, tmp_path):
     run = write_run(tmp_path / "run", [STOCK, SAFE], names=["a", "b", "c"])
-    assert said(capsys, "exposure", run).count("a, b and c: overhead") == 1
+    assert said(capsys, "exposure", run).count("pool Example CPU: overhead") == 1
     assert {row["host"] for row in ask(capsys, "exposure", run, "--host", "b")[1]["rows"]} == {"b"}
     status, message = ask(capsys, "exposure", run, "--host", "d")
     assert (status, "[unknown-host]" in message) == (2, True)

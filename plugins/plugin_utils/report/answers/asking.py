@@ -14,6 +14,7 @@ from . import capacity as capacity_section
 from . import comparison as comparison_section
 from . import exposure as exposure_section
 from . import gate as gate_section
+from . import pools as pools_section
 from .section import Section
 
 
@@ -31,6 +32,8 @@ def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
     if study.inquiry.has_budget:
         answers.gate = gate.judge(study)
         answers.sections.append(gate_section.build_section(answers.gate))
+    if pools_section.is_worth_showing(study):
+        answers.sections.append(pools_section.build_section(study))
     if since := next((each.since for each in study.inquiry.for_all() if each.since), None):
         try:
             answers.sections.append(_compare_with_earlier(since, study, hints))

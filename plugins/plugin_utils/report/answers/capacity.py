@@ -1,72 +1,67 @@
 """The extra hosts that each config takes, and their price."""
 
+import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import groupby
+from typing import Any
 
 from ...common.text import count, some
 from ...results.decisions.capacity import Capacity, Need
-from ...settings.questions import Sizing
+from ...results.decisions.groups import ASSUMED, INVENTORY, NAMED
+from ...settings.table import MIN_POOL_HOSTS
 from .. import notation
 from ..findings import Finding
 from ..tables import Table, blank_unknowns
 from .section import Section, build_table
 
 MOST_GROUPS = 12
+MOST_FINDINGS = 4
 _NUMBERS = ("Overhead (%)", "Extra hosts", "95% interval", "Cost", "Spare hosts")
 _TITLE = "How many more hosts"
 _BOUNDS = ("", "_low", "_high")
+_TERMS = ("utilisation_pct", "target_pct", "price", "currency")
 
 
 def build_section(counts: Sequence[Capacity]) -> Section:
     """Build one section from all counts. There are several if groups of hosts have their own sidelab_capacity."""
-    parts = [_build_part(capacity) for capacity in counts]
-    if len(parts) == 1:
-        return parts[0]
-    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    needs = [need for capacity in counts for need in capacity.needs]
+    notes, totals = list({note: None for capacity in counts for note in capacity.notes}), _sum_groups(needs)
+    # If the groups have different terms, only the rows give them.
+    terms = {name: {getattr(need, name) or None for need in needs} for name in _TERMS}
     data = {
-        key: value if all(part.data[key] == value for part in parts) else None for key, value in parts[0].data.items()
+        **{name: next(iter(found)) if len(found) == 1 else None for name, found in terms.items()},
+        "rows": [blank_unknowns(asdict(need)) | _add_prices([need]) for need in needs],
+        "totals": [{"config": config, **_add_prices(own)} for config, own in totals.items()],
+        "notes": [*notes],
     }
-    data |= {
-        "rows": [_describe_for_json(need, each.sizing) for each in counts for need in each.needs],
-        "totals": [],
-        "notes": notes,
-    }
-    sentences = [
-        f"{some(list({_label_group(need): None for need in each.needs}))}: {part.sentences[0]}"
-        for each, part in zip(counts, parts, strict=True)
-    ]
-    tables = [each for part in parts for each in part.tables]
-    findings = [each for part in parts for each in part.findings]
-    return replace(parts[0], sentences=sentences, tables=tables, notes=notes, data=data, findings=findings)
-
-
-def _build_part(capacity: Capacity) -> Section:
-    sizing, totals = capacity.sizing, capacity.totals()
-    groups = [list(needs) for _, needs in groupby(capacity.needs, lambda n: (n.group, n.kernel, n.baseline))]
-    groups = sorted((needs for needs in groups if needs[0].mix), key=lambda needs: -needs[0].hosts_measured)
-    tables = [_tabulate_group(needs, sizing) for needs in groups[:MOST_GROUPS]]
+    if not any(capacity.counted for capacity in counts):
+        return Section("capacity", _TITLE, [explain_no_count(counts[0])], [], notes, data)
+    groups = [list(own) for _, own in groupby(needs, lambda need: (need.group, need.kernel, need.baseline))]
+    groups = sorted((own for own in groups if own[0].mix), key=lambda own: -own[0].hosts_measured)
+    tables = [_tabulate_group(own) for own in groups[:MOST_GROUPS]]
     if totals:
-        rows = [{"Configuration": config, **_format_figures(figures, sizing)} for config, figures in totals.items()]
-        tables.append(build_table(f"All {sum(sizing.hosts.values()):,} hosts", rows, numbers=_NUMBERS))
-    notes = [*capacity.notes]
+        rows = [{"Configuration": config, **_format_figures(own)} for config, own in totals.items()]
+        hosts = sum(need.hosts for need in next(iter(totals.values())))
+        tables.append(build_table(f"All {hosts:,} hosts", rows, numbers=_NUMBERS))
     if len(groups) > MOST_GROUPS:
         notes.append(f"The JSON has {count(len(groups) - MOST_GROUPS, 'more group')}.")
-    if capacity.counted and not capacity.asked:
+    if not (asked := any(capacity.asked for capacity in counts)):
         notes.append("For your own fleet, mix and price, use `sidelab capacity`.")
-    data = {
-        "utilisation_pct": sizing.utilisation_pct,
-        "target_pct": sizing.target_pct,
-        "price": sizing.price,
-        "currency": sizing.currency or None,
-        "rows": [_describe_for_json(need, sizing) for need in capacity.needs],
-        "totals": [{"config": config, **_add_prices(figures, sizing)} for config, figures in totals.items()],
-        "notes": capacity.notes,
-    }
-    if not capacity.counted:
-        return Section("capacity", _TITLE, [explain_no_count(capacity)], [], notes, data)
-    findings = [Finding("result", text) for needs in groups[:3] if capacity.asked for text in _write_finding(needs)]
-    return Section("capacity", _TITLE, [_describe_assumptions(sizing)], tables, notes, data, findings)
+    known = [own for own in groups if asked or own[0].hosts_from != ASSUMED]
+    findings = [Finding("result", text) for own in known[:MOST_FINDINGS] for text in _write_finding(own)]
+    return Section("capacity", _TITLE, _describe_assumptions([own[0] for own in groups]), tables, notes, data, findings)
+
+
+def _sum_groups(needs: Sequence[Need]) -> dict[str, list[Need]]:
+    """Return each config's needs in all groups. Leave out a config unless every group has it once."""
+    groups = sorted({need.group for need in needs})
+    if len(groups) < 2 or any(need.hosts_from not in (NAMED, INVENTORY) for need in needs):
+        return {}
+    by_config: dict[str, list[Need]] = {}
+    for need in needs:
+        by_config.setdefault(need.config, []).append(need)
+    return {config: own for config, own in by_config.items() if sorted(need.group for need in own) == groups}
 
 
 def explain_no_count(capacity: Capacity) -> str:
@@ -74,15 +69,24 @@ def explain_no_count(capacity: Capacity) -> str:
     return f"No hosts can be counted: {compared[0] if compared else 'there is only one config'}."
 
 
-def _describe_assumptions(sizing: Sizing) -> str:
-    now, target = sizing.utilisation_pct, sizing.target_pct
-    if now == target:
-        return f"This assumes that the hosts are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so."
-    return (
-        f"The hosts are {now:g}% busy, and may be up to {target:g}% busy with the same work. Extra hosts are those "
-        "that a config needs to stay within that, less those that the first row needs. Spare hosts are those of "
-        "today's that a config leaves over."
-    )
+def _describe_assumptions(groups: Sequence[Need]) -> list[str]:
+    alike: dict[tuple[float, float], list[str]] = {}
+    for need in groups:
+        alike.setdefault((need.utilisation_pct, need.target_pct), []).append(need.group)
+    sentences = []
+    for (now, target), names in alike.items():
+        hosts = "hosts" if len(alike) == 1 else f"hosts of {some(list(dict.fromkeys(names)))}"
+        sentences.append(
+            f"This assumes that the {hosts} are {'fully used' if now == 100 else f'{now:g}% busy'}, and stay so."
+            if now == target
+            else f"The {hosts} are {now:g}% busy, and may be up to {target:g}% busy with the same work."
+        )
+    if any(now != target for now, target in alike):
+        sentences.append(
+            "Extra hosts are those that a config needs to stay within that, less those that the first row needs. "
+            "Spare hosts are those of today's that a config leaves over."
+        )
+    return sentences
 
 
 def _describe_baseline(need: Need) -> str:
@@ -91,7 +95,7 @@ def _describe_baseline(need: Need) -> str:
 
 
 def _label_group(need: Need) -> str:
-    group = ", ".join(filter(None, [need.group, need.cpu if need.cpu != need.group else "", need.kernel]))
+    group = ", ".join(filter(None, [need.group, "" if need.cpu in need.group else need.cpu, need.kernel]))
     hosts = count(need.hosts, "host")
     return f"{hosts} ({group})" if group else hosts
 
@@ -109,14 +113,14 @@ def _write_finding(needs: list[Need]) -> Iterator[str]:
         yield f"Of {_label_group(needs[0])}, {_describe_baseline(needs[0])}: {'; '.join(parts)}."
 
 
-def _tabulate_group(needs: list[Need], sizing: Sizing) -> Table:
+def _tabulate_group(needs: list[Need]) -> Table:
     rows = [
         {
             "Configuration": need.config,
             "Overhead (%)": notation.ABSENT
             if need.overhead_pct is None or need.config == need.baseline
             else notation.format_percent(need.overhead_pct),
-            **_format_figures(need.figures, sizing),
+            **_format_figures([need]),
             "What it opens": ", ".join(need.opens or []),
         }
         for need in needs
@@ -124,6 +128,10 @@ def _tabulate_group(needs: list[Need], sizing: Sizing) -> Table:
     first = needs[0]
     mix = some([f"{name} {100 * share:.3g}%" for name, share in first.mix.items()], 12)
     notes = [f"Measured on {count(first.hosts_measured, 'host')}, with the mix {mix}."]
+    if first.hosts_from == INVENTORY:
+        notes.append("The number of hosts is from the inventory.")
+    if first.hosts_measured < min(MIN_POOL_HOSTS, first.hosts):
+        notes.append("So few hosts speak only for themselves. The count assumes that the others are like them.")
     if unsure := [
         repr(need.config) for need in needs if (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0)
     ]:
@@ -136,31 +144,28 @@ def _tabulate_group(needs: list[Need], sizing: Sizing) -> Table:
     return build_table(title, rows, numbers=_NUMBERS, prose=["What it opens"], notes=notes)
 
 
-def _format_figures(figures: Sequence[int | None], sizing: Sizing) -> dict[str, str]:
-    extra, low, high, spare = figures
+def _format_figures(needs: Sequence[Need]) -> dict[str, str]:
+    figures = _add_prices(needs)
+    extra, low, high = (figures[f"extra_hosts{bound}"] for bound in _BOUNDS)
     cells = {"Extra hosts": notation.ABSENT if extra is None else f"{extra:,}", "95% interval": "", "Cost": ""}
     if low is not None and high is not None and (low, high) != (0, 0):
         cells["95% interval"] = f"{low:,} to {high:,}"
-    if sizing.price is not None and extra is not None:
-        decimals = 0 if sizing.price.is_integer() else 2
-        cost, *bounds = (f"{each * sizing.price:,.{decimals}f}" for each in (extra, low, high) if each is not None)
-        cells["Cost"] = f"{sizing.currency} {cost}".strip()
-        if low != high:
-            cells["Cost"] += f" ({' to '.join(bounds)})"
-    if sizing.utilisation_pct != sizing.target_pct:
-        cells["Spare hosts"] = notation.ABSENT if spare is None else f"{spare:,}"
+    if figures["cost"] is not None:
+        decimals = 0 if all(float(need.price or 0).is_integer() for need in needs) else 2
+        cost, *bounds = (f"{each:,.{decimals}f}" for end in _BOUNDS if (each := figures[f"cost{end}"]) is not None)
+        cells["Cost"] = f"{needs[0].currency} {cost}".strip() + (f" ({' to '.join(bounds)})" if low != high else "")
+    if any(need.utilisation_pct != need.target_pct for need in needs):
+        cells["Spare hosts"] = notation.ABSENT if figures["spare_hosts"] is None else f"{figures['spare_hosts']:,}"
     return cells
 
 
-def _add_prices(figures: Sequence[int | None], sizing: Sizing) -> dict[str, object]:
-    *extra, spare = figures
-    costs = [None if each is None or sizing.price is None else round(each * sizing.price, 2) for each in extra]
-    return {
-        f"{name}{bound}": value
-        for name, column in (("extra_hosts", extra), ("cost", costs))
-        for bound, value in zip(_BOUNDS, column, strict=True)
-    } | {"spare_hosts": spare}
-
-
-def _describe_for_json(need: Need, sizing: Sizing) -> dict[str, object]:
-    return blank_unknowns(asdict(need)) | _add_prices(need.figures, sizing)
+def _add_prices(needs: Sequence[Need]) -> dict[str, Any]:
+    """Return the sum of the needs' figures, and what they cost. Prices in different currencies have no sum."""
+    prices = [need.price for need in needs] if len({need.currency for need in needs}) == 1 else [None]
+    *columns, spare = zip(*(need.figures for need in needs), strict=True)
+    found: dict[str, Any] = {"spare_hosts": None if None in spare else sum(spare)}
+    for bound, extra in zip(_BOUNDS, columns, strict=True):
+        found[f"extra_hosts{bound}"] = None if None in extra else sum(extra)
+        is_priced = None not in (*extra, *prices)
+        found[f"cost{bound}"] = round(sum(map(operator.mul, extra, prices)), 2) if is_priced else None
+    return found

@@ -27,7 +27,7 @@ def build_section(machines: list[Machine]) -> Section:
     groups = defaultdict(list)
     for machine in machines:
         states = tuple((option.config, option.exposure, option.opens) for option in machine.options)
-        groups[machine.cpu, machine.kernel, machine.baseline, machine.model, states].append(machine)
+        groups[_find_peers(machine), machine.baseline, machine.model, states].append(machine)
     largest = sorted(groups.values(), key=len, reverse=True)
     notes = [
         "Open is what the kernel reports as vulnerable; [brackets] name the part where the rest is mitigated. "
@@ -57,8 +57,16 @@ def build_section(machines: list[Machine]) -> Section:
     )
 
 
+def _find_peers(machine: Machine) -> object:
+    """Return what the hosts in one table share. Hosts that are alone in their pools are shown together."""
+    return machine.pool if machine.hosts > 1 else (machine.cpu, machine.kernel)
+
+
 def _label_group(group: list[Machine], everyone: list[Machine]) -> str:
     hosts = list(dict.fromkeys(machine.host for machine in group))
+    if group[0].hosts > 1:
+        is_whole = len(group) == sum(machine.pool == group[0].pool for machine in everyone)
+        return f"pool {group[0].pool}" if is_whole else f"{some(hosts, 4)} (pool {group[0].pool})"
     kernels = {machine.kernel for machine in everyone if machine.host == hosts[0]}
     if len(group) == len(everyone) > 4 and len(kernels) == 1:
         return f"all {len(hosts):,} hosts"
@@ -75,7 +83,9 @@ def _write_advice(machines: list[Machine]) -> Iterator[str]:
     for machine in (machine for machine in machines if machine.choices):
         choice = machine.choices[machine.model.name]
         openings = choice.left_open, choice.opens, choice.others_close
-        alike[machine.model, choice.option.config, machine.baseline, openings].append(machine)
+        alike[
+            machine.hosts > 1 and machine.pool, machine.model, choice.option.config, machine.baseline, openings
+        ].append(machine)
     for group in sorted(alike.values(), key=len, reverse=True):
         model = group[0].model
         choices = [machine.choices[model.name] for machine in group]
@@ -92,6 +102,8 @@ def _write_advice(machines: list[Machine]) -> Iterator[str]:
                 f"Every measured config{where} leaves something open {whom}. "
                 f"{name} is the safest, and leaves open: {_join_titles(choice.left_open)}."
             )
+        if odd := group[0].sufferers.get(choice.option.config):
+            text += f" It costs far more on {some(odd)}."
         yield " ".join([text, *_list_caveats(choices)])
 
 
@@ -117,7 +129,7 @@ def _list_cautions(machines: list[Machine]) -> Iterator[Finding]:
     opened: dict[tuple[str, str, bool], dict[str, None]] = defaultdict(dict)
     for machine in machines:
         base = next((option for option in machine.options if option.config == machine.baseline), None)
-        for option in machine.options:
+        for option in machine.pooled:
             if base and option.overhead_pct < 0:
                 key = option.config, base.config, option.ci_high_pct >= 0
                 opened[key] |= dict.fromkeys(list_titles(option.exposure.opens(base.exposure)))
@@ -136,13 +148,13 @@ def _tabulate_group(group: list[Machine], model: ThreatModel, label: str) -> Ite
     rows = [
         {
             "Configuration": option.config,
-            COST: _format_cost([machine.options[at] for machine in group], first.baseline),
+            COST: _format_cost([machine.pooled[at] for machine in group], first),
             heading: _join_titles(option.exposure.open_to(model)) or "nothing",
             "Against the host as found": _describe_change(option, model),
         }
         for at, option in enumerate(first.options)
     ]
-    spread = "its 95% interval" if len(group) == 1 else "the hosts' median and range"
+    spread = "its 95% interval" if len(group) == 1 or first.hosts > 1 else "the hosts' median and range"
     yield build_table(
         f"{label}: overhead over all workloads, with {spread}",
         rows,
@@ -169,11 +181,11 @@ def _tabulate_cves(machines: list[Machine]) -> Iterator[Table]:
         yield build_table("CVE numbers of what some config leaves open", rows, prose=["CVE"])
 
 
-def _format_cost(options: list[Option], baseline: str) -> str:
+def _format_cost(options: list[Option], first: Machine) -> str:
     figures = [option.overhead_pct for option in options if not math.isnan(option.overhead_pct)]
-    if options[0].config == baseline or not figures:
+    if options[0].config == first.baseline or not figures:
         return notation.ABSENT
-    if len(options) == 1:
+    if len(options) == 1 or first.hosts > 1:
         return notation.format_with_interval(figures[0], options[0].ci_low_pct, options[0].ci_high_pct)
     spread = notation.format_interval(min(figures), max(figures))
     return f"{notation.format_percent(statistics.median(figures))} (hosts: {spread})"
@@ -203,7 +215,7 @@ def _list_choices(group: list[Machine]) -> Iterator[dict[str, str]]:
             yield {
                 "Threat model": model.title,
                 "Configuration": (config or "none of those measured") + share,
-                COST: _format_cost([each.option for each in choices], group[0].baseline) if config else "",
+                COST: _format_cost([each.option for each in choices], group[0]) if config else "",
                 "What it opens": (_join_titles(choices[0].opens) or "nothing") if config else "",
                 "What others close": _join_titles(choices[0].others_close) if config else "",
             }
@@ -242,6 +254,7 @@ def _list_figures(machine: Machine, option: Option) -> dict[str, object]:
     return {
         "host": machine.host,
         "kernel": machine.kernel,
+        "pool": machine.pool,
         "config": option.config,
         "baseline": machine.baseline,
         **blank_unknowns({name: getattr(option, name) for name in ("overhead_pct", "ci_low_pct", "ci_high_pct")}),

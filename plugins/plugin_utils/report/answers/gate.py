@@ -10,6 +10,7 @@ from ...results.decisions.gate import EXIT_STATUS, Gate
 from .. import notation
 from ..findings import Finding
 from ..tables import blank_unknowns
+from .pools import describe_reach
 from .section import Section, build_table
 
 _WORDS = {PASS: "pass", FAIL: "FAIL", UNKNOWN: "cannot tell"}
@@ -22,9 +23,10 @@ def build_section(gate: Gate) -> Section:
     for case in gate.cases:
         hosts[_WORDS[case.outcome], case.config, _name_subject(case), case.reason].append(_label_host(case))
     rows = [
-        {"Outcome": outcome, "Host": some(names, 3), "Configuration": config, "What": subject, "Why": reason}
+        {"Outcome": outcome, "Where": some(names, 3), "Configuration": config, "What": subject, "Why": reason}
         for (outcome, config, subject, reason), names in hosts.items()
     ]
+    notes = [*gate.notes, *describe_reach(gate.scopes)]
     outcomes = Counter(case.outcome for case in gate.cases)
     tally = ", ".join(f"{outcomes[outcome]:,} {word.lower()}" for outcome, word in _WORDS.items())
     # If the hosts have different budgets or threat models, only the cases give them.
@@ -36,8 +38,12 @@ def build_section(gate: Gate) -> Section:
         "metric_budgets": budget.metrics if budget else {},
         "threat_model": gate.threat_models[0].name if len(gate.threat_models) == 1 else None,
         "measured": notation.format_period_for_json(gate.measured),
+        "pools": [
+            {"pool": scope.label, "outcome": outcome, "hosts": scope.measured, "speaks_for_pool": scope.speaks_for_pool}
+            for scope, outcome in zip(gate.scopes, gate.by_pool.values(), strict=True)
+        ],
         "cases": [blank_unknowns(vars(case)) for case in gate.cases],
-        "notes": [_describe_unbudgeted(gate), *gate.notes] if gate.unbudgeted else gate.notes,
+        "notes": [_describe_unbudgeted(gate), *notes] if gate.unbudgeted else notes,
     }
     against = f", against {some([repr(name) for name in gate.baselines])}" if gate.baselines else ""
     return Section(
@@ -45,7 +51,7 @@ def build_section(gate: Gate) -> Section:
         "The gate",
         [describe_verdict(gate)],
         [build_table(f"{count(len(gate.cases), 'test')}{against}: {tally}", rows, prose=["Why"])],
-        gate.notes,
+        notes,
         data,
         [Finding({PASS: "result", FAIL: "alarm", UNKNOWN: "caution"}[gate.outcome], describe_verdict(gate))],
     )
@@ -54,6 +60,8 @@ def build_section(gate: Gate) -> Section:
 def describe_verdict(gate: Gate) -> str:
     opening = {PASS: "The gate passes", FAIL: "The gate fails", UNKNOWN: "The gate cannot tell"}[gate.outcome]
     sentences = [f"{opening}, with {_describe_budgets(gate)}."]
+    if len(gate.scopes) > 1:
+        sentences.append(_describe_pools(gate))
     if gate.outcome != PASS:
         first, others = gate.cases[0], sum(case.outcome == gate.outcome for case in gate.cases) - 1
         what = _name_subject(first) if first.primary is False else first.workload
@@ -62,11 +70,25 @@ def describe_verdict(gate: Gate) -> str:
         sentences.append(f"{where}: {reason}." if where else f"{reason[:1].upper()}{reason[1:]}.")
         if others:
             sentences.append(f"{count(others, 'more test')} ended likewise.")
+    if odd := {case.host: None for case in gate.cases if case.minority}:
+        sentences.append(
+            f"Over the budget, unlike the rest of {'its' if len(odd) == 1 else 'their'} pool: {some([*odd], 20)}."
+        )
     if gate.unbudgeted:
         sentences.append(_describe_unbudgeted(gate))
     if gate.measured:
         sentences.append(f"The trials were measured {notation.describe_period(gate.measured)}.")
     return " ".join(sentences)
+
+
+def _describe_pools(gate: Gate) -> str:
+    pools = defaultdict(list)
+    for pool, outcome in gate.by_pool.items():
+        pools[outcome].append(pool)
+    words = {FAIL: "fails for", UNKNOWN: "cannot tell for", PASS: "passes for"}
+    return (
+        f"It {'; it '.join(f'{verb} {some(pools[outcome], 8)}' for outcome, verb in words.items() if pools[outcome])}."
+    )
 
 
 def _describe_unbudgeted(gate: Gate) -> str:
@@ -82,7 +104,7 @@ def _describe_budgets(gate: Gate) -> str:
 
 
 def render_junit(gate: Gate) -> bytes:
-    """Render one test suite for each host. An unknown outcome is an error, so that no CI shows it as green."""
+    """Render one test suite for each host and pool. An unknown outcome is an error, so that no CI shows it as green."""
     root = ElementTree.Element("testsuites", {"name": "sidelab gate", **_count_outcomes(gate.cases)})
     if gate.measured:
         root.set("timestamp", gate.measured[1].strftime("%Y-%m-%dT%H:%M:%S"))
@@ -115,7 +137,7 @@ def _clean_for_xml(text: str) -> str:
 
 
 def _label_host(case: Case) -> str:
-    return notation.label_host(case.host, case.kernel)
+    return notation.label_host(case.host, case.kernel) or (case.pool and f"pool {case.pool}")
 
 
 def _name_subject(case: Case) -> str:

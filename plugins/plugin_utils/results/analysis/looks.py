@@ -7,7 +7,7 @@ The first look keeps its full 5%, and all looks together have only a slightly hi
 import numpy as np
 import pandas as pd
 
-from ..samples.frame import Codes, find_first_rows, number_groups
+from ..samples.frame import POOL_LOOK, Codes, find_first_rows, number_groups
 from .statistics import ALPHA, STEIN, Floats
 
 # Assumed if the samples do not say how often rounds were added.
@@ -39,3 +39,14 @@ def count(compared: pd.DataFrame, trials: pd.DataFrame, base: Codes) -> Floats:
     unknown = np.bincount(row, trials["look"] == "", rows) > 0
     stated = np.bincount(row[find_first_rows(number_groups(row, trials["look"]))], minlength=rows)
     return np.where(unknown | unknown[base], found, np.clip(np.maximum(stated, stated[base]), 1, MOST_LOOKS))
+
+
+def count_by_pool(rows: pd.DataFrame, trials: pd.DataFrame) -> Floats:
+    """Count the looks at each pool. Under `sidelab_rounds: auto`, a look may add hosts and no rounds."""
+    found = np.ones(len(rows["pool_id"].unique()))
+    np.maximum.at(found, rows["pool_id"].to_numpy(np.int64), rows["looks"].to_numpy(float))
+    if "look" in trials:
+        stated = trials["look"].cat.categories.astype(str).str.extract(rf"^{POOL_LOOK} (\d{{1,3}})$")[0].astype(float)
+        numbers = stated.fillna(1).to_numpy()[trials["look"].cat.codes]
+        np.maximum.at(found, rows["pool_id"].to_numpy(np.int64)[trials["row"]], numbers)
+    return np.minimum(found, MOST_LOOKS)

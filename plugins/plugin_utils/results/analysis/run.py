@@ -8,8 +8,10 @@ import pandas as pd
 from . import (
     attribution,
     layout,
+    membership,
     notes,
     per_tick,
+    pools,
     precision,
     reused_trials,
     standouts,
@@ -19,6 +21,7 @@ from . import (
     verdicts,
 )
 from .per_tick import Comparison
+from .pools import Pools
 from .summaries import ALL_WORKLOADS
 from .suspects import Suspicion
 
@@ -32,6 +35,7 @@ class Analysis:
     # By row, the kinds of work that its trials did, where the tool says.
     works: dict[int, list[str]]
     summaries: pd.DataFrame
+    pools: Pools
     # The data for the fleet's graphs: each config against its baseline, per primary metric and over all workloads.
     overview: pd.DataFrame
     standouts: pd.DataFrame
@@ -52,6 +56,7 @@ def analyse(
     samples, ticks = per_tick.split(samples)
     arranged = layout.arrange(samples, baseline, planned_baselines or {})
     rows = verdicts.judge_rows(arranged, negligible_pct)
+    rows = pd.concat([rows, membership.assign_pools(samples, rows)], axis=1)
     rows["note"] = notes.write_notes(rows, arranged.unlike, negligible_pct)
     summary = summaries.summarise_workloads(
         rows, reused_trials.add_reused_trials(rows, arranged.trials), negligible_pct
@@ -69,6 +74,7 @@ def analyse(
         arranged.trials,
         arranged.works,
         summary,
+        pools.estimate_pools(rows, summary, arranged, negligible_pct),
         overview,
         standouts.find(overview, negligible_pct),
         suspects.find(rows, arranged.trials, negligible_pct),

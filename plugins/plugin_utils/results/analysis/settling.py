@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from ...settings.table import MAX_ROUNDS
@@ -26,6 +27,37 @@ def count_rounds_to_fit(distance: Floats, spread: Floats, df: Floats) -> Floats:
 def count_rounds_to_decide(distance: Floats, spread: Floats) -> Floats:
     """Count the rounds after which a test at a later look would detect a difference of `distance`."""
     return _look_up_rounds(distance, spread, _tabulate_deciding_noise())
+
+
+def count_rounds_for_pool(distance: Floats, pools: pd.DataFrame) -> Floats:
+    """Count the rounds on each of a pool's hosts after which a later look would detect a difference of `distance`.
+
+    More rounds shrink only the trials' noise. With one round on each host, all of the spread is taken to be noise.
+    """
+    hosts, df, spread, rounds, looked = pools[["hosts", "df", "spread", "rounds", "looks"]].to_numpy(float).T
+    noise = np.fmin(pools["noise"].to_numpy(float), spread)
+    level = looks.compute_level(np.minimum(looked + 1, looks.MOST_LOOKS))
+    most_spread = distance * np.sqrt(hosts) / (compute_t_quantile(df, level) + special.ndtri(POWER))
+    room = most_spread**2 - (spread**2 - noise**2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        needed = np.where(room > 0, np.ceil(rounds * noise**2 / room), np.inf)
+    return np.asarray(np.minimum(needed, MAX_ROUNDS_SUGGESTED), float)
+
+
+def forecast_decision(
+    units: int, spread: float, look: int, budget_pct: float | None, precision_pct: float | None
+) -> float:
+    """Return the chance that so many hosts or rounds pass a budget or reach a precision, if the true cost is 0."""
+    if units < 2:
+        return 0.0
+    df, error, chances = np.array([units - 1.0]), spread / np.sqrt(units), [0.0]
+    if budget_pct is not None:
+        t = compute_t_quantile(df, float(looks.compute_level(np.array(float(look)))))
+        # The normal approximation of the non-central t distribution.
+        chances += [*special.ndtr((np.log1p(budget_pct / 100) / error - t) / np.sqrt(1 + t**2 / (2 * df)))]
+    if precision_pct is not None:
+        chances += [*special.chdtr(df, df * (np.log1p(precision_pct / 100) / compute_t_quantile(df) / error) ** 2)]
+    return float(max(chances))
 
 
 def describe_rounds(rounds: float, goal: str = "") -> str:

@@ -99,7 +99,7 @@ def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -
         error = np.sqrt(np.where(paired, pairs.variance / pairs.rounds, own + own[base]))
     rounds = np.where(paired, pairs.rounds, np.minimum(n, n[base]))
     df = np.where(paired, pairs.df, np.where(error > NO_SPREAD, welch_df, rounds - 1))
-    least = np.zeros(rows) if rounding is None else _compute_rounding_error(rounding, rounding[base], rounds, df)
+    least = np.zeros(rows) if rounding is None else compute_rounding_error(rounding, rounding[base], rounds, df)
     rounded = (least > error) & (rounds >= 2)
     error = np.where(rounded, least, error)
     tested = (error > NO_SPREAD) & (base != np.arange(rows))
@@ -120,7 +120,7 @@ def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -
     )
 
 
-def _compute_rounding_error(own: Floats, other: Floats, rounds: Floats, df: Floats) -> Floats:
+def compute_rounding_error(own: Floats, other: Floats, rounds: Floats, df: Floats) -> Floats:
     """Return a standard error that covers the rounding on both sides, and the noise that equal values may hide."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(

@@ -8,7 +8,10 @@ from .layout import NO_BOOT
 
 # The workload of a figure over all of them. No real workload has an empty name.
 ALL_WORKLOADS = ""
-_CARRIED = ["machine_id", "host", "kernel", "cpu", "machine", "config", "baseline", "is_baseline", "same_state_as"]
+_CARRIED = [
+    *("machine_id", "host", "kernel", "cpu", "machine", "pool", "pool_id"),
+    *("config", "baseline", "is_baseline", "same_state_as"),
+]
 
 
 def summarise_workloads(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:

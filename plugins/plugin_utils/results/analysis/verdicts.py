@@ -39,7 +39,7 @@ def judge_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     rows["value"] = np.where(has_bad_value, np.nan, [float(f"{each:.12g}") for each in value])
     rows["change_pct"] = to_percent(sign * rows["difference"].to_numpy())
     rows = add_verdicts(rows, negligible_pct)
-    _judge_counts(rows)
+    judge_counts(rows)
     rows["verdict"] = rows["verdict"].where(measured, MISSING)
     source_row = rows["source_row"].to_numpy()
     rows["shares_baseline_trials"] = (source_row == source_row[base]) & ~rows["is_baseline"]
@@ -50,7 +50,8 @@ def judge_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     return rows
 
 
-def _judge_counts(rows: pd.DataFrame) -> None:
+def judge_counts(rows: pd.DataFrame) -> None:
+    """Set the verdicts of the rows that have zeros, and are therefore compared by their plain means."""
     own = rows[rows["counted"] & ~rows["is_baseline"]]
     if own.empty:
         return

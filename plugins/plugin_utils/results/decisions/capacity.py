@@ -1,6 +1,5 @@
 """How many more hosts each config takes for the same work."""
 
-import fnmatch
 import math
 import re
 from collections import defaultdict
@@ -15,10 +14,12 @@ from ...common.errors import InputError
 from ...common.text import some
 from ...common.values import choices_hint
 from ...settings.questions import ANY_GROUP, Sizing
+from ..analysis.pools import combine_hosts
 from ..analysis.statistics import compute_t_quantile
 from ..analysis.summaries import drop_controls
 from ..samples.machines import EMULATED
 from . import countable, exposure
+from .groups import ASSUMED, EACH, INVENTORY, Group, list_groups
 from .study import Study
 
 _WHAT_TO_MEASURE = (
@@ -48,7 +49,13 @@ class Need:
     baseline: str
     baseline_is_stock: bool
     hosts: int
+    # Where that number comes from. See groups.py.
+    hosts_from: str
     hosts_measured: int
+    utilisation_pct: float
+    target_pct: float
+    price: float | None
+    currency: str
     mix: dict[str, float]
     overhead_pct: float | None
     # Against the baseline, under the same assumptions.
@@ -77,28 +84,23 @@ class Capacity:
     def counted(self) -> bool:
         return any(need.extra_hosts is not None and need.config != need.baseline for need in self.needs)
 
-    def totals(self) -> dict[str, list[int | None]]:
-        """Sum each config's figures over the named groups. Leave out a config unless every group has it once."""
-        found: dict[str, list[int | None]] = {}
-        for config in dict.fromkeys(need.config for need in self.needs) if len(self.sizing.hosts) > 1 else []:
-            own = [need for need in self.needs if need.config == config]
-            if sorted(need.group for need in own) == sorted(self.sizing.hosts):
-                columns = zip(*(need.figures for need in own), strict=True)
-                found[config] = [None if None in column else sum(column) for column in columns]
-        return found
-
 
 def count_as_asked(study: Study) -> list[Capacity]:
-    """Count the hosts for each fleet that the user described. The default is 100 fully used hosts."""
-    everyone = study.rows["host"].unique().tolist()
-    fleets: dict[str, tuple[Sizing, list[str]]] = {}
-    for host in sorted(everyone):
-        if sizing := study.inquiry.for_host(host).sizing:
-            fleets.setdefault(repr(sizing), (sizing, []))[1].append(host)
+    """Count the hosts for each fleet that the user described. The default is each pool's hosts, fully used."""
+    fleets: dict[str, tuple[Sizing | None, list[str]]] = {}
+    for host in sorted(study.rows["host"].unique()):
+        sizing = study.inquiry.for_host(host).sizing
+        fleets.setdefault(repr(sizing), (sizing, []))[1].append(host)
+    _, others = fleets.pop(repr(None), (None, []))
     if not fleets:
         return [replace(count(study, Sizing()), asked=False)]
     # Named groups choose their own hosts.
-    return [count(study, sizing, hosts if ANY_GROUP in sizing.hosts else ()) for sizing, hosts in fleets.values()]
+    choose = {key for key, (sizing, _) in fleets.items() if sizing and sizing.hosts and ANY_GROUP not in sizing.hosts}
+    found = [count(study, sizing or Sizing(), () if key in choose else own) for key, (sizing, own) in fleets.items()]
+    known = {host for scope in study.scopes.values() if scope.is_counted for host in scope.hosts}
+    if not choose and (rest := [host for host in others if host in known]):
+        found.append(count(study, Sizing(), rest))
+    return found
 
 
 def count(study: Study, sizing: Sizing, hosts: Collection[str] = ()) -> Capacity:
@@ -108,25 +110,49 @@ def count(study: Study, sizing: Sizing, hosts: Collection[str] = ()) -> Capacity
         rows = rows[rows["host"].isin(list(hosts))]
     rows = rows.assign(idle=countable.explain_idle(rows, study.dataset), not_work=countable.explain_not_work(rows))
     rows["usable"] = (rows["idle"] == "") & (rows["not_work"] == "")
-    mix = _match_mix(sizing.mix, rows)
+    groups, common_mix = list_groups(study, sizing, rows), _match_mix(sizing.mix, rows)
+    mixes = [
+        common_mix if group.terms.mix == sizing.mix else _match_mix(group.terms.mix, rows.loc[group.index])
+        for group in groups
+    ]
     # A control workload counts only if the mix names it. An idle one is kept so that the notes can name it.
-    kept = rows["workload"].isin(list(mix)) if mix else rows.index.isin(drop_controls(rows).index) | ~rows["usable"]
-    rows = _assign_groups(rows[kept], sizing)
-    found = Capacity(sizing, notes=list(_list_notes(rows, sizing)))
+    unless_mixed = pd.Series(rows.index.isin(drop_controls(rows).index), rows.index) | ~rows["usable"]
+    kept = [
+        group.index[rows.loc[group.index, "workload"].isin(list(mix)) if mix else unless_mixed[group.index]]
+        for group, mix in zip(groups, mixes, strict=True)
+    ]
+    # A group that ran nothing of its mix is kept, so that it can say so.
+    kept = [index if len(index) else group.index for group, index in zip(groups, kept, strict=True)]
+    rows = rows.loc[np.concatenate(kept)].assign(group=np.repeat(range(len(groups)), [*map(len, kept)]))
+    found = Capacity(sizing, notes=[*_list_notes(rows, groups), *_describe_inventory(study, rows, groups)])
     pooled = _pool_hosts(rows[rows["usable"] & rows["difference"].notna()])
     incomplete: dict[str, None] = {}
+    is_shared_equally = False
     for key, part in rows.groupby(_PART, sort=False):
-        costs = pooled.get(key, {})
+        costs, number = pooled.get(key, {}), part["group"].iloc[0]
         names = part.loc[part["usable"], "workload"].unique().tolist()
         common = [name for name in names if costs and all(name in own for own in costs.values())]
-        found.needs += _count_needs(study, sizing, part, costs, mix or {name: 1 / len(common) for name in common})
-        if common and not mix:
+        mix = mixes[number] or {name: 1 / len(common) for name in common}
+        found.needs += _count_needs(study, groups[number], part, costs, mix)
+        if common and not mixes[number]:
             incomplete |= dict.fromkeys(name for name in names if name not in common)
+            is_shared_equally |= len(common) > 1
     if incomplete:
         found.notes.append(f"Left out where a config has no overhead for it: {some(list(incomplete), 12)}.")
-    if not mix and any(len(need.mix) > 1 for need in found.needs):
-        found.notes.append("No mix was given, so the workloads have equal shares.")
+    if is_shared_equally:
+        found.notes.append("Where no mix was given, the workloads have equal shares.")
     return found
+
+
+def _describe_inventory(study: Study, rows: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
+    counted = rows[rows["group"].isin([at for at, group in enumerate(groups) if group.source == INVENTORY])]
+    scopes = {scope.name.casefold(): scope for scope in map(study.scopes.__getitem__, counted["pool"].unique())}
+    for scope in (scope for scope in scopes.values() if scope.unsurveyed):
+        which = f"The run did not survey {some(scope.unsurveyed, 3)} of {scope.name}"
+        if scope.has_whole_name:
+            yield f"{which}. The count assumes the same CPU there."
+        else:
+            yield f"{which}, whose hosts differ. They are NOT counted: give each part's size with --hosts."
 
 
 def _count_needed(hosts: int, factor: float) -> int | None:
@@ -164,48 +190,13 @@ def _match_mix(mix: dict[str, float], rows: pd.DataFrame) -> dict[str, float]:
     return {known[name.casefold()]: share for name, share in mix.items()}
 
 
-def _assign_groups(rows: pd.DataFrame, sizing: Sizing) -> pd.DataFrame:
-    if ANY_GROUP in sizing.hosts:
-        return rows.assign(group=rows["cpu"], hosts=sizing.hosts[ANY_GROUP])
-    return pd.concat(rows[_find_members(name, rows)].assign(group=name, hosts=n) for name, n in sizing.hosts.items())
-
-
-def _find_members(group: str, rows: pd.DataFrame) -> "pd.Series[bool]":
-    """Mark the rows of a group. Its name matches host names, or else the words in a CPU's name."""
-
-    def words(text: str) -> set[str]:
-        return set(re.findall(r"\w+", text.casefold()))
-
-    typed, cpus = group.casefold(), rows["cpu"].unique().tolist()
-    hosts = [h for h in rows["host"].unique() if h.casefold() == typed or fnmatch.fnmatchcase(h.casefold(), typed)]
-    alike = [cpu for cpu in cpus if words(cpu) == words(group)] or [cpu for cpu in cpus if words(cpu) > words(group)]
-    members = rows["host"].isin(hosts) if hosts else rows["cpu"].isin(alike if words(group) else [])
-    met = rows.loc[members, "cpu"].unique().tolist()
-    if not met:
-        measured = some([cpu for cpu in cpus if cpu] or rows["host"].unique().tolist(), 10)
-        raise InputError(
-            f"no measured host or CPU is named '{group}', and one CPU's overhead says nothing about another's. "
-            f"Measure a host of that group. Measured: {measured}",
-            code="unknown-group",
-        )
-    if len(met) > 1:
-        raise InputError(
-            f"the group '{group}' has several CPUs: {some(met)}. Give each its own number of hosts", code="mixed-cpus"
-        )
-    return members
-
-
 def _pool_hosts(rows: pd.DataFrame) -> dict[Any, dict[str, dict[str, np.ndarray]]]:
     """Return the hosts' mean time factor and its bounds, by `_PART`, config and workload."""
-    variance = rows["error"] ** 2
-    terms = rows.assign(factor=np.exp(rows["difference"].clip(upper=600)), v=variance, w=variance**2 / rows["df"])
-    by = terms.groupby([*_PART, "config", "workload"], sort=False)
-    hosts, total = by.size(), by["v"].sum().where(by["v"].count() == by.size())
-    # Two errors add up: the noise of the trials, and the spread between hosts, as not all hosts were measured.
-    within = compute_t_quantile((total**2 / by["w"].sum()).to_numpy(float)) * np.sqrt(total) / hosts
-    excess = (by["difference"].var() - total / hosts).clip(lower=0)
-    between = (compute_t_quantile(np.asarray(hosts - 1, np.float64)) * np.sqrt(excess / hosts)).fillna(0)
-    spread, centre = np.exp(np.minimum(np.hypot(within, between), 600)), by["factor"].mean()
+    by = rows.assign(factor=np.exp(rows["difference"].clip(upper=600))).groupby([*_PART, "config", "workload"])
+    centre = by["factor"].mean()
+    combined = combine_hosts(rows, np.asarray(by.ngroup(), np.int64), len(centre))
+    half_width = compute_t_quantile(combined["df"].to_numpy(float)) * combined["error"].to_numpy(float)
+    spread = np.exp(np.minimum(half_width, 600))
     found: dict[Any, dict[str, dict[str, np.ndarray]]] = {}
     for key, figures in zip(centre.index, np.column_stack([centre, centre / spread, centre * spread]), strict=True):
         found.setdefault(key[:-2], {}).setdefault(key[-2], {})[key[-1]] = figures
@@ -213,9 +204,9 @@ def _pool_hosts(rows: pd.DataFrame) -> dict[Any, dict[str, dict[str, np.ndarray]
 
 
 def _count_needs(
-    study: Study, sizing: Sizing, part: pd.DataFrame, pooled: dict[str, dict[str, np.ndarray]], mix: dict[str, float]
+    study: Study, group: Group, part: pd.DataFrame, pooled: dict[str, dict[str, np.ndarray]], mix: dict[str, float]
 ) -> Iterator[Need]:
-    first, measured = part.iloc[0], part["host"].unique().tolist()
+    first, measured, terms, hosts = part.iloc[0], part["host"].unique().tolist(), group.terms, group.hosts
     machines = list(dict.fromkeys(zip(part["host"], part["kernel"], strict=True)))
     firsts = part.drop_duplicates("member")[["host", "kernel", "config", "cmdline", "base"]]
     compared = part.loc[part["usable"] & part["difference"].notna() & ~part["is_baseline"], "host"].nunique()
@@ -227,7 +218,7 @@ def _count_needs(
         if not_run:
             note = (
                 f"the mix names {some(not_run)}, which {some(measured)} did not run. "
-                "Leave the mix out, or count each group apart with a mix of its own"
+                f"Leave the mix out, or give the group its own, as in --mix '{group.name}={first['workload']}=1'"
             )
         elif (part["not_work"] != "").all():
             note = f"{first['metric']} of {first['workload']} is not work: {first['not_work']}. {_WHAT_TO_MEASURE}"
@@ -242,7 +233,7 @@ def _count_needs(
             factors = np.sum([share * own[name] for name, share in mix.items()], axis=0)
             note = "no interval, for want of repeated trials that vary" if np.isnan(factors[1]) else ""
         pairs = firsts[firsts["config"] == config]
-        load, hosts = sizing.utilisation_pct / sizing.target_pct, int(first["hosts"])
+        load = terms.utilisation_pct / terms.target_pct
         no_headroom = load < 1 and any(
             _changes_smt(study, row, study.rows.loc[row["base"]]) for row in pairs.to_dict("records")
         )
@@ -253,13 +244,18 @@ def _count_needs(
         needed = _count_needed(hosts, load * factors[0])
         yield Need(
             config=config,
-            group=first["group"],
+            group=group.name,
             cpu=first["cpu"],
             kernel=first["kernel_label"],
             baseline=first["baseline"],
             baseline_is_stock=all(study.stock_configs.get(host) == first["baseline"] for host in measured),
             hosts=hosts,
+            hosts_from=group.source,
             hosts_measured=compared or len(measured),
+            utilisation_pct=terms.utilisation_pct,
+            target_pct=terms.target_pct,
+            price=terms.price,
+            currency=terms.currency,
             mix=mix,
             overhead_pct=None if extra is None else 100 * float(factors[0] - 1),
             extra_hosts=extra,
@@ -278,7 +274,7 @@ def _list_opened(study: Study, machines: list[tuple[str, str]], config: str, bas
     return list(dict.fromkeys(found)) if pairs else None
 
 
-def _list_notes(rows: pd.DataFrame, sizing: Sizing) -> Iterator[str]:
+def _list_notes(rows: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
     left_out = defaultdict(list)
     for workload, own in rows.groupby("workload", sort=False):
         if len(left := own[own["idle"] != ""]):
@@ -291,10 +287,11 @@ def _list_notes(rows: pd.DataFrame, sizing: Sizing) -> Iterator[str]:
     for reason in filter(None, rows["not_work"].unique()) if len(used) else []:
         names = rows.loc[rows["not_work"] == reason, "workload"].unique().tolist()
         yield f"Left out for its primary metric: {some(names, 12)} ({reason})."
-    if len(used) and sizing.utilisation_pct < sizing.target_pct:
+    if len(used) and any(group.terms.utilisation_pct < group.terms.target_pct for group in groups):
         yield "Spare hosts assume that CPU% grows in line with the work. With SMT on, the cores fill up sooner."
-    if ANY_GROUP in sizing.hosts and used["cpu"].nunique() > 1:
-        yield f"Each CPU is counted as if all {sizing.hosts[ANY_GROUP]:,} hosts had it."
+    if len(groups) > 1 and (alike := [group for group in groups if group.source in (EACH, ASSUMED)]):
+        which = "Each pool" if len(alike) == len(groups) else some([group.name for group in alike])
+        yield f"{which} is counted as if it had {alike[0].hosts:,} hosts."
     if (used["cpu"] == "").any():
         yield "The input names no CPU: the count holds for hosts like the measured ones, and for no others."
     if (used["machine"] == EMULATED).any():

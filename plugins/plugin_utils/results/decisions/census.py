@@ -1,17 +1,20 @@
 """Survey a fleet: group its similar hosts, list their open vulnerabilities, and pick a few hosts to measure."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from ....module_utils.records import Survey
 from ...mitigations import threats
 from ...mitigations.parts import FOLLOW_KVM
 from ...mitigations.running import add_features, read_state
 from ...mitigations.threats import Opening
+from ...settings.table import MIN_POOL_HOSTS
 from ..samples import machines
 
-MOST_SUGGESTED = 12
+MOST_POOLS_SUGGESTED = 12
 
 
 @dataclass(frozen=True)
@@ -49,17 +52,21 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Suggestion:
-    host: str
+class Pool:
+    """The hosts with one sidelab_pool and one CPU. Hosts without that setting form a pool for each platform."""
+
+    label: str
     groups: list[int]
-    stands_for: int
+    hosts: list[str]
+    # The hosts that are worth measuring.
+    suggested: list[str]
 
 
 @dataclass(frozen=True)
 class Census:
     # The largest first.
     groups: list[Group]
-    suggestions: list[Suggestion]
+    pools: list[Pool]
     # The hosts that could not be surveyed, each with the reason.
     missing: dict[str, str]
 
@@ -67,8 +74,15 @@ class Census:
     def hosts(self) -> int:
         return sum(len(group.hosts) for group in self.groups)
 
+    @property
+    def suggested(self) -> list[Pool]:
+        return [pool for pool in self.pools if pool.suggested][:MOST_POOLS_SUGGESTED]
 
-def take(surveys: Mapping[str, Survey], failures: Mapping[str, str], controller_boot_id: str | None) -> Census:
+
+def take(
+    surveys: Mapping[str, Survey], failures: Mapping[str, str], controller_boot_id: str | None, names: Mapping[str, str]
+) -> Census:
+    """Take the census. `names` has each host's sidelab_pool."""
     alike, missing = defaultdict(list), dict(failures)
     for host, survey in surveys.items():
         if survey["state"]["vulnerabilities"]:
@@ -83,7 +97,7 @@ def take(surveys: Mapping[str, Survey], failures: Mapping[str, str], controller_
         for host, survey in surveys.items()
         if not survey["machine"]["container"] and survey["state"]["boot_id"] != controller_boot_id
     }
-    return Census(groups, _suggest_hosts(groups, bootable), missing)
+    return Census(groups, _list_pools(groups, names, bootable), missing)
 
 
 def _read_profile(survey: Survey) -> Profile:
@@ -106,14 +120,30 @@ def _read_profile(survey: Survey) -> Profile:
     )
 
 
-def _suggest_hosts(groups: list[Group], bootable: set[str]) -> list[Suggestion]:
-    """Pick one host for each platform, from the platform's largest group."""
-    platforms = defaultdict(list)
+def _list_pools(groups: list[Group], names: Mapping[str, str], bootable: set[str]) -> list[Pool]:
+    members: dict[object, dict[int, list[str]]] = defaultdict(dict)
     for group in groups:
-        platforms[group.profile.platform].append(group)
-    found = []
-    for members in platforms.values():
-        hosts = [host for group in members for host in group.hosts]
-        if chosen := next((host for host in hosts if host in bootable), None):
-            found.append(Suggestion(chosen, [group.number for group in members], len(hosts)))
-    return sorted(found, key=lambda suggestion: -suggestion.stands_for)[:MOST_SUGGESTED]
+        platform = group.profile.platform
+        for host in group.hosts:
+            name = names.get(host, "").casefold()
+            members[(name, platform.cpu, platform.machine) if name else platform].setdefault(group.number, []).append(
+                host
+            )
+    pools = []
+    for by_group in members.values():
+        hosts = [host for own in by_group.values() for host in own]
+        name, cpu = names.get(hosts[0], ""), groups[min(by_group) - 1].profile.platform.cpu
+        # The first names in an inventory are often the oldest machines, or share a rack.
+        shuffled = [sorted(bootable.intersection(own), key=_shuffle) for own in by_group.values()]
+        # A run pools hosts without a name only if their kernel is the same, so those come from one group if they can.
+        lined_up = zip_longest(*shuffled) if name else shuffled
+        candidates = [host for line in lined_up for host in line if host]
+        suggested = candidates[:MIN_POOL_HOSTS]
+        if len(candidates) < MIN_POOL_HOSTS:
+            suggested = [host for host in hosts if host in bootable][:1]
+        pools.append(Pool(f"{name} ({cpu})" if name else cpu, [*by_group], hosts, suggested))
+    return sorted(pools, key=lambda pool: -len(pool.hosts))
+
+
+def _shuffle(host: str) -> bytes:
+    return hashlib.sha256(host.encode()).digest()

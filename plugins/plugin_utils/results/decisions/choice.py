@@ -1,9 +1,11 @@
 """Cost beside exposure, and the cheapest measured config that leaves nothing open under a threat model."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from scipy import special
@@ -61,31 +63,44 @@ class Machine:
     cpu: str
     baseline: str
     options: list[Option]
-    # By threat model. Empty where no config has a cost.
+    pool: str
+    # The same options with their costs in the pool, and the number of hosts that those costs are from.
+    pooled: list[Option]
+    hosts: int
+    # By threat model, from the pool's costs. Empty where no config has a cost.
     choices: dict[str, Choice]
     # The threat model that is set for this host.
     model: ThreatModel
+    # By config, the hosts of the pool that pay far more for it than the others.
+    sufferers: dict[str, list[str]]
 
 
 def assess_machines(study: Study) -> list[Machine]:
     rows = study.analysis.rows
     rows = rows[rows["host"].isin(list(study.exposures))].drop_duplicates("member")
-    costs = study.analysis.summaries.set_index("member")[[*_COSTS, *_LOGS, "is_baseline"]]
-    costs = costs.assign(error=costs["error"].mask(costs["is_baseline"], 0.0))
+    costs = study.analysis.summaries.set_index("member")[[*_COSTS, *_LOGS]]
+    pools = study.analysis.pools.summaries
+    pools = pools.assign(error=pools["error"].mask(pools["is_baseline"], 0.0))
+    in_pool: dict[Any, Any] = pools.set_index(["pool", "config"])[[*_COSTS, *_LOGS]].to_dict("index")
+    odd: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for each in study.analysis.standouts.query("kind == 'host' and overhead_pct > peers_pct").to_dict("records"):
+        odd[each["pool"]].setdefault(each["config"], []).append(each["name"])
     margin = math.log1p(study.analysis.negligible_pct / 100)
-    labels = rows[["member", "host", "kernel", "cpu", "baseline", "config", "same_state_as"]]
+    labels = rows[["member", "host", "kernel", "cpu", "pool", "baseline", "config", "same_state_as"]]
     table = labels.join(costs, on="member").to_dict("records")
-    found = []
-    for (host, kernel, cpu, baseline), members in groupby(
-        table, lambda row: (row["host"], row["kernel"], row["cpu"], row["baseline"])
+    found, unknown = [], dict.fromkeys((*_COSTS, *_LOGS), math.nan)
+    for (host, kernel, cpu, pool, baseline), members in groupby(
+        table, itemgetter("host", "kernel", "cpu", "pool", "baseline")
     ):
         options = list(_list_options(study, host, list(members)))
-        measured = [option for option in options if not math.isnan(option.overhead_pct)]
+        pooled = [replace(option, **in_pool.get((pool, option.config), unknown)) for option in options]
+        measured = [option for option in pooled if not math.isnan(option.overhead_pct)]
         choices = (
             {name: _choose(measured, model, margin) for name, model in threats.models().items()} if measured else {}
         )
         if options:
-            found.append(Machine(host, kernel, cpu, baseline, options, choices, study.inquiry.for_host(host).model))
+            hosts, model = study.scopes[pool].measured, study.inquiry.for_host(host).model
+            found.append(Machine(host, kernel, cpu, baseline, options, pool, pooled, hosts, choices, model, odd[pool]))
     return found
 
 

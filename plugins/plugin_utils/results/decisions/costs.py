@@ -1,19 +1,20 @@
-"""Check every metric against its budget.
+"""Check every metric against its budget, for a host or for a pool.
 
 A primary metric passes only if it is clearly within the budget. A secondary metric fails only if it is clearly over.
 """
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...common.metric import HIGHER
+from ...settings.table import MAX_ROUNDS, MIN_POOL_HOSTS
 from ..analysis import looks, settling, statistics
 from ..analysis.notes import TOO_COARSE
 from ..analysis.statistics import ALPHA, MAX_ROUNDS_SUGGESTED, ROUNDED
+from ..samples.frame import Codes
 from .cases import COST, FAIL, PASS, UNKNOWN, Case
 
 # Errors come in bursts, which a t test takes for noise. So a count that grows by this factor always fails.
@@ -32,18 +33,37 @@ _FIELDS = [
         "looks",
     ),
     *("overhead_pct", "ci_low_pct", "ci_high_pct", "budget_pct", "counted", "count_mean", "base_mean", "better"),
-    *("lacking", "within", "over", "suspect", "untested", "stopped", "needed"),
+    *("lacking", "within", "over", "suspect", "untested", "stopped", "needed", "pool", "hosts", "hosts_needed"),
 ]
 
 
-def judge_costs(rows: pd.DataFrame, all_rows: pd.DataFrame) -> Iterator[Case]:
-    """Give a test case for each of `rows`, which belong to the candidates and each have a `budget_pct`."""
+def judge_costs(rows: pd.DataFrame, all_rows: pd.DataFrame) -> dict[int, Case]:
+    """Return a test case for each of `rows`, by its index. They belong to the candidates, and have a `budget_pct`.
+
+    A pool's row has an empty `host`, and a number of `hosts`.
+    """
     baselines = all_rows.loc[rows["base"]].set_axis(rows.index)
     # Skip a secondary metric that neither the candidate nor the baseline has.
     absent = [(side["trials"] == 0) & side["bad_value"].isna() for side in (rows, baselines)]
     kept = rows["primary"] | ~(absent[0] & absent[1])
-    for row in _test_rows(rows[kept], baselines[kept])[_FIELDS].itertuples():
-        yield _make_case(row)
+    tested = _test_rows(rows[kept], baselines[kept])[_FIELDS]
+    return dict(zip(tested.index, map(_make_case, tested.itertuples()), strict=True))
+
+
+def number_families(rows: pd.DataFrame, *keys: str) -> Codes:
+    """Number the sets of tests that are corrected together. A pool's verdict does not depend on the other pools."""
+    return np.asarray(rows.groupby(["pool_id", *keys], sort=False).ngroup(), np.int64)
+
+
+def read_figures(row: Any) -> list[float | None]:
+    return [None if math.isnan(each) else each for each in (row.overhead_pct, row.ci_low_pct, row.ci_high_pct)]
+
+
+def format_size(row: Any) -> str:
+    if math.isnan(row.overhead_pct):
+        return ""
+    bounds = "" if math.isnan(row.ci_low_pct) else f" ({row.ci_low_pct:z.1f} to {row.ci_high_pct:z.1f})"
+    return f"{row.overhead_pct:+z.1f}%{bounds}"
 
 
 def _test_rows(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
@@ -57,12 +77,17 @@ def _test_rows(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     p_over = np.where((excess > 0) | np.isnan(p), p, 1)
     # The gate passes only if every row passes, so passes need no correction for multiple tests.
     # One failure fails the gate, so failures do need it.
-    over = statistics.adjust_holm(looks.correct_p(p_over, looked), np.asarray(rows["primary"], np.int64)) < ALPHA
-    same_metric = np.asarray(rows.groupby(["config", "workload", "metric"], sort=False).ngroup(), np.int64)
+    over = statistics.adjust_holm(looks.correct_p(p_over, looked), number_families(rows, "primary")) < ALPHA
+    same_metric = number_families(rows, "config", "workload", "metric")
     # An estimate below zero is more likely luck than a gain, and must not promise an early pass.
     distance = np.where((excess < 0) & (limit > 0), np.minimum(-excess, limit), np.abs(excess))
     needed = settling.count_rounds_to_decide(distance, rows["spread"].to_numpy(float))
+    hosts_needed = np.full(len(rows), np.nan)
+    if "hosts" in rows:
+        hosts_needed, needed = np.maximum(needed, rows["hosts"] + 1), settling.count_rounds_for_pool(distance, rows)
     return rows.assign(
+        hosts=rows.get("hosts", 1),
+        hosts_needed=np.where(rows.get("hosts", 1) >= MIN_POOL_HOSTS, hosts_needed, np.nan),
         base_mean=baselines["count_mean"],
         lacking=rows["value"].isna() | baselines["value"].isna(),
         within=(excess <= 0) & (looks.correct_p(p, looked) <= ALPHA),
@@ -73,15 +98,15 @@ def _test_rows(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
         & (rows["bad_value"] == 0)
         & (rows["trials"] == 0)
         & (baselines["value"] > 0),
-        needed=np.maximum(needed, rows["rounds"].to_numpy() + 1),
+        needed=np.maximum(needed, np.floor(rows["rounds"].to_numpy()) + 1),
     )
 
 
 def _make_case(row: Any) -> Case:
-    cost, low, high = (
-        None if math.isnan(each) else each for each in (row.overhead_pct, row.ci_low_pct, row.ci_high_pct)
-    )
-    size = "" if cost is None else f"{cost:+z.1f}%" + ("" if low is None else f" ({low:z.1f} to {high:z.1f})")
+    cost, low, high = read_figures(row)
+    size = format_size(row)
+    if size and not row.host:
+        size += f" on {row.hosts:,} hosts"
     if row.shares_baseline_trials and not row.over:
         outcome, reason = PASS, "it is proven to be the same state as the baseline"
     elif row.counted:
@@ -89,10 +114,18 @@ def _make_case(row: Any) -> Case:
     else:
         outcome, reason = _judge_primary(row, size) if row.primary else _judge_secondary(row, size)
     labels = (row.workload, row.kernel_label, cost, low, high, row.metric, row.primary, row.budget_pct)
-    more_would_help = (
-        outcome == UNKNOWN and low is not None and row.test != ROUNDED and row.needed < MAX_ROUNDS_SUGGESTED
+    needs_trials = outcome == UNKNOWN and row.test != ROUNDED and (cost is not None or bool(row.counted))
+    rounds, hosts = (
+        int(each) if needs_trials and low is not None and each < MAX_ROUNDS_SUGGESTED else None
+        for each in (row.needed, row.hosts_needed)
     )
-    return Case(row.host, row.config, COST, outcome, reason, *labels, int(row.needed) if more_would_help else None)
+    return Case(
+        *(row.host, row.config, COST, outcome, reason, *labels, rounds),
+        pool=row.pool,
+        hosts=None if row.host else row.hosts,
+        hosts_needed=hosts,
+        needs_trials=needs_trials,
+    )
 
 
 def _judge_primary(row: Any, size: str) -> tuple[str, str]:
@@ -148,6 +181,11 @@ def _describe_chance(row: Any) -> str:
 def _advise_rounds(row: Any) -> str:
     if row.test == ROUNDED:
         return TOO_COARSE
+    if row.hosts_needed < MAX_ROUNDS_SUGGESTED:
+        instead = f", or {row.needed:.0f} rounds on these" if row.needed <= MAX_ROUNDS else ""
+        return f"about {row.hosts_needed:,.0f} hosts would settle it{instead}"
     if row.needed >= MAX_ROUNDS_SUGGESTED:
+        if not row.host and row.hosts < MIN_POOL_HOSTS:
+            return f"these hosts differ too much for so few. Measure at least {MIN_POOL_HOSTS}, or add rounds"
         return "it is too close for more rounds to settle"
     return settling.describe_rounds(row.needed)

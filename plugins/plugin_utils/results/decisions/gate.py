@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import pandas as pd
@@ -13,11 +13,12 @@ from ...common.values import choices_hint
 from ...mitigations.threats import ThreatModel
 from ...settings.questions import Budget, Questions
 from ..analysis.layout import TABLE_KEYS, normalise_config
-from ..evidence.dataset import HostRecord
+from ..evidence.dataset import UNFINISHED, HostRecord
 from ..samples.machines import EMULATED
 from .cases import BOOT, COST, EXPOSURE, FAIL, OUTCOMES, PASS, RUN, UNKNOWN, Case
-from .costs import judge_costs
 from .exposure import NOT_RUN, Exposure, list_titles, name_check
+from .pool_costs import judge_pools
+from .scopes import Scope
 from .study import Study
 
 EXIT_STATUS = {PASS: 0, FAIL: 3, UNKNOWN: 4}
@@ -36,22 +37,33 @@ class Gate:
     notes: list[str]
     # When the first and the last trial ended. A samples CSV does not say.
     measured: tuple[datetime, datetime] | None
+    # The pools that were judged.
+    scopes: list[Scope]
 
     @property
     def outcome(self) -> str:
         return self.cases[0].outcome
 
+    @property
+    def by_pool(self) -> dict[str, str]:
+        """Each pool's outcome. A pool with no test cannot tell."""
+        worst = {case.pool: case.outcome for case in reversed(self.cases)}
+        return {scope.label: worst.get(scope.label, UNKNOWN) for scope in self.scopes}
+
 
 def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()) -> Gate:
-    """Test every config except the baseline, on every host. `configs` and `hosts` narrow that down."""
+    """Test every config except the baseline, in every pool. `configs` narrows that down, and `hosts` to their pools."""
+    own = {*hosts}
+    scopes = [scope for scope in study.scopes.values() if not own or not own.isdisjoint(scope.members)]
+    hosts = own and own | {host for scope in scopes for host in scope.members}
     records = {name: record for name, record in study.dataset.hosts.items() if not hosts or name in hosts}
     rows = study.rows[study.rows["host"].isin(list(hosts))] if hosts else study.rows
     asked = {host: study.inquiry.for_host(host) for host in (*rows["host"].unique(), *records)}
     compared = _select_configs(rows[~rows["is_baseline"]], configs)
     budgeted = _add_budgets(compared, asked)
-    cases = [*judge_costs(budgeted, study.rows), *_judge_states(study, compared, asked)]
+    cases = [*judge_pools(study, budgeted), *_judge_states(study, compared, asked)]
     cases += [_flag_not_stock(record) for record in records.values() if record.status != "stock"]
-    cases += _flag_missing_budgets(study, asked)
+    cases += [*_flag_missing_budgets(study, asked), *_flag_unfinished(records)]
     misplaced = list(_flag_missing_baselines(study, rows, configs))
     cases += [*misplaced, *_flag_empty_trials(study, budgeted)]
     if not configs:
@@ -68,13 +80,36 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
                 cases.append(Case("", "", RUN, UNKNOWN, text))
             else:
                 notes.append(f"{text[0].upper()}{text[1:]}.")
+    cases = list(_add_pools(cases, rows, scopes))
+    if own.intersection(rows["host"]):
+        # Other controllers may still be at work on the other hosts of these pools.
+        cases = [c for c in cases if c.outcome != UNKNOWN or c.host in own or not c.host or c.needs_trials]
     if not cases:
         cases = [Case("", "", RUN, UNKNOWN, "there is nothing to hold against a baseline")]
     cases.sort(key=lambda case: (OUTCOMES.index(case.outcome), case.kind == COST, -(case.overhead_pct or 0)))
     models = list(dict.fromkeys(each.model for each in asked.values()))
     baselines = compared["baseline"].unique().tolist()
     unbudgeted = [host for host in compared["host"].unique() if not asked[host].budget]
-    return Gate(budgets, models, baselines, unbudgeted, cases, notes, study.dataset.measured_between(hosts))
+    return Gate(budgets, models, baselines, unbudgeted, cases, notes, study.dataset.measured_between(hosts), scopes)
+
+
+def _add_pools(cases: list[Case], rows: pd.DataFrame, scopes: list[Scope]) -> Iterator[Case]:
+    """Put each host's case into its pool. A case without a kernel counts in the host's pool under every kernel."""
+    pools = defaultdict(list)
+    for host, kernel, pool in rows.drop_duplicates("machine_id")[["host", "kernel_label", "pool"]].to_numpy():
+        pools[host, kernel].append(pool)
+        pools[host, ""] += [pool] if kernel else []
+    for scope in scopes:
+        for host in scope.standby:
+            pools[host, ""].append(scope.label)
+    for case in cases:
+        found = [] if case.pool else pools[case.host, case.kernel]
+        yield from [replace(case, pool=pool) for pool in found] or [case]
+
+
+def _flag_unfinished(records: Mapping[str, HostRecord]) -> list[Case]:
+    unfinished = {each.pool.key: name for name, each in records.items() if each.pool and each.sampling_end == ""}
+    return [Case(host, "", RUN, UNKNOWN, UNFINISHED, needs_trials=True) for host in unfinished.values()]
 
 
 def _drop_duplicates(budgets: list[Budget]) -> list[Budget]:

@@ -14,6 +14,7 @@ from ..evidence.dataset import Dataset, HostRecord
 from . import exposure
 from .exposure import Exposure, HostExposure
 from .inquiry import Inquiry
+from .scopes import Scope, list_scopes
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Study:
     def rows(self) -> pd.DataFrame:
         """The analysis's rows, with a `kernel_label` on the hosts that have tables for several kernels."""
         return self.analysis.rows.assign(kernel_label=label_kernels(self.analysis.rows))
+
+    @cached_property
+    def scopes(self) -> dict[str, Scope]:
+        return list_scopes(self.analysis.rows, self.dataset)
 
     def exposure_at(self, host: str, kernel: str, config: str) -> Exposure | None:
         if host not in self.exposures:

@@ -10,7 +10,10 @@ import pandas as pd
 from ....module_utils.records import State, Survey
 from ...common import systems
 from ...settings.questions import Questions
+from ...store.pools import Membership
 from ...workloads.workload import Workload
+
+UNFINISHED = "sidelab_rounds: auto has not finished with its pool. Resume the run"
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,11 @@ class HostRecord:
     # When its run began, and when each of its usable trials ended.
     created: datetime | None = None
     measured: list[datetime] = field(default_factory=list)
+    pool: Membership | None = None
+    # True if it was planned, but its pool has not needed it. It has no samples, and lacks none.
+    standby: bool = False
+    # Under `sidelab_rounds: auto`: why its pool's sampling has ended, or empty if it has not.
+    sampling_end: str | None = None
 
     @property
     def on_windows(self) -> bool:
@@ -96,6 +104,9 @@ class HostRecord:
             questions=newer.questions.or_else(older.questions),
             questions_error=kept.questions_error or other.questions_error,
             created=newer.created,
+            pool=newer.pool or older.pool,
+            standby=self.standby and later.standby,
+            sampling_end=newer.sampling_end,
             measured=sorted([*kept.measured, *other.measured]),
         )
 
@@ -106,6 +117,8 @@ class Dataset:
     samples: pd.DataFrame
     hosts: dict[str, HostRecord] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
+    # The sidelab_pool of each host in a run's inventory, with the hosts that the run left out. Empty for no name.
+    inventory: dict[str, str] = field(default_factory=dict)
 
     def hosts_that_are(self, *statuses: str) -> list[str]:
         return [name for name, host in self.hosts.items() if host.status in statuses]

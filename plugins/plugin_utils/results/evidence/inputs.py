@@ -144,6 +144,7 @@ def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
         names[name] = new_name
         renamed = replace(record, name=new_name)
         merged.hosts[new_name] = merged.hosts[new_name].pooled_with(renamed) if new_name in merged.hosts else renamed
+    merged.inventory |= dataset.inventory
     merged.gaps += [replace(gap, host=names[gap.host]) for gap in dataset.gaps]
     hosts = dataset.samples["host"]
     return dataset.samples.assign(host=frame.relabel(hosts, [names.get(h, h) for h in hosts.cat.categories]))

@@ -14,7 +14,7 @@ from ...common.metric import Metric
 from ...common.trial import StoredTrial
 from ...matrix.same_state import label_state
 from ...mitigations.windows import seen
-from ...store.plan import Plan
+from ...store.plan import Plan, digest_likeness
 from ...workloads.workload import Workload
 from ..samples import frame, machines
 from ..samples.rows import Row, describe_metric, tabulate_measurements
@@ -28,6 +28,7 @@ MIN_USED_TICKS = 10
 
 def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> Iterator[Row]:
     """Yield the host's samples. `reused` maps a config to the equivalent one that was booted in its place."""
+    pool = {"pool": plan.pool.name if plan.pool else "", "likeness": digest_likeness(plan, record.get_survey())}
     for workload in plan.workloads:
         usable = defaultdict(list)
         for trial in trials:
@@ -35,7 +36,7 @@ def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused:
                 usable[plan.config(trial.slot).name].append((trial.raw, trial.judged))
         metrics = _given_metrics(workload, trials)
         for config in plan.configs:
-            shared = _labels(record, workload, config) | _design(record, plan, config, reused.get(config.name))
+            shared = pool | _labels(record, workload, config) | _design(record, plan, config, reused.get(config.name))
             for raw, judged in usable[config.name]:
                 yield from (shared | row for row in _build_trial_rows(raw, judged, config, workload.name))
             if not usable[config.name]:

@@ -1,7 +1,7 @@
 """Read a run folder, and prove each of its trials again."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,21 +15,22 @@ from ...common.errors import InputError
 from ...common.trial import StoredTrial, get_state_before
 from ...store import equivalent_configs, questions
 from ...store.plan import Plan, list_conditions
+from ...store.pools import Roster, read_roster
 from ...store.run_folder import HostFolder, RunFolder, read_trial
 from ..samples import frame
 from . import checks, gaps, last_gate, rows
-from .dataset import Dataset, Gap, HostRecord, Void
+from .dataset import UNFINISHED, Dataset, Gap, HostRecord, Void
 from .trials import Judged, Stored, failed_to_boot, judge
 
 _DAMAGE = (InputError, LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 _NO_STATUS = {"state": "running", "detail": ""}
 
 
-def read(run: RunFolder) -> Dataset:
+def read(run: RunFolder, only: Collection[str] | None = None) -> Dataset:
     created = _timestamp(run.header().get("created"))
     records: dict[str, HostRecord] = {}
     tables, all_gaps = [], []
-    for folder in run.hosts():
+    for folder in run.hosts() if only is None else map(run.host, only):
         try:
             records[folder.name], table, own_gaps = _read_host(folder)
         except _DAMAGE as error:
@@ -44,7 +45,21 @@ def read(run: RunFolder) -> Dataset:
         for record in records.values():
             record.questions = record.questions.or_else(terms)
     filled = [table for table in tables if len(table)] or [pd.DataFrame()]
-    return Dataset(run.path.resolve().name, frame.complete(pd.concat(filled, ignore_index=True)), records, all_gaps)
+    roster = read_roster(run)
+    all_gaps.extend(_note_sampling(records, roster))
+    samples = frame.complete(pd.concat(filled, ignore_index=True))
+    return Dataset(run.path.resolve().name, samples, records, all_gaps, roster.inventory)
+
+
+def _note_sampling(records: Mapping[str, HostRecord], roster: Roster) -> Iterator[Gap]:
+    """Note why `sidelab_rounds: auto` ended in each host's pool. Return a gap for each pool where it has not."""
+    unfinished: dict[str, str] = {}
+    for record in records.values():
+        if record.pool and record.sampling_end is not None:
+            record.sampling_end = str(roster.pools[record.pool.key].outcome) if record.pool.key in roster.pools else ""
+            if not record.sampling_end:
+                unfinished.setdefault(record.pool.key, record.name)
+    return (Gap(host, UNFINISHED) for host in unfinished.values())
 
 
 def read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame]:
@@ -69,6 +84,9 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
         workloads=plan.workloads,
         identity=list_conditions(plan, survey),
         placements=placements,
+        pool=plan.pool,
+        standby=not (plan.order or folder.trial_files()),
+        sampling_end="" if plan.sampling else None,
     )
     trials = _judge_again(folder, plan, record, survey["state"])
     try:
@@ -93,6 +111,9 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     # Results that are read before the planned end get no `look`, because the plan did not count that reading.
     if memory.looks and len(table) and record.status != "running" and not gaps.list_slots_not_run(plan, trials, reused):
         table["look"] = table.get("round", pd.Series(math.nan, table.index)).map(memory.look_of)
+    if plan.looks and "round" in table:
+        drawn = {number: f"{frame.POOL_LOOK} {look}" for number, look in enumerate(plan.looks, 1) if look}
+        table["look"] = table["round"].map(drawn).fillna(table.get("look", ""))
     return record, table, found
 
 
@@ -102,7 +123,7 @@ def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: 
         if trial.raw and not trial.judged.void:
             record.states.setdefault(plan.config(trial.slot).name, hide_in_state(get_state_before(trial.raw)))
             record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
-    table = pd.DataFrame(list(rows.build_rows(record, plan, trials, reused)))
+    table = pd.DataFrame([] if record.standby else list(rows.build_rows(record, plan, trials, reused)))
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
     # A value that is not a number must fail here, where its host is known.
     return table.astype({name: float for name in numeric if table[name].dtype.kind not in "fi"})

@@ -11,7 +11,7 @@ import pandas as pd
 
 CORE = ("host", "config", "workload", "metric", "value", "unit", "better", "boot", "round")
 # A run also fills these. A CSV may have any of them.
-LABELS = ("kernel", "cpu", "machine", "cmdline", "state", "primary", "control")
+LABELS = ("pool", "kernel", "cpu", "machine", "cmdline", "state", "primary", "control")
 NOISE = ("steal_pct", "throttle_events", "busy_cpus")
 COLUMNS = (*CORE, *LABELS, *NOISE)
 NUMERIC = ("value", "round", *NOISE)
@@ -19,11 +19,13 @@ TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
 PRECISION = ("precision_pct", "first_rounds", "max_rounds")
 # Few sources have these columns. To save memory, they are left out where the source lacks them.
 RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *PRECISION)
-RARE_LABELS = ("work_done", "parts_off", "spared_for", "look", "parameters", "digest")
+RARE_LABELS = ("work_done", "parts_off", "spared_for", "look", "likeness", "parameters", "digest")
 RARE = (*RARE_NUMERIC, *RARE_LABELS)
 # These say how the trial was planned. The analysis copies them from the samples to the trial.
 DESIGN = (*PRECISION, "parts_off", "spared_for", "look")
 YES, NO = "yes", "no"
+# Under `sidelab_rounds: auto`, a trial's `look` is these words and a number.
+POOL_LOOK = "pool look"
 NAMES = ("host", "config", "workload", "metric")
 # Until `parameters.separate` runs, a table's extra columns are named by one of these prefixes and their heading.
 # STATED marks a known parameter. A column marked OTHER may also hold readings or remarks.

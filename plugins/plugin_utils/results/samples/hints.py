@@ -10,7 +10,7 @@ from ...common.values import choices_hint
 PARAMETER, IGNORE = "parameter", "ignore"
 ROLES = (
     *("config", "value", "host", "workload", "metric", "unit", "better", "boot", "round"),
-    *("kernel", "cpu", "cmdline", PARAMETER, IGNORE),
+    *("pool", "kernel", "cpu", "cmdline", PARAMETER, IGNORE),
 )
 
 

@@ -11,7 +11,7 @@ from ...store import questions, schedule
 from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import HostFolder
-from . import planner, printout, provisions, resuming
+from . import planner, pooling, printout, provisions, resuming
 
 
 class Admitted(TypedDict):
@@ -19,8 +19,7 @@ class Admitted(TypedDict):
 
     accepted: bool
     printout: printout.HostPrintout
-    # The most trials that the host can still need.
-    steps: int
+    pool: pooling.Applicant
     # The config's number for each trial that failed before the run was resumed.
     earlier_failures: list[int]
     keeps_journal: bool
@@ -81,7 +80,7 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
     return {
         "accepted": True,
         "printout": part,
-        "steps": schedule.count_most_trials(plan, folder),
+        "pool": pooling.describe_applicant(plan, settings, survey),
         "earlier_failures": sorted(folder.void_counts().elements()),
         "keeps_journal": plan.keeps_journal,
         "two_stages": plan.precision is not None,

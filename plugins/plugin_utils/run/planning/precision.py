@@ -6,21 +6,23 @@ from ...common.errors import HostRefusedError
 from ...common.text import count
 from ...settings.parsing import MAX_TRIALS, Settings
 from ...store.host_state import HostState
-from ...store.plan import Plan, Precision, shuffled_round
+from ...store.plan import Plan, Precision
 from ...store.run_folder import HostFolder
+from .pooling import add_rounds
 
 
 def apply_settings(plan: Plan, settings: Settings) -> Plan:
     """Return the plan with the precision that the settings ask for. Refuse a plan with too many trials."""
-    most = settings.rounds if settings.precision_pct is None else settings.max_rounds
+    is_fixed = settings.precision_pct is None and not settings.auto_rounds
+    most = settings.rounds if is_fixed else settings.max_rounds
     if most * len(plan.configs) > MAX_TRIALS:
-        setting = "sidelab_rounds" if settings.precision_pct is None else "sidelab_max_rounds"
+        setting = "sidelab_rounds" if is_fixed else "sidelab_max_rounds"
         raise HostRefusedError(
             f"its {len(plan.configs)} configs in {most} rounds are more than {MAX_TRIALS:,} trials. "
             f"Set {setting} to at most {MAX_TRIALS // len(plan.configs)}",
             code="too-many-trials",
         )
-    if settings.precision_pct is None:
+    if settings.precision_pct is None or settings.auto_rounds:
         return plan
     if plan.in_blocks:
         raise HostRefusedError(
@@ -38,13 +40,7 @@ def merge_earlier(plan: Plan, earlier: Plan) -> Plan:
     if rule:
         first = earlier.precision.first_rounds if earlier.precision else len(order)
         rule = Precision(rule.precision_pct, first, max(rule.max_rounds, len(order)))
-    return replace(plan, order=order, precision=rule)
-
-
-def add_rounds(plan: Plan, rounds: int, seed: int, host: str) -> Plan:
-    configs = range(1, len(plan.configs) + 1)
-    more = [shuffled_round(seed, host, number, configs) for number in range(len(plan.order) + 1, rounds + 1)]
-    return replace(plan, order=[*plan.order, *more])
+    return replace(plan, order=order, precision=None if plan.sampling else rule)
 
 
 def plan_second_stage(folder: HostFolder, seed: int, baseline: str | None) -> str | None:
@@ -67,6 +63,6 @@ def plan_second_stage(folder: HostFolder, seed: int, baseline: str | None) -> st
     if chosen.empty:
         return None
     needed, rounds = map(int, chosen.iloc[0])
-    folder.write("plan", add_rounds(plan, rounds, seed, folder.name).stored())
+    folder.write("plan", add_rounds(plan, rounds, seed, folder.name, folder.read_survey()).stored())
     capped = f", and the cap is {rounds}" if needed > rounds else ""
     return f"{folder.name}: ±{plan.precision.precision_pct:g}% takes {count(needed, 'round')}{capped}"

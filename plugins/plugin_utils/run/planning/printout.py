@@ -28,6 +28,8 @@ class HostPrintout(TypedDict):
     # The machine is measured under another inventory name.
     alias: NotRequired[bool]
     session: NotRequired[Forecast]
+    # Its pool decides whether it is measured. The trials and reboots are then those until the next look.
+    sampled: NotRequired[bool]
 
 
 def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> HostPrintout:
@@ -41,13 +43,19 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         reboots += 1
     rounds = f"{count(plan.rounds, 'round')} in blocks" if plan.in_blocks else count(len(plan.order), "shuffled round")
     done = len(plan.slots) - trials
-    more = (plan.precision.max_rounds - len(plan.order)) * len(plan.configs) if plan.precision else 0
-    width = max(len(config.name) for config in plan.configs)
-    lines = [
+    amount = (
         f"{count(len(plan.configs), 'config')} x {rounds}"
         + (f", less {done} already done" if done else "")
         + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
-        + (f", {flashes} BIOS flash{'es' if flashes > 1 else ''}" if flashes else ""),
+        + (f", {flashes} BIOS flash{'es' if flashes > 1 else ''}" if flashes else "")
+    )
+    if plan.sampling:
+        amount = f"{count(len(plan.configs), 'config')}, in as many rounds as its pool needs of it: 0 to "
+        amount += f"{plan.sampling.max_rounds}" + (f". It has done {count(done, 'trial')}" if done else "")
+    more = (plan.precision.max_rounds - len(plan.order)) * len(plan.configs) if plan.precision else 0
+    width = max(len(config.name) for config in plan.configs)
+    lines = [
+        amount,
         *([f"then as many as ±{plan.precision.precision_pct:g}% takes: {_at_most(more)}"] if plan.precision else []),
         *(f"  {config.name:<{width}}  {describe_config(config)}" for config in plan.configs),
         "workloads: " + ", ".join(_describe_runs(workload.job) for workload in plan.workloads),
@@ -57,7 +65,7 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         *([LASTING] if plan.sets_bios else []),
         *(f"note: {note}" for note in plan.notes),
     ]
-    return {"lines": lines, "trials": trials, "reboots": reboots, "more": more}
+    return {"lines": lines, "trials": trials, "reboots": reboots, "more": more, "sampled": bool(plan.sampling)}
 
 
 def _describe_runs(job: Job) -> str:
@@ -83,7 +91,7 @@ def describe_alias(name: str) -> HostPrintout:
     }
 
 
-def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 1) -> str:
+def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 1, pools: Sequence[str] = ()) -> str:
     alike = defaultdict(list)
     for host, part in hosts.items():
         alike[bool(part.get("refused")), tuple(part["lines"])].append(host)
@@ -95,7 +103,10 @@ def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 
     refusals = sum(bool(part.get("refused")) for part in hosts.values())
     trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
     measured = len(hosts) - refusals - sum("alias" in part for part in hosts.values())
-    total = f"In all: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(measured, 'host')}"
+    measured -= sum(bool(part.get("sampled")) and not part["trials"] for part in hosts.values())
+    lines += ["", *pools] if pools else []
+    extent = "Until the next look" if any(part.get("sampled") for part in hosts.values()) else "In all"
+    total = f"{extent}: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(measured, 'host')}"
     if more := sum(part.get("more", 0) for part in hosts.values()):
         total += f", and for the precision {_at_most(more)}"
     lines += ["", total + (f"; {refusals} refused." if refusals else ".")]

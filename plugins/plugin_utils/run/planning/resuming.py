@@ -16,7 +16,7 @@ from ...store.plan import Plan, list_conditions
 from ...store.run_folder import HostFolder
 from ...workloads import upgrades
 from ...workloads.workload import Workload
-from . import blocks, precision
+from . import pooling, precision
 
 
 def has_begun(folder: HostFolder) -> bool:
@@ -58,15 +58,9 @@ def resume_plan(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Pl
             f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run",
             code="run-changed",
         )
+    plan = replace(plan, looks=earlier.looks)
     if plan.in_blocks:
-        # More rounds are another pass through the blocks.
-        more, start = plan.rounds - earlier.rounds, len(earlier.order) + 1
-        added = (
-            blocks.order_rounds(seed, folder.name, more, blocks.group_by_firmware(plan.configs, survey), start)
-            if more > 0
-            else []
-        )
-        return replace(plan, order=[*earlier.order, *added])
+        return pooling.add_rounds(replace(plan, order=earlier.order), plan.rounds, seed, folder.name, survey)
     return precision.merge_earlier(plan, earlier)
 
 

@@ -14,7 +14,7 @@ from ...common.errors import HostRefusedError
 from ...settings.fleet_limits import FleetLimits
 from ...settings.parsing import Settings
 from ...store.controller import make_holder
-from ...store.host_state import HostState
+from ...store.host_state import NOT_STARTED, HostState
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder
 from ..fleet import concurrency, jump_hosts
@@ -86,7 +86,7 @@ def prepare_session(
         session = replace(session, likes=_list_host_sets(session, plan, stock, inventory.groups))
     planned = admission.admit(plan, settings, stock, session.folder, dry_run)
     if not dry_run:
-        session.change(lambda state: state if state.is_out else state.stopping("its trials had not started"))
+        session.change(lambda state: state if state.is_out else state.stopping(NOT_STARTED))
     part = planned["printout"]
     part["lines"] += validate_host.describe(limits, survey, plan.reboots, no_power)
     if earlier:
@@ -106,10 +106,11 @@ def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: Contro
 
 
 def _list_host_sets(session: HostSession, plan: Plan, stock: Survey, groups: Sequence[str]) -> list[str]:
-    """Name the host's sets of similar hosts: by CPU and what is measured, by kind, and by inventory group."""
+    """Name the host's sets of similar hosts: by CPU and what is measured, by kind, by pool and by inventory group."""
     names = [config.name for config in plan.configs], [workload.name for workload in plan.workloads]
     alike = time_estimates.digest(stock["machine"]["cpu"]["name"], names)
-    return [alike, *filter(None, [session.kind]), *(f"{concurrency.GROUP}{group}" for group in groups)]
+    pool = f"pool {plan.pool.name.casefold()}" if plan.pool and plan.pool.name else None
+    return [alike, *filter(None, [session.kind, pool]), *(f"{concurrency.GROUP}{group}" for group in groups)]
 
 
 def _require_not_left_by_another_run(session: HostSession, survey: Survey) -> None:
@@ -130,7 +131,8 @@ def _forecast(session: HostSession, plan: Plan, timing: TimeEstimate, trials: in
     return {
         "kind": session.kind,
         "seconds": timing.usual_s(trials),
-        "first_round_s": timing.usual_s(min(trials, len(plan.configs))) - timing.usual_s(0),
+        "first_round_s": timing.usual_s(len(plan.configs) if plan.sampling else min(trials, len(plan.configs)))
+        - timing.usual_s(0),
         "caveats": timing.caveats(),
         "deadline": session.deadline,
     }

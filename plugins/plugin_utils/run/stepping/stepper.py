@@ -18,7 +18,7 @@ from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder, Slot
 from ..planning import admission, precision, printout
-from ..session import recording
+from ..session import enrolling, looking, recording
 from . import settings_file
 from .machine import ThisMachine
 
@@ -113,7 +113,11 @@ class Stepper:
             raise
         self._run.create(seed)
         planned = admission.admit(plan, settings, found, self._folder, dry_run=False)
-        self._say(printout.render(self._run.path.name, seed, {self._folder.name: planned["printout"]}) + "\n")
+        host, part = self._folder.name, planned["printout"]
+        enrolled = enrolling.enrol_hosts(self._run, seed, {host: planned["pool"]}, {}, dry_run=False)
+        if enrolled.drawn:
+            part = enrolling.add_drawn_rounds(part, planned["pool"], enrolled.drawn[host])
+        self._say(printout.render(self._run.path.name, seed, {host: part}, pools=enrolled.lines) + "\n")
         try:
             self._machine.prepare(plan.workloads, planned["provisions"]["packages"])
         except BaseException:
@@ -134,6 +138,10 @@ class Stepper:
             progress.trial = recording.begin_trial(self._folder, progress.forgiven)
             if progress.trial:
                 self._say(line)
+        if not progress.trial and self._plan.sampling and HostState.read(self._folder).takes_trials:
+            looking.Observer(self._run, seed, [self._folder.name], self._say, stays_out=True).look()
+            looking.assign_rounds(self._run, self._folder.name, seed)
+            progress.trial = recording.begin_trial(self._folder, progress.forgiven)
         self._save(progress)
 
     def _ask_for_boot(self, progress: Progress, trial: BegunTrial) -> None:
