@@ -36,7 +36,7 @@ def test_like_hosts_are_grouped_and_one_of_each_platform_is_suggested(tmp_path):
     assert (
         "Meltdown" not in groups["=exposed",]["open"]["untrusted_guests"] + groups["older",]["open"]["untrusted_users"]
     )
-    assert document["worth_measuring"][0] == {"host": "web1", "pool": "Example CPU", "groups": [1, 2], "stands_for": 4}
+    assert document["worth_measuring"][0] == {"host": "web1", "pool": "Xeon", "groups": [1, 2], "stands_for": 4}
     assert (tmp_path / "worth-measuring.txt").read_text().split() == ["web1", "=exposed", "epyc"]
     assert [each["host"] for each in document["missing"]] == ["gone", "ancient"]
     assert "'=exposed" in [row["host"] for row in csv.DictReader((tmp_path / "survey.csv").read_text().splitlines())]
@@ -46,10 +46,10 @@ def test_like_hosts_are_grouped_and_one_of_each_platform_is_suggested(tmp_path):
 
 def test_each_named_pool_gets_enough_hosts_to_speak_for_it_from_each_of_its_kernels():
     fleet = {f"web{n}": surveyed(kernel="6.1.0" if n == 9 else "6.8.0") for n in range(20)}
-    fleet |= {f"db{n}": surveyed("EPYC" if n < 2 else "Example CPU") for n in range(9)}
+    fleet |= {f"db{n}": surveyed("EPYC" if n < 2 else "Xeon") for n in range(9)}
     taken = census.take(fleet, {}, "ours", {host: host.rstrip("0123456789") for host in fleet})
     found = {pool.label: (len(pool.hosts), len(pool.suggested)) for pool in taken.suggested}
-    assert found == {"web (Example CPU)": (20, 5), "db (Example CPU)": (7, 5), "db (EPYC)": (2, 1)}
+    assert found == {"web (Xeon)": (20, 5), "db (Xeon)": (7, 5), "db (EPYC)": (2, 1)}
     assert "web9" in taken.suggested[0].suggested
 
 
