@@ -1,12 +1,9 @@
 """What the lab's BMC does with PATCH, POST and DELETE. Each returns the job that it made, if any."""
 
-import email.parser
-import email.policy
-import json
 from typing import Any
 
-from . import resources
-from .firmware import CHOICES, MAGIC, MAX_DELAY, Firmware
+from . import naming, resources
+from .firmware import CHOICES, MAX_DELAY, Firmware
 
 
 class RefusedError(Exception):
@@ -22,9 +19,17 @@ def set_pending(firmware: Firmware, body: dict[str, Any], if_match: str | None) 
         raise RefusedError(400, "The property @Redfish.SettingsApplyTime is not known.")
     if firmware.scheduled(updates=False):
         raise RefusedError(400, "Pending configuration values are already committed.")
-    for name, value in body["Attributes"].items():
+    asked = naming.parse(firmware, body["Attributes"])
+    merged = firmware.pending | asked
+    locked = firmware.list_locked(firmware.settings | merged)
+    if "unlocks_late" in firmware.quirks:
+        locked += firmware.list_locked(firmware.settings)
+    if "locked_smt" in firmware.quirks:
+        locked.append(naming.SMT)
+    for name, value in asked.items():
+        if name in locked:
+            raise RefusedError(400, f"The property {name} is read-only.")
         _check_value(firmware, name, value)
-    merged = firmware.pending | body["Attributes"]
     firmware.pending = {name: value for name, value in merged.items() if value != firmware.settings[name]}
     return commit(firmware) if on_reset and "jobs" in firmware.quirks else None
 
@@ -46,31 +51,12 @@ def delete_job(firmware: Firmware, name: str) -> None:
         raise RefusedError(404, "There is no such job.")
 
 
-def upload(firmware: Firmware, content_type: str, content: bytes) -> str:
-    parser = email.parser.BytesParser(policy=email.policy.HTTP)
-    form: Any = parser.parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + content)
-    parts = {each.get_param("name", header="content-disposition"): each for each in form.iter_parts()}
-    options, image = (parts[name].get_payload(decode=True) for name in ("UpdateParameters", "UpdateFile"))
-    on_reset = json.loads(options).get("@Redfish.OperationApplyTime") == "OnReset"
-    if on_reset and {"no_apply_time", "no_on_reset"} & set(firmware.quirks):
-        raise RefusedError(400, "The value OnReset is not allowed for @Redfish.OperationApplyTime.")
-    if firmware.scheduled(updates=True):
-        raise RefusedError(409, "Another update is in progress.")
-    if not image.startswith(MAGIC):
-        return firmware.add_job(image=None, state="Failed", message="The image is not for this system.")
-    held = json.loads(image.removeprefix(MAGIC))
-    if held["version"] < firmware.lowest_version:
-        raise RefusedError(400, "The image is older than this system allows.")
-    name = firmware.add_job(image=held)
-    if not on_reset:
-        firmware.run_update(firmware.jobs[name])
-    return name
-
-
 def _check_etag(firmware: Firmware, if_match: str | None) -> None:
     if if_match is None:
         if {"etag_required", "etag_weak"} & set(firmware.quirks):
             raise RefusedError(428, "If-Match is required.")
+    elif if_match == "*" and "ami" in firmware.quirks:
+        return
     elif "etag_refused" in firmware.quirks or if_match != resources.etag(firmware):
         raise RefusedError(412, "The ETag does not match.")
 

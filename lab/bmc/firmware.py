@@ -36,6 +36,25 @@ QUIRKS = {
     "rollback_setting": "As Lenovo: SecureRollBackPrevention is off, and a flash that resets settings turns it on",
     "failing_update": "Every update's task fails at the boot",
     "late_update": "An image is written in one boot, and runs in the next",
+    "profiles": "As Dell: SysProfile locks and sets ProcTurboMode, and PxeDevice locks PxeProtocol",
+    "unlocks_late": "A locked setting is refused until the one that unlocks it has had its boot",
+    "locked_smt": "LogicalProc is immutable",
+    "lockdown": "The BMC is in System Lockdown. Needs jobs or supermicro",
+    "supermicro": "Names end in a number that each version changes, and values are the registry's display names. "
+    "Settings go to Bios itself. An image needs Targets and StartUpdate, which cuts the host's power",
+    "older_board": "With supermicro: only the four older options of an update are known",
+    "on_reset": "With supermicro: UpdateService offers OnReset",
+    "no_start_update": "With supermicro: UpdateService has no StartUpdate",
+    "ignores_button": "The host does not shut down for GracefulShutdown",
+    "renames_all": "In any version but A14, each setting's name is a number",
+    "ilo": "As HPE: an image goes to HttpPushUri in a session, is written at once, and runs after the next reset",
+    "ami": "As a DGX H100: SMT is ProcessorHyperThreadingDisable. The pending resource is Bios/SD, and is missing "
+    "while nothing is pending. An image needs OemParameters",
+    "gigabyte": "As ami, but SMT is Rome0059, and @Redfish.Settings has no SettingsObject",
+    "intel": "As Intel's S2600: there is no registry, and SMT is off if ProcessorHyperThreadingDisable is 1",
+    "small_uploads": "MaxImageSizeBytes is below the size of an image",
+    "rsa_only": "TLS has only RSA key exchange. Read when the BMC starts",
+    "weak_tls": "TLS has only ciphers without encryption. Read when the BMC starts",
 }
 # What each version's image holds. The microcode revisions are Ivy Bridge's.
 IMAGES: dict[str, dict[str, Any]] = {
@@ -44,7 +63,17 @@ IMAGES: dict[str, dict[str, Any]] = {
     "A15": {"microcode": 0x21, "resets_settings": True},
 }
 MAGIC = b"SIDELAB BIOS\r\n\x00\xff\n"
-CHOICES = {"LogicalProc": ["Enabled", "Disabled"], "SysProfile": ["PerfPerWatt", "Performance"]}
+CHOICES = {
+    "LogicalProc": ["Enabled", "Disabled"],
+    "SysProfile": ["PerfPerWatt", "Performance", "Custom"],
+    "ProcTurboMode": ["Enabled", "Disabled"],
+    "PxeDevice": ["Enabled", "Disabled"],
+    "PxeProtocol": ["IPv4", "IPv6"],
+}
+# The settings that the quirk `profiles` adds, the value of another that each needs to be writable, and what is forced.
+DEPENDENT = {"ProcTurboMode": "Enabled", "PxeDevice": "Disabled", "PxeProtocol": "IPv4"}
+LOCKS = {"ProcTurboMode": ("SysProfile", "Custom"), "PxeProtocol": ("PxeDevice", "Enabled")}
+PROFILE_TURBO = {"PerfPerWatt": "Disabled", "Performance": "Enabled"}
 NO_ROLLBACK = "SecureRollBackPrevention"
 FACTORY: dict[str, Any] = {"LogicalProc": "Enabled", "SysProfile": "PerfPerWatt", "PowerOnDelay": 0, "MemTest": True}
 # These differ from the factory's settings, so that tests can see a reset.
@@ -78,7 +107,17 @@ class Firmware:
     pending: dict[str, Any] = field(default_factory=dict)
     # By id: `state`, `message`, and the `image` of an update.
     jobs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    # For tests to read: the versions flashed, and every request that was not a GET.
+    # An image that waits for StartUpdate or is being written, and one that the iLO has written for the next boot.
+    uploaded: dict[str, Any] | None = None
+    written: dict[str, Any] | None = None
+    # How many more looks at the running update it takes to end it, and how the iLO's last one ended.
+    busy_looks: int = 0
+    ilo_result: str = "Idle"
+    sessions: list[str] = field(default_factory=list)
+    # The power switch of a machine with no guest.
+    is_on: bool = True
+    # For tests to read: what would have hurt a real machine, the versions flashed, and every request but a GET.
+    harm: list[str] = field(default_factory=list)
     flashed: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
 
@@ -90,7 +129,13 @@ class Firmware:
     def scheduled(self, updates: bool) -> list[dict[str, Any]]:
         return [job for job in self.jobs.values() if job["state"] == "Scheduled" and ("image" in job) == updates]
 
+    def list_locked(self, settings: dict[str, Any]) -> list[str]:
+        return [name for name, (other, value) in LOCKS.items() if name in settings and settings[other] != value]
+
     def power_on(self) -> None:
+        self.is_on = True
+        if self.busy_looks:
+            self.harm.append("the host was started while its BIOS was being written")
         if self.scheduled(updates=False) or "jobs" not in self.quirks:
             dropped = {"LogicalProc"} if "drops_smt" in self.quirks else set()
             self.settings |= {name: value for name, value in self.pending.items() if name not in dropped}
@@ -99,6 +144,11 @@ class Firmware:
             job.update(state="Completed", message="Job completed successfully.")
         for job in self.scheduled(updates=True):
             self.run_update(job)
+        if self.written:
+            self.run_update({"image": self.written})
+            self.written = None
+        if "profiles" in self.quirks and self.settings["SysProfile"] in PROFILE_TURBO:
+            self.settings["ProcTurboMode"] = PROFILE_TURBO[self.settings["SysProfile"]]
         if "forgets_tasks" in self.quirks:
             self.jobs = {name: job for name, job in self.jobs.items() if job["state"] == "Scheduled"}
 
@@ -120,6 +170,7 @@ class Firmware:
             self.flashed.append(self.version)
             if job["image"]["resets_settings"]:
                 self.settings = FACTORY | ({NO_ROLLBACK: True} if "rollback_setting" in self.quirks else {})
+                self.settings |= DEPENDENT if "profiles" in self.quirks else {}
             job.update(state="Completed", message="Job completed successfully.")
 
 
@@ -137,6 +188,10 @@ class Chip:
         firmware = Firmware(str(own), f"LAB{own.hex[:7].upper()}", list(quirks))
         if "rollback_setting" in firmware.quirks:
             firmware.settings[NO_ROLLBACK] = False
+        if "profiles" in firmware.quirks:
+            firmware.settings |= DEPENDENT
+        if "gigabyte" in firmware.quirks:
+            firmware.quirks.append("ami")
         self._path.write_text(json.dumps(asdict(firmware)))
 
     @contextmanager

@@ -23,9 +23,10 @@ def start(guest: str, folder: Path) -> None:
     Write `sidelab_bmc` to NAME.bmc.json, and `sidelab_bios_images` to bios-images.json.
     """
     name, _, quirks = guest.partition(":")
-    firmware.Chip(name, folder).create(quirks.split(",") if quirks else [])
+    chip = firmware.Chip(name, folder)
+    chip.create(quirks.split(",") if quirks else [])
     port = ssh.free_port()
-    (folder / f"{name}.bmc.json").write_text(json.dumps(server.access(folder, port)))
+    (folder / f"{name}.bmc.json").write_text(json.dumps(server.access(chip, port)))
     (folder / "bios-images.json").write_text(json.dumps(firmware.write_images(folder)))
     program = [sys.executable, "-m", "lab.bmc"]
     post = folder / f"{name}.post"

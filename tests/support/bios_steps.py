@@ -22,7 +22,7 @@ class Role:
 
     def module(self, settings=None, password=None, **_):
         sysfs = self.machine.sysfs
-        if (self.machine.folder / "unplugged").exists():
+        if (self.machine.folder / "unplugged").exists() or not self.machine.firmware.is_on:
             raise HostLostError("it cannot be reached", code="host-lost")
         changed, refusal = attributes.write(sysfs, settings, password) if settings else (False, None)
         seen = {"version": dmi.version(sysfs), "identity": dmi.identity(sysfs), "boot_id": self.machine.boots[-1]}

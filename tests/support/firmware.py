@@ -49,7 +49,7 @@ class Machine:
         with server.Server(self.chip) as bmc:
             thread = threading.Thread(target=bmc.serve_forever, args=[0.01])
             thread.start()
-            self.bmc = server.access(self.folder, bmc.server_port)
+            self.bmc = server.access(self.chip, bmc.server_port)
             try:
                 yield self
             finally:

@@ -1,37 +1,75 @@
-"""pyghmi's own BMC as the power switch of a racked host. Usage: ipmi_bmc.py NAME FOLDER PORT UUID."""
+"""OpenIPMI's simulator of a BMC, on loopback."""
 
-import sys
+import socket
+import subprocess
 import uuid
-from pathlib import Path
+from contextlib import contextmanager
 
-from pyghmi.ipmi.bmc import Bmc
-from pyghmi.ipmi.private.serversession import ServerSession
+PASSWORD = "lab-ipmi-secret"
+LAN = """name "lab"
+set_working_mc 0x20
+startlan 1
+  addr 127.0.0.1 {port}
+  priv_limit admin
+  allowed_auths_callback md5
+  allowed_auths_user md5
+  allowed_auths_operator md5
+  allowed_auths_admin md5
+  guid {guid}
+endlan
+chassis_control "{folder}/chassis"
+user 2 true "admin" "{password}" admin 10 md5
+"""
+BOARD = """mc_setbmc 0x20
+mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02
+mc_set_guid 0x20 {guid}
+mc_enable 0x20
+"""
+# The simulator calls this with "get power", "set power 0", "set power 1" or "set reset 1".
+CHASSIS = """#!/bin/sh
+power() {{ {switch} "$1" </dev/null >/dev/null 2>&1; }}
+[ "$1" = get ] || echo "$*" >>{folder}/chassis.log
+case $* in
+"get power") if power is-on; then echo power:1; else echo power:0; fi ;;
+"set power 0") power off ;;
+"set power 1") power on ;;
+"set reset 1") power off && power on ;;
+*) exit 1 ;;
+esac
+"""
 
-from lab import rack
 
-NAME, FOLDER, PORT, UUID = sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]), uuid.UUID(sys.argv[4])
-SHA1, NO_CIPHER_MATCH = 1, 0x11
-
-
-class Switch(Bmc):
-    def get_power_state(self):
-        return "on" if rack.is_on(NAME, FOLDER) else "off"
-
-    def power_reset(self):
-        rack.power_off(NAME, FOLDER)
-        rack.power_on(NAME, FOLDER)
-
-    def handle_raw_request(self, request, session):
-        if (request["netfn"], request["command"]) == (0x06, 0x37):
-            return session.send_ipmi_response(data=list(UUID.bytes_le))
-        return super().handle_raw_request(request, session)
-
-
-def decline_other_ciphers(session, request):
-    """It knows only SHA-1, but would agree to anything. A real BMC says so, and the client tries again."""
-    response = agree(session, request)
-    return response if request[12] == SHA1 else bytearray([response[0], NO_CIPHER_MATCH, 0, 0]) + response[4:8]
+@contextmanager
+def simulated(folder, machine_uuid, switch, byte_order="smbios"):
+    """Yield `sidelab_bmc`. `switch` is a command that takes on, off or is-on."""
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    own = uuid.UUID(machine_uuid)
+    guid = (own.bytes_le if byte_order == "smbios" else own.bytes[::-1]).hex()
+    (folder / "state").mkdir(parents=True)
+    for name, text in {"lan.conf": LAN, "board.emu": BOARD, "chassis": CHASSIS}.items():
+        (folder / name).write_text(text.format(port=port, guid=guid, folder=folder, password=PASSWORD, switch=switch))
+    (folder / "chassis").chmod(0o755)
+    command = ["ipmi_sim", "-n", "-c", folder / "lan.conf", "-f", folder / "board.emu", "-s", folder / "state"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as simulator:
+        try:
+            _await_answer(port, simulator)
+            yield {"protocol": "ipmi", "address": f"127.0.0.1:{port}", "username": "admin", "password": PASSWORD}
+        finally:
+            simulator.kill()
 
 
-agree, ServerSession.create_open_session_response = ServerSession.create_open_session_response, decline_other_ciphers
-Switch({"admin": "lab-ipmi-password"}, port=PORT, address="::ffff:127.0.0.1").listen()
+def _await_answer(port, simulator):
+    ping = bytes.fromhex("0600ff06 000011be 80000000")  # RMCP's presence ping
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        probe.settimeout(0.05)
+        for _ in range(1200):
+            assert simulator.poll() is None, "ipmi_sim has ended"
+            probe.sendto(ping, ("127.0.0.1", port))
+            try:
+                return probe.recv(64)
+            except TimeoutError:
+                continue
+    raise AssertionError("ipmi_sim does not answer")

@@ -21,11 +21,12 @@ def describe(sysfs: Path) -> dict[str, Any] | None:
         return None
     values, rules = {}, {}
     for folder in sorted((driver / "attributes").iterdir()):
-        value = read(folder / "current_value")
-        if value is not None:
+        shown = read(folder / "current_value")
+        if shown is not None:
+            value = strip_notes(shown)
             is_number = read(folder / "type") == "integer" and re.fullmatch(r"-?\d+", value)
             values[folder.name] = int(value) if is_number else value
-            rules[folder.name] = _read_rule(folder)
+            rules[folder.name] = _read_rule(folder, shown[len(value) :])
     lock = _find_admin_lock(driver)
     return {
         "values": values,
@@ -66,6 +67,11 @@ def write(sysfs: Path, values: Mapping[str, object], password: str | None) -> tu
     return written, refusal
 
 
+def strip_notes(shown: str) -> str:
+    """Before Linux 6.3, a ThinkStation's value reads `Enable;[Optional:Disable,Enable][Status:ShowOnly]`."""
+    return re.split(r";?\[(?:Optional|Status|Excluded from boot order):", shown)[0]
+
+
 def _find_driver(sysfs: Path) -> Path | None:
     found = [path.parent for path in sysfs.glob("class/firmware-attributes/*/attributes")]
     return min(found, key=lambda path: (path.name not in BIOS_DRIVERS, path.name), default=None)
@@ -78,10 +84,13 @@ def _find_admin_lock(driver: Path) -> Path | None:
     return None
 
 
-def _read_rule(folder: Path) -> dict[str, Any]:
+def _read_rule(folder: Path, notes: str) -> dict[str, Any]:
     rule: dict[str, Any] = {}
     kind, listed = read(folder / "type"), read(folder / "possible_values")
-    if not (folder / "current_value").stat().st_mode & 0o200 or kind == "ordered-list":
+    if noted := re.search(r"\[Optional:([^]]*)", notes):
+        listed = noted[1]
+    is_writable = (folder / "current_value").stat().st_mode & 0o200 and "[Status:ShowOnly]" not in notes
+    if not is_writable or kind == "ordered-list":
         rule["read_only"] = True
     if listed:
         # think-lmi once separated them with commas.

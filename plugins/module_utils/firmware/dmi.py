@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 
 
 def version(sysfs: Path) -> str | None:
-    found = " ".join((_read_field(sysfs, "bios_version") or "").split())
-    release = _read_field(sysfs, "bios_release")
+    return name_version(*(_read_field(sysfs, f"bios_{name}") for name in ("vendor", "version", "release")))
+
+
+def name_version(vendor: str | None, field: str | None, release: str | None) -> str | None:
+    """Return a version that tells one release of the BIOS from the next."""
+    found = " ".join((field or "").split())
     # A ProLiant's field names only the family of its ROM, which no update changes.
-    if _read_field(sysfs, "bios_vendor") in ("HP", "HPE") and re.fullmatch(r"[A-Z]\d\d", found) and release:
+    if vendor in ("HP", "HPE") and re.fullmatch(r"[A-Z]\d\d", found) and release:
         major, _, minor = release.partition(".")
         return f"{found} v{major}.{minor:0>2}"
     return found or None

@@ -110,6 +110,28 @@ def test_what_is_in_the_way_is_named(machine, files, settings, cause):
     assert values(machine) == {"AutoOnHr": 3, "LogicProc": "Enabled"}
 
 
+def test_an_older_thinkstation_shows_its_choices_in_the_value(tmp_path):
+    machine = Machine(tmp_path).build()
+    driver = machine.sysfs / "class/firmware-attributes/thinklmi/attributes"
+    notes = ";[Optional:Disable,Enable]"
+    shown = {"HyperThreadingTechnology": f"Enable{notes}", "TxT": f"Disable{notes}[Status:ShowOnly]"}
+    write_sysfs(driver, {f"{name}/current_value": value for name, value in shown.items()})
+    role = make_role(machine)
+    found = role.steps().survey()
+    assert (found.settings, found.left_alone) == ({"HyperThreadingTechnology": "Enable"}, ["TxT"])
+    with raises("unknown-value", "Disable, Enable"):
+        role.apply(settings={"HyperThreadingTechnology": "Auto"})
+    role.apply(settings={"smt": False})
+    assert (driver / "HyperThreadingTechnology/current_value").read_text() == "Disable"
+    write_sysfs(driver, {"HyperThreadingTechnology/current_value": f"Disable{notes}"})
+    machine.boot()
+    assert role.read()["settings"] == {"HyperThreadingTechnology": "Disable"}
+    # An earlier release recorded the whole text.
+    role.journal.path.write_text(role.journal.path.read_text().replace(': "Enable"', f': "Enable{notes}"'))
+    role.restore()
+    assert (driver / "HyperThreadingTechnology/current_value").read_text() == "Enable"
+
+
 def test_a_host_with_neither_way_is_refused(tmp_path):
     with raises("cannot-set", "sidelab_bmc", "/sys/class/firmware-attributes"):
         make_role(Machine(tmp_path).build()).apply(settings={"smt": False})

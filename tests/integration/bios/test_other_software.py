@@ -40,7 +40,7 @@ def emulated(tmp_path):
     with machine.chip.opened() as firmware:
         firmware.uuid = MOCK_DOMAIN
     machine.boot()
-    machine.bmc = server.access(tmp_path, port)
+    machine.bmc = server.access(machine.chip, port)
     public, key = server.certificate(tmp_path)
     options = ["--libvirt-uri", "test:///default", "-i", "127.0.0.1", "-p", str(port)]
     options += ["--ssl-certificate", public, "--ssl-key", key]

@@ -168,6 +168,8 @@ class Killed(BaseException):
         ("jobs no_apply_time", {"settings": NO_SMT}),
         ("jobs", {"version": "A15", "settings": NO_SMT}),
         ("full_pending", {"version": "A15", "settings": NO_SMT}),
+        ("ilo", {"version": "A13"}),
+        ("supermicro", {"version": "A13"}),
     ],
 )
 def test_a_kill_before_or_after_any_write_is_put_right(build, monkeypatch, quirks, config):
@@ -205,8 +207,12 @@ def test_a_kill_before_or_after_any_write_is_put_right(build, monkeypatch, quirk
             break
         except Killed:
             left[0] = 10**6
+        if not machine.firmware.is_on:
+            with raises("host-lost", "switched on"):
+                role.restore()
+            machine.boot()
         role.restore()
-        assert machine.is_as_found, moment
+        assert (machine.is_as_found, machine.firmware.harm, machine.firmware.uploaded) == (True, [], None), moment
         assert not role.journal.exists()
         with machine.chip.opened() as firmware:
             firmware.jobs.clear()

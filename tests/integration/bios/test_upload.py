@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import request, update_service
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import form, request
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.client import Client
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.jobs import Jobs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.steps import Progress
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.update_service import UpdateService
 from support.bios_steps import Role
 from support.errors import raises
 
@@ -43,7 +45,8 @@ def answer_uploads(monkeypatch):
 
 def push(machine, image=None):
     client = Client(Role(machine).options["bmc"], 5)
-    return update_service.push_image(client, client.get("/redfish/v1/"), image or Path(machine.images[2]["image"]))
+    root = client.get("/redfish/v1/")
+    return UpdateService(client, root, {}, Jobs(client, root, {})).push(image or Path(machine.images[2]["image"]))
 
 
 def start_flash(role):
@@ -52,7 +55,7 @@ def start_flash(role):
 
 def test_the_request_is_a_multipart_push_with_the_image_unchanged(build, answer_uploads, tmp_path):
     image = tmp_path / "bios.bin"
-    image.write_bytes(b"\n\r\n--" + os.urandom(2 * update_service.BLOCK_BYTES) + b"\r")
+    image.write_bytes(b"\n\r\n--" + os.urandom(2 * form.BLOCK_BYTES) + b"\r")
     posts = answer_uploads(ACCEPTED)
     assert push(build(), image) == TASK
     (post,) = posts

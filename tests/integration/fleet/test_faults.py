@@ -3,16 +3,13 @@
 import json
 import os
 import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
-from support import rack
-from support.project import CHECKOUT
+from support import ipmi_bmc, rack
 from support.rack import HANGS, OFF, ON, PANICS, QUICK, reasons, statuses, workload
 
+from lab import containers, ssh
 from lab import rack as hardware
-from lab import ssh
 
 # Long enough for a simulated boot on a busy machine.
 IMPATIENT = {**QUICK, "reboot_timeout": 10}
@@ -87,25 +84,15 @@ def test_a_hung_host_is_power_cycled_by_its_own_bmc_only_and_lost_hosts_stop_the
     assert json.loads((project.run_dir / "hosts/gone/status.json").read_text())["state"] == "stock"
 
 
-@contextmanager
-def ipmi_bmc(hosts, name):
-    port, uuid = ssh.free_port(), hosts.lines(name, "/sys/class/dmi/id/product_uuid")[0]
-    command = [sys.executable, "-P", CHECKOUT / "tests/support/ipmi_bmc.py", name, hosts.config.parent, str(port), uuid]
-    with subprocess.Popen(command, env={**os.environ, "PYTHONPATH": str(CHECKOUT)}) as server:
-        try:
-            yield {
-                "protocol": "ipmi",
-                "address": f"127.0.0.1:{port}",
-                "username": "admin",
-                "password": "lab-ipmi-password",
-            }
-        finally:
-            server.kill()
+def simulate_bmc(hosts, name):
+    folder, uuid = hosts.config.parent, hosts.lines(name, "/sys/class/dmi/id/product_uuid")[0]
+    switch = f"{containers.engine()} exec {(folder / 'rack.cid').read_text().strip()} rack-host power {name}"
+    return ipmi_bmc.simulated(folder / "ipmi", uuid, switch)
 
 
 @pytest.mark.slow
 def test_ipmi_power_cycles_its_own_host_and_restore_does_so_after_a_kill(project):
-    with rack.running("hangs", "other") as hosts, ipmi_bmc(hosts, "hangs") as bmc:
+    with rack.running("hangs", "other") as hosts, simulate_bmc(hosts, "hangs") as bmc:
         fleet = hosts.hosts(hangs={}, other={})
         settings = {**IMPATIENT, "bmc": bmc, "matrix": [HANGS]}
         plan = project.play(fleet, "--check", "-vvv", **settings).stdout

@@ -8,14 +8,18 @@ from typing import Any
 from ...common import values
 from ...common.config import BiosValue
 from ...common.errors import InputError, located
+from ...common.text import some
+from . import dependencies, names, smt
 from .survey import Rule, Survey
 
-# The names for SMT, without punctuation: Dell's, HPE's, Lenovo's and AMI's. Supermicro adds a number to AMI's.
-_SMT = re.compile(
-    r"logic(al)?proc|proc(smt|hyperthreading)|(processors)?(hyperthreading|smtmode)|hyperthreadingtechnology"
-    r"|(hyperthreading(all)?|smtcontrol)([0-9a-f]{4})?"
+_SWITCHES = (
+    ("Enabled", "Disabled"),
+    ("Enable", "Disable"),
+    ("On", "Off"),
+    ("Yes", "No"),
+    ("True", "False"),
+    ("ALL LPs", "Single LP"),
 )
-_SWITCHES = (("Enabled", "Disabled"), ("Enable", "Disable"), ("On", "Off"), ("Yes", "No"), ("True", "False"))
 _TRUTH = {word.lower(): word == on for on, off in _SWITCHES for word in (on, off)}
 # Words in the name of a secret. SGX derives its sealing keys from the epoch. HP's marker is a Windows product key.
 _SECRET = re.compile(
@@ -33,25 +37,45 @@ def select_restorable(
     found: Mapping[str, Any], rules: Mapping[str, Rule], ignore: Collection[str]
 ) -> dict[str, BiosValue]:
     """Select the settings that Sidelab records, checks after each boot and puts back."""
+    return {
+        name: value
+        for name, value in drop_ignored(found, ignore).items()
+        if isinstance(value, BiosValue) and _is_setting(name, value, rules.get(name, {}))
+    }
+
+
+def drop_ignored(settings: Mapping[str, Any], ignore: Collection[str]) -> dict[str, Any]:
     ignored = {name.casefold() for name in ignore}
     return {
         name: value
-        for name, value in found.items()
-        if isinstance(value, BiosValue)
-        and name.casefold() not in ignored
-        and _is_setting(name, value, rules.get(name, {}))
+        for name, value in settings.items()
+        if ignored.isdisjoint((name.casefold(), names.strip_suffix(name).casefold()))
     }
+
+
+def select_rules(found: Mapping[str, Any], rules: Mapping[str, Rule], kept: Mapping[str, BiosValue]) -> dict[str, Rule]:
+    """Select the rules that a plan needs: those of the kept settings, and that of SMT, to say why it is not kept."""
+    needed = {
+        name: dependencies.fold_constants(rule, found, kept)
+        for name, rule in rules.items()
+        if name in kept or smt.is_smt(name, rule)
+    }
+    return {name: rule for name, rule in needed.items() if rule}
 
 
 def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosValue]:
     """Return the asked settings with the firmware's own names, values and types."""
     resolved: dict[str, BiosValue] = {}
     for typed, value in asked.items():
-        name = _find_smt_name(survey) if typed.lower() == "smt" else _find_name(typed, survey)
+        is_smt = typed.lower() == "smt"
+        name = smt.find_name(survey) if is_smt else _find_name(typed, survey)
         if name in resolved:
-            raise InputError(f"smt is {name} on this host, and both are given. Leave one out", code="duplicate-setting")
+            raise InputError(f"{name} is given twice, once as {typed}. Leave one out", code="duplicate-setting")
+        current, rule = survey.settings[name], survey.rules.get(name, {})
         with located(f"BIOS setting {name}"):
-            resolved[name] = _convert_value(value, survey.settings[name], survey.rules.get(name, {}))
+            meant = smt.translate(bool(value), name, current, rule) if is_smt else value
+            resolved[name] = _convert_value(meant, name, current, rule)
+    _require_unlocked(resolved, survey)
     return resolved
 
 
@@ -65,17 +89,17 @@ def _is_setting(name: str, value: BiosValue, rule: Rule) -> bool:
     return not rule.get("read_only") and (is_choice or not (is_secret or _FACT.search(name)))
 
 
-def _find_smt_name(survey: Survey) -> str:
-    found = [name for name in survey.settings if _SMT.fullmatch(re.sub(r"[\W_]", "", name).lower())]
-    if len(found) == 1:
-        return found[0]
-    likely = found or [name for name in survey.settings if re.search("smt|thread", name, re.IGNORECASE)]
-    hint = f", perhaps {' or '.join(likely[:5])}" if likely else ""
-    raise InputError(
-        f"its BIOS has {'more than one' if found else 'no'} known setting for smt. "
-        f"Use the setting's own name{hint}, or cmdline: nosmt",
-        code="unknown-smt-setting",
-    )
+def _require_unlocked(named: Mapping[str, BiosValue], survey: Survey) -> None:
+    """Refuse a value that other settings would keep out. A locked setting may name the value that it will have."""
+    state = survey.settings | dependencies.predict(survey.settings, named, survey.rules)
+    for name, value in named.items():
+        rule = survey.rules.get(name, {})
+        lock, forced = dependencies.find_lock(rule, state), dependencies.find_forced(rule, state)
+        if lock is None or value == (survey.settings[name] if forced is None else forced):
+            continue
+        cause = dependencies.describe(lock) or "a setting that Sidelab leaves alone locks it"
+        fix = f"Set {lock[0]['name']} in the same config" if lock else "Unlock it in the BIOS"
+        raise InputError(f"the BIOS setting {name} is read-only while {cause}. {fix}", code="locked-setting")
 
 
 def _find_name(typed: str, survey: Survey) -> str:
@@ -84,7 +108,15 @@ def _find_name(typed: str, survey: Survey) -> str:
     known = {name.casefold(): name for name in survey.settings}
     if typed.casefold() in known:
         return known[typed.casefold()]
-    if typed.casefold() in map(str.casefold, survey.left_alone):
+    for alias in (names.strip_suffix, lambda name: survey.rules.get(name, {}).get("title", "")):
+        alike = [name for name in survey.settings if alias(name).casefold() == typed.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        if alike:
+            raise InputError(
+                f"its BIOS has several settings '{typed}': {some(alike)}. Name one", code="ambiguous-setting"
+            )
+    if len(drop_ignored(dict.fromkeys(survey.left_alone), [typed])) < len(survey.left_alone):
         raise InputError(
             f"the BIOS setting {typed} is read-only, a secret or in sidelab_bios_ignore. Leave it out",
             code="protected-setting",
@@ -94,7 +126,7 @@ def _find_name(typed: str, survey: Survey) -> str:
     raise InputError(f"its BIOS has no setting '{typed}'. {hint}", code="unknown-setting")
 
 
-def _convert_value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValue:
+def _convert_value(typed: BiosValue, name: str, current: BiosValue, rule: Rule) -> BiosValue:
     """Give a value the firmware's type and spelling. A BMC refuses "4" for 4, and false for "Disabled"."""
     truth = _TRUTH.get(str(typed).lower())
     if isinstance(current, bool):
@@ -106,7 +138,9 @@ def _convert_value(typed: BiosValue, current: BiosValue, rule: Rule) -> BiosValu
             raise InputError(f"'{values.as_typed(typed)}' is not a whole number{limits}", code="not-an-integer")
         return int(typed)
     choices = rule.get("choices") or next((list(pair) for pair in _SWITCHES if current in pair), [])
-    if chosen := _choose(str(typed), truth, choices):
+    # Some of AMI's values start with their setting's name, as in NWSK000Enabled.
+    words = {choice.removeprefix(name): choice for choice in choices}
+    if chosen := _choose(str(typed), truth, choices) or words.get(_choose(str(typed), truth, list(words)) or ""):
         return chosen
     if "choices" in rule:
         raise InputError(

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...common import values
 from ...common.errors import InputError, located
 
-KEYS = ("address", "username", "password", "ca_path", "validate_certs", "system", "proxy", "protocol")
+KEYS = ("address", "username", "password", "ca_path", "validate_certs", "system", "proxy", "protocol", "settings_path")
 REDFISH, IPMI = "redfish", "ipmi"
 _HOST = r"(?:[\w.-]+|\[[0-9a-f:.]+\])(?::\d{1,5})?"
 _ADDRESS = re.compile(rf"(?:https://)?({_HOST})(?:/|/redfish/v1/?)?", re.I | re.ASCII)
@@ -24,6 +24,8 @@ class Bmc:
     proxy: str | None = None
     # Sidelab uses IPMI only to cycle the power.
     protocol: str = REDFISH
+    # Where new BIOS settings go, for a BMC that does not say.
+    settings_path: str | None = None
 
     @property
     def name(self) -> str:
@@ -68,7 +70,12 @@ def parse(typed: object, project: Path) -> Bmc:
     login = texts["username"], texts["password"]
     with located("protocol"):
         protocol = values.choice(texts.get("protocol", REDFISH), (REDFISH, IPMI), "protocol")
-    return Bmc(address[1], *login, ca_path, validate, texts.get("system"), proxy[1] if proxy else None, protocol)
+    path = texts.get("settings_path")
+    if path and not re.fullmatch(r"/redfish/v1/[\w./-]+", path, re.ASCII):
+        raise InputError(
+            "settings_path: give a path on the BMC, such as /redfish/v1/Systems/Self/Bios/SD", code="bad-settings-path"
+        )
+    return Bmc(address[1], *login, ca_path, validate, texts.get("system"), proxy[1] if proxy else None, protocol, path)
 
 
 def secret(typed: object) -> str:

@@ -7,6 +7,7 @@ import base64
 import gzip
 import http.client
 import json
+import re
 import ssl
 import time
 import urllib.request
@@ -25,6 +26,7 @@ BUSY = (429, 503)
 REDIRECTS = (301, 302, 307, 308)
 # Only these redirects promise that the request was not carried out.
 RESEND_ELSEWHERE = (307, 308)
+_NO_COMMON_TLS = re.compile("HANDSHAKE_FAILURE|PROTOCOL_VERSION|UNSUPPORTED_PROTOCOL|WRONG_VERSION|TOO_SMALL")
 Resource = dict[str, Any]
 
 
@@ -94,12 +96,14 @@ class Client:
         # How long a BMC may be busy, restart or show old data before that is an error.
         self.grace_s = timeout_s / 10
         self._login = base64.b64encode(f"{bmc.username}:{bmc.password}".encode()).decode()
+        self._secrets = [self._login, bmc.password]
         # With only this handler, urllib follows no redirect and takes no proxy from the environment.
         self._opener = urllib.request.OpenerDirector()
         self._opener.add_handler(urllib.request.HTTPSHandler(context=self._make_tls_context()))
 
-    def get(self, path: str) -> Resource:
-        return self.require(self._get_with_retries(path), f"show {path}").body
+    def get(self, path: str, may_be_missing: bool = False) -> Resource:
+        reply = self._get_with_retries(path)
+        return {} if may_be_missing and reply.status == 404 else self.require(reply, f"show {path}").body
 
     def find(self, path: str | None) -> Resource:
         """Read a resource, or return {} if the BMC lacks it. Raise on a fault, which must not look like no jobs."""
@@ -182,7 +186,12 @@ class Client:
 
     def mask(self, text: str) -> str:
         """Hide the password. Some BMCs quote a request in their errors."""
-        return text.replace(self._login, "***").replace(self.bmc.password, "***")
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text
+
+    def hide(self, token: str) -> None:
+        self._secrets.append(token)
 
     def _get_with_retries(self, path: str) -> Reply:
         """Repeat a GET that gets HTTP 500, as some do while the BMC runs a job."""
@@ -193,13 +202,19 @@ class Client:
         return reply
 
     def _describe_failure(self, error: Exception) -> str:
-        """Describe a failed connection. Raise for a bad certificate, which no retry would cure."""
+        """Describe a failed connection. Raise for a bad certificate or outdated TLS, which no retry would cure."""
         cause = getattr(error, "reason", error)
         if isinstance(cause, ssl.SSLCertVerificationError):
             raise DeclinedError(
                 f"{self.name} has a certificate that cannot be verified: {cause.verify_message}. "
                 "In sidelab_bmc, give its authority's file as ca_path, or set validate_certs: false",
                 code="untrusted-certificate",
+            ) from None
+        if isinstance(cause, ssl.SSLError) and _NO_COMMON_TLS.search(str(cause.reason)):
+            raise DeclinedError(
+                f"{self.name} answers, but not with TLS 1.2 or later, a cipher that is still safe and a key of 2048 "
+                f"bits ({cause.reason}). Check its port, and its TLS settings or firmware",
+                code="no-common-tls",
             ) from None
         return self.mask(str(cause or error))
 
@@ -217,8 +232,10 @@ class Client:
         return reply
 
     def _send(self, request: _Request, path: str) -> Reply:
-        usual = {"Accept": "application/json", "OData-Version": "4.0", "Authorization": f"Basic {self._login}"}
-        url = f"https://{self.bmc.address}{path}"
+        usual = {"Accept": "application/json", "OData-Version": "4.0"}
+        if "X-Auth-Token" not in request.headers:
+            usual["Authorization"] = f"Basic {self._login}"
+        url = f"https://{self.bmc.address}/{path.removeprefix('/')}"
         sent = urllib.request.Request(url, request.body, {**usual, **request.headers}, method=request.method)
         if self.bmc.proxy:
             sent.set_proxy(self.bmc.proxy, "https")
@@ -241,6 +258,8 @@ class Client:
             raise DeclinedError(
                 f"sidelab_bmc: ca_path: {self.bmc.ca_path} holds no certificate in PEM form", code="not-a-certificate"
             ) from None
+        # Python offers no RSA key exchange, and many BMCs have no other. It goes last, as it has no forward secrecy.
+        context.set_ciphers(":".join([*(each["name"] for each in context.get_ciphers()), "kRSA+AESGCM", "kRSA+AES"]))
         if not self.bmc.validate_certs:
             context.check_hostname = False
             context.verify_mode = ssl.CERT_NONE

@@ -42,9 +42,25 @@ class Outcome:
     unknown: str | None = None
 
 
+class OfflineFlash(Protocol):
+    """The steps after the upload, on a BMC that writes the BIOS only while its host is off."""
+
+    def shut_down(self) -> bool:
+        """Ask the host to shut down. Return whether it has."""
+
+    def start(self) -> str | None:
+        """Start writing the uploaded image. Return the task that does so, if the BMC names one."""
+
+    def switch_on(self) -> bool:
+        """Switch the host on. Return whether it was off."""
+
+
 class Device(Protocol):
     # False if the firmware may not show a new value until after the reboot.
     shows_pending: bool
+
+    @property
+    def offline_flash(self) -> OfflineFlash | None: ...
 
     def survey(self, version: str | None, ignore: list[str], flashing: bool) -> Survey: ...
 

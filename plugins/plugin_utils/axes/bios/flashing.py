@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import versions
-from .device import DeclinedError, Device, FirmwareError
+from .device import DeclinedError, Device, FirmwareError, OfflineFlash, Outcome
 from .journal import Flash, Journal, Record
 from .request import Image
 
@@ -16,7 +16,9 @@ class FlashFailedError(FirmwareError):
 def start(device: Device, journal: Journal, record: Record, image: Image, boot_id: str) -> None:
     """Record the flash in the journal, then send the image. Only a clear refusal removes the record again."""
     image.verify()
-    record.flash = Flash(image.version, image.sha256, boot_id)
+    record.flash = Flash(
+        image.version, image.sha256, boot_id, offline_step="uploaded" if device.offline_flash else None
+    )
     journal.write(record)
     try:
         record.flash.task = device.flash(image)
@@ -33,7 +35,11 @@ def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping
     if flash is None:
         return False
     rebooted = seen["boot_id"] != flash.boot_id
-    outcome = device.wait_for_flash(flash.task, rebooted)
+    if flash.offline_step and device.offline_flash:
+        flash.boot_id, rebooted = seen["boot_id"], False
+        outcome = _write_offline(device, device.offline_flash, journal, record, flash)
+    else:
+        outcome = device.wait_for_flash(flash.task, rebooted)
     problem = None
     if rebooted and versions.same(seen["version"], flash.version) and not outcome.waits_for_reset:
         record.last_written = flash.sha256
@@ -77,3 +83,40 @@ def needs_reboot(device: Device, journal: Journal, record: Record, seen: Mapping
     if problem:
         raise FlashFailedError(problem, code="flash-failed" if outcome.failure else "wrong-version")
     return False
+
+
+def wake_host(device: Device, flash: Flash) -> bool:
+    """Switch on a host that was shut down for a flash, once nothing is being written. Return whether it was off."""
+    if device.offline_flash is None or flash.offline_step in (None, "uploaded"):
+        return False
+    if unknown := device.wait_for_flash(flash.task, rebooted=False).unknown:
+        raise FirmwareError(unknown, code="flash-unknown")
+    return device.offline_flash.switch_on()
+
+
+def _write_offline(device: Device, offline: OfflineFlash, journal: Journal, record: Record, flash: Flash) -> Outcome:
+    """Shut the host down, write the uploaded image, and switch the host on. Go on from the journal's step."""
+    outcome = device.wait_for_flash(flash.task, rebooted=False)
+    if flash.offline_step != "writing" and not (outcome.failure or outcome.unknown):
+        may_have_started, flash.offline_step = flash.offline_step == "shutting down", "shutting down"
+        journal.write(record)
+        try:
+            if not offline.shut_down():
+                raise DeclinedError(
+                    "it did not shut down when its BMC pressed the power button. Let its system act on that button, "
+                    "and restart the BMC to discard the image",
+                    code="no-shutdown",
+                )
+            flash.task, flash.offline_step = offline.start(), "writing"
+        except DeclinedError as error:
+            # If an earlier process has started the update, the BMC has none left to start. The version will tell.
+            outcome = Outcome(None if may_have_started else str(error))
+        else:
+            journal.write(record)
+            outcome = device.wait_for_flash(flash.task, rebooted=False)
+    if not outcome.unknown:
+        offline.switch_on()
+        if not outcome.failure:
+            flash.offline_step = None
+            journal.write(record)
+    return outcome

@@ -6,6 +6,8 @@ from typing import Any
 from uuid import UUID
 
 from ....module_utils.records import Identity
+from .client import Client, Resource, get_link
+from .device import DeclinedError
 
 # Placeholders, which a board shows if its maker did not fill in the field.
 _PLACEHOLDER_UUIDS = {"03000200-0400-0500-0006-000700080009", "12345678-1234-5678-90ab-cddeefaabbcc"}
@@ -13,6 +15,33 @@ _PLACEHOLDER_SERIAL = re.compile(
     r"tobefilled|default|serial|not(specified|applicable|available|set)|oem|^(none|na|null|unknown|empty|invalid)$"
     r"|^0?123456|^(.)\3*$"
 )
+
+
+def find_own_system(client: Client, root: Resource, machine: Identity) -> Resource:
+    chosen = client.bmc.system
+    systems = [each for each in client.list_members(get_link(root, "Systems")) if chosen in (None, each.get("Id"))]
+    if not systems:
+        which = f"no system '{chosen}'" if chosen else "no system"
+        raise DeclinedError(
+            f"{client.name} shows {which}. Check sidelab_bmc, and the account's rights", code="no-system"
+        )
+    verdicts = [same_machine(machine, parse_system(each)) for each in systems]
+    if verdicts.count(True) == 1:
+        return systems[verdicts.index(True)]
+    if True in verdicts:
+        raise DeclinedError(
+            f"{client.name} has several systems like this host. Name one as system in sidelab_bmc",
+            code="ambiguous-system",
+        )
+    both = (
+        f"the host has {describe(machine)}, and the BMC "
+        f"{'; '.join(describe(parse_system(each)) for each in systems[:4])}"
+    )
+    if None in verdicts:
+        raise DeclinedError(
+            f"nothing shows that {client.name} is its own: {both}. Give the board a real UUID", code="no-identity"
+        )
+    raise DeclinedError(f"{client.name} belongs to another machine: {both}. Correct sidelab_bmc", code="wrong-machine")
 
 
 def parse_system(system: Mapping[str, Any]) -> Identity:

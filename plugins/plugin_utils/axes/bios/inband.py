@@ -15,6 +15,7 @@ from .survey import FWUPD, SYSFS, Survey
 
 class InBand:
     shows_pending = False
+    offline_flash = None
 
     def __init__(self, host: Host, seen: Mapping[str, Any], password: str | None) -> None:
         """`seen` is what the module `firmware` returned in this boot."""
@@ -34,7 +35,7 @@ class InBand:
         return Survey(
             version,
             kept,
-            {name: rules[name] for name in kept if rules[name]},
+            attributes.select_rules(now.values, rules, kept),
             sorted(now.values.keys() - kept.keys()),
             set_through=None if cannot_set else SYSFS,
             cannot_set=cannot_set,

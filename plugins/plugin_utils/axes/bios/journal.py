@@ -4,7 +4,7 @@ import contextlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ....module_utils import files
 from ....module_utils.records import Identity
@@ -30,6 +30,8 @@ class Flash:
     boot_id: str
     task: str | None = None
     second_boot: bool = False
+    # How far a flash with the host switched off has come. None once the host is on again, and for any other flash.
+    offline_step: Literal["uploaded", "shutting down", "writing"] | None = None
 
 
 @dataclass

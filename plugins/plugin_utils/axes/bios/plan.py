@@ -6,7 +6,7 @@ from typing import Any
 from ...common.config import Bios, BiosValue
 from ...common.errors import HostRefusedError, InputError
 from ...common.text import some
-from . import attributes, rollback, versions
+from . import attributes, packages, rollback, versions
 from .request import Image, find_image
 from .survey import Survey
 
@@ -106,6 +106,17 @@ def _choose_image(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image
             "Change that first, or leave the config out",
             code="rollback-blocked",
         )
-    image.verify()
-    way_back.verify()
+    for each_image in (image, way_back):
+        each_image.verify()
+        _require_acceptable(each_image, survey)
     return image
+
+
+def _require_acceptable(image: Image, survey: Survey) -> None:
+    with packages.open_image(image.path, survey.image_vendor) as opened:
+        if survey.max_image_bytes and opened.size > survey.max_image_bytes:
+            raise HostRefusedError(
+                f"{image.path} has {opened.size:,} bytes, and its BMC takes at most {survey.max_image_bytes:,}. "
+                "Check that it is the BIOS alone, and no bundle",
+                code="image-too-large",
+            )

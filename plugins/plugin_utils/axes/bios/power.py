@@ -1,5 +1,6 @@
 """Cycle a host's power through Redfish or IPMI. The BMC must first show that it belongs to that host."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -13,10 +14,9 @@ from .device import DeclinedError, FirmwareError
 from .redfish import Redfish
 
 TIMEOUT_S = 100
-
-
 PORT = 623
 APPLICATION, GET_SYSTEM_GUID = 0x06, 0x37
+_REFUSED_LOGIN = re.compile("password|unauthorized|role|privilege|username", re.IGNORECASE)
 
 
 class Ipmi:
@@ -58,6 +58,12 @@ class Ipmi:
         try:
             yield
         except Exception as error:  # pyghmi also raises plain Exception
+            if _REFUSED_LOGIN.search(str(error)):
+                raise DeclinedError(
+                    f"{self._name} refuses the login over IPMI: {error}. "
+                    "Check username and password in sidelab_bmc, and that the account is at least an operator",
+                    code="login-refused",
+                ) from None
             raise FirmwareError(
                 f"{self._name} does not answer over IPMI: {error}. Check sidelab_bmc", code="no-answer"
             ) from None

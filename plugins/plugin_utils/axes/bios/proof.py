@@ -24,10 +24,16 @@ def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:
             problems.append(f"the BIOS does not report {name}, which should be {value}")
         elif found[name] != value:
             problems.append(f"the BIOS setting {name} is {found[name]}, not {value}")
-    if unexpected := [f"{name} is {value}" for name, value in found.items() if name not in wanted.settings]:
+    others = {name: value for name, value in found.items() if name not in wanted.settings}
+    if unexpected := [f"{name} is {value}" for name, value in others.items() if value is not None]:
         problems.append(
             f"BIOS settings that were not asked for differ from the originals: {some(unexpected, 8)}. "
             "If they change by themselves or follow another, list them in sidelab_bios_ignore"
+        )
+    if lost := [name for name, value in others.items() if value is None]:
+        problems.append(
+            f"this BIOS has other names for {some(lost, 8)}, so nothing shows that they kept their values. "
+            "Leave this version out, or list them in sidelab_bios_ignore"
         )
     if reading["reboot_owed"]:
         problems.append("BIOS changes still wait for a reboot")

@@ -2,51 +2,58 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from typing import Any
 
 from ....module_utils.records import Identity
 from ...common.config import BiosValue
-from . import attributes, identity, rollback, update_service
-from .client import Client, Resource, get_link, list_messages, poll, strip_host
-from .device import DeclinedError, FirmwareError, Outcome, Settings
+from . import attributes, identity, names, registry, rollback, vendors
+from .client import Client, Reply, Resource, get_link, list_messages, poll
+from .device import DeclinedError, FirmwareError, OfflineFlash, Outcome, Settings
 from .jobs import Jobs
 from .request import Image
-from .survey import REDFISH, Rule, Survey
+from .reset import Reset
+from .survey import REDFISH, Survey
+from .update_service import UpdateService
 
 
 class Redfish:
     shows_pending = True
 
-    def __init__(self, client: Client, machine: Identity) -> None:
-        """Connect, and raise unless the BMC belongs to that machine. So nothing can be written to another one."""
-        self._client = client
+    def __init__(self, client: Client, machine: Identity, recorded: Collection[str] = ()) -> None:
+        """Connect, and raise unless the BMC belongs to that machine. So nothing can be written to another one.
+
+        `recorded` has the names of the original BIOS's settings. A setting that a flash has renamed keeps its own.
+        """
+        self._client, self._recorded = client, recorded
         self._root = client.get("/redfish/v1/")
-        self._system = self._find_own_system(machine)
+        self._system = identity.find_own_system(client, self._root, machine)
+
+    @property
+    def offline_flash(self) -> OfflineFlash | None:
+        return self._updates.offline_flash
 
     def survey(self, version: str | None, ignore: list[str], flashing: bool) -> Survey:
-        name, bios = self._client.name, self._read_bios()
-        now, rules = self._read_settings(bios), self._read_rules(bios)
+        bios, updates = self._read_bios(), self._updates
+        now, rules = self._read_settings(bios), registry.read_rules(self._client, self._root, bios)
         kept = attributes.select_restorable(now.values, rules, ignore)
-        cannot_set = None
-        if not now.values:
-            cannot_set = f"{name} shows no BIOS settings. It may need a licence, or newer firmware"
-        elif not _get_pending_path(bios):
-            cannot_set = f"{name} has no @Redfish.Settings, and so no place for new BIOS settings. Update its firmware"
-        updates = self._client.find(get_link(self._root, "UpdateService"))
-        cannot_flash = update_service.explain_cannot_flash(name, updates)
-        lowest = update_service.find_lowest_version(self._client, updates) if flashing and not cannot_flash else None
+        lockdown = vendors.explain_lockdown(self._client, self._manager)
+        cannot_set = lockdown or self._explain_cannot_set(bios)
+        cannot_flash = lockdown or updates.explain_cannot_flash(now.values)
         waiting = [f"{each}={value}" for each, value in now.pending.items() if each in kept]
         return Survey(
             version,
             kept,
-            {each: rules[each] for each in kept if rules.get(each)},
+            attributes.select_rules(now.values, rules, kept),
             sorted(now.values.keys() - kept.keys()),
             set_through=None if cannot_set else REDFISH,
             cannot_set=cannot_set,
             flash_through=None if cannot_flash else REDFISH,
             cannot_flash=cannot_flash,
-            lowest_version=lowest,
-            rollback_guards=rollback.select_guards(now.values | ((updates.get("Oem") or {}).get("Hpe") or {})),
-            waiting=waiting + [f"job {job.name}" for job in self._jobs.list_open()],
+            lowest_version=updates.find_lowest_version() if flashing and not cannot_flash else None,
+            image_vendor=updates.vendor,
+            max_image_bytes=updates.max_image_bytes,
+            rollback_guards=rollback.select_guards(now.values | ((updates.service.get("Oem") or {}).get("Hpe") or {})),
+            waiting=[*waiting, *(f"job {job.name}" for job in self._jobs.list_open()), *updates.list_waiting()],
         )
 
     def settings(self) -> Settings:
@@ -55,11 +62,10 @@ class Redfish:
     def stage(self, values: Mapping[str, BiosValue]) -> str | None:
         client, bios = self._client, self._read_bios()
         path = self._require_pending_path(bios)
-        body: Resource = {"Attributes": dict(values)}
-        if "OnReset" in (bios["@Redfish.Settings"].get("SupportedApplyTimes") or []):
-            body["@Redfish.SettingsApplyTime"] = {"ApplyTime": "OnReset"}
-        reply = client.require(client.patch(path, body), f"set {', '.join(values)}")
-        job = reply.location if reply.location != path else None
+        times = (bios.get("@Redfish.Settings") or {}).get("SupportedApplyTimes") or []
+        when = {"@Redfish.SettingsApplyTime": {"ApplyTime": "OnReset"}} if "OnReset" in times else {}
+        reply = client.require(self._patch_settings(bios, values, **when), f"set {', '.join(values)}")
+        job = reply.location if reply.location not in (path, get_link(self._system, "Bios")) else None
         if job is None and self._jobs.dell_queue:
             job = self._ensure_dell_job(path)
         # A job that is not yet scheduled misses the reboot.
@@ -84,7 +90,7 @@ class Redfish:
             return
         actions = (client.get(path).get("Actions") or {}).get("Oem") or {}
         clear = next((get_link(action) for name, action in actions.items() if name.endswith(".ClearPending")), None)
-        reply = client.request("POST", clear, {}) if clear else client.patch(path, {"Attributes": dict(pending)})
+        reply = client.request("POST", clear, {}) if clear else self._patch_settings(bios, pending)
         client.require(reply, "clear its pending BIOS settings")
         if left := sorted(pending.keys() & self.settings().pending.keys()):
             raise FirmwareError(
@@ -93,7 +99,7 @@ class Redfish:
             )
 
     def flash(self, image: Image) -> str | None:
-        return update_service.push_image(self._client, self._root, image.path)
+        return self._updates.push(image.path)
 
     def wait_for_settings(self, names: Collection[str], job: str | None) -> Outcome:
         if job:
@@ -105,6 +111,7 @@ class Redfish:
         return Outcome(waits_for_reset=True)
 
     def wait_for_jobs(self) -> list[str]:
+        self._updates.wait_until_idle()
         waiting = []
         for job in self._jobs.list_open():
             outcome = self._jobs.wait(job.path, rebooted=False, is_flash=not job.sets_bios)
@@ -117,7 +124,7 @@ class Redfish:
         return waiting
 
     def wait_for_flash(self, task: str | None, rebooted: bool) -> Outcome:
-        own = self._jobs.wait(task, rebooted, is_flash=True) if task else None
+        own = self._updates.wait(task, rebooted)
         if own and own.unknown:
             return own
         # The BMC may not have named the task, or the task may have started another job.
@@ -131,58 +138,20 @@ class Redfish:
         )
 
     def power_cycle(self) -> None:
-        client = self._client
-        action = (self._system.get("Actions") or {}).get("#ComputerSystem.Reset") or {}
-        target, allowed = get_link(action), action.get("ResetType@Redfish.AllowableValues") or ["ForceRestart"]
-        if target is None:
-            raise DeclinedError(f"{client.name} offers no reset", code="no-reset")
-        kinds = [kind for kind in ("ForceRestart", "PowerCycle") if kind in allowed][:1] or ["ForceOff", "On"]
-        if self._system.get("PowerState") == "Off":
-            kinds = ["On"]
-        for kind in kinds:
-            client.require(client.request("POST", target, {"ResetType": kind}), "reset the host")
-            if kind == "ForceOff":
-                self._wait_until_off()
+        Reset(self._client, self._system).power_cycle()
 
-    def _wait_until_off(self) -> None:
-        for _ in poll(self._client.grace_s):
-            if self._client.find(get_link(self._system)).get("PowerState") == "Off":
-                return
-
-    def _find_own_system(self, machine: Identity) -> Resource:
-        client, chosen = self._client, self._client.bmc.system
-        systems = [
-            each for each in client.list_members(get_link(self._root, "Systems")) if chosen in (None, each.get("Id"))
-        ]
-        if not systems:
-            which = f"no system '{chosen}'" if chosen else "no system"
-            raise DeclinedError(
-                f"{client.name} shows {which}. Check sidelab_bmc, and the account's rights", code="no-system"
-            )
-        verdicts = [identity.same_machine(machine, identity.parse_system(each)) for each in systems]
-        if verdicts.count(True) == 1:
-            return systems[verdicts.index(True)]
-        if True in verdicts:
-            raise DeclinedError(
-                f"{client.name} has several systems like this host. Name one as system in sidelab_bmc",
-                code="ambiguous-system",
-            )
-        both = (
-            f"the host has {identity.describe(machine)}, and the BMC "
-            f"{'; '.join(identity.describe(identity.parse_system(each)) for each in systems[:4])}"
-        )
-        if None in verdicts:
-            raise DeclinedError(
-                f"nothing shows that {client.name} is its own: {both}. Give the board a real UUID", code="no-identity"
-            )
-        raise DeclinedError(
-            f"{client.name} belongs to another machine: {both}. Correct sidelab_bmc", code="wrong-machine"
-        )
+    @cached_property
+    def _manager(self) -> Resource:
+        managers = (self._system.get("Links") or {}).get("ManagedBy") or [None]
+        return self._client.find(get_link(managers[0]))
 
     @cached_property
     def _jobs(self) -> Jobs:
-        managers = (self._system.get("Links") or {}).get("ManagedBy") or [None]
-        return Jobs(self._client, self._root, self._client.find(get_link(managers[0])))
+        return Jobs(self._client, self._root, self._manager)
+
+    @cached_property
+    def _updates(self) -> UpdateService:
+        return vendors.open_update_service(self._client, self._root, self._system, self._jobs)
 
     def _ensure_dell_job(self, pending_path: str) -> str | None:
         """Find or create the job that applies pending values. Without one, Dell's stay pending through every boot."""
@@ -199,47 +168,60 @@ class Redfish:
     def _read_bios(self) -> Resource:
         return self._client.find(get_link(self._system, "Bios"))
 
+    def _explain_cannot_set(self, bios: Resource) -> str | None:
+        client, named = self._client, self._client.bmc.settings_path
+        if not bios.get("Attributes"):
+            return f"{client.name} shows no BIOS settings. It may need a licence, or newer firmware"
+        if self._find_pending_path(bios) is None:
+            return (
+                f"{client.name} does not say in @Redfish.Settings where new BIOS settings go. "
+                "Give that address as settings_path in sidelab_bmc"
+            )
+        if named and not client.find(named) and named.rstrip("/") != self._ami_pending_path:
+            return f"{client.name} has nothing at {named}. Correct settings_path in sidelab_bmc"
+        if named and named.rstrip("/").lower() == str(get_link(self._system, "Bios")).rstrip("/").lower():
+            return f"{named} has the present BIOS settings. As settings_path in sidelab_bmc, give the pending ones"
+        return None
+
+    def _find_pending_path(self, bios: Resource) -> str | None:
+        if path := self._client.bmc.settings_path or get_link(bios, "@Redfish.Settings", "SettingsObject"):
+            return path
+        return self._ami_pending_path if bios and vendors.identify(self._root) == vendors.AMI else None
+
+    @property
+    def _ami_pending_path(self) -> str:
+        """Where AMI's firmware keeps pending settings. On Gigabyte's boards it has no link to them."""
+        return f"{str(get_link(self._system, 'Bios')).rstrip('/')}/SD"
+
     def _require_pending_path(self, bios: Resource) -> str:
-        if path := _get_pending_path(bios):
+        if path := self._find_pending_path(bios):
             return path
         raise DeclinedError(
             f"{self._client.name} has no @Redfish.Settings for the BIOS. Try again once it has", code="cannot-set"
         )
 
     def _read_settings(self, bios: Resource) -> Settings:
-        values, path = bios.get("Attributes") or {}, _get_pending_path(bios)
-        # Some BMCs list only the changes here, and some list every setting.
-        coming = (self._client.get(path).get("Attributes") or {}) if path else {}
+        values, path = bios.get("Attributes") or {}, self._find_pending_path(bios)
+        # Some BMCs list only the changes here, and some list every setting. AMI's answers 404 if there are none.
+        coming = (self._client.get(path, may_be_missing=True).get("Attributes") or {}) if path else {}
         pending = {name: value for name, value in coming.items() if value is not None and value != values.get(name)}
         said = list_messages((bios.get("@Redfish.Settings") or {}).get("Messages"))
-        return Settings(values, pending, messages=[text for text in said if "success" not in text.lower()][:3])
+        renamed = names.match(self._recorded, values)
+        return Settings(
+            _rename(values, renamed),
+            _rename(pending, renamed),
+            messages=[text for text in said if "success" not in text.lower()][:3],
+        )
 
-    def _read_rules(self, bios: Resource) -> dict[str, Rule]:
-        """Read what each setting may be from the attribute registry. The registry's file may name another version."""
-        stem = str(bios.get("AttributeRegistry") or "").partition(".")[0]
-        for member in self._client.find(get_link(self._root, "Registries")).get("Members") or []:
-            path = get_link(member) or ""
-            if stem and path.rstrip("/").rpartition("/")[2].partition(".")[0] == stem:
-                places = [each for each in self._client.find(path).get("Location") or [] if each.get("Uri")]
-                registry = self._client.find(strip_host(places[0]["Uri"])) if places else {}
-                entries = (registry.get("RegistryEntries") or {}).get("Attributes") or []
-                return {entry["AttributeName"]: _parse_rule(entry) for entry in entries if "AttributeName" in entry}
-        return {}
-
-
-def _get_pending_path(bios: Resource) -> str | None:
-    return get_link(bios, "@Redfish.Settings", "SettingsObject")
+    def _patch_settings(self, bios: Resource, values: Mapping[str, BiosValue], **more: Resource) -> Reply:
+        renamed = names.match(self._recorded, bios.get("Attributes") or {})
+        body = {"Attributes": _rename(values, {old: new for new, old in renamed.items()}), **more}
+        reply = self._client.patch(self._require_pending_path(bios), body)
+        if reply.status == 405 and vendors.identify(self._root) == vendors.SUPERMICRO:
+            # Its guide sends new values to the BIOS itself. They are pending all the same.
+            return self._client.patch(str(get_link(self._system, "Bios")), body)
+        return reply
 
 
-def _parse_rule(entry: Resource) -> Rule:
-    rule: Rule = {}
-    if entry.get("ReadOnly") or entry.get("Immutable") or entry.get("Type") == "Password":
-        rule["read_only"] = True
-    # AMI's names are numbers, so only the name in its menu tells what a setting is.
-    if entry.get("WriteOnly") or attributes.is_secret_name(str(entry.get("DisplayName") or "")):
-        rule["secret"] = True
-    if choices := [str(each["ValueName"]) for each in entry.get("Value") or [] if "ValueName" in each]:
-        rule["choices"] = choices
-    if entry.get("Type") == "Integer" and all(type(entry.get(end)) is int for end in ("LowerBound", "UpperBound")):
-        rule["lowest"], rule["highest"] = entry["LowerBound"], entry["UpperBound"]
-    return rule
+def _rename(settings: Mapping[str, Any], new_names: Mapping[str, str]) -> dict[str, Any]:
+    return {new_names.get(name, name): value for name, value in settings.items()}

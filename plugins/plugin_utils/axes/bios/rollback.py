@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...common.config import BiosValue
+from . import names
 
 _ON, _OFF = "enabled?|on|yes|true|1", "disabled?|off|no|false|0"
 _OLDER = "(rollback|downgrade|backflash|flashback)"
@@ -30,11 +31,11 @@ _NUMBERS = re.compile(r"\d+(?:\.\d+)+")
 
 def select_guards(settings: Mapping[str, Any]) -> dict[str, BiosValue]:
     """Return the settings that control downgrades, whether or not they can be written."""
-    names = [_MINIMUM, *(name for name, _ in _GUARDS)]
+    patterns = [_MINIMUM, *(name for name, _ in _GUARDS)]
     return {
         name: value
         for name, value in settings.items()
-        if isinstance(value, BiosValue) and any(re.fullmatch(each, _normalise(name)) for each in names)
+        if isinstance(value, BiosValue) and any(re.fullmatch(each, _normalise(name)) for each in patterns)
     }
 
 
@@ -48,11 +49,11 @@ def describe(obstacles: Mapping[str, BiosValue]) -> str:
 
 
 def _allows(name: str, value: BiosValue, versions: tuple[str, ...]) -> bool:
-    # Before Linux 6.3, think-lmi lists the other choices after a semicolon.
+    # Lenovo's own tools list the other choices after a semicolon.
     text = str(value).partition(";")[0]
     if re.fullmatch(_MINIMUM, _normalise(name)):
         return not re.search("[1-9]", text) or all(_is_at_least(version, text) for version in versions)
-    allowing = next(values for names, values in _GUARDS if re.fullmatch(names, _normalise(name)))
+    allowing = next(values for pattern, values in _GUARDS if re.fullmatch(pattern, _normalise(name)))
     return bool(re.fullmatch(allowing, _normalise(text)))
 
 
@@ -69,4 +70,4 @@ def _is_at_least(version: str, minimum: str) -> bool:
 
 def _normalise(text: str) -> str:
     """Drop case, punctuation, and the number that Supermicro puts at the end of each name."""
-    return re.sub(r"_[0-9A-F]{4}$|[\W_]", "", text).lower()
+    return names.squash(names.strip_suffix(text))

@@ -1,8 +1,10 @@
 """Stage BIOS settings for the next boot, in place of any that were staged before."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from ...common.config import BiosValue
+from . import dependencies
 from .device import DeclinedError, Device, FirmwareError, Settings
 from .journal import Journal, Record, Staging
 
@@ -26,7 +28,8 @@ def stage(
 ) -> bool:
     """Make the next boot apply the target. Return whether anything was written."""
     now, earlier = device.settings(), record.staging
-    changes = find_differences(target, now)
+    rules = record.original["rules"]
+    changes = dependencies.select_writable(find_differences(target, now), now.values, rules)
     if earlier and owes_reboot(record, boot_id):
         if not device.shows_pending:
             changes |= {name: target[name] for name in earlier.values if name in target}
@@ -36,14 +39,15 @@ def stage(
     discarded = discard(device, journal, record, now)
     if not changes:
         return discarded
-    try:
-        _write(device, journal, record, changes, boot_id)
-    except DeclinedError:
-        # Try only the settings that a config names. The BIOS may lock others until those have changed.
-        named = {name: value for name, value in changes.items() if name in record.named}
-        if not named or named == changes:
-            raise
-        _write(device, journal, record, named, boot_id)
+    # The BIOS may keep some settings locked until others have had their boot. The rest then follow in the next.
+    unlocked = [name for name in changes if not dependencies.is_locked(name, now.values, rules)]
+    named = [name for name in unlocked if name in record.named]
+    *attempts, last = dict.fromkeys(tuple(each) for each in (changes, unlocked, named) if each)
+    for attempt in attempts:
+        with suppress(DeclinedError):
+            _write(device, journal, record, {name: changes[name] for name in attempt}, boot_id)
+            return True
+    _write(device, journal, record, {name: changes[name] for name in last}, boot_id)
     return True
 
 

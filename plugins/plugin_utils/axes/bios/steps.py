@@ -13,12 +13,12 @@ from ....module_utils.records import Identity
 from ...common.config import Bios, BiosValue
 from ...common.errors import HostLostError, HostRefusedError, InputError
 from ...common.text import some
-from . import attributes, flashing, identity, plan, proof, rollback, staging, versions
+from . import attributes, dependencies, flashing, identity, names, plan, proof, rollback, staging, versions
 from .bmc import Bmc
 from .client import Client
 from .device import Device, FirmwareError, Host, Outcome
 from .inband import InBand
-from .journal import Journal, Record
+from .journal import Flash, Journal, Record
 from .redfish import Redfish
 from .request import Image, find_image
 from .survey import Survey
@@ -179,7 +179,10 @@ class Steps:
             # Dell can show new values before their job has ended.
             owed = (outcome.waits_for_reset or bool(outcome.unknown)) and record.staging.job is not None
         now = self._device.settings()
-        shown = [*named, *staging.find_differences(self._list_target(Bios()), now)]
+        target = self._list_target(Bios(settings=dict(named)))
+        shown = [*named, *staging.find_differences(target, now)]
+        if not versions.same(self._seen["version"], self._original.version):
+            shown += names.list_lost(target, now.values.keys() - self._original.left_alone)
         return {
             "version": self._seen["version"],
             "settings": {name: now.values.get(name) for name in shown},
@@ -192,8 +195,10 @@ class Steps:
 
         A setting may be why the host does not boot. Do not reset the host: it may be working, or flashing.
         """
-        if not record.through_bmc or record.flash:
+        if not record.through_bmc:
             return ""
+        if record.flash:
+            return self._wake_after_flash(record, record.flash)
         try:
             staging.stage(self._connect_bmc(record.identity), self._journal, record, self._list_target(Bios()), None)
         except HostRefusedError as error:
@@ -201,6 +206,18 @@ class Steps:
         return (
             ". Its next boot will have the original BIOS settings. "
             "Reset it, then run ansible-playbook sidelab.fleet.restore"
+        )
+
+    def _wake_after_flash(self, record: Record, flash: Flash) -> str:
+        try:
+            was_off = flash.offline_step and flashing.wake_host(self._connect_bmc(record.identity), flash)
+        except HostRefusedError as error:
+            return f". It may have been shut down for a flash, and was not switched on: {error}"
+        if not was_off:
+            return ""
+        return (
+            ". It was shut down for a flash, and has now been switched on. "
+            "When it is up, run ansible-playbook sidelab.fleet.restore"
         )
 
     def _open_record(self, wanted: Bios) -> Record:
@@ -229,9 +246,8 @@ class Steps:
         return versions.same(image.version, self._seen["version"]) and record.last_written in (None, image.sha256)
 
     def _list_target(self, wanted: Bios) -> dict[str, BiosValue]:
-        ignored = {name.casefold() for name in self._options.ignore}
-        original = {name: value for name, value in self._original.settings.items() if name.casefold() not in ignored}
-        return original | wanted.settings
+        expected = dependencies.predict(self._original.settings, wanted.settings, self._original.rules)
+        return attributes.drop_ignored(expected, self._options.ignore) | wanted.settings
 
     def _require_consent(self) -> None:
         if not self._options.reboot_ok:
@@ -273,4 +289,5 @@ class Steps:
             raise InputError(
                 "its BIOS was changed through its BMC, and that is the way back. Give sidelab_bmc", code="no-bmc"
             )
-        return Redfish(Client(self._options.bmc, self._options.timeout_s), machine)
+        recorded = [*self._original.settings, *self._original.left_alone] if self._record else []
+        return Redfish(Client(self._options.bmc, self._options.timeout_s), machine, recorded)

@@ -1,126 +1,138 @@
-"""A BMC's update service: upload a BIOS image, and read the lowest version that the BMC accepts.
+"""A BMC's update service, as the Redfish specification (DSP0266) has it: the "multipart HTTP push".
 
-The upload is the "multipart HTTP push" of the Redfish specification (DSP0266).
+`ilo` and `supermicro` have the two vendors who differ, and `vendors` chooses among them.
 """
 
 import json
-import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
-from uuid import uuid4
+from typing import Any
 
+from . import packages
 from .client import BUSY, Client, Reply, Resource, get_link, list_messages, strip_host
-from .device import DeclinedError, FirmwareError
-from .jobs import find_successor
+from .device import DeclinedError, FirmwareError, OfflineFlash, Outcome
+from .form import Form
+from .jobs import Jobs, find_successor
+from .reset import Reset
 
 PUSH_URI = "MultipartHttpPushUri"
-# Never upload without this: Lenovo's and AMI's BMCs would flash the running host at once.
-ON_RESET = {"@Redfish.OperationApplyTime": "OnReset"}
-BLOCK_BYTES = 2**20
+APPLY_TIME = "@Redfish.OperationApplyTime"
+BY_HAND = "Flash by hand, with a manual config"
 _BIOS = re.compile(r"bios|uefi|system rom", re.IGNORECASE)
 _NOT_IN_USE = re.compile(r"previous|available|backup|redundant|golden|staging", re.IGNORECASE)
 
 
-def explain_cannot_flash(bmc_name: str, service: Resource) -> str | None:
-    """Say why this update service cannot be used, or return None if it can."""
-    if PUSH_URI not in service:
-        return _describe_no_uploads(bmc_name)
-    apply_times = (service.get(f"{PUSH_URI}@Redfish.OperationApplyTimeSupport") or {}).get("SupportedValues")
-    return _describe_no_on_reset(bmc_name) if apply_times and "OnReset" not in apply_times else None
+class UpdateService:
+    # The vendor whose kinds of image file the BMC takes. See `packages`.
+    vendor: str | None = None
 
+    def __init__(self, client: Client, root: Resource, system: Resource, jobs: Jobs) -> None:
+        self._client, self._root, self._system, self._jobs = client, root, system, jobs
+        self._path = get_link(root, "UpdateService")
+        self._reset = Reset(client, system)
 
-def find_lowest_version(client: Client, service: Resource) -> str | None:
-    """Return the lowest BIOS version that can be flashed, or None if the BMC does not show it."""
-    with suppress(FirmwareError):
-        for listed in client.list_members(get_link(service, "FirmwareInventory")):
-            # A collection may give a member's id and none of its other fields.
-            entry = listed if "Version" in listed else client.find(get_link(listed))
-            label = f"{entry.get('Id')} {entry.get('Name')}"
-            if _BIOS.search(label) and not _NOT_IN_USE.search(label) and entry.get("LowestSupportedVersion"):
-                return str(entry["LowestSupportedVersion"])
-    return None
+    @cached_property
+    def service(self) -> Resource:
+        return self._client.find(self._path)
 
+    @property
+    def offline_flash(self) -> OfflineFlash | None:
+        return None
 
-def push_image(client: Client, root: Resource, image: Path) -> str | None:
-    """Upload an image for the next reset. Return the path of its task, if the BMC names one.
+    @property
+    def max_image_bytes(self) -> int | None:
+        limit = self.service.get("MaxImageSizeBytes")
+        return limit if isinstance(limit, int) and limit > 0 else None
 
-    Raise DeclinedError only where the BMC certainly has no image. After any other error it may have one.
-    """
-    with ExitStack() as stack:
-        try:
-            path = _find_push_path(client, root)
-            form = _Form(stack.enter_context(image.open("rb")), image.name)
-        except FirmwareError as error:
-            raise DeclinedError(str(error), code=error.code) from None
-        except OSError as error:
-            raise DeclinedError(f"{image} cannot be read: {error.strerror}", code="unreadable-file") from None
-        reply = client.upload(path, form, form.headers)
-    return _parse_reply(client, reply, image.name)
+    def explain_cannot_flash(self, settings: Mapping[str, Any]) -> str | None:
+        """Say why this update service cannot be used, or return None if it can."""
+        if self.service.get("ServiceEnabled") is False:
+            return f"{self._client.name} has its update service switched off. Switch it on"
+        if settings.get("InBandManageabilityInterface") == "Disabled":
+            return "Dell's BIOS cannot be updated while its InBandManageabilityInterface is Disabled. Enable that first"
+        return self._explain_cannot_push()
 
+    def find_lowest_version(self) -> str | None:
+        """Return the lowest BIOS version that can be flashed, or None if the BMC does not show it."""
+        with suppress(FirmwareError):
+            for listed in self._client.list_members(get_link(self.service, "FirmwareInventory")):
+                # A collection may give a member's id and none of its other fields.
+                entry = listed if "Version" in listed else self._client.find(get_link(listed))
+                label = f"{entry.get('Id')} {entry.get('Name')}"
+                if _BIOS.search(label) and not _NOT_IN_USE.search(label) and entry.get("LowestSupportedVersion"):
+                    return str(entry["LowestSupportedVersion"])
+        return None
 
-class _Form:
-    """The body of an upload. Each iteration reads the image from its start, one block at a time."""
+    def list_waiting(self) -> list[str]:
+        """Name the updates that run or wait, and that the BMC's tasks and jobs do not show."""
+        return []
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
-        try:
-            from urllib3 import encode_multipart_formdata  # slow to load, and only a flash needs it
-        except ImportError:
-            message = "flashing through a BMC needs the Python library urllib3 on the controller. Install it"
-            raise DeclinedError(message, code="missing-library") from None
-        # urllib3 builds the form in memory, so it gets a marker in place of the image.
-        marker = uuid4().hex.encode()
-        encoded, content_type = encode_multipart_formdata(
-            {
-                "UpdateParameters": (None, json.dumps(ON_RESET), "application/json"),  # type: ignore[dict-item]
-                "UpdateFile": (name, marker, "application/octet-stream"),
-            }
+    def wait_until_idle(self) -> None:
+        """Wait for a running update that the BMC's tasks and jobs do not show."""
+
+    def push(self, image: Path) -> str | None:
+        """Upload an image. Return the path of its task, if the BMC names one.
+
+        Raise DeclinedError only where the BMC certainly has no image. After any other error it may have one.
+        """
+        # Never upload without an apply time: Lenovo's BMC would flash the running host at once.
+        return self._parse_reply(self._upload(image, {APPLY_TIME: "OnReset"}), image.name)
+
+    def wait(self, task: str | None, rebooted: bool) -> Outcome | None:
+        """Wait for the update that `push` has started. Return None if there is nothing to ask about it."""
+        return self._jobs.wait(task, rebooted, is_flash=True) if task else None
+
+    def _explain_cannot_push(self) -> str | None:
+        if not isinstance(self.service.get(PUSH_URI), str):
+            return self._describe_no_uploads()
+        times = self._list_apply_times()
+        return self._describe_no_on_reset() if times and "OnReset" not in times else None
+
+    def _list_apply_times(self) -> list[str]:
+        return (self.service.get(f"{PUSH_URI}{APPLY_TIME}Support") or {}).get("SupportedValues") or []
+
+    def _upload(self, image: Path, parameters: Resource) -> Reply:
+        with before_sending():
+            uri = self.service.get(PUSH_URI)
+        if not isinstance(uri, str):
+            raise DeclinedError(self._describe_no_uploads(), code="no-uploads")
+        with packages.open_image(image, self.vendor) as opened:
+            form = Form({"UpdateParameters": (json.dumps(parameters), "application/json")}, "UpdateFile", opened)
+            return self._client.upload(strip_host(uri), form, form.headers)
+
+    def _parse_reply(self, reply: Reply, image_name: str) -> str | None:
+        client = self._client
+        if reply.status == 400 and self.vendor is None and re.search("ApplyTime|OnReset", json.dumps(reply.body)):
+            raise DeclinedError(self._describe_no_on_reset(), code="no-on-reset")
+        if 400 <= reply.status < 500 or reply.status in BUSY:
+            raise DeclinedError(f"{client.name} did not take {image_name}: {reply.summary}", code="image-refused")
+        if reply.status >= 300:
+            raise client.make_unclear_upload_error(reply.summary)
+        if job := find_successor(reply.body):
+            return job
+        state = reply.body.get("TaskState") or reply.body.get("JobState")
+        if state in ("Exception", "Killed", "Cancelled"):
+            said = client.mask(" ".join(list_messages(reply.body.get("Messages"))))
+            raise DeclinedError(f"{client.name} did not take {image_name}: {said or state}", code="image-refused")
+        return reply.location if reply.status == 202 else None
+
+    def _describe_no_uploads(self) -> str:
+        return f"{self._client.name} takes no uploads: it has no {PUSH_URI}. {BY_HAND}"
+
+    def _describe_no_on_reset(self) -> str:
+        return (
+            f"{self._client.name} will not keep an image for the next reset (OnReset), "
+            f"and might flash or reset the running host. {BY_HAND}"
         )
-        self._file = file
-        self._before, self._after = encoded.split(marker)
-        # Without a length, Python would send the body in chunks, which not every BMC accepts.
-        length = len(self._before) + os.fstat(file.fileno()).st_size + len(self._after)
-        self.headers = {"Content-Type": content_type, "Content-Length": str(length)}
-
-    def __iter__(self) -> Iterator[bytes]:
-        yield self._before
-        self._file.seek(0)
-        while block := self._file.read(BLOCK_BYTES):
-            yield block
-        yield self._after
 
 
-def _find_push_path(client: Client, root: Resource) -> str:
-    uri = client.find(get_link(root, "UpdateService")).get(PUSH_URI)
-    if not isinstance(uri, str):
-        raise DeclinedError(_describe_no_uploads(client.name), code="no-uploads")
-    return strip_host(uri)
-
-
-def _parse_reply(client: Client, reply: Reply, image_name: str) -> str | None:
-    if reply.status == 400 and re.search("ApplyTime|OnReset", json.dumps(reply.body.get("error"))):
-        raise DeclinedError(_describe_no_on_reset(client.name), code="no-on-reset")
-    if 400 <= reply.status < 500 or reply.status in BUSY:
-        raise DeclinedError(f"{client.name} did not take {image_name}: {reply.summary}", code="image-refused")
-    if reply.status >= 300:
-        raise client.make_unclear_upload_error(reply.summary)
-    if job := find_successor(reply.body):
-        return job
-    state = reply.body.get("TaskState") or reply.body.get("JobState")
-    if state in ("Exception", "Killed", "Cancelled"):
-        said = client.mask(" ".join(list_messages(reply.body.get("Messages"))))
-        raise DeclinedError(f"{client.name} did not take {image_name}: {said or state}", code="image-refused")
-    return reply.location if reply.status == 202 else None
-
-
-def _describe_no_uploads(bmc_name: str) -> str:
-    return f"{bmc_name} takes no uploads ({PUSH_URI}). Update its firmware, or flash by hand"
-
-
-def _describe_no_on_reset(bmc_name: str) -> str:
-    return (
-        f"{bmc_name} will not keep an image for the next reset (OnReset), and might flash or reset the running host. "
-        "Update its firmware, or flash by hand with a manual config"
-    )
+@contextmanager
+def before_sending() -> Iterator[None]:
+    """Turn any fault of the BMC into a DeclinedError, because it has no image yet."""
+    try:
+        yield
+    except FirmwareError as error:
+        raise DeclinedError(str(error), code=error.code) from None
