@@ -23,8 +23,11 @@ steps:
       [ -x factorio ] || { echo "$PARAM_GAME holds no bin/x64/factorio" >&2; exit 1; }
       [ -z "$PARAM_MODS" ] || cp -R "$PARAM_MODS/." mods
       printf '[path]\nread-data=__PATH__executable__/../../data\nwrite-data=%s\n' "$PWD/data" >config.ini
+      # The headless build has no audio, and refuses the option that turns it off.
+      if "$(readlink -f factorio)" --help | grep -q -e --disable-audio; then touch has-audio; fi
     run: |
-      exec "$(readlink -f factorio)" --config "$PWD/config.ini" --mod-directory "$PWD/mods" --disable-audio \
+      if [ -e has-audio ]; then set -- --disable-audio; else set --; fi
+      exec "$(readlink -f factorio)" --config "$PWD/config.ini" --mod-directory "$PWD/mods" "$@" \
         --benchmark "$(readlink -f "$PARAM_MAPS")" --benchmark-ticks "$PARAM_TICKS" --benchmark-runs "$PARAM_RUNS" \
         --benchmark-verbose wholeUpdate
   windows:
