@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 from xml.etree import ElementTree
 
+import ansible
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.windows import operations, script
 
 from lab.bmc.firmware import Chip
@@ -22,6 +23,9 @@ from support.project import CHECKOUT
 from support.windows_kernel import words
 
 CODE = CHECKOUT / "tests/integration/windows/stand_in"
+BASIC = Path(ansible.__file__).with_name("module_utils") / "csharp/Ansible.Basic.cs"
+MODULE = BASIC.parents[3] / "ansible_collections/ansible/windows/plugins/modules/win_powershell.ps1"
+COMPILED = Path.home() / ".cache/sidelab/powershell"
 MEMORY = r"SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management"
 KERNEL = r"SYSTEM\CurrentControlSet\Control\Session Manager\Kernel"
 SERVICES = r"SYSTEM\CurrentControlSet\Services"
@@ -55,7 +59,7 @@ class Windows:
         self.folder = Path(folder)
 
     @classmethod
-    def install(cls, folder, cpu="skylake", server=False, bios="A14", microcode=0xF0, values=None):
+    def install(cls, folder, cpu="skylake", server=False, bios="A14", microcode=0xF0, values=None, **more):
         machine = cls(folder)
         for name in (
             "tasks",
@@ -70,9 +74,10 @@ class Windows:
         subprocess.run(
             ["gcc", "-shared", "-fPIC", "-o", machine.folder / "lib/ntdll.dll", CODE / "windows.c"], check=True
         )
-        for name in ("kernel32.dll", "shell32.dll"):
+        for name in ("kernel32.dll", "Kernel32.dll", "shell32.dll"):
             (machine.folder / "lib" / name).symlink_to("ntdll.dll")
-        machine.store("hardware", {"cpu": cpu, "server": server, "bios": bios, "microcode": microcode, "boots": 0})
+        hardware = {"cpu": cpu, "server": server, "bios": bios, "microcode": microcode, "boots": 0}
+        machine.store("hardware", hardware | more)
         machine.store("policy", {})
         machine.set(MEMORY, "PagingFiles", "MultiString", [r"?:\pagefile.sys"])
         machine.set(KERNEL, "ObUnsecureGlobalNames", "MultiString", [])
@@ -160,6 +165,9 @@ class Windows:
         control, control2, shadow, smt = words(hardware, *(value if type(value) is int else 0 for value in switches))
         (kernel / "201").write_bytes(struct.pack("<II", control, control2))
         (kernel / "196").write_bytes(struct.pack("<I", shadow))
+        (kernel / "groups").write_bytes(bytes(hardware.get("groups", [min(64, len(os.sched_getaffinity(0)))])))
+        for name, number in zip(("Major", "Minor"), hardware.get("bios_release", ()), strict=False):
+            self.set(r"HARDWARE\DESCRIPTION\System\BIOS", f"Bios{name}Release", "DWord", number)
         self.correct_clock(0)
         amd = hardware["cpu"] == "zen2"
         for cpu in range(2):
@@ -175,7 +183,7 @@ class Windows:
                 "Model": "Box",
                 "TotalPhysicalMemory": 2**34,
             },
-            "BIOS": {"Manufacturer": "Example", "SMBIOSBIOSVersion": hardware["bios"]},
+            "BIOS": {"Manufacturer": hardware.get("bios_vendor", "Example"), "SMBIOSBIOSVersion": hardware["bios"]},
             "OperatingSystem": {"Caption": f"Stand-in Windows {'Server' if hardware['server'] else 'client'}"},
             "ComputerSystemProduct": {"UUID": hardware.get("uuid", UUID).upper(), "IdentifyingNumber": "B5R4VD2"},
         }
@@ -242,7 +250,8 @@ class Windows:
         return process.returncode, *output
 
     def win_powershell(self, arguments, timeout=300):
-        return self.run("-File", CODE / "WinPowerShell.ps1", stdin=json.dumps(arguments).encode(), timeout=timeout)
+        runner = ("-File", CODE / "WinPowerShell.ps1", MODULE, BASIC, COMPILED)
+        return self.run(*runner, stdin=json.dumps(arguments).encode(), timeout=timeout)
 
     def answer(self, command, stdin):
         """One of Ansible's commands. None if the connection fails."""
@@ -250,18 +259,28 @@ class Windows:
             return self.boot()
         if stdin and (arguments := module_arguments(stdin.decode().split("\n"))):
             assert arguments["_ansible_module_name"].endswith("win_powershell")
+            if self.load("hardware").get("whole_wrapper"):
+                return self._run_wrapper(command, stdin)
             return self.win_powershell(arguments)
         if stdin:
             # All else that Ansible asks for in this way is a temporary folder.
             return 0, tempfile.mkdtemp(prefix="ansible-tmp-", dir=self.folder / "temp").encode(), b""
         return self.run(*(shlex.split(command)[-2:] if "-EncodedCommand" in command else ("-Command", command)))
 
+    def _run_wrapper(self, command, stdin):
+        """Run exactly what Ansible has sent."""
+        bootstrap = base64.b64decode(shlex.split(command)[-1]).decode("utf-16-le")
+        prepared = f". '{CODE}/Runspaces.ps1'\n{bootstrap}"
+        return self.run("-EncodedCommand", base64.b64encode(prepared.encode("utf-16-le")).decode(), stdin=stdin)
+
     def call(self, operation, dry_run=False, tools=None, timeout=300, **args):
         """What RemoteAction.call does, without Ansible."""
         call = operations.prepare(operation, args, dry_run, tools)
         status, output, errors = self.win_powershell(script.build_arguments(call.request, call.secrets), timeout)
-        assert (status, errors) == (0, b""), errors.decode()
-        return call.reply(json.loads(output)["result"])
+        assert (status, errors) == (0, b""), errors.decode() or output.decode()
+        result = json.loads(output)
+        assert not result["failed"], result["error"]
+        return call.reply(result["result"])
 
     def wait_until(self, condition, seconds=60):
         deadline = time.monotonic() + seconds

@@ -42,7 +42,8 @@ def words(hardware, override=0, mask=0, disable_tsx=0):
         confusion, inception = (3 if barriers and override & bit else 1 for bit in (0x1000000, 0x4000000))
         control2 |= bits(b8=confusion, b14=2, b18=inception)
     else:
-        gds = 0 if not controls else 4 if hardware.get("locks_gds") else 1 if override & 0x2000000 else 3
+        gds_off = override & 0x2000000 and not hardware.get("ignores_gds")
+        gds = 0 if not controls else 4 if hardware.get("locks_gds") else 1 if gds_off else 3
         control2 |= bits(b14=gds, b18=2)
     kva = bits(b0=shadow, b2=shadow, b3=shadow, b4=old, b5=1, b6=45 * shadow, b13=1)
     return control, control2, kva, not (override & 0x2000 and not amd) and hardware.get("smt", True)

@@ -6,7 +6,9 @@ function Get-Native {
         $type = $assembly.DefineDynamicModule('Sidelab').DefineType('Native', 'Public')
         $imports = @(
             @('ntdll', 'NtQuerySystemInformation', [int], @([int], [byte[]], [int], [int[]])),
-            @('kernel32', 'GetSystemTimes', [int], @([long[]], [long[]], [long[]])),
+            @('ntdll', 'NtQuerySystemInformationEx', [int], @([int], [uint16[]], [int], [long[]], [int], [int[]])),
+            @('kernel32', 'GetActiveProcessorGroupCount', [uint16], @()),
+            @('kernel32', 'GetActiveProcessorCount', [int], @([uint16])),
             @('kernel32', 'CreateJobObjectW', [IntPtr], @([IntPtr], [IntPtr])),
             @('kernel32', 'SetInformationJobObject', [int], @([IntPtr], [int], [byte[]], [int])),
             @('kernel32', 'QueryInformationJobObject', [int], @([IntPtr], [int], [byte[]], [int], [IntPtr])),

@@ -6,6 +6,7 @@ $script:SwitchKeys = @{
     DisableTsx                  = 'SYSTEM\CurrentControlSet\Control\Session Manager\Kernel'
 }
 $script:Processors = 'HARDWARE\DESCRIPTION\System\CentralProcessor'
+$script:BiosKey = 'HARDWARE\DESCRIPTION\System\BIOS'
 $script:CurrentVersion = 'SOFTWARE\Microsoft\Windows NT\CurrentVersion'
 
 function Get-Switches {
@@ -33,20 +34,22 @@ function Get-RunningState {
     }
     $before = Get-RegistryEntry "$script:Processors\0" 'Previous Update Revision'
     @{
-        boot_id    = Get-BootId
-        control    = [string](Get-KernelInformation 201 8)
-        shadow     = [string](Get-KernelInformation 196 4)
-        registry   = Get-Switches
-        trial      = [string](Get-RegistryEntry $script:TrialKey Trial).Data
-        revisions  = @($revisions)
-        before     = if ($before.Kind -eq 'Binary') { [BitConverter]::ToString($before.Data).Replace('-', '') } else { '' }
-        identifier = (Get-RegistryEntry "$script:Processors\0" Identifier).Data
-        build      = (Get-RegistryEntry $script:CurrentVersion CurrentBuildNumber).Data
-        update     = (Get-RegistryEntry $script:CurrentVersion UBR).Data
-        arch       = $env:PROCESSOR_ARCHITECTURE
-        processors = Get-Instances Win32_Processor Name, Manufacturer, NumberOfCores, NumberOfLogicalProcessors
-        computer   = Get-Instances Win32_ComputerSystem Name, Manufacturer, Model, TotalPhysicalMemory
-        bios       = Get-Instances Win32_BIOS Manufacturer, SMBIOSBIOSVersion, SerialNumber
+        boot_id      = Get-BootId
+        control      = [string](Get-KernelInformation 201 8)
+        shadow       = [string](Get-KernelInformation 196 4)
+        registry     = Get-Switches
+        trial        = [string](Get-RegistryEntry $script:TrialKey Trial).Data
+        revisions    = @($revisions)
+        before       = if ($before.Kind -eq 'Binary') { [BitConverter]::ToString($before.Data).Replace('-', '') } else { '' }
+        identifier   = (Get-RegistryEntry "$script:Processors\0" Identifier).Data
+        build        = (Get-RegistryEntry $script:CurrentVersion CurrentBuildNumber).Data
+        update       = (Get-RegistryEntry $script:CurrentVersion UBR).Data
+        arch         = $env:PROCESSOR_ARCHITECTURE
+        processors   = Get-Instances Win32_Processor Name, Manufacturer, NumberOfCores, NumberOfLogicalProcessors
+        computer     = Get-Instances Win32_ComputerSystem Name, Manufacturer, Model, TotalPhysicalMemory
+        bios         = Get-Instances Win32_BIOS Manufacturer, SMBIOSBIOSVersion, SerialNumber
+        # Win32_BIOS has these only from Windows Server 2016 on.
+        bios_release = @('Major', 'Minor' | ForEach-Object { (Get-RegistryEntry $script:BiosKey "Bios${_}Release").Data })
     }
 }
 
@@ -75,7 +78,7 @@ function Get-Survey($Request) {
     $survey = @{
         state         = Get-RunningState
         system        = Get-Instances Win32_OperatingSystem Caption, ProductType
-        bios_date     = (Get-RegistryEntry 'HARDWARE\DESCRIPTION\System\BIOS' BIOSReleaseDate).Data
+        bios_date     = (Get-RegistryEntry $script:BiosKey BIOSReleaseDate).Data
         administrator = Test-Administrator
         leftovers     = Get-Leftovers
         locks         = Get-Locks
@@ -97,16 +100,34 @@ function Get-Survey($Request) {
     $survey
 }
 
+# The CPUs in each processor group. Past 64 there are several groups, and .NET and GetSystemTimes see only one.
+function Get-GroupSizes {
+    $native = Get-Native
+    0..($native::GetActiveProcessorGroupCount() - 1) | ForEach-Object { $native::GetActiveProcessorCount($_) }
+}
+
+function Get-CpuCount { (Get-Native)::GetActiveProcessorCount(0xFFFF) }  # ALL_PROCESSOR_GROUPS
+
 # In hundredths of a second, as Linux counts.
 function Get-Noise {
-    $idle, $kernel, $user = [long[]]::new(1), [long[]]::new(1), [long[]]::new(1)
-    if (-not (Get-Native)::GetSystemTimes($idle, $kernel, $user)) { throw 'its processor times cannot be read' }
-    # The kernel's time includes the idle time.
-    @{ busy_ticks = [long](($kernel[0] - $idle[0] + $user[0]) / 1e5); idle_ticks = [long]($idle[0] / 1e5) }
+    $idle, $all, $sizes = [long]0, [long]0, @(Get-GroupSizes)
+    for ($group = 0; $group -lt $sizes.Count; $group++) {
+        # SystemProcessorPerformanceInformation has six numbers for each CPU: idle, kernel and user time come first.
+        $times, $returned = [long[]]::new(6 * 64), [int[]]::new(1)
+        if ((Get-Native)::NtQuerySystemInformationEx(8, [uint16[]]@($group), 2, $times, 8 * $times.Length, $returned)) {
+            throw 'its processor times cannot be read'
+        }
+        for ($at = 0; $at -lt $returned[0] / 8; $at += 6) {
+            $idle += $times[$at]
+            # The kernel's time includes the idle time.
+            $all += $times[$at + 1] + $times[$at + 2]
+        }
+    }
+    @{ busy_ticks = [long](($all - $idle) / 1e5); idle_ticks = [long]($idle / 1e5) }
 }
 
 function Wait-Quiet([double]$Patience) {
-    $quiet = [Math]::Max(0.15, 0.01 * [Environment]::ProcessorCount)
+    $quiet = [Math]::Max(0.15, 0.01 * (Get-CpuCount))
     $waited = [Diagnostics.Stopwatch]::StartNew()
     do {
         $first, $started = (Get-Noise).busy_ticks, $waited.Elapsed.TotalSeconds

@@ -47,6 +47,15 @@ function Get-CpuTime($Step) {
     [BitConverter]::ToInt64($accounts, 0) + [BitConverter]::ToInt64($accounts, 8)
 }
 
+# On a thread of its own. CopyToAsync would hold one of the pool's for each pipe, and a loaded host adds few to it.
+# The thread cannot run PowerShell, so the call is built as an expression.
+function Start-Copy([IO.Stream]$From, [IO.Stream]$To) {
+    $build, $copyTo = [Linq.Expressions.Expression], [IO.Stream].GetMethod('CopyTo', [Type[]]@([IO.Stream]))
+    $call = $build::Call($build::Constant($From, [IO.Stream]), $copyTo, [Linq.Expressions.Expression[]]@($build::Constant($To, [IO.Stream])))
+    $copy = [Action]$build::Lambda([Action], $call, [Linq.Expressions.ParameterExpression[]]@()).Compile()
+    [Threading.Tasks.Task]::Factory.StartNew($copy, [Threading.Tasks.TaskCreationOptions]::LongRunning)
+}
+
 function Start-Step($Shell, [string]$Command, [long]$Most = $script:MostDiscarded) {
     $scratch = [IO.Path]::Combine($Shell.Scratch, "sidelab-step-$([IO.Path]::GetRandomFileName())")
     $null = [IO.Directory]::CreateDirectory($scratch)
@@ -60,14 +69,14 @@ function Start-Step($Shell, [string]$Command, [long]$Most = $script:MostDiscarde
         $start.EnvironmentVariables[$name] = $value
     }
     $process = [Diagnostics.Process]::Start($start)
-    $step = @{ Process = $process; Scratch = $scratch; Job = $null; Files = @(); Copies = @(); Most = $Most }
+    $step = @{ Process = $process; Scratch = $scratch; Job = $null; Files = @(); Copies = @(); Most = $Most; IsCutShort = $false }
     if (-not $Shell.Unbound) { $step.Job = New-Job $process.Id }
     if ($Shell.Pin) { $process.ProcessorAffinity = [IntPtr][long]$Shell.Pin }
     $process.StandardInput.Close()
     foreach ($name in 'Output', 'Error') {
         $file = [IO.FileStream]::new("$scratch/$name", 'Create', 'Write', 'ReadWrite, Delete', 1)
         $step.Files += $file
-        $step.Copies += $process."Standard$name".BaseStream.CopyToAsync($file)
+        $step.Copies += Start-Copy $process."Standard$name".BaseStream $file
     }
     $script:LiveSteps.Add($step)
     $step
@@ -93,10 +102,11 @@ function Stop-Step($Step) {
     $script:StoppedCpuTime += Get-CpuTime $Step
     if ($Step.Job) { $null = (Get-Native)::CloseHandle($Step.Job) }
     $Step.Job = $null
-    Wait-Output $Step 10000
+    if (-not $Step.IsCutShort) { $Step.IsCutShort = -not (Wait-Output $Step 10000) }
 }
 
-function Wait-Output($Step, [int]$Milliseconds) { $null = [Threading.Tasks.Task]::WaitAll([Threading.Tasks.Task[]]$Step.Copies, $Milliseconds) }
+# Whether all that the step has printed is in its files.
+function Wait-Output($Step, [int]$Milliseconds) { [Threading.Tasks.Task]::WaitAll([Threading.Tasks.Task[]]$Step.Copies, $Milliseconds) }
 
 function Remove-Step($Step) {
     try { Stop-Step $Step }
@@ -151,7 +161,7 @@ function Invoke-Step($Shell, [string]$Command, [switch]$KeepOutput, $Leftovers) 
     $step = Start-Step $Shell $Command $(if ($KeepOutput) { $script:MostOutput } else { $script:MostDiscarded })
     try {
         $ended = Wait-Step $step $Shell.Timeout
-        if ($ended -and $null -ne $Leftovers) { Wait-Output $step 300 } else { Stop-Step $step }
+        if ($ended -and $null -ne $Leftovers) { $null = Wait-Output $step 300 } else { Stop-Step $step }
         $limit = if ($KeepOutput) { $script:MostOutput } else { 2000 }
         $timed = [IO.File]::Exists("$($step.Scratch)/ticks")
         $result = @{
@@ -164,6 +174,9 @@ function Invoke-Step($Shell, [string]$Command, [switch]$KeepOutput, $Leftovers) 
         elseif (-not $ended) { $result.failure = "timed out after $($Shell.Timeout) s" }
         elseif ($result.status) { $result.failure = Get-ExitText $Shell $step }
         elseif (-not $timed) { $result.failure = 'ended its own PowerShell before it was timed' }
+        elseif ($step.IsCutShort -and $KeepOutput -and -not $Shell.Unbound) {
+            $result.failure = 'left its output open for 10 s after it ended, so that may be incomplete. Let it wait for what it starts'
+        }
         $result
     }
     finally {

@@ -3,7 +3,7 @@
 function Assert-Alive($Shell, $Lasting) {
     foreach ($step in $Lasting) {
         if ($step.Process.HasExited) {
-            Wait-Output $step 300
+            $null = Wait-Output $step 300
             throw "lost its $($step.What), which $(Get-ExitText $Shell $step)"
         }
     }

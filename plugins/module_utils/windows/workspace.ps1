@@ -28,7 +28,7 @@ function Get-Shell($Job, [string]$Folder, [string[]]$Secrets) {
     $listener.Stop()
     $mask = [long]0
     foreach ($cpu in $Job.pin) { $mask = $mask -bor ([long]1 -shl $cpu) }
-    $cpus = if ($mask) { @($Job.pin).Count } else { [Environment]::ProcessorCount }
+    $cpus = if ($mask) { @($Job.pin).Count } else { Get-CpuCount }
     $ours = "SIDELAB_DIR=$Folder", "SIDELAB_POWERSHELL=$(Get-PowerShellPath)", "SIDELAB_CPUS=$cpus",
     'SIDELAB_TARGET=127.0.0.1', "SIDELAB_PORT=$port", "PATH=$((@($env:PATH) + @($Job.path)) -join [IO.Path]::PathSeparator)"
     @{
@@ -70,8 +70,10 @@ function Get-UnmetNeed($Job, [string]$Parent) {
     if (-not [IO.Directory]::Exists($shell.Folder)) { return "the folder $($Job.chdir) does not exist" }
     $free = [long]([IO.DriveInfo]::new($folder).AvailableFreeSpace / 1MB)
     if ($free -lt $Job.space_mib) { "it needs $($Job.space_mib) MiB, and $folder has $free free. Set sidelab_work_dir" }
-    $Job.pin | Where-Object { $_ -ge [Math]::Min(64, [Environment]::ProcessorCount) } | Select-Object -First 1 |
-        ForEach-Object { "it is pinned to CPU $_, which this host does not offer" }
+    # A process is pinned within the processor group that Windows starts it in.
+    $pinnable = (Get-GroupSizes | Measure-Object -Minimum).Minimum
+    $Job.pin | Where-Object { $_ -ge $pinnable } | Select-Object -First 1 |
+        ForEach-Object { "it is pinned to CPU $_, and this host can pin only to CPUs 0 to $($pinnable - 1)" }
     foreach ($need in $Job.programs) {
         if (-not ($need.Split('|') | Where-Object { Test-Program $_ $shell.Folder $Job.path })) { "$($need.Replace('|', ' or ')) is not installed" }
     }

@@ -76,7 +76,7 @@ def _check_switches(config: Config, state: State) -> Iterator[Finding]:
     for name, wanted in (implied | config.windows).items():
         # A config's own `expect` outranks what its switches imply.
         if isinstance(wanted, bool) and not (wanted and switches.known()[name].line in config.expect):
-            yield from _check_switch(name, wanted, name in config.windows, state)
+            yield from _check_switch(name, wanted, config.windows, state)
     if all(config.windows.get(name) is False for name in switches.BASE):
         named = {switches.known()[name].line for name in config.windows}
         for reading in read_all(state["vulnerabilities"]).values():
@@ -92,7 +92,8 @@ def list_marks(state: State) -> tuple[object, ...]:
     return *sorted(own["words"].items()), own["vendor"] == AMD and user_to_kernel
 
 
-def _check_switch(name: str, wanted: bool, named: bool, state: State) -> Iterator[Finding]:
+def _check_switch(name: str, wanted: bool, chosen: Switches, state: State) -> Iterator[Finding]:
+    named = name in chosen
     on, reading = seen.is_on(name, state), seen.find_reading(name, state)
     if on is wanted or not seen.applies(name, state):
         return
@@ -103,6 +104,11 @@ def _check_switch(name: str, wanted: bool, named: bool, state: State) -> Iterato
             yield Finding(f"{switch} cannot be proven: {says}")
     elif not wanted and reading and (reading.locked or reading.free or (name == "gds" and state["windows"]["guest"])):
         yield Finding(f"{switch} cannot turn this mitigation off: {says}", caveat=True)
+    elif name == "gds" and not wanted:
+        # A config that turns off nothing else would report that this mitigation costs nothing.
+        has_more = any(at is False and switches.known()[each].usually for each, at in chosen.items() if each != name)
+        effect = "its cost is not included" if has_more else "its cost cannot be measured here"
+        yield Finding(f"this Windows ignores {switch}, so {effect}: {says}", caveat=has_more)
     elif wanted and not named and _is_beyond_the_host(name, state):
         yield Finding(f"{switch} has nothing to turn on, so its cost is not included: {says}", caveat=True)
     else:

@@ -104,6 +104,7 @@ def test_a_host_that_refuses_winrm_or_psrp_is_named(project):
     assert "sesame" not in done.stdout
 
 
+@pytest.mark.slow
 def test_a_task_added_to_a_role_runs_in_each_trial_that_needs_the_role(project, machine):
     playbook, log = with_added_tasks(project, "bios", "windows_mitigations", "kernel_cmdline")
     matrix = [OFF | {"bios": {"version": "A14"}}]
@@ -196,3 +197,11 @@ def test_a_flash_through_redfish_with_bitlocker_suspended(project, machine):
         assert (reading["version"], board.is_as_found) == ("A15", True)
     assert not (machine.folder / "asks for the recovery key").exists()
     assert machine.load("bitlocker")["suspended_for"] == 0
+
+
+@pytest.mark.slow
+def test_a_survey_goes_through_ansibles_whole_wrapper(project, install):
+    machine = install(whole_wrapper=True)
+    done = project.play({"win": machine.inventory()}, "--check", matrix="on_off", **QUICK)
+    assert done.returncode == 0, done.stdout
+    assert "Windows: spectre_v2=off meltdown=off gds=off" in done.stdout

@@ -105,6 +105,14 @@ def test_what_cannot_be_turned_off_is_a_caveat():
         assert (found.mismatches, found.caveats[0][:19]) == ([], "gds=off cannot turn")
 
 
+def test_a_windows_that_ignores_the_gds_switch_keeps_its_baseline_and_gives_gds_no_cost():
+    baseline = proof("{spectre_v2: false, meltdown: false, gds: false}", ignores_gds=True)
+    assert baseline.mismatches == []
+    assert any("ignores gds=off" in caveat for caveat in baseline.caveats)
+    (mismatch,) = proof("{gds: false, ssbd: true}", ignores_gds=True).mismatches
+    assert "ignores gds=off" in mismatch
+
+
 def test_tsx_has_a_value_of_its_own():
     assert switches.encode({"tsx": False})["DisableTsx"] == 1
     assert proof("{tsx: false}").mismatches == []

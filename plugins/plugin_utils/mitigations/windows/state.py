@@ -7,6 +7,7 @@ from json import loads
 from typing import Any
 
 from ....module_utils.cmdline import TRIAL_OPTION
+from ....module_utils.firmware.dmi import name_version
 from ....module_utils.observe.machine import HYPERVISORS
 from ....module_utils.records import Identity, Processor, State, Topology
 from . import lines, probe, switches
@@ -37,7 +38,7 @@ def running(raw: Raw) -> State:
         "online_cpus": counts["threads"],
         "microcode": sorted({*filter(None, map(revision, raw["revisions"]))}),
         "flags": probe.list_flags(words),
-        "bios_version": _text(_first(raw["bios"]).get("SMBIOSBIOSVersion")),
+        "bios_version": dmi(raw)["bios_version"],
         "per_process": {"store_bypass": None, "indirect_branch": None},
         "governors": [],
         "turbo": None,
@@ -75,11 +76,14 @@ def topology(raw: Raw) -> Topology:
 
 def dmi(raw: Raw) -> dict[str, str | None]:
     computer, bios = _first(raw["computer"]), _first(raw["bios"])
+    # SMBIOS has 255 for a release that is not known.
+    numbers = [str(number) for number in raw.get("bios_release") or [] if number not in (None, 255)]
+    vendor, release = _text(bios.get("Manufacturer")), ".".join(numbers) if len(numbers) == 2 else None
     return {
         "sys_vendor": _text(computer.get("Manufacturer")),
         "product_name": _text(computer.get("Model")),
-        "bios_vendor": _text(bios.get("Manufacturer")),
-        "bios_version": _text(bios.get("SMBIOSBIOSVersion")),
+        "bios_vendor": vendor,
+        "bios_version": name_version(vendor, bios.get("SMBIOSBIOSVersion"), release),
     }
 
 

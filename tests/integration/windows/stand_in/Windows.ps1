@@ -49,7 +49,20 @@ Set-Alias Get-RegistryRoot Get-StandInRoot -Scope Global
 
 function Read-StandIn([string]$Name) { ConvertFrom-Json ([IO.File]::ReadAllText("$env:STAND_IN/$Name.json")) }
 
-function Get-CimInstance([Parameter(Mandatory)]$ClassName, [string[]]$Property) { (Read-StandIn kernel/wmi).$ClassName }
+# As in WMI, an unknown property fails the whole query, and those that are not asked for are empty.
+function Get-CimInstance([Parameter(Mandatory)]$ClassName, [string[]]$Property) {
+    $known = @{
+        Win32_BaseBoard             = 'SerialNumber'
+        Win32_BIOS                  = 'Manufacturer', 'SMBIOSBIOSVersion', 'SerialNumber'
+        Win32_ComputerSystem        = 'Name', 'Manufacturer', 'Model', 'TotalPhysicalMemory'
+        Win32_ComputerSystemProduct = 'UUID', 'IdentifyingNumber'
+        Win32_OperatingSystem       = 'Caption', 'ProductType'
+        Win32_Processor             = 'Name', 'Manufacturer', 'NumberOfCores', 'NumberOfLogicalProcessors'
+    }[$ClassName]
+    if (-not $known) { throw 'Invalid class' }
+    if ($Property | Where-Object { $_ -notin $known }) { throw 'Invalid query' }
+    (Read-StandIn kernel/wmi).$ClassName | Where-Object { $_ } | Select-Object -Property ($Property ?? $known)
+}
 
 function New-CimInstance([Parameter(Mandatory)][ValidateSet('Win32_ProcessStartup')]$ClassName, [switch]$ClientOnly, $Property) { $Property }
 

@@ -48,14 +48,43 @@ int NtQueryTimerResolution(uint32_t *coarsest, uint32_t *finest, uint32_t *curre
     return 0;
 }
 
-int GetSystemTimes(int64_t *idle, int64_t *kernel, int64_t *user)
+/* The file "groups" has one byte for each processor group: the number of its CPUs. */
+uint16_t GetActiveProcessorGroupCount(void)
+{
+    uint8_t sizes[32];
+    return read_file("groups", sizes, sizeof sizes);
+}
+
+uint32_t GetActiveProcessorCount(uint16_t group)
+{
+    uint8_t sizes[32];
+    int groups = read_file("groups", sizes, sizeof sizes), count = 0;
+    for (int each = 0; each < groups; each++)
+        count += group == 0xFFFF || group == each ? sizes[each] : 0;
+    return count;
+}
+
+/* Only the times of one group's CPUs. Each CPU is busy for a thousandth of its time. */
+uint32_t NtQuerySystemInformationEx(int class, uint16_t *group, int group_length, int64_t *times, int length, int *returned)
 {
     struct timespec now;
+    if (class != 8 || group_length != 2 || *group >= GetActiveProcessorGroupCount())
+        return 0xC000000D;
+    *returned = 48 * GetActiveProcessorCount(*group);
+    if (length < *returned || length % 48)
+        return 0xC0000004;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    *idle = *kernel = now.tv_sec * 10000000 + now.tv_nsec / 100;
-    *user = *idle / 100;
-    return 1;
+    for (int64_t *cpu = times; cpu < times + *returned / 8; cpu += 6) {
+        cpu[0] = cpu[1] = now.tv_sec * 10000000 + now.tv_nsec / 100;
+        cpu[2] = cpu[0] / 1000;
+    }
+    return 0;
 }
+
+/* For the module win_powershell, which points the console's handles at pipes of its own. */
+intptr_t GetConsoleWindow(void) { return 1; }
+intptr_t GetStdHandle(int which) { return which; }
+int SetStdHandle(int which, intptr_t handle) { return 1; }
 
 int IsUserAnAdmin(void)
 {
@@ -88,8 +117,6 @@ int QueryInformationJobObject(intptr_t job, int class, int64_t *accounts, int le
     accounts[1] = 0;
     return class == 1 && length == 48;
 }
-
-uint16_t GetActiveProcessorGroupCount(void) { return 1; }
 
 intptr_t OpenProcess(int access, int inherit, int id) { return PROCESS + id; }
 

@@ -15,6 +15,7 @@ namespace Sidelab
     {
         const int RequestsInBatch = 50, Headers = 100;
         const int WarmUpMilliseconds = 300;
+        const ushort AllGroups = 0xFFFF;
 
         struct GroupAffinity
         {
@@ -63,7 +64,7 @@ namespace Sidelab
         static List<GroupAffinity?> ListPlaces(int cpus)
         {
             ushort groups = GetActiveProcessorGroupCount();
-            if (groups == 1 || cpus < Environment.ProcessorCount)
+            if (groups == 1 || cpus < GetActiveProcessorCount(AllGroups))
             {
                 return new List<GroupAffinity?>(new GroupAffinity?[cpus]);
             }
