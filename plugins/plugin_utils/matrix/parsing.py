@@ -30,6 +30,7 @@ def parse(typed: object, kernels: Sequence[str] = (), system: str = LINUX) -> li
         kernels = ()
     rows = cross_product.cross_with_kernels(rows, kernels)
     generated.require_none(rows if kernels else [], "sidelab_kernels")
+    generated.require_screening_alone(rows)
     _require_at_most(len(rows))
     values.require_distinct((row.config.name for row in rows), "config")
     return rows

@@ -1,15 +1,15 @@
 """The presets that are generated for each host, from its survey."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from ....module_utils.records import State
 from ...common import values
 from ...common.errors import HostRefusedError, InputError
 from ..row import Row
-from . import attribution, threat_models
+from . import attribution, screening, threat_models
 
-PRESETS = {"attribution": attribution, "threat_models": threat_models}
+PRESETS = {"attribution": attribution, screening.NAME: screening, "threat_models": threat_models}
 
 
 def list_placeholders(preset: str) -> list[Row]:
@@ -22,6 +22,15 @@ def require_none(rows: Iterable[Row], combined_with: str) -> None:
         raise InputError(
             f"the preset {preset} is written from the state that a host runs now, so it cannot be combined with "
             f"{combined_with}. List its configs instead; --check prints them",
+            code="cannot-combine",
+        )
+
+
+def require_screening_alone(rows: Sequence[Row]) -> None:
+    if screening.is_named(rows) and len(rows) > len(screening.list_known_configs()):
+        raise InputError(
+            "the preset screening shares its boots among a pool's hosts, so it cannot be combined with other "
+            "configs. Measure those in a run of their own",
             code="cannot-combine",
         )
 

@@ -6,7 +6,7 @@ from ...common import ladder
 from ...common.config import Config
 from ..row import GeneratedMatrix
 
-NO_MITIGATIONS = "No mitigations"
+NO_MITIGATIONS, EVERY_PART_OFF = "No mitigations", "Every part off"
 # Makes a config from its name and the parts that it turns off.
 Without = Callable[[str, Sequence[str]], Config]
 
@@ -18,7 +18,7 @@ def build_ladder(
     # Rung n has the first n parts on. The rung below the top is also the last part off alone.
     rungs = [(f"+ {part}", parts[at:]) for at, part in enumerate(parts[:-1], 1)]
     alone = [(f"Without {part}", [part]) for part in parts[:-1]]
-    rows: list[tuple[str, Sequence[str]]] = [("Every part off", parts), *rungs, (top.name, []), *alone]
+    rows: list[tuple[str, Sequence[str]]] = [(EVERY_PART_OFF, parts), *rungs, (top.name, []), *alone]
     return GeneratedMatrix(
         [bottom, *(without(name, off) if off else top for name, off in rows)],
         notes,
