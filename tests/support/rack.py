@@ -60,6 +60,13 @@ class Rack(Boxes):
         self.run(name, "cat >/boot/cpuinfo && reboot", KABY_LAKE.encode(), check=False)
         await_true(lambda: self.run(name, "cat /proc/cpuinfo", check=False).decode() == KABY_LAKE)
 
+    def add_mitigations(self, name, mitigations):
+        """`mitigations` maps each vulnerability to the option that turns it off, and its status while on."""
+        lines = "".join(f"{file} {switch} {status}\n" for file, (switch, status) in mitigations.items())
+        self.run(name, "cat >/boot/mitigations && reboot", lines.encode(), check=False)
+        files = " ".join(f"/sys/devices/system/cpu/vulnerabilities/{file}" for file in mitigations)
+        await_true(lambda: len(self.run(name, f"cat {files}", check=False).splitlines()) == len(mitigations))
+
     def install_kernel(self, name, release):
         entry = f"menuentry '{release}' {{\n\tlinux /boot/vmlinuz-{release} root=/dev/sda1 ro\n}}\n"
         installing = f"mkdir -p /lib/modules/{release} && touch /boot/vmlinuz-{release} && cat >>/boot/grub/grub.cfg"
