@@ -51,17 +51,29 @@ def list_findings(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     ]
     if len(analysis.standouts) > MOST_STANDOUTS:
         results.append(f"Also standing out: {some(analysis.standouts['name'].tolist()[MOST_STANDOUTS:], 20)}.")
+    if not (results or analysis.screenings):
+        results.append("There is nothing to compare: no config has a result beside its baseline's.")
     return [
         *(Finding("alarm", text) for text in _list_alarms(dataset)),
-        *(
-            Finding("result", text)
-            for text in results or ["There is nothing to compare: no config has a result beside its baseline's."]
-        ),
+        *(Finding("result", text) for text in results),
         *(Finding("caution", text) for text in _list_cautions(dataset, analysis)),
     ]
 
 
 def describe_scope(analysis: Analysis) -> str:
+    if not (screenings := analysis.screenings):
+        return _describe_comparisons(analysis)
+    sizes = {
+        "host": sum(len(each.hosts) for each in screenings),
+        "part": len({part for each in screenings for part in each.parts}),
+        "workload": len({own.workload for each in screenings for own in each.breakdowns} - {ALL_WORKLOADS}),
+        "trial": sum(each.trials for each in screenings),
+    }
+    screened = ", ".join(count(number, noun) for noun, number in sizes.items())
+    return f"{_describe_comparisons(analysis)}; screened: {screened}" if len(analysis.rows) else screened
+
+
+def _describe_comparisons(analysis: Analysis) -> str:
     rows = analysis.rows
     if rows.empty and analysis.per_tick:
         return f"Per-tick timings of {count(len({each.workload for each in analysis.per_tick} - {ALL_MAPS}), 'map')}"

@@ -87,7 +87,7 @@ def build_host_sections(dataset: Dataset, analysis: Analysis) -> list[HostSectio
             tables=[*tables.get(name, []), *parts.get(name, [])],
             precision=reached.get(name, ""),
         )
-        for name in dict.fromkeys([*needed, *tables])
+        for name in dict.fromkeys([*needed, *tables, *(each.host for each in analysis.suspicions)])
     }
     for row in list_rows(analysis.rows.drop_duplicates("machine_id")):
         section = found[row["host"]]

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from ..common.text import one_line
 from . import fleet
-from .answers import pools
+from .answers import pools, screening
 from .answers.section import Section
 from .content import Content
 from .hosts import HostSection, describe_gap
@@ -41,7 +41,9 @@ def render(content: Content, width: int) -> str:
             lines += ["", *_render_host(host, width, with_tables=few)]
     if overview := fleet.build_table(content.analysis):
         lines += ["", *_render_table(overview, width)]
-    for table in (table for each in content.answers.sections if each.key == pools.KEY for table in each.tables):
+    for table in (
+        table for each in content.answers.sections if each.key in (pools.KEY, screening.KEY) for table in each.tables
+    ):
         lines += ["", *_render_table(table, width)]
     if not few:
         lines += ["", "Each host's tables are in report.html and report-hosts.md."]

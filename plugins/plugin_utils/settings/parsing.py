@@ -13,7 +13,7 @@ from ..axes.registry import changes_at_run_time, needs_boot
 from ..common.errors import InputError, located
 from ..common.systems import WINDOWS
 from ..matrix import parsing
-from ..matrix.presets import update
+from ..matrix.presets import screening, update
 from ..matrix.row import Row
 from ..workloads import selection, variables
 from ..workloads.workload import Workload
@@ -108,8 +108,12 @@ class Settings(Table):
         return self.governor is not None or self.turbo is not None
 
     @property
+    def screens(self) -> bool:
+        return screening.is_named(self.matrix)
+
+    @property
     def auto_rounds(self) -> bool:
-        return self._rounds is None
+        return self._rounds is None and not self.screens
 
     @property
     def rounds(self) -> int:
@@ -118,6 +122,12 @@ class Settings(Table):
 
     @cached_property
     def precision_pct(self) -> float | None:
+        if self._precision_pct and self.screens:
+            raise InputError(
+                "sidelab_precision does not go with the preset screening, whose design is fixed. Leave it out, as "
+                "with -e sidelab_precision=, and raise sidelab_rounds for narrower intervals",
+                code="cannot-combine",
+            )
         if self._precision_pct and not self.auto_rounds and not MIN_FIRST_ROUNDS <= self.rounds <= self.max_rounds:
             raise InputError(
                 f"sidelab_precision starts with sidelab_rounds, which is {self.rounds}. It must be at least "
@@ -162,7 +172,14 @@ class Settings(Table):
 
     @cached_property
     def questions(self) -> Questions:
+        if self.screens:
+            return Questions(self._threat_model)
         return Questions(self._threat_model, self._budget, self._capacity, self._find_earlier_run())
+
+    @property
+    def ignores_questions(self) -> bool:
+        """A screening has no config that could be deployed, so it decides nothing."""
+        return self.screens and bool(self._budget or self._capacity or self._since)
 
     def _find_earlier_run(self) -> Path | None:
         if self._since is None:

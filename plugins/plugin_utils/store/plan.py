@@ -25,6 +25,17 @@ class Precision:
     max_rounds: int
 
 
+@dataclass(frozen=True)
+class Design:
+    """A screening, which the hosts of a pool share."""
+
+    parts: list[str]
+    # The positions of each pair's two configs.
+    pairs: list[list[int]]
+    # How often the pool boots each pair.
+    passes: int
+
+
 class StoredPlan(TypedDict):
     """The content of plan.json: the fields of a Plan, with each dataclass as a dict. The first release had fewer."""
 
@@ -43,6 +54,7 @@ class StoredPlan(TypedDict):
     pool: NotRequired[dict[str, Any] | None]
     sampling: NotRequired[dict[str, Any] | None]
     looks: NotRequired[list[int]]
+    design: NotRequired[dict[str, Any] | None]
 
 
 @dataclass(frozen=True)
@@ -71,11 +83,23 @@ class Plan:
     sampling: Sampling | None = None
     # For each round, the pool's look that it was added for, or 0. Later rounds may be left out.
     looks: list[int] = field(default_factory=list)
+    # If this is set, each round is one of its pairs, and the host has only its share of them.
+    design: Design | None = None
 
     @property
     def rounds(self) -> int:
         """The number of trials that every config gets."""
         return min(Counter(slot.config for slot in self.slots).values(), default=0)
+
+    @property
+    def trials_per_round(self) -> int:
+        return 2 if self.design else len(self.configs)
+
+    @property
+    def own_configs(self) -> list[Config]:
+        """The configs that this host boots. In a screening, the others are left to its pool's other hosts."""
+        positions = {slot.config for slot in self.slots}
+        return [config for at, config in enumerate(self.configs, 1) if at in positions or not self.design]
 
     @property
     def keeps_journal(self) -> bool:
@@ -116,6 +140,7 @@ class Plan:
             "pool": asdict(self.pool) if self.pool else None,
             "sampling": asdict(self.sampling) if self.sampling else None,
             "looks": self.looks,
+            "design": asdict(self.design) if self.design else None,
         }
 
     @classmethod
@@ -140,6 +165,7 @@ class Plan:
             Membership(**pool) if (pool := stored.get("pool")) else None,
             Sampling(**sampling) if (sampling := stored.get("sampling")) else None,
             stored.get("looks", []),
+            Design(**design) if (design := stored.get("design")) else None,
         )
 
 

@@ -1,4 +1,4 @@
-"""Every config of a screening. Its mixes take many boots, so these hosts have each kernel and each CPU at least once."""
+"""Every config of a screening. That takes many boots, so only enough hosts to have each kernel and each CPU."""
 
 import pytest
 from support.kernel_grid import case

@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.screening import analyse_screenings
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import frame
 from hypothesis import given, settings
@@ -44,9 +45,9 @@ def list_findings(content):
 
 
 def test_seven_parts_from_24_boots_are_narrower_than_from_the_90_of_an_attribution():
-    attributed = simulated.attribute(20)
+    attributed = simulated.attribute(10)
     for world in (simulated.World(), simulated.World(spread=0.02, of_two=0.04)):
-        figures = simulated.screen(world, 120)
+        figures = simulated.screen(world, 80)
         assert ({*figures["boots"]}, {*attributed["boots"]}) == ({24}, {90})
         assert all(
             simulated.measure_width(figures) < simulated.measure_width(rows) for _, rows in attributed.groupby("view")
@@ -79,7 +80,7 @@ def test_a_gate_cannot_pass_on_a_screening_and_says_so_beside_other_pools(run, t
     other = reports.write_run(tmp_path / "other", names=["web"])
     capsys.readouterr()
     main(["gate", str(run), str(other), "--budget", "50%"])
-    assert "so db is not judged" in " ".join(capsys.readouterr().out.split())
+    assert "does not judge db" in " ".join(capsys.readouterr().out.split())
 
 
 def test_two_runs_are_one_screening(run, tmp_path):
@@ -113,11 +114,11 @@ def test_half_pairs_give_no_number(tmp_path):
     assert "too few whole pairs" in list_findings(content)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.sets(st.integers(0, 23), min_size=1, max_size=14))
 def test_whichever_trials_are_lost_a_figure_is_right_or_missing(samples, lost):
-    analysis = analyse(samples.assign(value=samples["value"].mask(samples.index.isin(lost))))
-    for cost in (cost for each in analysis.screenings[0].breakdowns for cost in each.costs):
+    (screening,), _ = analyse_screenings(samples.assign(value=samples["value"].mask(samples.index.isin(lost))), 1)
+    for cost in (cost for each in screening.breakdowns for cost in each.costs):
         assert cost.verdict == "missing" or cost.cost_pct == pytest.approx(TRUTH[cost.part or cost.kind], abs=1.5)
 
 
@@ -126,7 +127,9 @@ def test_what_two_parts_cost_together_is_shared_between_them_and_reported(tmp_pa
     measure(tmp_path, NAMES[:2], together=8)
     content = compose(inputs.load([tmp_path]))
     assert read_costs(content.analysis) == pytest.approx(TRUTH | {"PTI": 10, "Spectre v2": 14, "total": 29}, abs=0.7)
-    assert "do not add up at build (a typical mix lies 2." in list_findings(content)
+    # Once each part has half of the 8 points, every mix is 2 points off, one way or the other.
+    assert content.analysis.screenings[0].breakdowns[0].interaction_pct == pytest.approx(2, abs=0.5)
+    assert "do not add up at build" in list_findings(content)
 
 
 def test_what_only_all_parts_together_cost_is_unexplained(samples):

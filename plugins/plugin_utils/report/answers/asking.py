@@ -15,6 +15,7 @@ from . import comparison as comparison_section
 from . import exposure as exposure_section
 from . import gate as gate_section
 from . import pools as pools_section
+from . import screening as screening_section
 from .section import Section
 
 
@@ -34,6 +35,8 @@ def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
         answers.sections.append(gate_section.build_section(answers.gate))
     if pools_section.is_worth_showing(study):
         answers.sections.append(pools_section.build_section(study))
+    if study.analysis.screenings:
+        answers.sections.append(screening_section.build_section(study.analysis.screenings))
     if since := next((each.since for each in study.inquiry.for_all() if each.since), None):
         try:
             answers.sections.append(_compare_with_earlier(since, study, hints))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...results.analysis.run import Analysis
-from . import attribution, canvas, overhead, ticks
+from . import attribution, canvas, overhead, screening, ticks
 from .canvas import Plot
 
 
@@ -26,4 +26,6 @@ def draw(analysis: Analysis) -> Plots:
     with canvas.apply_style():
         by_tick = ticks.draw(analysis)
         left_out = len(ticks.group_by_figure(analysis)) - len(by_tick)
-        return Plots(overhead.draw(analysis), attribution.draw(analysis), by_tick, left_out)
+        return Plots(
+            overhead.draw(analysis), [*screening.draw(analysis), *attribution.draw(analysis)], by_tick, left_out
+        )

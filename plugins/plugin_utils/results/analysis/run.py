@@ -14,6 +14,7 @@ from . import (
     pools,
     precision,
     reused_trials,
+    screening,
     standouts,
     statistics,
     summaries,
@@ -22,6 +23,7 @@ from . import (
 )
 from .per_tick import Comparison
 from .pools import Pools
+from .screening import Screening
 from .summaries import ALL_WORKLOADS
 from .suspects import Suspicion
 
@@ -45,6 +47,8 @@ class Analysis:
     attribution: pd.DataFrame
     # The hosts whose rounds were chosen by `sidelab_precision`.
     precision: pd.DataFrame
+    # Their trials are in none of the above.
+    screenings: list[Screening]
 
 
 def analyse(
@@ -53,6 +57,8 @@ def analyse(
     negligible_pct: float = NEGLIGIBLE_PCT,
     planned_baselines: Mapping[str, str] | None = None,
 ) -> Analysis:
+    samples, screened = screening.split(samples)
+    screenings, noisy = screening.analyse_screenings(screened, negligible_pct)
     samples, ticks = per_tick.split(samples)
     arranged = layout.arrange(samples, baseline, planned_baselines or {})
     rows = verdicts.judge_rows(arranged, negligible_pct)
@@ -77,9 +83,10 @@ def analyse(
         pools.estimate_pools(rows, summary, arranged, negligible_pct),
         overview,
         standouts.find(overview, negligible_pct),
-        suspects.find(rows, arranged.trials, negligible_pct),
+        [*suspects.find(rows, arranged.trials, negligible_pct), *noisy],
         negligible_pct,
         per_tick.compare(ticks, rows, baseline),
         attribution.attribute_costs(rows, arranged.trials, negligible_pct),
         precision.assess_hosts(rows, arranged.trials),
+        screenings,
     )

@@ -180,7 +180,9 @@ def _break_down(workload: str, metric: str, parts: list[str], times: _Times, neg
     p = looks.correct_p(statistics.compute_two_sided_p(effects.cost / effects.error, effects.df), passes)
     adjusted = statistics.adjust_holm(p)
     chosen = verdicts.choose_verdicts(cost, low, high, adjusted, negligible_pct)
-    figures = (each.tolist() for each in (cost, low, high, adjusted, np.where(np.isnan(cost), verdicts.MISSING, chosen)))
+    figures = (
+        each.tolist() for each in (cost, low, high, adjusted, np.where(np.isnan(cost), verdicts.MISSING, chosen))
+    )
     costs = [Cost(*name, *own) for name, *own in zip(_name_costs(parts), *figures, strict=True)]
     is_clear = effects.interaction_p < suspects.FALSE_ALARM and 100 * effects.interaction > negligible_pct / 2
     return Breakdown(

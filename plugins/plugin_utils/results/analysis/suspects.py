@@ -67,7 +67,7 @@ def find(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct: float) -> lis
         *_warn_of_drift(rows, primary[primary["round"].notna()], least),
         *_warn_of_blocks(rows, primary[primary["round"].notna()]),
         *_warn_of_outliers(rows, primary, least),
-        *_warn_of_noise(rows, trials),
+        *warn_of_noise(rows, trials),
         *_warn_of_unexpected(rows, negligible_pct),
     ]
 
@@ -133,7 +133,7 @@ def _warn_of_outliers(rows: pd.DataFrame, trials: pd.DataFrame, least: float) ->
         )
 
 
-def _warn_of_noise(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[Suspicion]:
+def warn_of_noise(rows: pd.DataFrame, trials: pd.DataFrame) -> Iterator[Suspicion]:
     for rule in _NOISE_RULES:
         hit = trials[trials[rule.column] > rule.above]
         hit = hit.assign(**{name: rows[name].to_numpy()[hit["row"]] for name in ("host", "config")})

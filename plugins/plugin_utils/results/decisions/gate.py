@@ -69,6 +69,8 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     if not configs:
         cases += _flag_untested(rows[~rows["host"].isin([case.host for case in misplaced])], compared)
     notes = list(_list_notes(compared, records, asked))
+    if screened := [each.pool for each in study.analysis.screenings]:
+        notes.append(f"A screening has no candidate config, so the gate does not judge {some(screened)}.")
     budgets = _drop_duplicates(
         [each.budget for each in asked.values() if each.budget]
         or [each.budget for each in study.inquiry.for_all() if each.budget]

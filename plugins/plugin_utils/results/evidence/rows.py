@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 
 from ....module_utils.records import State, Usage
 from ...axes.registry import changes_at_run_time, describe_config
-from ...common import systems
+from ...common import ladder, systems
 from ...common.config import Config
 from ...common.metric import Metric
 from ...common.trial import StoredTrial
@@ -35,7 +35,7 @@ def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused:
             if trial.raw and workload.name in trial.judged.repeats:
                 usable[plan.config(trial.slot).name].append((trial.raw, trial.judged))
         metrics = _given_metrics(workload, trials)
-        for config in plan.configs:
+        for config in plan.own_configs:
             shared = pool | _labels(record, workload, config) | _design(record, plan, config, reused.get(config.name))
             for raw, judged in usable[config.name]:
                 yield from (shared | row for row in _build_trial_rows(raw, judged, config, workload.name))
@@ -64,6 +64,7 @@ def _design(record: HostRecord, plan: Plan, config: Config, equivalent: str | No
     """Return the columns that tell the analysis how this config was planned."""
     labels = {
         "parts_off": plan.parts_off.get(config.name),
+        "screened_parts": ladder.write_label(plan.design.parts) if plan.design else None,
         "spared_for": equivalent and record.placements[equivalent][1],
     }
     return {name: label for name, label in labels.items() if label} | (asdict(plan.precision) if plan.precision else {})

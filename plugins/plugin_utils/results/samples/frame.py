@@ -19,7 +19,7 @@ TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
 PRECISION = ("precision_pct", "first_rounds", "max_rounds")
 # Few sources have these columns. To save memory, they are left out where the source lacks them.
 RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *PRECISION)
-RARE_LABELS = ("work_done", "parts_off", "spared_for", "look", "likeness", "parameters", "digest")
+RARE_LABELS = ("work_done", "parts_off", "screened_parts", "spared_for", "look", "likeness", "parameters", "digest")
 RARE = (*RARE_NUMERIC, *RARE_LABELS)
 # These say how the trial was planned. The analysis copies them from the samples to the trial.
 DESIGN = (*PRECISION, "parts_off", "spared_for", "look")

@@ -19,7 +19,7 @@ from ...mitigations import options
 from ...mitigations.running import add_features
 from ...settings.parsing import Settings
 from ...store.plan import TOKEN_LENGTH, Plan, shuffled_rounds
-from . import blocks, pooling, precision, provisions
+from . import blocks, pooling, precision, provisions, screening
 from .services import plan_services
 
 LEFT_BY_A_RUN = (
@@ -66,7 +66,8 @@ def make_plan(host: str, settings: Settings, survey: Survey, seed: int, controll
     if len(grouped := blocks.group_by_firmware(configs, survey)) > 1:
         order = blocks.order_rounds(seed, host, settings.rounds, grouped)
         plan = replace(plan, order=order, notes=[*notes, blocks.describe_blocks(grouped)], in_blocks=True)
-    return pooling.apply_settings(precision.apply_settings(plan, settings), settings, survey)
+    plan = screening.apply_settings(plan, settings) if settings.screens else precision.apply_settings(plan, settings)
+    return pooling.apply_settings(plan, settings, survey)
 
 
 def _needs_boots_to_weaken(

@@ -12,7 +12,7 @@ from ...settings.parsing import Settings
 from ...settings.table import MIN_POOL_HOSTS
 from ...store.plan import Plan, digest_likeness, shuffled_round
 from ...store.pools import Member, Membership, Pool, Roster, Sampling
-from . import blocks, sampling, time_estimates
+from . import blocks, sampling, screening, time_estimates
 
 ASSUMED_NOISE_PCT = 2
 
@@ -33,6 +33,7 @@ class Applicant(TypedDict):
     # How many results must be decided, and the budget that decides them.
     comparisons: int
     budget_pct: float | None
+    share: screening.Share | None
 
 
 def apply_settings(plan: Plan, settings: Settings, survey: Survey) -> Plan:
@@ -74,11 +75,12 @@ def describe_applicant(plan: Plan, settings: Settings, survey: Survey) -> Applic
         "kind": time_estimates.digest(time_estimates.digest_hardware(survey), survey["state"]["microcode"]),
         "rounds": plan.rounds,
         "sampling": asdict(plan.sampling) if plan.sampling else None,
-        "trials_per_round": len(plan.configs),
-        "reboots_per_round": per_trial * len(plan.configs),
+        "trials_per_round": plan.trials_per_round,
+        "reboots_per_round": per_trial * plan.trials_per_round,
         "reboots_per_session": per_trial + versions * (1 + per_trial),
         "comparisons": (len(plan.configs) - 1) * len(plan.workloads),
         "budget_pct": budget.default_pct if budget else None,
+        "share": screening.describe_share(plan, survey),
     }
 
 

@@ -30,6 +30,8 @@ class HostPrintout(TypedDict):
     session: NotRequired[Forecast]
     # Its pool decides whether it is measured. The trials and reboots are then those until the next look.
     sampled: NotRequired[bool]
+    # It is measured only if its pool's screening has a pair of boots for it.
+    screened: NotRequired[bool]
 
 
 def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = None) -> HostPrintout:
@@ -52,6 +54,8 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
     if plan.sampling:
         amount = f"{count(len(plan.configs), 'config')}, in as many rounds as its pool needs of it: 0 to "
         amount += f"{plan.sampling.max_rounds}" + (f". It has done {count(done, 'trial')}" if done else "")
+    if plan.design:
+        amount = f"{count(len(plan.configs), 'config')}, of which it boots only its share of the screening below"
     more = (plan.precision.max_rounds - len(plan.order)) * len(plan.configs) if plan.precision else 0
     width = max(len(config.name) for config in plan.configs)
     lines = [
@@ -65,7 +69,9 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         *([LASTING] if plan.sets_bios else []),
         *(f"note: {note}" for note in plan.notes),
     ]
-    return {"lines": lines, "trials": trials, "reboots": reboots, "more": more, "sampled": bool(plan.sampling)}
+    return HostPrintout(
+        lines=lines, trials=trials, reboots=reboots, more=more, sampled=bool(plan.sampling), screened=bool(plan.design)
+    )
 
 
 def _describe_runs(job: Job) -> str:
@@ -103,7 +109,7 @@ def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 
     refusals = sum(bool(part.get("refused")) for part in hosts.values())
     trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
     measured = len(hosts) - refusals - sum("alias" in part for part in hosts.values())
-    measured -= sum(bool(part.get("sampled")) and not part["trials"] for part in hosts.values())
+    measured -= sum(bool(part.get("sampled") or part.get("screened")) and not part["trials"] for part in hosts.values())
     lines += ["", *pools] if pools else []
     extent = "Until the next look" if any(part.get("sampled") for part in hosts.values()) else "In all"
     total = f"{extent}: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(measured, 'host')}"

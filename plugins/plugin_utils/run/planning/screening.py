@@ -1,6 +1,6 @@
 """A screening in a plan: its design, and how a pool's hosts share it.
 
-Hosts differ in speed, so a host boots whole pairs, each as one round. A plan has no rounds until its pool deals it some.
+Hosts differ in speed, so a host boots whole pairs, each as one round. A plan has no rounds until some are dealt.
 """
 
 import heapq

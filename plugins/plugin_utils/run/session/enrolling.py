@@ -10,7 +10,7 @@ from ...store.pools import lock_roster, read_roster
 from ...store.run_folder import RunFolder
 from ..planning import pooling, sampling
 from ..planning.printout import HostPrintout
-from . import looking
+from . import dealing, looking
 
 MOST_POOLS_SHOWN = 20
 
@@ -19,7 +19,7 @@ MOST_POOLS_SHOWN = 20
 class Enrolment:
     # The pools' lines in the printed plan.
     lines: list[str]
-    # By host, in their random order: the rounds that are added for the next look.
+    # By host, in their random order: the rounds that are added for the next look, or for a screening.
     drawn: dict[str, int]
 
 
@@ -36,6 +36,7 @@ def enrol_hosts(
         roster.inventory |= inventory
         pools = pooling.enrol(roster, applicants)
         looking.drop_absent(run, roster, applicants)
+        dealt, screenings = dealing.deal_screenings(run, seed, applicants, dry_run)
     is_named = any(inventory.values())
     shown = [
         key for key, pool in pools.items() if is_named or like[key]["sampling"] or len(pool.members) >= MIN_POOL_HOSTS
@@ -44,7 +45,10 @@ def enrol_hosts(
     if len(shown) > MOST_POOLS_SHOWN:
         lines.append(f"And {count(len(shown) - MOST_POOLS_SHOWN, 'more pool')}.")
     added = {host: n for pool in pools.values() for host, n in next(sampling.list_looks(pool, seed))[0].items()}
-    return Enrolment(lines, {host: added[host] for host in sampling.order_hosts(added, seed) if host in applicants})
+    added |= dealt
+    return Enrolment(
+        [*lines, *screenings], {host: added[host] for host in sampling.order_hosts(added, seed) if host in applicants}
+    )
 
 
 def add_drawn_rounds(part: HostPrintout, applicant: pooling.Applicant, rounds: int) -> HostPrintout:

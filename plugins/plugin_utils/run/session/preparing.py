@@ -131,7 +131,9 @@ def _forecast(session: HostSession, plan: Plan, timing: TimeEstimate, trials: in
     return {
         "kind": session.kind,
         "seconds": timing.usual_s(trials),
-        "first_round_s": timing.usual_s(len(plan.configs) if plan.sampling else min(trials, len(plan.configs)))
+        "first_round_s": timing.usual_s(
+            plan.trials_per_round if plan.sampling or plan.design else min(trials, len(plan.configs))
+        )
         - timing.usual_s(0),
         "caveats": timing.caveats(),
         "deadline": session.deadline,

@@ -97,7 +97,7 @@ def end_trial(session: HostSession, trial: BegunTrial, outcome: Outcome) -> tupl
     line, went_well = recording.store_trial(session.folder, trial, {**known, **outcome})
     plan = Plan.read(session.folder)
     tried = {slot.config for slot, _, _ in session.folder.trial_files()}
-    if session.kind and len(tried) == len(plan.configs) and session.state.takes_trials:
+    if session.kind and len(tried) == len(plan.own_configs) and session.state.takes_trials:
         with session.lock_fleet_state() as fleet:
             fleet.cleared = sorted({*fleet.cleared, session.kind})
     if trial["clock"] is None:
