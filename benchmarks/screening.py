@@ -47,7 +47,7 @@ class World:
         """Return each part's cost as the mean over all mixes and hosts, then the rest and the total."""
         times = self.compute_time(_EVERY_MIX, costs.mean(axis=0))
         parts = [times[on == 1].mean() - times[on == 0].mean() for on in _EVERY_MIX.T]
-        return 100 * np.array([*parts, times[-1] - times[0] - sum(parts), times[-1] - times[0]])
+        return np.asarray(100 * np.array([*parts, times[-1] - times[0] - sum(parts), times[-1] - times[0]]))
 
 
 def boot_pool(
@@ -71,7 +71,8 @@ def screen(world: World, pools: int) -> pd.DataFrame:
     """Return the report's figures for each pool and workload, each beside its truth."""
     labels = [ladder.write_label(off) for pair in foldover.list_pairs(PARTS) for off in pair]
     design = Design(PARTS, [[at, at + 1] for at in range(0, len(labels), 2)], 1)
-    random, rows, truths = np.random.default_rng(22), [], {}
+    random, truths = np.random.default_rng(22), {}
+    rows: list[tuple[object, ...]] = []
     for seed in range(pools):
         dealt = deal_pairs(design, dict.fromkeys(map(str, range(world.hosts)), 0), [], seed)
         boots = [(int(host), n, labels[at]) for host in dealt for n, pair in enumerate(dealt[host], 1) for at in pair]
