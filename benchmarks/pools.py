@@ -138,7 +138,9 @@ def stop_early(pools: int = 1000) -> Iterator[Result]:
     passed, _, reboots = auto(Truth(3), pools, 5)
     yield Result("auto, 3 hosts: a harmless update passes", passed, "%", 95)
     yield Result("auto, 3 hosts: reboots to decide a harmless update", reboots, "")
-    yield Result("auto, 3 hosts: a cost at the budget passes", auto(Truth(3, (3, 0)), pools, 6)[0], "%", None, 5)
+    yield Result(
+        "auto, 3 hosts: a cost at the budget passes", auto(Truth(3, (3, 0), between=0), pools, 6)[0], "%", None, 5
+    )
 
 
 def reach_precision(pools: int = 500) -> Iterator[Result]:

@@ -67,6 +67,7 @@ def describe_verdict(gate: Gate) -> str:
         what = _name_subject(first) if first.primary is False else first.workload
         where = ", ".join(filter(None, [_label_host(first), first.config and f"'{first.config}'", what]))
         reason = first.reason.rstrip(".")
+        where = where.replace("pool", "Pool", 1) if first.pool and not first.host else where
         sentences.append(f"{where}: {reason}." if where else f"{reason[:1].upper()}{reason[1:]}.")
         if others:
             sentences.append(f"{count(others, 'more test')} ended likewise.")

@@ -76,6 +76,7 @@ def combine_hosts(rows: pd.DataFrame, group: Codes, groups: int) -> pd.DataFrame
                 # The standard deviation between hosts, and the part of it that is the trials' noise.
                 "spread": np.sqrt(np.where(few, within + between, whole) * hosts),
                 "noise": np.sqrt(within * hosts),
+                "noise_df": within_df,
                 "rounds": np.nan_to_num(total(rounds) / hosts),
             }
         )

@@ -74,7 +74,7 @@ def compare_with_peers(rows: pd.DataFrame, keys: list[str], negligible_pct: floa
         peers_difference=mean,
         peers_pct=to_percent(mean),
         p_apart=np.where(size[group] >= MIN_PEERS, p, np.nan),
-        noise=np.fmax(borrowed, error),
+        noise=np.where(np.fmax(borrowed, error) > statistics.NO_SPREAD, np.fmax(borrowed, error), np.nan),
         noise_df=np.where(error > _NOISIER * borrowed, df, borrowed_df),
     )
 

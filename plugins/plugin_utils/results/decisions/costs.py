@@ -106,7 +106,7 @@ def _make_case(row: Any) -> Case:
     cost, low, high = read_figures(row)
     size = format_size(row)
     if size and not row.host:
-        size += f" on {row.hosts:,} hosts"
+        size += f" on {row.hosts:,} hosts" if row.hosts >= MIN_POOL_HOSTS else f" on these {row.hosts} hosts"
     if row.shares_baseline_trials and not row.over:
         outcome, reason = PASS, "it is proven to be the same state as the baseline"
     elif row.counted:

@@ -12,6 +12,7 @@ from ...common.metric import HIGHER
 from ...settings.table import MIN_POOL_HOSTS
 from ..analysis import looks, standouts, statistics
 from ..analysis.statistics import ALPHA
+from ..analysis.verdicts import to_percent
 from . import costs
 from .cases import COST, FAIL, PASS, UNKNOWN, Case
 from .study import Study
@@ -37,10 +38,11 @@ def judge_pools(study: Study, budgeted: pd.DataFrame) -> Iterator[Case]:
     yield from (case for index, case in alone.items() if index not in rest.index)
     if rest.empty:
         return
-    tests = rest[_TEST].drop_duplicates()
+    is_over = rest["overhead_pct"] > rest["budget_pct"]
+    tests = rest[_TEST].assign(sides=is_over).groupby(_TEST, as_index=False, sort=False).nunique()
     subjects = _describe_pools(pools.rows)
     chosen = subjects.loc[tests["pool_row"]].assign(budget_pct=tests["budget_pct"].to_numpy())
-    cases = costs.judge_costs(chosen.reset_index(drop=True), subjects)
+    cases = costs.judge_costs(_narrow_to_measured(chosen.reset_index(drop=True), tests["sides"] == 1), subjects)
     yield from cases.values()
     failed = {tests["pool_row"].iloc[at] for at, case in cases.items() if case.outcome == FAIL}
     yield from _judge_minorities(rest[~rest["counted"]], failed, study.analysis.negligible_pct)
@@ -61,6 +63,22 @@ def _describe_pools(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(
         host="", kernel_label="", note=note, bad_value=np.nan, value=rows["count_mean"], trials=rows["count_trials"]
     )
+
+
+def _narrow_to_measured(pools: pd.DataFrame, agree: "pd.Series[bool]") -> pd.DataFrame:
+    """Judge a very small pool by the mean of just its measured hosts, if they all lie on one side of the budget.
+
+    Its verdict speaks for no other host, so only the trials' noise counts.
+    """
+    few = pools[
+        agree & (pools["hosts"] < MIN_POOL_HOSTS) & (pools["noise"] > 0) & (pools["test"] != statistics.ROUNDED)
+    ]
+    few = few[few["difference"].notna()]
+    error, df = (few["noise"] / np.sqrt(few["hosts"])).to_numpy(float), few["noise_df"].to_numpy(float)
+    half_width, difference = statistics.compute_t_quantile(df) * error, few["difference"].to_numpy(float)
+    bounds = {"ci_low_pct": to_percent(difference - half_width), "ci_high_pct": to_percent(difference + half_width)}
+    narrowed = few.assign(error=error, df=df, spread=few["noise"], **bounds)
+    return pd.concat([pools.drop(few.index), narrowed]).sort_index()
 
 
 def _judge_minorities(rows: pd.DataFrame, failed: set[int], negligible_pct: float) -> Iterator[Case]:
