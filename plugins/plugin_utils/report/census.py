@@ -15,7 +15,7 @@ from ..results.decisions.census import Census, Group
 from ..results.samples.writing import write_table
 from ..settings.table import MIN_POOL_HOSTS
 from ..store.run_folder import now
-from . import fleet, markdown, terminal
+from . import fleet, markdown, ranking, terminal
 from .answers.section import Section
 from .tables import NUMBER, PROSE, Column, Table
 
@@ -60,6 +60,7 @@ def _write_sentences(census: Census) -> list[str]:
         found.append(f"Worth measuring: {some(hosts, 12)}. Their pools have {covered:,} of the {census.hosts:,} hosts.")
     elif census.groups:
         found.append("No host here can be rebooted by a run. sidelab_matrix: per_process needs no reboot.")
+    found += ranking.write_sentences(census.ranking)
     reasons = defaultdict(list)
     for host, reason in census.missing.items():
         reasons[reason].append(host)
@@ -68,6 +69,7 @@ def _write_sentences(census: Census) -> list[str]:
 
 def _build_section(census: Census, most_groups: int | None) -> Section:
     tables = [_tabulate_groups(census, most_groups), _tabulate_exposure(census), _tabulate_suggestions(census)]
+    tables += ranking.build_tables(census.ranking)
     return Section(
         "survey", "Fleet survey", _write_sentences(census), [table for table in tables if table.lines], [], {}
     )
@@ -162,6 +164,7 @@ def _describe_for_json(census: Census) -> dict[str, Any]:
             for pool in census.suggested
             for host in pool.suggested
         ],
+        **ranking.describe_for_json(census.ranking),
         "missing": [{"host": host, "reason": reason} for host, reason in census.missing.items()],
     }
 

@@ -79,8 +79,9 @@ def _render_host(host: HostSection) -> Iterator[str]:
 
 def _render_table(table: Table) -> Iterator[str]:
     yield from ["", f"### {escape(table.title)}", ""]
-    yield f"| {' | '.join(escape(column.heading) for column in table.columns)} |"
-    yield f"|{'|'.join('---:' if column.kind == NUMBER else '---' for column in table.columns)}|"
+    if table.columns:
+        yield f"| {' | '.join(escape(column.heading) for column in table.columns)} |"
+        yield f"|{'|'.join('---:' if column.kind == NUMBER else '---' for column in table.columns)}|"
     for line in table.lines:
         yield f"| {' | '.join(map(escape, line))} |"
     if table.notes:

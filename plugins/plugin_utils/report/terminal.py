@@ -45,6 +45,8 @@ def render(content: Content, width: int) -> str:
         table for each in content.answers.sections if each.key in (pools.KEY, screening.KEY) for table in each.tables
     ):
         lines += ["", *_render_table(table, width)]
+    for section in (section for section in content.answers.sections if section.printed):
+        lines += ["", section.title, *(line for sentence in section.printed for line in _wrap(sentence, width, "- "))]
     if not few:
         lines += ["", "Each host's tables are in report.html and report-hosts.md."]
     lines.append("")

@@ -19,13 +19,13 @@ from .run_folder import HostFolder, Slot
 
 # Artifacts must never take the room that trials need.
 MIN_FREE_BYTES = 512 * 2**20
-LEFT_OUT = ".left-out.txt"
+PROFILES, LEFT_OUT = "profiles", ".left-out.txt"
 # Leaves room in a file's name for an ending.
 _MAX_NAME_BYTES = 200
 
 
 def find_profile(folder: HostFolder, slot: Slot, workload: str) -> Path:
-    return folder.path / "profiles" / slot.stem / f"{_name_folder(workload)}.json"
+    return folder.path / PROFILES / slot.stem / f"{_name_folder(workload)}.json"
 
 
 def drop_done_profiles(workloads: Sequence[Workload], folder: HostFolder, config: int) -> list[Workload]:

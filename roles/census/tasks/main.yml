@@ -4,6 +4,8 @@
     - name: Survey the host
       ansible.builtin.include_role:
         name: sidelab.fleet.survey
+      vars:
+        survey_sample: true
 
     - name: Keep the survey
       ansible.builtin.set_fact:

@@ -12,6 +12,7 @@ from ...results.samples.hints import Hints
 from ...settings.questions import Questions
 from . import capacity as capacity_section
 from . import comparison as comparison_section
+from . import explanation as explanation_section
 from . import exposure as exposure_section
 from . import gate as gate_section
 from . import pools as pools_section
@@ -37,6 +38,7 @@ def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
         answers.sections.append(pools_section.build_section(study))
     if study.analysis.screenings:
         answers.sections.append(screening_section.build_section(study.analysis.screenings))
+    answers.sections += explanation_section.build_sections(study)
     if since := next((each.since for each in study.inquiry.for_all() if each.since), None):
         try:
             answers.sections.append(_compare_with_earlier(since, study, hints))

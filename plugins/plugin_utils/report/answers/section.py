@@ -1,9 +1,10 @@
 """The content of a report section, independent of any format."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..findings import Finding
+from ..flame_graph import Frame
 from ..tables import NUMBER, PROSE, TEXT, Column, Table
 
 # A table shows at most this many rows. The JSON has every row.
@@ -14,7 +15,7 @@ MOST_ROWS = 40
 class Section:
     """One section. report.md and report.html show its text and tables, and overhead.json has its `data`.
 
-    The terminal output of a report has only its `findings`. A command prints all of it with `cli.options.show`.
+    A report's printout has only `printed` and `findings`. A command prints all of it with `cli.options.show`.
     """
 
     # Its key in overhead.json, and its anchor on the page.
@@ -23,9 +24,15 @@ class Section:
     sentences: list[str]
     tables: list[Table]
     notes: list[str]
-    data: Mapping[str, object]
+    data: Mapping[str, object] | Sequence[Mapping[str, object]]
     # Sentences for the list of findings at the top of the report.
     findings: list[Finding] = field(default_factory=list)
+    # Further keys of overhead.json.
+    more_data: Mapping[str, object] = field(default_factory=dict)
+    # Sentences that the terminal prints under the title, in place of the tables.
+    printed: list[str] = field(default_factory=list)
+    # None, or one for each table. Only the page shows them.
+    flame_graphs: list[Frame] = field(default_factory=list)
 
 
 def build_table(

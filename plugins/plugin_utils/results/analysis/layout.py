@@ -207,11 +207,8 @@ def _reduce_to_trials(samples: pd.DataFrame, row: Codes, usable: np.ndarray, is_
     kept = np.flatnonzero(usable)
     trial = number_groups(row[kept], boot[kept])
     at = kept[find_first_rows(trial)]
-    trials = (
-        samples[["round", *frame.NOISE, *(name for name in frame.DESIGN if name in samples)]]
-        .iloc[at]
-        .reset_index(drop=True)
-    )
+    rare = [name for name in (*frame.DESIGN, *frame.COUNTERS, "counted_for") if name in samples]
+    trials = samples[["round", *frame.NOISE, *rare]].iloc[at].reset_index(drop=True)
     trials["row"], trials["boot"] = row[at], np.where(unnamed[at], NO_BOOT, boot[at])
     value, repeats = samples["value"].to_numpy()[kept], np.bincount(trial)
     with np.errstate(divide="ignore", over="ignore"):

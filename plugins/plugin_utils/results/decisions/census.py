@@ -13,6 +13,7 @@ from ...mitigations.running import add_features, read_state
 from ...mitigations.threats import Opening
 from ...settings.table import MIN_POOL_HOSTS
 from ..samples import machines
+from .ranking import Ranking, rank
 
 MOST_POOLS_SUGGESTED = 12
 
@@ -69,6 +70,7 @@ class Census:
     pools: list[Pool]
     # The hosts that could not be surveyed, each with the reason.
     missing: dict[str, str]
+    ranking: Ranking
 
     @property
     def hosts(self) -> int:
@@ -97,7 +99,8 @@ def take(
         for host, survey in surveys.items()
         if not survey["machine"]["container"] and survey["state"]["boot_id"] != controller_boot_id
     }
-    return Census(groups, _list_pools(groups, names, bootable), missing)
+    pools = _list_pools(groups, names, bootable)
+    return Census(groups, pools, missing, rank([(pool.label, pool.hosts) for pool in pools], surveys))
 
 
 def _read_profile(survey: Survey) -> Profile:

@@ -18,6 +18,7 @@ from ...store.plan import Plan, digest_likeness
 from ...workloads.workload import Workload
 from ..samples import frame, machines
 from ..samples.rows import Row, describe_metric, tabulate_measurements
+from . import counters
 from .dataset import HostRecord
 from .trials import Judged, Stored
 
@@ -35,10 +36,11 @@ def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused:
             if trial.raw and workload.name in trial.judged.repeats:
                 usable[plan.config(trial.slot).name].append((trial.raw, trial.judged))
         metrics = _given_metrics(workload, trials)
+        scope = counters.choose_scope(workload, [raw for own in usable.values() for raw, _ in own])
         for config in plan.own_configs:
             shared = pool | _labels(record, workload, config) | _design(record, plan, config, reused.get(config.name))
             for raw, judged in usable[config.name]:
-                yield from (shared | row for row in _build_trial_rows(raw, judged, config, workload.name))
+                yield from (shared | row for row in _build_trial_rows(raw, judged, config, workload.name, scope))
             if not usable[config.name]:
                 # An empty value keeps the config's row in the table, as `missing`.
                 for metric in metrics:
@@ -70,9 +72,9 @@ def _design(record: HostRecord, plan: Plan, config: Config, equivalent: str | No
     return {name: label for name, label in labels.items() if label} | (asdict(plan.precision) if plan.precision else {})
 
 
-def _build_trial_rows(trial: StoredTrial, judged: Judged, config: Config, workload: str) -> Iterator[Row]:
+def _build_trial_rows(trial: StoredTrial, judged: Judged, config: Config, workload: str, scope: str) -> Iterator[Row]:
     shared = {"boot": trial["token"], "round": trial["round"], "state": label_state(config, trial)}
-    shared |= _noise(trial, workload)
+    shared |= _noise(trial, workload) | counters.tabulate_counters(trial, workload, scope)
     for row in tabulate_measurements([each for repeat in judged.repeats[workload] for each in repeat]):
         yield shared | row
 

@@ -17,9 +17,26 @@ COLUMNS = (*CORE, *LABELS, *NOISE)
 NUMERIC = ("value", "round", *NOISE)
 TEXT = tuple(column for column in COLUMNS if column not in NUMERIC)
 PRECISION = ("precision_pct", "first_rounds", "max_rounds")
+# What a trial's measured runs used, from the kernel's counters. results/evidence/counters.py fills them.
+COUNTERS = (
+    *("counted_s", "usable_cpus", "user_cpus", "system_cpus", "switches_per_s", "faults_per_s", "disk_bytes_per_s"),
+    *("interrupts_per_s", "interrupt_cpus", "iowait_cpus", "steal_cpus"),
+)
+# The values of `counted_for`. A busy host's counters cannot stand for a workload.
+OWN_PROCESSES, WHOLE_HOST, BUSY_HOST = "workload", "host", "busy host"
 # Few sources have these columns. To save memory, they are left out where the source lacks them.
-RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *PRECISION)
-RARE_LABELS = ("work_done", "parts_off", "screened_parts", "spared_for", "look", "likeness", "parameters", "digest")
+RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *COUNTERS, *PRECISION)
+RARE_LABELS = (
+    "work_done",
+    "parts_off",
+    "screened_parts",
+    "spared_for",
+    "look",
+    "likeness",
+    "counted_for",
+    "parameters",
+    "digest",
+)
 RARE = (*RARE_NUMERIC, *RARE_LABELS)
 # These say how the trial was planned. The analysis copies them from the samples to the trial.
 DESIGN = (*PRECISION, "parts_off", "spared_for", "look")

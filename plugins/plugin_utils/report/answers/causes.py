@@ -1,0 +1,75 @@
+"""Say in one sentence where a row's extra time goes, or that the counters do not explain it."""
+
+from ...common.text import count, some
+from ...results.analysis import time_split
+from ...results.analysis.time_split import TIME_PARTS
+from ..tables import Row
+
+NEARLY_ALL, MOST, NOTABLE = 0.85, 0.6, 0.15
+PART_NAMES = dict(zip(TIME_PARTS, ("user time", "kernel time", "waiting"), strict=True))
+# Each event's name, and the most microseconds that mitigations could add to one. More than that has another cause.
+EVENTS = {"switches": ("context switches", 20), "faults": ("page faults", 5), "interrupts": ("interrupts", 5)}
+WAITS = {
+    "iowait": "the host waited about that much longer for its disks",
+    "steal": "the hypervisor took about that much more time from the host",
+    "interrupt": "the host spent about that much more time on interrupts",
+}
+# A workload that reads and writes less than this is not the one for which the host's disks were busy.
+MIN_DISK_BYTES_PER_S = 50_000
+UNEXPLAINED = "the counters do not explain it, because "
+OBSTACLES = {
+    time_split.NO_COUNTERS: "these trials have none. Windows and earlier releases record none",
+    time_split.TOO_SHORT: "its runs are too short for the kernel's clock",
+    time_split.NOT_PER_WORK: "its primary metric is a latency or a limit, and not the time for an amount of work",
+    time_split.SEVERAL_PARTS: "they cover the whole run, whose parts changed by different amounts",
+    time_split.PARTLY_TIMED: "they cover the whole run, and its metric times only a part of it",
+    time_split.OUTSIDE: "its work ran outside its own processes, on a host that had other work too",
+}
+
+
+def describe_cause(row: Row) -> tuple[str, str]:
+    """Return the cause as a word for programs, and as a sentence without its capital and its full stop."""
+    if row["obstacle"]:
+        return "unexplained", UNEXPLAINED + OBSTACLES[row["obstacle"]]
+    if row["cpus"] < row["baseline_cpus"] and row["waiting_pct"] > row["overhead_pct"] / 2:
+        return "fewer_cpus", _describe_fewer_cpus(row)
+    gained = sum(max(row[f"{part}_pct"], 0) for part in TIME_PARTS)
+    # A part whose trials do not vary at all has no interval.
+    shares = {part: row[f"{part}_pct"] / gained for part in TIME_PARTS if not row[f"{part}_low_pct"] <= 0}
+    clear = sorted((part for part in shares if shares[part] >= NOTABLE), key=lambda part: -shares[part])
+    if sum(shares[part] for part in clear) < 0.5:
+        return "unexplained", UNEXPLAINED + "they vary too much between trials"
+    top = clear[0]
+    if shares[top] < MOST:
+        return "mixed", "of that, " + some([f"{shares[part]:.0%} is {PART_NAMES[part]}" for part in clear])
+    sentence = f"{'nearly all' if shares[top] >= NEARLY_ALL else 'most'} of it is {PART_NAMES[top]}"
+    details = {"system_elapsed": _describe_kernel_time, "waiting": _describe_waiting}
+    return top.removesuffix("_elapsed"), sentence + (details[top](row) if top in details else "")
+
+
+def _describe_fewer_cpus(row: Row) -> str:
+    change = row["user_pct"] + row["system_pct"]
+    return (
+        f"the work waits for a CPU: it has {count(round(row['cpus']), 'CPU')} in place of {row['baseline_cpus']:.0f}, "
+        f"and needs {abs(change):.0f}% {'less' if change < 0 else 'more'} CPU time"
+    )
+
+
+def _describe_kernel_time(row: Row) -> str:
+    likely = [event for event, (_, most_us) in EVENTS.items() if 0 < row[f"{event}_extra_us"] <= most_us]
+    if not likely:
+        return ", probably in system calls: there are too few context switches, page faults and interrupts to cause it"
+    event = min(likely, key=lambda event: row[f"{event}_extra_us"] / EVENTS[event][1])
+    rate = f"{float(format(row[f'{event}_per_s'], '.2g')):,.0f} {EVENTS[event][0]} a second"
+    # Did the events grow about as much as the kernel's time?
+    if row[f"{event}_growth_pct"] * (100 - row["baseline_user_pct"]) > 50 * row["system_pct"]:
+        return f": {rate}, {row[f'{event}_growth_pct']:,.0f}% more of them for the same work"
+    return f": {rate}, with {row[f'{event}_extra_us']:.2g} µs more for each"
+
+
+def _describe_waiting(row: Row) -> str:
+    waits = [wait for wait in WAITS if wait != "iowait" or row["disk_bytes_per_s"] >= MIN_DISK_BYTES_PER_S]
+    wait = max(waits, key=lambda wait: row[f"{wait}_wait_pct"])
+    if row[f"{wait}_wait_pct"] >= MOST * row["waiting_pct"]:
+        return f": {WAITS[wait]}"
+    return ", and the counters do not explain what for"
