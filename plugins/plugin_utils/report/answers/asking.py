@@ -15,6 +15,7 @@ from . import comparison as comparison_section
 from . import explanation as explanation_section
 from . import exposure as exposure_section
 from . import gate as gate_section
+from . import load_curves as curves_section
 from . import pools as pools_section
 from . import screening as screening_section
 from .section import Section
@@ -48,6 +49,8 @@ def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
             answers.unanswered.append(f"The run cannot be compared with {since.name}: {error}.")
     if machines := choice.assess_machines(study):
         answers.sections.append(exposure_section.build_section(machines))
+    if study.analysis.load_curves:
+        answers.sections.append(curves_section.build_section(study))
     if len(study.analysis.rows):
         try:
             answers.sections.append(capacity_section.build_section(capacity.count_as_asked(study.from_stock())))

@@ -8,6 +8,7 @@ import pandas as pd
 from . import (
     attribution,
     layout,
+    load_curves,
     membership,
     notes,
     per_tick,
@@ -21,6 +22,7 @@ from . import (
     suspects,
     verdicts,
 )
+from .load_curves import CurveSet
 from .per_tick import Comparison
 from .pools import Pools
 from .screening import Screening
@@ -44,6 +46,7 @@ class Analysis:
     suspicions: list[Suspicion]
     negligible_pct: float
     per_tick: list[Comparison]
+    load_curves: list[CurveSet]
     attribution: pd.DataFrame
     # The hosts whose rounds were chosen by `sidelab_precision`.
     precision: pd.DataFrame
@@ -57,6 +60,7 @@ def analyse(
     negligible_pct: float = NEGLIGIBLE_PCT,
     planned_baselines: Mapping[str, str] | None = None,
 ) -> Analysis:
+    samples, steps = load_curves.split(samples)
     samples, screened = screening.split(samples)
     screenings, noisy = screening.analyse_screenings(screened, negligible_pct)
     samples, ticks = per_tick.split(samples)
@@ -86,6 +90,7 @@ def analyse(
         [*suspects.find(rows, arranged.trials, negligible_pct), *noisy],
         negligible_pct,
         per_tick.compare(ticks, rows, baseline),
+        load_curves.collect(steps, rows),
         attribution.attribute_costs(rows, arranged.trials, negligible_pct),
         precision.assess_hosts(rows, arranged.trials),
         screenings,

@@ -18,8 +18,9 @@ from ..analysis.pools import combine_hosts
 from ..analysis.statistics import compute_t_quantile
 from ..analysis.summaries import drop_controls
 from ..samples.machines import EMULATED
-from . import countable, exposure
+from . import countable, exposure, headroom
 from .groups import ASSUMED, EACH, INVENTORY, Group, list_groups
+from .headroom import Headroom
 from .study import Study
 
 _WHAT_TO_MEASURE = (
@@ -133,7 +134,9 @@ def count(study: Study, sizing: Sizing, hosts: Collection[str] = ()) -> Capacity
         names = part.loc[part["usable"], "workload"].unique().tolist()
         common = [name for name in names if costs and all(name in own for own in costs.values())]
         mix = mixes[number] or {name: 1 / len(common) for name in common}
-        found.needs += _count_needs(study, groups[number], part, costs, mix)
+        room = headroom.assess(study.analysis.load_curves, part, mix, groups[number], len(groups) > 1)
+        found.needs += _count_needs(study, groups[number], part, costs, mix, room)
+        found.notes += [note for note in room.notes if note not in found.notes]
         if common and not mixes[number]:
             incomplete |= dict.fromkeys(name for name in names if name not in common)
             is_shared_equally |= len(common) > 1
@@ -204,7 +207,12 @@ def _pool_hosts(rows: pd.DataFrame) -> dict[Any, dict[str, dict[str, np.ndarray]
 
 
 def _count_needs(
-    study: Study, group: Group, part: pd.DataFrame, pooled: dict[str, dict[str, np.ndarray]], mix: dict[str, float]
+    study: Study,
+    group: Group,
+    part: pd.DataFrame,
+    pooled: dict[str, dict[str, np.ndarray]],
+    mix: dict[str, float],
+    room: Headroom,
 ) -> Iterator[Need]:
     first, measured, terms, hosts = part.iloc[0], part["host"].unique().tolist(), group.terms, group.hosts
     machines = list(dict.fromkeys(zip(part["host"], part["kernel"], strict=True)))
@@ -230,12 +238,14 @@ def _count_needs(
             factors = np.ones(3)
         elif not lacking:
             # The sum of the bounds is valid however the workloads' errors are correlated.
-            factors = np.sum([share * own[name] for name, share in mix.items()], axis=0)
+            factors = np.sum([share * own[name] for name, share in room.weights.items()], axis=0)
             note = "no interval, for want of repeated trials that vary" if np.isnan(factors[1]) else ""
         pairs = firsts[firsts["config"] == config]
-        load = terms.utilisation_pct / terms.target_pct
-        no_headroom = load < 1 and any(
-            _changes_smt(study, row, study.rows.loc[row["base"]]) for row in pairs.to_dict("records")
+        load = room.load
+        no_headroom = (
+            load < 1
+            and not room.is_measured
+            and any(_changes_smt(study, row, study.rows.loc[row["base"]]) for row in pairs.to_dict("records"))
         )
         if no_headroom and not np.isnan(factors[0]):
             note = ". ".join(filter(None, [_NO_HEADROOM, note[:1].upper() + note[1:]]))
@@ -287,8 +297,6 @@ def _list_notes(rows: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
     for reason in filter(None, rows["not_work"].unique()) if len(used) else []:
         names = rows.loc[rows["not_work"] == reason, "workload"].unique().tolist()
         yield f"Left out for its primary metric: {some(names, 12)} ({reason})."
-    if len(used) and any(group.terms.utilisation_pct < group.terms.target_pct for group in groups):
-        yield "Spare hosts assume that CPU% grows in line with the work. With SMT on, the cores fill up sooner."
     if len(groups) > 1 and (alike := [group for group in groups if group.source in (EACH, ASSUMED)]):
         which = "Each pool" if len(alike) == len(groups) else some([group.name for group in alike])
         yield f"{which} is counted as if it had {alike[0].hosts:,} hosts."

@@ -25,7 +25,18 @@ COUNTERS = (
 # The values of `counted_for`. A busy host's counters cannot stand for a workload.
 OWN_PROCESSES, WHOLE_HOST, BUSY_HOST = "workload", "host", "busy host"
 # Few sources have these columns. To save memory, they are left out where the source lacks them.
-RARE_NUMERIC = ("load", "mhz", "cpu_used_pct", "own_cpu_pct", "tick", "runs", *COUNTERS, *PRECISION)
+RARE_NUMERIC = (
+    "load",
+    "mhz",
+    "cpu_used_pct",
+    "own_cpu_pct",
+    "tick",
+    "runs",
+    "offered_rate",
+    "slo_limit",
+    *COUNTERS,
+    *PRECISION,
+)
 RARE_LABELS = (
     "work_done",
     "parts_off",

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...common.metric import LOWER, TICK_MINIMUM, TICK_SUM, Metric, combine_ticks
+from ...common.metric import BY_OFFERED_RATE, LOWER, TICK_MINIMUM, TICK_SUM, LoadCurve, Metric, combine_ticks
 from ...workloads.parsers.base import Measurement
 from . import frame
 
@@ -23,6 +23,8 @@ def tabulate_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
         if each.work_done:
             row["work_done"] = each.work_done
         yield row
+        if each.curve:
+            yield from _tabulate_curve(each.curve)
         if each.ticks:
             by_work[each.work_done].append(each.ticks)
     # The two per-tick estimators need only the minimum and the sum of each tick.
@@ -31,3 +33,9 @@ def tabulate_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
         for name, times in ((TICK_MINIMUM, whole.minimum), (TICK_SUM, whole.total)):
             shared = describe_metric(Metric(name, "ns", LOWER)) | {"work_done": work, "runs": whole.runs}
             yield from (shared | {"tick": tick, "value": time} for tick, time in enumerate(times))
+
+
+def _tabulate_curve(curve: LoadCurve) -> Iterator[Row]:
+    shared = describe_metric(Metric(curve.metric + BY_OFFERED_RATE, curve.unit, LOWER)) | {"slo_limit": curve.limit}
+    for point in curve.points:
+        yield shared | {"offered_rate": point.rate, "value": point.latency, "cpu_used_pct": point.cpu_pct}

@@ -1,0 +1,64 @@
+"""Latency against load: a figure for each host and workload with an SLO, with the host's CPU use beside it."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+from ...results.analysis.load_curves import CurveSet
+from ...results.analysis.run import Analysis
+from .. import notation
+from . import canvas
+from .canvas import COLOURS, INK, Plot, shorten
+
+MOST_FIGURES = 12
+# Overload would squeeze the rest: the axes end at these multiples of the highest rate at SLO, and of the limit.
+RATE_ROOM, LATENCY_ROOM = 1.25, 20
+_COLOURS = (INK, *(colour for colour in COLOURS if colour != "#000000"))
+_MARKERS = "os^Dv"
+
+
+def draw(analysis: Analysis) -> list[Plot]:
+    return [_draw_figure(number, each) for number, each in enumerate(analysis.load_curves[:MOST_FIGURES], 1)]
+
+
+def _draw_figure(number: int, curves: CurveSet) -> Plot:
+    subject = f"{shorten(curves.workload, 36)} on {shorten(curves.host, 24)}"
+    title = f"{notation.add_kernel(subject, shorten(curves.kernel_label, 24))}: latency against load"
+    shown = curves.curves[: len(_COLOURS) * len(_MARKERS)]
+    names = [f"{curve.config}: {curve.rate_at_slo:,.0f}" for curve in shown]
+    figure = canvas.create_figure(4.2 + 0.2 * len(names) / canvas.count_legend_columns(names))
+    has_cpu = any(np.isfinite(curve.cpu_pcts).any() for curve in shown)
+    axes = figure.subplots(1, 1 + has_cpu, sharex=True, width_ratios=(3, 2)[: 1 + has_cpu], squeeze=False)[0]
+    handles = []
+    for place, curve in enumerate(shown):
+        colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place // len(_COLOURS)]
+        for ax, values in zip(axes, (curve.latencies, curve.cpu_pcts), strict=False):
+            known = np.isfinite(values)
+            ax.plot(curve.rates[known], values[known], color=colour, marker=marker, markersize=3, linewidth=1.1)
+            ax.axvline(curve.rate_at_slo, color=colour, linewidth=0.8, linestyle=":")
+        handles.append(Line2D([], [], color=colour, marker=marker, markersize=3))
+    for ax in axes:
+        ax.set_xlabel(shorten(f"Offered rate ({curves.rate_unit})", 40))
+        ax.set_xlim(0, RATE_ROOM * max(curve.rate_at_slo for curve in shown))
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+        ax.grid(axis="y")
+    _scale_latency_axis(axes[0], curves)
+    if has_cpu:
+        axes[1].set(ylabel="The host's CPU use (%)", ylim=(0, 102))
+    canvas.add_headline(figure, title, curves.emulated, "machine")
+    canvas.add_legend(figure, handles, names, "Rate at SLO (dotted)")
+    return canvas.export_figure(figure, f"load-{number}", curves.workload, title, False)
+
+
+def _scale_latency_axis(ax: Axes, curves: CurveSet) -> None:
+    latencies = np.concatenate([*(curve.latencies for curve in curves.curves), [curves.limit]])
+    low, high = latencies.min() / 1.5, min(1.5 * latencies.max(), LATENCY_ROOM * curves.limit)
+    ax.set(yscale="log", ylim=(low, high))
+    ax.set_ylabel(shorten(f"{curves.metric} ({curves.unit})" if curves.unit else curves.metric, 40))
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter(NullFormatter())
+    ax.axhline(curves.limit, color=INK, linewidth=0.8, linestyle="--")
+    ax.text(0.01, curves.limit, "limit", transform=ax.get_yaxis_transform(), va="bottom")
