@@ -16,6 +16,7 @@ class StoredSlot(TypedDict):
     round: int
     # The config's position in the matrix, from 1.
     config: int
+    addition: NotRequired[int]
 
 
 class BegunTrial(TypedDict):

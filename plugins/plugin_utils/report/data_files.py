@@ -1,6 +1,7 @@
 """overhead.json and overhead.csv: the report for programs."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def write(content: Content, folder: Path) -> None:
             for host in content.dataset.hosts.values()
         ],
     }
+    if inside := list(_list_insides(content)):
+        document["inside"] = inside
     if analysis.per_tick:
         document["per_tick"] = [
             blank_unknowns({name: getattr(each, name) for name in PER_TICK_FIELDS}) for each in analysis.per_tick
@@ -55,6 +58,16 @@ def write(content: Content, folder: Path) -> None:
     # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.
     parts = (f"{json.dumps(key)}: {_encode_by_line(value)}" for key, value in document.items())
     (folder / "overhead.json").write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")
+
+
+def _list_insides(content: Content) -> Iterator[dict[str, object]]:
+    """Yield what each workload's container or guest reported in each config."""
+    for host in content.dataset.hosts.values():
+        for workload, by_config in host.insides.items():
+            for config, inside in by_config.items():
+                labels = {"host": host.name, "config": config, "workload": workload}
+                seen = {key: value for key, value in inside["state"].items() if key != "boot_id"}
+                yield {**labels, "kind": inside["kind"], "name": inside["name"], **seen}
 
 
 def _encode_by_line(value: object) -> str:

@@ -1,14 +1,16 @@
 """What a run knows of a host: its hardware, and what its kernel reported in each config."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...module_utils.records import State
+from ...module_utils.records import Inside, State
 from ..common import systems
 from ..common.text import count
 from ..mitigations import status
 from ..mitigations.catalogue import catalogue
 from ..mitigations.windows import switches
 from ..results.evidence.dataset import HostRecord
+from ..workloads import containers
 
 _MEANINGS = {status.PARTIAL: "partly open", status.UNKNOWN: "unknown"}
 
@@ -74,9 +76,35 @@ def tabulate_states(record: HostRecord, order: list[str]) -> StateTable | None:
     others = [_list_other_facts(state) for state in shown.values()]
     for title, first in others[0].items():
         lines.append((title, tuple(Reported(facts[title], facts[title] != first) for facts in others)))
+    for title, texts in _list_inside_lines(record, list(shown)):
+        known = next(filter(None, texts), "")
+        lines.append((title, tuple(Reported(text or "not reported", text not in (None, known)) for text in texts)))
     # Lines with a difference come first.
     lines.sort(key=lambda line: not any(cell.differs for cell in line[1]))
     return StateTable(tuple(shown), tuple(lines), tuple(not_affected))
+
+
+def _list_inside_lines(record: HostRecord, configs: list[str]) -> Iterator[tuple[str, list[str | None]]]:
+    """Yield what the workloads' containers and guests reported. Guests that reported the same are listed once."""
+    listed = []
+    for workload, by_config in record.insides.items():
+        facts = [_describe_inside(by_config[config]) if config in by_config else {} for config in configs]
+        kind = next(iter(by_config.values()))["kind"]
+        if kind == containers.KEY or facts not in listed:
+            listed.append(facts)
+            for title in dict.fromkeys(title for each in facts for title in each):
+                yield f"{title}, in the {kind} of {workload}", [each.get(title) for each in facts]
+
+
+def _describe_inside(inside: Inside) -> dict[str, str | None]:
+    state = inside["state"]
+    if inside["kind"] == containers.KEY:
+        controls = state["per_process"]
+        return {"Store bypass": controls["store_bypass"], "Indirect branches": controls["indirect_branch"]}
+    affected = (
+        each for each in status.read_all(state["vulnerabilities"]).items() if each[1].status != status.NOT_AFFECTED
+    )
+    return {"Kernel": state["kernel"], **{catalogue().vulnerability(name).title: each.raw for name, each in affected}}
 
 
 def _explain_reading(reading: status.Reading) -> str:

@@ -19,7 +19,7 @@ def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
         return {}
     proven = defaultdict(list)
     for slot, void, path in folder.trial_files():
-        if not void:
+        if not (void or slot.addition):
             proven[slot.config].append(path)
     firsts: dict[object, int] = {}
     found = {}
@@ -34,7 +34,7 @@ def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
 def find_reused(plan: Plan, folder: HostFolder) -> dict[str, str]:
     """Return the equivalents by name, only for the configs that did skip a boot."""
     done = {slot for slot, void, _ in folder.trial_files() if not void}
-    lacking = {slot.config for slot in plan.slots if slot not in done}
+    lacking = {slot.config for slot in plan.slots if slot not in done and not slot.addition}
     found = find_equivalents(plan, folder) if lacking else {}
     names = [config.name for config in plan.configs]
     return {names[own - 1]: names[other - 1] for own, other in found.items() if own in lacking}

@@ -12,6 +12,7 @@ from ..common.config import Config
 from ..common.trial import Tuning
 from ..mitigations import options
 from ..workloads.workload import Workload
+from .additions import Addition, insert_slots, runs_in
 from .pools import Membership, Sampling
 from .run_folder import HostFolder, Slot
 from .service_plan import ServicePlan
@@ -54,6 +55,7 @@ class StoredPlan(TypedDict):
     pool: NotRequired[dict[str, Any] | None]
     sampling: NotRequired[dict[str, Any] | None]
     looks: NotRequired[list[int]]
+    additions: NotRequired[list[dict[str, Any]]]
     design: NotRequired[dict[str, Any] | None]
 
 
@@ -83,13 +85,14 @@ class Plan:
     sampling: Sampling | None = None
     # For each round, the pool's look that it was added for, or 0. Later rounds may be left out.
     looks: list[int] = field(default_factory=list)
+    additions: list[Addition] = field(default_factory=list)
     # If this is set, each round is one of its pairs, and the host has only its share of them.
     design: Design | None = None
 
     @property
     def rounds(self) -> int:
         """The number of trials that every config gets."""
-        return min(Counter(slot.config for slot in self.slots).values(), default=0)
+        return min(Counter(config for configs in self.order for config in configs).values(), default=0)
 
     @property
     def trials_per_round(self) -> int:
@@ -112,7 +115,11 @@ class Plan:
 
     @property
     def slots(self) -> list[Slot]:
-        return [Slot(number, config) for number, configs in enumerate(self.order, 1) for config in configs]
+        slots = [Slot(number, config) for number, configs in enumerate(self.order, 1) for config in configs]
+        return insert_slots(slots, self.additions) if self.additions else slots
+
+    def list_workloads(self, slot: Slot) -> list[Workload]:
+        return [each for each in self.workloads if runs_in(slot, each.name, self.additions)]
 
     def config(self, slot: Slot) -> Config:
         return self.configs[slot.config - 1]
@@ -140,6 +147,7 @@ class Plan:
             "pool": asdict(self.pool) if self.pool else None,
             "sampling": asdict(self.sampling) if self.sampling else None,
             "looks": self.looks,
+            "additions": [asdict(addition) for addition in self.additions],
             "design": asdict(self.design) if self.design else None,
         }
 
@@ -165,6 +173,7 @@ class Plan:
             Membership(**pool) if (pool := stored.get("pool")) else None,
             Sampling(**sampling) if (sampling := stored.get("sampling")) else None,
             stored.get("looks", []),
+            [Addition(**addition) for addition in stored.get("additions", [])],
             Design(**design) if (design := stored.get("design")) else None,
         )
 

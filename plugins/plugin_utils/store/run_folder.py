@@ -25,7 +25,7 @@ from ..common.trial import StoredTrial
 
 FORMAT = 1
 STATUS = "status"
-_TRIAL_FILE = re.compile(r"r(\d+)-c(\d+)(\.void-\d+)?\.json")
+_TRIAL_FILE = re.compile(r"r(\d+)-c(\d+)(?:\.more-(\d+))?(\.void-\d+)?\.json")
 
 # This file is deleted when the disk fills, to make room for the current trials and the hosts' states.
 RESERVE, RESERVE_BYTES = ".reserve", 8 * 2**20
@@ -46,10 +46,12 @@ class Slot:
 
     round: int
     config: int
+    # If the trial is only for workloads that were added later: which of the plan's additions, from 1.
+    addition: int = 0
 
     @property
     def stem(self) -> str:
-        return f"r{self.round:03}-c{self.config:02}"
+        return f"r{self.round:03}-c{self.config:02}" + (f".more-{self.addition}" if self.addition else "")
 
 
 class HostFolder:
@@ -99,7 +101,7 @@ class HostFolder:
         """List each stored trial's slot, whether it is void, and its path. No file is opened."""
         names = sorted(os.listdir(self.path / "trials")) if (self.path / "trials").is_dir() else []
         matches = filter(None, map(_TRIAL_FILE.fullmatch, names))
-        return [(Slot(int(m[1]), int(m[2])), bool(m[3]), self.path / "trials" / m[0]) for m in matches]
+        return [(Slot(int(m[1]), int(m[2]), int(m[3] or 0)), bool(m[4]), self.path / "trials" / m[0]) for m in matches]
 
     def void_counts(self) -> Counter[int]:
         return Counter(slot.config for slot, void, _ in self.trial_files() if void)

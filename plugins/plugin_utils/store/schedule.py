@@ -16,7 +16,12 @@ MAX_FAILURES = 2
 def list_remaining(plan: Plan, folder: HostFolder) -> list[Slot]:
     done = {slot for slot, void, _ in folder.trial_files() if not void}
     equivalents = equivalent_configs.find_equivalents(plan, folder)
-    return [slot for slot in plan.slots if slot not in done and slot.config not in equivalents]
+    # An added workload gets the boots that an equivalent config has had.
+    return [
+        slot
+        for slot in plan.slots
+        if slot not in done and (slot.config not in equivalents or Slot(slot.round, slot.config) in done)
+    ]
 
 
 def count_most_trials(plan: Plan, folder: HostFolder) -> int:

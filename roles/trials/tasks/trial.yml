@@ -40,7 +40,7 @@
       vars:
         workloads_prepared: true
         workloads_run: "{{ __sidelab_run['key'] }}"
-        workloads_provisions: "{{ plan_result['provisions'] }}"
+        workloads_provisions: "{{ plan_result['provisions'] | combine(__trials_next['provisions']) }}"
         workloads_trial: "{{ trials_trial['token'] }}"
         workloads_per_process: "{{ trials_trial['config']['per_process'] }}"
         workloads_after_boot: "{{ trials_trial['reboots'] }}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ....module_utils.records import State, Survey
+from ....module_utils.records import Inside, State, Survey
 from ...common import systems
 from ...settings.questions import Questions
 from ...store.pools import Membership
@@ -55,6 +55,8 @@ class HostRecord:
     # By config: the state in its first proven trial, and the caveats of that proof.
     states: dict[str, State] = field(default_factory=dict)
     caveats: dict[str, list[str]] = field(default_factory=dict)
+    # By workload and config: what the workload's container or guest reported in its first proven trial.
+    insides: dict[str, dict[str, Inside]] = field(default_factory=dict)
     voids: list[Void] = field(default_factory=list)
     # By config: the raw output of the user's checks and of the second opinion.
     checks: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
@@ -99,6 +101,7 @@ class HostRecord:
             kept,
             states=other.states | kept.states,
             caveats=other.caveats | kept.caveats,
+            insides=other.insides | kept.insides,
             checks=other.checks | kept.checks,
             voids=list(dict.fromkeys([*kept.voids, *other.voids])),
             questions=newer.questions.or_else(older.questions),

@@ -19,15 +19,14 @@ def find_gaps(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: 
     }
     rounds = defaultdict(list)
     for trial in trials:
-        failures = {_WHOLE_TRIAL: trial.judged.void} if trial.judged.void else trial.judged.failures
+        failures = _blame(plan, trial.slot, trial.judged.void) if trial.judged.void else trial.judged.failures
         for workload, reason in failures.items():
             rounds[trial.slot.config, workload, reason, (trial.slot, workload) in measured].append(trial.slot.round)
     tried = {trial.slot for trial in trials}
     failed_configs = {slot.config for slot in tried if (slot, _WHOLE_TRIAL) not in measured}
     for slot in list_slots_not_run(plan, trials, reused):
-        rounds[slot.config, _WHOLE_TRIAL, _explain_not_run(record, slot.config in failed_configs), False].append(
-            slot.round
-        )
+        for workload, reason in _blame(plan, slot, _explain_not_run(record, slot.config in failed_configs)).items():
+            rounds[slot.config, workload, reason, False].append(slot.round)
     return [
         Gap(record.name, reason, plan.configs[config - 1].name, tuple(sorted({*numbers})), workload, made_good)
         for (config, workload, reason, made_good), numbers in rounds.items()
@@ -37,6 +36,13 @@ def find_gaps(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: 
 def list_slots_not_run(plan: Plan, trials: Sequence[Stored], reused: Collection[str]) -> list[Slot]:
     due = {slot for slot in plan.slots if plan.config(slot).name not in reused}
     return sorted(due - {trial.slot for trial in trials})
+
+
+def _blame(plan: Plan, slot: Slot, reason: str) -> dict[str, str]:
+    """Say which workloads lack a number because a whole trial does. An addition's trial is not the others'."""
+    if not slot.addition:
+        return {_WHOLE_TRIAL: reason}
+    return {each.name: f"gave no number: {reason}" for each in plan.list_workloads(slot)}
 
 
 def _explain_not_run(record: HostRecord, has_failed: bool) -> str:

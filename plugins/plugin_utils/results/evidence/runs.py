@@ -118,11 +118,14 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
 
 
 def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> pd.DataFrame:
-    record.states, record.caveats = {}, {}
+    record.states, record.caveats, record.insides = {}, {}, {}
     for trial in trials:
         if trial.raw and not trial.judged.void:
             record.states.setdefault(plan.config(trial.slot).name, hide_in_state(get_state_before(trial.raw)))
             record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
+            for name in (name for name in trial.judged.repeats if "inside" in trial.raw["workloads"][name]):
+                seen = trial.raw["workloads"][name]["inside"]
+                record.insides.setdefault(name, {}).setdefault(plan.config(trial.slot).name, seen)
     table = pd.DataFrame([] if record.standby else list(rows.build_rows(record, plan, trials, reused)))
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
     # A value that is not a number must fail here, where its host is known.
@@ -154,7 +157,7 @@ def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Stat
         config = plan.config(slot)
         try:
             raw = read_trial(path)
-            judged = judge(raw, config, plan.workloads, stock)
+            judged = judge(raw, config, plan.list_workloads(slot), stock)
             _require_well_formed(raw, judged)
             if raw["failure"]:
                 judged = Judged(void=hide_in_message(str(judged.void)))

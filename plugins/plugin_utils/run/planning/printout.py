@@ -44,9 +44,10 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
     if reboots and ends_with_bios and plan.service_plan and plan.service_plan.every_boot:
         reboots += 1
     rounds = f"{count(plan.rounds, 'round')} in blocks" if plan.in_blocks else count(len(plan.order), "shuffled round")
-    done = len(plan.slots) - trials
+    done, added = len(plan.slots) - trials, sum(bool(slot.addition) for slot in plan.slots)
     amount = (
         f"{count(len(plan.configs), 'config')} x {rounds}"
+        + (f", and {count(added, 'trial')} for added workloads" if added else "")
         + (f", less {done} already done" if done else "")
         + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
         + (f", {flashes} BIOS flash{'es' if flashes > 1 else ''}" if flashes else "")

@@ -16,7 +16,7 @@ from ...store.plan import Plan, list_conditions
 from ...store.run_folder import HostFolder
 from ...workloads import upgrades
 from ...workloads.workload import Workload
-from . import pooling, precision
+from . import adding, pooling, precision
 
 
 def has_begun(folder: HostFolder) -> bool:
@@ -53,12 +53,13 @@ def resume_plan(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Pl
     """Return the plan to resume with. Refuse the host if its conditions have changed since the run began."""
     earlier, first = Plan.read(folder), folder.read_survey()
     plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
-    if changes := list(_differences(earlier, first, plan, survey)):
+    earlier = adding.take_back_failed(earlier, plan, folder)
+    if changes := list(_differences(earlier, first, adding.leave_out_added(plan, earlier), survey)):
         raise HostRefusedError(
             f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run",
             code="run-changed",
         )
-    plan = replace(plan, looks=earlier.looks)
+    plan = adding.note_added(replace(plan, looks=earlier.looks), earlier, folder)
     if plan.in_blocks:
         return pooling.add_rounds(replace(plan, order=earlier.order), plan.rounds, seed, folder.name, survey)
     return precision.merge_earlier(plan, earlier)

@@ -57,6 +57,8 @@ class TimeEstimate:
     # What the restore needs: its reboots, and the time for a flash.
     reboots_back: int
     flash_s: float
+    # How many workloads the trials have that this is for. A trial with fewer must not be taken for one of them.
+    workloads: int | None = None
 
     @classmethod
     def estimate(cls, plan: Plan, survey: Survey, reports_dir: Path, timeout_s: float) -> Self:
@@ -74,6 +76,7 @@ class TimeEstimate:
             untimed=[name for name, seconds in lengths.items() if seconds is None],
             reboots_back=plan.reboots + plan.sets_bios + plan.in_blocks + holds_every_boot,
             flash_s=timeout_s if plan.in_blocks else 0.0,
+            workloads=len(work),
         )
 
     @property

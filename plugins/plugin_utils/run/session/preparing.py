@@ -18,7 +18,7 @@ from ...store.host_state import NOT_STARTED, HostState
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder
 from ..fleet import concurrency, jump_hosts
-from ..planning import admission, time_estimates, validate_host
+from ..planning import adding, admission, time_estimates, validate_host
 from ..planning.time_estimates import TimeEstimate
 from . import closing, recalling
 from .host_session import HostSession
@@ -63,7 +63,9 @@ def prepare_session(
         )
         no_power = validate_host.explain_no_power(settings.bmc, survey)
     deadline = limits.deadline or run.get("inherited_deadline")
-    timing = TimeEstimate.estimate(plan, stock, Path(run["path"]).parent, settings.reboot_timeout_s)
+    timing = TimeEstimate.estimate(
+        adding.keep_due(plan, session.folder), stock, Path(run["path"]).parent, settings.reboot_timeout_s
+    )
     session = replace(
         session,
         lock=locks.describe({**holder, "drained": session.owes_undrain}, survey["locks"]["folder"], limits.lease_s),

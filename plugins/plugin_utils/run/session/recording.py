@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from ...axes.registry import changes_platform
 from ...common.failures import summarise_failure
-from ...common.text import one_line
+from ...common.text import one_line, some
 from ...common.trial import BegunTrial, Outcome, StoredTrial, get_state_before
 from ...matrix.proof import read_marks
 from ...results.evidence import trials
@@ -23,7 +23,7 @@ def begin_trial(folder: HostFolder, earlier_failures: Iterable[int]) -> BegunTri
     if slot is None:
         return None
     return {
-        "slot": {"round": slot.round, "config": slot.config},
+        "slot": {"round": slot.round, "config": slot.config, "addition": slot.addition},
         "config": asdict(plan.config(slot)),
         "token": secrets.token_hex(TOKEN_LENGTH // 2),
         "reboots": plan.reboots,
@@ -45,7 +45,7 @@ def store_trial(folder: HostFolder, trial: BegunTrial, outcome: Outcome) -> tupl
     record = _build_record(plan, trial, outcome)
     if changes_platform(config) and (first := schedule.find_first_proven(slot.config, folder)):
         record["first_trial"] = read_marks(get_state_before(read_trial(first)))
-    judged = trials.judge(record, config, plan.workloads, folder.read_survey()["state"])
+    judged = trials.judge(record, config, plan.list_workloads(slot), folder.read_survey()["state"])
     # A trial in which every workload failed counts against its config too, and a resumed run repeats it.
     folder.store_trial(slot, record, void=not judged.repeats)
     # The host must be restored even if the controller's disk is full.
@@ -59,7 +59,8 @@ def store_trial(folder: HostFolder, trial: BegunTrial, outcome: Outcome) -> tupl
 
     result = f"no number: {judged.void}" if judged.void else "proven"
     result += "".join(f"; workload '{name}' {reason}" for name, reason in judged.failures.items())
-    line = f"{folder.name}: round {slot.round}/{len(plan.order)}, {config.name}: {result}"
+    only = f", only {some([each.name for each in plan.list_workloads(slot)])}" if slot.addition else ""
+    line = f"{folder.name}: round {slot.round}/{len(plan.order)}, {config.name}{only}: {result}"
     return one_line(line), not (judged.void or judged.failures)
 
 

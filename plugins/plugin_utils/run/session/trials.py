@@ -18,6 +18,8 @@ from ...common.trial import BegunTrial, Outcome
 from ...settings.parsing import Settings
 from ...store import schedule
 from ...store.plan import Plan
+from ...store.run_folder import Slot
+from ...workloads.workload import list_demands
 from . import recording
 from .host_session import HostSession
 
@@ -38,8 +40,8 @@ def compute_time_limit(jobs: Sequence[Job], settle_s: float) -> float:
 def begin_next(session: HostSession, settings: Settings, earlier_failures: Iterable[int]) -> dict[str, Any]:
     """Begin the next trial, if one is due.
 
-    The result has `due`. If that is true, it also has `trial`, `tasks` and `progress`. If the trials stop early, `line`
-    says why.
+    The result has `due`. If that is true, it also has `trial`, `tasks`, `progress`, and `provisions` with what differs
+    from the session's. If the trials stop early, `line` says why.
     """
     folder = session.folder
     trial = recording.begin_trial(folder, earlier_failures)
@@ -51,7 +53,8 @@ def begin_next(session: HostSession, settings: Settings, earlier_failures: Itera
     session.note(trial=trial, bios=None, power_cycled=False, waited=False)
     if not plan.reboots:
         session.advance(Event.START_TRIAL)
-    work_s = compute_time_limit([workload.job for workload in plan.workloads], settings.settle_s)
+    workloads = plan.list_workloads(Slot(**trial["slot"]))
+    work_s = compute_time_limit([workload.job for workload in workloads], settings.settle_s)
     session.renew_heartbeat(work_s + 8 * settings.reboot_timeout_s + settings.limits.pause_s)
     progress = {
         "doing": trial["config"]["name"],
@@ -63,7 +66,10 @@ def begin_next(session: HostSession, settings: Settings, earlier_failures: Itera
         stage: list_task_files(stage, config, plan.configs, plan.reboots, settings.system)
         for stage in (BEFORE_BOOT, AFTER_BOOT)
     }
-    return {"due": True, "trial": trial, "tasks": tasks, "progress": progress}
+    fewer = {}
+    if len(workloads) < len(plan.workloads):
+        fewer = {"workloads": [each.stored() for each in workloads], "loads": list_demands(workloads)["loads"]}
+    return {"due": True, "trial": trial, "tasks": tasks, "progress": progress, "provisions": fewer}
 
 
 def stop_trials(session: HostSession, reason: str, lost: bool | None = False) -> str:
@@ -81,8 +87,9 @@ def find_unfinished(session: HostSession) -> BegunTrial | None:
     if trial is None or recording.is_stored(session.folder, trial):
         return None
     plan = Plan.read(session.folder)
-    needs_us = any(each.job.load_from for each in plan.workloads) or (plan.sets_bios and not notes.get("bios"))
-    return None if needs_us else {**trial, "clock": None}
+    workloads = plan.list_workloads(Slot(**trial["slot"]))
+    needs_us = any(each.job.load_from for each in workloads) or (plan.sets_bios and not notes.get("bios"))
+    return None if needs_us or not workloads else {**trial, "clock": None}
 
 
 def end_trial(session: HostSession, trial: BegunTrial, outcome: Outcome) -> tuple[str, bool]:
@@ -103,7 +110,8 @@ def end_trial(session: HostSession, trial: BegunTrial, outcome: Outcome) -> tupl
     if trial["clock"] is None:
         return f"{line} (collected from the interrupted session)", went_well
     seconds = time.monotonic() - trial["clock"]
-    if went_well and session.timing and not notes.get("waited"):
+    timed = len(plan.list_workloads(Slot(**trial["slot"])))
+    if went_well and session.timing and session.timing.workloads in (None, timed) and not notes.get("waited"):
         session.timing.trials.add(seconds)
     left = "" if session.is_lost else f"; about {format_duration(_seconds_left(session, plan))} left"
     return f"{line} ({seconds:.0f} s{left})", went_well

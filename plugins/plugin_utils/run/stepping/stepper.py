@@ -176,7 +176,7 @@ class Stepper:
                 return {"failure": {"msg": "; ".join(wrong), "state": state}}
         self._say(f"Measuring '{config.name}'. Leave the machine alone until this ends.")
         slot = Slot(**trial["slot"])
-        workloads = attachments.drop_done_profiles(plan.workloads, self._folder, slot.config)
+        workloads = attachments.drop_done_profiles(plan.list_workloads(slot), self._folder, slot.config)
         measured = self._machine.measure(replace(plan, workloads=workloads), trial)
         for line in attachments.move_out(measured["workloads"], self._folder, slot):
             self._say(line)
