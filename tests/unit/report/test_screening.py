@@ -8,6 +8,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content impor
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.run import analyse
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis.screening import analyse_screenings
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence.dataset import Dataset
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.samples import frame
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -104,6 +105,13 @@ def test_a_config_that_fails_is_a_gap_until_a_resume_makes_it_good(tmp_path):
     plan(tmp_path, ["db"])
     assert measure(tmp_path, ["db"]) == {"db": ["Stock"]}
     assert read_costs(compose(inputs.load([tmp_path])).analysis) == pytest.approx(TRUTH, abs=0.4)
+
+
+def test_figures_without_noise_are_given_without_a_verdict(samples):
+    times = [121 - sum(COSTS.get(part, 0) for part in label.split("; ")) for label in samples["parts_off"]]
+    content = compose(Dataset("", samples.assign(value=np.array(times, float))))
+    assert {cost.verdict for cost in content.analysis.screenings[0].breakdowns[0].costs} == {"inconclusive"}
+    assert "Spectre v2 costs 10.0%, PTI costs 6.0%" in list_findings(content)
 
 
 def test_half_pairs_give_no_number(tmp_path):

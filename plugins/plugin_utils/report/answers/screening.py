@@ -82,6 +82,9 @@ def _describe_results(screening: Screening) -> Iterator[str]:
         where = f"In {screening.pool}, {f'at {breakdown.workload}' if breakdown.workload else 'over all workloads'}"
         if clear := [f"{cost.part} costs {_format_cost(cost)}" for cost in ranked if cost.verdict == SLOWER]:
             sentence = f"{where}, {some(clear, len(clear))}."
+        elif math.isnan(ranked[0].ci_low_pct):
+            costs = some([f"{cost.part} costs {notation.format_percent(cost.cost_pct)}%" for cost in ranked], 8)
+            sentence = f"{where}, {costs}. How sure that is, is unknown: the pairs are too few, or do not vary."
         else:
             largest = f"{ranked[0].part}, at {_format_cost(ranked[0])}"
             sentence = f"{where}, no single mitigation is a clear cost. As measured, the largest is {largest}."

@@ -19,7 +19,7 @@ from . import sampling
 
 # One pass through the design gives narrower intervals than this many rounds of the preset attribution.
 ROUNDS_PER_PASS = 6
-NO_DECISIONS = "its configs are not meant to be run in production, so no budget, capacity or comparison is judged"
+NO_DECISIONS = "a screening's configs are not meant for production, so no budget, capacity or comparison is judged"
 
 # The positions of two configs.
 Pair = list[int]
