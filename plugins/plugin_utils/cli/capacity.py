@@ -17,6 +17,8 @@ def run(arguments: argparse.Namespace) -> None:
     from ..results.decisions import capacity
 
     study = options.load_study(arguments, arguments.inputs)
+    if study.rows.empty:
+        raise InputError("the input has no result to count hosts from", code="cannot-count")
     asked = study.inquiry
     is_stored = not asked.overrides.sizing and any(each.sizing for each in asked.for_all())
     if not (arguments.hosts or is_stored or any(scope.is_counted for scope in study.scopes.values())):

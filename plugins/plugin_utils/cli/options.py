@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..common.errors import located
+from ..common.errors import InputError, located
 from ..common.text import one_line
 from ..mitigations import threats
 from ..results.samples.hints import ROLES, Hints, parse_columns
@@ -111,7 +111,14 @@ def load_study(arguments: argparse.Namespace, paths: Sequence[Path]) -> "Study":
     from ..results.evidence import inputs
 
     asked = read_overrides(arguments)
-    return Study.ask(inputs.load(paths, read_hints(arguments)), asked)
+    study = Study.ask(inputs.load(paths, read_hints(arguments)), asked)
+    if study.analysis.screenings and study.analysis.rows.empty:
+        raise InputError(
+            f"{study.dataset.title} is a screening, whose configs are not meant for production. `sidelab report` shows "
+            "its costs. To decide on a config, measure it in a run of its own",
+            code="only-a-screening",
+        )
+    return study
 
 
 def show(section: "Section", arguments: argparse.Namespace) -> None:

@@ -37,13 +37,13 @@ def render(content: Content, width: int) -> str:
     lines: list[str] = []
     few = len(content.hosts) <= fleet.FEW_HOSTS
     for host in content.hosts:
-        if few or host.trouble:
+        has_content = host.tables or host.remarks or host.gaps or host.suspicions
+        if (few and has_content) or host.trouble:
             lines += ["", *_render_host(host, width, with_tables=few)]
     if overview := fleet.build_table(content.analysis):
         lines += ["", *_render_table(overview, width)]
-    for table in (
-        table for each in content.answers.sections if each.key in (pools.KEY, screening.KEY) for table in each.tables
-    ):
+    tabled = (section for section in content.answers.sections if section.key in (pools.KEY, screening.KEY))
+    for table in (table for section in tabled for table in section.tables):
         lines += ["", *_render_table(table, width)]
     for section in (section for section in content.answers.sections if section.printed):
         lines += ["", section.title, *(line for sentence in section.printed for line in _wrap(sentence, width, "- "))]

@@ -76,10 +76,14 @@ def test_the_report_has_each_parts_cost_and_decides_nothing_from_the_mixes(run, 
     assert list_findings(again) == finding
 
 
-def test_a_gate_cannot_pass_on_a_screening_and_says_so_beside_other_pools(run, tmp_path, capsys):
-    assert main(["gate", str(run), "--budget", "50%"]) == 4
+@pytest.mark.parametrize("command", [["gate", "--budget", "50%"], ["capacity", "--hosts", "9"], ["exposure"]])
+def test_no_decision_is_made_from_a_screening(run, capsys, command):
+    assert main([*command, str(run)]) == 2
+    assert "[only-a-screening]" in capsys.readouterr().err
+
+
+def test_a_gate_of_other_pools_names_the_screened_one(run, tmp_path, capsys):
     other = reports.write_run(tmp_path / "other", names=["web"])
-    capsys.readouterr()
     main(["gate", str(run), str(other), "--budget", "50%"])
     assert "does not judge db" in " ".join(capsys.readouterr().out.split())
 
