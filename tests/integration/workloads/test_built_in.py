@@ -73,9 +73,13 @@ def test_those_whose_tools_cannot_be_had_drive_mocks(project, box):
     write_tree(project.path, {"small.zip": "1000000", "large.zip": "3000000", "vmexit.flat": ""})
     with tarfile.open(project.path / "headless.tar.gz", "w:gz") as tar:
         tar.add(MOCKS / "factorio", "factorio/bin/x64/factorio")
+    with tarfile.open(project.path / "full.tar.gz", "w:gz") as tar:
+        tar.add(MOCKS / "factorio", "factorio/bin/x64/factorio")
+        tar.add(MOCKS, "factorio/data/graphics", recursive=False)
     maps = [checked(project.path / name) for name in ("small.zip", "large.zip")]
     workloads = [
         {"name": "factorio", "game": checked(project.path / "headless.tar.gz"), "maps": maps, "ticks": 30, "runs": 3},
+        {"name": "full", "use": "factorio", "game": checked(project.path / "full.tar.gz"), "maps": maps[0], "runs": 1},
         {"name": "vm_exit", "flat": "vmexit.flat"},
         {"name": "phoronix", "tests": ["pts/zip-1.0.0", "pts/broken-1.0.0"]},
     ]
@@ -86,6 +90,7 @@ def test_those_whose_tools_cannot_be_had_drive_mocks(project, box):
     assert {(each["minimum_pct"], each["sum_pct"]) for each in project.report()["per_tick"]} == {(0, 0)}
     assert len(list(project.run_dir.glob("plots/*ticks*factorio*.png"))) == 2
     assert 'alt="factorio large on box' in (project.run_dir / "report.html").read_text()
+    assert values["full small", "tick time, fastest run"] == pytest.approx(1)
     assert values["vm_exit", "port read in QEMU"] == 15662
     assert [value for (name, _), value in values.items() if name == "phoronix pts/zip-1.0.0"] == [50]
     assert project.gaps().keys() == {"phoronix pts/broken-1.0.0"}

@@ -110,7 +110,7 @@ class Ilo(UpdateService):
         finally:
             if reply.location:
                 with suppress(FirmwareError):
-                    client.request("DELETE", reply.location, headers={"X-Auth-Token": token})
+                    client.request("DELETE", reply.location, None, {"X-Auth-Token": token})
 
 
 def _get_own_part(service: Resource) -> Resource:
