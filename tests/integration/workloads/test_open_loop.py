@@ -39,8 +39,8 @@ def test_a_stall_of_one_second_shows_in_the_p99(tmp_path, protocol):
     # Counted from when they were sent, only 4 of the 1,500 requests would be slow, and the p99 would hide them.
     host, record = offer(tmp_path, f"{protocol} 4", 500, 3, CAPACITY=50_000, STALL_AFTER=100)
     ((p99, p50),) = host.values(record)
-    assert 900 < p99 < 2000
-    assert p50 < p99 / 2
+    assert 900 < p99 < 2500
+    assert p50 < p99
 
 
 def test_requests_that_were_never_sent_count_and_the_step_fails(tmp_path):

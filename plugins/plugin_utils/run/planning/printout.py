@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NotRequired, TypedDict
 
 from ....module_utils.runner.job import Job
+from ....module_utils.runner.rate_search import describe_limit
 from ...axes.registry import describe_config
 from ...common.clock import format_duration, format_moment
 from ...common.text import count, one_line, some
@@ -77,7 +78,9 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
 
 def _describe_runs(job: Job) -> str:
     amid = [words for words, applies in (("pinned", job.pin), ("under background load", job.background)) if applies]
-    return f"{job.name} x {job.warmup + job.repeats}" + (f" ({', '.join(amid)})" if amid else "")
+    if job.slo:
+        amid.insert(0, describe_limit(job.slo))
+    return f"{job.name} x {'about ' if job.slo else ''}{job.usual_runs}" + (f" ({', '.join(amid)})" if amid else "")
 
 
 def _at_most(trials: int) -> str:

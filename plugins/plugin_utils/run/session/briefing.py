@@ -10,8 +10,8 @@ from ...common.trial import BegunTrial
 from ...store.run_folder import HostFolder, read_trial
 from ...workloads.workload import Workload
 
-# How many stored trials are opened to find a rate. A workload that has none in these is searched from the start.
-MAX_OPENED = 6
+# How many of the config's trials, and of the others, are opened. A workload with no rate there starts afresh.
+MAX_OPENED = 3
 
 
 def brief(workloads: Sequence[Workload], trial: BegunTrial, folder: HostFolder) -> list[Workload]:
@@ -30,8 +30,11 @@ def brief(workloads: Sequence[Workload], trial: BegunTrial, folder: HostFolder) 
 def _find_rates(names: Sequence[str], config: int, folder: HostFolder) -> dict[str, int]:
     """Return each workload's latest rate at SLO on this host: in the same config, or else in another."""
     stored = [(slot, path) for slot, void, path in folder.trial_files() if not void] if names else []
+    # By time and not by round, because a workload that was added later runs the earlier rounds again.
+    stored.sort(key=lambda each: each[1].stat().st_mtime_ns, reverse=True)
+    same, others = ([path for slot, path in stored if (slot.config == config) == own] for own in (True, False))
     found: dict[str, int] = {}
-    for _, path in sorted(stored, key=lambda each: (each[0].config != config, -each[0].round))[:MAX_OPENED]:
+    for path in (*same[:MAX_OPENED], *others[:MAX_OPENED]):
         # A damaged trial only costs the search some steps.
         with suppress(InputError, LookupError, TypeError):
             records = read_trial(path)["workloads"]

@@ -18,7 +18,7 @@ from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder, Slot
 from ..planning import admission, precision, printout
-from ..session import enrolling, looking, recording
+from ..session import briefing, enrolling, looking, recording
 from . import settings_file
 from .machine import ThisMachine
 
@@ -177,6 +177,7 @@ class Stepper:
         self._say(f"Measuring '{config.name}'. Leave the machine alone until this ends.")
         slot = Slot(**trial["slot"])
         workloads = attachments.drop_done_profiles(plan.list_workloads(slot), self._folder, slot.config)
+        workloads = briefing.brief(workloads, trial, self._folder)
         measured = self._machine.measure(replace(plan, workloads=workloads), trial)
         for line in attachments.move_out(measured["workloads"], self._folder, slot):
             self._say(line)

@@ -39,7 +39,8 @@ struct worker {
     int count, first_idle, idle_count;
     unsigned short seed[3];
     long latencies[2][BUCKETS], undrawn, answered, unsent;
-    double fastest, cpu_s;
+    /* The quickest round trip, and the shortest wait for a connection in the last quarter of the time. */
+    double fastest, least_wait, cpu_s;
     char buffer[1 << 16];
 };
 
@@ -172,6 +173,8 @@ static void *offer_load(void *argument) {
             w->idle_count--;
             c->due = due;
             c->sent = now();
+            if (4 * (end - time) < end - start)
+                w->least_wait = fmin(w->least_wait, c->sent - due);
             send_request(w, c);
         }
         if (time > end + PATIENCE_S)
@@ -221,7 +224,7 @@ int main(int argc, char **argv) {
         w->connections = calloc(w->count, sizeof *w->connections);
         w->idle = calloc(w->count, sizeof *w->idle);
         w->undrawn = (requests + t) / threads;
-        w->fastest = INFINITY;
+        w->fastest = w->least_wait = INFINITY;
         for (int n = 0; n < 3; n++)
             w->seed[n] = lrand48();
         for (int n = 0; n < w->count; n++)
@@ -236,8 +239,8 @@ int main(int argc, char **argv) {
         pthread_join(workers[t].id, NULL);
 
     for (int t = 0; t < threads; t++)
-        printf("thread %ld %ld %.9f %.3f\n", workers[t].answered, workers[t].unsent, workers[t].fastest,
-               workers[t].cpu_s);
+        printf("thread %ld %ld %.9f %.6f %.3f\n", workers[t].answered, workers[t].unsent, workers[t].fastest,
+               workers[t].least_wait, workers[t].cpu_s);
     for (int kind = GET; kind <= SET; kind++)
         for (int bucket = 0; bucket < BUCKETS; bucket++) {
             long count = 0;

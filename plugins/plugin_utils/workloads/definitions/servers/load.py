@@ -20,7 +20,8 @@ from typing import NamedTuple
 PERCENTILES = (50, 90, 95, 99, 99.9)
 # Each thread has a queue of its own, and needs enough connections for bursts.
 CONNECTIONS_PER_THREAD = 16
-# A service that leaves this share of the requests unsent does not sustain the rate, however lax the limit is.
+# A service does not sustain the rate, however lax the limit is, if it leaves this share of the requests unsent and
+# every request in the last quarter had to wait for half that share of the step. A short stall does only the first.
 BEHIND_SHARE = 0.01
 # The generator is at its limit if a thread is this busy, or if the fastest round trip would fill this share of the
 # connections.
@@ -38,6 +39,8 @@ class Step(NamedTuple):
     latencies: dict[str, Counter[float]]
     unsent_share: float
     fastest_s: float
+    # The shortest wait for a connection in the step's last quarter, in the thread that was furthest behind.
+    least_wait_s: float
     busy_share: float
 
 
@@ -56,8 +59,9 @@ def run_arrivals(protocol: str, rate: int, seconds: int, connections: int, threa
     for kind, microseconds, count in re.findall(r"^latency (\S+) (\S+) (\S+)", output, re.MULTILINE):
         latencies.setdefault(kind, Counter())[float(microseconds)] += int(count)
     rows = [[*map(float, line.split()[1:])] for line in output.splitlines() if line.startswith("thread")]
-    answered, unsent, fastest, cpu_s = zip(*rows)
-    return Step(latencies, sum(unsent) / max(1, sum(answered) + sum(unsent)), min(fastest), max(cpu_s) / seconds)
+    answered, unsent, fastest, waits, cpu_s = zip(*rows)
+    unsent_share = sum(unsent) / max(1, sum(answered) + sum(unsent))
+    return Step(latencies, unsent_share, min(fastest), max(waits), max(cpu_s) / seconds)
 
 
 def run_pgbench(rate: int, seconds: int, connections: int, threads: int) -> Step:
@@ -91,7 +95,7 @@ def read_logs(logs: list[Path], logged_rate: float, end: float, ended: float, le
     When its time is up, pgbench drops what was due but not sent. Those would be the slowest of all, so they are added.
     """
     latencies: Counter[float] = Counter()
-    unsent, fastest = 0, math.inf
+    unsent, fastest, least_wait = 0, math.inf, 0.0
     for log in logs:
         # Each line has the client, a count, the latency, the script, the time of the answer, and with a rate the lag.
         rows = [[*map(int, line.split()[2:7])] for line in log.read_text().splitlines()]
@@ -100,11 +104,13 @@ def read_logs(logs: list[Path], logged_rate: float, end: float, ended: float, le
         latencies.update(row[0] for row, time_due in zip(rows, due) if time_due >= first)
         if logged_rate and rows:
             fastest = min(fastest, min(row[0] - row[4] for row in rows) / 1e6)
+            late = (row[4] / 1e6 for row, at in zip(rows, due) if 4 * (end - at - row[4] / 1e6) < end - first)
+            least_wait = max(least_wait, min(late, default=math.inf))
             gap_s = end - max(due)
             if (dropped := int(gap_s * logged_rate / len(logs))) >= CHANCE_GAP:
                 latencies.update(1e6 * (ended - end + gap_s * number / dropped) for number in range(dropped))
                 unsent += dropped
-    return Step({"all": latencies}, unsent / max(1, sum(latencies.values())), fastest, 0)
+    return Step({"all": latencies}, unsent / max(1, sum(latencies.values())), fastest, least_wait, 0)
 
 
 def print_latencies(label: str, latencies: Counter[float]) -> None:
@@ -136,7 +142,7 @@ def main(protocol: str, connections: int) -> None:
     elif CONNECTIONS_SHARE * connections <= rate * (1 - step.unsent_share) * step.fastest_s < math.inf:
         parameter = "connections" if protocol == "http" else "clients"
         print(f"generator saturated: its {connections} connections are too few for this rate. Raise {parameter}")
-    if step.unsent_share > BEHIND_SHARE:
+    if step.unsent_share > BEHIND_SHARE and step.least_wait_s > BEHIND_SHARE / 2 * seconds:
         sys.exit(f"the server fell behind, and {step.unsent_share:.0%} of the requests were still queued at the end")
 
 
