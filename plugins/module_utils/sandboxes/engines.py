@@ -98,14 +98,16 @@ def choose(wanted: str | None, image: str | None) -> Engine:
     installed = [Engine(name) for name in ([wanted] if wanted else ENGINES) if commands.find(name)]
     if not installed:
         raise HostError(f"{wanted or 'docker or podman'} is not installed. Install it", code="no-engine")
-    problems = []
+    problems, lacking = [], []
     for engine in installed:
         if problem := engine.explain_unusable():
             problems.append(problem)
         elif image and not engine.find_image(image):
-            problems.append(f"{engine.name} has no image {image}. Pull it first, or send it as an archive")
+            lacking.append(engine.name)
         else:
             return engine
+    if lacking:
+        problems.append(f"there is no image {image} in {' or '.join(lacking)}. Pull it first, or send it as an archive")
     raise HostError("; ".join(problems), code="no-engine")
 
 

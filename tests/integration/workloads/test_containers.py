@@ -1,8 +1,10 @@
 """Workloads in a user's image, under real Docker and Podman."""
 
+import http.client
 import os
 import signal
 import subprocess
+from contextlib import closing
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.runner import needs, preparation, trial
@@ -19,6 +21,7 @@ from support.rack import await_true
 from support.runner import Host
 
 from lab import containers
+from lab import image as lab_image
 
 NAME = f"localhost/sidelab-tells:{os.getpid()}"
 TELLS = {"command": "./tells", "metrics": [{"name": "time", "unit": "s", "pattern": r"result (\d)"}]}
@@ -146,6 +149,28 @@ def test_what_cannot_start_stops_the_host_before_its_first_trial(host, engine, i
         host.prepare({**TELLS, "container": {"archive": str(tree), "engine": engine}})
 
 
+@pytest.mark.slow
+def test_a_service_waits_in_its_container_for_load_from_another_host(host, engine, tree):
+    # Only with a shell has a container the host's Python.
+    with images.imported(engine, lab_image.ensure() / "tree.tar", f"{NAME}-debian") as debian:
+        entry = {
+            "container": {"image": f"{NAME}-debian", "engine": engine},
+            "load_from": "generator",
+            "files": ["page"],
+            "service": 'exec "$SIDELAB_PYTHON" -m http.server -b 127.0.0.1 "$SIDELAB_PORT"',
+            "ready": "bash -c ': </dev/tcp/127.0.0.1/$SIDELAB_PORT'",
+            "command": "load",
+        }
+        (host.path / "page").write_text("soup")
+        request = {**host.prepare(entry), "trial": "t", "after_boot": False, "per_process": []}
+        port = trial.advance(host.workspace, {**request, "until": "w"})["port"]
+        with closing(http.client.HTTPConnection("127.0.0.1", int(port))) as client:
+            client.request("GET", "/page")
+            assert client.getresponse().read() == b"soup"
+        assert trial.advance(host.workspace, request)["measured"]["workloads"]["w"]["failure"] is None
+        assert images.list_containers(engine, debian) == []
+
+
 def survey(path, entry):
     (workload,) = settings(path, workloads=[{"name": "w", **TELLS, **entry}]).workloads
     return needs.check_needs(workload.job, str(path), None, None)
@@ -153,7 +178,7 @@ def survey(path, entry):
 
 def test_the_survey_names_a_missing_image_and_pulls_nothing(tmp_path, engine, tree):
     assert survey(tmp_path, inside(engine))["unmet"] == [
-        f"{engine} has no image {NAME}. Pull it first, or send it as an archive"
+        f"there is no image {NAME} in {engine}. Pull it first, or send it as an archive"
     ]
 
 

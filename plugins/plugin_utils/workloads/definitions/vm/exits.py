@@ -1,36 +1,34 @@
 """Time the two ways out of an x86-64 guest: to KVM in the host's kernel, and on to QEMU in its user space."""
 
 import ctypes
+import fcntl
 import mmap
+import os
 import sys
+import termios
 import time
+from collections.abc import Callable
+from itertools import repeat, starmap
 
-EXITS_PER_CALL = 200
-# The port for a BIOS's progress codes. QEMU answers it, and does nothing else.
-PORT = 0x80
-# Each is a function that makes as many exits as its argument says.
-LOOPS = {
-    # push rbx; again: xor eax, eax; xor ecx, ecx; cpuid; dec edi; jnz again; pop rbx; ret
-    "exit to KVM": "53 31c0 31c9 0fa2 ffcf 75f6 5b c3",
-    # again: in al, PORT; dec edi; jnz again; ret
-    "exit to QEMU": f"e4{PORT:02x} ffcf 75fa c3",
-}
+EXITS = 200
+# push rbx; again: xor eax, eax; xor ecx, ecx; cpuid; dec edi; jnz again; pop rbx; ret
+CPUID_LOOP = bytes.fromhex("53 31c0 31c9 0fa2 ffcf 75f6 5b c3")
 
 
-def time_exit(code: bytes, seconds: float) -> float:
-    """Return the mean time of one exit, in nanoseconds."""
-    page = mmap.mmap(-1, mmap.PAGESIZE, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
-    page.write(code)
-    loop = ctypes.CFUNCTYPE(None, ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(page)))
-    loop(EXITS_PER_CALL)
-    started, elapsed, calls = time.perf_counter_ns(), 0, 0
-    while not calls or elapsed < seconds * 1e9:
-        loop(EXITS_PER_CALL)
-        elapsed, calls = time.perf_counter_ns() - started, calls + 1
-    return elapsed / calls / EXITS_PER_CALL
+def print_time(name: str, batch: Callable[[], object]) -> None:
+    batch()
+    started, elapsed, batches = time.perf_counter_ns(), 0, 0
+    while not batches or elapsed < float(sys.argv[1]) * 1e9:
+        batch()
+        elapsed, batches = time.perf_counter_ns() - started, batches + 1
+    print(f"{name}: {elapsed / batches / EXITS:.1f} ns")
 
 
-if ctypes.CDLL(None).ioperm(ctypes.c_ulong(PORT), ctypes.c_ulong(1), 1):
-    sys.exit("the guest's kernel lets no program read a port. Turn its lockdown off")
-for name, code in LOOPS.items():
-    print(f"{name}: {time_exit(bytes.fromhex(code), float(sys.argv[1])):.1f} ns")
+page = mmap.mmap(-1, mmap.PAGESIZE, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+page.write(CPUID_LOOP)
+run_cpuid = ctypes.CFUNCTYPE(None, ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(page)))
+print_time("exit to KVM", lambda: run_cpuid(EXITS))
+
+# The kernel reads one register of QEMU's serial port for each call. A program may not read ports under lockdown.
+read_status = os.open("/dev/ttyS1", os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK), termios.TIOCMGET, bytearray(4)
+print_time("exit to QEMU", lambda: max(starmap(fcntl.ioctl, repeat(read_status, EXITS))))
