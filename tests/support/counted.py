@@ -1,5 +1,8 @@
 """Run folders whose trials have counters and profiles. 'Off' takes 100 s, and 'Stock' 10% more."""
 
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.answers import explanation
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions.study import Study
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import attachments
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder, Slot
 
@@ -9,6 +12,11 @@ MATRIX = [{"name": "Off", "cmdline": "mitigations=off"}, {"name": "Stock"}]
 OWN = ("user_s", "system_s", "switches", "faults", "major_faults", "read_bytes", "written_bytes")
 HOST = (*OWN, "interrupt_s", "idle_s", "iowait_s", "steal_s", "interrupts")
 CALL = "make;getppid;entry_SYSCALL_64_after_hwframe_[k];do_syscall_64_[k]"
+
+
+def explain_inputs(*sources):
+    """Return the report's sections on where the time goes, by key."""
+    return {each.key: each for each in explanation.build_sections(Study.ask(inputs.load(sources)))}
 
 
 def counters(own=None, host=None):

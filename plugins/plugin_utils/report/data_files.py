@@ -38,6 +38,7 @@ def write(content: Content, folder: Path) -> None:
         "rows": list_json_rows(rows),
         "summaries": list_json_rows(analysis.summaries[SUMMARY_FIELDS]),
         "pools": list_json_rows(by_pool.loc[~by_pool["is_baseline"], [*pools.FIELDS, *pools.RESULT, "primary", "cpu"]]),
+        "explain": [],
         "standouts": list_json_rows(analysis.standouts),
         "warnings": [asdict(suspicion) for suspicion in analysis.suspicions],
         "gaps": [asdict(gap) for gap in content.dataset.gaps],
@@ -54,7 +55,8 @@ def write(content: Content, folder: Path) -> None:
         ]
     for key, table in (("attribution", analysis.attribution), ("precision", analysis.precision)):
         document |= {key: list_json_rows(table)} if len(table) else {}
-    document |= {section.key: section.data for section in content.answers.sections}
+    for section in content.answers.sections:
+        document |= {section.key: section.data, **section.more_data}
     # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.
     parts = (f"{json.dumps(key)}: {_encode_by_line(value)}" for key, value in document.items())
     (folder / "overhead.json").write_text("{\n" + ",\n".join(parts) + "\n}\n", encoding="utf-8")

@@ -7,6 +7,7 @@ import sys
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from support.counted import CALL, add_profiles, write_counted
 from support.hosts import MITIGATED
 from support.reports import report, write_run
 
@@ -98,6 +99,26 @@ def test_awkward_and_long_names_stay_text_and_fit(show):
     for size in (PHONE, {"width": 1280, "height": 800}):
         page.set_viewport_size(size)
         assert fits(page)
+
+
+def test_a_flame_graph_zooms_and_its_names_stay_text(show, tmp_path):
+    off = {f"make;{name}": 1000 for name in [*AWKWARD, LONG[:100]]} | {CALL: 1000}
+    page = show(add_profiles(write_counted(tmp_path / "run"), off, off | {CALL: 1800}))
+    assert "Nearly all of it is kernel time" in page.inner_text("#explain")
+    assert {*AWKWARD} < {*page.locator(".flame span").all_text_contents()}
+    assert page.locator("script").count() == 1
+    gained, whole = page.locator(".flame .s4"), page.locator(".flame span").first
+
+    def measure_share():
+        return gained.bounding_box()["width"] / whole.bounding_box()["width"]
+
+    assert (gained.inner_text(), measure_share()) == ("do_syscall_64", pytest.approx(1800 / 8800, abs=0.01))
+    gained.click()
+    assert measure_share() == pytest.approx(1)
+    whole.click()
+    assert measure_share() < 0.25
+    page.set_viewport_size(PHONE)
+    assert fits(page)
 
 
 def test_every_figure_is_unfolded_for_printing(show):

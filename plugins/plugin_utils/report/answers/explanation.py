@@ -1,4 +1,4 @@
-"""The report's section on where the extra time goes, from the counters of the timed runs."""
+"""The report's sections on where the extra time goes: by the counters of the timed runs, and then by the profiles."""
 
 from collections.abc import Iterator
 
@@ -7,10 +7,12 @@ import pandas as pd
 from ...common.text import count
 from ...results.analysis.time_split import CPU_PARTS, EVENTS, TIME_PARTS, Splits, split_time
 from ...results.analysis.verdicts import SLOWER
+from ...results.decisions.profiles import compare_profiles
 from ...results.decisions.study import Study
 from .. import fleet, notation
 from ..findings import Finding
 from ..tables import Row, blank_unknowns, list_rows
+from . import profiles
 from .causes import describe_cause
 from .section import Section, build_table
 
@@ -30,6 +32,9 @@ _WHOLE_HOST_NOTE = "* Its work ran outside its own processes, so the counters of
 def build_sections(study: Study) -> Iterator[Section]:
     if splits := split_time(study.analysis):
         yield _build_section(splits, study)
+        comparisons, problems = compare_profiles(splits, study)
+        if comparisons or problems:
+            yield profiles.build_section(comparisons, problems, len(study.dataset.hosts) > 1)
 
 
 def _build_section(splits: Splits, study: Study) -> Section:

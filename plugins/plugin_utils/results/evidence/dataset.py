@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -60,6 +61,8 @@ class HostRecord:
     voids: list[Void] = field(default_factory=list)
     # By config: the raw output of the user's checks and of the second opinion.
     checks: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    # By config and workload: the profile from a proven trial.
+    profiles: dict[tuple[str, str], Path] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     baseline: str | None = None
     workloads: Sequence[Workload] = ()
@@ -103,6 +106,7 @@ class HostRecord:
             caveats=other.caveats | kept.caveats,
             insides=other.insides | kept.insides,
             checks=other.checks | kept.checks,
+            profiles=other.profiles | kept.profiles,
             voids=list(dict.fromkeys([*kept.voids, *other.voids])),
             questions=newer.questions.or_else(older.questions),
             questions_error=kept.questions_error or other.questions_error,

@@ -13,7 +13,7 @@ from ...axes import kernel
 from ...axes.cmdline.command_line import hide_in_message, hide_in_state
 from ...common.errors import InputError
 from ...common.trial import StoredTrial, get_state_before
-from ...store import equivalent_configs, questions
+from ...store import attachments, equivalent_configs, questions
 from ...store.plan import Plan, list_conditions
 from ...store.pools import Roster, read_roster
 from ...store.run_folder import HostFolder, RunFolder, read_trial
@@ -98,6 +98,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     except _DAMAGE:
         trials = [_void_if_damaged(record, plan, trial, folder) for trial in trials]
         table = _tabulate(record, plan, trials, reused)
+    record.profiles = _find_profiles(folder, plan, trials)
     record.measured = sorted(
         filter(None, (_timestamp(t.raw.get("ended")) for t in trials if t.raw and t.judged.repeats))
     )
@@ -130,6 +131,14 @@ def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: 
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
     # A value that is not a number must fail here, where its host is known.
     return table.astype({name: float for name in numeric if table[name].dtype.kind not in "fi"})
+
+
+def _find_profiles(folder: HostFolder, plan: Plan, trials: Sequence[Stored]) -> dict[tuple[str, str], Path]:
+    if not (folder.path / attachments.PROFILES).is_dir():
+        return {}
+    measured = ((trial.slot, workload) for trial in trials for workload in trial.judged.repeats)
+    paths = ((slot, workload, attachments.find_profile(folder, slot, workload)) for slot, workload in measured)
+    return {(plan.config(slot).name, workload): path for slot, workload, path in paths if path.exists()}
 
 
 def _void_if_damaged(record: HostRecord, plan: Plan, trial: Stored, folder: HostFolder) -> Stored:
