@@ -68,10 +68,10 @@ def _summarise(comparison: Comparison) -> str:
         return f"{share} {top.path}{where}." if top.path else f"{share} the code of {top.mitigations[0]}."
     if top:
         return f"{share} the kernel's ordinary code, most in {first.function}."
-    by_ssbd = " SSBD slows ordinary code, and has no function of its own." * any(
-        each.name == SSBD for each in comparison.added
-    )
-    return f"{share} the programs' own code, most in {first.function}.{by_ssbd}"
+    sentence = f"{share} the programs' own code, most in {first.function}."
+    if any(each.name == SSBD for each in comparison.added):
+        sentence += " SSBD slows ordinary code, and has no function of its own."
+    return sentence
 
 
 def _tabulate(comparison: Comparison, title: str) -> Table:

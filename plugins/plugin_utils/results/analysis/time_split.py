@@ -142,7 +142,7 @@ def _estimate(usable: pd.DataFrame, trials: pd.DataFrame) -> tuple[dict[str, pd.
     cpus = mean(both["usable_cpus"].to_numpy())
     facts |= {"baseline_cpus": cpus[::2], "cpus": cpus[1::2]}
     facts["disk_bytes_per_s"] = mean(both["disk_bytes_per_s"].to_numpy())[1::2]
-    facts["whole_host"] = mean((both["counted_for"] == frame.WHOLE_HOST).to_numpy(float))[1::2]
+    facts["whole_host"] = mean(np.where(both["counted_for"] == frame.WHOLE_HOST, 1.0, 0.0))[1::2]
     parts = {name: with_error(*each) for name, each in zip((*CPU_PARTS, *TIME_PARTS), grown, strict=True)}
     return parts, pd.DataFrame(facts, usable.index)
 

@@ -6,7 +6,8 @@ So neither perf's own cost nor the luck of its one run changes the total.
 
 import json
 import math
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,11 +40,11 @@ class Side:
     sample_pct: float
 
     @cached_property
-    def functions(self) -> Counter[str]:
+    def functions(self) -> Mapping[str, float]:
         """The time in each function itself, without what it calls."""
-        found: Counter[str] = Counter()
+        found: dict[str, float] = defaultdict(float)
         for stack, size in self.stacks.items():
-            found[stack[-1]] += size  # type: ignore[assignment]
+            found[stack[-1]] += size
         return found
 
 
@@ -81,7 +82,7 @@ class Comparison:
         """The functions that clearly gained time, the most first."""
         found = []
         for name, own in self.own.functions.items():
-            base, symbol = self.base.functions[name], name.removesuffix(KERNEL)
+            base, symbol = self.base.functions.get(name, 0.0), name.removesuffix(KERNEL)
             if own > base and self.is_clear(own, base):
                 place = mechanisms.place_symbol(symbol, self.added) if symbol != name else None
                 found.append(Gain(symbol, symbol != name, base, own, place))
@@ -128,7 +129,8 @@ def _compare(row: dict[str, Any], host: HostRecord, configs: list[str]) -> Compa
 
 
 def is_user_only(event: str) -> bool:
-    return "u" in event.replace("/", ":").rpartition(":")[2] and event.count(":") + event.count("/") > 0
+    """Tell whether an event has perf's modifier `u`, as in `cycles:u` or `cpu_core/cycles/u`."""
+    return bool(re.search(r"[:/]\w*u\w*$", event))
 
 
 def _scale(side: Side, size_pct: float) -> Side:
