@@ -23,7 +23,7 @@ mechanisms:
   retpolines:
     lines: {spectre_v2: "^[^;]*[Rr]etpoline"}
     usual: true
-    symbols: [__x86_indirect_(call_|jump_)?thunk_.*]
+    symbols: ["__x86_indirect_(call_|jump_)?thunk_.*"]
     paths: {kernel: 30}
   BHI clearing:
     lines: {spectre_v2: "BHI: SW loop|Mitigation: .*(?<!not )BHB"}
