@@ -3,7 +3,17 @@
 import importlib
 import sys
 
-NAMES = ("simulation", "precision", "screening", "report_scale", "timer", "time_split", "lab_trial", "fleet_scale")
+NAMES = (
+    "simulation",
+    "precision",
+    "pools",
+    "screening",
+    "report_scale",
+    "timer",
+    "time_split",
+    "lab_trial",
+    "fleet_scale",
+)
 
 
 def main(chosen: list[str]) -> int:

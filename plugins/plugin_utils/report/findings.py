@@ -141,7 +141,7 @@ def _describe_pools(analysis: Analysis) -> Iterator[str]:
             each[(each["pool_id"] == pool_id) & (each["config"] == config)] for each in (compared, summaries)
         )
         hosts = count(group["hosts"].max(), "host")
-        where = f" on {hosts}" if rows["pool_id"].nunique() == 1 else f" in {group['pool'].iloc[0]} ({hosts})"
+        where = f" on {hosts}" if rows["pool_id"].nunique() == 1 else f" on {hosts} of {group['pool'].iloc[0]}"
         yield _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
     if len(sizes) > len(largest):
         yield f"The pools' tables have {count(len(sizes) - len(largest), 'more comparison')}, with smaller differences."
