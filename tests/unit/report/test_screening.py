@@ -62,7 +62,7 @@ def test_the_report_has_each_parts_cost_and_decides_nothing_from_the_mixes(run, 
     assert {row["part"] or row["kind"]: row["cost_pct"] for row in rows} == pytest.approx(TRUTH, abs=0.4)
     assert {(row["pool"], row["hosts"], row["pairs"]) for row in rows} == {("db", 12, 12)}
     (finding,) = report["findings"]
-    assert finding.startswith("In db, at build, Spectre v2 costs 10.")
+    assert finding.startswith(f"In db, at build, Spectre v2 costs {rows[2]['cost_pct']:.1f}%")
     assert "Spectre v1" not in finding
     assert not any(report.get(key) for key in ("rows", "pools", "gaps", "gate", "capacity", "exposure", "attribution"))
     page = (tmp_path / "first/report.html").read_text()
