@@ -65,9 +65,9 @@ class Observer:
     def await_hosts(self, patience_s: float, why_stop: Callable[[], str | None]) -> list[str]:
         """Return our hosts that are needed next. Wait while other controllers measure the same pools."""
         since, seen = time.monotonic(), None
-        while not why_stop():
+        while True:
             due, awaited = self.look()
-            if due or not awaited:
+            if due or not awaited or why_stop():
                 return due
             progress = [(HostState.read(self.run.host(host)).at, host) for host in awaited]
             if seen is None:
@@ -76,9 +76,8 @@ class Observer:
                 since, seen = time.monotonic(), progress
             elif time.monotonic() - since > patience_s:
                 self.say(f"No news of {some(awaited)}, so this controller stops. Resume the run to go on")
-                break
+                return []
             time.sleep(LOOK_AGAIN_S)
-        return []
 
     def look(self) -> tuple[list[str], list[str]]:
         """Decide the pools whose hosts are done. Return our hosts that are due, and other controllers' to wait for."""
