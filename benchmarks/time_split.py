@@ -60,17 +60,16 @@ def split_known_costs() -> Iterator[Result]:
         yield Result(f"+100% in {row['workload']}: found there", row[PARTS[kind]], "%", 90, 110)
         elsewhere = max(abs(row[part]) for other, part in PARTS.items() if other != kind)
         yield Result("  the larger of the other two parts", elsewhere, "%", at_most=10)
+        # On a busy machine the extra work also waits for a CPU. That moves the parts above, but not these.
+        for mode, field in (("user", "user_pct"), ("kernel", "system_pct")):
+            truth = 100 if mode == kind else 0
+            yield Result(f"  extra {mode} time, of the baseline's CPU time", row[field], "%", truth - 10, truth + 10)
 
 
 def split_mitigations() -> Iterator[Result]:
     """The plan leaves out a config for which this kernel has no switch."""
-    matrix = [
-        {"name": "Stock"},
-        {"name": "SSBD", "per_process": ["store_bypass"], "optional": True},
-        {"name": "IBPB", "per_process": ["indirect_branch"], "optional": True},
-    ]
-    expected = {("SSBD", "compute"): "user", ("IBPB", "context_switch"): "kernel"}
-    for row in explain(matrix=matrix, workloads=["compute", "context_switch"]):
+    expected = {("SSBD", "compute"): "user", ("IBPB/STIBP", "context_switch"): "kernel"}
+    for row in explain(matrix="per_process", workloads=["compute", "context_switch"]):
         if kind := expected.get((row["config"], row["workload"])):
             yield Result(f"{row['config']} on {row['workload']}: overhead", row["overhead_pct"], "%")
             # Some CPUs pay nothing for a switch, and then there is nothing to split.
