@@ -52,6 +52,11 @@ class CallbackModule(Default):
             self._others_ran = True
             super().v2_playbook_on_play_start(play)
 
+    def v2_playbook_on_no_hosts_matched(self) -> None:
+        # The later passes of `sidelab_rounds: auto` usually have no hosts.
+        if not self._is_routine(self._play):
+            super().v2_playbook_on_no_hosts_matched()
+
     def v2_playbook_on_task_start(self, task: Any, is_conditional: Any) -> None:
         if not self._is_routine(task):
             super().v2_playbook_on_task_start(task, is_conditional)

@@ -103,7 +103,8 @@ def _list_alarms(dataset: Dataset) -> Iterator[str]:
     if unproven := dataset.hosts_that_are("not_stock", "running", "stopped"):
         yield (
             f"Not proven to be back in the stock state: {some(unproven, 20)}. "
-            "See why below; the playbook sidelab.fleet.restore undoes a run."
+            "See why below. If `sidelab status` says that the run is still going, as with shards, wait for it. "
+            "Otherwise the playbook sidelab.fleet.restore undoes it."
         )
     if drained := dataset.hosts_that_are("drained"):
         yield (

@@ -93,6 +93,51 @@ def test_a_minority_that_suffers_is_named_though_the_mean_is_within_the_budget(
     assert "odd0" in said(capsys, "gate", tmp_path / "in.csv", "--budget", 3).rpartition("*")[2]
 
 
+@pytest.mark.parametrize(("rounds", "status"), [(1, 4), (2, 3)])
+def test_so_is_one_that_suffers_in_a_secondary_metric(capsys, tmp_path, rounds, status):
+    table = [(*row, "time") for row in pool_of(12, 0, rounds=rounds)]
+    table += [(*row, "p99") for row in pool_of(11, 0, rounds=rounds) + rows("h11", 300, rounds=rounds)]
+    found, answer = judge(capsys, tmp_path, table, f"{HEADER},metric")
+    assert (found, [case["host"] for case in answer["cases"] if case["minority"]]) == (status, ["h11"])
+
+
+def test_a_slow_boot_of_the_baseline_is_named_and_no_other_host_is_blamed(capsys, tmp_path):
+    status, answer = judge(capsys, tmp_path, pool_of(11, 5) + rows("slow", -20))
+    assert (status, [case["host"] for case in answer["cases"] if case["minority"]]) == (4, ["slow"])
+
+
+def test_the_hosts_of_one_kernel_are_tested_together(capsys, tmp_path):
+    table = [(*row, "6.1") for row in pool_of(80, 0, noise=0.02)]
+    table += [(*row, "6.12") for row in pool_of(20, 6, "new", noise=0.02)]
+    status, answer = judge(capsys, tmp_path, table, f"{HEADER},kernel")
+    assert (status, answer["cases"][0]["kernel"], answer["cases"][0]["hosts"]) == (3, "6.12", 20)
+
+
+def test_a_config_that_few_hosts_ran_speaks_only_for_those(capsys, tmp_path):
+    table = pool_of(12, 0, rounds=3)
+    table += [(*row[:3], "Other", *row[4:]) for row in rows("h0", 0.1, rounds=3) if row[3] == "New"]
+    source = write_csv(tmp_path / "in.csv", table, HEADER)
+    for config, speaks in (("new", True), ("other", False)):
+        assert (
+            ask(capsys, "gate", source, "--budget", 9, "--config", config)[1]["pools"][0]["speaks_for_pool"] == speaks
+        )
+    assert [row["hosts_measured"] for row in ask(capsys, "capacity", source, "--hosts", 99)[1]["rows"]] == [12, 12, 1]
+
+
+def test_merged_cells_of_the_pool_and_the_cpu_are_filled_down(tmp_path):
+    def merge(table):
+        return [table[0], *((row[0], "", "", *row[3:]) for row in table[1:])]
+
+    assert sizes(tmp_path, merge(pool_of(3, 1)) + merge(pool_of(2, 1, "x", pool="web"))) == {"db": 3, "web": 2}
+
+
+@pytest.mark.parametrize(("cost", "verdict"), [(5, "negligible"), (9, "slower")])
+def test_two_runs_that_drew_different_hosts_are_compared_by_pool(capsys, tmp_path, cost, verdict):
+    old = write_csv(tmp_path / "old.csv", pool_of(24, 5), HEADER)
+    new = write_csv(tmp_path / "new.csv", pool_of(24, cost, "x"), HEADER)
+    assert [row["shift_verdict"] for row in ask(capsys, "compare", old, new)[1]["pools"]] == [verdict]
+
+
 def test_a_large_minority_is_not_averaged_away_either(capsys, tmp_path):
     assert judge(capsys, tmp_path, pool_of(60, 0, rounds=4) + pool_of(40, 5, "odd", rounds=4))[0] == 3
 

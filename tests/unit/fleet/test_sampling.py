@@ -78,7 +78,9 @@ def test_an_interrupted_pool_never_passes_and_a_resume_measures_nothing_twice(tm
     assert gate.judge(study(tmp_path)).outcome == "unknown"
     first.measure(ORDER[8], stop_after=1)
     assert (first.look(), first.due) == ([], [])
-    assert sorted(Shard(tmp_path, HOSTS).finish().sessions) == sorted(ORDER[8:12])
+    resumed = Shard(tmp_path, HOSTS).finish()
+    assert sorted(resumed.sessions) == sorted(ORDER[8:12])
+    assert "1 round on 4 hosts" in resumed.plan
     assert gate.judge(study(tmp_path)).outcome == "pass"
 
 

@@ -130,7 +130,11 @@ def _tabulate_group(needs: list[Need]) -> Table:
     notes = [f"Measured on {count(first.hosts_measured, 'host')}, with the mix {mix}."]
     if first.hosts_from == INVENTORY:
         notes.append("The number of hosts is from the inventory.")
-    if first.hosts_measured < min(MIN_POOL_HOSTS, first.hosts):
+    if fewer := [
+        f"'{need.config}' on {need.hosts_measured:,}" for need in needs if need.hosts_measured < first.hosts_measured
+    ]:
+        notes.append(f"Measured on fewer hosts: {some(fewer)}.")
+    if min(need.hosts_measured for need in needs) < min(MIN_POOL_HOSTS, first.hosts):
         notes.append("So few hosts speak only for themselves. The count assumes that the others are like them.")
     if unsure := [
         repr(need.config) for need in needs if (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0)

@@ -28,9 +28,10 @@ CAUTION = (
 def build_section(comparison: Comparison) -> Section:
     rows = comparison.rows
     moved = ~rows["primary"] & (rows["verdict"].isin([SLOWER, FASTER]) | _mark_surges(rows))
-    shifted = (rows["primary"] & rows["shift_verdict"].notna()) | rows["shift_verdict"].isin([SLOWER, FASTER])
+    shifted = (rows["primary"] & rows["shift_verdict"].notna()) | _mark_shifts(rows)
     sentences = [
-        _describe_cost(comparison),
+        *([_describe_cost(comparison)] if len(rows) or comparison.pools.empty else []),
+        *_describe_pools(comparison.pools),
         *_describe_other_metrics(rows[moved]),
         *_describe_state(comparison),
         *_describe_dates(comparison),
@@ -39,6 +40,7 @@ def build_section(comparison: Comparison) -> Section:
         "old": comparison.old,
         "new": comparison.new,
         "rows": list_json_rows(rows),
+        "pools": list_json_rows(comparison.pools),
         "states": [
             asdict(change)
             | {
@@ -51,8 +53,9 @@ def build_section(comparison: Comparison) -> Section:
     }
     tables = [
         *_tabulate_states(comparison),
+        *_tabulate_shifts(comparison.pools[comparison.pools["primary"] | _mark_shifts(comparison.pools)], "pool's"),
         *_tabulate_times(rows[rows["primary"] | moved]),
-        *_tabulate_shifts(rows[shifted]),
+        *_tabulate_shifts(rows[shifted], "host's"),
     ]
     notes = [*comparison.notes, CAUTION]
     findings = [Finding("result", " ".join(sentences))]
@@ -75,6 +78,20 @@ def _describe_cost(comparison: Comparison) -> str:
     most = clear.iloc[int(clear["overhead_pct"].abs().argmax())]
     size = notation.format_signed_percent(most["overhead_pct"])
     return f"{text} The largest change is {size} for {most['workload']} under '{most['config']}' on {most['host']}."
+
+
+def _mark_shifts(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows["shift_verdict"].isin([SLOWER, FASTER])
+
+
+def _describe_pools(pools: pd.DataFrame) -> Iterator[str]:
+    changes = [
+        f"'{row['config']}' at {row['workload']} in {row['pool']}, from "
+        + " to ".join(notation.format_signed_percent(row[f"{run}_overhead_pct"]) for run in ("old", "new"))
+        for row in list_rows(pools[pools["primary"] & _mark_shifts(pools)])
+    ]
+    if len(pools):
+        yield f"These overheads changed: {some(changes)}." if changes else "No pool's overhead changed clearly."
 
 
 def _mark_surges(rows: pd.DataFrame) -> "pd.Series[bool]":
@@ -101,7 +118,7 @@ def _describe_dates(comparison: Comparison) -> Iterator[str]:
 
 def _describe_state(comparison: Comparison) -> Iterator[str]:
     if not comparison.states_known:
-        yield "States are compared only between run folders."
+        yield "States are compared only for hosts that are in two run folders."
     elif not comparison.states:
         yield "The state is the same."
     else:
@@ -136,9 +153,9 @@ def _sort_if_too_many(rows: pd.DataFrame, prefix: str) -> list[Row]:
 
 
 def _label_row(row: Row) -> dict[str, str]:
-    host = notation.label_host(row["host"], row["kernel"])
+    where = {"Pool": row["pool"]} if "pool" in row else {"Host": notation.label_host(row["host"], row["kernel"])}
     workload = row["workload"] if row["primary"] else f"{row['workload']}: {row['metric']}"
-    return {"Host": host, "Configuration": row["config"], "Workload": workload}
+    return where | {"Configuration": row["config"], "Workload": workload}
 
 
 def _format_figure(row: Row, prefix: str) -> str:
@@ -163,7 +180,7 @@ def _tabulate_times(rows: pd.DataFrame) -> Iterator[Table]:
         yield build_table(title, cells, numbers=_NUMBERS, prose=["Verdict"])
 
 
-def _tabulate_shifts(rows: pd.DataFrame) -> Iterator[Table]:
+def _tabulate_shifts(rows: pd.DataFrame, whose: str) -> Iterator[Table]:
     cells = [
         _label_row(row)
         | {
@@ -175,4 +192,4 @@ def _tabulate_shifts(rows: pd.DataFrame) -> Iterator[Table]:
         for row in _sort_if_too_many(rows, "shift_")
     ]
     if cells:
-        yield build_table("Each config's overhead against its own run's baseline", cells, numbers=_NUMBERS)
+        yield build_table(f"Each {whose} overhead against its own run's baseline", cells, numbers=_NUMBERS)

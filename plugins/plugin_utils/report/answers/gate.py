@@ -72,9 +72,7 @@ def describe_verdict(gate: Gate) -> str:
         if others:
             sentences.append(f"{count(others, 'more test')} ended likewise.")
     if odd := {case.host: None for case in gate.cases if case.minority}:
-        sentences.append(
-            f"Over the budget, unlike the rest of {'its' if len(odd) == 1 else 'their'} pool: {some([*odd], 20)}."
-        )
+        sentences.append(f"Look at {'this host' if len(odd) == 1 else 'these hosts'}: {some([*odd], 20)}.")
     if gate.unbudgeted:
         sentences.append(_describe_unbudgeted(gate))
     if gate.measured:
@@ -138,7 +136,7 @@ def _clean_for_xml(text: str) -> str:
 
 
 def _label_host(case: Case) -> str:
-    return notation.label_host(case.host, case.kernel) or (case.pool and f"pool {case.pool}")
+    return notation.label_host(case.host, case.kernel) if case.host else case.pool and f"pool {case.pool}"
 
 
 def _name_subject(case: Case) -> str:

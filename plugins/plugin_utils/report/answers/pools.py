@@ -58,17 +58,20 @@ def build_section(study: Study) -> Section:
 def describe_reach(scopes: Iterable[Scope]) -> Iterator[str]:
     """Say where the results may not hold for hosts that were not measured."""
     scopes = [scope for scope in scopes if scope.measured]
-    if few := [scope for scope in scopes if not scope.speaks_for_pool]:
-        hosts = list(dict.fromkeys(host for scope in few for host in scope.hosts))
+    if few := [scope for scope in scopes if scope.measured < MIN_POOL_HOSTS]:
+        hosts = list(dict.fromkeys(host for scope in few for host in scope.compared))
         where = "The result" if len(scopes) == 1 else f"For {some([scope.label for scope in few])}, the result"
         yield (
             f"{where} speaks only for the measured {'host' if len(hosts) == 1 else 'hosts'}, {some(hosts)}. "
             f"It takes {MIN_POOL_HOSTS} hosts to speak for a pool."
         )
-    for scope in [each for each in scopes if each.speaks_for_pool and each.measured < each.size][:MOST_POOLS]:
+    for scope in [each for each in scopes if each.thin][:MOST_POOLS]:
+        results = [f"'{config}' at {workload} ({some(hosts)})" for (config, workload), hosts in scope.thin.items()]
+        yield f"In {scope.label}, too few hosts ran {some(results)}. Each speaks only for the measured hosts."
+    for scope in [each for each in scopes if MIN_POOL_HOSTS <= each.measured < each.size][:MOST_POOLS]:
         if missed := _count_missable(scope.measured, scope.size):
             yield (
-                f"In {scope.label}, {scope.measured:,} of {scope.size:,} hosts were measured. A problem that only "
+                f"In {scope.label}, {scope.measured:,} of {scope.size:,} hosts have a result. A problem that only "
                 f"{'one host has' if missed == 1 else f'{missed:,} hosts or fewer have'} can go unseen. "
                 "To rule that out, measure every host with sidelab_rounds: 1."
             )

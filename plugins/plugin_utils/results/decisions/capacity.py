@@ -217,7 +217,9 @@ def _count_needs(
     first, measured, terms, hosts = part.iloc[0], part["host"].unique().tolist(), group.terms, group.hosts
     machines = list(dict.fromkeys(zip(part["host"], part["kernel"], strict=True)))
     firsts = part.drop_duplicates("member")[["host", "kernel", "config", "cmdline", "base"]]
-    compared = part.loc[part["usable"] & part["difference"].notna() & ~part["is_baseline"], "host"].nunique()
+    compared = part[part["usable"] & part["difference"].notna() & ~part["is_baseline"] & part["workload"].isin([*mix])]
+    # A count is as thin as its least measured workload.
+    fewest = compared.groupby(["config", "workload"])["host"].nunique().groupby("config").min().to_dict()
     not_run = [name for name in mix if name not in set(part["workload"])]
     for config in part["config"].unique():
         own = pooled.get(config, {})
@@ -261,7 +263,7 @@ def _count_needs(
             baseline_is_stock=all(study.stock_configs.get(host) == first["baseline"] for host in measured),
             hosts=hosts,
             hosts_from=group.source,
-            hosts_measured=compared or len(measured),
+            hosts_measured=fewest.get(config) or compared["host"].nunique() or len(measured),
             utilisation_pct=terms.utilisation_pct,
             target_pct=terms.target_pct,
             price=terms.price,
@@ -300,6 +302,8 @@ def _list_notes(rows: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
     if len(groups) > 1 and (alike := [group for group in groups if group.source in (EACH, ASSUMED)]):
         which = "Each pool" if len(alike) == len(groups) else some([group.name for group in alike])
         yield f"{which} is counted as if it had {alike[0].hosts:,} hosts."
+    if len(shared := rows.drop_duplicates(["group", "machine_id"]).loc[lambda each: each["machine_id"].duplicated()]):
+        yield f"Some measured hosts stand for more than one group: {some(shared['host'].unique().tolist())}."
     if (used["cpu"] == "").any():
         yield "The input names no CPU: the count holds for hosts like the measured ones, and for no others."
     if (used["machine"] == EMULATED).any():

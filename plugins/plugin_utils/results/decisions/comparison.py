@@ -1,5 +1,6 @@
 """What changed between two runs, in cost and in state."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,6 +26,9 @@ HAS_ZERO = "no percentage, because a value is zero"
 _KEYS = ["host", "kernel", "config", "workload", "metric"]
 _TRIAL = ["host", "config", "boot", "value"]
 _SHIFT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "verdict"]
+# Readers pick changes from the whole comparison, so all of it is one family of tests.
+_ONE_FAMILY = {"table": 0, "is_baseline": False, "looks": 1}
+_POOL_KEYS = ["pool", "config", "baseline", "workload", "metric"]
 ROW_FIELDS = [
     *(*_KEYS, "unit", "primary", "old_value", "new_value", *_SHIFT, "p_adjusted"),
     *("baseline", "old_overhead_pct", "new_overhead_pct", *(f"shift_{name}" for name in _SHIFT), "note"),
@@ -37,6 +41,8 @@ class Comparison:
     new: str
     # `overhead_pct` is the new run's extra time against the old run. `shift_*` is the change in a config's overhead.
     rows: pd.DataFrame
+    # The change in each config's overhead, for the pools with several hosts. Their hosts may differ between the runs.
+    pools: pd.DataFrame
     states: list[StateChange]
     # Whether any host has its vulnerability status in both runs.
     states_known: bool
@@ -50,7 +56,8 @@ def compare(old: Study, new: Study) -> Comparison:
     parameters.require_alike(old.dataset.samples, new.dataset.samples)
     old = old.against(new.baselines)
     before, after = (each.analysis.rows.reset_index(names="row") for each in (old, new))
-    old_names = _pair_hosts(old, new)
+    pools = _compare_pools(old, new)
+    old_names = _pair_hosts(old, new, must_share=pools.empty)
     notes = []
     for host, old_name in old_names.items():
         if host != old_name:
@@ -77,6 +84,7 @@ def compare(old: Study, new: Study) -> Comparison:
         _compare_costs(
             matched.assign(note=_explain_incomparable(matched, records, old.analysis, new.analysis)), old, new
         ),
+        pools,
         [change for host, pair in records.items() for change in state_changes.find_changes(host, *pair)],
         bool(records),
         [*notes, *_note_unmatched(before, after, "old"), *_note_unmatched(after, before, "new")],
@@ -85,17 +93,18 @@ def compare(old: Study, new: Study) -> Comparison:
     )
 
 
-def _pair_hosts(old: Study, new: Study) -> dict[str, str]:
+def _pair_hosts(old: Study, new: Study, must_share: bool) -> dict[str, str]:
     """Map each new host to its name in the old run. If both runs have one host, the names may differ."""
     then, now = (
         list(dict.fromkeys([*each.analysis.rows["host"].unique(), *each.dataset.hosts])) for each in (old, new)
     )
-    if common := {*then} & {*now}:
+    if (common := {*then} & {*now}) or not must_share:
         return {host: host for host in common}
     if len(then) == len(now) == 1:
         return {now[0]: then[0]}
     raise InputError(
-        f"the two have no host in common: one has {some(then)}, the other {some(now)}", code="no-common-host"
+        f"the two have no host and no pool in common: one has {some(then)}, the other {some(now)}",
+        code="no-common-host",
     )
 
 
@@ -134,21 +143,12 @@ def _compare_costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFram
         # Round 1 of one day has nothing in common with round 1 of another.
         sides.append(trials.assign(row=trials["row"].map(place), round=np.nan).dropna(subset="row"))
     both = statistics.compare(pd.concat(sides).astype({"row": np.int64}), np.tile(np.arange(size) + size, 2))
-    # Readers pick changes from the whole comparison, so all of it is one family of tests.
-    shared = {"table": 0, "is_baseline": False, "looks": 1}
-    direct = _add_daily_noise(both.iloc[:size], matched).assign(**shared)
+    direct = _add_daily_noise(both.iloc[:size], matched).assign(**_ONE_FAMILY)
     direct.loc[matched["note"] != "", ["difference", "error", "df"]] = np.nan
     direct = verdicts.add_verdicts(direct, margin)
 
-    own, other = matched["error"] ** 2, matched["error_old"] ** 2
-    shift = direct[["spread", "rounds", *shared]].assign(
-        difference=matched["difference"] - matched["difference_old"],
-        error=np.sqrt(own + other),
-        df=(own + other) ** 2 / (own**2 / matched["df"] + other**2 / matched["df_old"]),
-    )
     shifts = (matched["baseline"] == matched["baseline_old"]) & ~matched["is_baseline"] & (matched["note"] == "")
-    shift.loc[~shifts, ["difference", "error", "df"]] = np.nan
-    shift = verdicts.add_verdicts(shift, margin)[_SHIFT].where(shifts)
+    shift = _judge_shifts(matched[shifts], margin).reindex(matched.index)
     return matched.assign(
         old_value=matched["value_old"],
         new_value=matched["value"],
@@ -157,6 +157,45 @@ def _compare_costs(matched: pd.DataFrame, old: Study, new: Study) -> pd.DataFram
         **{name: direct[name] for name in (*_SHIFT, "p_adjusted")},
         **{f"shift_{name}": shift[name] for name in _SHIFT},
     )[ROW_FIELDS]
+
+
+def _judge_shifts(matched: pd.DataFrame, negligible_pct: float) -> pd.DataFrame:
+    own, other = matched["error"] ** 2, matched["error_old"] ** 2
+    shift = matched[["spread", "rounds"]].assign(
+        difference=matched["difference"] - matched["difference_old"],
+        error=np.sqrt(own + other),
+        df=(own + other) ** 2 / (own**2 / matched["df"] + other**2 / matched["df_old"]),
+        **_ONE_FAMILY,
+    )
+    return verdicts.add_verdicts(shift, negligible_pct)[_SHIFT]
+
+
+def _compare_pools(old: Study, new: Study) -> pd.DataFrame:
+    """Compare the overheads, which are measured within each run. Times would include how the sampled hosts differ."""
+    before, after = (each.analysis.pools.rows.query("not is_baseline and hosts >= 2") for each in (old, new))
+    matched = after.merge(before, on=[*_POOL_KEYS, "cpu", "unit", "better"], suffixes=("", "_old"))
+    then, now = (_identify_pools_work(each) for each in (old, new))
+    work = list(zip(matched["pool"], matched["workload"], strict=True))
+    is_same = np.array([not (then[key] and now[key]) or then[key] == now[key] for key in work], bool)
+    # Without a name or a CPU, nothing says that two sets of hosts are one pool.
+    is_known = (matched["cpu"] != "") | matched["pool"].isin([s.label for s in new.scopes.values() if s.name])
+    matched = matched[is_same & is_known].dropna(subset=["difference", "difference_old"])
+    shift = _judge_shifts(matched, new.analysis.negligible_pct).add_prefix("shift_")
+    figures = {"old_overhead_pct": matched["overhead_pct_old"], "new_overhead_pct": matched["overhead_pct"]}
+    return pd.concat([matched[[*_POOL_KEYS, "primary"]].assign(**figures), shift], axis=1)
+
+
+def _identify_pools_work(study: Study) -> dict[tuple[str, str], set[str]]:
+    """Return what is known of each pool's work, by workload: its definitions, and what its tool says that it did."""
+    found = defaultdict(set)
+    for scope in study.scopes.values():
+        for record in filter(None, map(study.dataset.hosts.get, scope.hosts)):
+            for workload in record.workloads:
+                found[scope.label, workload.name].add(repr(_identify_work(workload)))
+    keys = study.rows[["pool", "workload"]].to_numpy()
+    for row, works in study.analysis.works.items():
+        found[*keys[row]].update(works)
+    return found
 
 
 def _add_daily_noise(direct: pd.DataFrame, matched: pd.DataFrame) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from .cases import COST, FAIL, PASS, UNKNOWN, Case
 
 # Errors come in bursts, which a t test takes for noise. So a count that grows by this factor always fails.
 SURGE = 10
+MOST_HOSTS_SUGGESTED = 1000
 _FIELDS = [
     *(
         "host",
@@ -181,8 +182,11 @@ def _describe_chance(row: Any) -> str:
 def _advise_rounds(row: Any) -> str:
     if row.test == ROUNDED:
         return TOO_COARSE
-    if row.hosts_needed < MAX_ROUNDS_SUGGESTED:
-        instead = f", or {row.needed:.0f} rounds on these" if row.needed <= MAX_ROUNDS else ""
+    if row.hosts_needed > MOST_HOSTS_SUGGESTED:
+        return "the cost is too close to the budget for more trials to settle it"
+    if row.hosts_needed > 0:
+        instead = f". So would {row.needed:.0f} rounds on these, unless they really differ"
+        instead = instead if row.needed <= MAX_ROUNDS else ""
         return f"about {row.hosts_needed:,.0f} hosts would settle it{instead}"
     if row.needed >= MAX_ROUNDS_SUGGESTED:
         if not row.host and row.hosts < MIN_POOL_HOSTS:

@@ -55,6 +55,7 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     """Test every config except the baseline, in every pool. `configs` narrows that down, and `hosts` to their pools."""
     own = {*hosts}
     scopes = [scope for scope in study.scopes.values() if not own or not own.isdisjoint(scope.members)]
+    scopes = [scope.for_configs(configs) for scope in scopes] if configs else scopes
     hosts = own and own | {host for scope in scopes for host in scope.members}
     records = {name: record for name, record in study.dataset.hosts.items() if not hosts or name in hosts}
     rows = study.rows[study.rows["host"].isin(list(hosts))] if hosts else study.rows
@@ -225,7 +226,7 @@ def _flag_untested(rows: pd.DataFrame, compared: pd.DataFrame) -> list[Case]:
     baselines = rows[rows["is_baseline"]].drop_duplicates("member")
     usual = baselines.groupby("host")["config"].transform("first")
     unseen = baselines[~baselines["machine_id"].isin(compared["machine_id"]) | (baselines["config"] != usual)]
-    reason = "it is alone on its host, or first on its kernel, and so was held against nothing"
+    reason = "its host has no other config to compare it with under this kernel. Measure the baseline and a candidate"
     labels = unseen[["host", "config", "kernel_label"]].to_numpy()
     return [Case(host, config, RUN, UNKNOWN, reason, kernel=kernel) for host, config, kernel in labels]
 

@@ -1,4 +1,4 @@
-"""The gate's tests of cost. A pool is judged by the mean of its hosts, and no host that suffers is averaged away."""
+"""The gate's tests of cost. A pool is judged by the mean of its hosts, and then by its minorities."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,15 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from ...common.metric import HIGHER
 from ...settings.table import MIN_POOL_HOSTS
-from ..analysis import looks, standouts, statistics
-from ..analysis.statistics import ALPHA
+from ..analysis import statistics
 from ..analysis.verdicts import to_percent
 from . import costs
-from .cases import COST, FAIL, PASS, UNKNOWN, Case
+from .cases import FAIL, PASS, Case
+from .minorities import judge_minorities
 from .study import Study
 
 # A pool's row in the analysis, and a budget. Like hosts may have different budgets.
@@ -44,9 +42,9 @@ def judge_pools(study: Study, budgeted: pd.DataFrame) -> Iterator[Case]:
     chosen = subjects.loc[tests["pool_row"]].assign(budget_pct=tests["budget_pct"].to_numpy())
     cases = costs.judge_costs(_narrow_to_measured(chosen.reset_index(drop=True), tests["sides"] == 1), subjects)
     yield from cases.values()
-    failed = {tests["pool_row"].iloc[at] for at, case in cases.items() if case.outcome == FAIL}
-    yield from _judge_minorities(rest[~rest["counted"]], failed, study.analysis.negligible_pct)
-    yield from _judge_surges(rest[rest["counted"] & ~rest["pool_row"].isin(failed)], study.rows)
+    outcomes = {tests["pool_row"].iloc[at]: case.outcome for at, case in cases.items()}
+    rest = rest.assign(pool_outcome=rest["pool_row"].map(outcomes))
+    yield from judge_minorities(rest, study)
 
 
 def _find_decided_alone(pooled: pd.DataFrame, alone: dict[int, Case]) -> set[tuple[Any, ...]]:
@@ -79,59 +77,3 @@ def _narrow_to_measured(pools: pd.DataFrame, agree: "pd.Series[bool]") -> pd.Dat
     bounds = {"ci_low_pct": to_percent(difference - half_width), "ci_high_pct": to_percent(difference + half_width)}
     narrowed = few.assign(error=error, df=df, spread=few["noise"], **bounds)
     return pd.concat([pools.drop(few.index), narrowed]).sort_index()
-
-
-def _judge_minorities(rows: pd.DataFrame, failed: set[int], negligible_pct: float) -> Iterator[Case]:
-    """Find the hosts that are clearly over the budget, or that are over it and far above the others."""
-    if rows.empty:
-        return
-    rows = standouts.compare_with_peers(rows, ["pool_row"], negligible_pct)
-    excess = (rows["difference"] - np.log1p(rows["budget_pct"] / 100)).to_numpy(float)
-    p = statistics.compute_two_sided_p(excess / rows["noise"].to_numpy(float), rows["noise_df"].to_numpy(float))
-    family = costs.number_families(rows, "primary")
-    p_over = looks.correct_p(np.where(excess > 0, p, 1), rows["looks"].to_numpy(float))
-    # If the whole pool is over the budget, only the hosts that differ from it are worth naming.
-    over = (statistics.adjust_holm(p_over, family) < ALPHA) & ~rows["pool_row"].isin(failed)
-    gap = rows["difference"] - rows["peers_difference"]
-    apart = rows["p_apart"] * np.bincount(family)[family] < standouts.FALSE_ALARM
-    high = apart & (gap > 0) & (excess > 0)
-    # One slow boot looks like a host that suffers. But slow boots would hit the baseline as often.
-    above, below = (flag.groupby(rows["pool_row"]).transform("sum") for flag in (high, apart & (gap < 0)))
-    lopsided = special.bdtrc(above - 1, above + below, 0.5) < ALPHA
-    fails = (over & (rows["rounds"] >= 2)) | (high & (lopsided | rows["pool_row"].isin(failed)))
-    # Tails are often far from the others by chance, and a secondary metric fails only if it is clearly over.
-    named = fails | ((over | high) & rows["primary"])
-    yield from map(_name_sufferer, rows.assign(fails=fails)[named].itertuples())
-
-
-def _name_sufferer(row: Any) -> Case:
-    reason = f"{costs.format_size(row)} is over the budget of {row.budget_pct:g}%"
-    reason += f", against {row.peers_pct:+z.1f}% on the pool's other hosts"
-    if not row.fails and row.rounds < 2:
-        reason += ". It has one round, so one slow boot could explain that. More rounds on this host would settle it"
-    elif not row.fails:
-        reason += ". That could still be chance. More rounds on this host would settle it"
-    cost, low, high = costs.read_figures(row)
-    return Case(
-        *(row.host, row.config, COST, FAIL if row.fails else UNKNOWN, reason, row.workload, row.kernel_label),
-        *(cost, low, high, row.metric, row.primary, row.budget_pct),
-        pool=row.pool,
-        minority=True,
-        needs_trials=not row.fails,
-    )
-
-
-def _judge_surges(rows: pd.DataFrame, all_rows: pd.DataFrame) -> Iterator[Case]:
-    """Find the hosts with far more errors than any host's baseline had."""
-    usual = all_rows["count_mean"].iloc[rows["base"]].set_axis(rows.index).groupby(rows["pool_row"]).transform("max")
-    surged = (rows["better"] != HIGHER) & (rows["count_mean"] > costs.SURGE * usual * (1 + rows["budget_pct"] / 100))
-    for row in rows.assign(usual=usual)[surged].to_dict("records"):
-        reason = f"it is {row['count_mean']:,.6g} on average, and at most {row['usual']:,.6g} in the pool's baselines"
-        yield Case(
-            *(row["host"], row["config"], COST, FAIL, reason, row["workload"], row["kernel_label"]),
-            metric=row["metric"],
-            primary=row["primary"],
-            budget_pct=row["budget_pct"],
-            pool=row["pool"],
-            minority=True,
-        )

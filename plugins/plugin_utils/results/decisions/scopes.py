@@ -1,7 +1,8 @@
 """Which hosts each pool has, and for which of them its result speaks."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -18,9 +19,11 @@ class Scope:
     cpu: str
     # Its name or else its CPU, unless another set of hosts has the same. It is then the label.
     title: str
-    # The hosts that have samples, and how many of them have an overhead.
+    # The hosts that have samples, and those of them that have an overhead.
     hosts: list[str]
-    measured: int
+    compared: list[str]
+    # By config and workload, the hosts of each result that has too few to speak for the pool, although others do.
+    thin: dict[tuple[str, str], list[str]]
     # The hosts that were planned, but not needed.
     standby: list[str]
     # The inventory's hosts with this name that the run did not survey.
@@ -40,7 +43,15 @@ class Scope:
 
     @property
     def speaks_for_pool(self) -> bool:
-        return self.measured >= MIN_POOL_HOSTS
+        return self.measured >= MIN_POOL_HOSTS and not self.thin
+
+    @property
+    def measured(self) -> int:
+        return len(self.compared)
+
+    def for_configs(self, typed: Sequence[str]) -> "Scope":
+        wanted = {*map(normalise_config, typed)}
+        return replace(self, thin={key: hosts for key, hosts in self.thin.items() if key[0].casefold() in wanted})
 
 
 def list_scopes(rows: pd.DataFrame, dataset: Dataset) -> dict[str, Scope]:
@@ -51,7 +62,12 @@ def list_scopes(rows: pd.DataFrame, dataset: Dataset) -> dict[str, Scope]:
         hosts[label].append(host)
         facts[label] = name, cpu, (bool(name), normalise_config(name or cpu))
     compared = rows[~rows["is_baseline"] & (rows["difference"].notna() | rows["counted"])]
-    measured = compared.drop_duplicates("machine_id")["pool"].value_counts().to_dict()
+    measured = compared.drop_duplicates("machine_id").groupby("pool")["host"].agg(list).to_dict()
+    primary = compared[compared["primary"] & (compared["pool"].map(measured).map(len) >= MIN_POOL_HOSTS)]
+    few = primary[primary.groupby(["pool", "config", "workload"])["host"].transform("size") < MIN_POOL_HOSTS]
+    thin: dict[str, dict[tuple[str, str], list[str]]] = defaultdict(dict)
+    for label, config, workload, host in few[["pool", "config", "workload", "host"]].to_numpy():
+        thin[label].setdefault((config, workload), []).append(host)
     # With sidelab_kernels, one set of hosts is a pool under each kernel.
     host_sets = defaultdict(set)
     for label, (*_, title) in facts.items():
@@ -76,7 +92,8 @@ def list_scopes(rows: pd.DataFrame, dataset: Dataset) -> dict[str, Scope]:
             cpu=cpu,
             title=(name or cpu) if is_whole else label,
             hosts=hosts[label],
-            measured=measured.get(label, 0),
+            compared=measured.get(label, []),
+            thin=thin[label],
             standby=idle,
             unsurveyed=unsurveyed[normalise_config(name)] if name else [],
             has_whole_name=is_whole,

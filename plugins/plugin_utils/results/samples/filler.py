@@ -15,6 +15,7 @@ from .header import Header
 from .hints import Hints, normalise_heading
 
 Mask = npt.NDArray[np.bool_]
+_OF_A_HOST = ("pool", "cpu")
 _RULE = re.compile(r":?-{2,}:?")
 _COMMENT = re.compile(r"(#|```).*")
 _FOOTNOTE = re.compile(r"[*†].*|(notes?|sources?)\b.*|.*\b(is|are)\b.*", re.IGNORECASE)
@@ -101,17 +102,27 @@ def label_sections(first: "pd.Series[str]", is_title: Mask, head: Header) -> "pd
 
 def fill_down(table: pd.DataFrame, hints: Hints) -> None:
     """Repeat each name down its empty cells. When merged cells are saved as CSV, only their first row has the name."""
-    for name in table.columns:
-        starts = np.flatnonzero((table[name] != "").to_numpy())
-        sizes = np.diff(starts, append=len(table))
+    # These describe a host, and may be merged over all rows, wherever their column stands.
+    for name in (name for name in _OF_A_HOST if name in table):
+        _fill_column(table, name, hints, least=1)
+    for name in (name for name in table.columns if name not in _OF_A_HOST):
         is_label = name in frame.NAMES or name.startswith((frame.STATED, frame.OTHER))
-        if not is_label or len(starts) < 2 or starts[0] or sizes.min() < 2:
+        if not (is_label and _fill_column(table, name, hints, least=2)):
             return
-        labels = table[name].array[starts]
-        if (labels[1:] == labels[:-1]).any():
-            return
-        table[name] = labels.repeat(sizes)
-        hints.tell(f"an empty cell in the column '{name.partition(':')[2] or name}' was read as the one above it")
+
+
+def _fill_column(table: pd.DataFrame, name: str, hints: Hints, least: int) -> bool:
+    """Fill a column if it has at least `least` names, and looks like merged cells."""
+    starts = np.flatnonzero((table[name] != "").to_numpy())
+    sizes = np.diff(starts, append=len(table))
+    if len(starts) < least or starts[0] or sizes.min() < 2:
+        return False
+    labels = table[name].array[starts]
+    if name not in _OF_A_HOST and (labels[1:] == labels[:-1]).any():
+        return False
+    table[name] = labels.repeat(sizes)
+    hints.tell(f"an empty cell in the column '{name.partition(':')[2] or name}' was read as the one above it")
+    return True
 
 
 def find_summaries(table: pd.DataFrame, columns: Columns, hints: Hints) -> Mask:

@@ -80,7 +80,7 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
     return {
         "accepted": True,
         "printout": part,
-        "pool": pooling.describe_applicant(plan, settings, survey),
+        "pool": pooling.describe_applicant(plan, settings, survey, part["trials"]),
         "earlier_failures": sorted(folder.void_counts().elements()),
         "keeps_journal": plan.keeps_journal,
         "two_stages": plan.precision is not None,

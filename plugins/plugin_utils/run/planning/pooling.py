@@ -1,5 +1,7 @@
 """Pools in a plan: the pool that each host joins, and what `sidelab_rounds: auto` is likely to take."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any, TypedDict
@@ -26,6 +28,8 @@ class Applicant(TypedDict):
     kind: str
     rounds: int
     sampling: dict[str, Any] | None
+    # The rounds of its plan that it has not finished.
+    rounds_left: int
     trials_per_round: int
     reboots_per_round: int
     # The reboots that it takes to leave service and come back.
@@ -61,7 +65,7 @@ def add_rounds(plan: Plan, rounds: int, seed: int, host: str, survey: Survey) ->
     return replace(plan, order=[*plan.order, *added])
 
 
-def describe_applicant(plan: Plan, settings: Settings, survey: Survey) -> Applicant:
+def describe_applicant(plan: Plan, settings: Settings, survey: Survey, trials_left: int) -> Applicant:
     assert plan.pool
     cpu, budget = survey["machine"]["cpu"]["name"], settings.questions.budget
     versions = len(blocks.group_by_firmware(plan.configs, survey)) if plan.in_blocks else 0
@@ -75,6 +79,7 @@ def describe_applicant(plan: Plan, settings: Settings, survey: Survey) -> Applic
         "kind": time_estimates.digest(time_estimates.digest_hardware(survey), survey["state"]["microcode"]),
         "rounds": plan.rounds,
         "sampling": asdict(plan.sampling) if plan.sampling else None,
+        "rounds_left": math.ceil(trials_left / plan.trials_per_round),
         "trials_per_round": plan.trials_per_round,
         "reboots_per_round": per_trial * plan.trials_per_round,
         "reboots_per_session": per_trial + versions * (1 + per_trial),
@@ -111,13 +116,16 @@ def drop_member(pool: Pool, host: str) -> None:
         del pool.members[host]
 
 
-def describe_pool(pool: Pool, like: Applicant, seed: int) -> Iterator[str]:
+def describe_pool(pool: Pool, applicants: Mapping[str, Applicant], seed: int) -> Iterator[str]:
     """Yield the lines of the printed plan for one pool."""
-    few = ". It has too few hosts for its result to speak for any others" * (len(pool.members) < MIN_POOL_HOSTS)
+    like = next(iter(applicants.values()))
+    few = ". It has too few hosts for its result to speak for any others" if len(pool.members) < MIN_POOL_HOSTS else ""
     yield f"Pool {pool.title}: {count(len(pool.members), 'host')}{few}"
     if not like["sampling"]:
         return
     looks = list(sampling.list_looks(pool, seed))
+    left = Counter({host: each["rounds_left"] for host, each in applicants.items()})
+    looks[0] = (left + Counter(looks[0][0]), looks[0][1])
     per_round, per_session, noun = like["reboots_per_round"], like["reboots_per_session"], "reboots"
     if not per_round:
         per_round, noun = like["trials_per_round"], "trials"
@@ -126,7 +134,8 @@ def describe_pool(pool: Pool, like: Applicant, seed: int) -> Iterator[str]:
     likely = sum(cost * chance for cost, chance in zip(costs, chances, strict=True))
     goals = [f"its budget of {like['budget_pct']:g}% is decided"] if like["budget_pct"] is not None else []
     goals += [f"its intervals are within ±{pct:g}%"] if (pct := like["sampling"]["precision_pct"]) else []
-    yield f"  hosts are drawn at random, and it stops once {' or '.join(goals)}"
+    how = "hosts are drawn at random" if len(pool.members) > sampling.TARGETS[0] else "every host is measured"
+    yield f"  {how}, and it stops once {' or '.join(goals)}"
     if first := looks[0][0]:
         yield f"  until the next look: {describe_draw(first)}, {costs[0]:,} {noun}"
     yield f"  likely {likely:,.0f} {noun} in all, and at most {sum(costs):,} unless trials must be repeated"

@@ -1,5 +1,6 @@
 """Put a controller's planned hosts into their pools, and draw the first hosts under `sidelab_rounds: auto`."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -30,7 +31,10 @@ def enrol_hosts(
     inventory: Mapping[str, str],
     dry_run: bool,
 ) -> Enrolment:
-    like = {applicant["key"]: applicant for applicant in applicants.values() if applicant}
+    alike: dict[str, dict[str, pooling.Applicant]] = defaultdict(dict)
+    for host, applicant in applicants.items():
+        if applicant:
+            alike[applicant["key"]][host] = applicant
     with nullcontext(read_roster(run)) if dry_run else lock_roster(run) as roster:
         # The slices of an AWX job each see a part of the inventory.
         roster.inventory |= inventory
@@ -39,9 +43,11 @@ def enrol_hosts(
         dealt, screenings = dealing.deal_screenings(run, seed, applicants, dry_run)
     is_named = any(inventory.values())
     shown = [
-        key for key, pool in pools.items() if is_named or like[key]["sampling"] or len(pool.members) >= MIN_POOL_HOSTS
+        key
+        for key, pool in pools.items()
+        if is_named or any(each["sampling"] for each in alike[key].values()) or len(pool.members) >= MIN_POOL_HOSTS
     ]
-    lines = [line for key in shown[:MOST_POOLS_SHOWN] for line in pooling.describe_pool(pools[key], like[key], seed)]
+    lines = [line for key in shown[:MOST_POOLS_SHOWN] for line in pooling.describe_pool(pools[key], alike[key], seed)]
     if len(shown) > MOST_POOLS_SHOWN:
         lines.append(f"And {count(len(shown) - MOST_POOLS_SHOWN, 'more pool')}.")
     added = {host: n for pool in pools.values() for host, n in next(sampling.list_looks(pool, seed))[0].items()}
