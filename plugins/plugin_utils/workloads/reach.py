@@ -16,6 +16,9 @@ QUIET_CPUS, DETACHED_CPUS, DETACHED_OUTSIDE_SHARE, DETACHED_MIN_TICKS = 0.15, 0.
 
 def find_outside_work(workload: Workload, trial: StoredTrial) -> str | None:
     """Return why a `per_process` config has no number for this workload, if its work ran elsewhere."""
+    # A built-in server with load_from is the workload's own process, whatever else keeps the host busy.
+    if workload.job.client:
+        return None
     usage = trial["workloads"][workload.name].get("usage", {})
     # Trials of format 1 may lack the evidence.
     evidence = _describe_evidence(usage, workload, trial["settled"]["busy_cpus"]) if "wall_ticks" in usage else None

@@ -3,6 +3,8 @@
 import json
 import math
 import shutil
+import subprocess
+import threading
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +12,8 @@ import pytest
 from support import boxes, this_kernel
 from support.project import LOCAL, TWO_ALIKE
 from support.runner import Host
+
+from lab import containers
 
 MODEL = Path(__file__).with_name("mocks") / "queue-model"
 P99 = {"name": "p99", "unit": "ms", "pattern": r"p99 (\S+)"}
@@ -116,7 +120,7 @@ def test_a_broken_command_is_given_up_soon_and_its_secret_stays_hidden(tmp_path)
     assert "hunter2" not in json.dumps(record)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def box():
     with boxes.running("slo", "box", "generator") as started:
         yield started
@@ -132,11 +136,20 @@ def play_with_generator(project, box, workloads, *arguments, **settings):
     return done.stdout
 
 
+def shrink_the_server(box):
+    """Once the installs are done, give the server a fifth of a CPU. It then has that on a busy machine too."""
+    box.run("generator", "until ls /var/tmp/sidelab-*/*/workloads/*/arrivals; do sleep 0.2; done", check=False)
+    for name, cpus in (("box", "0.2"), ("generator", "1")):
+        container = (box.config.parent / f"{name}.cid").read_text().strip()
+        subprocess.run([containers.engine(), "update", "--cpus", cpus, "--cpu-shares", "16384", container], check=True)
+
+
 @pytest.mark.slow
 def test_postgres_and_nginx_get_curves_and_a_host_count_with_load_from_another_container(project, box):
     second = {"name": "SSBD", "per_process": ["store_bypass"] if this_kernel.CONTROLS_STORE_BYPASS else []}
-    # Each server gets one CPU, so that the generator is not the limit. The latency limit is lax, for a shared machine.
-    shared = {"seconds": 2, "pin": 0, "slo": {"metric": "p99 latency", "at_most": 300}}
+    threading.Thread(target=shrink_the_server, args=(box,), daemon=True).start()
+    # A server that has used up its share of the CPU waits for up to 100 ms, so the limit must be lax.
+    shared = {"seconds": 2, "slo": {"metric": "p99 latency", "at_most": 400}}
     workloads = [
         {"name": "postgres", "scale": 1, "clients": 32, **shared},
         {"name": "nginx", "connections": 32, **shared},
@@ -147,9 +160,9 @@ def test_postgres_and_nginx_get_curves_and_a_host_count_with_load_from_another_c
     curves = {(each["workload"], each["config"]): each for each in report["load_curves"]["rows"]}
     assert sorted(curves) == [("nginx", "SSBD"), ("nginx", "Stock"), ("postgres", "SSBD"), ("postgres", "Stock")]
     for curve in curves.values():
-        assert curve["rate_at_slo"] > 500
-        assert curve["points"][0]["latency"] < curve["points"][-1]["latency"]
-        assert curve["cpu_pct_at_slo"] > 25
+        assert curve["rate_at_slo"] > 100
+        assert curve["points"][0]["latency"] < max(point["latency"] for point in curve["points"])
+        assert curve["cpu_pct_at_slo"] > 5
     assert len(list(project.run_dir.glob("plots/*load*.png"))) == 2
     done = project.sidelab("capacity", project.run_dir, "--hosts", "1000", "--mix", "postgres=1,nginx=1", "--json")
     factors = [
