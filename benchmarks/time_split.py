@@ -74,7 +74,8 @@ def split_mitigations() -> Iterator[Result]:
             yield Result(f"{row['config']} on {row['workload']}: overhead", row["overhead_pct"], "%")
             # Some CPUs pay nothing for a switch, and then there is nothing to split.
             if row["verdict"] == "slower":
-                yield Result(f"  the share of it in {kind} time", 100 * row[PARTS[kind]] / row["overhead_pct"], "%", 60)
+                share = row["user_pct" if kind == "user" else "system_pct"] / (row["user_pct"] + row["system_pct"])
+                yield Result(f"  the share of its extra CPU time that is {kind} time", 100 * share, "%", 55)
 
 
 def run() -> Iterator[Result]:

@@ -96,6 +96,12 @@ def test_a_trial_that_had_to_queue_for_its_cpu_changes_no_cpu_time(tmp_path):
     assert (row["user_pct"], row["system_pct"]) == pytest.approx((0, 20), abs=0.1)
 
 
+@pytest.mark.parametrize(("own", "cause"), [((60, 18, 2), "user"), ((60, 8, 2), "waiting")])
+def test_on_a_busy_host_the_queue_for_a_cpu_is_not_taken_for_the_cause(tmp_path, own, cause):
+    (row,) = explain(tmp_path, rounds("A", 30, 8, 2, other_cpus=7) + rounds("B", *own, other_cpus=7)).data
+    assert row["cause"] == cause
+
+
 def test_without_smt_the_work_waits_for_a_cpu(tmp_path):
     (row,) = explain(tmp_path, rounds("A", 10, 72, 8) + rounds("B", 12.5, 45, 5, usable_cpus=4)).data
     assert row["sentence"] == "The work waits for a CPU: it has 4 CPUs in place of 8, and needs 37% less CPU time."

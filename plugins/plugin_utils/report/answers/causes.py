@@ -1,12 +1,16 @@
 """Say in one sentence where a row's extra time goes, or that the counters do not explain it."""
 
+from collections.abc import Sequence
+
 from ...common.text import count, some
 from ...results.analysis import time_split
-from ...results.analysis.time_split import TIME_PARTS
+from ...results.analysis.time_split import CPU_PARTS, TIME_PARTS
 from ..tables import Row
 
-NEARLY_ALL, MOST, NOTABLE = 0.85, 0.6, 0.15
-PART_NAMES = dict(zip(TIME_PARTS, ("user time", "kernel time", "waiting"), strict=True))
+NEARLY_ALL, MOST, NOTABLE = 0.85, 0.55, 0.15
+NAMES = {"user": "user time", "system": "kernel time", "waiting": "waiting"}
+# A host is busy if other work takes this share of the CPUs that the workload may use.
+BUSY_SHARE = 0.25
 # Each event's name, and the most microseconds that mitigations could add to one. More than that has another cause.
 EVENTS = {"switches": ("context switches", 20), "faults": ("page faults", 5), "interrupts": ("interrupts", 5)}
 WAITS = {
@@ -33,18 +37,31 @@ def describe_cause(row: Row) -> tuple[str, str]:
         return "unexplained", UNEXPLAINED + OBSTACLES[row["obstacle"]]
     if row["cpus"] < row["baseline_cpus"] and row["waiting_pct"] > row["overhead_pct"] / 2:
         return "fewer_cpus", _describe_fewer_cpus(row)
-    gained = sum(max(row[f"{part}_pct"], 0) for part in TIME_PARTS)
+    more_cpu_pct = row["user_pct"] + row["system_pct"]
+    waits = row["waiting_pct"] > NOTABLE * row["overhead_pct"]
+    if waits and row["other_cpus"] > BUSY_SHARE * row["cpus"] and more_cpu_pct > row["overhead_pct"] / 2:
+        # Each extra second of CPU time must also queue for its CPU. That waiting is an effect, and not the cause.
+        cause, sentence = _describe_parts(row, CPU_PARTS)
+        if cause != "unexplained":
+            return cause, f"it needs {more_cpu_pct:,.0f}% more CPU time, on a host that was busy, and {sentence}"
+    return _describe_parts(row, TIME_PARTS)
+
+
+def _describe_parts(row: Row, parts: Sequence[str]) -> tuple[str, str]:
+    gained = sum(max(row[f"{part}_pct"], 0) for part in parts)
     # A part whose trials do not vary at all has no interval.
-    shares = {part: row[f"{part}_pct"] / gained for part in TIME_PARTS if not row[f"{part}_low_pct"] <= 0}
+    shares = {part: row[f"{part}_pct"] / gained for part in parts if not row[f"{part}_low_pct"] <= 0}
     clear = sorted((part for part in shares if shares[part] >= NOTABLE), key=lambda part: -shares[part])
     if sum(shares[part] for part in clear) < 0.5:
         return "unexplained", UNEXPLAINED + "they vary too much between trials"
-    top = clear[0]
-    if shares[top] < MOST:
-        return "mixed", "of that, " + some([f"{shares[part]:.0%} is {PART_NAMES[part]}" for part in clear])
-    sentence = f"{'nearly all' if shares[top] >= NEARLY_ALL else 'most'} of it is {PART_NAMES[top]}"
-    details = {"system_elapsed": _describe_kernel_time, "waiting": _describe_waiting}
-    return top.removesuffix("_elapsed"), sentence + (details[top](row) if top in details else "")
+    causes = [part.removesuffix("_elapsed") for part in clear]
+    share, cause = shares[clear[0]], causes[0]
+    if share < MOST:
+        named = [f"{shares[part]:.0%} of it is {NAMES[each]}" for part, each in zip(clear, causes, strict=True)]
+        return "mixed", some(named)
+    amount = "nearly all of it" if share >= NEARLY_ALL else f"most of it ({share:.0%})"
+    details = {"system": _describe_kernel_time, "waiting": _describe_waiting}
+    return cause, f"{amount} is {NAMES[cause]}{details[cause](row) if cause in details else ''}"
 
 
 def _describe_fewer_cpus(row: Row) -> str:

@@ -141,7 +141,7 @@ def _estimate(usable: pd.DataFrame, trials: pd.DataFrame) -> tuple[dict[str, pd.
         facts["baseline_user_pct"] = 100 * mean(user)[::2] / mean(cpu)[::2]
     cpus = mean(both["usable_cpus"].to_numpy())
     facts |= {"baseline_cpus": cpus[::2], "cpus": cpus[1::2]}
-    facts["disk_bytes_per_s"] = mean(both["disk_bytes_per_s"].to_numpy())[1::2]
+    facts |= {name: mean(both[name].to_numpy())[1::2] for name in ("disk_bytes_per_s", "other_cpus")}
     facts["whole_host"] = mean(np.where(both["counted_for"] == frame.WHOLE_HOST, 1.0, 0.0))[1::2]
     parts = {name: with_error(*each) for name, each in zip((*CPU_PARTS, *TIME_PARTS), grown, strict=True)}
     return parts, pd.DataFrame(facts, usable.index)

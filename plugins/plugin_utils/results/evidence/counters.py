@@ -44,6 +44,7 @@ def _tabulate(trial: StoredTrial, workload: str, whose: str) -> dict[str, float]
         return sum((each["own"] if whose == "own" else each["host"])[name] for each in counted) / seconds
 
     interrupt_cpus = rate("interrupt_s", "host")
+    others = sum(rate(name, "host") - rate(name) for name in ("user_s", "system_s"))
     return {
         "counted_s": seconds,
         "usable_cpus": record.get("cpus", 0),
@@ -56,4 +57,5 @@ def _tabulate(trial: StoredTrial, workload: str, whose: str) -> dict[str, float]
         "interrupt_cpus": interrupt_cpus,
         "iowait_cpus": rate("iowait_s", "host"),
         "steal_cpus": rate("steal_s", "host"),
+        "other_cpus": max(others, 0),
     }

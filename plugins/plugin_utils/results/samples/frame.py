@@ -20,7 +20,7 @@ PRECISION = ("precision_pct", "first_rounds", "max_rounds")
 # What a trial's measured runs used, from the kernel's counters. results/evidence/counters.py fills them.
 COUNTERS = (
     *("counted_s", "usable_cpus", "user_cpus", "system_cpus", "switches_per_s", "faults_per_s", "disk_bytes_per_s"),
-    *("interrupts_per_s", "interrupt_cpus", "iowait_cpus", "steal_cpus"),
+    *("interrupts_per_s", "interrupt_cpus", "iowait_cpus", "steal_cpus", "other_cpus"),
 )
 # The values of `counted_for`. A busy host's counters cannot stand for a workload.
 OWN_PROCESSES, WHOLE_HOST, BUSY_HOST = "workload", "host", "busy host"
