@@ -57,7 +57,7 @@ class Shard:
             line = " ".join([*(trial["config"]["cmdline"] or []), f"sidelab.trial={trial['token']}"])
             cost = self.costs[host](trial["slot"]["round"]) if callable(self.costs[host]) else self.costs[host]
             seconds = 100 + cost * (trial["config"]["name"] != "Stock")
-            seconds *= random.Random(f"{host}{trial['slot']}").lognormvariate(0, self.noise)
+            seconds *= random.Random("{} {round} {config}".format(host, **trial["slot"])).lognormvariate(0, self.noise)
             outcome = measured(self._state(host, line, boot_id=trial["token"]), seconds)
             assert recording.store_trial(folder, trial, {"armed_in_boot": "earlier", "measured": outcome})[1]
         host_state.update(folder, lambda _: host_state.HostState(stopped="asked to stop" if stop_after == 0 else ""))

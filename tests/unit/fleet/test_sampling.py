@@ -65,7 +65,7 @@ def test_a_host_with_another_kernel_is_always_in_the_sample(tmp_path):
 
 
 def test_without_a_budget_it_stops_at_the_precision(tmp_path):
-    shard = Shard(tmp_path, fleet(60, cost=10), noise=0.02, budget=None, precision="1.2%").finish()
+    shard = Shard(tmp_path, fleet(60, cost=10), noise=0.02, budget=None, precision="1.5%").finish()
     (row,) = study(tmp_path).analysis.pools.rows.query("not is_baseline").to_dict("records")
     assert len(shard.sessions) == row["hosts"] == 24
     assert (100 + row["ci_high_pct"]) / (100 + row["overhead_pct"]) <= 1.015

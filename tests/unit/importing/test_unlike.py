@@ -82,7 +82,6 @@ def test_a_column_that_tells_rows_apart_keeps_them_apart(tmp_path, heading, low,
         ("threads", [4, 4, 4.0, 4]),
         ("iteration", [1, 2, 1, 2]),
         ("pool", ["db"] * 4),
-        ("pool", ["db", "db", "web", "web"]),
     ],
 )
 def test_remarks_and_readings_split_nothing(tmp_path, heading, cells):

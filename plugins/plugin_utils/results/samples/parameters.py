@@ -61,7 +61,7 @@ def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
         # Drives and processors may differ between hosts. But a figure for the fleet must not mix 1 thread with 64.
         fleet_wide = headings.PARAMETER.fullmatch(words) and not _OF_HOST.search(words)
         facts = _Spread(work if fleet_wide else table, member, column)
-        is_part_of_config = words == "pool" or bool(headings.PART_OF_CONFIG.fullmatch(words))
+        is_part_of_config = bool(headings.PART_OF_CONFIG.fullmatch(words))
         if not facts.varies.any():
             is_aside = is_part_of_config or (key in guessed and not facts.is_setting(key))
             kept |= {} if is_aside else {key: column}
@@ -77,7 +77,7 @@ def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
             kept |= {} if is_part_of_config else {key: column}
     result = samples.drop(columns=own)
     if splitting:
-        _require_counterparts(samples, table, {key: splitting[key] for key in splitting if key.lower() != "pool"})
+        _require_counterparts(samples, table, splitting)
         result["workload"] = _name_workloads(samples, splitting)
         hints.tell(f"rows that differ in {some(list(splitting))} are kept apart, each as a workload")
     if kept:
