@@ -1,7 +1,7 @@
 ---
 # Part of run_matrix.yml, for `sidelab_rounds: auto`. Both plays have no hosts unless the pass before them had some.
 - name: Look at the pools
-  hosts: "{{ sidelab_hosts | default('fleet') if 'sidelab_pass_' ~ (__sidelab_pass - 1) in groups else '!all' }}"
+  hosts: "{{ sidelab_hosts | default('fleet') if 'sidelab_pass_' ~ (__sidelab_pass | default(0) - 1) in groups else '!all' }}"
   gather_facts: false
   strategy: linear
   tasks:
@@ -32,7 +32,7 @@
       run_once: true
 
 - name: More trials
-  hosts: "{{ ['sidelab_pass_' ~ __sidelab_pass] | select('in', groups) | first | default('!all') }}"
+  hosts: "{{ ['sidelab_pass_' ~ __sidelab_pass | default(0)] | select('in', groups) | first | default('!all') }}"
   gather_facts: false
   strategy: host_pinned
   tasks:
