@@ -398,6 +398,8 @@ class Artifacts(TypedDict):
     # By relative path: each file's content, in zlib and base64, and why each of the others is not there.
     files: dict[str, str]
     left_out: dict[str, str]
+    # The files in which a value was masked.
+    masked: list[str]
 
 
 class InsideState(TypedDict):

@@ -35,7 +35,7 @@ AwaitLoad = Callable[[str], None]
 
 def make_shell(job: Job, folder: Path, secrets: Mapping[str, str]) -> Shell:
     env = {"SIDELAB_PORT": str(_find_free_port()), **job.environment(folder), **secrets}
-    return Shell(job.directory(folder), env, job.timeout_s, masking.values_to_mask(job.env, secrets))
+    return Shell(job.directory(folder), env, job.timeout_s, masking.values_to_mask(job.env, secrets), secrets)
 
 
 def run_step(job: Job, step: str, shell: Shell, leftovers: ExitStack | None = None) -> None:

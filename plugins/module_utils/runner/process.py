@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from ..alarm import alarm
 from ..errors import HostError
 from ..observe import state
-from . import masking
+from . import encoded_secrets, masking
 from .capture import Capture
 
 SHELL = "/bin/sh"
@@ -36,6 +36,8 @@ class Shell(NamedTuple):
     timeout_s: float
     # By variable, the values that are masked in the output.
     hidden: Mapping[str, str] = MappingProxyType({})
+    # Those of them that are also masked where they are escaped or encoded.
+    secrets: Mapping[str, str] = MappingProxyType({})
 
     def run(
         self, command: str, keep_output: bool = False, leftovers: contextlib.ExitStack | None = None
@@ -85,11 +87,16 @@ class Shell(NamedTuple):
 
     def tail(self, capture: Capture, limit: int = TAIL_BYTES) -> str:
         output = masking.mask_kernel_options(capture.read_tail(), state.running_tokens())
-        return masking.mask_tail(output, limit, self.hidden).decode(errors="replace")
+        masked = encoded_secrets.mask(output, self.secrets, keep_plain=True)
+        if len(output) > limit:
+            # Short masks must not move the cut back to where the capture may have split a value.
+            limit = max(0, limit - max(0, len(output) - len(masked)))
+        return masking.mask_tail(masked, limit, self.hidden).decode(errors="replace")
 
     def _capture(self, limit: int) -> Capture:
         # Keep a little more, so that a hidden value that starts before the cut can still be masked.
-        return Capture(limit + max((len(value.encode()) for value in self.hidden.values()), default=0))
+        longest = max((len(value.encode()) for value in self.hidden.values()), default=0)
+        return Capture(limit + longest * (encoded_secrets.MOST_GROWTH if self.secrets else 1))
 
     def _start(self, command: str, out: Capture, err: Capture) -> subprocess.Popen[bytes]:
         try:

@@ -1,7 +1,7 @@
 """Each host's part of a report, ready for any format."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..common.text import some
 from ..results.analysis.run import Analysis
@@ -94,7 +94,11 @@ def build_host_sections(dataset: Dataset, analysis: Analysis) -> list[HostSectio
         section.cpu, section.machine = row["cpu"], row["machine"]
         section.kernels.append(row["kernel"])
     for suspicion in analysis.suspicions:
-        found[suspicion.host].suspicions.append(suspicion)
+        section, remedy = found[suspicion.host], suspicion.remedy
+        # Only a trial that has just booted waits for its host to settle.
+        if suspicion.kind == "busy" and section.record and section.record.reboots:
+            remedy += " If that work ends soon after a boot, raise sidelab_settle."
+        section.suspicions.append(replace(suspicion, remedy=remedy))
     for gap in dataset.gaps:
         found[gap.host].gaps.append(gap)
     cpus = {cpu: place for place, cpu in enumerate(dict.fromkeys(section.cpu for section in found.values()))}

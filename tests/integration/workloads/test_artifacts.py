@@ -1,7 +1,11 @@
 """A workload's files, from real steps to the run folder."""
 
 import base64
+import html
+import json
+import shlex
 import zlib
+from urllib.parse import quote, quote_plus
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import noise
@@ -60,6 +64,52 @@ def test_secrets_stay_out_of_names_and_contents(host):
     assert "hunter2" not in repr((found, said))
 
 
+@pytest.mark.parametrize("secret", ["hunter2secret", 'ab"cd-secret', "a b/c\\\\d&e'f<secret", "pä§€😀-secret"])
+def test_no_common_encoding_of_a_secret_comes_back(host, secret):
+    plain = secret.encode()
+    escaped = [json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1].replace("/", "\\/")]
+    escaped += [json.dumps(escaped[0])[1:-1], quote(secret), quote_plus(secret), quote(quote(secret)), plain.hex()]
+    escaped += [html.escape(secret), secret.replace('"', '""'), shlex.quote(secret).strip("'"), repr(plain)[2:-1]]
+    files = {f"text{at}": f"pw={form};".encode() for at, form in enumerate(escaped)}
+    files |= {f"base{at}": base64.encodebytes(b"x" * (51 + at) + plain) for at in range(3)}
+    for codec in ("utf-16", "utf-16-le", "utf-16-be", "utf-32"):
+        files |= {f"wide-{codec}-{at}": f"pw={form};".encode(codec) for at, form in enumerate((secret, escaped[1]))}
+    files["clean"] = "nothing here".encode("utf-16")
+    for name, content in files.items():
+        (host.path / f"{name}.log").write_bytes(content)
+    record = host.measure({"command": "touch *.log", "secret_env": {"PW": secret}, "artifacts": ["*.log"]})
+    found, _ = store(host, record)
+    assert {found[f"w/text{at}.log"] for at in range(len(escaped))} == {b"pw=<hidden PW>;"}
+    assert all(b"<hidden PW>" in found[f"w/base{at}.log"] for at in range(3))
+    assert not [name for name in found if "wide" in name]
+    assert (found["w.left-out.txt"].count(b"wide"), found["w/clean.log"]) == (8, files["clean"])
+
+
+def test_an_escaped_secret_stays_out_of_the_stored_output_too(host):
+    record = host.measure(
+        {"command": """printf %s "$PW" | sed 's/"/%22/'; echo " $PW" """, "secret_env": {"PW": 'ab"cd'}}
+    )
+    assert record["runs"][0]["stdout"] == "<hidden PW, encoded> <hidden PW>\n"
+
+
+def test_harmless_values_leave_data_whole_and_every_change_is_told(host):
+    env = {"N": "1000", "SIZE": "100000000", "MODE": "fast", "PGPASSWORD": "s3cr3t", "URL": "db://u:p@example"}
+    command = "echo 1234.5,10000,31000,$SIZE,breakfast >data.log; echo $PGPASSWORD $URL >login.log"
+    found, (said,) = store(host, host.measure({"command": command, "env": env, "artifacts": ["*.log"]}))
+    assert found == {
+        "w/data.log": b"1234.5,10000,31000,100000000,breakfast\n",
+        "w/login.log": b"<hidden PGPASSWORD> <hidden URL>\n",
+        "w.masked.txt": b"login.log\n",
+    }
+    assert "were changed, to mask a value: login.log" in said
+
+
+def test_each_file_past_the_count_is_named(host):
+    record = host.measure({"command": "for i in $(seq 203); do : >$i.log; done", "artifacts": ["*.log"]})
+    kept, left_out = record["artifacts"]["files"], record["artifacts"]["left_out"]
+    assert (len(kept), {*kept, *left_out}) == (200, {f"{number}.log" for number in range(1, 204)})
+
+
 def test_files_past_the_limits_are_named_and_cost_no_number(host):
     command = f"truncate -s {artifacts.MAX_BYTES} huge.log; echo kept >small.log"
     record = host.measure({"command": command, "artifacts": ["*.log"]})
@@ -74,7 +124,7 @@ def test_a_host_cannot_write_outside_its_folder_or_past_the_limit(host):
 
     sent = dict.fromkeys(("../../plan.json", str(host.path / "absolute"), "a/../../b", "bell\a"), pack(b"x"))
     sent |= {"bomb": pack(bytes(artifacts.MAX_BYTES + 1)), "cut": pack(b"x" * 99)[:8], "n" * 300: pack(b"x")}
-    found, _ = store(host, {"artifacts": {"files": sent, "left_out": {}}}, name="..")
+    found, _ = store(host, {"artifacts": {"files": sent, "left_out": {}, "masked": []}}, name="..")
     assert found.keys() == {"%2E./bell ", "%2E..left-out.txt"}
     assert len([path for path in host.path.rglob("*") if path.is_file()]) == 2
 

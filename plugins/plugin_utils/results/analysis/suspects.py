@@ -54,7 +54,7 @@ _NOISE_RULES = (
         "busy_cpus",
         0.5,
         "other processes kept up to {:.1f} CPUs busy",
-        "Stop the host's services for the run, or raise sidelab_settle.",
+        "Stop the host's other work for the run.",
     ),
 )
 

@@ -64,6 +64,7 @@ class HostRecord:
     # By config and workload: the profile from a proven trial.
     profiles: dict[tuple[str, str], Path] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    reboots: bool = False
     baseline: str | None = None
     workloads: Sequence[Workload] = ()
     # Trials from several runs are pooled only where these agree.

@@ -79,7 +79,8 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
         record,
         survey={**survey, "state": hide_in_state(survey["state"])},
         checks=checks.read(folder, plan.configs),
-        notes=[*plan.notes],
+        notes=[*_list_plan_notes(plan, folder), *attachments.describe_artifacts(folder)],
+        reboots=plan.reboots,
         baseline=placements[plan.configs[0].name][1],
         workloads=plan.workloads,
         identity=list_conditions(plan, survey),
@@ -116,6 +117,13 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
         drawn = {number: f"{frame.POOL_LOOK} {look}" for number, look in enumerate(plan.looks, 1) if look}
         table["look"] = table["round"].map(drawn).fillna(table.get("look", ""))
     return record, table, found
+
+
+def _list_plan_notes(plan: Plan, folder: HostFolder) -> list[str]:
+    try:
+        return attachments.correct_notes(plan, folder)
+    except _DAMAGE:
+        return plan.notes
 
 
 def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> pd.DataFrame:

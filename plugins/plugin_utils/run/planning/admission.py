@@ -1,5 +1,6 @@
 """Admit a host to a run: plan it, continue from its earlier trials, and store the plan."""
 
+from dataclasses import replace
 from typing import Any, TypedDict
 
 from ....module_utils.records import State, Survey
@@ -7,7 +8,7 @@ from ...axes.registry import watch_switches
 from ...common.errors import HostRefusedError
 from ...common.text import count
 from ...settings.parsing import Settings
-from ...store import questions, schedule
+from ...store import attachments, questions, schedule
 from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import HostFolder
@@ -73,7 +74,9 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
         damaged = folder.set_aside_damaged()
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
     part = printout.describe(
-        plan, schedule.list_remaining(plan, folder), provisions.describe_installing(provided.packages, settings)
+        replace(plan, notes=attachments.correct_notes(plan, folder)),
+        schedule.list_remaining(plan, folder),
+        provisions.describe_installing(provided.packages, settings),
     )
     if damaged:
         part["lines"].append(f"note: {count(damaged, 'damaged trial')} set aside, to be run again")

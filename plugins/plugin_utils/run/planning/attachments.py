@@ -6,7 +6,7 @@ from ....module_utils.records import Survey
 from ...common.systems import WINDOWS
 from ...common.text import some
 from ...settings.parsing import Settings
-from ...store.attachments import drop_profiles
+from ...store.attachments import PROFILED_NOTE, drop_profiles
 from ...workloads.workload import Workload
 
 _MORE_RIGHTS = "Set ansible_become: true for it, or its sysctl kernel.perf_event_paranoid to 0"
@@ -24,7 +24,7 @@ def plan_attachments(
     names = [each.name for each in workloads]
     if obstacle := _find_obstacle(settings, survey):
         return drop_profiles(workloads, names), [*notes, f"nothing is profiled: {obstacle}"]
-    notes.append("each workload runs once more in each config, untimed and under perf")
+    notes.append(PROFILED_NOTE)
     if not survey["perf"]["whole_host"]:
         notes.append(f"perf may watch only the login's own processes, and may not see the kernel. {_MORE_RIGHTS}")
     if remote := [each.name for each in workloads if each.job.load_from]:
