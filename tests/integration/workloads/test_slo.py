@@ -155,7 +155,7 @@ def test_postgres_and_nginx_get_curves_and_a_host_count_with_load_from_another_c
         {"name": "nginx", "connections": 32, **shared},
     ]
     output = play_with_generator(project, box, workloads, matrix=[{"name": "Stock"}, second], rounds=1)
-    assert "on generator, installs, and leaves installed: gcc, libc6-dev, postgresql" in output
+    assert "on generator, installs, and leaves installed: gcc, libc6-dev and postgresql" in output
     report = project.report()
     curves = {(each["workload"], each["config"]): each for each in report["load_curves"]["rows"]}
     assert sorted(curves) == [("nginx", "SSBD"), ("nginx", "Stock"), ("postgres", "SSBD"), ("postgres", "Stock")]
