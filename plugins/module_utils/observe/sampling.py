@@ -5,11 +5,9 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..files import fields
-from ..runner.counters import read_switches
+from ..runner.counters import read_switches, read_threads
 from ..runner.process_table import list_pids, read_processes
 from . import activity
 
@@ -35,7 +33,7 @@ def take() -> Sample:
     for pid, (name, cpu_s, switches) in _read_use(restricted).items():
         controls, filtered = restricted[pid]
         program = programs.setdefault(
-            (name, filtered, *controls.items()),
+            (name, filtered, *sorted(controls.items())),
             {"name": name, "controls": controls, "seccomp": filtered, "processes": 0, "cpu_s": 0, "switches": 0},
         )
         _, cpu_before_s, switches_before = used_before.get(pid, (name, cpu_s, switches))
@@ -53,12 +51,13 @@ def take() -> Sample:
 
 
 def _find_restricted() -> dict[int, tuple[dict[str, str], bool]]:
-    """Return each such process's controls, and whether it uses seccomp. Its first thread stands for the others."""
+    """Return each such process's controls, and whether it uses seccomp. Each thread has its own, and any one counts."""
     found = {}
     for pid in list_pids():
-        status = fields(Path(f"/proc/{pid}/status"), ":")
-        if controls := {name: status[line] for name, (line, on) in _LINES.items() if status.get(line) in on}:
-            found[pid] = controls, status.get("Seccomp", "0") != "0"
+        for status in read_threads(pid).values():
+            if controls := {name: status[line] for name, (line, on) in _LINES.items() if status.get(line) in on}:
+                others, filtered = found.get(pid, ({}, False))
+                found[pid] = {**controls, **others}, filtered or status.get("Seccomp", "0") != "0"
     return found
 
 

@@ -78,7 +78,14 @@ class RunCounter:
 
 
 def read_switches(pid: int) -> Iterator[tuple[str, int]]:
-    with contextlib.suppress(OSError):  # it has just ended
-        for thread in os.listdir(f"/proc/{pid}/task"):
-            status = fields(Path(f"/proc/{pid}/task/{thread}/status"), ":")
-            yield thread, sum(int(status.get(name, 0)) for name in _SWITCHES)
+    for thread, status in read_threads(pid).items():
+        yield thread, sum(int(status.get(name, 0)) for name in _SWITCHES)
+
+
+def read_threads(pid: int) -> dict[str, dict[str, str]]:
+    """Return the status of each thread of a process."""
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")
+    except OSError:  # it has just ended
+        return {}
+    return {thread: fields(Path(f"/proc/{pid}/task/{thread}/status"), ":") for thread in threads}

@@ -102,7 +102,7 @@ def _tabulate_exposure(census: Census) -> Table:
         Column("Open", [each.title for each in openings]),
         Column("To", [_name_attackers(each) for each in openings]),
         Column("Hosts", [f"{hosts[each]:,}" for each in openings], NUMBER),
-        Column("Groups", [some(groups[each], 8) for each in openings]),
+        Column("In group", [some(groups[each], 8) for each in openings]),
     ]
     return Table("Open, by the kernel's own report", columns)
 
@@ -111,7 +111,7 @@ def _tabulate_suggestions(census: Census) -> Table:
     columns = [
         Column("Pool", [pool.label for pool in census.suggested], PROSE),
         Column("Hosts", [f"{len(pool.hosts):,}" for pool in census.suggested], NUMBER),
-        Column("Groups", [some(list(map(str, pool.groups)), 8) for pool in census.suggested]),
+        Column("In group", [some(list(map(str, pool.groups)), 8) for pool in census.suggested]),
         Column("Measure", [", ".join(pool.suggested) for pool in census.suggested], PROSE),
     ]
     note = (

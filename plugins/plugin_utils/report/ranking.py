@@ -1,4 +1,4 @@
-"""The survey's ranking of pools, and its list of the processes that run under SSBD or STIBP."""
+"""The survey's ranking of pools, and its list of the processes that run under SSBD, STIBP or IBPB."""
 
 from dataclasses import asdict
 
@@ -26,7 +26,7 @@ def write_sentences(ranking: Ranking) -> list[str]:
     if idle := [each.pool for each in ranking.pools if each.busy_pct < 100 * IDLE_SHARE]:
         found.append(f"Nearly idle while sampled, and so ranked low: {some(idle)}. Survey again at a busy hour.")
     if ranking.pools and not ranking.restrictions:
-        found.append("The survey saw no process that runs under SSBD or STIBP.")
+        found.append("The survey saw no process that runs under SSBD, STIBP or IBPB.")
     if ranking.partly_seen:
         found.append(f"On {some(ranking.partly_seen)}, the login sees only its own processes. Add --become to see all.")
     if ranking.not_sampled:
@@ -42,7 +42,9 @@ def build_tables(ranking: Ranking) -> list[Table]:
         tables.append(build_table("Who stands to pay most", lines, numbers=numbers, prose=["Pool"], notes=[_NOTE]))
     if lines := [_describe_restriction(each) for each in ranking.restrictions]:
         numbers = {"Processes", "CPUs busy"}
-        tables.append(build_table("Processes under SSBD or STIBP", lines, numbers=numbers, prose=["Why", "Hosts"]))
+        tables.append(
+            build_table("Processes under SSBD, STIBP or IBPB", lines, numbers=numbers, prose=["Why", "Hosts"])
+        )
     return tables
 
 

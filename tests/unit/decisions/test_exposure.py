@@ -63,7 +63,9 @@ def test_a_protection_given_up_for_a_real_saving_is_said(capsys, tmp_path):
     configs = [config("SSBD", 100, per_process=["store_bypass"]), config("Stock", 95)]
     run = write_run(tmp_path / "run", configs, stock={"lines": NO_SMT})
     protection = "Speculative store bypass [the workloads' own protection]"
-    assert f"Other measured configs also close {protection}." in said(capsys, "exposure", run)
+    assert f"Other measured configs close {protection}, which that threat model does not count." in said(
+        capsys, "exposure", run
+    )
     row = cheapest(capsys, run)["untrusted_users"]
     assert (row["config"], row["opens"], row["others_close"]) == ("Stock", [], [protection])
 

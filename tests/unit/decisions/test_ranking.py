@@ -3,7 +3,9 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import sampling
@@ -62,8 +64,8 @@ def test_each_restricted_program_has_its_reason(tmp_path):
     document, printed = survey(tmp_path, fleet)
     assert [(each["hosts"], each["under"], each["why"], each["cpus"]) for each in document["restricted"]] == [
         (["strict"], ["SSBD"], "kernel", None),
-        (["old"], ["SSBD", "STIBP"], "seccomp", 2),
-        (["new"], ["SSBD", "STIBP"], "prctl", 1),
+        (["old"], ["SSBD", "STIBP", "IBPB"], "seccomp", 2),
+        (["new"], ["SSBD", "STIBP", "IBPB"], "prctl", 1),
     ]
     assert document["ranking"]["pools"][0]["cause"] == "SSBD and STIBP"
     assert "\x1b" not in printed
@@ -87,3 +89,28 @@ def test_a_real_process_under_ssbd_is_found_without_its_arguments(monkeypatch):
     assert (found["controls"], found["processes"]) == ({"store_bypass": "thread mitigated"}, 1)
     assert min(found["cpu_s"], sample["counters"]["user_s"], sample["counters"]["interrupts"]) > 0
     assert "hunter2" not in str(sample)
+
+
+@pytest.mark.parametrize(
+    ("line", "smt", "under"),
+    [
+        ("IBPB: conditional; IBRS_FW; STIBP: disabled", False, [("ssh", ["IBPB"])]),
+        ("IBPB: conditional; STIBP: always-on", True, [(None, ["STIBP"]), ("ssh", ["IBPB"])]),
+        ("IBPB: disabled; STIBP: disabled", True, []),
+    ],
+)
+def test_a_process_is_under_only_what_the_kernel_really_runs(tmp_path, line, smt, under):
+    controls = {"indirect_branch": "conditional disabled"}
+    program = {"name": "ssh", "controls": controls, "seccomp": False, "processes": 1, "cpu_s": 1, "switches": 0}
+    lines = hosts.MITIGATED | {"spectre_v2": f"Mitigation: Retpolines; {line}"}
+    document, _ = survey(tmp_path, {"db": sampled({}, lines, [program], smt_active=smt)})
+    assert [(each["program"], each["under"]) for each in document["restricted"]] == under
+
+
+@pytest.mark.skipif(not this_kernel.CONTROLS_STORE_BYPASS, reason="this kernel has no per-process SSBD to switch on")
+def test_one_worker_thread_under_ssbd_is_enough(monkeypatch):
+    monkeypatch.setattr(sampling, "SAMPLE_S", 0)
+    with ThreadPoolExecutor(1) as worker:
+        worker.submit(speculation.restrict, "store_bypass").result()
+        found = {each["name"]: each["controls"] for each in sampling.take()["restricted"]}
+    assert found[Path("/proc/self/comm").read_text().strip()] == {"store_bypass": "thread mitigated"}

@@ -84,6 +84,11 @@ def test_gains_are_for_the_same_work_and_name_what_the_config_adds(tmp_path):
     assert "70% is in the kernel's entry and exit path, where this config adds PTI" in found["sentence"]
 
 
+def test_a_program_without_symbols_is_called_that(tmp_path):
+    (found,) = profiles_of(add_profiles(write_counted(tmp_path / "run"), {"ws;[ws]": 9000}, {"ws;[ws]": 9000})).data
+    assert found["sentence"].endswith("most in ws (no function names).")
+
+
 def test_without_the_kernel_the_shares_are_of_user_time(tmp_path):
     run = add_profiles(write_counted(tmp_path / "run"), {"make;a": 9000}, {"make;a": 9000}, event="cpu-clock:u")
     section = profiles_of(run)

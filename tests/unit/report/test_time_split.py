@@ -100,6 +100,48 @@ def test_a_trial_that_had_to_queue_for_its_cpu_changes_no_cpu_time(tmp_path):
 def test_on_a_busy_host_the_queue_for_a_cpu_is_not_taken_for_the_cause(tmp_path, own, cause):
     (row,) = explain(tmp_path, rounds("A", 30, 8, 2, other_cpus=7) + rounds("B", *own, other_cpus=7)).data
     assert row["cause"] == cause
+    assert "the queue behind other work" in row["sentence"]
+
+
+def test_a_sleeper_is_not_blamed_for_its_little_cpu_time_on_a_busy_host(tmp_path):
+    (row,) = explain(tmp_path, rounds("A", 10, 0.1, 0, other_cpus=7) + rounds("B", 20, 0.2, 0, other_cpus=7)).data
+    assert row["cause"] == "waiting"
+
+
+def test_clear_cpu_time_is_the_cause_although_the_waiting_varies(tmp_path):
+    slow = [sample("B", n, seconds, 9 + n / 100, 0) for n, seconds in enumerate((19, 25, 40, 22), 1)]
+    (row,) = explain(tmp_path, [*rounds("A", 10, 3, 0), sample("A", 4, 10, 3, 0), *slow]).data
+    assert row["waiting_low_pct"] < 0
+    assert (row["cause"], "queue" in row["sentence"]) == ("user", False)
+
+
+@pytest.mark.parametrize(("base", "own"), [((15, 0.2, 0), (20, 8, 0)), ((10, 10, 0), (12, 22, 0))])
+def test_a_service_that_spins_on_the_side_is_not_the_cause(tmp_path, base, own):
+    (row,) = explain(tmp_path, rounds("A", *base) + rounds("B", *own)).data
+    assert (row["cause"], "on the side" in row["sentence"]) == ("unexplained", True)
+
+
+@pytest.mark.parametrize(("before", "words"), [(1e6, "10.0 times as many bytes"), (0, "far more")])
+def test_more_bytes_point_to_the_disks_even_without_iowait(tmp_path, before, words):
+    base, own = ({"disk_bytes_per_s": amount} for amount in (before, 1e7))
+    (row,) = explain(tmp_path, rounds("A", 1, 0.1, 0, events=base) + rounds("B", 9, 0.1, 0, events=own)).data
+    assert f"probably for disks: it reads and writes {words}" in row["sentence"]
+
+
+def test_user_time_that_grows_with_kernel_time_may_be_system_calls(tmp_path):
+    (row,) = explain(tmp_path, rounds("A", 10, 10, 0) + rounds("B", 20, 16.2, 3.8)).data
+    assert "the end of each system call counts as user time" in row["sentence"]
+
+
+@pytest.mark.parametrize(("last", "overhead_pct"), [("workload", 300), ("busy host", 100 * (32**0.5 - 1))])
+def test_a_pools_parts_add_up_however_its_hosts_differ(tmp_path, last, overhead_pct):
+    samples = []
+    for host, seconds, scope in (("a", 80, "workload"), ("b", 40, "workload"), ("c", 20, last)):
+        given = {"host": host, "pool": "web", "counted_for": scope}
+        samples += rounds("A", 10, 8, 2, **given) + rounds("B", seconds, 12, 3, **given)
+    (pool,) = explain(tmp_path, samples).more_data["explain_pools"]
+    assert pool["overhead_pct"] == pytest.approx(overhead_pct, rel=0.001)
+    assert sum(pool[part] for part in PARTS) == pytest.approx(pool["overhead_pct"])
 
 
 def test_without_smt_the_work_waits_for_a_cpu(tmp_path):

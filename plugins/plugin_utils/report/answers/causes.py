@@ -9,8 +9,10 @@ from ..tables import Row
 
 NEARLY_ALL, MOST, NOTABLE = 0.85, 0.55, 0.15
 NAMES = {"user": "user time", "system": "kernel time", "waiting": "waiting"}
-# A host is busy if other work takes this share of the CPUs that the workload may use.
-BUSY_SHARE = 0.25
+# A host is busy if other work takes this share of the CPUs that the workload may use, and together they fill them.
+BUSY_SHARE, FULL_SHARE = 0.25, 0.75
+# Extra CPU time that is less than this share of the extra time is not its cause, even on a busy host.
+LEAST_RUNNING = 0.1
 # Each event's name, and the most microseconds that mitigations could add to one. More than that has another cause.
 EVENTS = {"switches": ("context switches", 20), "faults": ("page faults", 5), "interrupts": ("interrupts", 5)}
 WAITS = {
@@ -21,6 +23,7 @@ WAITS = {
 # A workload that reads and writes less than this is not the one for which the host's disks were busy.
 MIN_DISK_BYTES_PER_S = 50_000
 UNEXPLAINED = "the counters do not explain it, because "
+ALONGSIDE = "its extra CPU time is more than its extra time. Some of that work ran on the side, and delayed nothing"
 OBSTACLES = {
     time_split.NO_COUNTERS: "these trials have none. Windows and earlier releases record none",
     time_split.TOO_SHORT: "its runs are too short for the kernel's clock",
@@ -37,17 +40,38 @@ def describe_cause(row: Row) -> tuple[str, str]:
         return "unexplained", UNEXPLAINED + OBSTACLES[row["obstacle"]]
     if row["cpus"] < row["baseline_cpus"] and row["waiting_pct"] > row["overhead_pct"] / 2:
         return "fewer_cpus", _describe_fewer_cpus(row)
-    more_cpu_pct = row["user_pct"] + row["system_pct"]
-    waits = row["waiting_pct"] > NOTABLE * row["overhead_pct"]
-    if waits and row["other_cpus"] > BUSY_SHARE * row["cpus"] and more_cpu_pct > row["overhead_pct"] / 2:
+    if _works_alongside(row):
+        return "unexplained", UNEXPLAINED + ALONGSIDE
+    cause, sentence = _describe_parts(row, TIME_PARTS)
+    more_cpu_pct, overhead_pct = row["user_pct"] + row["system_pct"], row["overhead_pct"]
+    queues = _is_busy(row) and row["waiting_pct"] > NOTABLE * overhead_pct
+    # A workload that mostly sleeps can double its CPU time, and not be slower for it.
+    has_weight = overhead_pct - row["waiting_pct"] > LEAST_RUNNING * overhead_pct
+    if (queues or cause == "unexplained") and has_weight and more_cpu_pct > overhead_pct / 2:
         # Each extra second of CPU time must also queue for its CPU. That waiting is an effect, and not the cause.
-        cause, sentence = _describe_parts(row, CPU_PARTS)
-        if cause != "unexplained":
-            return cause, f"it needs {more_cpu_pct:,.0f}% more CPU time, on a host that was busy, and {sentence}"
-    return _describe_parts(row, TIME_PARTS)
+        cpu_cause, words = _describe_parts(row, CPU_PARTS, "that")
+        if cpu_cause != "unexplained":
+            cause, sentence = cpu_cause, f"it needs {more_cpu_pct:,.0f}% more CPU time for the same work, and {words}"
+            if queues:
+                sentence += ". The host was busy, so that time also waits in the queue behind other work"
+    if cause == "user" and row["system_low_pct"] > 0 and row["system_pct"] > NOTABLE * more_cpu_pct:
+        sentence += ". Kernel time grew too, and the end of each system call counts as user time"
+    return cause, sentence
 
 
-def _describe_parts(row: Row, parts: Sequence[str]) -> tuple[str, str]:
+def _is_busy(row: Row) -> bool:
+    others, cpus = row["other_cpus"], row["cpus"]
+    return bool(others > BUSY_SHARE * cpus and others + row["own_cpus"] > FULL_SHARE * cpus)
+
+
+def _works_alongside(row: Row) -> bool:
+    """Tell whether the extra CPU time is clearly too much for the extra time, as when a service spins."""
+    # Processes that keep CPUs busy together overlap more or less as their work changes, so they get more room.
+    room = NOTABLE if row["baseline_own_cpus"] < 0.5 else 1
+    return bool(row["waiting_pct"] < -room * row["overhead_pct"] and not row["waiting_high_pct"] >= 0)
+
+
+def _describe_parts(row: Row, parts: Sequence[str], whole: str = "it") -> tuple[str, str]:
     gained = sum(max(row[f"{part}_pct"], 0) for part in parts)
     # A part whose trials do not vary at all has no interval.
     shares = {part: row[f"{part}_pct"] / gained for part in parts if not row[f"{part}_low_pct"] <= 0}
@@ -57,9 +81,9 @@ def _describe_parts(row: Row, parts: Sequence[str]) -> tuple[str, str]:
     causes = [part.removesuffix("_elapsed") for part in clear]
     share, cause = shares[clear[0]], causes[0]
     if share < MOST:
-        named = [f"{shares[part]:.0%} of it is {NAMES[each]}" for part, each in zip(clear, causes, strict=True)]
+        named = [f"{shares[part]:.0%} of {whole} is {NAMES[each]}" for part, each in zip(clear, causes, strict=True)]
         return "mixed", some(named)
-    amount = "nearly all of it" if share >= NEARLY_ALL else f"most of it ({share:.0%})"
+    amount = f"nearly all of {whole}" if share >= NEARLY_ALL else f"most of {whole} ({share:.0%})"
     details = {"system": _describe_kernel_time, "waiting": _describe_waiting}
     return cause, f"{amount} is {NAMES[cause]}{details[cause](row) if cause in details else ''}"
 
@@ -89,4 +113,10 @@ def _describe_waiting(row: Row) -> str:
     wait = max(waits, key=lambda wait: row[f"{wait}_wait_pct"])
     if row[f"{wait}_wait_pct"] >= MOST * row["waiting_pct"]:
         return f": {WAITS[wait]}"
-    return ", and the counters do not explain what for"
+    # The host's wait for disks is counted only on idle CPUs, so a busy host shows none.
+    before_pct = row["baseline_disk_pct"]
+    if "iowait" in waits and before_pct * (1 + max(row["overhead_pct"] / 200, NOTABLE)) < 100:
+        amount = f"{100 / before_pct:,.1f} times as many bytes" if before_pct >= 0.1 else "far more"
+        return f", probably for disks: it reads and writes {amount} for the same work"
+    queue = ". The host was busy, so some of it may be the queue behind other work" if _is_busy(row) else ""
+    return f", and the counters do not explain what for{queue}"

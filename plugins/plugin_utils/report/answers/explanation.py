@@ -18,14 +18,17 @@ from .section import Section, build_table
 
 KEY = "explain"
 MOST_PRINTED = 12
-_HEADINGS = dict(zip(TIME_PARTS, ("User", "Kernel", "Waiting"), strict=True))
+_HEADINGS = dict(zip(TIME_PARTS, ("User (%)", "Kernel (%)", "Waiting (%)"), strict=True))
 _FIELDS = [
     *("config", "baseline", "workload", "metric", "overhead_pct", "verdict"),
     *(f"{part}{end}_pct" for part in (*CPU_PARTS, *TIME_PARTS) for end in ("", "_low", "_high")),
     *(f"{event}_per_s" for event in EVENTS),
     *("counted_for", "cause", "sentence"),
 ]
-_NOTE = "User, kernel and waiting add up to the overhead. Their 95% intervals are in brackets."
+_NOTE = (
+    "Each figure is a percentage of the time that the baseline took. User, kernel and waiting add up to the overhead. "
+    "Their 95% intervals are in brackets."
+)
 _WHOLE_HOST_NOTE = "* Its work ran outside its own processes, so the counters of the whole host were used."
 
 

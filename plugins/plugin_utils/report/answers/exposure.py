@@ -100,7 +100,7 @@ def _write_advice(machines: list[Machine]) -> Iterator[str]:
         else:
             text = (
                 f"Every measured config{where} leaves something open {whom}. "
-                f"{name} is the safest, and leaves open: {_join_titles(choice.left_open)}."
+                f"By that threat model, none is safer than {name}, which leaves open: {_join_titles(choice.left_open)}."
             )
         if odd := group[0].sufferers.get(choice.option.config):
             text += f" It costs far more on {some(odd)}."
@@ -112,12 +112,14 @@ def _list_caveats(choices: list[Choice]) -> Iterator[str]:
     if choice.opens:
         yield f"Against the host as found it opens {_join_titles(choice.opens)}."
     if choice.others_close:
-        yield f"Other measured configs also close {_join_titles(choice.others_close)}."
+        closed = _join_titles(choice.others_close)
+        yield f"Other measured configs close {closed}, which that threat model does not count."
     opinions = (each.option.exposure.opinion or Opinion() for each in choices)
     if disputed := {d.title: None for opinion in opinions for d in opinion.disagreements if d.vulnerable}:
         yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
     if ties := _list_ties(choices):
-        yield f"These trials cannot tell its cost from that of {some(ties)}. The safer config wins, and then stock."
+        yield f"These trials cannot tell its cost from that of {some(ties)}."
+        yield "In such a tie, the report names the config that protects more, or stock if they protect alike."
 
 
 def _list_ties(choices: list[Choice]) -> list[str]:

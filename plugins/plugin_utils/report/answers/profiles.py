@@ -1,5 +1,6 @@
-"""The report's section on the functions that gained time, from the profiles of `sidelab_explain`."""
+"""The report's section on the functions that take more time, from the profiles of `sidelab_explain`."""
 
+import re
 from collections import defaultdict
 
 from ...common.text import some
@@ -11,10 +12,11 @@ from ..tables import Table, blank_unknowns
 from .section import Section, build_table
 
 MOST_SHOWN, MOST_FUNCTIONS, MOST_PROBLEMS = 12, 10, 10
-_NUMBERS = ("Baseline", "Config", "Gain")
+_NUMBERS = ("Baseline (%)", "Config (%)", "Extra (%)")
 _INTRODUCTION = (
-    "Each figure is CPU time for the same work, as a percentage of the baseline's whole CPU time. It comes from one "
-    "untimed run under perf in each config, so it shows where to look and has no interval."
+    "Each figure is CPU time for the same work, as a percentage of the baseline's whole CPU time. That leaves out "
+    "waiting, so these figures do not add up to the overhead. They come from one "
+    "untimed run under perf in each config, so they show where to look and have no interval."
 )
 _TIMER_NOTE = (
     "perf had no hardware counter, and used a timer. A timer cannot sample code that runs with interrupts off, so that "
@@ -32,7 +34,7 @@ def build_section(comparisons: list[Comparison], problems: list[str], several_ho
         notes.append(f"The JSON has {len(comparisons) - len(shown)} more. The run's folder has every profile.")
     return Section(
         "profiles",
-        "Which functions gained time",
+        "Which functions take more time",
         [_INTRODUCTION] if shown else [],
         [_tabulate(each, title) for each, title in zip(shown, titles, strict=True)],
         notes,
@@ -56,22 +58,28 @@ def _write_title(comparison: Comparison, several_hosts: bool) -> str:
 def _summarise(comparison: Comparison) -> str:
     gains = comparison.gains
     if not gains:
-        return "No function gained more than the chance of sampling."
+        return "No function takes clearly more CPU time than in the baseline."
     by_place: dict[Place | bool, float] = defaultdict(float)
     for gain in gains:
         by_place[gain.place or gain.in_kernel] += gain.gain_pct
     top = max(by_place, key=by_place.__getitem__)
     first = next(gain for gain in gains if (gain.place or gain.in_kernel) == top)
-    share = f"Of the clear gains, {by_place[top] / sum(by_place.values()):.0%} is in"
+    share = f"Of the extra CPU time that perf could place, {by_place[top] / sum(by_place.values()):.0%} is in"
     if isinstance(top, Place):
         where = f", where this config adds {some(list(top.mitigations))}" if top.mitigations else ""
         return f"{share} {top.path}{where}." if top.path else f"{share} the code of {top.mitigations[0]}."
     if top:
-        return f"{share} the kernel's ordinary code, most in {first.function}."
-    sentence = f"{share} the programs' own code, most in {first.function}."
+        return f"{share} the kernel's ordinary code, most in {_name_function(first)}."
+    sentence = f"{share} the programs' own code, most in {_name_function(first)}."
     if any(each.name == SSBD for each in comparison.added):
         sentence += " SSBD slows ordinary code, and has no function of its own."
     return sentence
+
+
+def _name_function(gain: Gain) -> str:
+    """A file without symbols has only its own name, in brackets."""
+    is_file = not gain.in_kernel and re.fullmatch(r"\[\S+\]", gain.function) and gain.function != "[unknown]"
+    return f"{gain.function[1:-1]} (no function names)" if is_file else gain.function
 
 
 def _tabulate(comparison: Comparison, title: str) -> Table:
@@ -91,7 +99,7 @@ def _tabulate(comparison: Comparison, title: str) -> Table:
 def _build_line(gain: Gain) -> dict[str, str]:
     sizes = (gain.baseline_pct, gain.config_pct, gain.gain_pct)
     return {
-        "Function": gain.function,
+        "Function": _name_function(gain),
         "In": "kernel" if gain.in_kernel else "user",
         **dict(zip(_NUMBERS, map(notation.format_percent, sizes), strict=True)),
         "Part of": gain.place.path if gain.place else "",

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import exprel
 
 from ...common.metric import HIGHER
 from ..samples import frame
 from . import pools, reused_trials, statistics
 from .run import Analysis
 from .statistics import Floats
+from .verdicts import INCONCLUSIVE
 
 # The extra CPU time as a share of the baseline's CPU time, and then the three parts that add up to the overhead.
 CPU_PARTS, TIME_PARTS = ("user", "system"), ("user_elapsed", "system_elapsed", "waiting")
@@ -28,7 +30,7 @@ MIN_COUNTED_S = 0.04
 # A counter above this is damaged.
 MAX_RATE = 1e15
 _NOT_PER_WORK = re.compile(r"\bp\d\d|latency|percentile|jitter|\bmax|\bworst|\bSLO\b", re.IGNORECASE)
-_SUBJECT = ["config", "baseline", "workload", "metric", "overhead_pct", "ci_low_pct", "ci_high_pct", "verdict"]
+_SUBJECT = ["config", "baseline", "workload", "metric", "overhead_pct", "verdict"]
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,34 @@ def split_time(analysis: Analysis) -> Splits | None:
     parts, facts = _estimate(usable, trials)
     hosts = hosts.join(_tabulate(parts, facts))
 
+    return Splits(hosts, _split_pools(analysis, usable, parts, facts))
+
+
+def _split_pools(
+    analysis: Analysis, usable: pd.DataFrame, parts: dict[str, pd.DataFrame], facts: pd.DataFrame
+) -> pd.DataFrame:
     pool_row, pooled = analysis.pools.row_of[usable.index], analysis.pools.rows
-    parts = {name: pools.combine_hosts(part, pool_row, len(pooled)) for name, part in parts.items()}
-    by_pool = pooled[["pool", *_SUBJECT]].assign(hosts=parts["user"]["hosts"], obstacle="")
-    by_pool = by_pool[by_pool["hosts"] > 1].join(_tabulate(parts, facts.groupby(pool_row).median()))
-    return Splits(hosts, by_pool)
+
+    def combine(part: pd.DataFrame) -> pd.DataFrame:
+        return pools.combine_hosts(part, pool_row, len(pooled))
+
+    def scale(part: pd.DataFrame, factor: Floats) -> pd.DataFrame:
+        return part.assign(difference=part["difference"] * factor, error=part["error"] * factor)
+
+    # A pool's overhead is a geometric mean. So the parts are averaged as shares of each host's log ratio.
+    whole = combine(usable)
+    to_log, from_log = 1 / exprel(usable["difference"].to_numpy()), exprel(whole["difference"].to_numpy())
+    combined = {name: combine(parts[name]) for name in CPU_PARTS}
+    combined |= {name: scale(combine(scale(parts[name], to_log)), from_log) for name in TIME_PARTS}
+    # If some hosts have no split, the row speaks only for the others, and only where they show a cost themselves.
+    is_shown = whole["difference"] > statistics.compute_t_quantile(whole["df"].to_numpy()) * whole["error"]
+    by_pool = pooled[["pool", *_SUBJECT]].assign(
+        hosts=whole["hosts"],
+        obstacle="",
+        overhead_pct=100 * np.expm1(whole["difference"]),
+        verdict=np.where((whole["hosts"] == pooled["hosts"]) | is_shown, pooled["verdict"], INCONCLUSIVE),
+    )
+    return by_pool[by_pool["hosts"] > 1].join(_tabulate(combined, facts.groupby(pool_row).median()))
 
 
 def _find_obstacles(compared: pd.DataFrame, rows: pd.DataFrame, trials: pd.DataFrame) -> np.ndarray:
@@ -139,6 +164,10 @@ def _estimate(usable: pd.DataFrame, trials: pd.DataFrame) -> tuple[dict[str, pd.
             facts[f"{name}_growth_pct"] = 100 * grow(events, events)[0]
             facts[f"{name}_extra_us"] = 1e6 * (mean(system)[1::2] - mean(system)[::2]) / mean(events)[1::2]
         facts["baseline_user_pct"] = 100 * mean(user)[::2] / mean(cpu)[::2]
+        disk = mean(per_work["disk_bytes_per_s"])
+        facts["baseline_disk_pct"] = 100 * disk[::2] / disk[1::2]
+    busy = mean((both["user_cpus"] + both["system_cpus"]).to_numpy())
+    facts |= {"baseline_own_cpus": busy[::2], "own_cpus": busy[1::2]}
     cpus = mean(both["usable_cpus"].to_numpy())
     facts |= {"baseline_cpus": cpus[::2], "cpus": cpus[1::2]}
     facts |= {name: mean(both[name].to_numpy())[1::2] for name in ("disk_bytes_per_s", "other_cpus")}

@@ -4,12 +4,13 @@ A score is event rates times rough costs. That can put hosts in order, but it mi
 shown only against each other, and never as an overhead.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from ....module_utils.records import RestrictedProgram, Survey
+from ....module_utils.records import RestrictedProgram, State, Survey
 from ...mitigations import mechanisms
 from ...mitigations.mechanisms import ENTRY, KERNEL, SSBD, SWITCH
 from ...mitigations.running import add_features
@@ -21,7 +22,6 @@ RESTRICTED_SHARE = 0.1
 # Below this share of its CPUs, a pool's sample shows only what an idle host does.
 IDLE_SHARE = 0.02
 CAUSES = ("kernel entries", "context switches", "SSBD and STIBP")
-_CONTROLS = {"store_bypass": "SSBD", "indirect_branch": "STIBP"}
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,9 @@ def _assess_host(survey: Survey) -> dict[str, float]:
     restricted_s = rate["user_s"] if any(each.name == SSBD for each in paid) else 0.0
     switching_s = rate["switches"] * cost_s[SWITCH]
     for program in sample["restricted"]:
-        has_stibp = "indirect_branch" in program["controls"]
-        slowing = ("store_bypass" in program["controls"]) + (has_stibp and bool(state["smt_active"]))
-        restricted_s += slowing * program["cpu_s"] / cpu_s
-        if has_stibp:
+        under = {name for control in program["controls"] for name in _list_effects(control, state)}
+        restricted_s += len(under - {"IBPB"}) * program["cpu_s"] / cpu_s
+        if "IBPB" in under:
             switching_s += program["switches"] / cpu_s * mechanisms.find("IBPB").paths[SWITCH] / 1e9
     kernel = rate["system_s"] + rate["interrupt_s"]
     at_stake = entries * (cost_s[ENTRY] + cost_s[KERNEL]), switching_s, restricted_s * RESTRICTED_SHARE
@@ -114,17 +113,31 @@ def _assess_host(survey: Survey) -> dict[str, float]:
     }
 
 
+def _list_effects(control: str, state: State) -> list[str]:
+    """Return what a process gets for turning a control on. The kernel takes the request even if it has no STIBP."""
+    return ["SSBD"] if control == "store_bypass" else _list_branch_controls(state, "conditional")
+
+
+def _list_branch_controls(state: State, modes: str) -> list[str]:
+    """Return those of STIBP and IBPB that the kernel runs in one of these modes. STIBP does nothing without SMT."""
+    line = state["vulnerabilities"].get("spectre_v2") or ""
+    names = ["STIBP", "IBPB"] if state["smt_active"] else ["IBPB"]
+    return [name for name in names if re.search(rf"\b{name}: (?:{modes})", line)]
+
+
 def _list_restrictions(surveys: Mapping[str, Survey]) -> list[Restriction]:
     everywhere: dict[str, list[str]] = defaultdict(list)
     programs: dict[tuple[str, tuple[str, ...], str], list[tuple[str, int, float]]] = defaultdict(list)
     for host, survey in surveys.items():
-        for control, line in survey["state"]["per_process"].items():
-            if line in ("globally mitigated", "always disabled"):
-                everywhere[_CONTROLS[control]].append(host)
+        state = survey["state"]
+        is_global = state["per_process"].get("store_bypass") == "globally mitigated"
+        for name in [*(["SSBD"] if is_global else []), *_list_branch_controls(state, "always-on|forced")]:
+            everywhere[name].append(host)
         for program in survey["sample"]["restricted"]:
             reasons = defaultdict(list)
             for control in program["controls"]:
-                reasons[_explain(program, control, survey)].append(_CONTROLS[control])
+                for name in _list_effects(control, state):
+                    reasons[_explain(program, control, survey)].append(name)
             for why, under in reasons.items():
                 cpus = program["cpu_s"] / survey["sample"]["seconds"]
                 programs[program["name"], tuple(under), why].append((host, program["processes"], cpus))
