@@ -52,7 +52,7 @@ def take() -> Sample:
 
 def _find_restricted() -> dict[int, tuple[dict[str, str], bool]]:
     """Return each such process's controls, and whether it uses seccomp. Each thread has its own, and any one counts."""
-    found = {}
+    found: dict[int, tuple[dict[str, str], bool]] = {}
     for pid in list_pids():
         for status in read_threads(pid).values():
             if controls := {name: status[line] for name, (line, on) in _LINES.items() if status.get(line) in on}:

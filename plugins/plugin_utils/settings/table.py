@@ -70,7 +70,7 @@ class Table(Host):
     settle_s = Setting("sidelab_settle", WORKLOADS, kinds.DURATION_OR_ZERO, "2m",
         "The longest wait for a host to become idle after a boot.")
     explain = Setting("sidelab_explain", WORKLOADS, kinds.BOOLEAN, False,
-        "Run each workload once more in each config, untimed and under perf, to show which functions gained time.")
+        "Run each workload once more in each config, untimed and under perf, to show which functions take more time.")
     governor = Setting("sidelab_governor", WORKLOADS, optional(kinds.GOVERNOR), None,
         "The CPU frequency governor during trials, such as performance. If not set, it is not changed.")
     turbo = Setting("sidelab_turbo", WORKLOADS, optional(kinds.BOOLEAN), None,

@@ -80,7 +80,7 @@ argument_specs:
         default: 2m
       sidelab_explain:
         description: >-
-          Run each workload once more in each config, untimed and under perf, to show which functions gained time.
+          Run each workload once more in each config, untimed and under perf, to show which functions take more time.
         type: bool
         default: false
       sidelab_governor:
