@@ -74,7 +74,7 @@ def test_ansible_reads_each_form_of_a_value_as_sidelab_does(variables, tmp_path)
     assert parse({name: checked.validated_parameters[name] for name in variables}) == parse(variables)
 
 
-@pytest.mark.parametrize("name", ["sidelab_rounds", "sidelab_reboot_ok", "sidelab_bmc", "sidelab_threat_model"])
+@pytest.mark.parametrize("name", ["sidelab_seed", "sidelab_reboot_ok", "sidelab_bmc", "sidelab_threat_model"])
 def test_the_specs_refuse_a_value_of_the_wrong_type(name):
     (error,) = validate(OPTIONS, {name: "many"}).error_messages
     assert name in error

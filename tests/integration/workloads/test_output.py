@@ -61,6 +61,7 @@ def test_a_trial_that_is_collected_later_trusts_no_number_that_depends_on_a_secr
 def test_large_logs_leave_their_numbers_and_little_else(host):
     record = host.measure({"command": "echo tps = 7.5; seq 1000000; echo the end", **RATE}, warmup=1, repeats=3)
     assert host.values(record) == [[7.5]] * 3
+    assert all(len(json.dumps(run.pop("counters", {}))) < 1000 for run in record["runs"])
     assert len(json.dumps(record)) < 5000
     assert record["runs"][-1]["stdout"].endswith("the end\n")
 
