@@ -448,7 +448,7 @@ class _LoadStep(TypedDict):
     seconds: float
     # The latency, if the command printed one.
     value: float | None
-    # `met`, `missed` or `generator saturated`, and any cause other than the latency.
+    # `met`, `missed`, `generator saturated` or `unreadable`, and any cause other than the latency.
     outcome: str
     problem: str | None
 

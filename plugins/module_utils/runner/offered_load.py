@@ -16,7 +16,7 @@ from ..errors import HostError
 from . import masking, rate_search
 from .job import Job
 from .process import Shell
-from .rate_search import MET, MISSED, SATURATED
+from .rate_search import MET, MISSED, SATURATED, UNREADABLE
 from .usage import Meter
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ _SAYS_SATURATED = re.compile(r"^generator saturated: *(.+)", re.MULTILINE)
 SATURATED_CPU_SHARE = 0.9
 # The completed rate may be this share below the offered one, or more where random arrivals are few.
 SHORTFALL, SHORTEST_STEP_S = 0.05, 5
+# A generator at its limit still sends what it sent before. Below this share, the service has stopped answering.
+DEAD_SHARE = 0.1
 # The shell's statuses for a program that cannot be run, and for one that was killed, as when memory runs out.
 _NOT_RUNNABLE, _KILLED = (126, 127), 137
 
@@ -65,19 +67,14 @@ def _offer(command: str, slo: Slo, shell: Shell, rate: int, run: Repeat) -> None
     if result["status"] in _NOT_RUNNABLE:
         raise HostError(result["failure"], code="run-failed")
 
-    def read(pattern: str | None, name: str, required: bool = True) -> float | None:
-        return _read_number(pattern, name, result, shell, required and "failure" not in result) if pattern else None
-
-    value, problem = read(slo["pattern"], slo["metric"]), result.get("failure")
-    # Many tools print a line about errors only if there were some.
-    if errors := read(slo["errors"], "the errors", required=False):
-        problem = problem or f"counted {errors:g} errors"
-    if problem or value is None or value > slo["at_most"]:
-        cause = _find_saturation(result, cpu_share if slo.get("on_generator") else 0)
-        outcome, problem = (SATURATED, cause) if cause else (MISSED, problem)
-    else:
-        problem = _find_shortfall(read(slo["achieved"], "the achieved rate"), rate, result["seconds"])
-        outcome = SATURATED if problem else MET
+    try:
+        value, outcome, problem = _judge(slo, result, shell, rate)
+    except HostError as error:
+        value, outcome, problem = None, UNREADABLE, str(error)
+    if outcome in (MISSED, UNREADABLE) and (
+        cause := _find_saturation(result, cpu_share if slo.get("on_generator") else 0)
+    ):
+        outcome, problem = SATURATED, cause
     step: LoadStep = {
         "rate": rate,
         "started": round(started, 3),
@@ -87,6 +84,26 @@ def _offer(command: str, slo: Slo, shell: Shell, rate: int, run: Repeat) -> None
         "problem": problem,
     }
     run["steps"].append(step)
+
+
+def _judge(slo: Slo, result: dict[str, Any], shell: Shell, rate: int) -> tuple[float | None, str, str | None]:
+    """Return a step's latency, its outcome, and any cause other than the latency."""
+
+    def read(pattern: str | None, name: str, required: bool = True) -> float | None:
+        return _read_number(pattern, name, result, shell, required and "failure" not in result) if pattern else None
+
+    problem = result.get("failure")
+    # Many tools print a line about errors only if there were some.
+    if errors := read(slo["errors"], "the errors", required=False):
+        problem = problem or f"counted {errors:g} error{'' if errors == 1 else 's'}"
+    value = read(slo["pattern"], slo["metric"], required=not problem)
+    if problem or value is None or value > slo["at_most"]:
+        return value, MISSED, problem
+    achieved = read(slo["achieved"], "the achieved rate")
+    if achieved is not None and achieved < DEAD_SHARE * rate:
+        return value, MISSED, f"completed only {achieved:g} requests a second"
+    problem = _find_shortfall(achieved, rate, result["seconds"])
+    return value, SATURATED if problem else MET, problem
 
 
 def _count_child_seconds() -> float:
@@ -104,11 +121,11 @@ def _read_number(pattern: str, name: str, result: dict[str, Any], shell: Shell, 
     if found and "failure" not in result:
         shown = masking.mask_tail(found[-1].encode(), 80, shell.hidden).decode(errors="replace")
         raise HostError(
-            f"gave no result: the pattern of {name} matched '{shown}', which is not clearly a number of 0 or more",
+            f"the pattern of {name} matched '{shown}', which is not clearly a number of 0 or more",
             code="not-a-number",
         )
     if required:
-        raise HostError(f"gave no result: its output has nothing that matches the pattern of {name}", code="no-match")
+        raise HostError(f"its output has nothing that matches the pattern of {name}", code="no-match")
     return None
 
 

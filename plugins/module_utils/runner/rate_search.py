@@ -15,7 +15,7 @@ from ..errors import HostError
 if TYPE_CHECKING:
     from ..records import LoadStep, Slo
 
-MET, MISSED, SATURATED = "met", "missed", "generator saturated"
+MET, MISSED, SATURATED, UNREADABLE = "met", "missed", "generator saturated", "unreadable"
 # With a known rate, a search usually stays within the first number of steps. None takes more than the second.
 USUAL_STEPS, MAX_STEPS = 11, 50
 # To stay within it, a search that has come this far makes do with the accepted gap, and with one confirmation less.
@@ -35,6 +35,8 @@ HOPELESS_AFTER = 4
 CURVE_SHARES = (0.5, 0.75, 0.25)
 # A service that misses twice well below its result gets this many steps there. It is unsteady if a third of them miss.
 STEADINESS_STEPS, WELL_BELOW = 10, 0.9
+# A run that has begun refuses a changed workload.
+_NEW_RUN = "under a new sidelab_run"
 
 
 def choose_rates(slo: Slo, known_rate: float | None, jitter: float, steps: Sequence[LoadStep]) -> Iterator[int]:
@@ -59,6 +61,11 @@ def choose_rates(slo: Slo, known_rate: float | None, jitter: float, steps: Seque
 def find_highest_met(steps: Sequence[LoadStep]) -> int:
     """Return the highest rate that met the limit, or 0."""
     return max((step["rate"] for step in steps if step["outcome"] == MET), default=0)
+
+
+def find_confirmed_miss(steps: Sequence[LoadStep]) -> int:
+    """Return the rate that the true one lies below, or 0. It is the second miss above the result: one may be noise."""
+    return max(sorted(step["rate"] for step in _list_deciding_misses(steps))[:2], default=0)
 
 
 def clamp(slo: Slo, rate: float) -> int:
@@ -104,20 +111,34 @@ def _require_result(slo: Slo, steps: Sequence[LoadStep]) -> int:
             f"{saturated[0]['problem']}",
             code="generator-saturated",
         )
+    # Output that cannot be read may hide a latency within the limit, as when a tool changes its unit.
+    nearest = [step for step in deciding if step["rate"] == min(each["rate"] for each in deciding)]
+    if all(step["outcome"] == UNREADABLE for step in nearest):
+        _require_readable(nearest)
     if not result:
         raise _describe_no_rate(slo, steps)
     if not deciding:
         raise HostError(
             f"has no rate at SLO, because it kept {describe_limit(slo)} at every rate up to {result:,} a second. "
             "Check that its load follows SIDELAB_RATE and counts latency from when a request was due, "
-            "or raise the slo's max_rate",
+            f"or raise the slo's max_rate {_NEW_RUN}",
             code="limit-always-met",
         )
     return result
 
 
+def _require_readable(steps: Sequence[LoadStep]) -> None:
+    for step in steps:
+        if step["outcome"] == UNREADABLE:
+            raise HostError(
+                f"has no rate at SLO, because at {step['rate']:,} a second {step['problem']}. Make the pattern fit "
+                f"that output too, or make the command fail if it means overload, {_NEW_RUN}",
+                code="unreadable-step",
+            )
+
+
 def _describe_no_rate(slo: Slo, steps: Sequence[LoadStep]) -> HostError:
-    tried = f"from {steps[0]['rate']:,} down to {steps[-1]['rate']:,} a second"
+    tried = f"down to {steps[-1]['rate']:,} a second"
     if steps[-1]["problem"]:
         return HostError(
             f"has no rate at SLO, because it failed at every rate {tried}. At the last one it {steps[-1]['problem']}",
@@ -126,7 +147,7 @@ def _describe_no_rate(slo: Slo, steps: Sequence[LoadStep]) -> HostError:
     best = min(step["value"] for step in steps if step["value"] is not None and not step["problem"])
     return HostError(
         f"has no rate at SLO, because no rate {tried} kept {describe_limit(slo)}. "
-        f"The best was {_describe_value(slo, best)}. Raise at_most",
+        f"The best was {_describe_value(slo, best)}. If the baseline misses it too, raise at_most {_NEW_RUN}",
         code="limit-never-met",
     )
 
@@ -141,6 +162,7 @@ def _check_steadiness(slo: Slo, steps: Sequence[LoadStep], result: int) -> Itera
         if steps[-1]["outcome"] == MET and sum(list_misses()) < 2:
             return
         yield clamp(slo, CURVE_SHARES[0] * result)
+    _require_readable([step for step in steps if step["rate"] < WELL_BELOW * result][-len(CURVE_SHARES) :])
     if all(step["outcome"] != MET for step in steps[-len(CURVE_SHARES) :]):
         raise HostError(
             f"has no rate at SLO: it kept {describe_limit(slo)} at {result:,} a second, but afterwards not even at "
@@ -156,7 +178,7 @@ def _check_steadiness(slo: Slo, steps: Sequence[LoadStep], result: int) -> Itera
 def _describe_unsteady(slo: Slo, evidence: str) -> HostError:
     return HostError(
         f"has no rate at SLO, because its {slo['metric']} is too unsteady: {evidence}. "
-        "Make each step longer, quieten the host, or raise at_most",
+        f"Quieten the host. Or make each step longer, or raise at_most, {_NEW_RUN}",
         code="unsteady-service",
     )
 

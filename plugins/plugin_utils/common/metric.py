@@ -93,3 +93,5 @@ class LoadCurve:
     unit: str
     limit: float
     points: Sequence[CurvePoint]
+    # The true rate at SLO lies between the search's result and this.
+    missed_rate: float

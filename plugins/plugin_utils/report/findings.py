@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from ..common.metric import RATE_AT_SLO
 from ..common.text import count, some
+from ..results.analysis.notes import describe_collapse
 from ..results.analysis.per_tick import ALL_MAPS
 from ..results.analysis.run import Analysis
 from ..results.analysis.statistics import ALPHA
@@ -51,10 +53,14 @@ def list_findings(dataset: Dataset, analysis: Analysis) -> list[Finding]:
     ]
     if len(analysis.standouts) > MOST_STANDOUTS:
         results.append(f"Also standing out: {some(analysis.standouts['name'].tolist()[MOST_STANDOUTS:], 20)}.")
-    if not (results or analysis.screenings):
-        results.append("There is nothing to compare: no config has a result beside its baseline's.")
+    collapses = list(_describe_collapses(analysis.rows))
+    if not (results or collapses or analysis.screenings):
+        why = "no config has a result beside its baseline's"
+        if any(len(kinds) > 1 for kinds in analysis.works.values()):
+            why = "the trials did different work, as the tables say"
+        results.append(f"There is nothing to compare: {why}.")
     return [
-        *(Finding("alarm", text) for text in _list_alarms(dataset)),
+        *(Finding("alarm", text) for text in (*_list_alarms(dataset), *collapses)),
         *(Finding("result", text) for text in results),
         *(Finding("caution", text) for text in _list_cautions(dataset, analysis)),
     ]
@@ -113,6 +119,28 @@ def _list_alarms(dataset: Dataset) -> Iterator[str]:
         )
 
 
+def _describe_collapses(rows: pd.DataFrame) -> Iterator[str]:
+    collapsed = rows[rows["primary"] & rows["collapsed"]]
+    for config, own in list(collapsed.groupby("config", sort=False))[:MOST_CONFIGS]:
+        where = f" on {some(own['host'].unique().tolist(), 3)}" if rows["host"].nunique() > 1 else ""
+        yield (
+            f"'{config}' cannot carry {some(own['workload'].unique().tolist())}{where}: "
+            f"{describe_collapse(own['metric'].iloc[0])}, unlike '{own['baseline'].iloc[0]}'. "
+            "So it gets no mean over all workloads there, and no count of hosts."
+        )
+
+
+def _name_left_out(compared: pd.DataFrame, rows: pd.DataFrame) -> str:
+    """Name the workloads that a finding lacks, because the baseline has a result for them and its config has none."""
+    lacking = rows["primary"] & rows["value"].isna() & rows["value"].notna().to_numpy()[rows["base"]]
+    own = rows[lacking & (rows["config"] == compared["config"].iloc[0]) & rows["pool_id"].isin(compared["pool_id"])]
+    if own.empty:
+        return ""
+    where = f" on {some(own['host'].unique().tolist(), 3)}" if rows["host"].nunique() > 1 else ""
+    why = describe_collapse(own["metric"].iloc[0]) if own["collapsed"].all() else "it has no result"
+    return f" That leaves out {some(own['workload'].unique().tolist())}{where}, where {why}."
+
+
 def _list_judged_rows(analysis: Analysis) -> pd.DataFrame:
     """Return a pool's rows where it has several hosts, and else its host's. A pool's `host` is its label."""
     rows, pools = analysis.rows, analysis.pools.rows
@@ -143,7 +171,8 @@ def _describe_pools(analysis: Analysis) -> Iterator[str]:
         )
         hosts = count(group["hosts"].max(), "host")
         where = f" on {hosts}" if rows["pool_id"].nunique() == 1 else f" on {hosts} of {group['pool'].iloc[0]}"
-        yield _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
+        cost = _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
+        yield cost + _name_left_out(group, analysis.rows)
     if len(sizes) > len(largest):
         yield f"The pools' tables have {count(len(sizes) - len(largest), 'more comparison')}, with smaller differences."
 
@@ -161,7 +190,8 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
             overall = summaries.reindex(group["member"].unique()).dropna(subset="difference")
             on_one_of_many = group["host"].nunique() == 1 < rows.loc[rows["difference"].notna(), "host"].nunique()
             where = f" on {group['host'].iloc[0]}" if on_one_of_many else ""
-            yield _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
+            cost = _describe_cost(group, overall, analysis.negligible_pct, where + _name_metric(group, rows))
+            yield cost + _name_left_out(group, rows)
     if len(groups) > MOST_CONFIGS:
         yield f"The tables have {count(len(groups) - MOST_CONFIGS, 'more comparison')}, with smaller differences."
 
@@ -242,7 +272,8 @@ def _describe_cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, whe
 def _describe_size(rows: pd.DataFrame, overall: pd.DataFrame) -> str:
     figures = overall if len(overall) else rows
     middle = figures["overhead_pct"].median()
-    size = f"took {format_percent(abs(middle))}% {'less' if middle <= -0.05 else 'more'} time"
+    amount = f"{format_percent(abs(middle))}% {'less' if middle <= -0.05 else 'more'}"
+    size = f"needed {amount} capacity" if (rows["metric"] == RATE_AT_SLO).all() else f"took {amount} time"
     workloads = rows["workload"].nunique()
     if len(figures) > 1:
         low, high = figures["overhead_pct"].min(), figures["overhead_pct"].max()

@@ -94,6 +94,14 @@ def _parse_rates(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> tuple
     return start, lowest, highest
 
 
+def meets_no_rate(slo: Slo, record: WorkloadRecord) -> bool:
+    """Tell whether the service missed at every rate, down to the lowest."""
+    steps = [step for run in record["runs"] for step in run.get("steps", ())]
+    if not steps or rate_search.find_highest_met(steps) or record["runs"][-1]["warmup"]:
+        return False
+    return steps[-1]["rate"] == slo["min_rate"] and steps[-1]["outcome"] == rate_search.MISSED
+
+
 def read_searches(slo: Slo, metric: Metric, record: WorkloadRecord) -> Iterator[Measurement]:
     """Yield each search's result. Results count as the same work only if they have the same limit."""
     # A guest knows only how busy its own CPUs were.
@@ -107,5 +115,5 @@ def read_searches(slo: Slo, metric: Metric, record: WorkloadRecord) -> Iterator[
             and step["outcome"] != rate_search.SATURATED
             and (step["outcome"] == rate_search.MET or step["value"] > slo["at_most"])
         ]
-        curve = LoadCurve(slo["metric"], slo["unit"], slo["at_most"], points)
+        curve = LoadCurve(slo["metric"], slo["unit"], slo["at_most"], points, rate_search.find_confirmed_miss(steps))
         yield Measurement(metric, rate_search.find_highest_met(steps), rate_search.describe_limit(slo), curve=curve)

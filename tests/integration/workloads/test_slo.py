@@ -80,6 +80,8 @@ def search(folder, past_700, *metrics, **entry):
         ("echo p99 1; echo errors 3", [ERRORS]),
         ("echo p99 NaN; echo refused >&2; exit 1", []),
         ("echo p99 500 requests/s 700", [REQUESTS]),
+        ("echo p99 0 requests/s 0", [REQUESTS]),
+        ("[ $SIDELAB_RATE -gt 800 ] || echo p99 500", []),
     ],
 )
 def test_slow_answers_and_errors_are_both_misses(tmp_path, past_700, metrics):
@@ -95,7 +97,7 @@ def test_slow_answers_and_errors_are_both_misses(tmp_path, past_700, metrics):
         ("echo p99 99; echo generator saturated: out of ports", "out of ports"),
         ("kill -9 $$", "generator cannot keep up"),
         ("echo p99 2 requests/s $SIDELAB_RATE", "at every rate up to 20,000,000"),
-        ("echo done", "nothing that matches the pattern of p99"),
+        ("echo done", "a second its output has nothing that matches the pattern of p99"),
         ("echo p99 -1", "'-1'"),
         ("no-such-tool", "status 127"),
     ],

@@ -20,7 +20,7 @@ def write_samples(folder, scale=1, floor=0, steps=True, more=""):
             lines.append(f"db1,{config},api,rate at SLO,{rates[-1]},req/s,higher,{trial},,,40,40")
             for rate in np.array([0.25, 0.5, 0.8, 1, 1.1]) * rates[-1] if steps else ():
                 latency, cpu = 2 / (1.2 - rate / rates[-1]), max(floor, scale * np.interp(rate, rates, used))
-                lines.append(f"db1,{config},api,p99 by offered rate,{latency},ms,lower,{trial},{rate},10,{cpu},40")
+                lines.append(f"db1,{config},api,p99 by offered rate,{latency:.9g},ms,lower,{trial},{rate},10,{cpu},40")
     (folder / "api.csv").write_text("\n".join(lines) + f"\n{more}")
     return folder / "api.csv"
 
@@ -52,7 +52,8 @@ def test_hosts_that_are_busier_than_at_the_limit_get_no_headroom(tmp_path, capsy
 
 @pytest.mark.parametrize("lacking", [{"steps": False}, {"floor": 100}])
 def test_without_a_curve_that_rises_a_change_of_smt_gets_no_headroom(tmp_path, capsys, lacking):
-    figures, _ = count(capsys, write_samples(tmp_path, **lacking), "--utilisation", "50", "--target", "100")
+    figures, text = count(capsys, write_samples(tmp_path, **lacking), "--utilisation", "50", "--target", "100")
+    assert "curve of CPU use cannot be used" in text
     assert figures == [(0, 50), (25, None)]
 
 
@@ -73,6 +74,7 @@ def test_the_report_has_the_curves_and_its_samples_give_them_again(tmp_path):
     assert (stock["limit"], stock["cpu_pct_at_slo"], other["rate_at_slo"]) == pytest.approx((10, 90, 800))
     assert stock["points"][2] == pytest.approx({"rate": 800, "latency": 5, "cpu_pct": 50})
     assert "| Stock | 1,000 | 90 | 2.86 |" in (tmp_path / "first/report.md").read_text()
+    assert "| No SMT | 800 | 90 | 3.48 | 7.62 | misses the SLO |" in (tmp_path / "first/report.md").read_text()
     assert "No SMT: 800" in (tmp_path / "first/plots/overhead-load-1-api.svg").read_text()
     again = report(tmp_path / "again", tmp_path / "first/samples.csv")
     assert (again["load_curves"], again["capacity"]) == (first["load_curves"], first["capacity"])

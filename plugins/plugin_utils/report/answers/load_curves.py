@@ -1,7 +1,5 @@
 """Each config's rate at SLO, and its latency at the same loads."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...common.text import count, some
@@ -29,7 +27,7 @@ def build_section(study: Study) -> Section:
         )
     sentence = (
         "The rate at SLO is the highest offered rate that met the limit without errors. "
-        "Latencies between the offered rates are interpolated."
+        "The latencies in the tables are interpolated between steps that met the limit."
     )
     data = {"rows": [_describe_for_json(each, curve) for each in sets for curve in each.curves]}
     return Section(KEY, "Latency against load", [sentence], [*map(_tabulate, sets[:MOST_TABLES])], notes, data)
@@ -46,19 +44,23 @@ def _tabulate(curves: CurveSet) -> Table:
         "CPU there (%)": ["" if np.isnan(curve.cpu_pct_at_slo) else f"{curve.cpu_pct_at_slo:.0f}" for curve in own],
     }
     for rate in (share * own[0].rate_at_slo for share in SHARES):
-        columns[f"At {rate:,.0f}/s{unit}"] = _format_latencies([curve.find_latency(rate) for curve in own])
+        columns[f"At {rate:,.0f}/s{unit}"] = [_format_latency(curve, rate, curves.limit) for curve in own]
     rows = [
         {"Configuration": curve.config, **{heading: cells[number] for heading, cells in columns.items()}}
         for number, curve in enumerate(own)
     ]
     title = f"{describe_subject(curves)}: {curves.metric} at most {curves.limit:g} {curves.unit}".strip()
-    return build_table(title, rows, numbers=columns)
+    notes = []
+    if ended := [repr(curve.config) for curve in own if curve.ended_by_errors]:
+        notes.append(f"{some(ended)}: the curve ends under the limit, because higher rates gave errors or failed.")
+    return build_table(title, rows, numbers=columns, notes=notes)
 
 
-def _format_latencies(values: Sequence[float]) -> list[str]:
-    return [
-        notation.ABSENT if np.isnan(value) else f"{value:.3g}" if value < 100 else f"{value:,.0f}" for value in values
-    ]
+def _format_latency(curve: Curve, rate: float, limit: float) -> str:
+    if rate > curve.rate_at_slo:
+        return "misses the SLO"
+    value = curve.find_latency(rate, limit)
+    return notation.ABSENT if np.isnan(value) else f"{value:.3g}" if value < 100 else f"{value:,.0f}"
 
 
 def _describe_for_json(curves: CurveSet, curve: Curve) -> dict[str, object]:
@@ -67,5 +69,5 @@ def _describe_for_json(curves: CurveSet, curve: Curve) -> dict[str, object]:
         blank_unknowns({"rate": rate, "latency": latency, "cpu_pct": cpu_pct})
         for rate, latency, cpu_pct in np.column_stack([curve.rates, curve.latencies, curve.cpu_pcts]).tolist()
     ]
-    figures = {"rate_at_slo": curve.rate_at_slo, "cpu_pct_at_slo": curve.cpu_pct_at_slo}
+    figures = {name: getattr(curve, name) for name in ("rate_at_slo", "cpu_pct_at_slo", "ended_by_errors")}
     return blank_unknowns({**labels, "config": curve.config, **figures, "points": points})

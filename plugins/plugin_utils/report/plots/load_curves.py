@@ -14,6 +14,8 @@ from .canvas import COLOURS, INK, Plot, shorten
 MOST_FIGURES = 12
 # Overload would squeeze the rest: the axes end at these multiples of the highest rate at SLO, and of the limit.
 RATE_ROOM, LATENCY_ROOM = 1.25, 20
+# Further past the rate at SLO, a line between two steps would be far from the truth.
+JOINED_UP_TO = 1.05
 _COLOURS = (INK, *(colour for colour in COLOURS if colour != "#000000"))
 _MARKERS = "os^Dv"
 
@@ -26,7 +28,7 @@ def _draw_figure(number: int, curves: CurveSet) -> Plot:
     subject = f"{shorten(curves.workload, 36)} on {shorten(curves.host, 24)}"
     title = f"{notation.add_kernel(subject, shorten(curves.kernel_label, 24))}: latency against load"
     shown = curves.curves[: len(_COLOURS) * len(_MARKERS)]
-    names = [f"{curve.config}: {curve.rate_at_slo:,.0f}" for curve in shown]
+    names = [f"{curve.config}: {curve.rate_at_slo:,.0f}{', then errors' * curve.ended_by_errors}" for curve in shown]
     figure = canvas.create_figure(4.2 + 0.2 * len(names) / canvas.count_legend_columns(names))
     has_cpu = any(np.isfinite(curve.cpu_pcts).any() for curve in shown)
     axes = figure.subplots(1, 1 + has_cpu, sharex=True, width_ratios=(3, 2)[: 1 + has_cpu], squeeze=False)[0]
@@ -35,7 +37,9 @@ def _draw_figure(number: int, curves: CurveSet) -> Plot:
         colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place // len(_COLOURS)]
         for ax, values in zip(axes, (curve.latencies, curve.cpu_pcts), strict=False):
             known = np.isfinite(values)
-            ax.plot(curve.rates[known], values[known], color=colour, marker=marker, markersize=3, linewidth=1.1)
+            joined = known & (curve.rates <= JOINED_UP_TO * curve.rate_at_slo)
+            ax.plot(curve.rates[joined], values[joined], color=colour, linewidth=1.1)
+            ax.plot(curve.rates[known], values[known], color=colour, marker=marker, markersize=3, linestyle="")
             ax.axvline(curve.rate_at_slo, color=colour, linewidth=0.8, linestyle=":")
         handles.append(Line2D([], [], color=colour, marker=marker, markersize=3))
     for ax in axes:

@@ -15,7 +15,7 @@ from ...common.metric import HIGHER, LOWER, parse_unit_direction
 from ...common.values import choices_hint
 from ..samples import frame
 from ..samples.frame import Codes, find_first_rows, number_groups
-from . import statistics
+from . import resolution, statistics
 
 MAX_ROWS = 2_000_000
 TABLE_KEYS = ["host", "kernel", "workload", "metric"]
@@ -75,6 +75,7 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     trials = _reduce_to_trials(samples, row, usable, ((rows["better"] == HIGHER) & ~rows["has_zero"]).to_numpy())
     trials["cost"] = np.log(trials["value"].mask(trials["value"] == 0)) * find_cost_signs(rows)[trials["row"]]
     rows["rounding"] = statistics.bound_rounding(row[usable], value[usable], rows["table"].to_numpy())
+    rows = resolution.describe_searches(samples, row, rows)
     nonzero = trials[~rows["has_zero"].to_numpy()[trials["row"]]] if rows["has_zero"].any() else trials
     return Layout(rows, nonzero.reset_index(drop=True), _list_works(samples, row), trials[["row", "value"]])
 

@@ -31,9 +31,16 @@ class Curve:
     rates: Numbers
     latencies: Numbers
     cpu_pcts: Numbers
+    # Whether errors or failed steps set the rate at SLO, while the latency was still within the limit.
+    ended_by_errors: bool
 
-    def find_latency(self, rate: float) -> float:
-        return float(np.interp(rate, self.rates, self.latencies, left=np.nan, right=np.nan))
+    def find_latency(self, rate: float, limit: float) -> float:
+        """Interpolate between points within the limit. Past it, latency rises too steeply for that."""
+        kept = self.latencies <= limit
+        if rate > self.rate_at_slo or not kept.any():
+            return np.nan
+        # In a queue, the inverse of the latency falls in line with the load.
+        return 1 / float(np.interp(rate, self.rates[kept], 1 / self.latencies[kept], left=np.nan, right=np.nan))
 
     @property
     def cpu_pct_at_slo(self) -> float:
@@ -90,16 +97,21 @@ def collect(steps: pd.DataFrame, rows: pd.DataFrame) -> list[CurveSet]:
     usable = steps[["offered_rate", "slo_limit", "value"]].gt(0).all(axis=1) & np.isfinite(steps["value"])
     steps = steps[usable & np.isfinite(steps["offered_rate"])]
     steps = steps.assign(bin=np.log(steps["offered_rate"]) // BIN_WIDTH, cpu=steps.get("cpu_used_pct", np.nan))
-    medians = steps.groupby([*_KEYS, "bin"], observed=True)[["offered_rate", "value", "cpu"]].median()
+    # Steps on both sides of the limit stay apart, because their median would be like neither.
+    steps = steps.assign(slow=steps["value"] > steps["slo_limit"])
+    medians = steps.groupby([*_KEYS, "bin", "slow"], observed=True)[["offered_rate", "value", "cpu"]].median()
+    medians = medians.sort_values("offered_rate", kind="stable")
     points, places = medians.to_numpy(float), medians.groupby(_KEYS, observed=True).indices
     limits = {
         (each["host"], each["kernel"], each["workload"]): each
         for each in steps.drop_duplicates(_KEYS[:3]).to_dict("records")
     }
+    first_slow = steps[steps["slow"]].groupby(_KEYS, observed=True)["offered_rate"].min().to_dict()
     results = rows.assign(kernel_label=label_kernels(rows))[(rows["metric"] == RATE_AT_SLO) & rows["value"].notna()]
     tables = defaultdict(list)
     for row in results.to_dict("records"):
-        if (at := places.get(tuple(row[name] for name in _KEYS))) is not None:
+        if (at := places.get(config := tuple(row[name] for name in _KEYS))) is not None:
+            row["ended_by_errors"] = first_slow.get(config, np.inf) > row.get("missed_rate", np.nan)
             tables[row["host"], row["kernel"], row["workload"]].append((row, points[at]))
     return [
         CurveSet(
@@ -109,7 +121,10 @@ def collect(steps: pd.DataFrame, rows: pd.DataFrame) -> list[CurveSet]:
             metric=limits[key]["metric"].removesuffix(BY_OFFERED_RATE),
             unit=limits[key]["unit"],
             limit=limits[key]["slo_limit"],
-            curves=[Curve(row["config"], row["value"], *columns.T) for row, columns in own],
+            curves=[
+                Curve(row["config"], row["value"], each[:, 0], each[:, 1], each[:, 2], row["ended_by_errors"])
+                for row, each in own
+            ],
         )
         for key, own in tables.items()
     ]

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ...common.metric import RATE_AT_SLO
 from ...common.text import count
 from .settling import describe_rounds
 from .statistics import ROUNDED
@@ -13,11 +14,13 @@ from .verdicts import BASELINE, INCONCLUSIVE, MISSING, NEGLIGIBLE
 
 _UNSTEADY = "the later rounds were far noisier than the first, so the interval is from all of them"
 _NOISE_FLOOR = "same state as the baseline, so one of them was not booted again: this is the noise floor"
-TOO_COARSE = "the values are too coarse to vary, so their rounding sets the interval. Print more digits"
+NO_RATE = "it meets the SLO at no rate"
+_WHOLE_RATES = "offered rates are whole numbers, and their rounding sets the interval"
+_TOO_COARSE = "the values are too coarse to vary, so their rounding sets the interval. Print more digits"
 _FIELDS = [
     *("baseline", "same_state_as", "shares_baseline_trials", "verdict", "bad_value"),
     *("ci_low_pct", "ci_high_pct", "rounds", "rounds_needed", "unpaired", "unsteady"),
-    *("counted", "test", "looks"),
+    *("counted", "test", "looks", "metric"),
 ]
 
 
@@ -32,6 +35,14 @@ def write_notes(rows: pd.DataFrame, unlike: Mapping[int, list[str]], negligible_
     for number, works in unlike.items():
         notes[number] = f"no overhead: the trials did different work ({'; '.join(works[:3])})"
     return notes
+
+
+def describe_coarseness(metric: str) -> str:
+    return _WHOLE_RATES if metric == RATE_AT_SLO else _TOO_COARSE
+
+
+def describe_collapse(metric: str) -> str:
+    return NO_RATE if metric == RATE_AT_SLO else "it did no work"
 
 
 def _write_note(row: Any, negligible_pct: float) -> str:
@@ -55,6 +66,8 @@ def _describe_equivalence(row: Any) -> str:
 def _explain_verdict(row: Any, negligible_pct: float) -> str:
     if math.isinf(row.bad_value):
         return "no overhead: it has a value that is not finite"
+    if row.bad_value == 0 and row.metric == RATE_AT_SLO and row.verdict == MISSING:
+        return NO_RATE
     if not math.isnan(row.bad_value):
         return f"no overhead: it has the value {row.bad_value:g}"
     if row.verdict == MISSING:
@@ -62,7 +75,7 @@ def _explain_verdict(row: Any, negligible_pct: float) -> str:
     if row.counted and row.verdict not in (BASELINE, NEGLIGIBLE):
         return "no percentage, because a value is zero: the plain means are compared"
     if row.test == ROUNDED and row.verdict != NEGLIGIBLE:
-        return TOO_COARSE
+        return describe_coarseness(row.metric)
     if row.verdict != INCONCLUSIVE:
         return ""
     if row.no_baseline:

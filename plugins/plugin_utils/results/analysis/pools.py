@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...settings.table import MIN_POOL_HOSTS
 from ..samples.frame import Codes, find_first_rows
-from . import looks, statistics, verdicts
+from . import looks, resolution, statistics, verdicts
 from .layout import Layout
 from .statistics import NO_SPREAD, ROUNDED, Floats, compute_t_quantile
 from .summaries import ALL_WORKLOADS
@@ -66,13 +66,18 @@ def combine_hosts(rows: pd.DataFrame, group: Codes, groups: int) -> pd.DataFrame
             compute_t_quantile(within_df) * np.sqrt(within), compute_t_quantile(between_df) * np.sqrt(between)
         )
         pooled_error = np.where(few, half_width / compute_t_quantile(few_df), np.sqrt(whole))
+        pooled_df = np.where(few, few_df, between_df)
+        if resolution.NOISE in rows:
+            noise, bias = rows.loc[known, resolution.COLUMNS].to_numpy(float).T
+            least = resolution.compute_least_error(np.sqrt(total(noise**2)) / hosts, total(bias) / hosts, pooled_df)
+            pooled_error = np.maximum(pooled_error, least)
         tested = pooled_error > NO_SPREAD
         return pd.DataFrame(
             {
                 "hosts": hosts.astype(int),
                 "difference": mean,
                 "error": np.where(tested, pooled_error, np.nan),
-                "df": np.where(tested, np.where(few, few_df, between_df), np.nan),
+                "df": np.where(tested, pooled_df, np.nan),
                 # The standard deviation between hosts, and the part of it that is the trials' noise.
                 "spread": np.sqrt(np.where(few, within + between, whole) * hosts),
                 "noise": np.sqrt(within * hosts),

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from . import statistics, verdicts
+from . import resolution, statistics, verdicts
 from .layout import NO_BOOT
 
 # The workload of a figure over all of them. No real workload has an empty name.
@@ -26,6 +26,8 @@ def summarise_workloads(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct
     summary["looks"] = by_config["looks"].max()
     coarse = (used["test"] == statistics.ROUNDED).groupby(used["member"], sort=False).any().to_numpy()
     summary["spread"] = summary["error"] * np.sqrt(summary["rounds"])
+    if resolution.NOISE in used:
+        summary[resolution.COLUMNS] = by_config[resolution.COLUMNS].mean()
     summary = summary.reset_index()
 
     exact = _compare_whole_trials(summary, used, trials)
@@ -34,6 +36,7 @@ def summarise_workloads(rows: pd.DataFrame, trials: pd.DataFrame, negligible_pct
     complete &= ~coarse
     for name in ("error", "df", "spread"):
         summary[name] = np.where(complete, exact[name], summary[name])
+    resolution.widen(summary)
     return verdicts.add_verdicts(summary.assign(table=summary["machine_id"]), negligible_pct)
 
 
@@ -46,6 +49,8 @@ def drop_controls(rows: pd.DataFrame) -> pd.DataFrame:
 def _select_common_workloads(rows: pd.DataFrame) -> pd.DataFrame:
     """Select the primary rows of the workloads that have a result in every config that has any result."""
     primary = drop_controls(rows[rows["primary"]])
+    # A mean over its other workloads would hide that a config cannot run one of them.
+    primary = primary[~primary.groupby("member")["collapsed"].transform("any")]
     compared = primary[primary.groupby("member")["difference"].transform("count") > 0]
     lacking = compared.loc[compared["difference"].isna(), "table"]
     return compared[~compared["table"].isin(lacking)]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from . import looks, reused_trials, settling, statistics
+from . import looks, resolution, reused_trials, settling, statistics
 from .layout import Layout, find_cost_signs
 from .statistics import ALPHA, Floats
 
@@ -20,6 +20,7 @@ def judge_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     base, trials = layout.rows["base"].to_numpy(), reused_trials.add_reused_trials(layout.rows, layout.trials)
     compared = statistics.compare(trials, base, layout.rows["rounding"].to_numpy())
     rows = pd.concat([layout.rows, compared], axis=1).assign(**statistics.describe_counts(layout.values, len(base)))
+    resolution.widen(rows)
     rows["source_row"] = reused_trials.find_source_rows(layout.rows, layout.trials)
     has_bad_value, has_zero = rows["bad_value"].notna().to_numpy(), rows["has_zero"].to_numpy()
     incomparable = has_bad_value | has_bad_value[base]
@@ -37,6 +38,8 @@ def judge_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     )
     # Twelve digits undo the round trip through the logarithm: 89 comes back as 89.
     rows["value"] = np.where(has_bad_value, np.nan, [float(f"{each:.12g}") for each in value])
+    # It did no work in any trial, although its baseline did.
+    rows["collapsed"] = (sign < 0) & (rows["bad_value"] == 0) & ~measured & (rows["value"].to_numpy()[base] > 0)
     rows["change_pct"] = to_percent(sign * rows["difference"].to_numpy())
     rows = add_verdicts(rows, negligible_pct)
     judge_counts(rows)

@@ -14,6 +14,7 @@ from ...common.errors import InputError
 from ...common.text import some
 from ...common.values import choices_hint
 from ...settings.questions import ANY_GROUP, Sizing
+from ..analysis.notes import describe_collapse
 from ..analysis.pools import combine_hosts
 from ..analysis.statistics import compute_t_quantile
 from ..analysis.summaries import drop_controls
@@ -124,9 +125,14 @@ def count(study: Study, sizing: Sizing, hosts: Collection[str] = ()) -> Capacity
     ]
     # A group that ran nothing of its mix is kept, so that it can say so.
     kept = [index if len(index) else group.index for group, index in zip(groups, kept, strict=True)]
+    unmixed = rows[rows["collapsed"]].drop(np.concatenate(kept), errors="ignore")
     rows = rows.loc[np.concatenate(kept)].assign(group=np.repeat(range(len(groups)), [*map(len, kept)]))
     found = Capacity(sizing, notes=[*_list_notes(rows, groups), *_describe_inventory(study, rows, groups)])
-    pooled = _pool_hosts(rows[rows["usable"] & rows["difference"].notna()])
+    found.notes += [
+        f"The count leaves out {_describe_collapse(own)}." for _, own in unmixed.groupby("config", sort=False)
+    ]
+    collapsed = rows.groupby([*_PART, "config"])["collapsed"].transform("any")
+    pooled = _pool_hosts(rows[rows["usable"] & rows["difference"].notna() & ~collapsed])
     incomplete: dict[str, None] = {}
     is_shared_equally = False
     for key, part in rows.groupby(_PART, sort=False):
@@ -145,6 +151,11 @@ def count(study: Study, sizing: Sizing, hosts: Collection[str] = ()) -> Capacity
     if is_shared_equally:
         found.notes.append("Where no mix was given, the workloads have equal shares.")
     return found
+
+
+def _describe_collapse(rows: pd.DataFrame) -> str:
+    config, metric = rows[["config", "metric"]].iloc[0]
+    return f"{some(rows['workload'].unique().tolist())} under '{config}', where {describe_collapse(metric)}"
 
 
 def _describe_inventory(study: Study, rows: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
@@ -225,7 +236,9 @@ def _count_needs(
         own = pooled.get(config, {})
         lacking = [name for name in mix if name not in own]
         factors, note = np.full(3, np.nan), f"no usable overhead for {some(lacking)}" if lacking else ""
-        if not_run:
+        if len(collapsed := part[part["collapsed"] & (part["config"] == config)]):
+            note = f"no number of hosts is enough for {_describe_collapse(collapsed)}"
+        elif not_run:
             note = (
                 f"the mix names {some(not_run)}, which {some(measured)} did not run. "
                 f"Leave the mix out, or give the group its own, as in --mix '{group.name}={first['workload']}=1'"

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...common.metric import HIGHER
+from ...common.metric import HIGHER, RATE_AT_SLO
 from ...settings.table import MAX_ROUNDS, MIN_POOL_HOSTS
 from ..analysis import looks, settling, statistics
-from ..analysis.notes import TOO_COARSE
+from ..analysis.notes import NO_RATE, describe_coarseness
 from ..analysis.statistics import ALPHA, MAX_ROUNDS_SUGGESTED, ROUNDED
 from ..samples.frame import Codes
 from .cases import COST, FAIL, PASS, UNKNOWN, Case
@@ -95,10 +95,7 @@ def _test_rows(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
         over=over,
         suspect=statistics.adjust_holm(p_over, same_metric) < ALPHA,
         untested=(excess > 0) & np.isnan(p),
-        stopped=(rows["better"] == HIGHER)
-        & (rows["bad_value"] == 0)
-        & (rows["trials"] == 0)
-        & (baselines["value"] > 0),
+        stopped=rows.get("collapsed", False),
         needed=np.maximum(needed, np.floor(rows["rounds"].to_numpy()) + 1),
     )
 
@@ -131,6 +128,8 @@ def _make_case(row: Any) -> Case:
 
 def _judge_primary(row: Any, size: str) -> tuple[str, str]:
     budget = f"the budget of {row.budget_pct:g}%"
+    if row.stopped and row.metric == RATE_AT_SLO:
+        return FAIL, f"{NO_RATE}, although the baseline meets it"
     if row.stopped:
         return FAIL, "it did no work: the result is 0 in every trial"
     if math.isnan(row.ci_low_pct):
@@ -181,7 +180,7 @@ def _describe_chance(row: Any) -> str:
 
 def _advise_rounds(row: Any) -> str:
     if row.test == ROUNDED:
-        return TOO_COARSE
+        return describe_coarseness(row.metric)
     if row.hosts_needed > MOST_HOSTS_SUGGESTED:
         return "the cost is too close to the budget for more trials to settle it"
     if row.hosts_needed > 0:

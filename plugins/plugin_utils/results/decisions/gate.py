@@ -13,7 +13,7 @@ from ...common.values import choices_hint
 from ...mitigations.threats import ThreatModel
 from ...settings.questions import Budget, Questions
 from ..analysis.layout import TABLE_KEYS, normalise_config
-from ..evidence.dataset import UNFINISHED, HostRecord
+from ..evidence.dataset import UNFINISHED, Gap, HostRecord
 from ..samples.machines import EMULATED
 from .cases import BOOT, COST, EXPOSURE, FAIL, OUTCOMES, PASS, RUN, UNKNOWN, Case
 from .exposure import NOT_RUN, Exposure, list_titles, name_check
@@ -158,8 +158,18 @@ def _judge_states(study: Study, compared: pd.DataFrame, asked: Mapping[str, Ques
             outcome, reason = _judge_exposure(known[own], known[base], model)
             yield Case(host, config, EXPOSURE, outcome, reason, kernel=label, threat_model=model.name)
             # Its other trials may look fine while some broke a workload, or were never run.
-            for gap in gaps[host, own]:
-                yield Case(host, config, RUN, UNKNOWN, f"some of its trials gave no number: {gap.cause}", kernel=label)
+            for reason in _describe_gaps(gaps[host, own]):
+                yield Case(host, config, RUN, UNKNOWN, reason, kernel=label)
+
+
+def _describe_gaps(gaps: Sequence[Gap]) -> Iterator[str]:
+    """Give one reason for each workload. The details of its failure may differ from trial to trial."""
+    alike = defaultdict(list)
+    for gap in gaps:
+        alike[gap.workload, "" if gap.workload else gap.reason].append(gap)
+    for own in alike.values():
+        rounds = {number for gap in own for number in gap.rounds}
+        yield f"no number in {count(len(rounds), 'round')}: {own[0].cause}" if rounds else own[0].cause
 
 
 def _flag_missing_budgets(study: Study, asked: Mapping[str, Questions]) -> Iterator[Case]:

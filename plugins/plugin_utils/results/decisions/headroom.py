@@ -73,9 +73,19 @@ def _explain(name: str, baselines: list[Curve], today: float, target: float, ter
             f"At its rate at SLO, {name} kept only {at_slo:.0f}% of the CPUs busy. "
             "Its count holds for one instance on each host, and not for hosts that are filled with several."
         )
-    if terms.utilisation_pct == terms.target_pct or np.isnan(today):
+    if terms.utilisation_pct == terms.target_pct:
         return
-    if today >= 1:
+    if not (today > 0 and target > 0):
+        why = (
+            "too few steps have their CPU use. Let each last some seconds, outside a guest"
+            if np.isnan(at_slo)
+            else "it did not rise with the load, or is not known at low load. Measure on a host that is otherwise quiet"
+        )
+        yield (
+            f"The count takes {name}'s load to be in line with CPU%, and its SLO to hold up to {terms.target_pct:g}% "
+            f"CPU. Neither was measured, because its curve of CPU use cannot be used: {why}."
+        )
+    elif today >= 1:
         yield (
             f"{name} reached its limit at {at_slo:.0f}% CPU. So hosts that are {terms.utilisation_pct:g}% busy "
             "count as being at its rate at SLO, with no headroom."

@@ -23,9 +23,10 @@ def find_gaps(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: 
         for workload, reason in failures.items():
             rounds[trial.slot.config, workload, reason, (trial.slot, workload) in measured].append(trial.slot.round)
     tried = {trial.slot for trial in trials}
-    failed_configs = {slot.config for slot in tried if (slot, _WHOLE_TRIAL) not in measured}
+    failed = [slot for slot in tried if (slot, _WHOLE_TRIAL) not in measured]
     for slot in list_slots_not_run(plan, trials, reused):
-        for workload, reason in _blame(plan, slot, _explain_not_run(record, slot.config in failed_configs)).items():
+        why = _explain_not_run(record, [each for each in failed if each.config == slot.config])
+        for workload, reason in _blame(plan, slot, why).items():
             rounds[slot.config, workload, reason, False].append(slot.round)
     return [
         Gap(record.name, reason, plan.configs[config - 1].name, tuple(sorted({*numbers})), workload, made_good)
@@ -45,7 +46,9 @@ def _blame(plan: Plan, slot: Slot, reason: str) -> dict[str, str]:
     return {each.name: f"gave no number: {reason}" for each in plan.list_workloads(slot)}
 
 
-def _explain_not_run(record: HostRecord, has_failed: bool) -> str:
-    if record.status == "stock" and not record.detail and has_failed:
+def _explain_not_run(record: HostRecord, failed: Sequence[Slot]) -> str:
+    if record.status == "stock" and not record.detail and failed:
+        if all(slot.addition for slot in failed):
+            return "not run: an added workload failed twice. Correct or remove it, and resume the run"
         return "not run: the config was given up after failing twice"
     return f"not run: {record.detail or 'the run was interrupted, or has not ended'}"

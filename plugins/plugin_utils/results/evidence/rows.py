@@ -15,6 +15,7 @@ from ...common.trial import StoredTrial
 from ...matrix.same_state import label_state
 from ...mitigations.windows import seen
 from ...store.plan import Plan, digest_likeness
+from ...workloads import slo
 from ...workloads.workload import Workload
 from ..samples import frame, machines
 from ..samples.rows import Row, describe_metric, tabulate_measurements
@@ -25,6 +26,8 @@ from .trials import Judged, Stored
 # Fewer ticks than these are within the counters' resolution.
 MIN_STEAL_TICKS = 5
 MIN_USED_TICKS = 10
+# A config that misses at min_rate counts as carrying nothing only if the baseline carries this many times as much.
+COLLAPSE_FACTOR = 2
 
 
 def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> Iterator[Row]:
@@ -43,8 +46,25 @@ def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused:
                 yield from (shared | row for row in _build_trial_rows(raw, judged, config, workload.name, scope))
             if not usable[config.name]:
                 # An empty value keeps the config's row in the table, as `missing`.
+                value = 0 if _has_collapsed(record, plan, trials, workload, config) else math.nan
                 for metric in metrics:
-                    yield {**shared, **describe_metric(metric), "boot": "", "state": "", "value": math.nan}
+                    yield {**shared, **describe_metric(metric), "boot": "", "state": "", "value": value}
+
+
+def _has_collapsed(
+    record: HostRecord, plan: Plan, trials: Sequence[Stored], workload: Workload, config: Config
+) -> bool:
+    """Tell whether a config without a result met the SLO at no rate in any trial, where the baseline does well."""
+    name, limit = workload.name, workload.job.slo
+    if not limit or plan.design:
+        return False
+    tried = [t.raw for t in trials if t.raw and name in t.judged.failures and plan.config(t.slot) == config]
+    rates: dict[bool, list[float]] = defaultdict(list)
+    for trial in trials:
+        is_baseline = record.placements[plan.config(trial.slot).name][1] == record.baseline
+        rates[is_baseline] += [each.value for repeat in trial.judged.repeats.get(name, ()) for each in repeat]
+    is_far_below = max(rates[True] or rates[False], default=0) >= COLLAPSE_FACTOR * limit["min_rate"]
+    return is_far_below and {slo.meets_no_rate(limit, raw["workloads"][name]) for raw in tried} == {True}
 
 
 def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:

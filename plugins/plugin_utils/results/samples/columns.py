@@ -16,7 +16,7 @@ from .wide import ValueColumn
 _JOINED = ("host", "config", "workload", "metric", "boot")
 _COUNT = re.compile(rf"(?:[a-z]|boot|trial|{'|'.join(headings.COUNTERS)})?[ _#-]*\d[\d.,:/ -]*(?:st|nd|rd|th)?", re.I)
 # A Sidelab run records these readings. In another table, "load" is what the benchmark was told to apply.
-_ONLY_OURS = ("load", "mhz", "runs", "offered_rate", "slo_limit")
+_ONLY_OURS = ("load", "mhz", "runs", "offered_rate", "slo_limit", "missed_rate")
 
 
 @dataclass

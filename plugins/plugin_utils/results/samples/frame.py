@@ -34,6 +34,7 @@ RARE_NUMERIC = (
     "runs",
     "offered_rate",
     "slo_limit",
+    "missed_rate",
     *COUNTERS,
     *PRECISION,
 )

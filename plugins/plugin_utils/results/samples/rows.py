@@ -22,6 +22,8 @@ def tabulate_measurements(measurements: Sequence[Measurement]) -> Iterator[Row]:
         row = describe_metric(each.metric) | {"value": each.value}
         if each.work_done:
             row["work_done"] = each.work_done
+        if each.curve:
+            row["missed_rate"] = each.curve.missed_rate
         yield row
         if each.curve:
             yield from _tabulate_curve(each.curve)
