@@ -326,6 +326,8 @@ class Survey(_Survey, total=False):
     root_has_files: bool
     # For each workload whose container needs Docker's daemon: the other containers that the daemon starts at boot.
     docker_starts: dict[str, list[str]]
+    # For each workload that names a container image: what that name stands for now, as in `Inside`.
+    images: dict[str, str]
     # Only if a workload is to be profiled.
     perf: PerfAccess
     # Only if the caller asked for it, and never from Windows.

@@ -54,6 +54,8 @@ def take(
         taken["microcode"] = microcode.describe(log=log)
     if starts := {name: each["docker_starts"] for name, each in found.items() if "docker_starts" in each}:
         taken["docker_starts"] = starts
+    if images := {name: each["image"] for name, each in found.items() if "image" in each}:
+        taken["images"] = images
     if any(job.profile for job in jobs):
         taken["perf"] = profiling.check_access()
     return taken

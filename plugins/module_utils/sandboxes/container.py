@@ -39,6 +39,10 @@ class _Chosen(TypedDict):
     loaded: bool
 
 
+def _name_image(image_id: str) -> str:
+    return f"image {image_id[:12]}"
+
+
 class Container(Sandbox):
     kind = agent.CONTAINER
 
@@ -56,7 +60,10 @@ class Container(Sandbox):
         if (archive := self._spec["archive"]) and archive.startswith("/") and not Path(archive).is_file():
             raise HostError(f"{archive} does not exist", code="missing-file")
         engine = engines.choose(self._spec["engine"], self._spec["image"])
-        return {"docker_starts": engine.list_restarting()} if engine.has_daemon() else {}
+        found: dict[str, Any] = {"docker_starts": engine.list_restarting()} if engine.has_daemon() else {}
+        if self._spec["image"] and (image := engine.find_image(self._spec["image"])):
+            found["image"] = _name_image(image)
+        return found
 
     def prepare(self) -> None:
         engine = engines.choose(self._spec["engine"], self._spec["image"])
@@ -94,7 +101,7 @@ class Container(Sandbox):
             engine.remove_container(self._name)
 
     def identify(self, state: Mapping[str, Any]) -> str:
-        return f"image {self._read_chosen()['image'][:12]}"
+        return _name_image(self._read_chosen()["image"])
 
     def clean_up(self) -> None:
         if self._chosen_file.exists():

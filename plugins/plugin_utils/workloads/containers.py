@@ -15,7 +15,7 @@ from .parameters import Parameter
 from .workload import Workload
 
 KEY = "container"
-_KEYS = ("image", "archive", "engine", "options")
+KEYS = ("image", "archive", "engine", "options")
 ENGINES = ("docker", "podman")
 # For the copy of the host's Python.
 KIT_MIB = 100
@@ -29,7 +29,7 @@ _ARCHIVE = "container_archive"
 def put_in_container(workload: Workload, typed: object, project: Path) -> Workload:
     """Return the workload with its container. What it needs is then the image's matter, and not the host's."""
     with located(KEY):
-        given = values.mapping(typed if isinstance(typed, dict) else {"image": typed}, _KEYS)
+        given = values.mapping(typed if isinstance(typed, dict) else {"image": typed}, KEYS)
         if ("image" in given) == ("archive" in given):
             raise InputError(
                 "give either an image that the host has, or an archive from docker save", code="conflicting-keys"

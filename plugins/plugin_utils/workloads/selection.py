@@ -1,6 +1,7 @@
 """Parses `sidelab_workloads`."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -108,7 +109,7 @@ def _find_definition(given: dict[str, Any], context: Context) -> tuple[Definitio
     # A bare name must be a definition's; with other keys it is more likely a command gone wrong.
     defined = "use" in given or name in definition.list_folders(context.project) or {*given} <= {*COMMON_KEYS, slo.KEY}
     if "command" in given or not defined:
-        values.mapping(given, [*COMMON_KEYS, containers.KEY, slo.KEY, *own_command.KEYS])
+        _check_keys(given, own_command.KEYS)
         # A container starts in its image's own folder.
         home = "." if containers.KEY in given else context.home
         return own_command.define(given, context.project, home, context.system)
@@ -116,11 +117,24 @@ def _find_definition(given: dict[str, Any], context: Context) -> tuple[Definitio
     found = definition.load(folder, context.system)
     if folder.parent == definition.BUILT_IN and given.keys() & {"load_from", slo.KEY}:
         found = servers.split(folder.name, found, slo.KEY in given, "load_from" in given)
-    values.mapping(given, [*COMMON_KEYS, containers.KEY, slo.KEY, "use", *found.parameters, *found.other_parameters])
+    _check_keys(given, ["use", *found.parameters, *found.other_parameters])
     if context.system not in found.systems:
         # Its parameters are the other system's, and may mean nothing here.
         return replace(found, steps={}, parameters={}, each=None, files={}), None
     return found, None
+
+
+def _check_keys(given: dict[str, Any], own: Iterable[str]) -> None:
+    known = [*COMMON_KEYS, containers.KEY, slo.KEY, *own]
+    for parent, keys in ((containers.KEY, containers.KEYS), (slo.KEY, slo.KEYS)):
+        if parent in given and (key := next((key for key in keys if key in given and key not in known), None)):
+            raise InputError(
+                f"'{key}' belongs inside {parent}. Write {parent}: {{{keys[0]}: ..., {key}: ...}}"
+                if key != keys[0]
+                else f"'{key}' belongs inside {parent}. Write {parent}: {{{key}: ...}}",
+                code="misplaced-key",
+            )
+    values.mapping(given, known)
 
 
 def _expand(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[str, Any]]]:

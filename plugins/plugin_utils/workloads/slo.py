@@ -17,7 +17,7 @@ from .parsers.base import Measurement
 KEY = "slo"
 MAX_RATE = 20_000_000
 _RATES = {"start": 100, "min_rate": 1, "max_rate": MAX_RATE}
-_KEYS = ("metric", "at_most", "errors", "achieved", *_RATES)
+KEYS = ("metric", "at_most", "errors", "achieved", *_RATES)
 _ERRORS = re.compile(r"errors?|failures?|failed( requests)?", re.IGNORECASE)
 _REQUEST_RATE = re.compile(
     r"(r|req|reqs|requests?|ops?|quer(y|ies)|transactions?|1)? ?(/|per )(s|sec|second)|[rtq]ps", re.IGNORECASE
@@ -26,7 +26,7 @@ _REQUEST_RATE = re.compile(
 
 def parse(typed: object, found: Definition) -> tuple[Slo, list[Metric]]:
     """Return the SLO as a host gets it, and the workload's one metric."""
-    given = values.mapping(typed, _KEYS)
+    given = values.mapping(typed, KEYS)
     if absent := [key for key in ("metric", "at_most") if key not in given]:
         raise InputError(f"it has no {absent[0]}. Write {{metric: p99 latency, at_most: 10}}", code="missing-value")
     if found.parser != "patterns":

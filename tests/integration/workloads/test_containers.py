@@ -13,6 +13,7 @@ from ansible_collections.sidelab.fleet.plugins.module_utils.runner.process_table
     list_pids,
     read_processes,
 )
+from ansible_collections.sidelab.fleet.plugins.module_utils.sandboxes.engines import Engine
 from support import images, this_kernel
 from support.errors import raises
 from support.hosts import settings
@@ -191,4 +192,5 @@ def test_the_survey_finds_the_containers_that_dockers_daemon_would_start(tmp_pat
     finally:
         images.run(engine, "rm", *names.values(), check=False)
     assert found["unmet"] == []
+    assert found["image"] == f"image {Engine(engine).find_image(NAME)[:12]}"
     assert {*found.get("docker_starts", [])} & {*names.values()} == ({names["always"]} if engine == "docker" else set())

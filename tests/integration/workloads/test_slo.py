@@ -39,7 +39,7 @@ def test_a_run_finds_each_configs_rate_draws_its_curve_and_counts_hosts(project)
     settings = {"workloads": [describe_model(project.path)], "matrix": TWO_ALIKE}
     done = project.play(LOCAL, **settings, rounds=1)
     assert done.returncode == 0, done.stdout
-    assert "api x about 12 (p99 at most 10 ms)" in done.stdout
+    assert "api (about 12 steps to find its highest rate with p99 at most 10 ms)" in done.stdout
     # A resumed run takes the range from the stored trials.
     assert project.play(LOCAL, **settings, rounds=2).returncode == 0
     steps = count_steps(project.path)

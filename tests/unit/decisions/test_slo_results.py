@@ -83,3 +83,12 @@ def test_more_searches_shrink_the_noise_of_the_gaps_but_not_their_bias(tmp_path)
 def test_low_rates_are_not_blamed_on_the_printed_digits(tmp_path):
     note = compose(inputs.load([write(tmp_path, {"api": (8, 6, 6)})])).analysis.rows["note"][1]
     assert "whole numbers" in note
+
+
+def test_a_workload_that_fails_in_each_round_is_one_test_of_the_gate(tmp_path, capsys):
+    def change(trial):
+        trial["workloads"]["build"]["failure"] = f"failed after {trial['round']} s"
+
+    assert main(["gate", str(write_run(tmp_path, change=change)), "--budget", "40", "--config", "Auto", "--json"]) == 4
+    (reason,) = [case["reason"] for case in json.loads(capsys.readouterr().out)["cases"] if case["kind"] == "run"]
+    assert reason.startswith("no number in 3 rounds")

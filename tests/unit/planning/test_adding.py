@@ -1,11 +1,16 @@
 """Workloads that are added to a run that has begun."""
 
+import time
+from dataclasses import asdict
+
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import recording
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning.time_estimates import TimeEstimate
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import recording, trials
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session.host_session import HostSession
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder, Slot
@@ -68,7 +73,8 @@ def test_a_finished_run_measures_only_the_new_workload_and_keeps_every_figure(tm
     files, (before, _) = run.files(), run.read()
     assert run.start("new", "old") == [(number, config, "new") for number, config, _ in first]
     assert (
-        "6 trials for added workloads, less 6 already done: 6 trials, 7 reboots" in run.planned["printout"]["lines"][0]
+        "6 trials done. Still to run: 6 trials (6 with only the added workloads), 7 reboots"
+        in run.planned["printout"]["lines"][0]
     )
     after, gaps = run.read()
     assert (files.items() < run.files().items(), gaps) == (True, [])
@@ -99,6 +105,7 @@ def test_an_addition_may_be_corrected_or_removed_until_it_has_given_a_number(tmp
     run = Run(tmp_path)
     run.start("old")
     assert len(run.start("old", "new=typo")) == 4
+    assert any("an added workload failed twice" in gap.reason for gap in run.read()[1])
     assert (run.start("old"), run.read()[1]) == ([], [])
     run.start("old", "new=typo")
     assert (len(run.start("old", "new")), run.read()[1]) == (6, [])
@@ -127,3 +134,18 @@ def test_however_a_run_grows_each_workload_runs_once_in_each_round_and_config(tm
         assert sorted(each[:2] for each in own) == [(n, c) for n in range(1, rounds + 1) for c in ("Off", "Stock")]
         # The two trials of a round are next to each other, and have the same other workloads.
         assert all(a[0] == b[0] and {*a[2]} == {*b[2]} for a, b in zip(own[::2], own[1::2], strict=True))
+
+
+def test_the_time_left_follows_a_trial_in_which_one_workload_failed(tmp_path):
+    run = Run(tmp_path / "run")
+    run.start("good", "bad=typo", most=0)
+    host_state.update(run.folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+    plan = Plan.read(run.folder)
+    session = HostSession(
+        "db1", {}, str(run.run.path), pace=asdict(TimeEstimate.estimate(plan, hosts.survey(), tmp_path, 1))
+    )
+    trial = recording.begin_trial(run.folder, []) | {"clock": time.monotonic() - 600}
+    line, _ = trials.end_trial(
+        session, trial, {"armed_in_boot": "earlier", "measured": run.measure(trial, plan.workloads)}
+    )
+    assert "about 50 min left" in line

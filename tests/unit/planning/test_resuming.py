@@ -1,11 +1,14 @@
 """A resume names what has changed since the run began, and repeats no secret."""
 
+from contextlib import nullcontext
+
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils import cmdline, cmdline_masking
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner, resuming
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 from support.errors import raises
 from support.hosts import settings, state, survey
+from support.reports import write_host
 
 
 def today(options):
@@ -56,3 +59,29 @@ def test_a_changed_variable_is_named_without_its_values(resume):
     with raises("run-changed", "DB_PASSWORD") as refusal:
         resume(survey(), survey(), plan({"DB_PASSWORD": "hunter2"}), plan({"DB_PASSWORD": "hunter3"}))
     assert "hunter" not in str(refusal.value)
+
+
+def plan_one(**entry):
+    return planner.make_plan(
+        "a", settings(workloads=[{"name": "build", "command": "make", **entry}]), survey(), 7, None
+    )
+
+
+def test_a_changed_limit_is_named_alone(resume):
+    metrics = [{"name": "p99", "unit": "ms", "pattern": "(.+)"}]
+    earlier, later = (plan_one(metrics=metrics, slo={"metric": "p99", "at_most": limit}) for limit in (10, 60))
+    with raises("run-changed", "from 'slo: at_most: 10.0' to 'slo: at_most: 60.0'"):
+        resume(survey(), survey(), earlier, later)
+
+
+@pytest.mark.parametrize("failure", [None, "exited with status 1"])
+def test_a_rebuilt_image_is_refused_once_it_has_given_a_result(tmp_path, failure):
+    folder, planned = RunFolder(tmp_path).host("a"), plan_one(container="shop:1")
+
+    def change(trial):
+        trial["workloads"]["build"] |= {"inside": {"name": "image 04f1"}, "failure": failure}
+
+    write_host(folder, survey(), planned, lambda *_: (state(), 1), change)
+    assert resuming.resume_plan(planned, survey() | {"images": {"build": "image 04f1"}}, folder, 7)
+    with nullcontext() if failure else raises("run-changed", "from image 04f1 to image 2d1c"):
+        resuming.resume_plan(planned, survey() | {"images": {"build": "image 2d1c"}}, folder, 7)

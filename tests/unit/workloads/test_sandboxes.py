@@ -1,5 +1,7 @@
 """Guests and containers as people write them, what the plan asks of Docker, and the proof from inside."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner
@@ -126,3 +128,9 @@ def test_a_container_gives_a_number_only_in_the_configs_state(asked, inside, boo
     seen = state(boot_id=boot_id, per_process=UNRESTRICTED | {"store_bypass": inside})
     found = containers.prove({"inside": {"kind": "container", "state": seen}}, host, ["store_bypass"] if asked else [])
     assert problem in found if problem else found is None
+
+
+def test_a_key_of_the_container_is_not_taken_for_a_misspelt_one():
+    entry = {"name": "api", "command": "true", "container": "shop:1", "options": "--cpus=2"}
+    with raises("misplaced-key", "container: {image: ..., options: ...}"):
+        selection.parse([entry], selection.Context(Path(), ".", 0, 1, 60))

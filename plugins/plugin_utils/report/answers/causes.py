@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...common.metric import RATE_AT_SLO
 from ...common.text import count, some
 from ...results.analysis import time_split
 from ...results.analysis.time_split import CPU_PARTS, TIME_PARTS
@@ -36,6 +37,8 @@ OBSTACLES = {
 
 def describe_cause(row: Row) -> tuple[str, str]:
     """Return the cause as a word for programs, and as a sentence without its capital and its full stop."""
+    if row["metric"] == RATE_AT_SLO:
+        return "unexplained", UNEXPLAINED + "its search offers each config different loads"
     if row["obstacle"]:
         return "unexplained", UNEXPLAINED + OBSTACLES[row["obstacle"]]
     if row["cpus"] < row["baseline_cpus"] and row["waiting_pct"] > row["overhead_pct"] / 2:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ...common.metric import RATE_AT_SLO
 from ...common.text import count
 from ...results.analysis.time_split import CPU_PARTS, EVENTS, TIME_PARTS, Splits, split_time
 from ...results.analysis.verdicts import SLOWER
@@ -84,7 +85,8 @@ def _identify(row: Row) -> tuple[str, str, str]:
 
 def _write_sentence(where: str, row: Row) -> str:
     overhead, place = notation.format_percent(row["overhead_pct"]), f" on {where}" if where else ""
-    return f"Under '{row['config']}', {row['workload']} takes {overhead}% more time{place}. {row['sentence']}"
+    cost = f"needs {overhead}% more capacity" if row["metric"] == RATE_AT_SLO else f"takes {overhead}% more time"
+    return f"Under '{row['config']}', {row['workload']} {cost}{place}. {row['sentence']}"
 
 
 def _build_line(where: str, row: Row) -> dict[str, str]:

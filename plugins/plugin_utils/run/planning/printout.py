@@ -45,12 +45,13 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
     if reboots and ends_with_bios and plan.service_plan and plan.service_plan.every_boot:
         reboots += 1
     rounds = f"{count(plan.rounds, 'round')} in blocks" if plan.in_blocks else count(len(plan.order), "shuffled round")
-    done, added = len(plan.slots) - trials, sum(bool(slot.addition) for slot in plan.slots)
+    done, added = len(plan.slots) - trials, sum(bool(slot.addition) for slot in remaining)
     amount = (
         f"{count(len(plan.configs), 'config')} x {rounds}"
-        + (f", and {count(added, 'trial')} for added workloads" if added else "")
-        + (f", less {done} already done" if done else "")
-        + f": {count(trials, 'trial')}, {count(reboots, 'reboot') if reboots else 'no reboots'}"
+        + (f", with {count(done, 'trial')} done. Still to run" if done else "")
+        + f": {count(trials, 'trial')}"
+        + (f" ({added:,} with only the added workloads)" if added else "")
+        + f", {count(reboots, 'reboot') if reboots else 'no reboots'}"
         + (f", {flashes} BIOS flash{'es' if flashes > 1 else ''}" if flashes else "")
     )
     if plan.sampling:
@@ -79,8 +80,9 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
 def _describe_runs(job: Job) -> str:
     amid = [words for words, applies in (("pinned", job.pin), ("under background load", job.background)) if applies]
     if job.slo:
-        amid.insert(0, describe_limit(job.slo))
-    return f"{job.name} x {'about ' if job.slo else ''}{job.usual_runs}" + (f" ({', '.join(amid)})" if amid else "")
+        search = f"about {job.usual_runs} steps to find its highest rate with {describe_limit(job.slo)}"
+        return f"{job.name} ({', '.join([search, *amid])})"
+    return f"{job.name} x {job.usual_runs}" + (f" ({', '.join(amid)})" if amid else "")
 
 
 def _at_most(trials: int) -> str:

@@ -1,6 +1,7 @@
 """Resume a host on which a run has begun. Trials from different conditions must never be pooled."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,12 +9,12 @@ from ....module_utils.records import BootFacts, Machine, Survey
 from ...axes.bios.identity import same_machine
 from ...axes.cmdline import command_line
 from ...common.config import Config
-from ...common.errors import HostRefusedError
+from ...common.errors import HostRefusedError, InputError
 from ...common.text import some
 from ...mitigations.parts import FOLLOW_KVM
 from ...store.host_state import HostState
 from ...store.plan import Plan, list_conditions
-from ...store.run_folder import HostFolder
+from ...store.run_folder import HostFolder, read_trial
 from ...workloads import upgrades
 from ...workloads.workload import Workload
 from . import adding, pooling, precision
@@ -54,7 +55,8 @@ def resume_plan(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Pl
     earlier, first = Plan.read(folder), folder.read_survey()
     plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
     earlier = adding.take_back_failed(earlier, plan, folder)
-    if changes := list(_differences(earlier, first, adding.leave_out_added(plan, earlier), survey)):
+    changes = list(_differences(earlier, first, adding.leave_out_added(plan, earlier), survey))
+    if changes := changes or list(_find_changed_images(earlier, survey, folder)):
         raise HostRefusedError(
             f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run",
             code="run-changed",
@@ -88,6 +90,19 @@ def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> It
         yield "another machine has taken its name"
 
 
+def _find_changed_images(earlier: Plan, survey: Survey, folder: HostFolder) -> Iterator[str]:
+    """Yield each image that is not the one of its workload's first result. A rebuild keeps the image's name."""
+    unchecked = {**survey.get("images", {})}
+    for slot, void, path in folder.trial_files() if unchecked else ():
+        names = [] if void else [each.name for each in earlier.list_workloads(slot) if each.name in unchecked]
+        # A damaged trial gives no result.
+        with suppress(InputError, LookupError, TypeError):
+            records = read_trial(path)["workloads"] if names else {}
+            for name in (name for name in names if not records[name]["failure"]):
+                if (then := records[name]["inside"]["name"]) != (now := unchecked.pop(name)):
+                    yield f"the container of workload '{name}' changed from {then} to {now}"
+
+
 def _compare_by_name(noun: str, before: Sequence[Config | Workload], after: Sequence[Config | Workload]) -> str:
     then, now = ({each.name: _fields(each) for each in side} for side in (before, after))
     changes = [f"{noun} '{name}' is gone" for name in then if name not in now]
@@ -114,10 +129,15 @@ def _fields(thing: Config | Workload) -> dict[str, Any]:
 
 
 def _from_to(then: object, now: object) -> str:
-    if isinstance(then, dict) and isinstance(now, dict):
-        changed = [key for key in then | now if then.get(key) != now.get(key)]
-        then, now = ({key: side.get(key) for key in changed} for side in (then, now))
+    then, now = _keep_changed(then, now), _keep_changed(now, then)
     return f"from '{_shown(then)[:200]}' to '{_shown(now)[:200]}'"
+
+
+def _keep_changed(own: object, other: object) -> object:
+    if not (isinstance(own, dict) and isinstance(other, dict)):
+        return own
+    changed = sorted((key for key in own | other if own.get(key) != other.get(key)), key=str)
+    return {key: _keep_changed(own.get(key), other.get(key)) for key in changed}
 
 
 def _shown(value: object) -> str:

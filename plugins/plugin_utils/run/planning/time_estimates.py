@@ -87,10 +87,13 @@ class TimeEstimate:
     def trials(self) -> Timings:
         return Timings(Path(self.reports_dir), self.trial_key)
 
-    def usual_s(self, trials: int) -> float:
-        """Return the usual time for this many trials and the restore."""
+    def usual_s(self, trials: int, flawed_trial_s: float = 0) -> float:
+        """Return the usual time for this many trials and the restore.
+
+        A trial in which something failed is not stored as usual. Its time counts if the guess is shorter.
+        """
         reboot_s = self.reboots.usual() or self.assumed_reboot_s
-        trial_s = self.trials.usual() or self._guess(reboot_s)
+        trial_s = self.trials.usual() or max(self._guess(reboot_s), flawed_trial_s)
         return trials * trial_s + self.reboots_back * reboot_s + self.flash_s
 
     def longest_trial_s(self) -> float:

@@ -113,9 +113,13 @@ def end_trial(session: HostSession, trial: BegunTrial, outcome: Outcome) -> tupl
     timed = len(plan.list_workloads(Slot(**trial["slot"])))
     if went_well and session.timing and session.timing.workloads in (None, timed) and not notes.get("waited"):
         session.timing.trials.add(seconds)
+    elif not (went_well or failure or notes.get("waited")):
+        with suppress(OSError):
+            session.note(flawed_trial_s=seconds)
     left = "" if session.is_lost else f"; about {format_duration(_seconds_left(session, plan))} left"
     return f"{line} ({seconds:.0f} s{left})", went_well
 
 
 def _seconds_left(session: HostSession, plan: Plan) -> float:
-    return session.timing.usual_s(len(schedule.list_remaining(plan, session.folder))) if session.timing else 0
+    trials = len(schedule.list_remaining(plan, session.folder))
+    return session.timing.usual_s(trials, session.notes().get("flawed_trial_s", 0)) if session.timing else 0
