@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from ..alarm import alarm
 from ..errors import HostError
@@ -121,14 +121,13 @@ def run_agent(
         )
     finally:
         os.close(log.writer)
-    assert holder.stdin
-    assert holder.stdout
+    stdin, stdout = cast(IO[bytes], holder.stdin), cast(IO[bytes], holder.stdout)
     try:
-        yield Agent(kind, Channel(holder.stdout, holder.stdin), log)
+        yield Agent(kind, Channel(stdout, stdin), log)
     finally:
         with contextlib.suppress(BrokenPipeError, subprocess.TimeoutExpired):
-            holder.stdin.close()
+            stdin.close()
             holder.wait(patience_s)
         holder.kill()
         holder.wait()
-        holder.stdout.close()
+        stdout.close()

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from ....module_utils.records import Survey
 from ...axes.registry import describe_config
@@ -66,16 +66,14 @@ def add_rounds(plan: Plan, rounds: int, seed: int, host: str, survey: Survey) ->
 
 
 def describe_applicant(plan: Plan, settings: Settings, survey: Survey, trials_left: int) -> Applicant:
-    assert plan.pool
+    pool = cast(Membership, plan.pool)
     cpu, budget = survey["machine"]["cpu"]["name"], settings.questions.budget
     versions = len(blocks.group_by_firmware(plan.configs, survey)) if plan.in_blocks else 0
     # Each change of the BIOS's settings or version is one more reboot, and the first block runs twice.
     per_trial = plan.reboots + plan.sets_bios
     return {
-        "key": plan.pool.key,
-        "title": f"{plan.pool.name} ({cpu})"
-        if plan.pool.name
-        else f"{cpu} ({some([w.name for w in plan.workloads], 3)})",
+        "key": pool.key,
+        "title": f"{pool.name} ({cpu})" if pool.name else f"{cpu} ({some([w.name for w in plan.workloads], 3)})",
         "kind": time_estimates.digest(time_estimates.digest_hardware(survey), survey["state"]["microcode"]),
         "rounds": plan.rounds,
         "sampling": asdict(plan.sampling) if plan.sampling else None,
@@ -130,7 +128,7 @@ def describe_pool(pool: Pool, applicants: Mapping[str, Applicant], seed: int) ->
     if not per_round:
         per_round, noun = like["trials_per_round"], "trials"
     costs = [per_round * sum(added.values()) + per_session * len(added) for added, _ in looks]
-    chances = _forecast_looks([after for _, after in looks], like)
+    chances = _forecast_looks([after for _, after in looks], like, like["sampling"]["precision_pct"])
     likely = sum(cost * chance for cost, chance in zip(costs, chances, strict=True))
     goals = [f"its budget of {like['budget_pct']:g}% is decided"] if like["budget_pct"] is not None else []
     goals += [f"its intervals are within ±{pct:g}%"] if (pct := like["sampling"]["precision_pct"]) else []
@@ -148,17 +146,16 @@ def describe_draw(added: Mapping[str, int]) -> str:
     return f"{rounds} on {count(len(added), 'host')}"
 
 
-def _forecast_looks(pools: list[Pool], like: Applicant) -> list[float]:
+def _forecast_looks(pools: list[Pool], like: Applicant, precision_pct: float | None) -> list[float]:
     """Return the chance of reaching each look."""
     # SciPy takes a second to load, which other runs need not wait for.
     from ...results.analysis.settling import forecast_decision
 
-    assert like["sampling"]
     chances = [1.0]
     for look, pool in enumerate(pools[:-1], pools[0].look):
         rounds = [member.rounds for member in pool.members.values() if member.rounds]
         units = len(rounds) if len(rounds) >= MIN_POOL_HOSTS else sum(rounds)
         noise = ASSUMED_NOISE_PCT / 100 * (2 * units / max(sum(rounds), 1)) ** 0.5
-        each = forecast_decision(units, noise, look, like["budget_pct"], like["sampling"]["precision_pct"])
+        each = forecast_decision(units, noise, look, like["budget_pct"], precision_pct)
         chances.append(min(chances[-1], 1 - each ** like["comparisons"]))
     return chances
