@@ -129,6 +129,10 @@ def _check(token: str, tokens: list[str]) -> None:
         raise InputError(
             f"'{token}' would leave the host waiting at its console. Leave it out", code="stranding-option"
         )
+    # A comma after an option without a value would make one unknown name of both, which the kernel ignores.
+    if len(names := re.split(r"[,;]", name)) > 1 and any(each in known.options for each in names):
+        typed, equals, value = token.partition("=")
+        raise _refuse_commas(tokens, token, re.sub(r"[,;]", " ", typed) + equals + value)
     if name not in known.options or (name in known.mistaken_for and find_effect(token) is None):
         if meant := _guess_option(name):
             raise InputError(
@@ -138,11 +142,15 @@ def _check(token: str, tokens: list[str]) -> None:
     elif find_effect(token) is None:
         pieces = re.split(r"[,;]", token)
         if len(pieces) > 1 and all(find_effect(piece) for piece in pieces):
-            corrected = " ".join(" ".join(pieces) if each == token else each for each in tokens)
-            raise InputError(f"options are separated by spaces, not commas. Write: {corrected}", code="comma-separated")
+            raise _refuse_commas(tokens, token, " ".join(pieces))
         raise InputError(
             f"the kernel does not know '{token}'. Choose from: {', '.join(_list_forms(name))}", code="unknown-value"
         )
+
+
+def _refuse_commas(tokens: list[str], wrong: str, right: str) -> InputError:
+    corrected = " ".join(right if each == wrong else each for each in tokens)
+    return InputError(f"options are separated by spaces, not commas. Write: {corrected}", code="comma-separated")
 
 
 def _list_forms(name: str) -> list[str]:

@@ -35,6 +35,11 @@ def test_pasted_options_are_understood(typed, line):
     assert options.parse(typed) == line.split()
 
 
+def test_a_comma_after_an_option_without_a_value_is_refused():
+    with raises("comma-separated", "Write: nopti mitigations=auto,nosmt"):
+        options.parse("nopti,mitigations=auto,nosmt")
+
+
 @given(st.lists(st.sampled_from(OPTIONS), min_size=1, max_size=4), st.sampled_from([", ", " , ", ",", " ", "; "]))
 def test_what_reaches_a_kernel_is_always_a_valid_option(chosen, separator):
     try:
