@@ -1,4 +1,5 @@
 import datetime
+import re
 
 import pytest
 import yaml
@@ -46,7 +47,8 @@ def test_what_reaches_a_kernel_is_always_a_valid_option(chosen, separator):
         tokens = options.parse(separator.join(chosen))
     except InputError:
         return
-    assert set(tokens) <= set(OPTIONS)
+    # The kernel takes nosmt as a further value of retbleed.
+    assert {re.sub(r"^(retbleed=\w+)(,nosmt)+$", r"\1", token) for token in tokens} <= set(OPTIONS)
 
 
 @pytest.mark.parametrize(
