@@ -7,7 +7,8 @@ export ANSIBLE_CONFIG := $(CURDIR)/ansible.cfg
 unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 
-SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders
+# Each boot-* scenario is one boot layout, and runs the playbooks in molecule/common/layout.
+SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders $(notdir $(wildcard molecule/boot-*))
 
 .PHONY: run lab unit test test-all kernels slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint galaxy containers lock
 

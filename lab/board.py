@@ -2,6 +2,11 @@
 
 Usage: board.py NAME FOLDER. Runs FOLDER/NAME.post, as firmware applies pending changes at power-on,
 and then becomes the machine that FOLDER/NAME.hardware.json describes. Both files are optional.
+
+That file overrides the flavour's own FLAVOUR.json. Their keys are those that `_hardware` reads, and:
+  machine  QEMU's -machine
+  disks    the disks that are connected, in the order in which the firmware tries them, such as ["disk2", "disk"]
+  options  more of QEMU's options, as pairs. {stem} in a value stands for FOLDER/NAME
 """
 
 import json
@@ -16,25 +21,31 @@ def qemu_command(name: str, folder: Path) -> list[str]:
     stem = folder / name
     board = json.loads(Path(f"{stem}.board.json").read_text())
     described = Path(f"{stem}.hardware.json")
+    hardware = board.get("hardware", {}) | (json.loads(described.read_text()) if described.exists() else {})
     options = [
         ("-name", name),
         # Never KVM: the guest must see this CPU model's flaws, whatever the real CPU is.
         # Each of its CPUs has a thread of its own, or turning one off would cost nothing.
         ("-accel", "tcg,thread=multi"),
-        ("-machine", "q35,smm=off"),
+        ("-machine", hardware.get("machine", "q35,smm=off")),
         ("-display", "none"),
-        ("-drive", f"file={stem}.qcow2,if=none,id=disk,cache=unsafe"),
         ("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{board['port']}-:22"),
         ("-chardev", f"file,id=console,append=on,path={stem}.console.log"),
         ("-serial", "chardev:console"),
-        ("-device", "nvme,drive=disk,serial=lab"),
+        *_disks(stem, hardware.get("disks", board["disks"])),
         ("-device", "virtio-net-pci,netdev=net,romfile="),
-        *_hardware(board.get("hardware", {}) | (json.loads(described.read_text()) if described.exists() else {})),
+        *_hardware(hardware),
+        *((option, value.format(stem=stem)) for option, value in hardware.get("options", [])),
     ]
     if "uefi" in board:
         options.append(("-drive", f"if=pflash,format=raw,readonly=on,file={board['uefi']}"))
         options.append(("-drive", f"if=pflash,format=raw,cache=unsafe,file={stem}.variables.fd"))
     return ["qemu-system-x86_64", "-nodefaults", "-no-reboot", *(word for option in options for word in option)]
+
+
+def _disks(stem: Path, disks: list[str]) -> list[tuple[str, str]]:
+    drives = [("-drive", f"file={stem}.{disk}.qcow2,if=none,id={disk},cache=unsafe") for disk in disks]
+    return [*drives, *(("-device", f"nvme,drive={disk},serial={disk.replace('disk', 'lab')}") for disk in disks)]
 
 
 def _hardware(hardware: dict[str, Any]) -> list[tuple[str, str]]:

@@ -20,11 +20,13 @@ RESTARTING = """setsid sh -c 'while "$@"; do :; done' guest "$@" 3>&1 >&2 & echo
 
 
 def start(name: str, folder: Path, image: Path, hardware: dict[str, object]) -> int:
-    """Boot a guest on a throw-away copy of the disk, and return its SSH port."""
+    """Boot a guest on throw-away copies of the disks, and return its SSH port."""
     port = ssh.free_port()
-    overlay = ["-f", "qcow2", "-F", "qcow2", "-b", str(image / "disk.qcow2"), str(folder / f"{name}.qcow2")]
-    subprocess.run(["qemu-img", "create", "-q", *overlay], check=True)
-    board: dict[str, object] = {"port": port, "hardware": hardware}
+    disks = sorted(image.glob("disk*.qcow2"))
+    for disk in disks:
+        overlay = ["-f", "qcow2", "-F", "qcow2", "-b", str(disk), str(folder / f"{name}.{disk.name}")]
+        subprocess.run(["qemu-img", "create", "-q", *overlay], check=True)
+    board: dict[str, object] = {"port": port, "hardware": hardware, "disks": [disk.stem for disk in disks]}
     if (image / "uefi-code.fd").exists():
         shutil.copyfile(image / "uefi-variables.fd", folder / f"{name}.variables.fd")
         board["uefi"] = str(image / "uefi-code.fd")

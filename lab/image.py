@@ -27,7 +27,7 @@ def is_built() -> bool:
 
 
 def ensure_flavour(flavour: str) -> Path:
-    """Return the folder with a flavour's disk.qcow2 and, under UEFI, its firmware. The base's key opens it."""
+    """Return the folder with a flavour's disk*.qcow2 and, under UEFI, its firmware. The base's key opens it."""
     base, recipe = ensure(), FLAVOURS / f"{flavour}.sh"
 
     def build(folder: Path) -> None:
@@ -36,7 +36,11 @@ def ensure_flavour(flavour: str) -> Path:
 
     # Each build of the base has keys of its own.
     keys = (base / "known_hosts").read_bytes()
-    digest = _digest(LAB / "build-flavour", recipe, *sorted((FLAVOURS / "files").iterdir()), start=keys)
+    # Only the files that this flavour names, so that a change to another's rebuilds nothing here.
+    scripts = [LAB / "build-flavour", recipe]
+    text = "".join(script.read_text() for script in scripts)
+    named = [file for file in sorted((FLAVOURS / "files").iterdir()) if file.name in text]
+    digest = _digest(*scripts, *named, start=keys)
     return cached(f"{flavour}-{digest}", build)
 
 

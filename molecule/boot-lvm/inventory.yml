@@ -1,0 +1,4 @@
+---
+guests:
+  hosts:
+    lvm: {lab_flavour: lvm}

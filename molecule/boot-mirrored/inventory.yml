@@ -1,0 +1,4 @@
+---
+guests:
+  hosts:
+    mirrored: {lab_flavour: mirrored}
