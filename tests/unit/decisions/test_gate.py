@@ -201,7 +201,7 @@ def with_secondary(path, metric, old, new, better="lower"):
         ("p99", STEADY, [""] * 6, 4),
         ("p99", [2.1, *[""] * 5], [21.3, *[""] * 5], 4),
         ("p99", [2.1, *[""] * 5], [1.9, *[""] * 5], 0),
-        ("p99", STEADY, [3 * each for each in STEADY], 4),
+        ("p99", STEADY, [3 * each for each in STEADY], 3),
         ("p99", STEADY, [*STEADY[:5], "inf"], 4),
         ("errors", [0] * 6, [4000] * 6, 3),
         ("errors", [0] * 6, [0, 0, 900, 0, 0, 0], 3),

@@ -3,6 +3,7 @@
 import json
 import random
 
+import numpy as np
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.runner import rate_search
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
@@ -26,11 +27,12 @@ def search(true, jitter=1, errors=False, **slo):
 
 
 def write(path, rates, errors=False, **slo):
-    """`rates` has each workload's true rates under Off, Stock and Auto. Every search starts at the same rate."""
+    """`rates` has each workload's true rates under Off, Stock and Auto: one for both rounds, or one for each."""
 
     def change(trial):
         record, config = trial["workloads"].pop("build"), ("Off", "Stock", "Auto").index(trial["config"])
-        trial["workloads"] = {name: record | search(own[config], 1, errors, **slo) for name, own in rates.items()}
+        true = {name: np.broadcast_to(own[config], 2)[trial["round"] - 1] for name, own in rates.items()}
+        trial["workloads"] = {name: record | search(rate, 1, errors, **slo) for name, rate in true.items()}
 
     entry = {"command": "load", "metrics": [P99], "slo": {"metric": "p99", "at_most": 10, **slo}}
     return write_run(path, rounds=2, change=change, workloads=[{"name": name, **entry} for name in rates])
@@ -49,6 +51,17 @@ def test_a_config_that_meets_the_slo_at_no_rate_fails_and_gets_no_mean_and_no_ho
         assert main(["capacity", str(source), "--hosts", "100", "--baseline", "Off", "--json"]) == 0
         counts = [row["extra_hosts"] for row in json.loads(capsys.readouterr().out)["rows"]]
         assert counts == [0, pytest.approx(13, abs=1), None]
+
+
+def test_a_config_that_meets_the_slo_in_only_some_trials_is_not_counted_from_those(tmp_path, capsys):
+    run = write(tmp_path / "run", {"api": (8000, 6400, (8000, 0))})
+    assert report(tmp_path / "out", run)["rows"][2]["overhead_pct"] is None
+    for source in (run, tmp_path / "out/samples.csv"):
+        assert main(["gate", str(source), "--budget", "40"]) == 4
+        capsys.readouterr()
+        assert main(["capacity", str(source), "--hosts", "100", "--baseline", "Off", "--json"]) == 0
+        counts = [row["extra_hosts"] for row in json.loads(capsys.readouterr().out)["rows"]]
+        assert counts == [0, pytest.approx(25, abs=1), None]
 
 
 @pytest.mark.parametrize(("rates", "slo"), [((0, 0, 0), {}), ((8000, 8000, 7800), {"min_rate": 7900})])

@@ -147,6 +147,12 @@ def test_the_interval_of_values_too_coarse_to_vary_spans_their_rounding(paired, 
     assert np.isnan(row["rounds_needed"])
 
 
+def test_whole_numbers_whose_differences_agree_by_chance_get_no_narrow_interval():
+    row = analyse_tables(samples(True, a=[100, 102], b=[101, 103])).rows.iloc[1]
+    assert (row["ci_low_pct"], row["ci_high_pct"]) == pytest.approx((-2.6, 4.7), abs=0.1)
+    assert row["verdict"] == "inconclusive"
+
+
 def test_many_rounds_do_not_average_rounding_away():
     row = analyse_tables(samples(a=[20] * 60, b=[20] * 59 + [21])).rows.iloc[1]
     assert row["ci_high_pct"] > 5

@@ -74,7 +74,8 @@ def arrange(samples: pd.DataFrame, baseline: str | None, planned: Mapping[str, s
     rows["bad_value"] = _pick_first_values(row, value, ~usable & ~np.isnan(value), len(rows))
     trials = _reduce_to_trials(samples, row, usable, ((rows["better"] == HIGHER) & ~rows["has_zero"]).to_numpy())
     trials["cost"] = np.log(trials["value"].mask(trials["value"] == 0)) * find_cost_signs(rows)[trials["row"]]
-    rows["rounding"] = statistics.bound_rounding(row[usable], value[usable], rows["table"].to_numpy())
+    rounding = statistics.bound_rounding(row[usable], value[usable], rows["table"].to_numpy())
+    rows["rounding"], rows["half_step"] = rounding.bias, rounding.half_step
     rows = resolution.describe_searches(samples, row, rows)
     nonzero = trials[~rows["has_zero"].to_numpy()[trials["row"]]] if rows["has_zero"].any() else trials
     return Layout(rows, nonzero.reset_index(drop=True), _list_works(samples, row), trials[["row", "value"]])

@@ -66,8 +66,8 @@ def _describe_equivalence(row: Any) -> str:
 def _explain_verdict(row: Any, negligible_pct: float) -> str:
     if math.isinf(row.bad_value):
         return "no overhead: it has a value that is not finite"
-    if row.bad_value == 0 and row.metric == RATE_AT_SLO and row.verdict == MISSING:
-        return NO_RATE
+    if row.bad_value == 0 and row.metric == RATE_AT_SLO:
+        return NO_RATE if row.verdict == MISSING else f"no overhead: in some trials {NO_RATE}"
     if not math.isnan(row.bad_value):
         return f"no overhead: it has the value {row.bad_value:g}"
     if row.verdict == MISSING:

@@ -102,7 +102,8 @@ def _tabulate(rows: pd.DataFrame, pool_looks: Floats) -> tuple[pd.DataFrame, Cod
 
 def _allow_for_rounding(pooled: pd.DataFrame, values: pd.DataFrame) -> None:
     """Widen the interval where all hosts print the same coarse value. More hosts do not average that error away."""
-    bound = statistics.bound_rounding(values["row"].to_numpy(), values["value"].to_numpy(), pooled["table"].to_numpy())
+    row, value = values["row"].to_numpy(), values["value"].to_numpy()
+    bound = statistics.bound_rounding(row, value, pooled["table"].to_numpy()).bias
     hosts = pooled["hosts"].to_numpy(float)
     df = pooled["df"].fillna(pooled["hosts"].clip(lower=2) - 1).to_numpy(float)
     least = statistics.compute_rounding_error(bound, bound[pooled["base"]], hosts, df)

@@ -22,6 +22,8 @@ _UNSTEADY = 0.001
 # A secondary metric with zeros, such as a count of errors, has no ratio. It is compared by its plain mean.
 COUNT_COLUMNS = ["count_trials", "count_mean", "count_variance"]
 MOST_DECIMALS = 9
+# Rounding is ignored where the values' spread is this many half steps or more.
+FINE_SPREAD = 10
 
 Floats = npt.NDArray[np.float64]
 Flags = npt.NDArray[np.bool_]
@@ -46,6 +48,16 @@ def compute_moments(group: Codes, values: Floats, groups: int) -> tuple[Floats, 
         mean = np.bincount(group, values, groups) / n
         squares = np.bincount(group, (values - mean[group]) ** 2, groups)
         return n, mean, np.where(n > 1, squares / (n - 1), np.nan)
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """How far rounding may have moved the log of each row's values."""
+
+    # Half of the last digit's step. It is 0 where that is far below the values' spread.
+    half_step: Floats
+    # The same, but only where the values are too coarse to vary. More trials do not average that error away.
+    bias: Floats
 
 
 @dataclass(frozen=True)
@@ -81,11 +93,8 @@ def mark_first_stage(trials: pd.DataFrame) -> Flags:
     return np.asarray(trials["round"] <= trials["first_rounds"], bool)
 
 
-def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -> pd.DataFrame:
-    """Return each row's difference in `cost` from the row that `base` names, with its standard error.
-
-    `rounding` bounds the error of each row's mean cost, where its values are too coarse to vary.
-    """
+def compare(trials: pd.DataFrame, base: Codes, rounding: Rounding | None = None) -> pd.DataFrame:
+    """Return each row's difference in `cost` from the row that `base` names, with its standard error."""
     rows = len(base)
     row = trials["row"].to_numpy()
     n, mean, variance = compute_moments(row, trials["cost"].to_numpy(), rows)
@@ -99,9 +108,13 @@ def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -
         error = np.sqrt(np.where(paired, pairs.variance / pairs.rounds, own + own[base]))
     rounds = np.where(paired, pairs.rounds, np.minimum(n, n[base]))
     df = np.where(paired, pairs.df, np.where(error > NO_SPREAD, welch_df, rounds - 1))
-    least = np.zeros(rows) if rounding is None else compute_rounding_error(rounding, rounding[base], rounds, df)
+    bias = np.zeros(rows) if rounding is None else rounding.bias
+    least = compute_rounding_error(bias, bias[base], rounds, df)
     rounded = (least > error) & (rounds >= 2)
     error = np.where(rounded, least, error)
+    if rounding is not None:
+        # Differences between coarse values often agree by chance. They cannot be steadier than their rounding.
+        error = np.maximum(error, compute_rounding_noise(rounding.half_step, rounding.half_step[base], rounds))
     tested = (error > NO_SPREAD) & (base != np.arange(rows))
     return pd.DataFrame(
         {
@@ -122,10 +135,14 @@ def compare(trials: pd.DataFrame, base: Codes, rounding: Floats | None = None) -
 
 def compute_rounding_error(own: Floats, other: Floats, rounds: Floats, df: Floats) -> Floats:
     """Return a standard error that covers the rounding on both sides, and the noise that equal values may hide."""
+    return np.asarray(
+        np.fmax((own + other) / compute_t_quantile(df), compute_rounding_noise(own, other, rounds)), float
+    )
+
+
+def compute_rounding_noise(own: Floats, other: Floats, rounds: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(
-            np.fmax((own + other) / compute_t_quantile(df), np.hypot(own, other) / np.sqrt(3 * rounds)), float
-        )
+        return np.asarray(np.hypot(own, other) / np.sqrt(3 * rounds), float)
 
 
 def _mark_borrowed(trials: pd.DataFrame) -> Flags:
@@ -190,18 +207,14 @@ def compare_counts(
     return size, np.where(first + second == 0, size == 0, p)
 
 
-def bound_rounding(row: Codes, value: Floats, table: Codes) -> Floats:
-    """Return for each row how far rounding may have moved the log of its value, or 0 if the values vary enough.
-
-    Some values are printed with too few digits to vary, and more trials do not average that error away.
-    A table's resolution is the last digit that any of its values uses, and at most 1.
-    """
+def bound_rounding(row: Codes, value: Floats, table: Codes) -> Rounding:
+    """Find each row's rounding. A table's resolution is the last digit that any of its values uses, and at most 1."""
     _, mean, variance = compute_moments(row, value, len(table))
-    spread, bound = np.sqrt(variance), np.zeros(len(table))
+    spread, bound, bias = np.sqrt(variance), np.zeros(len(table)), np.zeros(len(table))
     unsettled = np.ones(len(table), bool)
     for decimals in range(MOST_DECIMALS + 1):
         half_step = 10.0**-decimals / 2
-        coarse = unsettled & (spread < half_step)
+        coarse = unsettled & (spread < FINE_SPREAD * half_step)
         if not coarse.any():
             break
         scaled = value * 10.0**decimals
@@ -209,4 +222,5 @@ def bound_rounding(row: Codes, value: Floats, table: Codes) -> Floats:
         unsettled &= np.bincount(table[row], has_more_digits, len(table))[table] > 0
         found = coarse & ~unsettled & (mean > half_step)
         bound[found] = np.arctanh(half_step / mean[found])
-    return bound
+        bias = np.where(found & (spread < half_step), bound, bias)
+    return Rounding(bound, bias)

@@ -18,7 +18,8 @@ def to_percent(log_ratio: Floats) -> Floats:
 
 def judge_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     base, trials = layout.rows["base"].to_numpy(), reused_trials.add_reused_trials(layout.rows, layout.trials)
-    compared = statistics.compare(trials, base, layout.rows["rounding"].to_numpy())
+    rounding = statistics.Rounding(layout.rows["half_step"].to_numpy(), layout.rows["rounding"].to_numpy())
+    compared = statistics.compare(trials, base, rounding)
     rows = pd.concat([layout.rows, compared], axis=1).assign(**statistics.describe_counts(layout.values, len(base)))
     resolution.widen(rows)
     rows["source_row"] = reused_trials.find_source_rows(layout.rows, layout.trials)

@@ -44,27 +44,30 @@ def build_rows(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused:
             shared = pool | _labels(record, workload, config) | _design(record, plan, config, reused.get(config.name))
             for raw, judged in usable[config.name]:
                 yield from (shared | row for row in _build_trial_rows(raw, judged, config, workload.name, scope))
-            if not usable[config.name]:
+            collapses = _list_collapses(record, plan, trials, workload, config)
+            # Its other trials alone would flatter a config, so a 0 takes its overhead away.
+            is_unsteady = any(collapses) and record.placements[config.name][1] != record.baseline
+            if is_unsteady or not usable[config.name]:
                 # An empty value keeps the config's row in the table, as `missing`.
-                value = 0 if _has_collapsed(record, plan, trials, workload, config) else math.nan
+                value = 0 if usable[config.name] or {*collapses} == {True} else math.nan
                 for metric in metrics:
                     yield {**shared, **describe_metric(metric), "boot": "", "state": "", "value": value}
 
 
-def _has_collapsed(
+def _list_collapses(
     record: HostRecord, plan: Plan, trials: Sequence[Stored], workload: Workload, config: Config
-) -> bool:
-    """Tell whether a config without a result met the SLO at no rate in any trial, where the baseline does well."""
+) -> list[bool]:
+    """Tell for each of a config's failed trials whether it met the SLO at no rate, where the baseline does well."""
     name, limit = workload.name, workload.job.slo
     if not limit or plan.design:
-        return False
+        return []
     tried = [t.raw for t in trials if t.raw and name in t.judged.failures and plan.config(t.slot) == config]
     rates: dict[bool, list[float]] = defaultdict(list)
     for trial in trials:
         is_baseline = record.placements[plan.config(trial.slot).name][1] == record.baseline
         rates[is_baseline] += [each.value for repeat in trial.judged.repeats.get(name, ()) for each in repeat]
     is_far_below = max(rates[True] or rates[False], default=0) >= COLLAPSE_FACTOR * limit["min_rate"]
-    return is_far_below and {slo.meets_no_rate(limit, raw["workloads"][name]) for raw in tried} == {True}
+    return [is_far_below and slo.meets_no_rate(limit, raw["workloads"][name]) for raw in tried]
 
 
 def _labels(record: HostRecord, workload: Workload, config: Config) -> Row:
