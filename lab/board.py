@@ -7,10 +7,12 @@ That file overrides the flavour's own FLAVOUR.json. Their keys are those that `_
   machine  QEMU's -machine
   disks    the disks that are connected, in the order in which the firmware tries them, such as ["disk2", "disk"]
   options  more of QEMU's options, as pairs. {stem} in a value stands for FOLDER/NAME
+  tpm      whether it has a TPM 2.0
 """
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -37,6 +39,8 @@ def qemu_command(name: str, folder: Path) -> list[str]:
         *_hardware(hardware),
         *((option, value.format(stem=stem)) for option, value in hardware.get("options", [])),
     ]
+    if hardware.get("tpm"):
+        options += _start_tpm(Path(f"{stem}.tpm"))
     if "uefi" in board:
         options.append(("-drive", f"if=pflash,format=raw,readonly=on,file={board['uefi']}"))
         options.append(("-drive", f"if=pflash,format=raw,cache=unsafe,file={stem}.variables.fd"))
@@ -46,6 +50,24 @@ def qemu_command(name: str, folder: Path) -> list[str]:
 def _disks(stem: Path, disks: list[str]) -> list[tuple[str, str]]:
     drives = [("-drive", f"file={stem}.{disk}.qcow2,if=none,id={disk},cache=unsafe") for disk in disks]
     return [*drives, *(("-device", f"nvme,drive={disk},serial={disk.replace('disk', 'lab')}") for disk in disks)]
+
+
+def _start_tpm(state: Path) -> list[tuple[str, str]]:
+    """Start swtpm for this boot, and return the options that connect it. It ends when QEMU does."""
+    if not state.exists():
+        state.mkdir()
+        subprocess.run(["swtpm_setup", "--tpm2", "--tpmstate", state, "--pcr-banks", "sha256"], check=True)
+    qemus, its = (end.detach() for end in socket.socketpair())
+    control = f"type=unixio,clientfd={its}"
+    subprocess.Popen(
+        ["swtpm", "socket", "--tpm2", "--terminate", "--tpmstate", f"dir={state}", "--ctrl", control], pass_fds=[its]
+    )
+    os.set_inheritable(qemus, True)
+    return [
+        ("-chardev", f"socket,id=swtpm,fd={qemus}"),
+        ("-tpmdev", "emulator,id=tpm,chardev=swtpm"),
+        ("-device", "tpm-crb,tpmdev=tpm"),
+    ]
 
 
 def _hardware(hardware: dict[str, Any]) -> list[tuple[str, str]]:

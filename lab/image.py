@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -29,15 +30,17 @@ def is_built() -> bool:
 def ensure_flavour(flavour: str) -> Path:
     """Return the folder with a flavour's disk*.qcow2 and, under UEFI, its firmware. The base's key opens it."""
     base, recipe = ensure(), FLAVOURS / f"{flavour}.sh"
+    own = re.search(r"^builder=(.+)", recipe.read_text(), re.MULTILINE)
+    builder = LAB / (own[1] if own else "build-flavour")
 
     def build(folder: Path) -> None:
         print(f"Building the lab's {flavour} disk (once; about two minutes) ...", flush=True)
-        _as_root(LAB / "build-flavour", recipe, base, folder)
+        _as_root(builder, recipe, base, folder)
 
     # Each build of the base has keys of its own.
     keys = (base / "known_hosts").read_bytes()
     # Only the files that this flavour names, so that a change to another's rebuilds nothing here.
-    scripts = [LAB / "build-flavour", recipe]
+    scripts = [builder, recipe]
     text = "".join(script.read_text() for script in scripts)
     named = [file for file in sorted((FLAVOURS / "files").iterdir()) if file.name in text]
     digest = _digest(*scripts, *named, start=keys)
