@@ -1,4 +1,17 @@
 ---
+# This comes first, so that a run which dies at any later point leaves no earlier result in result.json.
+- name: Start the result
+  hosts: >-
+    {{ sidelab_hosts | default('fleet') if query('ansible.builtin.inventory_hostnames', sidelab_hosts | default('fleet'))
+    else 'all:localhost' }}
+  gather_facts: false
+  strategy: linear
+  tasks:
+    - name: Record that the run has no result yet
+      sidelab.fleet._start_result:
+      run_once: true
+      when: not ansible_check_mode
+
 - name: Find the fleet
   ansible.builtin.import_playbook: find_fleet.yml
 

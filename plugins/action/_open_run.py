@@ -1,21 +1,35 @@
 """Fail if any host's settings are wrong. Otherwise name the run and give it its seed."""
 
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from ..plugin_utils.ansible import ssh
 from ..plugin_utils.ansible.controller import Action, Result, ansible_pid
+from ..plugin_utils.common.errors import InputError
 from ..plugin_utils.run.fleet import exit_notice, invocations, jump_hosts
 from ..plugin_utils.run.planning import time_estimates, validate_run
 from ..plugin_utils.run.session import opening
-from ..plugin_utils.store import controller
+from ..plugin_utils.store import controller, last_result
 from ..plugin_utils.store.run_folder import RunFolder, lock_file
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
+        try:
+            return self._open(args)
+        except InputError as error:
+            self._note(message=f"The run did not start: {error}", ended=last_result.format_now())
+            raise
+
+    def _note(self, **fields: Any) -> None:
+        # A bad sidelab_reports_dir is reported with the other settings.
+        with suppress(InputError):
+            if not self.check_mode:
+                last_result.amend(self.settings.reports_dir, **fields)
+
+    def _open(self, args: dict[str, Any]) -> Result:
         checked: validate_run.Checked = self.read_from_every_host(args["checked"])
         validate_run.require_valid_settings(checked)
         validate_run.require_known_baseline(checked, self.settings.baseline)
@@ -31,7 +45,8 @@ class ActionModule(Action):
             validate_run.require_no_veto_by_another_name({host: name for host, name in others if self.vetoes(name)})
         request = time_estimates.digest(sorted((str(host), str(result["request"])) for host, result in checked.items()))
         named = self.settings.run or self._name_of_slices()
-        folder = RunFolder(self.settings.reports_dir / (named or opening.name_run(self.settings.reports_dir, request)))
+        reports, follows_latest = self.settings.reports_dir, any(each["follows_latest"] for each in checked.values())
+        folder = RunFolder(reports / (named or opening.name_run(reports, request, follows_latest)))
         validate_run.require_room(folder)
         windows, ours = opening.open_windows(folder, checked), controller.describe(ansible_pid())
         seed = self.settings.chosen_seed()
@@ -48,6 +63,7 @@ class ActionModule(Action):
                 invocations.Invocation(ours, hosts, request, command, str(Path.cwd()), windows).write(folder)
         if not self.check_mode:
             exit_notice.watch_controller(folder, ours["id"], ours["pid"])
+        self._note(run=folder.path.name)
         run: opening.OpenRun = {
             "name": folder.path.name,
             "path": str(folder.path),

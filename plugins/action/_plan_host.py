@@ -10,6 +10,7 @@ from ..plugin_utils.common import failures
 from ..plugin_utils.common.errors import HostRefusedError, InputError
 from ..plugin_utils.run.fleet import jump_hosts
 from ..plugin_utils.run.planning import printout, provisions
+from ..plugin_utils.run.planning.latest import NoCandidateError
 from ..plugin_utils.run.planning.validate_host import HostLockedError
 from ..plugin_utils.run.session import preparing
 from ..plugin_utils.run.session.host_session import HostSession
@@ -44,6 +45,12 @@ class ActionModule(Action):
                 )
             planned["printout"]["lines"] += self._describe_generators()
             return dict(planned)
+        except NoCandidateError as error:
+            if not (self.check_mode or first_name):
+                preparing.record_no_candidate(
+                    HostSession(self.host, run["controller"], run["path"]), survey, str(error)
+                )
+            return {"accepted": False, "printout": printout.describe_no_candidate(str(error))}
         except (HostRefusedError, InputError) as error:
             return self._refuse(HostSession(self.host, run["controller"], run["path"]), error, args.get("failure"))
 

@@ -10,13 +10,15 @@ from ..plugin_utils.common.errors import InputError
 from ..plugin_utils.common.text import one_line
 from ..plugin_utils.settings.parsing import collect_questions
 from ..plugin_utils.settings.questions import Questions
-from ..plugin_utils.store import questions
+from ..plugin_utils.store import last_result, questions
 
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
         # Imported here so that pandas is not in every worker that Ansible forks.
+        from ..plugin_utils.report import metrics
         from ..plugin_utils.report.conclusion import conclude
+        from ..plugin_utils.report.result import conclude_result
         from ..plugin_utils.results.decisions.gate import EXIT_STATUS
 
         run = self.settings.project / args["run_dir"] if args.get("run_dir") else self._named_or_latest()
@@ -25,7 +27,11 @@ class ActionModule(Action):
         hosts = set(args.get("require_whole") or [])
         # At the end of a run, every host has just stored its own questions.
         ended = conclude(run, self.settings, hosts, None if hosts else self._told())
-        self.say(ended.written.printout())
+        content = ended.written.content
+        if hosts:
+            summary = conclude_result(content, run.parent, ended.written.path)
+            last_result.write(run.parent, summary, metrics.list_figures(content))
+        self.say(summary.message if hosts and content.dataset.lacks_candidate else ended.written.printout())
         result: Result = {"changed": True, "report": str(ended.written.path)}
         if ended.outcome:
             result["gate"] = {"outcome": ended.outcome, "exit_status": EXIT_STATUS[ended.outcome]}

@@ -12,6 +12,9 @@ from ..common.errors import HostRefusedError, InputError
 from ..common.findings import Finding
 from .axis import Axis, Evidence, Host, refusing_for
 
+# The newest installed kernel of the running kernel's flavour.
+LATEST = "latest"
+
 
 class KernelAxis(Axis):
     """This axis has no role of its own: the boot entry of `kernel_cmdline` names the kernel."""
@@ -50,9 +53,11 @@ class KernelAxis(Axis):
 
 def parse(typed: object) -> str:
     release = values.text(typed).strip()
+    if release.lower() == LATEST:
+        return LATEST
     if not re.fullmatch(r"\d[\w.+~^-]{0,63}", release, re.ASCII):
         raise InputError(
-            f"'{release}' is not a kernel's release. Write it as uname -r does, or its start: \"6.12\"",
+            f"'{release}' is not a kernel's release. Write it as uname -r does, its start (\"6.12\"), or latest",
             code="bad-release",
         )
     return release
@@ -67,6 +72,7 @@ def choose(typed: str, survey: Survey) -> str:
     """Return the newest installed kernel that matches. Prefer the running kernel's flavour."""
     running, boot = survey["state"]["kernel"], survey["boot"]
     installed = list(dict.fromkeys([running, *boot["kernels"]]))
+    typed = find_latest(survey) if typed == LATEST else typed
     found = [typed] if typed in installed else [release for release in installed if matches(typed, release)]
     if not found:
         raise HostRefusedError(
@@ -78,10 +84,22 @@ def choose(typed: str, survey: Survey) -> str:
         raise HostRefusedError(
             f"the kernel {typed} could be {' or '.join(found)}. Write the whole release", code="ambiguous-kernel"
         )
-    chosen = max(found, key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
+    chosen = max(found, key=rank_release)
     if chosen != running and boot.get("against_other_kernels"):
         raise HostRefusedError(boot["against_other_kernels"], code="sealed-key")
     return chosen
+
+
+def find_latest(survey: Survey) -> str:
+    """Return the newest installed kernel of the running one's flavour. That may be the running one."""
+    running = survey["state"]["kernel"]
+    return max([running, *(k for k in survey["boot"]["kernels"] if _flavour(k) == _flavour(running))], key=rank_release)
+
+
+def rank_release(release: str) -> list[tuple[int, int]]:
+    """Order releases as package managers do: 427.5.1.el9 follows 427.el9, and 6.13.0 follows 6.13.0-rc1."""
+    parts = re.findall(r"[0-9]+|[a-zA-Z]+", release)
+    return [*((1, int(part)) if part.isdigit() else (-1 if part == "rc" else 0, 0) for part in parts), (0, 0)]
 
 
 def place_configs(configs: Sequence[Config], stock: str) -> dict[str, tuple[str, str]]:
@@ -100,8 +118,8 @@ def place_configs(configs: Sequence[Config], stock: str) -> dict[str, tuple[str,
 
 
 def _flavour(release: str) -> frozenset[str]:
-    """Return the words that are not versions, such as cloud, rt and debug. Versions such as deb12 have a number."""
-    return frozenset(re.findall(r"\b(?:[a-z]+|64k)\b", release.replace("_", "0")))
+    """Return the words that are not versions, such as cloud, rt and debug. Debian's backports are no flavour."""
+    return frozenset(re.findall(r"\b(?:[a-z]+|64k)\b", release.replace("_", "0"))) - {"bpo"}
 
 
 def _require_distinct_rows(configs: Sequence[Config], stock: str) -> None:

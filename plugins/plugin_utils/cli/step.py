@@ -10,6 +10,7 @@ from ...module_utils.errors import HostError
 from ..common import values
 from ..common.errors import HostRefusedError, InputError, located
 from ..common.text import one_line
+from ..run.planning.latest import NoCandidateError
 from ..run.stepping import settings_file
 from ..run.stepping.machine import ThisMachine, find_sudo_uid
 from ..run.stepping.stepper import Stepper
@@ -46,6 +47,9 @@ def run(arguments: argparse.Namespace) -> int:
     made = [path for path in (settings.reports_dir, folder.path) if not path.exists()]
     try:
         return _write_report(folder, host, settings) if stepper.step(arguments.stop) else 0
+    except NoCandidateError as error:
+        _say(f"{host}: {error}")
+        return 0
     except (HostRefusedError, HostError) as error:
         raise InputError(f"{host}: {error}", code=error.code) from None
     finally:

@@ -15,7 +15,7 @@ from ..results.decisions.census import Census, Group
 from ..results.samples.writing import write_table
 from ..settings.table import MIN_POOL_HOSTS
 from ..store.run_folder import now
-from . import fleet, markdown, ranking, terminal
+from . import fleet, markdown, metrics, ranking, terminal
 from .answers.section import Section
 from .tables import NUMBER, PROSE, Column, Table
 
@@ -32,6 +32,7 @@ def write(census: Census, folder: Path) -> None:
     (folder / "survey.json").write_text(json.dumps(_describe_for_json(census), indent=1) + "\n", encoding="utf-8")
     (folder / LIMIT_FILE).write_text("".join(f"{host}\n" for host in _list_suggested(census)), encoding="utf-8")
     write_table(_tabulate_hosts(census), folder / "survey.csv")
+    metrics.write_survey(census, folder)
 
 
 def render_printout(census: Census, folder: Path | None) -> str:

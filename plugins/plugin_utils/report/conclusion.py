@@ -1,7 +1,7 @@
 """End a run: write its report, and list the problems that must make the run fail."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..common.text import some
@@ -9,9 +9,12 @@ from ..results.decisions import gate
 from ..results.decisions.cases import PASS
 from ..settings.parsing import Settings, collect_questions
 from ..settings.questions import Questions
+from ..store.plan import Plan
+from ..store.questions import find_previous_run
 from ..store.run_folder import RunFolder, lock_file
 from . import writer
 from .answers.gate import describe_verdict
+from .result import describe_newer_kernels
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,13 @@ def conclude(run: Path, settings: Settings, hosts: Collection[str], overrides: Q
     """
     RunFolder(run).header()
     RunFolder(run).drop_reserve()
+    defaults = collect_questions(settings)
+    if settings.since_latest and not hosts:
+        planned = [host for host in RunFolder(run).hosts() if host.has("plan")]
+        defaults = replace(defaults, since=find_previous_run(planned[0], Plan.read(planned[0])) if planned else None)
     # Under the lock, the last controller to write the report sees the trials of all.
     with lock_file(run / ".report.lock"):
-        written = writer.write(writer.Request([run], run, overrides, collect_questions(settings)))
+        written = writer.write(writer.Request([run], run, overrides, defaults))
     content = written.content
     problems, outcome = [*content.answers.unanswered], None
     if content.answers.gate:
@@ -39,6 +46,7 @@ def conclude(run: Path, settings: Settings, hosts: Collection[str], overrides: Q
         outcome = judged.outcome
         if outcome != PASS:
             problems.append(describe_verdict(judged))
+        problems += describe_newer_kernels(content.dataset, hosts)
     if incomplete := [host for host in content.dataset.incomplete_hosts() if host in hosts]:
         problems.append(f"The run is not whole: see {some(incomplete)} in the report.")
     return Conclusion(written, outcome, problems)

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..common import prometheus
 from ..common.errors import InputError
 from ..results.evidence import inputs
 from ..results.samples.hints import Hints
 from ..results.samples.writing import write_samples
 from ..settings.questions import Questions
 from ..store.run_folder import RunFolder
-from . import data_files, markdown, page, terminal
+from . import data_files, markdown, metrics, page, terminal
 from .answers.gate import render_junit
 from .content import Content, compose
 from .plots import all_plots
@@ -27,6 +28,7 @@ FILES = (
     "overhead.csv",
     "overhead.json",
     "gate.xml",
+    prometheus.FILE,
     "plots",
 )
 # This file lists what the last report wrote. The next report may replace only those files.
@@ -70,6 +72,7 @@ def write(request: Request) -> Written:
 
 def _write_files(content: Content, folder: Path) -> None:
     data_files.write(content, folder)
+    (folder / prometheus.FILE).write_bytes(metrics.render_run(content))
     write_samples(content.dataset.samples, folder / "samples.csv")
     if content.answers.gate:
         (folder / "gate.xml").write_bytes(render_junit(content.answers.gate))

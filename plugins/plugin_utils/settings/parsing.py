@@ -24,6 +24,7 @@ from .setting import Setting
 from .table import MIN_FIRST_ROUNDS, SETTINGS, Table
 
 MAX_TRIALS = 2000
+LATEST = "latest"
 
 
 class Settings(Table):
@@ -181,8 +182,14 @@ class Settings(Table):
         """A screening has no config that could be deployed, so it decides nothing."""
         return self.screens and bool(self._budget or self._capacity or self._since)
 
+    @property
+    def since_latest(self) -> bool:
+        """Whether the run looks for an earlier one by itself. A run that is named `latest` wins."""
+        is_asked = (self._since or "").strip().lower() == LATEST and not self.screens
+        return is_asked and not (self.reports_dir / LATEST / "run.json").is_file()
+
     def _find_earlier_run(self) -> Path | None:
-        if self._since is None:
+        if self._since is None or self.since_latest:
             return None
         for path in (self.reports_dir / self._since, self.project / Path(self._since).expanduser()):
             if path.is_file() or (path / "run.json").is_file():

@@ -42,7 +42,8 @@ class Table(Host):
     kernels = Setting("sidelab_kernels", CONFIGS, kinds.KERNELS, [],
         "Installed kernels. The whole matrix runs under each one, with its own baseline.")
     _candidates = Setting("sidelab_candidate", CONFIGS, kinds.CANDIDATES, None,
-        "The config, or list of configs, that the preset update compares with the stock state.")
+        "The config, or list of configs, that the preset update compares with the stock state. With kernel: latest, "
+        "the newest installed kernel.")
 
     pool = Setting("sidelab_pool", POOLS, optional(kinds.POOL), None,
         "The job that the host does, such as db. Results are decided for each pool. If not set, hosts that are alike "
@@ -163,7 +164,8 @@ class Table(Host):
         "The most overhead that a config may have on any metric: a percentage, or a mapping such as {default: 3%, p99 "
         "latency: 20%}. If set, the play fails unless the gate passes.")
     _since = Setting("sidelab_since", UPDATES, optional(kinds.RUN_NAME_OR_PATH), None,
-        "An earlier run, by name or path, that the report compares with.")
+        "An earlier run, by name or path, that the report compares with. With latest, the last one that measured the "
+        "same work on these hosts.")
 
     _capacity = Setting("sidelab_capacity", CAPACITY, optional(kinds.CAPACITY), None,
         "The fleet for which the report counts extra hosts: a number, or a mapping with hosts, mix, utilisation, "

@@ -14,6 +14,8 @@ from .controller import is_alive
 from .run_folder import STATUS, HostFolder, lock_file, now
 
 NOT_STARTED = "its trials had not started"
+# `stopped` starts with this on a host that already runs the kernel that `latest` means.
+NO_CANDIDATE = "no new candidate"
 NOT_RETURNED = "it is stock, but sidelab_undrain has not returned it to service"
 # Format 1 of release 0.2.0 kept a host's time out of service in these files, and had only a word in status.json.
 _EARLIER_FILES = ("turn", "step")

@@ -57,6 +57,8 @@ class StoredPlan(TypedDict):
     looks: NotRequired[list[int]]
     additions: NotRequired[list[dict[str, Any]]]
     design: NotRequired[dict[str, Any] | None]
+    latest_kernel: NotRequired[str]
+    newer_kernel: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ class Plan:
     additions: list[Addition] = field(default_factory=list)
     # If this is set, each round is one of its pairs, and the host has only its share of them.
     design: Design | None = None
+    # What `kernel: latest` means in this run, and a newer kernel that a resume has found.
+    latest_kernel: str = ""
+    newer_kernel: str = ""
 
     @property
     def rounds(self) -> int:
@@ -149,6 +154,8 @@ class Plan:
             "looks": self.looks,
             "additions": [asdict(addition) for addition in self.additions],
             "design": asdict(self.design) if self.design else None,
+            "latest_kernel": self.latest_kernel,
+            "newer_kernel": self.newer_kernel,
         }
 
     @classmethod
@@ -175,6 +182,8 @@ class Plan:
             stored.get("looks", []),
             [Addition(**addition) for addition in stored.get("additions", [])],
             Design(**design) if (design := stored.get("design")) else None,
+            stored.get("latest_kernel", ""),
+            stored.get("newer_kernel", ""),
         )
 
 

@@ -1,13 +1,15 @@
 """The questions, such as the budget, that were set when a host was planned. Later reports start from them."""
 
 import math
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from ..common.errors import InputError
 from ..settings.parsing import Settings, collect_questions
 from ..settings.questions import Questions
 from .plan import Plan
-from .run_folder import HostFolder, now
+from .run_folder import HostFolder, RunFolder, now
 
 DOCUMENT = "asked"
 # The variable behind each question.
@@ -41,6 +43,8 @@ def remember(folder: HostFolder, settings: Settings, plan: Plan) -> None:
     except (InputError, LookupError, TypeError, ValueError, AttributeError):
         earlier = StoredQuestions()
     questions = collect_questions(settings).or_else(earlier.questions)
+    if settings.since_latest:
+        questions = replace(questions, since=find_previous_run(folder, plan))
     stored = {"questions": questions.stored(folder.path.parents[1]), "looks": _looks(folder, plan, earlier.looks)}
     folder.write(DOCUMENT, {"planned": now(), **stored})
 
@@ -54,6 +58,25 @@ def recall(folder: HostFolder) -> StoredQuestions:
     return StoredQuestions(
         Questions.from_stored(stored["questions"], folder.path.parents[1]), looks if 1 in looks else {}
     )
+
+
+def find_previous_run(folder: HostFolder, plan: Plan) -> Path | None:
+    """Return the last earlier run with a report and trials that planned one of these workloads on this host."""
+    own, dated = RunFolder(folder.path.parents[1]), []
+    for report in own.path.parent.glob("*/overhead.json"):
+        with suppress(InputError, LookupError):
+            dated.append((str(RunFolder(report.parent).header()["created"]), report.parent))
+    ours, names = (str(own.header().get("created")), own.path), {workload.name for workload in plan.workloads}
+    for _, path in sorted((each for each in dated if each < ours and not each[1].samefile(own.path)), reverse=True):
+        with suppress(InputError, LookupError, TypeError):
+            theirs = {
+                workload["job"]["name"] for workload in RunFolder(path).host(folder.name).read("plan")["workloads"]
+            }
+            if names & theirs and any(
+                not void for host in RunFolder(path).hosts() for _, void, _ in host.trial_files()
+            ):
+                return path
+    return None
 
 
 def _looks(folder: HostFolder, plan: Plan, earlier: dict[int, str]) -> dict[int, str]:

@@ -28,7 +28,8 @@ argument_specs:
         elements: str
       sidelab_candidate:
         description: >-
-          The config, or list of configs, that the preset update compares with the stock state.
+          The config, or list of configs, that the preset update compares with the stock state. With kernel: latest, the
+          newest installed kernel.
         type: raw
       sidelab_pool:
         description: >-
@@ -272,7 +273,8 @@ argument_specs:
         type: raw
       sidelab_since:
         description: >-
-          An earlier run, by name or path, that the report compares with.
+          An earlier run, by name or path, that the report compares with. With latest, the last one that measured the
+          same work on these hosts.
         type: str
       sidelab_capacity:
         description: >-

@@ -29,13 +29,16 @@ def test_a_fault_in_some_hosts_settings_stops_all_with_one_message(project, sett
     assert done.returncode != 0
     (message,) = [line for line in done.stdout.splitlines() if cause in line]
     assert "one and two" in message
-    assert [path.name for path in project.path.iterdir()] == ["hosts.yml"]
+    assert {path.name for path in project.path.rglob("*")} == {"hosts.yml", "reports", "result.json", "metrics.prom"}
+    result = json.loads((project.path / "reports/result.json").read_text())
+    assert (result["outcome"], cause in result["message"]) == ("broken", True)
 
 
 def test_an_inventory_without_the_fleet_is_no_success_and_other_hosts_can_be_named(project):
     done = project.play({}, others=LOCAL)
     assert done.returncode != 0
     assert "No host of the inventory is in 'fleet'" in done.stdout
+    assert json.loads((project.path / "reports/result.json").read_text())["outcome"] == "broken"
     named = json.dumps({"sidelab_hosts": "others", "sidelab_matrix": TWO_ALIKE, "sidelab_lock_dir": str(project.path)})
     done = project.play({}, "--check", "-e", named, others=LOCAL)
     assert (done.returncode, "on 1 host" in done.stdout) == (0, True), done.stdout

@@ -34,6 +34,7 @@ def build_section(gate: Gate) -> Section:
     data = {
         "outcome": gate.outcome,
         "exit_status": EXIT_STATUS[gate.outcome],
+        "no_candidate": gate.lacks_candidate,
         "budget_pct": budget and budget.default_pct,
         "metric_budgets": budget.metrics if budget else {},
         "threat_model": gate.threat_models[0].name if len(gate.threat_models) == 1 else None,
@@ -58,6 +59,8 @@ def build_section(gate: Gate) -> Section:
 
 
 def describe_verdict(gate: Gate) -> str:
+    if gate.lacks_candidate:
+        return "No host has a new candidate, so nothing was measured."
     opening = {PASS: "The gate passes", FAIL: "The gate fails", UNKNOWN: "The gate cannot tell"}[gate.outcome]
     sentences = [f"{opening}, with {_describe_budgets(gate)}."]
     if len(gate.scopes) > 1:

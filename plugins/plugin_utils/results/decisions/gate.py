@@ -39,6 +39,8 @@ class Gate:
     measured: tuple[datetime, datetime] | None
     # The pools that were judged.
     scopes: list[Scope]
+    # Whether no host had a new candidate. That is no failure, but nothing was tested.
+    lacks_candidate: bool = False
 
     @property
     def outcome(self) -> str:
@@ -58,6 +60,7 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     scopes = [scope.for_configs(configs) for scope in scopes] if configs else scopes
     hosts = own and own | {host for scope in scopes for host in scope.members}
     records = {name: record for name, record in study.dataset.hosts.items() if not hosts or name in hosts}
+    idle = [records.pop(name) for name in [*records] if records[name].lacks_candidate]
     rows = study.rows[study.rows["host"].isin(list(hosts))] if hosts else study.rows
     asked = {host: study.inquiry.for_host(host) for host in (*rows["host"].unique(), *records)}
     compared = _select_configs(rows[~rows["is_baseline"]], configs)
@@ -87,13 +90,16 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     if own.intersection(rows["host"]):
         # Other controllers may still be at work on the other hosts of these pools.
         cases = [c for c in cases if c.outcome != UNKNOWN or c.host in own or not c.host or c.needs_trials]
-    if not cases:
+    lacks_candidate = bool(idle) and not (records or cases)
+    if not (cases or lacks_candidate):
         cases = [Case("", "", RUN, UNKNOWN, "there is nothing to hold against a baseline")]
+    cases += [Case(record.name, "", RUN, PASS, record.detail) for record in idle]
     cases.sort(key=lambda case: (OUTCOMES.index(case.outcome), case.kind == COST, -(case.overhead_pct or 0)))
     models = list(dict.fromkeys(each.model for each in asked.values()))
     baselines = compared["baseline"].unique().tolist()
     unbudgeted = [host for host in compared["host"].unique() if not asked[host].budget]
-    return Gate(budgets, models, baselines, unbudgeted, cases, notes, study.dataset.measured_between(hosts), scopes)
+    measured = study.dataset.measured_between(hosts)
+    return Gate(budgets, models, baselines, unbudgeted, cases, notes, measured, scopes, lacks_candidate)
 
 
 def _add_pools(cases: list[Case], rows: pd.DataFrame, scopes: list[Scope]) -> Iterator[Case]:

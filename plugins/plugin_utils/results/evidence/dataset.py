@@ -11,6 +11,7 @@ import pandas as pd
 from ....module_utils.records import Inside, State, Survey
 from ...common import systems
 from ...settings.questions import Questions
+from ...store.host_state import NO_CANDIDATE
 from ...store.pools import Membership
 from ...workloads.workload import Workload
 
@@ -82,6 +83,12 @@ class HostRecord:
     standby: bool = False
     # Under `sidelab_rounds: auto`: why its pool's sampling has ended, or empty if it has not.
     sampling_end: str | None = None
+    # A kernel that is newer than what `latest` meant as the run began.
+    newer_kernel: str = ""
+
+    @property
+    def lacks_candidate(self) -> bool:
+        return self.status == "stock" and self.detail.startswith(NO_CANDIDATE)
 
     @property
     def on_windows(self) -> bool:
@@ -135,6 +142,11 @@ class Dataset:
     def date(self) -> datetime | None:
         """Return when the run began, or when the latest of several runs began. A samples CSV has no date."""
         return max((host.created for host in self.hosts.values() if host.created), default=None)
+
+    @property
+    def lacks_candidate(self) -> bool:
+        """Whether every host already runs the kernel that `latest` means."""
+        return bool(self.hosts) and self.samples.empty and all(host.lacks_candidate for host in self.hosts.values())
 
     def measured_between(self, hosts: Collection[str] = ()) -> tuple[datetime, datetime] | None:
         """Return when the first and the last usable trial ended."""

@@ -72,6 +72,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     status = _NO_STATUS | folder.status()
     record = HostRecord(folder.name, str(status["state"]), hide_in_message(str(status["detail"])))
     if not folder.has("plan"):
+        record.notes = [record.detail] if record.lacks_candidate else []
         return record, pd.DataFrame(), []
     plan, survey = Plan.read(folder), folder.read_survey()
     placements = kernel.place_configs(plan.configs, survey["state"]["kernel"])
@@ -88,6 +89,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
         pool=plan.pool,
         standby=not (plan.order or folder.trial_files()),
         sampling_end="" if plan.sampling else None,
+        newer_kernel=plan.newer_kernel,
     )
     trials = _judge_again(folder, plan, record, survey["state"])
     try:

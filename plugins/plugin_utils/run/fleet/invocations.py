@@ -17,6 +17,7 @@ from ...common.clock import DAY_S, TOO_LATE
 from ...store import controller
 from ...store.controller import make_holder
 from ...store.host_state import HostState
+from ...store.last_result import OLD_DAYS
 from ...store.run_folder import RunFolder, write_with_reserve
 
 FOLDER = ".starts"
@@ -80,12 +81,17 @@ def find_out_of_service(run: RunFolder, hosts: Collection[str]) -> Iterator[str]
     return (host for host in hosts if HostState.read(run.host(host)).is_out)
 
 
-def find_unfinished(reports_dir: Path, request: str) -> RunFolder | None:
-    """Return the latest run with this request that was interrupted, left a host out of service, or ran late."""
+def find_unfinished(reports_dir: Path, request: str, follows_latest: bool = False) -> RunFolder | None:
+    """Return the latest run with this request that was interrupted, left a host out of service, or ran late.
+
+    With `kernel: latest` the same request comes back every month. An old run then counts only for its hosts' sake.
+    """
     runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
     alike = [(start, run) for run in runs for start in read_invocations(run) if start.request == request]
     for start, run in sorted(alike, key=lambda pair: -pair[0].began):
-        if not start.ended or any(find_out_of_service(run, start.hosts)) or _waits_for_next_window(start, run):
+        is_outdated = follows_latest and not start.is_running and time.time() - start.began > OLD_DAYS * DAY_S
+        is_interrupted = not (start.ended or is_outdated)
+        if is_interrupted or any(find_out_of_service(run, start.hosts)) or _waits_for_next_window(start, run):
             return run
     return None
 

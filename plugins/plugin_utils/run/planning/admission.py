@@ -12,7 +12,7 @@ from ...store import attachments, questions, schedule
 from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import HostFolder
-from . import planner, pooling, printout, provisions, resuming
+from . import latest, planner, pooling, printout, provisions, resuming
 
 
 class Admitted(TypedDict):
@@ -38,12 +38,23 @@ def plan_or_resume(
 ) -> tuple[Plan, Survey]:
     """Return the host's plan, and the survey that it is based on. Write nothing."""
     if not resuming.has_begun(folder):
-        plan = planner.make_plan(folder.name, settings, survey, seed, controller_boot_id)
+        plan = planner.make_plan(
+            folder.name, settings, survey, seed, controller_boot_id, latest.find_pinned(folder, survey)
+        )
         return plan, {**survey, "state": watch_switches(plan.configs, survey["state"])}
     if survey["boot"]["touched"] and not Plan.read(folder).keeps_journal:
         raise HostRefusedError(planner.LEFT_BY_A_RUN, code="left-by-a-run")
     found = resuming.rewind_survey(survey, folder)
-    plan = planner.make_plan(folder.name, settings, found, seed, controller_boot_id)
+    try:
+        plan = planner.make_plan(
+            folder.name, settings, found, seed, controller_boot_id, Plan.read(folder).latest_kernel
+        )
+    except latest.NoCandidateError:
+        raise HostRefusedError(
+            f"this run has begun on it, and now it runs its candidate, kernel {found['state']['kernel']}. "
+            "Start a new run, under another sidelab_run if you set one",
+            code="run-changed",
+        ) from None
     # The host must be left as it was before its session. If no session is open, that is its current state.
     state = found["state"] if HostState.read(folder).is_out else survey["state"]
     found = {**found, "state": watch_switches(plan.configs, found["state"])}

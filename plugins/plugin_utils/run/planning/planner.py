@@ -19,7 +19,7 @@ from ...mitigations import options
 from ...mitigations.running import add_features
 from ...settings.parsing import Settings
 from ...store.plan import TOKEN_LENGTH, Plan, shuffled_rounds
-from . import blocks, pooling, precision, provisions, screening
+from . import blocks, latest, pooling, precision, provisions, screening
 from .services import plan_services
 
 LEFT_BY_A_RUN = (
@@ -33,8 +33,10 @@ NO_ONE_SHOT = (
 )
 
 
-def make_plan(host: str, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None) -> Plan:
-    """Return the host's plan, or raise HostRefusedError."""
+def make_plan(
+    host: str, settings: Settings, survey: Survey, seed: int, controller_boot_id: str | None, pinned: str = ""
+) -> Plan:
+    """Return the host's plan, or raise HostRefusedError. `pinned` is what `kernel: latest` meant as the run began."""
     if not survey["state"]["vulnerabilities"]:
         raise HostRefusedError(
             "its kernel reports no vulnerability lines, so no config could be proven. Linux 4.15 or newer does",
@@ -45,7 +47,8 @@ def make_plan(host: str, settings: Settings, survey: Survey, seed: int, controll
     if settings.reboots:
         _require_rebootable(settings, survey, controller_boot_id)
     state = add_features(survey["state"], survey["machine"])
-    rows, preset_notes, parts_off = generated.fill_in(settings.matrix, state)
+    newest = latest.resolve_latest(settings.matrix, survey, pinned)
+    rows, preset_notes, parts_off = generated.fill_in(newest.rows, state)
     configs, notes = adapt_to_host(rows, state)
     configs, platform_notes = resolve(configs, Host(survey, settings.project, settings.bios_images, settings.flash_ok))
     reboots = settings.reboots or _needs_boots_to_weaken(configs, settings, survey, controller_boot_id)
@@ -55,12 +58,13 @@ def make_plan(host: str, settings: Settings, survey: Survey, seed: int, controll
             _check_length(config, survey, service_plan.masked)
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
-    notes = [*preset_notes, *notes, *platform_notes, *provided.notes]
+    notes = [*newest.notes, *preset_notes, *notes, *platform_notes, *provided.notes]
     if not parts_off:
         notes += forecasts.note_dropped_options(configs, survey["state"]["cmdline"])
     if reboots and settings.system == WINDOWS:
         notes.append(NO_ONE_SHOT)
     plan = Plan(configs, provided.workloads, order, reboots, notes, provided.tuning)
+    plan = replace(plan, latest_kernel=newest.latest, newer_kernel=newest.newer)
     plan = replace(plan, parts_off=parts_off, spares_twins=reboots and not settings.boot_same_state)
     plan = replace(plan, services=settings.limits.services if reboots else [], service_plan=service_plan)
     if len(grouped := blocks.group_by_firmware(configs, survey)) > 1:

@@ -28,6 +28,7 @@ class HostPrintout(TypedDict):
     refused: NotRequired[bool]
     # The machine is measured under another inventory name.
     alias: NotRequired[bool]
+    no_candidate: NotRequired[bool]
     session: NotRequired[Forecast]
     # Its pool decides whether it is measured. The trials and reboots are then those until the next look.
     sampled: NotRequired[bool]
@@ -94,6 +95,10 @@ def describe_refusal(reason: str, restores: bool = False) -> HostPrintout:
     return {"lines": [f"REFUSED: {reason}", *more], "trials": 0, "reboots": 0, "refused": True}
 
 
+def describe_no_candidate(reason: str) -> HostPrintout:
+    return {"lines": [f"{reason}. It stays in service"], "trials": 0, "reboots": 0, "no_candidate": True}
+
+
 def describe_alias(name: str) -> HostPrintout:
     return {
         "lines": [f"the same machine as {name}, and measured under that name"],
@@ -114,7 +119,7 @@ def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 
         lines += ["", f"{heading}{', each' if len(names) > 1 else ''}:", *(f"  {line}" for line in text)]
     refusals = sum(bool(part.get("refused")) for part in hosts.values())
     trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
-    measured = len(hosts) - refusals - sum("alias" in part for part in hosts.values())
+    measured = len(hosts) - refusals - sum("alias" in part or "no_candidate" in part for part in hosts.values())
     measured -= sum(bool(part.get("sampled") or part.get("screened")) and not part["trials"] for part in hosts.values())
     lines += ["", *pools] if pools else []
     extent = "Until the next look" if any(part.get("sampled") for part in hosts.values()) else "In all"

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from ...axes.kernel import LATEST
 from ...common.errors import InputError
 from ...settings.parsing import Settings
 from ...workloads.workload import list_demands
@@ -30,6 +31,7 @@ def summarise_settings(settings: Settings) -> validate_run.SettingsSummary | val
         hooks=[str(hook) for hook in (limits.drain, limits.undrain) if hook],
         deadline=limits.deadline,
         request=digest_request(settings),
+        follows_latest=any(config.kernel == LATEST for config in configs),
         **validate_run.list_files(settings),
         **list_demands(settings.workloads),
     )

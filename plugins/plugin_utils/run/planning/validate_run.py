@@ -50,6 +50,8 @@ class SettingsSummary(Demands, FilesToVerify):
     deadline: str | None
     # A digest of what is measured.
     request: str
+    # Whether a config has `kernel: latest`.
+    follows_latest: bool
 
 
 # By host.

@@ -37,9 +37,9 @@ class OpenRun(TypedDict):
     hooks: list[str]
 
 
-def name_run(reports_dir: Path, request: str) -> str:
+def name_run(reports_dir: Path, request: str, follows_latest: bool) -> str:
     """Return the name of an unfinished run with this request, or else a new name from the time."""
-    if unfinished := invocations.find_unfinished(reports_dir, request):
+    if unfinished := invocations.find_unfinished(reports_dir, request, follows_latest):
         return unfinished.path.name
     while (reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():
         time.sleep(0.5)

@@ -99,6 +99,13 @@ def prepare_session(
     return {**planned, "interrupted": bool(earlier), "session": asdict(session), "hook_timeout": round(limits.hook_s)}
 
 
+def record_no_candidate(session: HostSession, survey: Survey, reason: str) -> None:
+    """Store why the host has no plan. Its survey is kept for `sidelab history`."""
+    session.folder.remove("plan")
+    session.folder.write("survey", {key: value for key, value in survey.items() if key != "locks"})
+    session.change(lambda state: state.stopping(reason))
+
+
 def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: Controller, limits: FleetLimits) -> None:
     """Reserve a place for each interrupted host. This run is about to resume them, so they do not count as lost."""
     run = RunFolder(run_dir)
