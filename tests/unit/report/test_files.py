@@ -32,7 +32,15 @@ def write(path, text):
 def test_every_file_is_written_and_the_table_is_printed(tmp_path, capsys):
     found = report(tmp_path / "out", write(tmp_path / "cyberus.csv", CYBERUS))
     names = {path.name for path in (tmp_path / "out").glob("[!.]*")}
-    assert names == {"report.html", "report.md", "samples.csv", "overhead.csv", "overhead.json", "plots"}
+    assert names == {
+        "report.html",
+        "report.md",
+        "samples.csv",
+        "overhead.csv",
+        "overhead.json",
+        "metrics.prom",
+        "plots",
+    }
     assert {path.suffix for path in (tmp_path / "out/plots").iterdir()} == {".png", ".svg"}
     assert found["format"] == 1
     assert [found["rows"][4][key] for key in ("baseline", "trials", "ci_low_pct")] == [
