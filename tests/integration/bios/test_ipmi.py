@@ -32,8 +32,11 @@ def test_a_host_that_is_on_is_reset_and_one_that_is_off_is_started(tmp_path, swi
         (OWN, {"username": "nobody"}, "login-refused"),
     ],
 )
-def test_a_bmc_that_will_not_do_is_named_and_switches_nothing(tmp_path, machine, changes, code):
-    with ipmi_bmc.simulated(tmp_path, OWN, "true") as access, raises(code) as caught:
-        connect(access, machine, **changes)
-    assert "secret" not in str(caught.value)
-    assert not (tmp_path / "chassis.log").exists()
+def test_a_bmc_that_will_not_do_switches_nothing_until_the_setting_is_corrected(tmp_path, machine, changes, code):
+    with ipmi_bmc.simulated(tmp_path, OWN, "true") as access:
+        with raises(code) as caught:
+            connect(access, machine, **changes)
+        assert "secret" not in str(caught.value)
+        assert not (tmp_path / "chassis.log").exists()
+        connect(access).power_cycle()
+    assert (tmp_path / "chassis.log").read_text() == "set reset 1\n"

@@ -175,13 +175,21 @@ def test_a_host_with_no_bmc_is_flashed_and_set_through_its_own_system(build):
     driver, setting = machine.sysfs / "class/firmware-attributes/thinklmi", "attributes/HyperThreadingTechnology"
     write_sysfs(driver, {f"{setting}/current_value": "Enable", f"{setting}/possible_values": "Disable;Enable"})
     write_sysfs(driver / "authentication/Admin", {"role": "bios-admin", "is_enabled": 1, "current_password": ""})
-    write_sysfs(machine.sysfs / "firmware/efi/esrt/entries/entry0", {"fw_type": 1, "fw_class": "g"})
-    tool = FWUPDMGR.format(python=sys.executable, checkout=str(CHECKOUT), folder=str(machine.folder))
-    write_tree(machine.folder, {"bin/fwupdmgr": tool})
-    (machine.folder / "bin/fwupdmgr").chmod(0o755)
     config = {"version": "A13", "settings": {"smt": False}}
     tasks = [role(bios_config=config, bios_reboot=True), role("read"), keep("reading", "bios_reading['reading']")]
     settings = {"flash_ok": True, "bios_images": machine.images, "bios_password": "VAULTED"}
+
+    def is_told(advice):
+        assert advice in start(machine, tasks, bmc=False, **settings).communicate(timeout=300)[0]
+        assert (machine.firmware.flashed, (driver / setting / "current_value").read_text()) == ([], "Enable\n")
+
+    is_told("fwupd is not installed. Install it")
+    tool = write_tree(machine.folder, {"bin/fwupdmgr": "#!/bin/sh\necho Unknown option --json"}) / "bin/fwupdmgr"
+    tool.chmod(0o755)
+    is_told("Install fwupd 1.8.4 or newer")
+    tool.write_text(FWUPDMGR.format(python=sys.executable, checkout=str(CHECKOUT), folder=str(machine.folder)))
+    is_told("allow capsule updates")
+    write_sysfs(machine.sysfs / "firmware/efi/esrt/entries/entry0", {"fw_type": 1, "fw_class": "g"})
     output, kept = finish(start(machine, [*tasks, role("restore")], "-vvv", bmc=False, **settings))
     assert (kept["reading"]["version"], kept["reading"]["settings"]) == ("A13", {"HyperThreadingTechnology": "Disable"})
     assert (driver / setting / "current_value").read_text() == "Enable"

@@ -1,5 +1,7 @@
 """One matrix and one list of workloads, planned for Linux and for Windows."""
 
+import platform
+
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import HostRefusedError, InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix import proof
@@ -104,6 +106,16 @@ def test_attribution_takes_apart_what_runs_and_each_step_is_proven_and_distinct(
 def test_a_host_that_might_not_come_back_as_it_is_is_refused(changes, cause):
     with pytest.raises(HostRefusedError, match=cause):
         plan(surveyed(**changes), matrix="on_off")
+
+
+def test_the_windows_whose_wsl_runs_the_playbook_is_refused_and_another_controller_takes_it(monkeypatch):
+    (computer,) = raw()["computer"]
+    monkeypatch.setattr(platform, "release", lambda: "6.6.87.2-microsoft-standard-WSL2")
+    monkeypatch.setattr(platform, "node", computer["Name"].lower)
+    with pytest.raises(HostRefusedError, match="Use another machine"):
+        plan(surveyed(), matrix="on_off")
+    monkeypatch.setattr(platform, "node", lambda: "another")
+    assert len(plan(surveyed(), matrix="on_off").configs) == 2
 
 
 def test_paths_and_services_are_those_of_the_hosts_system():

@@ -115,8 +115,8 @@ def test_a_task_added_to_a_role_runs_in_each_trial_that_needs_the_role(project, 
     assert log.read_text().splitlines() == ["bios win Off", "windows_mitigations win Off"]
 
 
-def bios_play(project, machine, config, **settings):
-    """The role to a config and back, as a run takes it."""
+def bios_play(project, machine, config, refused=False, **settings):
+    """The role to a config and back, as a run takes it. Return what it read, or what it printed if it refused."""
     role = {"name": "sidelab.fleet.bios"}
     tasks = [
         {"include_role": role, "vars": {"bios_config": config, "bios_reboot": True}},
@@ -127,8 +127,8 @@ def bios_play(project, machine, config, **settings):
     ]
     (project.path / "own.yml").write_text(yaml.safe_dump([{"hosts": "fleet", "gather_facts": False, "tasks": tasks}]))
     done = project.play({"win": machine.inventory()}, playbook=project.path / "own.yml", **QUICK, **settings)
-    assert done.returncode == 0, done.stdout
-    return json.loads((project.path / "read.json").read_text())
+    assert bool(done.returncode) == refused, done.stdout
+    return done.stdout if refused else json.loads((project.path / "read.json").read_text())
 
 
 @pytest.mark.slow
@@ -182,6 +182,8 @@ def test_bios_settings_through_the_vendors_tool(project, machine):
         "read": f'"LogicProc=$(Get-Content {setting})"',
         "write": f"if ($env:SIDELAB_PASSWORD -ne 'open sesame') {{ exit 1 }}; Set-Content {setting} $env:SIDELAB_VALUE",
     }
+    advice = bios_play(project, machine, {"settings": {"smt": False}}, refused=True)
+    assert "as read and write in sidelab_bios_updater" in advice
     reading = bios_play(project, machine, {"settings": {"smt": False}}, bios_updater=tools, bios_password="open sesame")
     assert (reading["settings"], setting.read_text().strip()) == ({"LogicProc": "Disabled"}, "Enabled")
 

@@ -32,8 +32,10 @@ class Ipmi:
                 "IPMI needs the Python library pyghmi on the controller. Install it", code="missing-library"
             ) from None
         address = urlsplit(f"//{bmc.address}")
+        # Given text, pyghmi hangs in a process's second login to the same BMC.
+        login = bmc.username.encode(), bmc.password.encode()
         with self._translate_errors():
-            self._client = Command(address.hostname, bmc.username, bmc.password, address.port or PORT, keepalive=False)
+            self._client = Command(address.hostname, *login, address.port or PORT, keepalive=False)
             guid = bytes(self._client.raw_command(APPLICATION, GET_SYSTEM_GUID).get("data") or b"")[:16]
         # IPMI specifies the reverse byte order, but most BMCs use that of SMBIOS.
         readings = [str(UUID(bytes=each)) for each in (guid, guid[::-1]) if len(each) == 16]
