@@ -20,7 +20,7 @@ STARTUP = {"init": "systemd", "units": {SHOP: {"names": [SHOP], "requires": [], 
 # Where each loader keeps its one-shot flag and the trial's entry, and how it clears the flag.
 FLAGS = {
     "boot/grub*/grubenv": (rb"next_entry=sidelab[^\n]*", b"next_entry="),
-    "one/sidelab.env": (rb"armed=yes", b"armed=no"),
+    **dict.fromkeys(("*/sidelab*.env", "boot/efi/sidelab*.env", "dev/sd*"), (rb"armed=yes\n", b"armed=no\n#")),
     "sys/firmware/efi/efivars/LoaderEntryOneShot-*": (rb"(?s).*s\0i\0d\0e\0l\0a\0b.*", None),
 }
 ENTRIES = ("boot/grub*/custom.cfg", "one/grub/custom.cfg", "boot/efi/loader/entries/-sidelab-trial.conf")
@@ -61,11 +61,13 @@ class ModelHost:
     def reset(self):
         """As the loaders do it: the flag is cleared before the kernel starts."""
         options, failure, self.hung = "", None, False
-        for path, armed, cleared in self._set_flags():
+        flags = self._set_flags()
+        for path, armed, cleared in flags:
             if cleared:
                 path.write_bytes(re.sub(armed, cleared, path.read_bytes()).ljust(1024, b"#"))
             else:
                 path.unlink()
+        if flags:
             # The entry may be gone, where only the flag could not be cleared.
             for entry_file in (path for where in ENTRIES for path in self.root.glob(where)):
                 options = "".join(re.findall(r" '?ro'? (.*)", entry_file.read_text())).replace("'", "")

@@ -10,6 +10,7 @@ all:
     sidelab_reboot_ok: true
     sidelab_rounds: 1
     sidelab_settle: 0
+    sidelab_reboot_timeout: 8m
     sidelab_workloads: [syscall]
     sidelab_matrix:
       - {name: No mitigations, cmdline: mitigations=off}

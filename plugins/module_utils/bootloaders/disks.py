@@ -23,6 +23,9 @@ class Partition(NamedTuple):
     type: str
     filesystem: str
     uuid: str
+    # For a RAID member: the version of its metadata, and its own UUID beside the array's.
+    version: str = ""
+    member_uuid: str = ""
 
 
 class Disks(ExitStack):
@@ -47,13 +50,14 @@ class Disks(ExitStack):
             return _probe(Path(found.strip()).name)
         return None
 
-    def list_partitions(self, device: Path, types: tuple[str, ...]) -> list[Partition]:
-        """List the partitions of these types on the disks under a device in /sys.
+    def list_partitions(self, device: Path, types: tuple[str, ...] | None = None) -> list[Partition]:
+        """List the partitions, or those of these types, on the disks under a device in /sys.
 
         Other disks are skipped, because they may belong to a virtual machine.
         """
         names = sorted({part.parent.name for disk in _list_disks_under(device) for part in disk.glob("*/partition")})
-        return [found for found in map(_probe, names) if found and found.type in types and found.uuid]
+        found = (partition for partition in map(_probe, names) if partition and partition.uuid)
+        return [partition for partition in found if types is None or partition.type in types]
 
     def open(self, partition: Partition) -> Path:
         """Return a partition's mount point. Mount it if the host has not."""
@@ -109,7 +113,7 @@ def _probe(name: str) -> Partition | None:
     except HostError:
         return None
     tags = {tag: value for tag, _, value in (line.partition("=") for line in lines)}
-    return Partition(name, tags.get("PART_ENTRY_TYPE", ""), tags.get("TYPE", ""), tags.get("UUID", ""))
+    return Partition(name, *(tags.get(tag, "") for tag in ("PART_ENTRY_TYPE", "TYPE", "UUID", "VERSION", "UUID_SUB")))
 
 
 def _list_disks_under(device: Path) -> Iterator[Path]:

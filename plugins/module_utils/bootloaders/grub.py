@@ -9,11 +9,23 @@ from pathlib import Path, PurePosixPath
 
 from .. import cmdline, files
 from ..errors import HostError
-from ..observe import state, storage
-from . import grub_bls, grub_checks, grub_entry, grub_flags, grub_menu, grub_script, images, kernel_install
+from ..observe import state
+from . import (
+    grub_bls,
+    grub_checks,
+    grub_entry,
+    grub_flags,
+    grub_initrdless,
+    grub_menu,
+    grub_script,
+    images,
+    kernel_install,
+    raid,
+)
 from .changes import INITRD_NAME, Changes
-from .disks import ESP, Disks
-from .grub_flags import NextEntry, OnEsp
+from .disks import Disks
+from .grub_flags import NextEntry
+from .grub_own_flag import OwnFlag
 from .grub_script import Entry, has_variable, meaning, quote
 from .loader import Loader, Request, Target
 
@@ -27,7 +39,7 @@ _DEVICE = re.compile(r"^\(.*?\)")
 class Grub(Loader):
     title = "GRUB"
 
-    def __init__(self, disks: Disks, folder: Path, boot: Path, flag: OnEsp | None = None) -> None:
+    def __init__(self, disks: Disks, folder: Path, boot: Path, flag: OwnFlag | None = None) -> None:
         """`folder` holds grub.cfg, and `boot` the kernels."""
         self.disks, self.folder, self.boot = disks, folder, boot
         self.config = folder / "grub.cfg"
@@ -54,17 +66,8 @@ class Grub(Loader):
         return grub_menu.evaluate(self.script, grub_flags.read_environment(self.block), blscfg)
 
     @cached_property
-    def flag(self) -> NextEntry | OnEsp:
-        if self._given_flag:
-            return self._given_flag
-        if grub_flags.find_write_obstacle(self.block, self.disks):
-            # ZFS names no device, but a mounted ESP does.
-            mounts = filter(None, map(self.disks.find_mount, (self.boot / "efi", self.disks.root / "efi", self.block)))
-            for device in dict.fromkeys(storage.find_device(mount, self.disks.root) for mount in mounts):
-                for esp in self.disks.list_partitions(device, ESP):
-                    if esp.filesystem == "vfat":
-                        return OnEsp(self.disks.open(esp), esp.uuid, self.disks)
-        return NextEntry(self.block, self.disks)
+    def flag(self) -> NextEntry | OwnFlag:
+        return self._given_flag or grub_flags.choose(self.block, self.disks)
 
     def default_entry(self) -> Entry:
         default = self.menu.variables.get("default") or "0"
@@ -100,6 +103,7 @@ class Grub(Loader):
 
     def find_hazards(self) -> Iterator[str]:
         yield from self.flag.find_hazards(self.script)
+        yield from raid.find_hazards([self.folder, self.boot, *self.boot.glob("efi/EFI")], self.disks)
         yield from self.disks.check_writable(self.folder)
         yield from grub_checks.check_environment(self.block, self.disks.describe_path(self.block))
         yield from grub_checks.check_script(self.script, self.default_entry(), self.block)
@@ -127,6 +131,7 @@ class Grub(Loader):
                 raise HostError(f"GRUB loads {meaning(image)}, which is not in /boot. Mount /boot", code="missing-file")
             changes.write_initrd(found.parent, request.early_initrd)
             early = "".join(_DEVICE.findall(meaning(image))) + quote(str(_strip_device(image).with_name(INITRD_NAME)))
+        stock, request = grub_initrdless.choose_attempt(stock, request, state.running_tokens(self.disks.root))
         other = self._kernel_entries[request.kernel] if request.kernel else None
         text = grub_entry.text(stock, request, other, early) + self.flag.script()
         block = f"\n{BEGIN}\n{text}{END}\n".encode(errors="surrogateescape")

@@ -1,6 +1,6 @@
 """The flag that makes GRUB boot our entry once.
 
-GRUB must clear the flag before the kernel starts, and it can write only to plain disks. So there are two kinds.
+GRUB must clear the flag before the kernel starts, and it can write only to plain disks. Elsewhere, see `grub_own_flag`.
 """
 
 from __future__ import annotations
@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 from .. import files
 from ..observe import commands, storage
+from . import grub_own_flag, raid
 from .changes import Changes
-from .disks import Disks
+from .disks import ESP, Disks
 from .grub_entry import ENTRY_ID
-from .grub_script import Entry, quote
+from .grub_own_flag import BLOCK_BYTES, OwnFlag
+from .grub_script import Entry
 
 WRITABLE_BY_GRUB = ("ext2", "ext3", "ext4", "xfs", "vfat")
 UNSET_FLAG, BLANK_FLAG = "grub_unset_flag", "grub_blank_flag"
-BLOCK_BYTES = 1024
 
 
 class NextEntry(NamedTuple):
@@ -34,12 +35,11 @@ class NextEntry(NamedTuple):
     def find_hazards(self, config: Entry) -> Iterator[str]:
         shown, tool = self.disks.describe_path(self.block), name_editenv(self.block)
         obstacle = find_write_obstacle(self.block, self.disks)
-        # Some builds keep a second block in the header of btrfs, where they can write.
-        if obstacle and not (obstacle == "btrfs" and read_environment(self.block).get("env_block")):
+        if obstacle and not _has_btrfs_block(self.block, self.disks):
             yield (
-                f"{shown} is on {obstacle}, where GRUB cannot clear the one-shot flag, and no EFI system partition "
-                "on its disks could hold it: a config that fails would boot again and again. "
-                "Put /boot on a plain partition, or use the per_process preset"
+                f"{shown} is on {obstacle}, where GRUB cannot clear the one-shot flag, so a config that fails would "
+                f"boot again and again. {_explain_no_place(self.block, self.disks)}. Put /boot on a plain partition, "
+                "add a small EFI system partition to a boot disk, or use the per_process preset"
             )
         if not self.block.is_file() or self.block.stat().st_size < BLOCK_BYTES:
             yield f"{shown} is missing or damaged. Run: {tool} {shown} create"
@@ -59,38 +59,29 @@ class NextEntry(NamedTuple):
         return [f"next_entry in {self.disks.describe_path(self.block)}"] if armed else []
 
 
-class OnEsp(NamedTuple):
-    """A flag of our own on an EFI system partition. GRUB takes the entry only after it has cleared the flag."""
+def choose(block: Path, disks: Disks) -> NextEntry | OwnFlag:
+    """Return the first kind of flag that GRUB can clear here. If there is none, `NextEntry` has the hazard."""
+    if find_write_obstacle(block, disks):
+        if on_esps := grub_own_flag.find_on_esps(block, disks):
+            return OwnFlag(on_esps, disks, block)
+        if not _has_btrfs_block(block, disks) and (on_members := grub_own_flag.find_on_members(block, disks)):
+            return OwnFlag(on_members, disks, block)
+    return NextEntry(block, disks)
 
-    esp: Path
-    uuid: str
-    disks: Disks
 
-    @property
-    def block(self) -> Path:
-        return self.esp / "sidelab.env"
+def _has_btrfs_block(block: Path, disks: Disks) -> bool:
+    """Return whether this GRUB keeps a second block in the header of btrfs, where it can write."""
+    return find_write_obstacle(block, disks) == "btrfs" and bool(read_environment(block).get("env_block"))
 
-    def script(self) -> str:
-        file = f'--file "($sidelab_disk)/{self.block.name}" sidelab_armed'
-        return (
-            "insmod part_gpt\ninsmod part_msdos\ninsmod fat\n"
-            f"if search --no-floppy --fs-uuid --set=sidelab_disk {quote(self.uuid)}; then\n"
-            f"\tload_env {file}\n"
-            '\tif [ "$sidelab_armed" = yes ]; then\n'
-            "\t\tset sidelab_armed=no\n"
-            f"\t\tif save_env {file}; then set default={ENTRY_ID}; fi\n"
-            "\tfi\n"
-            "fi\n"
-        )
 
-    def find_hazards(self, config: Entry) -> Iterator[str]:
-        return self.disks.check_writable(self.esp)
-
-    def set(self, changes: Changes) -> None:
-        changes.write(self.block, b"# GRUB Environment Block\nsidelab_armed=yes\n".ljust(BLOCK_BYTES, b"#"))
-
-    def find_leftovers(self) -> list[str]:
-        return [self.disks.describe_path(self.block)] if self.block.exists() else []
+def _explain_no_place(block: Path, disks: Disks) -> str:
+    members = [each for each in grub_own_flag.list_boot_partitions(block, disks) if each.filesystem == raid.MEMBER]
+    on_raid = any(member.type in ESP for member in members)
+    esp = "Its EFI system partition is on RAID, where GRUB would clear one mirror only"
+    reason = esp if on_raid else "Its disks have no EFI system partition that could hold the flag"
+    if members:
+        reason += ", and no RAID member starts with 4 KiB of blank space, as those with metadata 1.2 do"
+    return reason
 
 
 def find_write_obstacle(path: Path, disks: Disks) -> str | None:

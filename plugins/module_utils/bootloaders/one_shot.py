@@ -16,7 +16,7 @@ from ..files import ROOT, read
 from ..journal import Journal
 from ..lifecycle import Undone
 from ..observe import commands, encryption, machine, state, storage
-from . import detect, grub, grub_flags, images, kernel_install, proxmox, stock, systemd_boot
+from . import detect, grub, grub_flags, grub_own_flag, images, kernel_install, proxmox, stock, systemd_boot
 from .changes import DROP_FILE, DROP_INITRD, SPARE_BYTES, Changes
 from .disks import USUAL_PLACES, Disks
 from .loader import Loader, Request
@@ -119,7 +119,7 @@ def restore(dry_run: bool, root: Path = ROOT, keep_guards: bool = False) -> bool
         for step in (step for step in reversed(steps) if step["action"] not in guards.ACTIONS):
             # One lost disk must not leave the others armed.
             try:
-                _undo(step["action"], disks.from_journal_path(step["path"], step.get("volume")), root)
+                _undo(step["action"], disks.from_journal_path(step["path"], step.get("volume")), disks)
             except (HostError, OSError) as error:
                 failures.append(str(error))
     if failures:
@@ -200,17 +200,19 @@ def _early_initrd(path: Path, kernel: str, dry_run: bool, root: Path) -> bytes:
     return b"" if dry_run and not path.exists() else images.early_initrd(path)
 
 
-def _undo(action: str, path: Path, root: Path) -> None:
+def _undo(action: str, path: Path, disks: Disks) -> None:
     if action in (DROP_FILE, DROP_INITRD):
         path.unlink(missing_ok=True)
     elif action in (grub.DROP_ENTRY, grub.DROP_CUSTOM_FILE):
         grub.drop_entry(action, path)
     elif action in (grub_flags.UNSET_FLAG, grub_flags.BLANK_FLAG):
         grub_flags.undo(action, path)
+    elif action == grub_own_flag.ERASE_FLAG:
+        grub_own_flag.erase(path, disks)
     elif action == systemd_boot.DROP_ONE_SHOT:
         systemd_boot.drop_one_shot(path)
     elif action == kernel_install.UNPIN:
-        kernel_install.unpin_options(path, root)
+        kernel_install.unpin_options(path, disks.root)
     else:
         raise HostError(
             f"the journal has a step '{action}' from a newer Sidelab. Restore the host with that one",

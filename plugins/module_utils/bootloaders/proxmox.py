@@ -12,14 +12,14 @@ from ..files import read
 from .changes import Changes
 from .disks import Disks
 from .grub import Grub
-from .grub_flags import OnEsp
+from .grub_own_flag import OwnFlag, place_on_esps
 from .loader import Loader, Request, Target
 
 ESP_LIST = "etc/kernel/proxmox-boot-uuids"
 
 
 class MirroredGrub(Loader):
-    """GRUB on several ESPs. The BIOS may start any copy, so each gets the entry, and all share one flag."""
+    """GRUB on several ESPs. The BIOS may start any copy, so each gets the entry and the flag."""
 
     title = "GRUB"
 
@@ -60,11 +60,11 @@ class MirroredGrub(Loader):
 def find_mirrored_grub(disks: Disks) -> MirroredGrub | None:
     # Like the tool, skip a listed disk that is gone.
     listed = (disks.find("UUID", uuid) for uuid in (read(disks.root / ESP_LIST) or "").split())
-    opened = {disks.open(partition): partition.uuid for partition in listed if partition}
+    opened = {disks.open(partition): partition for partition in listed if partition}
     esps = [esp for esp in opened if (esp / "grub/grub.cfg").exists()]
     if not esps:
         return None
-    flag = OnEsp(esps[0], opened[esps[0]], disks)
+    flag = OwnFlag(place_on_esps([opened[esp] for esp in esps], disks), disks)
     return MirroredGrub([Grub(disks, esp / "grub", esp, flag) for esp in esps])
 
 

@@ -29,6 +29,7 @@ from support.loaders import (
     snapshot,
     variable,
 )
+from support.raid_layouts import RAID_BIOS, RAID_UEFI, TWIN_ESPS
 
 SYSTEMD_ENTRY = "boot/efi/loader/entries/-sidelab-trial.conf"
 OLD_ENTRY = f"boot/efi/loader/entries/id-{OLD}.conf"
@@ -37,6 +38,9 @@ LOADER_CONF = "boot/efi/loader/loader.conf"
 LAYOUTS = {
     "debian": (DEBIAN, "boot/grub/custom.cfg", f"/boot/intel-ucode.img /boot/initrd.img-{NEW}"),
     "boot on LVM": (BOOT_ON_LVM, "boot/grub/custom.cfg", f"/boot/intel-ucode.img /boot/initrd.img-{NEW}"),
+    "boot on RAID": (RAID_BIOS, "boot/grub/custom.cfg", f"/intel-ucode.img /initrd.img-{NEW}"),
+    "ESP on RAID": (RAID_UEFI, "boot/grub/custom.cfg", f"/intel-ucode.img /initrd.img-{NEW}"),
+    "twin ESPs": (TWIN_ESPS, "boot/grub/custom.cfg", f"/intel-ucode.img /initrd.img-{NEW}"),
     "proxmox": (PROXMOX_GRUB, "two/grub/custom.cfg", f"/intel-ucode.img /initrd.img-{NEW}"),
     "red hat": (RED_HAT, "boot/grub2/custom.cfg", f"/initramfs-{NEW}.img"),
     "red hat 8, UEFI": (RED_HAT_8_UEFI, "boot/efi/EFI/redhat/custom.cfg", f"/initramfs-{NEW}.img"),
@@ -230,12 +234,13 @@ def test_the_entry_goes_to_the_grub_that_booted_the_host(host, files, entry):
     assert list(root.rglob("custom.cfg")) == [root / entry / "custom.cfg"]
 
 
-@pytest.mark.parametrize(("files", "esp"), [(BOOT_ON_LVM, "boot/efi"), (PROXMOX_GRUB, "one")])
-def test_one_flag_on_an_esp_serves_where_grubenv_cannot(host, files, esp):
+@pytest.mark.parametrize(("files", "esps"), [(BOOT_ON_LVM, ["boot/efi"]), (PROXMOX_GRUB, ["one", "two"])])
+def test_a_flag_on_each_esp_serves_where_grubenv_cannot(host, files, esps):
     root = host(files)
     arm(root)
-    assert list(root.rglob("sidelab.env")) == [root / esp / "sidelab.env"]
-    assert all("'AAAA-0002'" in custom.read_text() for custom in root.rglob("custom.cfg"))
+    flags = sorted(root.rglob("sidelab*.env"))
+    assert [flag.parent for flag in flags] == [root / esp for esp in esps]
+    assert all(f"'/{flag.name}'" in custom.read_text() for custom in root.rglob("custom.cfg") for flag in flags)
     assert {path.read_text() for path in root.rglob("grubenv")} == {block()}
 
 
