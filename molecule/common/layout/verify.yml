@@ -32,7 +32,7 @@
       delegate_to: localhost
       changed_when: false
       register: panics
-      failed_when: panics['rc'] != 0 or panics['stdout'] | int != query('ansible.builtin.fileglob', trials ~ '/*-c02.json') | length
+      failed_when: panics['rc'] != 0 or panics['stdout'] | int != query('ansible.builtin.fileglob', trials ~ '/*-c02.void-*') | length
 
     - name: Run the layout's own last steps
       ansible.builtin.include_tasks: "{{ project }}/molecule/{{ layout_tasks }}"
