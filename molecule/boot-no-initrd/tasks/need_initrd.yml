@@ -1,6 +1,6 @@
 ---
 - name: Move the disk to virtio, whose driver is only in the initrd
-  ansible.builtin.include_tasks: "{{ playbook_dir }}/tasks/reboot_with.yml"
+  ansible.builtin.include_tasks: "{{ project }}/molecule/common/layout/tasks/reboot_with.yml"
   vars:
     layout_hardware:
       disks: []

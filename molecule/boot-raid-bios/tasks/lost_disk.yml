@@ -1,6 +1,6 @@
 ---
 - name: Fall back when the first disk dies between arming and booting
-  ansible.builtin.include_tasks: "{{ playbook_dir }}/tasks/panic_once.yml"
+  ansible.builtin.include_tasks: "{{ project }}/molecule/common/layout/tasks/panic_once.yml"
   vars:
     layout_disks: [disk2]
 

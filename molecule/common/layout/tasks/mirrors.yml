@@ -1,6 +1,6 @@
 ---
 - name: Fall back when the firmware starts the other disk, which also swaps the disks' names
-  ansible.builtin.include_tasks: "{{ playbook_dir }}/tasks/panic_once.yml"
+  ansible.builtin.include_tasks: "{{ project }}/molecule/common/layout/tasks/panic_once.yml"
   vars:
     layout_disks: [disk2, disk]
 

@@ -12,7 +12,7 @@
     kernel_cmdline_options: init=/bin/false panic=1
 
 - name: Boot it from these disks
-  ansible.builtin.include_tasks: "{{ playbook_dir }}/tasks/reboot_with.yml"
+  ansible.builtin.include_tasks: "{{ project }}/molecule/common/layout/tasks/reboot_with.yml"
   vars:
     layout_hardware: {disks: "{{ layout_disks }}"}
 
