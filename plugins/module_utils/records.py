@@ -246,6 +246,9 @@ class RebootFacts(TypedDict, total=False):
     # What an earlier run has left in the boot files.
     leftovers: list[str]
     kernels: list[str]
+    # Those that are unified kernel images, and the options that their addons give whatever an entry says.
+    unified_kernels: list[str]
+    fixed_options: list[str]
     # Why no other kernel may be booted.
     against_other_kernels: str
     # The options that make a failed boot restart, and so return to the default entry.

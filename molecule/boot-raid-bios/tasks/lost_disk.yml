@@ -8,10 +8,7 @@
   ansible.builtin.raw: cmp -n 4096 /dev/nvme0n1p2 /dev/zero && ! test -e /boot/grub/custom.cfg
   changed_when: false
 
-- name: Check that a new run is refused while the array is degraded
-  ansible.builtin.command: >-
-    {{ run_playbook }} --inventory {{ playbook_dir }}/inventory.yml {{ project }}/run-matrix.yml --check -e sidelab_run=degraded
-  delegate_to: localhost
-  changed_when: false
-  register: degraded
-  failed_when: degraded['rc'] == 0 or 'md3 holds boot files and is degraded' not in degraded['stdout'].split() | join(' ')
+- name: Plan a run while the array is degraded
+  ansible.builtin.include_tasks: "{{ project }}/molecule/common/layout/tasks/expect_refusal.yml"
+  vars:
+    layout_reason: md3 holds boot files and is degraded

@@ -2,6 +2,8 @@
 - name: Run a matrix in which one config panics
   hosts: guests
   gather_facts: false
+  vars:
+    sidelab_reboot_ok: true
   tasks:
     - name: Run the layout's own first steps
       ansible.builtin.include_tasks: "{{ project }}/molecule/{{ layout_tasks }}"

@@ -3,6 +3,7 @@
   hosts: guests
   gather_facts: false
   vars:
+    sidelab_reboot_ok: true
     run_dir: "{{ sidelab_reports_dir }}/lab"
     report: "{{ lookup('ansible.builtin.file', run_dir ~ '/overhead.json') | from_json }}"
     rows: "{{ report['rows'] | selectattr('primary') | selectattr('host', 'eq', inventory_hostname) }}"

@@ -11,7 +11,7 @@ from ..errors import HostError
 from ..journal import Journal
 from .disks import Disks
 
-DROP_FILE, DROP_INITRD = "drop_file", "drop_initrd"
+DROP_FILE, DROP_INITRD, DROP_FOLDER = "drop_file", "drop_initrd", "drop_folder"
 INITRD_NAME = "sidelab-early.cpio"
 # Room for the entry itself, and for the file system's metadata.
 SPARE_BYTES = 1 << 20
@@ -34,6 +34,11 @@ class Changes:
     def write(self, path: Path, content: bytes, mode: int = 0o644, undo: str = DROP_FILE) -> None:
         if content != files.content(path):
             self.make(lambda: files.replace(path, content, mode), undo, path)
+
+    def make_folder(self, path: Path) -> None:
+        for folder in reversed([path, *path.parents]):
+            if not folder.exists():
+                self.make(folder.mkdir, DROP_FOLDER, folder)
 
     def drop(self, path: Path) -> None:
         """Remove a file that an earlier trial wrote."""

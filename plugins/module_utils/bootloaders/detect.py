@@ -13,7 +13,7 @@ from ..observe import machine, state
 from . import efi, proxmox
 from .disks import Disks
 from .grub import Grub
-from .loader import Loader
+from .loader import NO_BOOT_NEEDED, Loader
 from .systemd_boot import SystemdBoot
 
 GRUB, SYSTEMD_BOOT, UNKNOWN = "grub", "systemd-boot", "unknown"
@@ -35,14 +35,23 @@ def loader_name(root: Path = ROOT) -> str:
 def loader(disks: Disks) -> Loader:
     """Return the loader that booted the host, or raise if it is not supported."""
     name = loader_name(disks.root)
+    if (disks.root / "run/ostree-booted").exists():
+        raise HostError(
+            "it boots from an OSTree image, as bootc, CoreOS and RHEL's image mode do. That tool writes the boot "
+            f"entries, and may replace them at any shutdown, so Sidelab does not reboot such hosts. {NO_BOOT_NEEDED}",
+            code="unsupported-loader",
+        )
     if name == SYSTEMD_BOOT:
         return SystemdBoot(disks)
     if name == GRUB and (candidates := _list_grubs(disks)):
         return next(filter(_lists_running_kernel, candidates), candidates[0])
-    found = "has no grub.cfg in /boot or on the EFI system partition" if name == GRUB else f"is {name}"
+    found = f"its boot loader is {name}"
+    if name == GRUB:
+        found = "its boot loader has no grub.cfg in /boot or on the EFI system partition"
+    elif name == UNKNOWN and efi.variable(disks.root, "StubInfo").exists():
+        found = "its firmware starts a unified kernel image with no boot loader"
     raise HostError(
-        f"its boot loader {found}, and only GRUB and systemd-boot are supported. "
-        "The per_process preset needs no boot loader",
+        f"{found}, and only GRUB and systemd-boot are supported. {NO_BOOT_NEEDED}",
         code="unsupported-loader",
     )
 

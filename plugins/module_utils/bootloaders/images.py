@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import HostError
 from ..files import read
@@ -13,9 +14,18 @@ MAX_EARLY_INITRD_BYTES = 64 << 20
 _HEADER_BYTES = 0x10400
 
 
+class _Section(NamedTuple):
+    name: str
+    size: int
+    offset: int
+
+
 def read_release(image: Path) -> str:
     """Return what `uname -r` would print. Take it from x86's boot header, or else from the file's name."""
-    header = _read_header(image)
+    if named := read_section(image, ".uname").strip():
+        return named
+    inner = _find_section(image, ".linux")
+    header = _read_header(image, inner.offset if inner else 0)
     if header[0x202:0x206] == b"HdrS":
         start = 0x200 + int.from_bytes(header[0x20E:0x210], "little")
         if found := re.match(rb"\d[!-~]*", header[start:]):
@@ -33,18 +43,14 @@ def is_installed(image: Path, root: Path) -> bool:
 
 def list_efi_sections(image: Path) -> list[str]:
     """List the sections of an EFI program. Return [] for any other file, or one that is cut short."""
-    header = _read_header(image)
-    try:
-        start = struct.unpack_from("<I", header, 0x3C)[0]
-        magic, count, optional_size = struct.unpack_from("<4s2xH12xH", header, start)
-        if header[:2] != b"MZ" or magic != b"PE\0\0":
-            return []
-        table = start + 24 + optional_size
-        sections = [struct.unpack_from("<8s8xII", header, table + 40 * number) for number in range(count)]
-    except struct.error:
-        return []
-    whole = all(offset + size <= image.stat().st_size for _, size, offset in sections)
-    return [name.rstrip(b"\0").decode(errors="replace") for name, _, _ in sections] if whole else []
+    return [section.name for section in _read_sections(image)]
+
+
+def read_section(image: Path, name: str) -> str:
+    """Return a short section of an EFI program as text, or "" if it has none."""
+    section = _find_section(image, name)
+    content = _read_header(image, section.offset)[: section.size] if section else b""
+    return content.partition(b"\0")[0].decode(errors="surrogateescape")
 
 
 def is_signed(image: Path) -> bool:
@@ -75,8 +81,34 @@ def has_built_in_microcode(kernel: str, root: Path) -> bool:
     return any(re.search(r"^CONFIG_EXTRA_FIRMWARE=.*(intel|amd)-ucode/", text, re.MULTILINE) for text in configs)
 
 
-def _read_header(image: Path) -> bytes:
+def _find_section(image: Path, name: str) -> _Section | None:
+    """A unified image may have several profiles. The first is the default, and overrides the sections before it."""
+    found, profiles = None, 0
+    for section in _read_sections(image):
+        profiles += section.name == ".profile"
+        if section.name == name and profiles < 2:
+            found = section
+    return found
+
+
+def _read_sections(image: Path) -> list[_Section]:
+    header = _read_header(image)
+    try:
+        start = struct.unpack_from("<I", header, 0x3C)[0]
+        magic, count, optional_size = struct.unpack_from("<4s2xH12xH", header, start)
+        if header[:2] != b"MZ" or magic != b"PE\0\0":
+            return []
+        table = start + 24 + optional_size
+        rows = [struct.unpack_from("<8s8xII", header, table + 40 * number) for number in range(count)]
+    except struct.error:
+        return []
+    sections = [_Section(name.rstrip(b"\0").decode(errors="replace"), size, offset) for name, size, offset in rows]
+    return sections if all(each.offset + each.size <= image.stat().st_size for each in sections) else []
+
+
+def _read_header(image: Path, offset: int = 0) -> bytes:
     if not image.is_file():
         return b""
     with image.open("rb") as file:
+        file.seek(offset)
         return file.read(_HEADER_BYTES)

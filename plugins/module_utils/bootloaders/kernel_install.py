@@ -7,7 +7,6 @@ kernel-install takes an entry's options from /etc/kernel/cmdline or /usr/lib/ker
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from .. import files
@@ -41,18 +40,13 @@ def pin_options(options: Sequence[str], root: Path, changes: Changes) -> None:
         files.replace(_locate_our_copy(root), content, MODE)
         files.replace(path, content, MODE)
 
-    for folder in reversed(path.parents):
-        if not folder.exists():
-            changes.make(folder.mkdir, UNPIN, folder)
+    changes.make_folder(path.parent)
     changes.make(write, UNPIN, path)
 
 
 def unpin_options(path: Path, root: Path) -> None:
-    """Remove the file or folder that `pin_options` made. Keep a file that somebody else has written since."""
-    if path.is_dir():
-        with suppress(OSError):
-            path.rmdir()
-    elif files.content(path) == files.content(_locate_our_copy(root)):
+    """Remove the file that `pin_options` made. Keep one that somebody else has written since."""
+    if files.content(path) == files.content(_locate_our_copy(root)):
         path.unlink(missing_ok=True)
 
 

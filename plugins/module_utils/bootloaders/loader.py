@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from .changes import Changes
 
+NO_BOOT_NEEDED = "The per_process preset needs no reboot, and nor does turning SMT off at run time"
+
 
 class Request(NamedTuple):
     """How the trial's boot differs from a boot of the default entry."""
@@ -52,6 +54,14 @@ class Loader(ABC):
     @abstractmethod
     def list_kernels(self) -> list[str]:
         """List the releases of the installed kernels that the loader can boot."""
+
+    def list_unified_kernels(self) -> list[str]:
+        """List those that are unified kernel images, and so take no early initrd."""
+        return []
+
+    def list_fixed_options(self) -> list[str]:
+        """List the options that the kernel gets whatever an entry says."""
+        return []
 
     @abstractmethod
     def arm(self, request: Request, changes: Changes) -> None:

@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import cmdline, guards, run_time
+from .. import cmdline, cmdline_masking, guards, run_time
 from ..errors import HostError
 from ..files import ROOT, read
 from ..journal import Journal
 from ..lifecycle import Undone
 from ..observe import commands, encryption, machine, state, storage
 from . import detect, grub, grub_flags, grub_own_flag, images, kernel_install, proxmox, stock, systemd_boot
-from .changes import DROP_FILE, DROP_INITRD, SPARE_BYTES, Changes
+from .changes import DROP_FILE, DROP_FOLDER, DROP_INITRD, SPARE_BYTES, Changes
 from .disks import USUAL_PLACES, Disks
 from .loader import Loader, Request
 
@@ -38,6 +38,8 @@ def inspect(root: Path = ROOT) -> RebootFacts:
             found["hazards"] = _hazards(loader, root)
             found["not_default"] = stock.difference_from_default(loader, root)
             found["kernels"] = loader.list_kernels()
+            found["unified_kernels"] = loader.list_unified_kernels()
+            found["fixed_options"] = cmdline_masking.hide(loader.list_fixed_options())
         if sealed := [h for h in encryption.hazards(root, other_kernel=True) if h not in found["hazards"]]:
             found["against_other_kernels"] = sealed[0]["message"]
     except HostError as error:
@@ -203,6 +205,10 @@ def _early_initrd(path: Path, kernel: str, dry_run: bool, root: Path) -> bytes:
 def _undo(action: str, path: Path, disks: Disks) -> None:
     if action in (DROP_FILE, DROP_INITRD):
         path.unlink(missing_ok=True)
+    elif action == DROP_FOLDER:
+        # Somebody else may have put a file there since.
+        with suppress(OSError):
+            path.rmdir()
     elif action in (grub.DROP_ENTRY, grub.DROP_CUSTOM_FILE):
         grub.drop_entry(action, path)
     elif action in (grub_flags.UNSET_FLAG, grub_flags.BLANK_FLAG):

@@ -6,24 +6,28 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from .. import cmdline, cmdline_masking
 from ..errors import HostError
 from ..files import read
 from ..observe import state
-from . import bls, efi, images, kernel_install
+from . import bls, efi, images, kernel_install, systemd_entry
 from .bls import EntryFile, make_sort_key
 from .changes import INITRD_NAME, Changes
 from .disks import XBOOTLDR, Disks
-from .loader import Loader, Request, Target
+from .loader import NO_BOOT_NEEDED, Loader, Request, Target
+from .systemd_entry import MenuEntry
 
 # With no sort key and a leading dash it sorts after every other entry, and so never becomes the default.
 ENTRY_ID = "-sidelab-trial.conf"
+NO_EARLY_INITRD = (
+    "its kernel is a unified kernel image, which takes no other initrd, so it cannot load a microcode file. "
+    "Compare `microcode: firmware` with stock, or install the kernel as a plain entry"
+)
 DROP_ONE_SHOT = "systemd_boot_drop_one_shot"
 # The versions from which that order holds, and from which `sort-key` counts.
 DASH_SORTS_LAST, READS_SORT_KEY = 248, 251
-_BOOT_COUNTER = re.compile(r"\+(\d+)(?:-\d+)?(?=\.\w+$)")
 
 
 class SystemdBoot(Loader):
@@ -37,6 +41,12 @@ class SystemdBoot(Loader):
 
     def find_hazards(self) -> Iterator[str]:
         entry = self._default_entry
+        if not entry.takes_options:
+            yield (
+                f"Secure Boot is on, and its default entry {entry.id} is a unified kernel image with its options "
+                "signed into it, so it would ignore a trial's options. Turn Secure Boot off on the hosts that you "
+                f"measure, or sign an image without built-in options and give them in an entry file. {NO_BOOT_NEEDED}"
+            )
         yield from self._disks.check_writable(entry.path)
         yield from self._disks.check_writable(self._one_shot)
         yield from kernel_install.hazards(self._disks)
@@ -50,21 +60,21 @@ class SystemdBoot(Loader):
             "4294967295",
         ):
             yield "systemd-boot's menu waits for a key. Run: bootctl set-timeout 3"
-        unified = any(not file.lines for file in self._entries)
-        if (unified or self._version < DASH_SORTS_LAST) and not self._find_named_default():
+        sure_from = READS_SORT_KEY if any(each.is_unified for each in self._entries) else DASH_SORTS_LAST
+        if self._version < sure_from and not self._find_named_default():
             yield "systemd-boot has no default set, and its choice is uncertain. Run: bootctl set-default @current"
         if self._version < DASH_SORTS_LAST and any(fnmatchcase(ENTRY_ID, p) for p in self._list_default_patterns()):
             yield (
                 "systemd-boot's default pattern would match a trial's entry. Name one entry as `default` in "
                 f"loader.conf, or install systemd-boot {DASH_SORTS_LAST} or newer and reboot"
             )
-        if _BOOT_COUNTER.search(entry.path.name):
+        if entry.tries_left is not None:
             yield "systemd-boot still counts the default entry's boots. Run: /usr/lib/systemd/systemd-bless-boot good"
 
     def read_default(self) -> list[Target]:
         entry = self._default_entry
-        release = images.read_release(_locate_file(entry, entry.last("linux")))
-        return [Target(_get_id(entry), release, release, _list_options(entry))]
+        release = images.read_release(entry.program)
+        return [Target(entry.id, release, release, [*entry.list_options(), *entry.list_appended_options()])]
 
     def read_running(self) -> tuple[str, list[str]]:
         release = read(self._root / "proc/sys/kernel/osrelease") or ""
@@ -73,37 +83,45 @@ class SystemdBoot(Loader):
     def list_kernels(self) -> list[str]:
         return list(self._kernel_entries)
 
+    def list_unified_kernels(self) -> list[str]:
+        return [release for release, entry in self._kernel_entries.items() if entry.is_unified]
+
+    def list_fixed_options(self) -> list[str]:
+        return self._default_entry.list_appended_options()
+
     def arm(self, request: Request, changes: Changes) -> None:
         stock = self._default_entry
         source = self._kernel_entries[request.kernel] if request.kernel else stock
-        if missing := _list_missing_files(source):
+        if missing := source.list_missing_files():
             raise HostError(
-                f"the entry {_get_id(source)} loads {missing[0]}, which is missing. Install its kernel again",
+                f"the entry {source.id} loads {missing[0]}, which is missing. Install its kernel again",
                 code="missing-file",
             )
-        # An entry can load files only from the partition that it lies on.
-        partition = _get_partition(source)
-        initrds = _list_initrds(source)
+        initrds = source.list_initrds()
         if request.early_initrd is not None:
-            changes.write_initrd(partition, request.early_initrd)
+            if source.is_unified:
+                raise HostError(NO_EARLY_INITRD, code="unified-image")
+            changes.write_initrd(source.partition, request.early_initrd)
             initrds.insert(0, f"/{INITRD_NAME}")
+        # Another kernel's program may not load the addons that stock's does.
+        lost = [each for each in stock.list_appended_options() if each not in source.list_appended_options()]
+        options = cmdline.edit([*stock.list_options(), *lost], request.remove, cmdline_masking.mark_added(request.add))
         lines = [
             ("title", "Sidelab trial (boots once)"),
-            *((key, value) for key, value in source.lines if key == "linux" or key.startswith("devicetree")),
+            source.program_line,
+            *((key, value) for key, value in source.file.lines if key.startswith("devicetree")),
             *(("initrd", initrd) for initrd in initrds),
-            (
-                "options",
-                " ".join(cmdline.edit(_list_options(stock), request.remove, cmdline_masking.mark_added(request.add))),
-            ),
+            ("options", " ".join(options)),
         ]
         if any(re.search("[\r\n]", value) for _, value in lines):
             raise HostError("a kernel option may not hold a line break", code="line-break")
         content = "".join(f"{key} {value}\n" for key, value in lines).encode(errors="surrogateescape")
-        kernel_install.pin_options(_list_options(stock), self._root, changes)
-        path = partition / "loader/entries" / ENTRY_ID
+        kernel_install.pin_options(stock.list_options(), self._root, changes)
+        path = source.partition / "loader/entries" / ENTRY_ID
         for earlier in self._list_own_entries():
             if earlier != path:
                 changes.drop(earlier)
+        changes.make_folder(path.parent)
         changes.write(path, content, stock.path.stat().st_mode & 0o666)
         if efi.read_text(self._one_shot) != ENTRY_ID:
             changes.make(lambda: efi.write_text(self._one_shot, ENTRY_ID), DROP_ONE_SHOT, self._one_shot)
@@ -135,59 +153,47 @@ class SystemdBoot(Loader):
         return bls.parse(self._partitions[0] / "loader/loader.conf")
 
     @cached_property
-    def _entries(self) -> list[EntryFile]:
-        """Return the entries in the menu's order. A unified image has no lines, and its place is unknown."""
-        found = []
-        for partition in self._partitions:
-            for entry in bls.read_entry_files(partition / "loader/entries"):
-                program = entry.last("linux") or entry.last("efi")
-                if entry.path.name != ENTRY_ID and program and _locate_file(entry, program).is_file():
-                    found.append(entry)
-            found += [EntryFile(path, []) for path in partition.glob("EFI/Linux/*.efi")]
-        found.sort(key=lambda entry: make_sort_key(_get_id(entry)), reverse=True)
-        keyed = [entry for entry in found if entry.last("sort-key") and self._version >= READS_SORT_KEY]
-        keyed.sort(key=lambda entry: make_sort_key(entry.last("version")), reverse=True)
-        keyed.sort(key=lambda entry: (entry.last("sort-key"), entry.last("machine-id")))
-        return sorted([*keyed, *(entry for entry in found if entry not in keyed)], key=_has_no_tries_left)
+    def _entries(self) -> list[MenuEntry]:
+        """Return the entries in the menu's order."""
+        listed = (entry for each in self._partitions for entry in systemd_entry.read_entries(each, self._root))
+        found = sorted((e for e in listed if e.id != ENTRY_ID), key=lambda e: make_sort_key(e.id), reverse=True)
+        keyed = [entry for entry in found if entry.file.last("sort-key") and self._version >= READS_SORT_KEY]
+        keyed.sort(key=lambda entry: make_sort_key(entry.file.last("version")), reverse=True)
+        keyed.sort(key=lambda entry: (entry.file.last("sort-key"), entry.file.last("machine-id")))
+        return sorted([*keyed, *(entry for entry in found if entry not in keyed)], key=lambda e: e.tries_left == 0)
 
     def _list_default_patterns(self) -> list[str]:
         given = [self._read_variable("LoaderEntryDefault"), self._settings.last("default").strip('"')]
         return [(self._read_variable("LoaderEntryLastBooted") if p == "@saved" else p).lower() for p in given]
 
-    def _find_named_default(self) -> EntryFile | None:
-        matches = (
-            e for pattern in self._list_default_patterns() for e in self._entries if fnmatchcase(_get_id(e), pattern)
-        )
+    def _find_named_default(self) -> MenuEntry | None:
+        matches = (e for pattern in self._list_default_patterns() for e in self._entries if fnmatchcase(e.id, pattern))
         return next(matches, None)
 
     @cached_property
-    def _default_entry(self) -> EntryFile:
+    def _default_entry(self) -> MenuEntry:
         entry = self._find_named_default() or next(iter(self._entries), None)
+        named = next(filter(None, self._list_default_patterns()), "")
+        if ".efi@" in named:
+            raise HostError(
+                f"systemd-boot's default entry {named} is a later profile of a unified kernel image, and only the "
+                f"first is supported. Make the first profile the default, and reboot. {NO_BOOT_NEEDED}",
+                code="unified-image",
+            )
         # Windows, the shell and the firmware's set-up are entries without a file.
-        if entry is None or next(filter(None, self._list_default_patterns()), "").startswith("auto-"):
+        if entry is None or named.startswith("auto-") or not entry.loads_linux:
             raise HostError(
                 "systemd-boot's default entry does not load Linux. Run: bootctl set-default @current", code="not-linux"
-            )
-        if not entry.last("linux") or ".linux" in images.list_efi_sections(_locate_file(entry, entry.last("linux"))):
-            raise HostError(
-                f"systemd-boot's default entry {_get_id(entry)} is a unified kernel image or another EFI program, "
-                "which brings its own options and initrd. Make an entry with `linux` and `options` lines "
-                "the default, or use the per_process preset",
-                code="unified-image",
             )
         return entry
 
     @cached_property
-    def _kernel_entries(self) -> dict[str, EntryFile]:
-        """Map each kernel that can surely start to its entry. If one cannot, systemd-boot returns to the firmware."""
-        found: dict[str, EntryFile] = {}
+    def _kernel_entries(self) -> dict[str, MenuEntry]:
+        """Map each kernel that a trial can boot to its entry."""
+        found: dict[str, MenuEntry] = {}
         for entry in [self._default_entry, *self._entries]:
-            if entry.last("linux") and not _list_missing_files(entry) and not _has_no_tries_left(entry):
-                image = _locate_file(entry, entry.last("linux"))
-                sections = images.list_efi_sections(image)
-                starts = sections and (images.is_signed(image) or not efi.is_secure_boot(self._root))
-                if starts and ".linux" not in sections and images.is_installed(image, self._root):
-                    found.setdefault(images.read_release(image), entry)
+            if entry.can_start and entry.takes_options and images.is_installed(entry.program, self._root):
+                found.setdefault(images.read_release(entry.program), entry)
         return found
 
 
@@ -195,40 +201,3 @@ def drop_one_shot(variable: Path) -> None:
     """Delete our one-shot choice, but keep a choice that somebody else has made since."""
     if efi.read_text(variable) in ("", ENTRY_ID):
         efi.delete(variable)
-
-
-def _get_id(entry: EntryFile) -> str:
-    return _BOOT_COUNTER.sub("", entry.path.name).lower()
-
-
-def _has_no_tries_left(entry: EntryFile) -> bool:
-    counter = _BOOT_COUNTER.search(entry.path.name)
-    return counter is not None and int(counter[1]) == 0
-
-
-def _get_partition(entry: EntryFile) -> Path:
-    return entry.path.parents[2]
-
-
-def _locate_file(entry: EntryFile, path: str) -> Path:
-    return _get_partition(entry) / PurePosixPath(path.replace("\\", "/").lstrip("/"))
-
-
-def _split_options(entry: EntryFile) -> list[str]:
-    return cmdline.split(" ".join(entry.all("options")))
-
-
-def _list_options(entry: EntryFile) -> list[str]:
-    return cmdline.edit(_split_options(entry), ["initrd"], [])
-
-
-def _list_initrds(entry: EntryFile) -> list[str]:
-    """List an entry's initrds. They may also be given as options, where they would compete with an early initrd."""
-    named = [
-        cmdline.parse_value(token) or "" for token in _split_options(entry) if cmdline.parse_name(token) == "initrd"
-    ]
-    return entry.all("initrd") or [path.replace("\\", "/") for path in named]
-
-
-def _list_missing_files(entry: EntryFile) -> list[str]:
-    return [path for path in [entry.last("linux"), *_list_initrds(entry)] if not _locate_file(entry, path).is_file()]

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 # GRUB measures its commands and the command line into 8 and its files into 9; systemd's loaders use 12.
 PCRS_OF_THE_ENTRY = {8, 9, 12}
-# The firmware measures each program that it starts, the kernel included.
-PCR_OF_THE_KERNEL = 4
+# The firmware measures each program that it starts, the kernel included. A unified kernel image measures its parts into
+# 11, and its system extensions into 13.
+PCRS_OF_THE_KERNEL = {4, 11, 13}
 # The firmware measures its settings and the SMBIOS tables into 1, its own code into 0 and its drivers into 2 and 3.
 PCRS_OF_THE_BIOS = {"settings": {1}, "version": {0, 1, 2, 3}}
 SILENT_KEYSCRIPTS = ("decrypt_derived", "passdev")
@@ -38,7 +39,7 @@ def hazards(root: Path = ROOT, run: Run = commands.read_output, other_kernel: bo
 
     sidelab_unlocks_itself overrules the kind `passphrase`. So a TPM key that a trial would break has another kind.
     """
-    changing = PCRS_OF_THE_ENTRY | {PCR_OF_THE_KERNEL} if other_kernel else PCRS_OF_THE_ENTRY
+    changing = PCRS_OF_THE_ENTRY | PCRS_OF_THE_KERNEL if other_kernel else PCRS_OF_THE_ENTRY
     found = [_find_hazard(volume, changing, "another boot entry", root, run) for volume in _list_boot_volumes(root)]
     found.append(_find_zfs_prompt(root, run))
     return [hazard for hazard in found if hazard]

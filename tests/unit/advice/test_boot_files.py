@@ -17,6 +17,7 @@ from support.layouts import (
     SYSTEMD_BOOT,
 )
 from support.loaders import NEW, OLD, block, build, kernel_image, mounted, partition, variable
+from support.unified_layouts import ADDON, IMAGES, SECURE_BOOT, addon, unified_image
 
 MENU, GRUBENV = "boot/grub/grub.cfg", "boot/grub/grubenv"
 LOADER_CONF, OLD_ENTRY = "boot/efi/loader/loader.conf", f"boot/efi/loader/entries/id-{OLD}.conf"
@@ -28,7 +29,10 @@ MOUNTS = mounted(ROOT_FS, ESP_FS, ("/sys/firmware/efi/efivars", "efivarfs", "non
 READ_ONLY_ROOT = {"proc/self/mountinfo": MOUNTS["proc/self/mountinfo"].replace("/ / rw", "/ / ro")}
 PLAIN_BOOT = mounted(("/", "ext4", "dm-0"), ("/boot", "ext4", "sda3"))
 ON_LVM = BOOT_ON_LVM | partition(2, "data")
-UNIFIED = SYSTEMD_BOOT | {LOADER_CONF: "default u*", "boot/efi/EFI/Linux/u.efi": ""}
+IMAGE = f"{IMAGES}/lab-{OLD}.efi"
+UNIFIED = SYSTEMD_BOOT | {LOADER_CONF: "default lab-*", IMAGE: unified_image(OLD), "proc/cmdline": "root=/dev/x ro"}
+SIGNED = UNIFIED | SECURE_BOOT
+OSTREE = RED_HAT | {"run/ostree-booted": ""}
 LIMINE = DEBIAN | variable("LoaderInfo", "Limine 8") | {"proc/cmdline": "ro"}
 PASSPHRASE = DEBIAN | {"etc/crypttab": "data /dev/sdb none luks"}
 
@@ -88,7 +92,16 @@ ADVICE = {
         SYSTEMD_BOOT | {OLD_ENTRY: None, OLD_ENTRY.replace(".conf", "+2-1.conf"): SYSTEMD_BOOT[OLD_ENTRY]},
         {OLD_ENTRY: SYSTEMD_BOOT[OLD_ENTRY], OLD_ENTRY.replace(".conf", "+2-1.conf"): None},
     ),
-    "Make an entry with `linux` and `options` lines the default": (UNIFIED, CURRENT),
+    "Turn Secure Boot off": (SIGNED, dict.fromkeys(SECURE_BOOT)),
+    "sign an image without built-in options": (
+        SIGNED,
+        {IMAGE: None, "boot/efi/open.efi": unified_image(OLD, ""), OLD_ENTRY: "efi /open.efi\noptions root=/dev/x ro"}
+        | CURRENT,
+    ),
+    "Make the first profile the default": (
+        UNIFIED | {LOADER_CONF: "default lab-*.efi@1"},
+        {LOADER_CONF: "default lab-*"},
+    ),
     "Put the host's own options in /etc/kernel/cmdline": (
         SYSTEMD_BOOT | READ_ONLY_ROOT,
         {"etc/kernel/cmdline": "root=/dev/x ro"},
@@ -126,7 +139,7 @@ def test_the_command_is_run_as_given(operator, files):
     user.succeeds()
 
 
-@pytest.mark.parametrize("files", [ON_LVM, UNIFIED, LIMINE], ids=["LVM", "unified image", "Limine"])
+@pytest.mark.parametrize("files", [ON_LVM, SIGNED, OSTREE, LIMINE], ids=["LVM", "signed image", "OSTree", "Limine"])
 def test_the_preset_that_needs_no_boot_loader_is_taken(operator, files):
     user = operator(files)
     user.is_told("per_process preset")
@@ -139,6 +152,21 @@ def test_a_host_whose_default_entry_has_changed_is_rebooted_once(operator):
     user.host.stock_line += " quiet"
     user.host.reset()
     user.succeeds()
+
+
+def test_an_addons_option_is_put_into_the_config(operator):
+    user = operator(UNIFIED | {ADDON: addon("nopti"), "proc/cmdline": "root=/dev/x ro nopti"})
+    user.host.facts["options"] = "nopti"
+    user.is_told("would drop or replace nopti, .* Put that option into the config too")
+    user.succeeds(matrix=[{"name": "Stock"}, {"name": "Off", "cmdline": "mitigations=off nopti"}])
+
+
+def test_a_unified_image_gives_way_to_a_plain_entry_for_a_microcode_file(operator, microcode_matrix):
+    user = operator(UNIFIED)
+    given = microcode_matrix(user)
+    user.is_told("install the kernel as a plain entry", **given)
+    build(user.host.root, CURRENT)
+    user.succeeds(**given)
 
 
 def test_grubs_tools_are_installed(operator, monkeypatch):

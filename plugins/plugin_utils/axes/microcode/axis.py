@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ....module_utils.bootloaders.systemd_boot import NO_EARLY_INITRD
 from ....module_utils.records import MicrocodeLoader, State, Survey
 from ...common import values
 from ...common.config import FIRMWARE, Config, Microcode
-from ...common.errors import InputError
+from ...common.errors import HostRefusedError, InputError
 from ...common.findings import Finding
+from .. import kernel
 from ..axis import BEFORE_BOOT, Axis, Evidence, Host, refusing_for
 from ..bios.axis import name_other_firmware
 from ..cmdline.entry import NO_MICROCODE
@@ -49,6 +51,7 @@ class MicrocodeAxis(Axis):
             if config.microcode:
                 other_bios = name_other_firmware(config, host.survey) is not None
                 with refusing_for(config):
+                    _require_early_initrd(config, host.survey)
                     microcode, doubts = choice.fit(config.microcode, host.survey, host.project, other_bios)
                 config = replace(config, microcode=microcode)
                 notes += doubts
@@ -68,6 +71,12 @@ class MicrocodeAxis(Axis):
 
     def identify(self, config: Config, state: State) -> Sequence[object]:
         return ()
+
+
+def _require_early_initrd(config: Config, survey: Survey) -> None:
+    release = kernel.choose(config.kernel, survey) if config.kernel else survey["state"]["kernel"]
+    if config.microcode and not config.microcode.is_from_bios and release in survey["boot"].get("unified_kernels", []):
+        raise HostRefusedError(NO_EARLY_INITRD, code="unified-image")
 
 
 def _check_revision(wanted: Microcode, state: State) -> Iterator[Finding]:

@@ -56,6 +56,7 @@ def make_plan(
     if service_plan:
         for config in configs:
             _check_length(config, survey, service_plan.masked)
+            _check_fixed_options(config, survey)
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*newest.notes, *preset_notes, *notes, *platform_notes, *provided.notes]
@@ -132,6 +133,17 @@ def _find_reboot_obstacles(
             yield (
                 "volatile-system",
                 f"files in {' and '.join(folders)} do not outlast a reboot, and its way back needs them. {instead}",
+            )
+
+
+def _check_fixed_options(config: Config, survey: Survey) -> None:
+    removed, added = entry.list_edits(config)
+    for option in survey["boot"].get("fixed_options", []):
+        if cmdline.parse_name(option) in removed and cmdline.canonical(option) not in map(cmdline.canonical, added):
+            raise HostRefusedError(
+                f"config '{config.name}' would drop or replace {option}, which an addon of its unified kernel image "
+                "adds to every boot. Put that option into the config too, or move it into the image",
+                code="fixed-option",
             )
 
 

@@ -1,0 +1,6 @@
+---
+guests:
+  hosts:
+    secure-boot:
+      lab_flavour: secure-boot
+      layout_after: [common/layout/tasks/secure_boot.yml]
