@@ -1,4 +1,4 @@
-"""Write a run's report and print its tables. Then fail if the run is incomplete or the gate fails."""
+"""Write a run's report and print its decision. Then fail if the run is incomplete or the gate fails."""
 
 from pathlib import Path
 from typing import Any

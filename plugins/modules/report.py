@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: report
-short_description: Write a run's report and print its tables
+short_description: Write a run's report and print its decision
 description:
   - Connects to no host. After writing, fails if the run is incomplete or misses C(sidelab_budget).
   - Each host is judged by the budget and threat model that the run stored for it. Only extra vars overrule them.

@@ -19,6 +19,7 @@ COLLECTION = Path(__file__).parents[3]
 COMMANDS = {
     "init": "write a starting project",
     "report": "make a report from runs and CSV files",
+    "summary": "make one page for management from several runs and a survey",
     "exposure": "show what each config leaves open, and its cost",
     "capacity": "count the extra hosts that each config needs",
     "gate": "pass or fail each config against a budget",

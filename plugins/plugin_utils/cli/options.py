@@ -55,6 +55,10 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def add_title(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--title", default="", type=one_line, metavar="TEXT", help="the page's heading")
+
+
 def add_threat_model(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(threats.models())
     parser.add_argument("--threat-model", metavar="NAME", help=f"{names} (default: the run's own, else the last)")

@@ -1,4 +1,4 @@
-"""Make a report from run folders and samples CSVs, and print its tables."""
+"""Make a report from run folders and samples CSVs, and print its decision."""
 
 import argparse
 from pathlib import Path
@@ -20,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PERCENT",
         help="an interval within this margin is negligible (default: the run's own, else 1)",
     )
+    options.add_title(parser)
+    parser.add_argument("--full", action="store_true", help="print every finding, and each host's tables")
     options.add_threat_model(parser)
     options.add_budget(parser)
     options.add_sizing(parser)
@@ -32,8 +34,9 @@ def run(arguments: argparse.Namespace) -> None:
 
     out = arguments.out or _choose_folder(arguments.inputs)
     hints = options.read_hints(arguments)
-    written = writer.write(writer.Request(arguments.inputs, out, options.read_overrides(arguments), hints=hints))
-    print(written.printout())
+    overrides = options.read_overrides(arguments)
+    written = writer.write(writer.Request(arguments.inputs, out, overrides, hints=hints, title=arguments.title))
+    print(written.printout(arguments.full))
 
 
 def _choose_folder(inputs: list[Path]) -> Path:

@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import pandas as pd
 
+from ..common import ladder
 from ..common.text import some
 from ..results.analysis.attribution import ALONE, LADDER, PART, REMAINDER, TOTAL
 from ..results.analysis.layout import label_kernels
+from ..results.analysis.membership import EVERY_HOST
 from ..results.analysis.run import Analysis
 from ..results.analysis.summaries import ALL_WORKLOADS
-from ..results.analysis.verdicts import MISSING, SLOWER
+from ..results.analysis.verdicts import INCONCLUSIVE, MISSING, SLOWER
 from . import notation
+from .notation import Estimate
 from .tables import NUMBER, Column, Row, Table, list_rows
 
 MOST_FINDINGS = 4
@@ -36,7 +39,7 @@ def build_tables(analysis: Analysis) -> dict[str, list[Table]]:
 
 
 def _build_table(subject: str, rows: list[Row], explain: bool) -> Table:
-    ladder, alone = ([row for row in rows if row["view"] == view] for view in (LADDER, ALONE))
+    rungs, alone = ([row for row in rows if row["view"] == view] for view in (LADDER, ALONE))
     notes = [VIEWS] if explain else []
     if same := list(dict.fromkeys(f"'{_name_part(row)}'" for row in rows if row["same_state"])):
         notes.append(f"{some(same)}: a 0.0 with no interval is between configs that proved to be the same state.")
@@ -45,8 +48,8 @@ def _build_table(subject: str, rows: list[Row], explain: bool) -> Table:
     return Table(
         f"{subject}: what each mitigation costs",
         [
-            Column("Part", [_name_part(row) for row in ladder]),
-            *_build_columns("Ladder (%)", ladder),
+            Column("Part", [_name_part(row) for row in rungs]),
+            *_build_columns("Ladder (%)", rungs),
             *_build_columns("Alone (%)", alone),
         ],
         notes,
@@ -67,40 +70,72 @@ def _build_columns(heading: str, rows: list[Row]) -> list[Column]:
     ]
 
 
-def write_findings(analysis: Analysis) -> Iterator[str]:
-    """Name the most expensive mitigation for each of the workloads with the largest overhead."""
+@dataclass(frozen=True)
+class PoolCosts:
+    """What each part costs one workload in one pool, with only that part off."""
+
+    pool: str
+    workload: str
+    hosts: list[str]
+    # The largest first. With several hosts, each is their median, and its bounds are their lowest and highest.
+    parts: dict[str, Estimate]
+    rest: Estimate | None
+    total: Estimate | None
+
+
+def list_steps(analysis: Analysis) -> set[tuple[str, str]]:
+    """Return the pool and name of each config that has only some parts off."""
+    if analysis.attribution.empty:
+        return set()
+    labels = analysis.trials.groupby("row")["parts_off"].first().astype(str).str.casefold()
+    steps = analysis.rows.loc[labels.index[~labels.isin(["", ladder.NONE, ladder.ALL])]]
+    return {*zip(steps["pool"], steps["config"], strict=True)}
+
+
+def list_pool_costs(analysis: Analysis) -> list[PoolCosts]:
     known = analysis.attribution[analysis.attribution["view"] == ALONE].dropna(subset="cost_pct")
-    known = known[known["workload"] != ALL_WORKLOADS]
-    totals = known[known["kind"] == TOTAL].groupby("workload", sort=False)["cost_pct"].median()
-    for workload in totals.sort_values(ascending=False, kind="stable").index[:MOST_FINDINGS]:
-        rows = known[known["workload"] == workload]
-        parts = rows[rows["kind"] == PART].sort_values("cost_pct", ascending=False, kind="stable")
-        if len(largest := parts.drop_duplicates(["host", "kernel"])):
-            yield (
-                _describe_one_host(largest.iloc[0], totals[workload])
-                if len(largest) == 1
-                else _describe_many_hosts(largest)
-            )
+    if known.empty:
+        return []
+    known = known.merge(analysis.rows[["host", "kernel", "pool"]].drop_duplicates())
+    found = []
+    for (pool, workload), rows in known.groupby(["pool", "workload"], sort=False):
+        costs = {key: _summarise_hosts(own) for key, own in rows.groupby(["kind", "part"], sort=False)}
+        parts = {str(part): cost for (kind, part), cost in costs.items() if kind == PART}
+        parts = dict(sorted(parts.items(), key=lambda pair: -pair[1].value))
+        rest, total = (costs.get((kind, "")) for kind in (REMAINDER, TOTAL))
+        if parts:
+            found.append(PoolCosts(str(pool), str(workload), rows["host"].unique().tolist(), parts, rest, total))
+    return found
 
 
-def _describe_one_host(part: "pd.Series[Any]", total: float) -> str:
-    bounds = notation.format_interval(part["ci_low_pct"], part["ci_high_pct"])
-    saving = f"turning it off alone saves {notation.format_percent(part['cost_pct'])} points"
-    largest = f"the largest part is {part['part']}: {saving}{f' (95% interval {bounds})' if bounds else ''}"
-    where = f"{part['workload']} on {part['host']}"
-    if part["verdict"] == SLOWER:
-        return f"Of the {notation.format_percent(total)}% that mitigations add to {where}, {largest}."
-    return f"No single mitigation is a clear cost to {where}. As measured, {largest}."
+def _summarise_hosts(rows: pd.DataFrame) -> Estimate:
+    if len(rows) == 1:
+        return Estimate.from_row(list_rows(rows)[0], "cost_pct")
+    costs, verdicts = rows["cost_pct"], rows["verdict"].value_counts()
+    verdict = str(verdicts.index[0]) if verdicts.iloc[0] > len(rows) / 2 else INCONCLUSIVE
+    return Estimate(costs.median(), costs.min(), costs.max(), verdict)
 
 
-def _describe_many_hosts(largest: pd.DataFrame) -> str:
-    workload, clear = largest["workload"].iloc[0], largest[largest["verdict"] == SLOWER]
-    if clear.empty:
-        return f"No single mitigation stands out as a cost to {workload} on any of {len(largest):,} hosts."
-    groups = sorted(clear.groupby("part", sort=False)["cost_pct"], key=lambda group: -len(group[1]))
-    phrases = [
-        f"{part} on {len(costs):,} (median {notation.format_percent(costs.median())}%)" for part, costs in groups
-    ]
-    if len(clear) < len(largest):
-        phrases.append(f"unclear on {len(largest) - len(clear):,}")
-    return f"Of {len(largest):,} hosts, the mitigation that costs {workload} most is {some(phrases)}."
+def write_findings(analysis: Analysis) -> Iterator[str]:
+    """Describe the workloads that mitigations slow most."""
+    own = [each for each in list_pool_costs(analysis) if each.workload != ALL_WORKLOADS]
+    for costs in sorted(own, key=lambda each: -each.total.value if each.total else 0)[:MOST_FINDINGS]:
+        where = costs.hosts[0] if len(costs.hosts) == 1 else f"{len(costs.hosts):,} hosts of {costs.pool}"
+        yield describe_costs(costs, f" on {where.removesuffix(f' of {EVERY_HOST}')}")
+
+
+def describe_costs(costs: PoolCosts, where: str = "") -> str:
+    def format_cost(cost: Estimate) -> str:
+        return f"{notation.format_percent(cost.value)}%" + (f" ({cost.interval})" if cost.interval else "")
+
+    subject = f"At {costs.workload}{where}" if costs.workload else f"Over all workloads{where}"
+    if clear := [f"{part} costs {format_cost(cost)}" for part, cost in costs.parts.items() if cost.verdict == SLOWER]:
+        sentences = [f"{subject}, {some(clear, len(clear))}."]
+    else:
+        part, cost = next(iter(costs.parts.items()))
+        sentences = [f"{subject}, no single mitigation is a clear cost. The largest is {part}, at {format_cost(cost)}."]
+    if costs.total:
+        sentences.append(f"All mitigations together cost {format_cost(costs.total)}.")
+    if len(costs.hosts) > 1:
+        sentences.append("Each figure is the hosts' median, with their lowest and highest.")
+    return " ".join(sentences)

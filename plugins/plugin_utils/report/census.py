@@ -1,4 +1,4 @@
-"""Write the fleet survey as terminal text, Markdown, CSV and JSON."""
+"""Write the fleet survey as terminal text, a page, Markdown, CSV and JSON."""
 
 import json
 import shlex
@@ -17,6 +17,8 @@ from ..settings.table import MIN_POOL_HOSTS
 from ..store.run_folder import now
 from . import fleet, markdown, metrics, ranking, terminal
 from .answers.section import Section
+from .shell import render_page
+from .summary.page import explain_marks
 from .tables import NUMBER, PROSE, Column, Table
 
 FORMAT = 1
@@ -26,9 +28,11 @@ _SMT = {True: "on", False: "off", None: "unknown"}
 
 def write(census: Census, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "survey.md").write_text(
-        "\n".join(markdown.render_section(_build_section(census, None))).lstrip() + "\n", encoding="utf-8"
-    )
+    section = _build_section(census, None)
+    (folder / "survey.md").write_text("\n".join(markdown.render_section(section)).lstrip() + "\n", encoding="utf-8")
+    cves = _list_cves(census)
+    page = render_page("survey", section=section, census=census, taken=now(), cves=cves, marks=explain_marks(cves))
+    (folder / "survey.html").write_text(page, encoding="utf-8")
     (folder / "survey.json").write_text(json.dumps(_describe_for_json(census), indent=1) + "\n", encoding="utf-8")
     (folder / LIMIT_FILE).write_text("".join(f"{host}\n" for host in _list_suggested(census)), encoding="utf-8")
     write_table(_tabulate_hosts(census), folder / "survey.csv")
@@ -41,7 +45,7 @@ def render_printout(census: Census, folder: Path | None) -> str:
         limit = shlex.quote(f"@{folder / LIMIT_FILE}")
         lines += ["", one_line(f"To measure them: ansible-playbook run-matrix.yml --limit {limit}")]
     return "\n".join(
-        [*lines, "", f"Survey: {folder / 'survey.md'}" if folder else "This was --check: nothing was written."]
+        [*lines, "", f"Survey: {folder / 'survey.html'}" if folder else "This was --check: nothing was written."]
     )
 
 
@@ -69,7 +73,7 @@ def _write_sentences(census: Census) -> list[str]:
 
 
 def _build_section(census: Census, most_groups: int | None) -> Section:
-    tables = [_tabulate_groups(census, most_groups), _tabulate_exposure(census), _tabulate_suggestions(census)]
+    tables = [_tabulate_exposure(census), _tabulate_groups(census, most_groups), _tabulate_suggestions(census)]
     tables += ranking.build_tables(census.ranking)
     return Section(
         "survey", "Fleet survey", _write_sentences(census), [table for table in tables if table.lines], [], {}
@@ -87,7 +91,7 @@ def _tabulate_groups(census: Census, most: int | None) -> Table:
         *(Column(heading, [each[name] for each in facts]) for name, heading in headings.items()),
         Column("Names", [some(group.hosts, 2) for group in shown], PROSE),
     ]
-    notes = [f"survey.md has all {len(census.groups):,} groups."] if len(shown) < len(census.groups) else []
+    notes = [f"survey.html has all {len(census.groups):,} groups."] if len(shown) < len(census.groups) else []
     return Table("Like hosts", columns, notes)
 
 
@@ -144,6 +148,13 @@ def _list_open(group: Group) -> dict[str, list[str]]:
     }
 
 
+def _list_cves(census: Census) -> dict[str, list[str]]:
+    found = defaultdict(set)
+    for opening in (each for group in census.groups for each in group.profile.openings):
+        found[opening.title].update(opening.cves)
+    return {title: sorted(cves) for title, cves in sorted(found.items())}
+
+
 def _describe_for_json(census: Census) -> dict[str, Any]:
     groups = [
         {
@@ -159,6 +170,7 @@ def _describe_for_json(census: Census) -> dict[str, Any]:
         "format": FORMAT,
         "taken": now(),
         "groups": groups,
+        "cves": _list_cves(census),
         "pools": [{"pool": pool.label, "groups": pool.groups, "hosts": pool.hosts} for pool in census.pools],
         "worth_measuring": [
             {"host": host, "pool": pool.label, "groups": pool.groups, "stands_for": len(pool.hosts)}

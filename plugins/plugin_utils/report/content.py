@@ -2,20 +2,24 @@
 
 from dataclasses import dataclass, replace
 
+from ..common.text import count
+from ..results.analysis.per_tick import ALL_MAPS
 from ..results.analysis.run import Analysis
+from ..results.analysis.summaries import ALL_WORKLOADS
 from ..results.decisions.study import Study
 from ..results.evidence.dataset import Dataset, Gap
 from ..results.samples.hints import Hints
 from ..settings.questions import Questions
-from . import attribution, findings, hosts, notation, precision
+from . import attribution, cautions, hosts, notation, overheads, precision
 from .answers.asking import Answers, collect_answers
-from .findings import Finding
+from .findings import ALARM, CAUTION, KINDS, RESULT, Finding
 from .hosts import HostSection
 
-# The findings warn about trials that are at least this many days old.
-OLD_DAYS = 7
+# Where nothing was asked, this many results open the report.
+MOST_LEADING = 3
 METHOD = (
     "Overhead is the extra time for the same work. Each trial counts once, by the mean time of its repeats. "
+    "A pool's figure is the mean of its hosts, and a figure over all workloads is their geometric mean. "
     "Intervals are 95% t intervals on the logarithms of trials, paired by round where there are rounds. "
     "'slower' and 'faster' hold after Holm's correction within each table and for repeated looks, and the "
     "opening findings after correction over the whole report. "
@@ -38,6 +42,15 @@ class Content:
         return self.study.analysis
 
     @property
+    def lead(self) -> list[Finding]:
+        """The findings that answer what the user asked: the gate, or another question, or else the main results."""
+        sections = [section for section in self.answers.sections if section.key in self.answers.asked]
+        if self.answers.gate:
+            return sections[0].findings
+        asked = [finding for section in sections for finding in section.findings if finding.kind == RESULT]
+        return (asked or [finding for finding in self.findings if finding.kind == RESULT])[:MOST_LEADING]
+
+    @property
     def method(self) -> str:
         staged = [precision.METHOD] if len(self.analysis.precision) else []
         return " ".join([METHOD.format(margin=self.analysis.negligible_pct), *staged])
@@ -49,20 +62,43 @@ def compose(
     study = Study.ask(dataset, overrides, defaults)
     analysis, answers = study.analysis, collect_answers(study, hints)
     dataset = replace(dataset, gaps=[*dataset.gaps, *_find_gaps_in_values(dataset, analysis)])
+    results = [*attribution.write_findings(analysis), *overheads.describe_overheads(analysis)]
+    doubts = [*precision.list_cautions(analysis), *answers.unanswered, *cautions.describe_age(dataset)]
     found = [
-        *(Finding("result", text) for text in attribution.write_findings(analysis)),
-        *findings.list_findings(dataset, analysis),
+        *(Finding(ALARM, text) for text in cautions.list_alarms(dataset, analysis)),
+        *(Finding(RESULT, text) for text in results),
+        *(Finding(CAUTION, text) for text in cautions.list_cautions(dataset, analysis)),
         *(finding for section in answers.sections for finding in section.findings),
-        *(Finding("caution", text) for text in (*precision.list_cautions(analysis), *answers.unanswered)),
+        *(Finding(CAUTION, text) for text in doubts),
     ]
-    scope = findings.describe_scope(analysis)
+    found.sort(key=lambda finding: KINDS.index(finding.kind))
+    scope = _describe_scope(analysis)
     if period := dataset.measured_between():
         scope += f", measured {notation.describe_period(period)}"
-        if notation.count_days_since(period[0]) >= OLD_DAYS:
-            advice = "To measure the hosts as they are now, start a run under a new name."
-            found.append(Finding("caution", f"The trials were measured {notation.describe_period(period)}. {advice}"))
-    found.sort(key=lambda finding: findings.KINDS.index(finding.kind))
     return Content(dataset, scope, found, hosts.build_host_sections(dataset, analysis), study, answers)
+
+
+def _describe_scope(analysis: Analysis) -> str:
+    if not (screenings := analysis.screenings):
+        return _describe_comparisons(analysis)
+    sizes = {
+        "host": sum(len(each.hosts) for each in screenings),
+        "part": len({part for each in screenings for part in each.parts}),
+        "workload": len({own.workload for each in screenings for own in each.breakdowns} - {ALL_WORKLOADS}),
+        "trial": sum(each.trials for each in screenings),
+    }
+    screened = ", ".join(count(number, noun) for noun, number in sizes.items())
+    return f"{_describe_comparisons(analysis)}; screened: {screened}" if len(analysis.rows) else screened
+
+
+def _describe_comparisons(analysis: Analysis) -> str:
+    rows = analysis.rows
+    if rows.empty and analysis.per_tick:
+        return f"Per-tick timings of {count(len({each.workload for each in analysis.per_tick} - {ALL_MAPS}), 'map')}"
+    measured = rows[rows["trials"] > 0]
+    trials = int(measured.groupby("member")["trials"].max().sum())
+    sizes = [count(measured[name].nunique(), name) for name in ("host", "config", "workload")]
+    return f"{', '.join(sizes)}, {count(trials, 'trial')}"
 
 
 def _find_gaps_in_values(dataset: Dataset, analysis: Analysis) -> list[Gap]:

@@ -13,11 +13,11 @@ from .tables import blank_unknowns, list_json_rows
 
 FORMAT = 1
 ROW_FIELDS = [
-    *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *pools.RESULT),
+    *("host", "config", "baseline", "workload", "metric", "unit", "trials", "value", "change_pct", *pools.FIGURES),
     *("better", "primary", "test", "rounds_needed", "same_state_as", "note", "cmdline", "kernel", "cpu", "machine"),
     *("looks", "pool"),
 ]
-SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *pools.RESULT]
+SUMMARY_FIELDS = ["host", "kernel", "config", "baseline", "workloads", *pools.FIGURES]
 PER_TICK_FIELDS = [
     *("host", "kernel", "workload", "config", "baseline", "ticks", "runs", "baseline_runs"),
     *("minimum_pct", "sum_pct", "sum_as_stated_pct", "notes"),
@@ -37,7 +37,9 @@ def write(content: Content, folder: Path) -> None:
         "findings": [finding.text for finding in content.findings],
         "rows": list_json_rows(rows),
         "summaries": list_json_rows(analysis.summaries[SUMMARY_FIELDS]),
-        "pools": list_json_rows(by_pool.loc[~by_pool["is_baseline"], [*pools.FIELDS, *pools.RESULT, "primary", "cpu"]]),
+        "pools": list_json_rows(
+            by_pool.loc[~by_pool["is_baseline"], [*pools.FIELDS, *pools.FIGURES, "primary", "cpu"]]
+        ),
         "explain": [],
         "standouts": list_json_rows(analysis.standouts),
         "warnings": [asdict(suspicion) for suspicion in analysis.suspicions],

@@ -17,9 +17,8 @@ FEW_HOSTS = 25
 MOST_SERIES = 8
 
 
-def label_overview(analysis: Analysis) -> pd.DataFrame:
-    """Add two columns to the overview: `series` names the config and its baseline, and `label` the host and kernel."""
-    overview = analysis.overview
+def label_overview(overview: pd.DataFrame) -> pd.DataFrame:
+    """Add two columns: `series` names the config and its baseline, and `label` the host and kernel."""
     series = overview["config"]
     if overview["baseline"].nunique() > 1:
         series = series + " vs " + overview["baseline"]
@@ -31,7 +30,7 @@ def label_hosts(rows: pd.DataFrame) -> list[str]:
 
 
 def label_workload(workload: str) -> str:
-    return "All workloads (geometric mean)" if workload == ALL_WORKLOADS else workload
+    return "All workloads" if workload == ALL_WORKLOADS else workload
 
 
 def name_baseline(overview: pd.DataFrame) -> str:
@@ -40,12 +39,12 @@ def name_baseline(overview: pd.DataFrame) -> str:
 
 
 def build_table(analysis: Analysis) -> Table | None:
-    """Tabulate the main overheads by host, or by CPU for a large fleet."""
-    overview = label_overview(analysis).dropna(subset="overhead_pct")
-    if overview["label"].nunique() < 2:
+    """Tabulate the overheads over all workloads by host, or by CPU for a large fleet."""
+    shown = label_overview(analysis.summaries.query("not is_baseline")).dropna(subset="overhead_pct")
+    if shown["label"].nunique() < 2:
         return None
-    workload = overview["workload"].iloc[0]
-    shown = overview[overview["workload"] == workload]
+    workloads = analysis.rows["workload"].unique()
+    workload = str(workloads[0]) if len(workloads) == 1 else ALL_WORKLOADS
     series = shown["series"].unique()[:MOST_SERIES].tolist()
     by_host = shown["label"].nunique() <= FEW_HOSTS
     if not by_host and shown["pool_id"].nunique() < shown["label"].nunique():
@@ -55,7 +54,7 @@ def build_table(analysis: Analysis) -> Table | None:
     )
     largest = groups[:FEW_HOSTS]
     names = [
-        str(name) if by_host else f"{name or 'All'} ({count(group['host'].nunique(), 'host')})"
+        str(name) if by_host else f"{name or 'All'!s} ({count(group['host'].nunique(), 'host')})"
         for name, group in largest
     ]
     columns = [Column("Host" if by_host else "CPU", names)]

@@ -1,15 +1,14 @@
-"""The fleet heat map: hosts down, workloads and configs across. Every cell also has its number."""
+"""A pool's heat map: hosts down, workloads and configs across. Every cell also has its number."""
 
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import numpy as np
-import pandas as pd
-
-from ..common.text import count
-from ..results.analysis.run import Analysis
 from ..results.analysis.verdicts import INCONCLUSIVE, NEGLIGIBLE
 from . import fleet, notation
+from .notation import Estimate
+from .tables import Row
 
 MOST_COLUMNS = 48
 # With more columns than this, their headings are turned on their side.
@@ -23,69 +22,54 @@ Cell = tuple[str, str]
 
 @dataclass(frozen=True)
 class Line:
-    label: str
-    # None for a group's median.
-    host: str | None
+    host: str
     cells: list[Cell]
-    stands_out: bool = False
+    stands_out: bool
 
 
 @dataclass(frozen=True)
 class HeatMap:
     workloads: list[tuple[str, int]]
-    series: list[str]
+    configs: list[str]
+    # The pool's own line. Each cell has its interval.
+    means: list[tuple[Cell, str]]
     lines: list[Line]
     columns_left_out: int
-    against: str
 
     @property
-    def brief(self) -> list[Line]:
-        """Return the lines of the groups, and of the hosts that stand out from their group."""
-        return [line for line in self.lines if line.host is None or line.stands_out]
+    def is_short(self) -> bool:
+        return len(self.lines) <= fleet.FEW_HOSTS
 
     @property
-    def has_medians(self) -> bool:
-        return any(line.host is None and line.cells for line in self.lines)
-
-    @property
-    def wide(self) -> bool:
-        return len(self.series) > MOST_UPRIGHT
+    def is_wide(self) -> bool:
+        return len(self.configs) > MOST_UPRIGHT
 
 
-def build(analysis: Analysis) -> HeatMap | None:
-    overview = fleet.label_overview(analysis)
-    if overview["overhead_pct"].isna().all():
+def build(pool_rows: Sequence[Row], host_rows: Sequence[Row], standouts: Collection[str]) -> HeatMap | None:
+    """Return None for a single host, whose figures are the pool's."""
+    cells: dict[str, dict[tuple[str, str], Cell]] = defaultdict(dict)
+    for row in host_rows:
+        cells[row["host"]][row["workload"], row["config"]] = _shade_cell(Estimate.from_row(row))
+    if len(cells) < 2:
         return None
-    pairs = overview[["workload", "series"]].drop_duplicates()
-    pairs = pairs.iloc[np.argsort(pd.factorize(pairs["workload"])[0], kind="stable")]
-    columns = pd.MultiIndex.from_frame(pairs[:MOST_COLUMNS])
-    column = columns.get_indexer(pd.MultiIndex.from_frame(overview[["workload", "series"]]))
-    shown, column = overview[column >= 0], column[column >= 0]
-    hosts = shown.drop_duplicates("machine_id").sort_values("machine_id")
-    line = pd.Index(hosts["machine_id"]).get_indexer(pd.Index(shown["machine_id"]))
-    values = np.full((len(hosts), len(columns)), np.nan)
-    verdicts = np.full(values.shape, "", dtype=object)
-    values[line, column] = shown["overhead_pct"]
+    means = {(row["workload"], row["config"]): Estimate.from_row(row) for row in pool_rows}
+    columns = list(means)[:MOST_COLUMNS]
+    return HeatMap(
+        [(fleet.label_workload(name), len(list(run))) for name, run in groupby(name for name, _ in columns)],
+        [config for _, config in columns],
+        [(_shade_cell(means[column]), means[column].interval) for column in columns],
+        [
+            Line(host, [own.get(column, (notation.ABSENT, "")) for column in columns], host in standouts)
+            for host, own in cells.items()
+        ],
+        len(means) - len(columns),
+    )
+
+
+def _shade_cell(estimate: Estimate) -> Cell:
+    text = notation.format_percent(estimate.value)
     # A value without an interval was not tested, so it is not marked as inconclusive.
-    verdicts[line, column] = shown["verdict"].where(shown["ci_low_pct"].notna(), "")
-
-    odd = set(analysis.standouts["name"])
-    lines = []
-    for cpu, group in hosts.reset_index(drop=True).groupby("cpu", sort=False):
-        if len(hosts) > 1 and (cpu or len(hosts) > fleet.FEW_HOSTS):
-            sums_up = len(group) > 1 or len(hosts) > fleet.FEW_HOSTS
-            medians = pd.DataFrame(values[group.index]).median().tolist() if sums_up else []
-            label = f"{fleet.shorten_cpu_name(str(cpu)) or 'All'}, {count(group['host'].nunique(), 'host')}"
-            lines.append(Line(label, None, [_shade_cell(value, "") for value in medians], cpu in odd))
-        for at, label, host in zip(group.index, group["label"], group["host"], strict=True):
-            lines.append(Line(label, host, list(map(_shade_cell, values[at].tolist(), verdicts[at])), host in odd))
-    workloads = [(fleet.label_workload(name), len(list(run))) for name, run in groupby(columns.get_level_values(0))]
-    series = columns.get_level_values(1).tolist()
-    return HeatMap(workloads, series, lines, len(pairs) - len(columns), fleet.name_baseline(overview))
-
-
-def _shade_cell(value: float, verdict: str) -> Cell:
-    if verdict == INCONCLUSIVE:
-        return f"{notation.format_percent(value)}?", "q"
-    depth = 0 if verdict == NEGLIGIBLE else sum(abs(value) >= step for step in STEPS)
-    return notation.format_percent(value), f"{'s' if value > 0 else 'f'}{depth}" if depth else ""
+    if estimate.verdict == INCONCLUSIVE and estimate.interval:
+        return f"{text}?", "q"
+    depth = 0 if estimate.verdict == NEGLIGIBLE else sum(abs(estimate.value) >= step for step in STEPS)
+    return text, f"{'s' if estimate.value > 0 else 'f'}{depth}" if depth else ""

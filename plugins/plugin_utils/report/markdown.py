@@ -6,9 +6,12 @@ from functools import lru_cache
 
 from ..common.text import one_line
 from . import fleet
-from .answers.section import Section
+from .answers.section import MOST_ROWS, Section
 from .content import Content
+from .findings import ALARM
 from .hosts import HostSection, describe_gap
+from .summary import table as summary_table
+from .summary.model import Summary
 from .tables import NUMBER, Table
 
 # GitHub takes 65,536 characters in a comment, and Jira half of that.
@@ -19,14 +22,17 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _MARKUP = re.compile(r"[&<>\\`*\[\]|$~#@{}]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)")
 
 
-def render(content: Content) -> dict[str, str]:
+def render(content: Content, summary: Summary, title: str = "") -> dict[str, str]:
     """Return the files by name. The hosts get a file of their own if the report would not fit in a ticket."""
-    title = f"# Mitigation overhead: {escape(content.dataset.title)}"
+    title = f"# {escape(title or f'Mitigation overhead: {content.dataset.title}')}"
     opening = [title, "", f"{content.scope}.", ""]
-    opening += [_render_item(f.text, bold=f.kind == "alarm") for f in content.findings]
+    findings = sorted(content.findings, key=lambda each: each.kind != ALARM and each not in content.lead)
+    opening += [_render_item(each.text, bold=each.kind == ALARM) for each in findings]
+    if len(content.hosts) > 1 and (decisions := summary_table.tabulate(summary, MOST_ROWS)):
+        opening += _render_table(decisions)
     if overview := fleet.build_table(content.analysis):
         opening += ["", "## Fleet", *_render_table(overview)]
-    answers = ["\n".join(render_section(section)) for section in content.answers.sections]
+    answers = ["\n".join(render_section(section)) for section in content.answers.shown]
     hosts = "\n".join(line for host in content.hosts for line in _render_host(host))
     method = f"\n\n## Method\n\n{content.method}\n"
     whole = "\n".join([*opening, *answers, hosts]) + method
@@ -36,7 +42,7 @@ def render(content: Content) -> dict[str, str]:
     pointer = ["", "## Hosts", "", f"Each host's tables, warnings and gaps are in {HOSTS_FILE}.", ""]
     pointer += troubled[: fleet.FEW_HOSTS]
     if len("\n".join([*opening, *answers, *pointer]) + method) > TICKET_CHARACTERS:
-        titles = ", ".join(f"'{section.title}'" for section in content.answers.sections)
+        titles = ", ".join(f"'{section.title}'" for section in content.answers.shown)
         answers, hosts = ["", f"In {HOSTS_FILE} too: {escape(titles)}."], "\n".join([*answers, hosts])
     return {
         "report.md": "\n".join([*opening, *answers, *pointer]).rstrip() + method,

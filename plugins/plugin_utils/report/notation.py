@@ -1,13 +1,46 @@
 """Format numbers, labels and dates, in the same way in every part of the report."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from ..common.text import count
 
 ABSENT = "-"
 
 Period = tuple[datetime, datetime]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A percentage with its interval. What is not known is NaN."""
+
+    value: float
+    low: float
+    high: float
+    verdict: str
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, Any], value: str = "overhead_pct") -> "Estimate":
+        return cls(row[value], row["ci_low_pct"], row["ci_high_pct"], row["verdict"])
+
+    @property
+    def is_known(self) -> bool:
+        return not math.isnan(self.value)
+
+    @property
+    def signed(self) -> str:
+        return format_signed_percent(self.value) if self.is_known else ABSENT
+
+    @property
+    def interval(self) -> str:
+        return format_interval(self.low, self.high)
+
+
+def make_sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
 
 
 def format_percent(value: float) -> str:

@@ -1,85 +1,96 @@
-"""report.html: one file that needs no network."""
+"""report.html: the decision, then each pool, then what concerns all pools, and last each host."""
 
-import base64
-import hashlib
-from dataclasses import dataclass
-from itertools import groupby
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-import jinja2
-
-from . import dots, findings, fleet, heatmap, host_facts
+from . import attribution, bars, heatmap, host_page
+from .answers import pools as pools_section
+from .answers import screening
+from .answers.section import Section
+from .bars import Chart
 from .content import Content
-from .dots import Dots
-from .host_facts import StateTable
-from .hosts import HostSection, describe_gap
+from .heatmap import HeatMap
 from .plots.all_plots import Plots
-from .plots.canvas import Plot
-from .tables import Table
+from .shell import render_page
+from .summary import page as summary_page
+from .summary.model import PoolSummary, Summary
+from .tables import Table, list_rows
 
-TEMPLATES = Path(__file__).with_name("templates")
-# More hosts than this start folded.
-MOST_OPEN = 6
-
-
-@dataclass(frozen=True)
-class HostPart:
-    section: HostSection
-    tables: list[tuple[Table, Dots | None]]
-    hardware: list[tuple[str, str]]
-    states: StateTable | None
-    # An earlier host with exactly the same table of states. In a fleet, most hosts have one.
-    states_as: str | None
-    standouts: list[str]
+# The navigation bar names up to this many pools.
+MOST_LINKED = 8
 
 
-def render(content: Content, plots: Plots) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(gap=describe_gap, image=_encode_data_url)
-    script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
-    return environment.get_template("page.html.j2").render(
+@dataclass
+class PoolPart:
+    summary: PoolSummary
+    anchor: str
+    baseline: str = ""
+    mitigations: Chart | None = None
+    workloads: Chart | None = None
+    heat: HeatMap | None = None
+    # Its own tables from each section, by the section's title.
+    tables: dict[str, list[Table]] = field(default_factory=dict)
+
+
+def render(content: Content, summary: Summary, plots: Plots, title: str = "") -> str:
+    parts = list(_build_pool_parts(content, summary))
+    several = len(parts) > 1
+    # The pools' badges are the gate's verdict.
+    lead = [] if content.answers.gate and parts else content.lead
+    return render_page(
+        "page",
+        title=title or summary_page.TITLE,
         content=content,
+        warnings=summary.warnings,
+        lead=lead,
+        findings=[finding for finding in content.findings if finding not in (*summary.warnings, *lead)],
+        tally=list(summary_page.tally_outcomes([("", part.summary) for part in parts])),
+        pools=parts,
+        linked=parts if 1 < len(parts) <= MOST_LINKED else [],
+        all_pools=bars.chart_pools(content.analysis, [part.summary.label for part in parts]) if several else None,
+        sections=list(_deal_tables(content, parts if several else [])),
         plots=plots,
-        troubled=[host for host in content.hosts if host.has_gaps],
-        heat=heatmap.build(content.analysis),
         steps=heatmap.STEPS,
-        groups=[
-            (cpu, list(parts)) for cpu, parts in groupby(_build_host_parts(content), lambda part: part.section.cpu)
-        ],
-        anchors={host.name: f"h{number}" for number, host in enumerate(content.hosts, 1)},
-        few=len(content.hosts) <= fleet.FEW_HOSTS,
-        unfolded=len(content.hosts) <= MOST_OPEN,
-        style=(TEMPLATES / "page.css").read_text(encoding="utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        bar_width=bars.WIDTH,
+        hosts=host_page.build(content),
     )
 
 
-def _build_host_parts(content: Content) -> list[HostPart]:
-    standouts = {row["name"]: findings.describe_standout(row) for row in content.analysis.standouts.to_dict("records")}
-    first_with: dict[StateTable, str] = {}
-    strips = dots.build(content.analysis)
-    parts = []
-    for section in content.hosts:
-        record = section.record
-        places = dict.fromkeys((row["kernel"], row["config"]) for table in section.tables for row in table.rows)
-        states = host_facts.tabulate_states(record, [record.config_at(*place) for place in places]) if record else None
-        first = first_with.setdefault(states, section.name) if states else section.name
-        repeated = first != section.name and len(content.hosts) > MOST_OPEN
-        hardware = host_facts.describe_hardware(record) if record else []
-        odd = [standouts[section.name]] if section.name in standouts else []
-        tables = [(table, strips.beside(table)) for table in section.tables]
-        shown, as_on = (None, first) if repeated else (states, None)
-        parts.append(HostPart(section, tables, hardware, shown, as_on, odd))
-    return parts
+def _build_pool_parts(content: Content, summary: Summary) -> Iterator[PoolPart]:
+    analysis = content.analysis
+    pool_rows, host_rows, costs = bars.group_pool_rows(analysis), defaultdict(list), defaultdict(list)
+    for row in list_rows(analysis.overview):
+        host_rows[row["pool"]].append(row)
+    for each in attribution.list_pool_costs(analysis):
+        costs[each.pool].append(each)
+    screenings, standouts = {each.pool: each for each in analysis.screenings}, {*analysis.standouts["name"]}
+    for number, pool in enumerate(summary.pools, 1):
+        part, label = PoolPart(pool, f"p{number}"), pool.label
+        if not pool.configs:
+            part.mitigations = bars.chart_screening(screenings[label])
+        elif rows := pool_rows[label]:
+            part.baseline = rows[0]["baseline"]
+            part.mitigations = bars.chart_attribution(costs[label]) if costs[label] else None
+            part.workloads = bars.chart_workloads(rows, host_rows[label])
+            part.heat = heatmap.build(rows, host_rows[label], standouts)
+        yield part
 
 
-def _encode_data_url(plot: Plot) -> str:
-    kind, data = ("png", plot.png) if plot.dense else ("svg+xml", plot.svg)
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+def _deal_tables(content: Content, parts: list[PoolPart]) -> Iterator[Section]:
+    """Move each table that is about one pool into that pool's part, and return what is left of the sections."""
+    by_label = {part.summary.label: part for part in parts if part.summary.configs}
+    said = {finding.text for finding in content.findings}
+    for section in content.answers.shown:
+        for table in (table for table in section.tables if table.pool in by_label):
+            by_label[table.pool].tables.setdefault(section.title, []).append(table)
+        # The pools' charts have the figures of these two.
+        is_charted = section.key in (pools_section.KEY, screening.KEY)
+        rest = replace(
+            section,
+            tables=[] if is_charted else [table for table in section.tables if table.pool not in by_label],
+            sentences=[text for text in section.sentences if text not in said],
+            notes=[text for text in section.notes if text not in said],
+        )
+        if rest.tables or rest.notes or (rest.sentences and section.key != pools_section.KEY):
+            yield rest

@@ -39,8 +39,8 @@ def list_cautions(analysis: Analysis) -> Iterator[str]:
     hosts = analysis.precision
     if capped := hosts.loc[hosts["outcome"] == CAPPED, "host"].tolist():
         yield (
-            f"Hit the cap on rounds before the precision asked for: {some(capped, MOST_NAMED)}. The intervals hold, "
-            "but are wider. Quieten the host, or resume the run with a higher sidelab_max_rounds."
+            f"These hosts hit the cap on rounds before they reached the precision: {some(capped, MOST_NAMED)}. Their "
+            "intervals are valid, but wider. Make the host quieter, or resume with a higher sidelab_max_rounds."
         )
     if short := hosts.loc[hosts["outcome"] == SHORT, "host"].tolist():
-        yield f"Short of the precision asked for, for want of trials or of steady ones: {some(short, MOST_NAMED)}."
+        yield f"These hosts missed the precision, because trials were missing or unsteady: {some(short, MOST_NAMED)}."

@@ -27,6 +27,8 @@ class Table:
     notes: Sequence[str] = ()
     # The analysis's row behind each line, where there is one.
     rows: list[Row] = field(default_factory=list)
+    # The pool that it is about, if it is about only one.
+    pool: str = ""
 
     @property
     def lines(self) -> list[tuple[str, ...]]:

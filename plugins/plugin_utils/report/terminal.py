@@ -1,4 +1,4 @@
-"""The report as plain text."""
+"""Tables and sentences as plain text that fits the terminal."""
 
 import shutil
 import textwrap
@@ -7,11 +7,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from ..common.text import one_line
-from . import fleet
-from .answers import pools, screening
 from .answers.section import Section
-from .content import Content
-from .hosts import HostSection, describe_gap
 from .tables import NUMBER, PROSE, SETTINGS, Table
 
 GUTTER = " | "
@@ -26,52 +22,14 @@ def find_width() -> int:
 
 def render_section(section: Section) -> str:
     width = find_width()
-    lines = [line for table in section.tables for line in (*_render_table(table, width), "")]
-    lines += [line for note in section.notes for line in _wrap(note, width, "  ")]
+    lines = [line for table in section.tables for line in (*render_table(table, width), "")]
+    lines += [line for note in section.notes for line in wrap(note, width, "  ")]
     if section.notes:
         lines.append("")
-    return "\n".join([*lines, *(line for sentence in section.sentences for line in _wrap(sentence, width, "* "))])
+    return "\n".join([*lines, *(line for sentence in section.sentences for line in wrap(sentence, width, "* "))])
 
 
-def render(content: Content, width: int) -> str:
-    lines: list[str] = []
-    few = len(content.hosts) <= fleet.FEW_HOSTS
-    for host in content.hosts:
-        has_content = host.tables or host.remarks or host.gaps or host.suspicions
-        if (few and has_content) or host.trouble:
-            lines += ["", *_render_host(host, width, with_tables=few)]
-    if overview := fleet.build_table(content.analysis):
-        lines += ["", *_render_table(overview, width)]
-    tabled = (section for section in content.answers.sections if section.key in (pools.KEY, screening.KEY))
-    for table in (table for section in tabled for table in section.tables):
-        lines += ["", *_render_table(table, width)]
-    for section in (section for section in content.answers.sections if section.printed):
-        lines += ["", section.title, *(line for sentence in section.printed for line in _wrap(sentence, width, "- "))]
-    if not few:
-        lines += ["", "Each host's tables are in report.html and report-hosts.md."]
-    lines.append("")
-    for finding in content.findings:
-        lines += _wrap(finding.text, width, "! " if finding.kind == "alarm" else "* ")
-    return "\n".join(lines) + "\n"
-
-
-def _render_host(host: HostSection, width: int, with_tables: bool) -> Iterator[str]:
-    yield one_line(f"== {host.name}{f' ({host.subtitle})' if host.subtitle else ''}")
-    for remark in filter(None, [host.trouble, *host.remarks]):
-        yield from _wrap(remark, width, "   ")
-    if not with_tables:
-        return
-    for table in host.tables:
-        yield from ["", *_render_table(table, width)]
-    problems = [f"No number: {describe_gap(gap)}" for gap in host.gaps]
-    problems += [f"Warning: {suspicion.cause} {suspicion.remedy}" for suspicion in host.suspicions]
-    if problems:
-        yield ""
-    for problem in problems:
-        yield from _wrap(problem, width, "   ")
-
-
-def _render_table(table: Table, width: int) -> Iterator[str]:
+def render_table(table: Table, width: int) -> Iterator[str]:
     headings = tuple(column.heading for column in table.columns)
     kinds = [column.kind for column in table.columns]
     grid = [[[one_line(cell)] for cell in line] for line in [headings, *table.lines]]
@@ -84,7 +42,7 @@ def _render_table(table: Table, width: int) -> Iterator[str]:
         if number == 0:
             yield "-+-".join("-" * each for each in widths)
     for note in table.notes:
-        yield from _wrap(note, width, "  ")
+        yield from wrap(note, width, "  ")
 
 
 def _fold_cells(grid: list[list[list[str]]], kinds: list[str], width: int) -> None:
@@ -115,6 +73,6 @@ def _pad(text: str, width: int, kind: str) -> str:
     return padding + text if kind == NUMBER else text + padding
 
 
-def _wrap(text: str, width: int, prefix: str) -> list[str]:
+def wrap(text: str, width: int, prefix: str) -> list[str]:
     wrapper = textwrap.TextWrapper(width, prefix, " " * len(prefix), break_long_words=False, break_on_hyphens=False)
     return wrapper.wrap(one_line(text))

@@ -14,14 +14,18 @@ from ..results.samples.hints import Hints
 from ..results.samples.writing import write_samples
 from ..settings.questions import Questions
 from ..store.run_folder import RunFolder
-from . import data_files, markdown, metrics, page, terminal
+from . import data_files, markdown, metrics, page, printout, terminal
 from .answers.gate import render_junit
 from .content import Content, compose
 from .plots import all_plots
 from .plots.canvas import FILE_PREFIX
+from .summary import page as summary_page
+from .summary.model import Summary
+from .summary.pools import summarise
 
 FILES = (
     "report.html",
+    summary_page.FILE,
     "report.md",
     markdown.HOSTS_FILE,
     "samples.csv",
@@ -43,34 +47,43 @@ class Request:
     overrides: Questions | None = None
     defaults: Questions | None = None
     hints: Hints | None = None
+    title: str = ""
 
 
 @dataclass(frozen=True)
 class Written:
     content: Content
+    summary: Summary
     path: Path
 
-    def printout(self) -> str:
-        return f"{terminal.render(self.content, terminal.find_width())}\nReport: {self.path}"
+    def printout(self, full: bool = False) -> str:
+        width = terminal.find_width()
+        text = (
+            printout.render_full(self.content, width)
+            if full
+            else printout.render_screen(self.content, self.summary, width)
+        )
+        return f"{text}\nSummary: {self.path.with_name(summary_page.FILE)}\nReport: {self.path}"
 
 
 def write(request: Request) -> Written:
     input_files = _check_destination(request)
     dataset = inputs.load(request.sources, request.hints)
     content = compose(dataset, request.overrides, request.defaults, request.hints)
+    summary = summarise(content)
     request.out.mkdir(parents=True, exist_ok=True)
     # Write to a temporary folder first, so that a failure leaves the earlier report intact.
     with tempfile.TemporaryDirectory(dir=request.out, prefix=".report-") as scratch:
         draft = Path(scratch)
-        _write_files(content, draft)
+        _write_files(content, summary, request.title, draft)
         ours = [name for name in FILES if name not in input_files]
         (request.out / MANIFEST).write_text("\n".join(ours) + "\n")
         for name in ours:
             _move(draft / name, request.out / name)
-    return Written(content, request.out.resolve() / "report.html")
+    return Written(content, summary, request.out.resolve() / "report.html")
 
 
-def _write_files(content: Content, folder: Path) -> None:
+def _write_files(content: Content, summary: Summary, title: str, folder: Path) -> None:
     data_files.write(content, folder)
     (folder / prometheus.FILE).write_bytes(metrics.render_run(content))
     write_samples(content.dataset.samples, folder / "samples.csv")
@@ -78,7 +91,11 @@ def _write_files(content: Content, folder: Path) -> None:
         (folder / "gate.xml").write_bytes(render_junit(content.answers.gate))
     plots = all_plots.draw(content.analysis)
     plots.write(folder / "plots")
-    for name, text in {**markdown.render(content), "report.html": page.render(content, plots)}.items():
+    pages = {
+        "report.html": page.render(content, summary, plots, title),
+        summary_page.FILE: summary_page.render([summary], title),
+    }
+    for name, text in (markdown.render(content, summary, title) | pages).items():
         (folder / name).write_text(text, encoding="utf-8")
 
 

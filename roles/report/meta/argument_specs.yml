@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Write a run's report and print its tables
+    short_description: Write a run's report and print its decision
     description:
       - >-
         The role runs once, on the controller, and registers C(report_result). The playbook C(sidelab.fleet.report) runs

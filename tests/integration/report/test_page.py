@@ -1,14 +1,17 @@
-"""report.html in a real browser."""
+"""The report, the summary and the survey in a real browser."""
 
+import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 from support.counted import CALL, add_profiles, write_counted
 from support.hosts import MITIGATED
+from support.pool_runs import FOUR, write_pools, write_survey
 from support.reports import report, write_run
 
 from benchmarks import synthetic
@@ -28,8 +31,8 @@ def browser():
 
 
 @pytest.fixture
-def show(browser, tmp_path):
-    """Open a report alone in a folder and offline. Any request, dialog or error fails the test."""
+def page(browser):
+    """A page that is offline. Any request, dialog or error fails the test."""
     context = browser.new_context(offline=True)
     page, trouble = context.new_page(), []
     page.on(
@@ -38,22 +41,70 @@ def show(browser, tmp_path):
     )
     for event in ("dialog", "pageerror", "console"):
         page.on(event, lambda what: trouble.append(what))
+    yield page
+    context.close()
+    assert trouble == []
 
+
+@pytest.fixture
+def visit(page, tmp_path):
+    """Open a file alone in a folder."""
+
+    def visit(path):
+        page.goto(path.rename(tmp_path / "alone.html").as_uri())
+        return page
+
+    return visit
+
+
+@pytest.fixture
+def show(visit, tmp_path):
     def show(source):
         if isinstance(source, pd.DataFrame):
             source.to_csv(tmp_path / "in.csv", index=False)
             source = tmp_path / "in.csv"
         report(tmp_path / "out", source)
-        page.goto((tmp_path / "out/report.html").rename(tmp_path / "alone.html").as_uri())
-        return page
+        return visit(tmp_path / "out/report.html")
 
-    yield show
-    context.close()
-    assert trouble == []
+    return show
 
 
 def fits(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def links_lead_somewhere(page):
+    return page.evaluate("[...document.links].every(link => document.getElementById(link.hash.slice(1)))")
+
+
+def test_four_pools_have_a_part_each_and_a_summary_of_one_printed_page(show, visit, tmp_path):
+    capacity = {"utilisation": "60%", "target": "70%", "price": "EUR 8000"}
+    page = show(write_pools(tmp_path / "run", FOUR, capacity=capacity))
+    assert page.locator("h2").all_inner_texts()[:5] == ["Decision", "Pool db", "Pool batch", "Pool kvm", "Pool web"]
+    assert page.locator(".decisions .badge").all_inner_texts() == ["FAIL", "CANNOT TELL", "PASS", "PASS"]
+    for number, pool in enumerate(sorted(FOUR, key=lambda each: ["db", "batch", "kvm", "web"].index(each.name)), 1):
+        assert {*page.locator(f"#p{number} .bars tbody th").all_inner_texts()} - {"All workloads"} == {*pool.costs}
+        assert page.locator(f"#p{number} .heat a").all_inner_texts() == pool.hosts[:5]
+        assert " to " in page.locator(f"#p{number} .heat .mean td").first.inner_text()
+    assert links_lead_somewhere(page)
+    page.set_viewport_size(PHONE)
+    assert fits(page)
+
+    visit(tmp_path / "out/summary.html")
+    assert fits(page)
+    assert "CVE-2022-40982" in page.inner_text("#cves")
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
+
+
+def test_the_survey_has_a_page(visit, tmp_path):
+    page = visit(write_survey(tmp_path / "survey", [*FOUR, replace(FOUR[0], name=AWKWARD[0])]) / "survey.html")
+    assert "190 hosts in 4 groups" in page.inner_text("#findings")
+    assert "CVE-2022-40982" in page.inner_text("#cves")
+    assert f"{AWKWARD[0]}01" in page.inner_text("#hosts")
+    assert links_lead_somewhere(page)
+    page.set_viewport_size(PHONE)
+    assert fits(page)
 
 
 def test_one_host_has_every_part_in_order(show, tmp_path):
@@ -63,10 +114,11 @@ def test_one_host_has_every_part_in_order(show, tmp_path):
 
     page = show(write_run(tmp_path / "run", rounds=4, change=fail))
     answers = ["What is left open", "How many more hosts"]
-    parts = ["Findings", "All machines", "Heat map", *answers, "Failed and missing trials", "Hosts", "Method"]
+    parts = ["Decision", "Findings", *answers, "Failed and missing trials", "Hosts", "Method"]
     assert page.locator("h2").all_inner_texts() == parts
-    assert "'Stock' took 10.0% more time" in page.inner_text("#findings")
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    assert "'Stock' took 10.0% more time" in page.inner_text("#decision")
+    assert [bar.bounding_box()["width"] > 100 for bar in page.locator(".bars .slower .size").all()] == [True, True]
+    assert links_lead_somewhere(page)
     assert "'Auto', round 2: it did not boot" in page.inner_text("#gaps")
     assert "1 socket, 4 cores, 8 threads" in page.inner_text("dl")
     assert page.locator(".result th").all_inner_texts()[:4] == [
@@ -89,16 +141,18 @@ def test_one_host_has_every_part_in_order(show, tmp_path):
     assert fits(page)
 
 
-def test_awkward_and_long_names_stay_text_and_fit(show):
+def test_awkward_and_long_names_stay_text_and_fit(show, visit, tmp_path):
     names = [*AWKWARD, LONG]
     rows = [(name, config, name, name, name, 10 + n) for name in (AWKWARD[0], LONG) for n, config in enumerate(names)]
     page = show(pd.DataFrame(rows, columns=["host", "config", "workload", "cpu", "cmdline", "seconds"]))
     assert page.locator("#h1 .result").first.locator("tbody th").all_inner_texts() == names
     assert page.locator("script").count() == 1
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     for size in (PHONE, {"width": 1280, "height": 800}):
         page.set_viewport_size(size)
         assert fits(page)
+    visit(tmp_path / "out/summary.html").set_viewport_size(PHONE)
+    assert all(name in page.inner_text("main") for name in names)
+    assert fits(page)
 
 
 def test_a_flame_graph_zooms_and_its_names_stay_text(show, tmp_path):
@@ -124,7 +178,8 @@ def test_a_flame_graph_zooms_and_its_names_stay_text(show, tmp_path):
 def test_every_figure_is_unfolded_for_printing(show):
     rows = [(w, off, off, 1, time) for w in "ab" for off, time in (("all", 100), ("PTI", 101), ("none", 120))]
     page = show(pd.DataFrame(rows, columns=["workload", "config", "parts_off", "round", "seconds"]))
-    assert page.locator("#attribution img:visible").count() == 1
+    assert page.locator(".bars:visible .name").all_inner_texts()[:3] == ["PTI", "Unexplained", "All mitigations"]
+    assert page.locator("img:visible").count() == 0 < page.locator("img").count()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator("img:visible").count() == page.locator("img").count()
 
@@ -135,8 +190,8 @@ def test_a_thousand_hosts_are_grouped_and_the_odd_one_is_a_click_away(show):
     fleet.loc[(fleet["host"] == "host700") & (fleet["config"] == "config2"), "value"] *= 1.3
     page = show(fleet)
     assert "host700 stands out" in page.inner_text("#findings")
-    assert page.locator("h3").all_inner_texts() == ["Xeon 0", "Xeon 1", "Xeon 2"]
-    assert page.locator(".heat").first.locator("tbody tr").count() == 4
+    assert page.locator("#hosts h3").all_inner_texts() == ["Xeon 0", "Xeon 1", "Xeon 2"]
+    assert page.locator(".heat:visible tbody tr").count() == 4
     assert (page.locator(".host").count(), page.locator(".host[open]").count()) == (1000, 0)
 
     page.locator(".heat a", has_text="host700").first.click()

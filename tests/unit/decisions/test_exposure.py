@@ -35,7 +35,7 @@ def test_each_model_has_its_cheapest_config_and_what_that_opens(capsys, run):
     assert found["untrusted_users"]["opens"] == []
     assert {"Meltdown", "Spectre v2", "MDS (ZombieLoad)"} < {*found["trusted_single_tenant"]["opens"]}
     advice = said(capsys, "exposure", run, "--threat-model", "untrusted guests")
-    assert "is 'No PTI' (+15.0% against 'Stock'). Against the host as found it opens Meltdown." in advice
+    assert "is 'No PTI' (+15.0% against 'Stock'). It opens Meltdown, which the host has closed today." in advice
 
 
 def test_the_report_has_it_in_every_format_and_no_saving_without_its_price(capsys, run, tmp_path):

@@ -41,8 +41,8 @@ def test_the_findings_name_their_metric_and_do_not_hide_another_that_is_slower(t
     rows = [f"{c},disk,{m},{value * (1 + n / 1000)},MB/s" for (c, m), value in speeds.items() for n in range(6)]
     write_tree(tmp_path, {"in.csv": "\n".join(["config,workload,metric,value,unit", *rows])})
     assert report(tmp_path / "out", tmp_path / "in.csv")["findings"][:2] == [
-        "'New' costs nothing to speak of against 'Old' by read: it is within ±1%.",
-        "'New' is clearly slower by 1 other metric, most by disk's write (+100.0%).",
+        "'New' is as fast as 'Old' by read, to within ±1%.",
+        "'New' is clearly worse in 1 other metric. The worst is disk's write (+100.0%).",
     ]
 
 

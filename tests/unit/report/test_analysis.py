@@ -274,7 +274,7 @@ def test_a_control_stays_out_of_the_summary_and_the_opening_finding(slowed_by_de
     control["control"] = np.where((control["config"] == "b") & slowed_by_design, "no", "yes")
     content = compose(Dataset("", frame.complete(pd.concat([*work, control]))))
     assert content.analysis.summaries["overhead_pct"].round().tolist() == [0, 7]
-    assert "took 7.0% more time over 2 workloads" in content.findings[0].text
+    assert "took 7.0% more time than 'a', over 2 workloads" in content.findings[0].text
     assert "compute" not in content.findings[0].text
     assert ("also slows the control workload compute (+126.0%)" in content.findings[1].text) == slowed_by_design
     assert analyse_tables(control).summaries["overhead_pct"].round().tolist() == [0, 126]

@@ -80,10 +80,11 @@ def test_every_form_of_the_report_has_it(tmp_path, capsys):
     table.assign(parts_off=table["parts_off"].str.replace("Spectre v2", hostile)).to_csv(tmp_path / "in.csv")
     document = report(tmp_path / "out", tmp_path / "in.csv")
     assert {row["workload"] for row in document["attribution"]} == {None, "build", "serve"}
-    assert sum("the largest part is PTI" in finding for finding in document["findings"]) == 2
+    assert sum(", PTI costs " in finding for finding in document["findings"]) == 2
+    assert not any(" took " in finding and "PTI" in finding for finding in document["findings"])
     page = (tmp_path / "out/report.html").read_text()
     for text in (capsys.readouterr().out, page, (tmp_path / "out/report.md").read_text()):
-        assert "serve: what each mitigation costs" in text
+        assert "All workloads: what each mitigation costs" in text
         assert "Unexplained" in text
     assert hostile not in page
     assert "Unexplained" in (tmp_path / "out/plots/overhead-parts-1-all.svg").read_text()
@@ -94,5 +95,5 @@ def test_every_form_of_the_report_has_it(tmp_path, capsys):
 def test_a_large_fleet_gets_one_sentence_and_one_figure(tmp_path):
     measured(hosts=30, rounds=3).to_csv(tmp_path / "in.csv")
     findings = report(tmp_path / "out", tmp_path / "in.csv")["findings"]
-    assert any(each.startswith("Of 30 hosts, the mitigation that costs build most is PTI on 30") for each in findings)
+    assert any(each.startswith("At build on 30 hosts, PTI costs ") for each in findings)
     assert "ladders of 30 hosts" in (tmp_path / "out/plots/overhead-parts-1-build.svg").read_text()

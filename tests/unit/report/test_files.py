@@ -34,6 +34,7 @@ def test_every_file_is_written_and_the_table_is_printed(tmp_path, capsys):
     names = {path.name for path in (tmp_path / "out").glob("[!.]*")}
     assert names == {
         "report.html",
+        "summary.html",
         "report.md",
         "samples.csv",
         "overhead.csv",

@@ -61,7 +61,7 @@ def test_the_report_names_the_hosts_that_hit_the_cap(tmp_path):
     document = report(tmp_path / "out", tmp_path / "in.csv")
     outcomes = {each["host"]: each["outcome"] for each in document["precision"]}
     assert outcomes == {"noisy": "capped", "quiet": "reached", "stopped": "short"}
-    assert any(each.startswith("Hit the cap") and ": noisy." in each for each in document["findings"])
+    assert any("hit the cap" in each and ": noisy." in each for each in document["findings"])
     assert "It hit the cap of 5 rounds" in (tmp_path / "out/report.html").read_text()
 
 

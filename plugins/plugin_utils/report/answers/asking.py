@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...common.errors import InputError
+from ...mitigations.threats import STRICTEST
 from ...results.decisions import capacity, choice, comparison, gate
+from ...results.decisions.capacity import Need
+from ...results.decisions.choice import Machine
 from ...results.decisions.gate import Gate
 from ...results.decisions.study import Study
 from ...results.evidence import inputs
@@ -25,13 +28,21 @@ from .section import Section
 class Answers:
     sections: list[Section] = field(default_factory=list)
     gate: Gate | None = None
+    machines: list[Machine] = field(default_factory=list)
+    needs: list[Need] = field(default_factory=list)
+    # The keys of the sections that the user asked for.
+    asked: set[str] = field(default_factory=set)
     # Why a question stored with the run has no answer. The report is still written.
     unanswered: list[str] = field(default_factory=list)
+
+    @property
+    def shown(self) -> list[Section]:
+        return [section for section in self.sections if not section.is_empty]
 
 
 def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
     """Build the sections in the order in which the report shows them. Add a new section here."""
-    answers, overrides = Answers(), study.inquiry.overrides
+    answers, overrides = Answers(asked=_list_asked(study)), study.inquiry.overrides
     if study.inquiry.has_budget:
         answers.gate = gate.judge(study)
         answers.sections.append(gate_section.build_section(answers.gate))
@@ -48,17 +59,29 @@ def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
                 raise
             answers.unanswered.append(f"The run cannot be compared with {since.name}: {error}.")
     if machines := choice.assess_machines(study):
+        answers.machines = machines
         answers.sections.append(exposure_section.build_section(machines))
     if study.analysis.load_curves:
         answers.sections.append(curves_section.build_section(study))
     if len(study.analysis.rows):
         try:
-            answers.sections.append(capacity_section.build_section(capacity.count_as_asked(study.from_stock())))
+            counts = capacity.count_as_asked(study.from_stock())
+            answers.needs = [need for each in counts for need in each.needs]
+            answers.sections.append(capacity_section.build_section(counts))
         except InputError as error:
             if overrides.sizing:
                 raise
             answers.unanswered.append(f"The hosts of sidelab_capacity cannot be counted: {error}.")
     return answers
+
+
+def _list_asked(study: Study) -> set[str]:
+    keys = {"budget": "gate", "since": "comparison", "sizing": "capacity"}
+    asked = {keys[name] for each in study.inquiry.for_all() for name in each.asked() if name in keys}
+    # A run stores the strictest threat model if none was set.
+    if study.inquiry.overrides.threat_model or any(each.model.name != STRICTEST for each in study.inquiry.for_all()):
+        asked.add("exposure")
+    return asked
 
 
 def _compare_with_earlier(since: Path, study: Study, hints: Hints | None) -> Section:

@@ -11,7 +11,7 @@ from ...results.decisions.capacity import Capacity, Need
 from ...results.decisions.groups import ASSUMED, INVENTORY, NAMED
 from ...settings.table import MIN_POOL_HOSTS
 from .. import notation
-from ..findings import Finding
+from ..findings import RESULT, Finding
 from ..tables import Table, blank_unknowns
 from .section import Section, build_table
 
@@ -31,12 +31,13 @@ def build_section(counts: Sequence[Capacity]) -> Section:
     terms = {name: {getattr(need, name) or None for need in needs} for name in _TERMS}
     data = {
         **{name: next(iter(found)) if len(found) == 1 else None for name, found in terms.items()},
-        "rows": [blank_unknowns(asdict(need)) | _add_prices([need]) for need in needs],
-        "totals": [{"config": config, **_add_prices(own)} for config, own in totals.items()],
+        "rows": [blank_unknowns(asdict(need)) | sum_figures([need]) for need in needs],
+        "totals": [{"config": config, **sum_figures(own)} for config, own in totals.items()],
         "notes": [*notes],
     }
     if not any(capacity.counted for capacity in counts):
-        return Section("capacity", _TITLE, [explain_no_count(counts[0])], [], notes, data)
+        is_empty = not any(capacity.asked for capacity in counts)
+        return Section("capacity", _TITLE, [explain_no_count(counts[0])], [], notes, data, is_empty=is_empty)
     groups = [list(own) for _, own in groupby(needs, lambda need: (need.group, need.kernel, need.baseline))]
     groups = sorted((own for own in groups if own[0].mix), key=lambda own: -own[0].hosts_measured)
     tables = [_tabulate_group(own) for own in groups[:MOST_GROUPS]]
@@ -49,7 +50,7 @@ def build_section(counts: Sequence[Capacity]) -> Section:
     if not (asked := any(capacity.asked for capacity in counts)):
         notes.append("For your own fleet, mix and price, use `sidelab capacity`.")
     known = [own for own in groups if asked or own[0].hosts_from != ASSUMED]
-    findings = [Finding("result", text) for own in known[:MOST_FINDINGS] for text in _write_finding(own)]
+    findings = [Finding(RESULT, text) for own in known[:MOST_FINDINGS] for text in _write_finding(own)]
     return Section("capacity", _TITLE, _describe_assumptions([own[0] for own in groups]), tables, notes, data, findings)
 
 
@@ -105,12 +106,13 @@ def _write_finding(needs: list[Need]) -> Iterator[str]:
     for need in needs:
         if (extra := need.extra_hosts) is None or need.config == need.baseline:
             continue
-        change = f"frees {-extra:,}" if extra < 0 else f"takes {extra:,} more"
+        change = f"frees {count(-extra, 'host')}" if extra < 0 else f"needs {count(extra, 'more host')}"
+        change = change if extra else "needs no more hosts"
         if need.opens:
-            change += f" but opens {some(need.opens)}"
+            change += f", but opens {some(need.opens)}"
         parts.append(f"'{need.config}' {change}")
     if parts:
-        yield f"Of {_label_group(needs[0])}, {_describe_baseline(needs[0])}: {'; '.join(parts)}."
+        yield f"For {_label_group(needs[0])} that run '{needs[0].baseline}': {'. '.join(parts)}."
 
 
 def _tabulate_group(needs: list[Need]) -> Table:
@@ -145,25 +147,34 @@ def _tabulate_group(needs: list[Need]) -> Table:
     for note in dict.fromkeys(need.note for need in needs if need.note):
         notes.append(f"{some([repr(need.config) for need in needs if need.note == note])}: {note}.")
     title = f"{_label_group(first)}, {_describe_baseline(first)}"
-    return build_table(title, rows, numbers=_NUMBERS, prose=["What it opens"], notes=notes)
+    pool = first.pools[0] if len(first.pools) == 1 else ""
+    return build_table(title, rows, numbers=_NUMBERS, prose=["What it opens"], notes=notes, pool=pool)
 
 
 def _format_figures(needs: Sequence[Need]) -> dict[str, str]:
-    figures = _add_prices(needs)
+    figures = sum_figures(needs)
     extra, low, high = (figures[f"extra_hosts{bound}"] for bound in _BOUNDS)
     cells = {"Extra hosts": notation.ABSENT if extra is None else f"{extra:,}", "95% interval": "", "Cost": ""}
     if low is not None and high is not None and (low, high) != (0, 0):
         cells["95% interval"] = f"{low:,} to {high:,}"
-    if figures["cost"] is not None:
-        decimals = 0 if all(float(need.price or 0).is_integer() for need in needs) else 2
-        cost, *bounds = (f"{each:,.{decimals}f}" for end in _BOUNDS if (each := figures[f"cost{end}"]) is not None)
-        cells["Cost"] = f"{needs[0].currency} {cost}".strip() + (f" ({' to '.join(bounds)})" if low != high else "")
+    cost, bounds = format_prices(needs)
+    cells["Cost"] = f"{cost} ({bounds})" if bounds else cost
     if any(need.utilisation_pct != need.target_pct for need in needs):
         cells["Spare hosts"] = notation.ABSENT if figures["spare_hosts"] is None else f"{figures['spare_hosts']:,}"
     return cells
 
 
-def _add_prices(needs: Sequence[Need]) -> dict[str, Any]:
+def format_prices(needs: Sequence[Need]) -> tuple[str, str]:
+    """Return the price of the extra hosts, and its interval. Each is empty if there is none."""
+    figures = sum_figures(needs)
+    if figures["cost"] is None:
+        return "", ""
+    decimals = 0 if all(float(need.price or 0).is_integer() for need in needs) else 2
+    cost, *bounds = (f"{each:,.{decimals}f}" for end in _BOUNDS if (each := figures[f"cost{end}"]) is not None)
+    return f"{needs[0].currency} {cost}".strip(), " to ".join(bounds) if len({*bounds}) > 1 else ""
+
+
+def sum_figures(needs: Sequence[Need]) -> dict[str, Any]:
     """Return the sum of the needs' figures, and what they cost. Prices in different currencies have no sum."""
     prices = [need.price for need in needs] if len({need.currency for need in needs}) == 1 else [None]
     *columns, spare = zip(*(need.figures for need in needs), strict=True)

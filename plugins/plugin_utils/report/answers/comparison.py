@@ -13,12 +13,12 @@ from ...results.decisions.comparison import DAY_TO_DAY_PCT, HAS_ZERO, Comparison
 from ...results.decisions.costs import SURGE
 from ...results.decisions.state_changes import AS_FOUND
 from .. import notation
-from ..findings import Finding
+from ..findings import RESULT, Finding
 from ..tables import Row, Table, list_json_rows, list_rows
 from .section import MOST_ROWS, Section, build_table
 
 _NUMBERS = ("Old", "New", "Extra time (%)", "Old (%)", "New (%)", "Shift (%)")
-CAUTION = (
+_DAY_TO_DAY_NOTE = (
     "Two runs cannot show how much a host varies from day to day. The interval of the extra time assumes "
     f"{DAY_TO_DAY_PCT}%, or the variation between trials if that is more. A config's overhead is measured within each "
     "run, and needs no such allowance. To see a smaller change, measure both states in one run."
@@ -57,8 +57,8 @@ def build_section(comparison: Comparison) -> Section:
         *_tabulate_times(rows[rows["primary"] | moved]),
         *_tabulate_shifts(rows[shifted], "host's"),
     ]
-    notes = [*comparison.notes, CAUTION]
-    findings = [Finding("result", " ".join(sentences))]
+    notes = [*comparison.notes, _DAY_TO_DAY_NOTE]
+    findings = [Finding(RESULT, " ".join(sentences))]
     return Section("comparison", f"What changed since {comparison.old}", sentences, tables, notes, data, findings)
 
 

@@ -11,11 +11,11 @@ from ...results.analysis.verdicts import SLOWER
 from ...results.decisions.profiles import compare_profiles
 from ...results.decisions.study import Study
 from .. import fleet, notation
-from ..findings import Finding
-from ..tables import Row, blank_unknowns, list_rows
+from ..findings import RESULT, Finding
+from ..tables import Row, Table, blank_unknowns, list_rows
 from . import profiles
 from .causes import describe_cause
-from .section import Section, build_table
+from .section import Section, build_table, split_by_pool
 
 KEY = "explain"
 MOST_PRINTED = 12
@@ -50,24 +50,26 @@ def _build_section(splits: Splits, study: Study) -> Section:
     for row, kernel in zip(hosts, study.rows.loc[splits.hosts.index, "kernel_label"], strict=True):
         if row["sentence"] and _identify(row) not in spoken_for:
             shown.append((notation.label_host(row["host"], kernel) if machines > 1 else "", row))
-    notes = [_NOTE, *([_WHOLE_HOST_NOTE] if any(row["whole_host"] == 1 for _, row in shown) else [])]
-    lines = [_build_line(where, row) for where, row in shown]
-    numbers = ["Overhead (%)", *_HEADINGS.values()]
     largest = sorted(shown, key=lambda each: ("host" in each[1], -each[1]["overhead_pct"]))
     explained = [each for each in largest if each[1]["cause"] != "unexplained"]
     return Section(
         KEY,
         "Where the time goes",
-        [] if shown else ["No result is clearly slower than its baseline, so there is no extra time to explain."],
-        [build_table("Extra time for the same work", lines, numbers=numbers, prose=["Why"], notes=notes)]
-        if shown
-        else [],
+        [],
+        [_tabulate(own, pool) for pool, own in split_by_pool(shown, lambda each: each[1]["pool"]).items()],
         [],
         [blank_unknowns({name: row[name] for name in ("host", "kernel", *_FIELDS)}) for row in hosts],
-        [Finding("result", _write_sentence(*each)) for each in explained[:1]],
+        [Finding(RESULT, _write_sentence(*each)) for each in explained[:1]],
         more_data={f"{KEY}_pools": [blank_unknowns({n: row[n] for n in ("pool", "hosts", *_FIELDS)}) for row in pools]},
         printed=[_write_sentence(*each) for each in largest[:MOST_PRINTED]],
+        is_empty=not shown,
     )
+
+
+def _tabulate(shown: list[tuple[str, Row]], pool: str) -> Table:
+    notes = [_NOTE, *([_WHOLE_HOST_NOTE] if any(row["whole_host"] == 1 for _, row in shown) else [])]
+    lines, numbers = [_build_line(*each) for each in shown], ["Overhead (%)", *_HEADINGS.values()]
+    return build_table("Extra time for the same work", lines, numbers=numbers, prose=["Why"], notes=notes, pool=pool)
 
 
 def _add_causes(splits: pd.DataFrame) -> list[Row]:

@@ -13,7 +13,7 @@ from ...results.decisions.choice import Choice, Machine, Option
 from ...results.decisions.exposure import PASSED, list_titles
 from ...results.decisions.second_opinion import Opinion
 from .. import notation
-from ..findings import Finding
+from ..findings import CAUTION, RESULT, Finding
 from ..tables import Table, blank_unknowns
 from .section import Section, build_table
 
@@ -30,8 +30,8 @@ def build_section(machines: list[Machine]) -> Section:
         groups[_find_peers(machine), machine.baseline, machine.model, states].append(machine)
     largest = sorted(groups.values(), key=len, reverse=True)
     notes = [
-        "Open is what the kernel reports as vulnerable; [brackets] name the part where the rest is mitigated. "
-        "It cannot report what it does not know of, and nothing here attempts an attack."
+        "'Open' means that the kernel reports it as vulnerable. With [brackets], only that part is open. "
+        "A kernel cannot report flaws that are newer than it, and Sidelab attempts no attack."
     ]
     if len(largest) > MOST_GROUPS:
         notes.append(f"The JSON and `sidelab exposure --host` have {count(len(largest) - MOST_GROUPS, 'more group')}.")
@@ -53,7 +53,7 @@ def build_section(machines: list[Machine]) -> Section:
             "rows": list(_list_json_rows(machines)),
             "cheapest": list(_list_cheapest(machines)),
         },
-        [*(Finding("result", text) for text in advice[:MOST_FINDINGS]), *_list_cautions(machines)],
+        [*(Finding(RESULT, text) for text in advice[:MOST_FINDINGS]), *_list_cautions(machines)],
     )
 
 
@@ -78,6 +78,12 @@ def _join_titles(openings: Sequence[Opening]) -> str:
     return ", ".join(list_titles(openings))
 
 
+def _name_open(openings: Sequence[Opening]) -> str:
+    """Name a single vulnerability with its CVE numbers. A table has those of a longer list."""
+    cves = openings[0].cves if len(openings) == 1 else []
+    return _join_titles(openings) + (f" ({', '.join(cves)})" if cves else "")
+
+
 def _write_advice(machines: list[Machine]) -> Iterator[str]:
     alike = defaultdict(list)
     for machine in (machine for machine in machines if machine.choices):
@@ -98,9 +104,10 @@ def _write_advice(machines: list[Machine]) -> Iterator[str]:
         if choice.clean:
             text = f"The cheapest measured config that leaves nothing open {whom}{where} is {name}."
         else:
+            left = f"{len(choice.left_open)} open vulnerabilities" if choice.left_open[1:] else "one open vulnerability"
             text = (
-                f"Every measured config{where} leaves something open {whom}. "
-                f"By that threat model, none is safer than {name}, which leaves open: {_join_titles(choice.left_open)}."
+                f"Every config that we measured{where} leaves something open {whom}. The safest is {name}, with "
+                f"{left}: {_name_open(choice.left_open)}."
             )
         if odd := group[0].sufferers.get(choice.option.config):
             text += f" It costs far more on {some(odd)}."
@@ -110,7 +117,7 @@ def _write_advice(machines: list[Machine]) -> Iterator[str]:
 def _list_caveats(choices: list[Choice]) -> Iterator[str]:
     choice = choices[0]
     if choice.opens:
-        yield f"Against the host as found it opens {_join_titles(choice.opens)}."
+        yield f"It opens {_join_titles(choice.opens)}, which the host has closed today."
     if choice.others_close:
         closed = _join_titles(choice.others_close)
         yield f"Other measured configs close {closed}, which that threat model does not count."
@@ -119,7 +126,7 @@ def _list_caveats(choices: list[Choice]) -> Iterator[str]:
         yield f"{CHECKER} finds it vulnerable to {', '.join(disputed)}."
     if ties := _list_ties(choices):
         yield f"These trials cannot tell its cost from that of {some(ties)}."
-        yield "In such a tie, the report names the config that protects more, or stock if they protect alike."
+        yield "In a tie, Sidelab chooses the safer config, and then stock."
 
 
 def _list_ties(choices: list[Choice]) -> list[str]:
@@ -138,14 +145,15 @@ def _list_cautions(machines: list[Machine]) -> Iterator[Finding]:
     for (config, baseline, may_be_chance), names in opened.items():
         if names:
             saving, link = ("is not clearly faster", "and") if may_be_chance else ("took less time", "but")
-            yield Finding("caution", f"'{config}' {saving} than '{baseline}', {link} opens {', '.join(names)}.")
+            yield Finding(CAUTION, f"'{config}' {saving} than '{baseline}', {link} opens {', '.join(names)}.")
     options = [(machine.host, option.exposure) for machine in machines for option in machine.options]
     if hosts := {host: None for host, each in options if each.opinion and each.opinion.disagreements}:
-        yield Finding("caution", f"{CHECKER} disagrees with the kernel on {some(list(hosts))}.")
+        yield Finding(CAUTION, f"{CHECKER} disagrees with the kernel on {some(list(hosts))}.")
 
 
 def _tabulate_group(group: list[Machine], model: ThreatModel, label: str) -> Iterator[Table]:
     first = group[0]
+    pool = first.pool if all(machine.pool == first.pool for machine in group) else ""
     heading = f"Left open: {model.title.lower()}"
     rows = [
         {
@@ -163,6 +171,7 @@ def _tabulate_group(group: list[Machine], model: ThreatModel, label: str) -> Ite
         numbers=[COST],
         prose=[heading, "Against the host as found"],
         notes=_list_remarks(first.options),
+        pool=pool,
     )
     if rows := list(_list_choices(group)):
         yield build_table(
@@ -170,6 +179,7 @@ def _tabulate_group(group: list[Machine], model: ThreatModel, label: str) -> Ite
             rows,
             numbers=[COST],
             prose=["Configuration", "What it opens", "What others close"],
+            pool=pool,
         )
 
 

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
+from operator import attrgetter
 from xml.etree import ElementTree
 
 from ...common.text import count, one_line, some
 from ...results.decisions.cases import FAIL, PASS, UNKNOWN, Case
 from ...results.decisions.gate import EXIT_STATUS, Gate
 from .. import notation
-from ..findings import Finding
-from ..tables import blank_unknowns
+from ..findings import ALARM, CAUTION, RESULT, Finding
+from ..tables import Table, blank_unknowns
 from .pools import describe_reach
-from .section import Section, build_table
+from .section import Section, build_table, split_by_pool
 
 _WORDS = {PASS: "pass", FAIL: "FAIL", UNKNOWN: "cannot tell"}
 # What XML cannot hold, beyond the control characters.
@@ -19,16 +20,7 @@ _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
 def build_section(gate: Gate) -> Section:
-    hosts = defaultdict(list)
-    for case in gate.cases:
-        hosts[_WORDS[case.outcome], case.config, _name_subject(case), case.reason].append(_label_host(case))
-    rows = [
-        {"Outcome": outcome, "Where": some(names, 3), "Configuration": config, "What": subject, "Why": reason}
-        for (outcome, config, subject, reason), names in hosts.items()
-    ]
     notes = [*gate.notes, *describe_reach(gate.scopes)]
-    outcomes = Counter(case.outcome for case in gate.cases)
-    tally = ", ".join(f"{outcomes[outcome]:,} {word.lower()}" for outcome, word in _WORDS.items())
     # If the hosts have different budgets or threat models, only the cases give them.
     budget = gate.budgets[0] if len(gate.budgets) == 1 else None
     data = {
@@ -46,16 +38,30 @@ def build_section(gate: Gate) -> Section:
         "cases": [blank_unknowns(vars(case)) for case in gate.cases],
         "notes": [_describe_unbudgeted(gate), *notes] if gate.unbudgeted else notes,
     }
-    against = f", against {some([repr(name) for name in gate.baselines])}" if gate.baselines else ""
     return Section(
         "gate",
         "The gate",
         [describe_verdict(gate)],
-        [build_table(f"{count(len(gate.cases), 'test')}{against}: {tally}", rows, prose=["Why"])],
+        [_tabulate(cases, pool, gate) for pool, cases in split_by_pool(gate.cases, attrgetter("pool")).items()],
         notes,
         data,
-        [Finding({PASS: "result", FAIL: "alarm", UNKNOWN: "caution"}[gate.outcome], describe_verdict(gate))],
+        [Finding({PASS: RESULT, FAIL: ALARM, UNKNOWN: CAUTION}[gate.outcome], describe_verdict(gate))],
     )
+
+
+def _tabulate(cases: list[Case], pool: str, gate: Gate) -> Table:
+    hosts = defaultdict(list)
+    for case in cases:
+        hosts[_WORDS[case.outcome], case.config, _name_subject(case), case.reason].append(_label_host(case))
+    rows = [
+        {"Outcome": outcome, "Where": some(names, 3), "Configuration": config, "What": subject, "Why": reason}
+        for (outcome, config, subject, reason), names in hosts.items()
+    ]
+    outcomes = Counter(case.outcome for case in cases)
+    tally = ", ".join(f"{outcomes[outcome]:,} {word.lower()}" for outcome, word in _WORDS.items())
+    where = f" in {pool}" if pool and len(gate.scopes) > 1 else ""
+    against = f", against {' or '.join(map(repr, gate.baselines[:5]))}" if gate.baselines else ""
+    return build_table(f"{count(len(cases), 'test')}{where}{against}: {tally}", rows, prose=["Why"], pool=pool)
 
 
 def describe_verdict(gate: Gate) -> str:
@@ -73,7 +79,7 @@ def describe_verdict(gate: Gate) -> str:
         where = where.replace("pool", "Pool", 1) if first.pool and not first.host else where
         sentences.append(f"{where}: {reason}." if where else f"{reason[:1].upper()}{reason[1:]}.")
         if others:
-            sentences.append(f"{count(others, 'more test')} ended likewise.")
+            sentences.append(f"{count(others, 'more test')} had the same outcome.")
     if odd := {case.host: None for case in gate.cases if case.minority}:
         sentences.append(f"Look at {'this host' if len(odd) == 1 else 'these hosts'}: {some([*odd], 20)}.")
     if gate.unbudgeted:

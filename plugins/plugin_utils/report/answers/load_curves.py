@@ -30,14 +30,16 @@ def build_section(study: Study) -> Section:
         "The latencies in the tables are interpolated between steps that met the limit."
     )
     data = {"rows": [_describe_for_json(each, curve) for each in sets for curve in each.curves]}
-    return Section(KEY, "Latency against load", [sentence], [*map(_tabulate, sets[:MOST_TABLES])], notes, data)
+    pools = {(host, kernel): pool for host, kernel, pool in study.rows[["host", "kernel", "pool"]].to_numpy()}
+    tables = [_tabulate(each, pools.get((each.host, each.kernel), "")) for each in sets[:MOST_TABLES]]
+    return Section(KEY, "Latency against load", [sentence], tables, notes, data)
 
 
 def describe_subject(curves: CurveSet) -> str:
     return notation.add_kernel(f"{curves.workload} on {curves.host}", curves.kernel_label)
 
 
-def _tabulate(curves: CurveSet) -> Table:
+def _tabulate(curves: CurveSet, pool: str) -> Table:
     own, unit = curves.curves, f" ({curves.unit})" if curves.unit else ""
     columns = {
         f"Rate at SLO ({curves.rate_unit})": [f"{curve.rate_at_slo:,.0f}" for curve in own],
@@ -53,7 +55,7 @@ def _tabulate(curves: CurveSet) -> Table:
     notes = []
     if ended := [repr(curve.config) for curve in own if curve.ended_by_errors]:
         notes.append(f"{some(ended)}: the curve ends under the limit, because higher rates gave errors or failed.")
-    return build_table(title, rows, numbers=columns, notes=notes)
+    return build_table(title, rows, numbers=columns, notes=notes, pool=pool)
 
 
 def _format_latency(curve: Curve, rate: float, limit: float) -> str:

@@ -11,14 +11,13 @@ from ...results.decisions.scopes import Scope
 from ...results.decisions.study import Study
 from ...settings.table import MIN_POOL_HOSTS
 from .. import notation
-from ..findings import Finding
+from ..findings import CAUTION, Finding
 from ..tables import Table, list_json_rows, list_rows
-from .section import Section, build_table
+from .section import MOST_POOLS, Section, build_table
 
 KEY = "by_pool"
-MOST_POOLS = 12
 FIELDS = ["pool", "hosts", "config", "baseline", "workload", "metric"]
-RESULT = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
+FIGURES = ["overhead_pct", "ci_low_pct", "ci_high_pct", "p_adjusted", "verdict"]
 _NUMBERS = ("Hosts", "Overhead (%)", "95% interval")
 _MISS = 0.05
 
@@ -50,8 +49,12 @@ def build_section(study: Study) -> Section:
         ["A pool's overhead is the mean over its hosts, and its interval includes how they differ."],
         [_tabulate(scope, rows[rows["pool"] == scope.label]) for scope in shown],
         notes,
-        {"members": members, "summaries": list_json_rows(overall[[*FIELDS[:4], "workloads", *RESULT]]), "notes": notes},
-        [Finding("caution", text) for text in reach],
+        {
+            "members": members,
+            "summaries": list_json_rows(overall[[*FIELDS[:4], "workloads", *FIGURES]]),
+            "notes": notes,
+        },
+        [Finding(CAUTION, text) for text in reach],
     )
 
 
@@ -68,16 +71,20 @@ def describe_reach(scopes: Iterable[Scope]) -> Iterator[str]:
     for scope in [each for each in scopes if each.thin][:MOST_POOLS]:
         results = [f"'{config}' at {workload} ({some(hosts)})" for (config, workload), hosts in scope.thin.items()]
         yield f"In {scope.label}, too few hosts ran {some(results)}. Each speaks only for the measured hosts."
-    for scope in [each for each in scopes if MIN_POOL_HOSTS <= each.measured < each.size][:MOST_POOLS]:
-        if missed := _count_missable(scope.measured, scope.size):
-            yield (
-                f"In {scope.label}, {scope.measured:,} of {scope.size:,} hosts have a result. A problem that only "
-                f"{'one host has' if missed == 1 else f'{missed:,} hosts or fewer have'} can go unseen. "
-                "To rule that out, measure every host with sidelab_rounds: 1."
-            )
+    unseen = [
+        f"{'one host' if missed == 1 else f'{missed:,} hosts or fewer'} in {scope.label} "
+        f"({scope.measured:,} of {scope.size:,} hosts measured)"
+        for scope in scopes
+        if MIN_POOL_HOSTS <= scope.measured < scope.size and (missed := count_missable(scope.measured, scope.size))
+    ]
+    if unseen:
+        yield (
+            f"A sample can miss a problem that only a few hosts have: {some(unseen, MOST_POOLS)}. "
+            "To rule that out, measure every host with sidelab_rounds: 1."
+        )
 
 
-def _count_missable(measured: int, size: int) -> int:
+def count_missable(measured: int, size: int) -> int:
     """Return the most hosts that a random sample misses altogether with a chance of 5% or more."""
     hosts, chance = 0, 1.0
     while (chance := chance * (size - measured - hosts) / (size - hosts)) >= _MISS:

@@ -11,13 +11,12 @@ from ...results.analysis.screening import Breakdown, Cost, Screening
 from ...results.analysis.summaries import ALL_WORKLOADS
 from ...results.analysis.verdicts import FASTER, MISSING, SLOWER
 from .. import notation
-from ..findings import Finding
+from ..findings import CAUTION, RESULT, Finding
 from ..tables import Table, blank_unknowns
-from .section import Section, build_table
+from .section import MOST_POOLS, Section, build_table
 
 KEY = "screening"
 NAMES = {REMAINDER: "Unexplained", TOTAL: "All parts"}
-MOST_POOLS = 12
 # For each pool, the findings cover this many workloads.
 MOST_FINDINGS = 3
 MEANING = (
@@ -29,8 +28,8 @@ MEANING = (
 
 def build_section(screenings: Sequence[Screening]) -> Section:
     shown = screenings[:MOST_POOLS]
-    results = [text for screening in shown for text in _describe_results(screening)]
-    cautions = [text for screening in shown for text in _list_cautions(screening)]
+    results = [text for screening in shown for text in describe_results(screening)]
+    cautions = [text for screening in shown for text in list_cautions(screening)]
     if len(screenings) > MOST_POOLS:
         cautions.append(f"Only {MOST_POOLS} screened pools are shown. overhead.json has all {len(screenings):,}.")
     rows = [
@@ -48,7 +47,7 @@ def build_section(screenings: Sequence[Screening]) -> Section:
         [_tabulate(screening, each) for screening in shown for each in screening.breakdowns],
         cautions,
         {"pools": pools, "rows": list(map(blank_unknowns, rows)), "notes": cautions},
-        [*(Finding("result", text) for text in results), *(Finding("caution", text) for text in cautions)],
+        [*(Finding(RESULT, text) for text in results), *(Finding(CAUTION, text) for text in cautions)],
     )
 
 
@@ -71,7 +70,7 @@ def _tabulate(screening: Screening, breakdown: Breakdown) -> Table:
     return build_table(title, lines, numbers=("Cost (%)", "95% interval"))
 
 
-def _describe_results(screening: Screening) -> Iterator[str]:
+def describe_results(screening: Screening) -> Iterator[str]:
     """Describe all workloads together, and then those whose parts cost most."""
     known = [each for each in screening.breakdowns if _rank_parts(each)]
     known.sort(key=lambda each: (each.workload != ALL_WORKLOADS, -_rank_parts(each)[0].cost_pct))
@@ -84,7 +83,7 @@ def _describe_results(screening: Screening) -> Iterator[str]:
             sentence = f"{where}, {some(clear, len(clear))}."
         elif math.isnan(ranked[0].ci_low_pct):
             costs = some([f"{cost.part} costs {notation.format_percent(cost.cost_pct)}%" for cost in ranked], 8)
-            sentence = f"{where}, {costs}. How sure that is, is unknown: the pairs are too few, or do not vary."
+            sentence = f"{where}, {costs}. These figures have no interval: the pairs are too few, or do not vary."
         else:
             largest = f"{ranked[0].part}, at {_format_cost(ranked[0])}"
             sentence = f"{where}, no single mitigation is a clear cost. As measured, the largest is {largest}."
@@ -103,7 +102,7 @@ def _format_cost(cost: Cost) -> str:
     return f"{notation.format_percent(cost.cost_pct)}% ({bounds or 'no interval'})"
 
 
-def _list_cautions(screening: Screening) -> Iterator[str]:
+def list_cautions(screening: Screening) -> Iterator[str]:
     pool, size = screening.pool, foldover.count_pairs(len(screening.parts))
     own = [each for each in screening.breakdowns if each.workload != ALL_WORKLOADS]
     if interacting := [_describe_interaction(each) for each in own if _interacts(each)]:

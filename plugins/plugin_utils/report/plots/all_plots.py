@@ -11,6 +11,7 @@ from .canvas import Plot
 @dataclass(frozen=True)
 class Plots:
     overhead: list[Plot]
+    screening: list[Plot]
     attribution: list[Plot]
     ticks: list[Plot]
     ticks_left_out: int
@@ -18,7 +19,7 @@ class Plots:
 
     def write(self, folder: Path) -> None:
         folder.mkdir()
-        for plot in (*self.overhead, *self.attribution, *self.ticks, *self.load_curves):
+        for plot in (*self.overhead, *self.screening, *self.attribution, *self.ticks, *self.load_curves):
             (folder / f"{plot.stem}.png").write_bytes(plot.png)
             (folder / f"{plot.stem}.svg").write_bytes(plot.svg)
 
@@ -29,7 +30,8 @@ def draw(analysis: Analysis) -> Plots:
         left_out = len(ticks.group_by_figure(analysis)) - len(by_tick)
         return Plots(
             overhead.draw(analysis),
-            [*screening.draw(analysis), *attribution.draw(analysis)],
+            screening.draw(analysis),
+            attribution.draw(analysis),
             by_tick,
             left_out,
             load_curves.draw(analysis),

@@ -1,5 +1,6 @@
 """A stacked bar for each host: its mitigations' parts, their intervals, and what they leave unexplained."""
 
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from . import canvas
 from .canvas import INK, Plot, shorten
 
 MOST_FIGURES = 5
-# Paul Tol's muted and pale colours, for more parts than the other graphs have series.
-COLOURS = ("#88CCEE", "#DDCC77", "#44AA99", "#CC6677", "#AAAA00", "#AA4499", "#EE8866", "#77AADD", "#BBCC33", "#FFAABB")
+# Orange means extra time. Neighbours differ in shade, and after five parts in pattern too.
+COLOURS = ("#f5a860", "#b84c00", "#fbd2a5", "#e07820", "#fdeedd")
+HATCHES = ("", "..", "xx")
 UNEXPLAINED = {"facecolor": "white", "edgecolor": "#8a939e", "hatch": "////", "linewidth": 0}
 AXIS_LABEL = "Extra time, in % of the time without mitigations"
 VIEW_TITLES = {LADDER: "ladder", ALONE: "each off alone"}
@@ -30,7 +32,10 @@ Styles = dict[str, dict[str, Any]]
 def draw(analysis: Analysis) -> list[Plot]:
     known = analysis.attribution.dropna(subset="cost_pct")
     parts = known.loc[known["kind"] == PART, "part"].unique()
-    styles: Styles = {part: {"facecolor": COLOURS[at % len(COLOURS)], "linewidth": 0} for at, part in enumerate(parts)}
+    styles: Styles = {
+        part: {"facecolor": colour, "hatch": hatch, "edgecolor": "#6e2a00", "linewidth": 0}
+        for part, (hatch, colour) in zip(parts, cycle(product(HATCHES, COLOURS)), strict=False)
+    }
     known = known.assign(label=fleet.label_hosts(known))
     subjects = list(known.groupby("workload", sort=False))[:MOST_FIGURES]
     return [

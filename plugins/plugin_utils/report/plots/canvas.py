@@ -15,8 +15,8 @@ from ...common.text import one_line
 
 FILE_PREFIX = "overhead-"
 WIDTH_INCHES = 9
-# Okabe and Ito's colours, which stay apart for the colour-blind.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
+# These tell configs apart. Green, red, yellow, orange and blue have other meanings: see templates/shell.css.
+COLOURS = ("#7B3294", "#1B9E9E", "#7A5C3E", "#E377C2", "#777777", "#3F1D5C", "#8C8C2B", "#B8A2DE")
 INK, FAINT = "#1c2430", "#dfe3e8"
 STYLE = {
     # A config named $x$ must not be typeset as a formula.

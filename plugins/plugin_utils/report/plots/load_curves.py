@@ -16,15 +16,18 @@ MOST_FIGURES = 12
 RATE_ROOM, LATENCY_ROOM = 1.25, 20
 # Further past the rate at SLO, a line between two steps would be far from the truth.
 JOINED_UP_TO = 1.05
-_COLOURS = (INK, *(colour for colour in COLOURS if colour != "#000000"))
+_COLOURS = (INK, *COLOURS)
 _MARKERS = "os^Dv"
 
 
 def draw(analysis: Analysis) -> list[Plot]:
-    return [_draw_figure(number, each) for number, each in enumerate(analysis.load_curves[:MOST_FIGURES], 1)]
+    shown = analysis.load_curves[:MOST_FIGURES]
+    # A config has the same colour in every figure.
+    configs = list({curve.config: None for each in shown for curve in each.curves})
+    return [_draw_figure(number, each, configs) for number, each in enumerate(shown, 1)]
 
 
-def _draw_figure(number: int, curves: CurveSet) -> Plot:
+def _draw_figure(number: int, curves: CurveSet, configs: list[str]) -> Plot:
     subject = f"{shorten(curves.workload, 36)} on {shorten(curves.host, 24)}"
     title = f"{notation.add_kernel(subject, shorten(curves.kernel_label, 24))}: latency against load"
     shown = curves.curves[: len(_COLOURS) * len(_MARKERS)]
@@ -33,8 +36,9 @@ def _draw_figure(number: int, curves: CurveSet) -> Plot:
     has_cpu = any(np.isfinite(curve.cpu_pcts).any() for curve in shown)
     axes = figure.subplots(1, 1 + has_cpu, sharex=True, width_ratios=(3, 2)[: 1 + has_cpu], squeeze=False)[0]
     handles = []
-    for place, curve in enumerate(shown):
-        colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place // len(_COLOURS)]
+    for curve in shown:
+        lap, place = divmod(configs.index(curve.config), len(_COLOURS))
+        colour, marker = _COLOURS[place], _MARKERS[lap % len(_MARKERS)]
         for ax, values in zip(axes, (curve.latencies, curve.cpu_pcts), strict=False):
             known = np.isfinite(values)
             joined = known & (curve.rates <= JOINED_UP_TO * curve.rate_at_slo)

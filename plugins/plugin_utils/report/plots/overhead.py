@@ -25,7 +25,7 @@ AXIS_LABEL = "Overhead (%): extra time for the same work"
 
 
 def draw(analysis: Analysis) -> list[Plot]:
-    overview = fleet.label_overview(analysis).dropna(subset="overhead_pct")
+    overview = fleet.label_overview(analysis.overview).dropna(subset="overhead_pct")
     series = overview["series"].unique()[: fleet.MOST_SERIES].tolist()
     left_out = overview["series"].nunique() - len(series)
     overview = overview[overview["series"].isin(series)]

@@ -27,7 +27,7 @@ if (filter) {
 let unfolded = [];
 addEventListener("beforeprint", () => {
   const visible = hosts.filter((host) => !host.hidden);
-  const wanted = [...document.querySelectorAll("details.more:has(img)"), ...(visible.length <= 25 ? visible : [])];
+  const wanted = [...document.querySelectorAll("details.more:has(img, .bars), details.answer"), ...(visible.length <= 25 ? visible : [])];
   unfolded = wanted.filter((details) => !details.open);
   for (const details of unfolded) details.open = true;
 });

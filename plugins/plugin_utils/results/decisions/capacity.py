@@ -46,6 +46,8 @@ class Need:
 
     config: str
     group: str
+    # The labels of the pools that its measured hosts are in.
+    pools: list[str]
     cpu: str
     kernel: str
     baseline: str
@@ -254,7 +256,7 @@ def _count_needs(
         elif not lacking:
             # The sum of the bounds is valid however the workloads' errors are correlated.
             factors = np.sum([share * own[name] for name, share in room.weights.items()], axis=0)
-            note = "no interval, for want of repeated trials that vary" if np.isnan(factors[1]) else ""
+            note = "no interval, because that needs repeated trials that vary" if np.isnan(factors[1]) else ""
         pairs = firsts[firsts["config"] == config]
         load = room.load
         no_headroom = (
@@ -270,6 +272,7 @@ def _count_needs(
         yield Need(
             config=config,
             group=group.name,
+            pools=part["pool"].unique().tolist(),
             cpu=first["cpu"],
             kernel=first["kernel_label"],
             baseline=first["baseline"],

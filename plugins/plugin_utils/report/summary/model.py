@@ -1,0 +1,105 @@
+"""What summary.html, the top of report.html and the terminal say about a pool."""
+
+from dataclasses import dataclass, field
+
+from ...results.decisions.cases import FAIL, PASS, UNKNOWN
+from ..findings import Finding
+from ..notation import Estimate, Period
+
+
+@dataclass(frozen=True)
+class Badge:
+    word: str
+    # Its class in shell.css.
+    colour: str = ""
+
+
+BADGES = {PASS: Badge("Pass", "go"), FAIL: Badge("Fail", "stop"), UNKNOWN: Badge("Cannot tell", "unsure")}
+NO_BUDGET, NOT_MEASURED = Badge("No budget"), Badge("Not measured")
+
+
+@dataclass(frozen=True)
+class Decision:
+    badge: Badge
+    action: str
+    reason: str = ""
+    # The config that the gate judged.
+    config: str = ""
+
+
+@dataclass(frozen=True)
+class HostCount:
+    """The extra hosts that a config needs, and their price."""
+
+    extra: str
+    interval: str = ""
+    money: str = ""
+    money_interval: str = ""
+    # Whether spare hosts cover it, or why there is no count.
+    remark: str = ""
+    # True if the pool's size is not known, so that the count is for a round number of hosts.
+    is_assumed: bool = False
+
+
+@dataclass(frozen=True)
+class Vulnerability:
+    title: str
+    cves: tuple[str, ...]
+    # Such as "on 3 of 12 hosts". Empty if it is on all.
+    share: str = ""
+    # True if it was closed on the host as it was found.
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Exposed:
+    open: list[Vulnerability]
+    # What the config opens, but the threat model does not count.
+    outside_model: list[Vulnerability] = field(default_factory=list)
+    closes: list[Vulnerability] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ConfigSummary:
+    name: str
+    is_baseline: bool = False
+    is_stock: bool = False
+    # What it sets, such as `kernel 6.12`. Empty if that is not known, or long.
+    settings: str = ""
+    # Over all workloads.
+    overhead: Estimate | None = None
+    # Where there are several workloads: the one with the largest overhead.
+    slowest: str = ""
+    hosts: HostCount | None = None
+    # None if no kernel's report is known, as with a CSV.
+    exposed: Exposed | None = None
+
+
+@dataclass(frozen=True)
+class PoolSummary:
+    label: str
+    # Its size, CPU and workloads.
+    facts: list[str]
+    # The gate's outcome. Empty if it judged nothing here.
+    outcome: str
+    decisions: list[Decision]
+    configs: list[ConfigSummary]
+    # Whose attacks count, such as "untrusted guests".
+    attackers: str
+    confidence: list[str]
+    notes: list[str] = field(default_factory=list)
+    is_emulated: bool = False
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The pools of one report, or of one survey."""
+
+    source: str
+    scope: str
+    period: Period | None
+    warnings: list[Finding]
+    # The worst first.
+    pools: list[PoolSummary]
+    # The hosts for which these pools speak.
+    hosts: frozenset[str] = frozenset()

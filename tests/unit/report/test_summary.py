@@ -1,0 +1,178 @@
+"""summary.html and the terminal's one screen. Neither may say more than the gate, the count and the exposure."""
+
+import html
+import json
+import re
+from dataclasses import replace
+
+import pytest
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report import printout
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.plots import overhead
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.summary.pools import summarise
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Budget, Questions, parse_sizing
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
+from support import answers, hosts
+from support.counted import write_counted
+from support.pool_runs import FOUR, GDS_CLOSED, GDS_OPEN, Pool, write_pools, write_survey
+from support.reports import report
+
+WEB = FOUR[0]
+
+
+@pytest.fixture(autouse=True)
+def no_plots(monkeypatch):
+    monkeypatch.setattr(overhead, "draw", lambda analysis: [])
+
+
+@pytest.fixture(scope="module")
+def four(tmp_path_factory):
+    capacity = {"utilisation": {"web": "50%", "default": "70%"}, "target": "70%", "price": "EUR 8000"}
+    return write_pools(tmp_path_factory.mktemp("runs") / "four", FOUR, capacity=capacity)
+
+
+def sum_up(source, **questions):
+    return summarise(compose(inputs.load([source]), Questions(**questions)))
+
+
+def read_words(page):
+    return " ".join(html.unescape(re.sub(r"<style>.*</style>|<[^>]+>", " ", page.read_text(), flags=re.S)).split())
+
+
+def test_each_pool_has_the_answers_of_the_gate_the_count_and_the_exposure(four, tmp_path):
+    document, pools = report(tmp_path, four), {pool.label: pool for pool in sum_up(four).pools}
+    assert {each["pool"]: each["outcome"] for each in document["gate"]["pools"]} == {
+        label: pool.outcome for label, pool in pools.items()
+    }
+    assert {label: pool.decisions[0].action for label, pool in pools.items()} == {
+        "db": "Do not roll out 'Update'.",
+        "batch": "Do not roll out 'Update' yet.",
+        "kvm": "You can roll out 'Update'.",
+        "web": "You can roll out 'Update'.",
+    }
+    assert re.fullmatch(
+        r"At postgres, it costs .* over the budget of 3%\. Without it, GDS \(Downfall\) stays open\.",
+        pools["db"].decisions[0].reason,
+    )
+    for row in (row for row in document["capacity"]["rows"] if row["config"] == "Update"):
+        count = pools[row["group"]].configs[1].hosts
+        assert (int(count.extra), count.money) == (row["extra_hosts"], f"EUR {row['cost']:,.0f}")
+    assert pools["web"].configs[1].hosts.remark.startswith("none to buy")
+    (left,) = pools["kvm"].configs[1].exposed.open
+    assert (left.title, left.cves[0]) == ("MDS (ZombieLoad) [SMT]", "CVE-2018-12126")
+    words = read_words(tmp_path / "summary.html")
+    assert all(text in words for text in ("GDS (Downfall) : CVE-2022-40982", "5 of 40 hosts", document["date"][:10]))
+
+
+@pytest.mark.parametrize(
+    ("pool", "questions"),
+    [
+        (replace(WEB, measured=2, settings={"rounds": 3}), {}),
+        (replace(WEB, emulated=True), {}),
+        (WEB, {"baseline": "Update"}),
+        (replace(WEB, settings={"budget": {"default": "3%", "no such metric": "1%"}}), {}),
+    ],
+    ids=["few hosts", "emulated", "the baseline is not stock", "a doubt about the whole run"],
+)
+def test_a_pass_is_no_advice_to_roll_out_where_the_gate_leaves_a_doubt(tmp_path, pool, questions):
+    (found,) = sum_up(write_pools(tmp_path / "run", [replace(pool, stock=GDS_CLOSED)]), **questions).pools
+    assert (found.outcome, found.decisions[0].badge.word) == ("pass", "Pass")
+    assert "You can" not in found.decisions[0].action
+
+
+def test_a_csv_is_not_called_safe_and_an_unknown_size_is_not_the_users(tmp_path):
+    rows = [
+        (config, 100 + cost + number / 100, "s") for config, cost in (("Stock", 0), ("New", 1)) for number in (1, 2)
+    ]
+    (pool,) = sum_up(answers.write_csv(tmp_path / "in.csv", rows), budget=Budget(3)).pools
+    assert (pool.decisions[0].action, pool.configs[1].exposed) == ("'New' passes against 'Stock'.", None)
+    assert "Only its cost was judged" in pool.decisions[0].reason
+    assert pool.configs[1].hosts.remark == "per 100 hosts"
+
+
+def test_a_pool_without_a_budget_gets_no_pass_from_its_neighbours(tmp_path):
+    free = Pool("free", 5, {"build": 50}, settings={"budget": None})
+    pools = {pool.label: pool for pool in sum_up(write_pools(tmp_path / "run", [WEB, free])).pools}
+    assert [pools[label].decisions[0].badge.word for label in ("web", "free")] == ["Pass", "No budget"]
+
+
+def test_each_candidate_has_its_own_badge_and_what_it_opens_is_marked(tmp_path):
+    run = answers.write_run(tmp_path / "run", [answers.STOCK, answers.OFF, answers.SAFE])
+    (pool,) = sum_up(run, budget=Budget(30)).pools
+    assert [(each.badge.word, each.action) for each in pool.decisions] == [
+        ("Fail", "Do not roll out 'Off'."),
+        ("Pass", "You can roll out 'No SMT' on db1."),
+    ]
+    assert "Meltdown" in [each.title for each in pool.configs[1].exposed.open if each.is_new]
+    assert "'No SMT' is the cheapest" in sum_up(run).pools[0].decisions[0].action
+
+
+def test_what_only_some_hosts_leave_open_is_listed_with_their_share(tmp_path):
+    old = replace(WEB, size=2, measured=2, updated=GDS_OPEN)
+    run = write_pools(write_pools(tmp_path / "run", [old]), [replace(WEB, name="more")], pool="web")
+    (left,) = sum_up(run).pools[0].configs[1].exposed.open
+    assert (left.title, left.share) == ("GDS (Downfall)", "on 2 of 7 hosts")
+
+
+def test_a_count_for_a_group_of_two_pools_is_given_to_neither(tmp_path):
+    run = write_pools(tmp_path / "run", [WEB, replace(WEB, name="api")])
+    pools = sum_up(run, sizing=parse_sizing({"hosts": "Xeon=500"})).pools
+    assert [(pool.configs[1].hosts, "counted together" in pool.notes[0]) for pool in pools] == [(None, True)] * 2
+
+
+def test_a_host_that_was_left_out_is_named_above_the_pools(tmp_path):
+    run = write_pools(tmp_path / "run", [WEB])
+    hosts.mark_refused(RunFolder(run).host("web06"), "it cannot be reached")
+    summary = sum_up(run)
+    assert "does not pass. On web06, it was left out: it cannot be reached" in summary.warnings[0].text
+    assert "You can" not in summary.pools[0].decisions[0].action
+
+
+def test_runs_and_a_survey_share_a_page_with_a_title(four, tmp_path, capsys):
+    later = write_pools(tmp_path / "later", [replace(WEB, costs={"nginx": 9})])
+    survey = write_survey(tmp_path / "survey", [*FOUR, Pool("mail", 8, {}, stock={"meltdown": "Vulnerable"})])
+    out = tmp_path / "new/page.html"
+    assert main(["summary", *map(str, (four, later, survey)), "--title", "<Q4> & more", "--out", str(out)]) == 0
+    assert capsys.readouterr().out == f"Summary: {out}\n"
+    words = read_words(out)
+    assert words.startswith("<Q4> & more")
+    assert "Fail db (four) and web (later) Cannot tell batch (four) Pass kvm (four) and web (four)" in words
+    assert re.search(r"mail \(Example CPU\) 8 hosts Not measured .* Meltdown", words)
+    assert words.count("Not measured") == 1
+    assert all(text in words for text in ("CVE-2017-5754", "GDS (Downfall) on 90 of 158 hosts"))
+    assert main(["summary", str(survey), "--out", str(out)]) == 0
+    assert read_words(out).count("Not measured") == 5
+
+
+def test_the_command_refuses_a_damaged_survey_and_a_file_of_the_users(four, tmp_path, capsys):
+    (own := tmp_path / "notes.html").write_text("mine")
+    assert (main(["summary", str(four), "--out", str(own)]), own.read_text()) == (2, "mine")
+    assert "[file-exists]" in capsys.readouterr().err
+    for text in ("{", "[]", json.dumps({"groups": [], "taken": "2030-01-01"})):
+        (tmp_path / "survey.json").write_text(text)
+        assert main(["summary", str(tmp_path), "--out", str(tmp_path / "page.html")]) == 2
+        assert "[not-a-survey]" in capsys.readouterr().err
+
+
+def test_the_terminal_has_one_screen_and_the_rest_on_request(four, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
+    report(tmp_path, four)
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) < 24
+    assert max(map(len, lines[:-2])) <= 80
+    assert lines[3].startswith("! The gate fails")
+    assert sum(line.startswith("---") for line in lines) == 1
+    assert lines[-2:] == [f"Summary: {tmp_path}/summary.html", f"Report: {tmp_path}/report.html"]
+    assert "== web01" in answers.said(capsys, "report", four, "--out", tmp_path, "--full")
+
+
+def test_a_small_terminal_keeps_the_cause_and_counts_the_warnings_that_it_drops(tmp_path, monkeypatch):
+    monkeypatch.setenv("LINES", "10")
+    content = compose(inputs.load([write_counted(tmp_path / "run")]))
+    words = " ".join(printout.render_screen(content, summarise(content), 80).split())
+    assert "Nearly all of it is kernel time" in words
+    content = compose(inputs.load([write_pools(tmp_path / "few", [replace(WEB, measured=1)])]))
+    assert "For 2 more warnings and all tables" in printout.render_screen(content, summarise(content), 80)
