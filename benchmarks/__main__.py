@@ -8,6 +8,7 @@ NAMES = (
     "precision",
     "pools",
     "screening",
+    "history",
     "report_scale",
     "timer",
     "time_split",

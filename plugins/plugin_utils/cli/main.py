@@ -24,6 +24,7 @@ COMMANDS = {
     "capacity": "count the extra hosts that each config needs",
     "gate": "pass or fail each config against a budget",
     "compare": "show what changed between two runs",
+    "history": "show runs over time, and where cost or state changed",
     "import": "turn other tools' results into a samples CSV",
     "state": "explain a saved vulnerability report",
     "status": "show where each host of a run stands",

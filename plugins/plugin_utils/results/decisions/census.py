@@ -57,6 +57,8 @@ class Pool:
     """The hosts with one sidelab_pool and one CPU. Hosts without that setting form a pool for each platform."""
 
     label: str
+    # Its sidelab_pool, or else its CPU.
+    title: str
     groups: list[int]
     hosts: list[str]
     # The hosts that are worth measuring.
@@ -144,7 +146,7 @@ def _list_pools(groups: list[Group], names: Mapping[str, str], bootable: set[str
         suggested = candidates[:MIN_POOL_HOSTS]
         if len(candidates) < MIN_POOL_HOSTS:
             suggested = [host for host in hosts if host in bootable][:1]
-        pools.append(Pool(f"{name} ({cpu})" if name else cpu, [*by_group], hosts, suggested))
+        pools.append(Pool(f"{name} ({cpu})" if name else cpu, name or cpu, [*by_group], hosts, suggested))
     return sorted(pools, key=lambda pool: -len(pool.hosts))
 
 

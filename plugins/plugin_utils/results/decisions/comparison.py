@@ -115,7 +115,7 @@ def _explain_incomparable(
     for host, pair in records.items():
         then, now = ({w.name: w for w in record.workloads} for record in pair)
         redefined |= {
-            (host, name) for name in now if name in then and _identify_work(then[name]) != _identify_work(now[name])
+            (host, name) for name in now if name in then and identify_work(then[name]) != identify_work(now[name])
         }
     works = [{*old.works.get(was, []), *new.works.get(row, [])} for was, row in matched[["row_old", "row"]].to_numpy()]
     reasons: dict[str, Any] = {
@@ -128,7 +128,7 @@ def _explain_incomparable(
     return np.select(list(reasons.values()), [*map(np.array, reasons)], "")
 
 
-def _identify_work(workload: Workload) -> tuple[object, ...]:
+def identify_work(workload: Workload) -> tuple[object, ...]:
     """Return what defines a workload's work. The number of repeats and the timeout do not."""
     job = workload.job
     return job.steps, job.env, job.pin, job.background, job.load_from, job.checksums, workload.files_digest
@@ -191,7 +191,7 @@ def _identify_pools_work(study: Study) -> dict[tuple[str, str], set[str]]:
     for scope in study.scopes.values():
         for record in filter(None, map(study.dataset.hosts.get, scope.hosts)):
             for workload in record.workloads:
-                found[scope.label, workload.name].add(repr(_identify_work(workload)))
+                found[scope.label, workload.name].add(repr(identify_work(workload)))
     keys = study.rows[["pool", "workload"]].to_numpy()
     for row, works in study.analysis.works.items():
         found[*keys[row]].update(works)

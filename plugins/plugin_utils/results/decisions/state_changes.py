@@ -49,8 +49,8 @@ def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateC
             )
 
 
-def _list_facts(state: State, record: HostRecord) -> dict[str, tuple[str, str]]:
-    """Return each fact by name, as a pair: the value to compare, and the value to show."""
+def list_settings(state: State, record: HostRecord) -> dict[str, str]:
+    """Return the kernel, microcode, BIOS and the like by name, without those that are not known."""
     per_boot_options = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "BOOT_IMAGE", "initrd")
     tokens = [token for token in cmdline.split(state["cmdline"]) if not token.startswith("systemd.wants=sidelab-")]
     line = [token for token in tokens if cmdline.parse_name(token) not in per_boot_options]
@@ -66,7 +66,12 @@ def _list_facts(state: State, record: HostRecord) -> dict[str, tuple[str, str]]:
         "Turbo": None if state.get("turbo") is None else as_typed(state["turbo"]),
         **{f"The workloads' {name.replace('_', ' ')}": value for name, value in state["per_process"].items()},
     }
-    return {what: (str(value), str(value)) for what, value in plain.items() if value} | {
+    return {what: str(value) for what, value in plain.items() if value}
+
+
+def _list_facts(state: State, record: HostRecord) -> dict[str, tuple[str, str]]:
+    """Return each fact by name, as a pair: the value to compare, and the value to show."""
+    return {what: (value, value) for what, value in list_settings(state, record).items()} | {
         catalogue().vulnerability(name).title: (f"={read(name, raw).steady}", raw or "unreadable")
         for name, raw in state["vulnerabilities"].items()
     }

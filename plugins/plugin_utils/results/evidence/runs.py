@@ -22,18 +22,18 @@ from . import checks, gaps, last_gate, rows
 from .dataset import UNFINISHED, Dataset, Gap, HostRecord, Void
 from .trials import Judged, Stored, failed_to_boot, judge
 
-_DAMAGE = (InputError, LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+DAMAGE = (InputError, LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 _NO_STATUS = {"state": "running", "detail": ""}
 
 
 def read(run: RunFolder, only: Collection[str] | None = None) -> Dataset:
-    created = _timestamp(run.header().get("created"))
+    created = parse_timestamp(run.header().get("created"))
     records: dict[str, HostRecord] = {}
     tables, all_gaps = [], []
     for folder in run.hosts() if only is None else map(run.host, only):
         try:
             records[folder.name], table, own_gaps = _read_host(folder)
-        except _DAMAGE as error:
+        except DAMAGE as error:
             # One damaged host must not cost the others their report.
             records[folder.name] = HostRecord(folder.name, "refused", _damage(error, folder.path))
         else:
@@ -94,21 +94,21 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     trials = _judge_again(folder, plan, record, survey["state"])
     try:
         reused = equivalent_configs.find_reused(plan, folder)
-    except _DAMAGE:
+    except DAMAGE:
         reused = {}
     try:
         table = _tabulate(record, plan, trials, reused)
-    except _DAMAGE:
+    except DAMAGE:
         trials = [_void_if_damaged(record, plan, trial, folder) for trial in trials]
         table = _tabulate(record, plan, trials, reused)
     record.profiles = _find_profiles(folder, plan, trials)
     record.measured = sorted(
-        filter(None, (_timestamp(t.raw.get("ended")) for t in trials if t.raw and t.judged.repeats))
+        filter(None, (parse_timestamp(t.raw.get("ended")) for t in trials if t.raw and t.judged.repeats))
     )
     found = gaps.find_gaps(record, plan, trials, reused)
     try:
         memory = questions.recall(folder)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         record.questions_error = _damage(error, folder.path / f"{questions.DOCUMENT}.json")
         return record, table, [*found, Gap(folder.name, f"what it was asked is not known: {record.questions_error}")]
     record.questions = memory.questions
@@ -124,7 +124,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
 def _list_plan_notes(plan: Plan, folder: HostFolder) -> list[str]:
     try:
         return attachments.correct_notes(plan, folder)
-    except _DAMAGE:
+    except DAMAGE:
         return plan.notes
 
 
@@ -154,12 +154,12 @@ def _find_profiles(folder: HostFolder, plan: Plan, trials: Sequence[Stored]) -> 
 def _void_if_damaged(record: HostRecord, plan: Plan, trial: Stored, folder: HostFolder) -> Stored:
     try:
         _tabulate(record, plan, [trial], {})
-    except _DAMAGE as error:
+    except DAMAGE as error:
         return Stored(trial.slot, None, Judged(void=_damage(error, folder.path / "trials" / f"{trial.slot.stem}.json")))
     return trial
 
 
-def _timestamp(stored: object) -> datetime | None:
+def parse_timestamp(stored: object) -> datetime | None:
     try:
         return datetime.fromisoformat(str(stored)).astimezone(UTC)
     except ValueError:
@@ -182,7 +182,7 @@ def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Stat
                 judged = Judged(void=hide_in_message(str(judged.void)))
             if judged.void:
                 record.voids.append(Void(config.name, judged.void, failed_to_boot(raw)))
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raw, judged = None, Judged(void=_damage(error, path))
         trials.append(Stored(slot, raw, judged))
     return trials

@@ -1,0 +1,1 @@
+"""`sidelab history` as text, as JSON and as a page."""

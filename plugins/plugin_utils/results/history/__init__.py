@@ -1,0 +1,1 @@
+"""Runs over time: what each pool measured, and where its cost or its state changed."""
