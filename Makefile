@@ -59,6 +59,8 @@ setup: .venv/run.stamp
 dev: .venv/dev.stamp
 	@scripts/install-packages test
 	@scripts/install-from-conda .venv/powershell 'powershell>=7.5,<8'
+	@scripts/install-from-conda .venv/actionlint 'actionlint>=1.7,<2'
+	@scripts/unpack-packages .venv/prometheus prometheus promtool prometheus-node-exporter
 
 lint: dev
 	ruff check .

@@ -77,7 +77,7 @@ def list_figures(content: Content) -> list[Gauge]:
 
 
 def write_survey(census: Census, folder: Path) -> None:
-    pools = {host: pool.label for pool in census.pools for host in pool.hosts}
+    pools = {host: pool.title for pool in census.pools for host in pool.hosts}
     models = {name: model for name, model in threats.models().items() if model.vectors}
     facts, open_on_host = [], []
     open_hosts: Counter[tuple[str, str, str]] = Counter()
