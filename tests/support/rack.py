@@ -72,6 +72,12 @@ class Rack(Boxes):
         installing = f"mkdir -p /lib/modules/{release} && touch /boot/vmlinuz-{release} && cat >>/boot/grub/grub.cfg"
         self.run(name, installing, entry.encode())
 
+    def adopt_kernel(self, name, release):
+        """Make an installed kernel the default, and boot it."""
+        image = f"/boot/vmlinuz-{release}"
+        self.run(name, f"sed -i '0,/\\tlinux [^ ]*/s,,\\tlinux {image},' /boot/grub/grub.cfg && reboot", check=False)
+        await_true(lambda: release in self.run(name, "cat /proc/sys/kernel/osrelease", check=False).decode())
+
     def add_init_script(self, name, script, start):
         """It runs in every boot from now on, and in this one."""
         path = f"/etc/init.d/{script}"

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 import yaml
-from support import rack
+from support import monitoring, rack
 from support.project import CHECKOUT
 from support.rack import await_true, workload
 
@@ -28,13 +28,6 @@ def release(number):
     return f"6.1.0-{number}-amd64"
 
 
-def adopt(racked, name, number):
-    """Make a kernel the default, and boot it."""
-    image = f"/boot/vmlinuz-{release(number)}"
-    racked.run(name, f"sed -i '0,/\\tlinux [^ ]*/s,,\\tlinux {image},' /boot/grub/grub.cfg && reboot", check=False)
-    await_true(lambda: release(number) in racked.run(name, "cat /proc/sys/kernel/osrelease", check=False).decode())
-
-
 def install(racked, name, number, cost=0):
     racked.install_kernel(name, release(number))
     racked.run(name, f"echo {cost} >/var/lib/cost-{release(number)}")
@@ -49,7 +42,9 @@ def check(project, hosts, outcome, **more):
     print(done.stdout)
     result = read_result(project)
     assert (result["outcome"], done.returncode == 0) == (outcome, result["exit_status"] == 0), result
-    assert f'sidelab_run_outcome{{outcome="{outcome}"}} 1' in (project.path / "reports/metrics.prom").read_text()
+    metrics = (project.path / "reports/metrics.prom").read_text()
+    assert f'sidelab_run_outcome{{outcome="{outcome}"}} 1' in metrics
+    monitoring.run_promtool("check", "metrics", text=metrics)
     assert result["started"] <= result["ended"]
     return result, done.stdout
 
@@ -57,7 +52,7 @@ def check(project, hosts, outcome, **more):
 def test_no_new_candidate_reboots_nothing_and_is_no_failure(project):
     with rack.running("a") as racked:
         install(racked, "a", 9)
-        adopt(racked, "a", 9)
+        racked.adopt_kernel("a", release(9))
         boots = racked.boots("a")
         result, printed = check(project, racked.hosts("a"), "no_candidate")
         assert ("No new candidate" in printed, "REFUSED" in printed) == (True, False)
@@ -70,7 +65,7 @@ def test_a_year_of_checks_from_one_file(project):
         hosts = racked.hosts("a", "b")
         for name in hosts:
             install(racked, name, 9)
-            adopt(racked, name, 9)
+            racked.adopt_kernel(name, release(9))
         untouched = racked.boots("b")
 
         # Only one host has a new kernel, and there is no earlier run to compare with.
@@ -78,7 +73,7 @@ def test_a_year_of_checks_from_one_file(project):
         first, _ = check(project, hosts, "pass")
         assert (first["kernels"], first["hosts_without_candidate"]) == ({release(10): ["a"]}, ["b"])
 
-        adopt(racked, "a", 10)
+        racked.adopt_kernel("a", release(10))
         check(project, hosts, "no_candidate")
 
         # The comparison skips the month without trials.
@@ -107,7 +102,7 @@ def test_a_year_of_checks_from_one_file(project):
         assert racked.boots("b") == untouched
 
         # A host that does not answer has not been found to lack a candidate.
-        adopt(racked, "a", 14)
+        racked.adopt_kernel("a", release(14))
         hosts["b"] = {**hosts["b"], "ansible_python_interpreter": "/nonexistent"}
         assert check(project, hosts, "broken")[0]["incomplete_hosts"] == ["b"]
 

@@ -20,8 +20,8 @@ from support.windows import Windows
 
 pytestmark = pytest.mark.slow
 
-# test_installs.py runs these, and `make test-all` is what runs us.
-RUN_ELSEWHERE = re.compile(r"^(make (?!setup)|pip install|cd ~|ln -s|sidelab init)", re.MULTILINE)
+# test_installs.py runs these, and `make test-all` is what runs us. No test may install a timer on this machine.
+RUN_ELSEWHERE = re.compile(r"^(make (?!setup)|pip install|cd ~|ln -s|sidelab init|sudo )", re.MULTILINE)
 BUSY = {"name": "busy", "command": "for n in $(seq $SIDELAB_CPUS); do timeout 2 sha1sum /dev/zero & done; wait"}
 DISK = """CrystalDiskMark 8.0.4 x64 (C) 2007-2021 hiyohiyo
 [Read]
