@@ -73,12 +73,13 @@ def test_a_folder_of_reports_with_all_that_collects_there(tmp_path, capsys):
     host_state.update(RunFolder(unfinished).host("db1"), lambda state: state.after(Event.LOCK).after(Event.DRAIN))
     shutil.rmtree(refused / "hosts")
     hosts.mark_refused(RunFolder(refused).host("db1"), "it does not answer")
-    (damaged / "hosts/db1/survey.json").write_text("{")
+    (damaged / "hosts/db1/survey.json").write_text(json.dumps(hosts.survey(cpu=None)))
     (future / "run.json").write_text('{"format": 99}')
     found = read_history(capsys, *sorted(reports.iterdir()), first / "run.json")
     assert [(run["run"], run["outcome"], [*run["pools"].values()]) for run in found["runs"]] == [
         ("2020-01", "pass", ["pass"]),
-        *((name, "broken", ["broken"]) for name in ("2020-02", "2020-03", "2020-04")),
+        *((name, "broken", ["broken"]) for name in ("2020-02", "2020-03")),
+        ("2020-04", "broken", []),
         ("released", "measured", ["measured"]),
     ]
     assert "has not ended on db1" in found["runs"][1]["problem"]

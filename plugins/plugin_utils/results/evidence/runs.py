@@ -35,7 +35,7 @@ def read(run: RunFolder, only: Collection[str] | None = None) -> Dataset:
             records[folder.name], table, own_gaps = _read_host(folder)
         except DAMAGE as error:
             # One damaged host must not cost the others their report.
-            records[folder.name] = HostRecord(folder.name, "refused", _damage(error, folder.path))
+            records[folder.name] = HostRecord(folder.name, "refused", describe_damage(error, folder.path))
         else:
             tables.append(table)
             all_gaps.extend(own_gaps)
@@ -109,7 +109,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     try:
         memory = questions.recall(folder)
     except DAMAGE as error:
-        record.questions_error = _damage(error, folder.path / f"{questions.DOCUMENT}.json")
+        record.questions_error = describe_damage(error, folder.path / f"{questions.DOCUMENT}.json")
         return record, table, [*found, Gap(folder.name, f"what it was asked is not known: {record.questions_error}")]
     record.questions = memory.questions
     # Results that are read before the planned end get no `look`, because the plan did not count that reading.
@@ -155,7 +155,9 @@ def _void_if_damaged(record: HostRecord, plan: Plan, trial: Stored, folder: Host
     try:
         _tabulate(record, plan, [trial], {})
     except DAMAGE as error:
-        return Stored(trial.slot, None, Judged(void=_damage(error, folder.path / "trials" / f"{trial.slot.stem}.json")))
+        return Stored(
+            trial.slot, None, Judged(void=describe_damage(error, folder.path / "trials" / f"{trial.slot.stem}.json"))
+        )
     return trial
 
 
@@ -183,7 +185,7 @@ def _judge_again(folder: HostFolder, plan: Plan, record: HostRecord, stock: Stat
             if judged.void:
                 record.voids.append(Void(config.name, judged.void, failed_to_boot(raw)))
         except DAMAGE as error:
-            raw, judged = None, Judged(void=_damage(error, path))
+            raw, judged = None, Judged(void=describe_damage(error, path))
         trials.append(Stored(slot, raw, judged))
     return trials
 
@@ -198,5 +200,5 @@ def _require_well_formed(raw: StoredTrial, judged: Judged) -> None:
             raise TypeError(f"the workload '{name}' has no number")
 
 
-def _damage(error: Exception, path: Path) -> str:
+def describe_damage(error: Exception, path: Path) -> str:
     return str(error) if isinstance(error, InputError) else f"{path} is damaged ({repr(error)[:200]})"

@@ -19,7 +19,7 @@ from ..decisions.state_changes import AS_FOUND, StateChange
 from ..decisions.study import Study
 from ..evidence import inputs
 from ..evidence.dataset import Dataset, HostRecord
-from ..evidence.runs import DAMAGE, parse_timestamp
+from ..evidence.runs import DAMAGE, describe_damage, parse_timestamp
 from ..samples.machines import classify_machine
 from .readings import Reading, list_readings
 
@@ -68,8 +68,9 @@ def read_runs(paths: Sequence[Path]) -> tuple[list[Run], list[str]]:
         run = Run(name if names.count(name) == 1 else str(folder.path), folder.path, date, BROKEN)
         try:
             runs.append(_summarise(run, Study.ask(inputs.load([folder.path])), last_seen))
-        except InputError as error:
-            runs.append(replace(run, problem=f"It cannot be read: {error}."))
+        except DAMAGE as error:
+            # One damaged run must not cost the others their history.
+            runs.append(replace(run, problem=f"It cannot be read: {describe_damage(error, folder.path)}."))
     return runs, notes
 
 
@@ -137,7 +138,7 @@ def _summarise(run: Run, study: Study, last_seen: dict[str, HostRecord]) -> Run:
     visits = {}
     for name, outcome in classify_hosts(dataset, verdict).items():
         record = dataset.hosts[name]
-        visits[name] = Visit(outcome, record.pool.name if record.pool else dataset.inventory.get(name, ""))
+        visits[name] = Visit(outcome, (record.pool and record.pool.name) or dataset.inventory.get(name, ""))
         # A damaged survey says nothing about the host's state.
         with suppress(*DAMAGE):
             if record.lacks_candidate:
