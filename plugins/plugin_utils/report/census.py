@@ -85,7 +85,7 @@ def _tabulate_groups(census: Census, most: int | None) -> Table:
     facts = [_list_facts(group) for group in shown]
     headings = {"machine": "Machine", "smt": "SMT", "kernel": "Kernel", "microcode": "Microcode"}
     columns = [
-        Column("Group", [str(group.number) for group in shown], NUMBER),
+        Column("Group", [str(group.number) for group in shown]),
         Column("Hosts", [f"{len(group.hosts):,}" for group in shown], NUMBER),
         Column("CPU", [fleet.shorten_cpu_name(each["cpu"]) for each in facts], PROSE),
         *(Column(heading, [each[name] for each in facts]) for name, heading in headings.items()),

@@ -14,11 +14,11 @@ from .heatmap import HeatMap
 from .plots.all_plots import Plots
 from .shell import render_page
 from .summary import page as summary_page
-from .summary.model import PoolSummary, Summary
+from .summary.model import NO_BUDGET, PoolSummary, Summary
 from .tables import Table, list_rows
 
-# The navigation bar names up to this many pools.
-MOST_LINKED = 8
+# The navigation bar names each pool if their names have at most this many characters in all.
+MOST_LINKED = 70
 
 
 @dataclass
@@ -36,18 +36,26 @@ class PoolPart:
 def render(content: Content, summary: Summary, plots: Plots, title: str = "") -> str:
     parts = list(_build_pool_parts(content, summary))
     several = len(parts) > 1
-    # The pools' badges are the gate's verdict.
-    lead = [] if content.answers.gate and parts else content.lead
+    # The badges show the gate's verdict. And where nothing was asked, the chart of all pools is the answer.
+    is_shown = (content.answers.gate and parts) or (several and not content.answers.asked)
+    actions = {each.action for pool in summary.pools for each in pool.decisions}
+    lead = [] if is_shown else [finding for finding in content.lead if finding.text not in actions]
     return render_page(
         "page",
         title=title or summary_page.TITLE,
         content=content,
         warnings=summary.warnings,
         lead=lead,
-        findings=[finding for finding in content.findings if finding not in (*summary.warnings, *lead)],
+        findings=[
+            finding
+            for finding in content.findings
+            if finding not in (*summary.warnings, *lead) and finding.text not in actions
+        ],
         tally=list(summary_page.tally_outcomes([("", part.summary) for part in parts])),
         pools=parts,
-        linked=parts if 1 < len(parts) <= MOST_LINKED else [],
+        pools_by_label={part.summary.label: part for part in parts},
+        has_decisions=any(each.badge != NO_BUDGET or each.config for pool in summary.pools for each in pool.decisions),
+        linked=parts if several and sum(len(part.summary.title) + 3 for part in parts) <= MOST_LINKED else [],
         all_pools=bars.chart_pools(content.analysis, [part.summary.label for part in parts]) if several else None,
         sections=list(_deal_tables(content, parts if several else [])),
         plots=plots,

@@ -53,13 +53,14 @@ def test_each_pool_has_the_answers_of_the_gate_the_count_and_the_exposure(four, 
         "web": "You can roll out 'Update'.",
     }
     assert re.fullmatch(
-        r"At postgres, it costs .* over the budget of 3%\. Without it, GDS \(Downfall\) stays open\.",
+        r"For the workload postgres, it costs .* over the budget of 3%\. Without 'Update', GDS \(Downfall\) stays open\.",
         pools["db"].decisions[0].reason,
     )
     for row in (row for row in document["capacity"]["rows"] if row["config"] == "Update"):
         count = pools[row["group"]].configs[1].hosts
         assert (int(count.extra), count.money) == (row["extra_hosts"], f"EUR {row['cost']:,.0f}")
     assert pools["web"].configs[1].hosts.remark.startswith("none to buy")
+    assert pools["kvm"].decisions[0].reason.endswith("Even with it, MDS (ZombieLoad) [SMT] stays open.")
     (left,) = pools["kvm"].configs[1].exposed.open
     assert (left.title, left.cves[0]) == ("MDS (ZombieLoad) [SMT]", "CVE-2018-12126")
     words = read_words(tmp_path / "summary.html")

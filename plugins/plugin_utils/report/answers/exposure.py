@@ -106,8 +106,8 @@ def _write_advice(machines: list[Machine]) -> Iterator[str]:
         else:
             left = f"{len(choice.left_open)} open vulnerabilities" if choice.left_open[1:] else "one open vulnerability"
             text = (
-                f"Every config that we measured{where} leaves something open {whom}. The safest is {name}, with "
-                f"{left}: {_name_open(choice.left_open)}."
+                f"Every config that we measured{where} leaves something open {whom}. Under that threat model, the "
+                f"safest is {name}, with {left}: {_name_open(choice.left_open)}."
             )
         if odd := group[0].sufferers.get(choice.option.config):
             text += f" It costs far more on {some(odd)}."

@@ -45,7 +45,7 @@ def build_section(study: Study) -> Section:
     ]
     return Section(
         KEY,
-        "Pools",
+        "About the pools",
         ["A pool's overhead is the mean over its hosts, and its interval includes how they differ."],
         [_tabulate(scope, rows[rows["pool"] == scope.label]) for scope in shown],
         notes,

@@ -21,11 +21,12 @@ def describe_sample(scope: Scope, trials: int) -> Iterator[str]:
     elif scope.measured == scope.size:
         yield f"We measured all {scope.size:,} hosts, {in_trials}."
     else:
-        yield f"We measured {scope.measured:,} of {scope.size:,} hosts, {in_trials}."
-        if scope.speaks_for_pool:
-            yield "That is enough for the pool's mean."
+        yield f"We measured a sample, {scope.measured:,} of {scope.size:,} hosts, {in_trials}."
         if missed := count_missable(scope.measured, scope.size):
-            yield f"A problem on {'a single host' if missed == 1 else f'up to {missed:,} hosts'} could go unseen."
+            few = "one host has" if missed == 1 else f"{missed:,} hosts or fewer have"
+            yield f"It could miss a problem that only {few}."
+    if scope.speaks_for_pool and scope.unsurveyed and scope.has_whole_name:
+        yield f"We assume the same CPU on the {count(len(scope.unsurveyed), 'host')} that we did not read."
     if scope.thin:
         yield f"Too few hosts ran {some([f'{config!r} at {workload}' for config, workload in scope.thin], 2)}."
 

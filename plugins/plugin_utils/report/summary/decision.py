@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...common.text import count, some
 from ...mitigations.threats import STRICTEST
@@ -11,7 +11,7 @@ from ...results.decisions.choice import Machine
 from ...results.decisions.scopes import Scope
 from ...settings.table import MIN_POOL_HOSTS
 from ..notation import make_sentence
-from .model import BADGES, NO_BUDGET, Badge, ConfigSummary, Decision
+from .model import BADGES, NO_BUDGET, Badge, ConfigSummary, Decision, Vulnerability
 
 MOST_REASONS = 2
 
@@ -50,7 +50,9 @@ def decide_by_exposure(machines: Sequence[Machine]) -> Decision:
     if not all(choice.clean for choice in choices):
         exposed = [machine.host for machine in machines if not _is_clean(machine)]
         where = "" if len(exposed) == len(machines) else f" on {some(exposed, 3)}"
-        safest = f" None is safer than '{chosen[0]}'." if len(chosen) == 1 < len(machines[0].options) else ""
+        first = machines[0]
+        differ = len({(*option.exposure.open_to(first.model),) for option in first.options}) > 1
+        safest = f" None leaves less open than '{chosen[0]}'." if differ and len(chosen) == 1 else ""
         action = f"Every config that we measured leaves something open{where}.{safest}"
         return Decision(Badge("Exposed", "stop"), action, no_budget)
     if len(chosen) > 1:
@@ -68,7 +70,9 @@ def _decide(candidate: ConfigSummary, own: list[Case], shared: list[Case], compa
     config, cases, against = candidate.name, [*own, *shared], f"against '{comparison.baseline}'"
     outcome = min((case.outcome for case in cases), key=OUTCOMES.index) if own else UNKNOWN
     if outcome == PASS:
-        return _describe_pass(config, own, comparison)
+        passed = _describe_pass(config, own, comparison)
+        left = candidate.exposed.open if candidate.exposed else []
+        return replace(passed, reason=f"{passed.reason} Even with it, {_say_open(left)}") if left else passed
     if outcome == FAIL:
         action = f"Do not roll out '{config}'." if comparison.is_about_rollout else f"'{config}' fails {against}."
     elif comparison.is_about_rollout:
@@ -77,8 +81,13 @@ def _decide(candidate: ConfigSummary, own: list[Case], shared: list[Case], compa
         action = f"The trials cannot judge '{config}' {against}."
     reason = _explain_problems([case for case in cases if case.outcome == outcome])
     if comparison.is_about_rollout and candidate.exposed and (closes := candidate.exposed.closes):
-        reason += f" Without it, {some([each.title for each in closes], 3)} {'stay' if closes[1:] else 'stays'} open."
+        reason += f" Without '{config}', {_say_open(closes)}"
     return Decision(BADGES[outcome], action, reason, config)
+
+
+def _say_open(left: Sequence[Vulnerability]) -> str:
+    names = some([each.title for each in left]) if len(left) < 3 else f"{len(left)} vulnerabilities"
+    return f"{names} {'stay' if left[1:] else 'stays'} open."
 
 
 def _describe_pass(config: str, cases: list[Case], comparison: Comparison) -> Decision:
@@ -105,18 +114,14 @@ def _describe_pass(config: str, cases: list[Case], comparison: Comparison) -> De
 
 
 def _explain_problems(cases: Sequence[Case]) -> str:
-    """Quote the gate's first reason of each kind."""
+    """Quote the gate's first reason of each kind. A host that suffers must not hide the cost to its whole pool."""
     kinds = defaultdict(list)
-    for case in cases:
-        kinds[case.kind].append(case)
-    reasons, quoted = [], 0
-    for first, *others in list(kinds.values())[:MOST_REASONS]:
-        alike = [case for case in others if (case.reason, case.workload) == (first.reason, first.workload)]
-        reasons.append(quote_cases([first, *alike]))
-        quoted += 1 + len(alike)
-    if len(cases) > quoted:
-        reasons.append(f"The report has {count(len(cases) - quoted, 'more reason')}.")
-    return " ".join(reasons)
+    for case in sorted(cases, key=lambda case: case.minority):
+        kinds[case.kind, case.minority].append(case)
+    return " ".join(
+        quote_cases([case for case in own if (case.reason, case.workload) == (own[0].reason, own[0].workload)])
+        for own in list(kinds.values())[:MOST_REASONS]
+    )
 
 
 def quote_cases(alike: Sequence[Case]) -> str:
@@ -125,7 +130,7 @@ def quote_cases(alike: Sequence[Case]) -> str:
     hosts = list({case.host: None for case in alike if case.host})
     places = [f"on {some(hosts) if len(hosts) < 3 else count(len(hosts), 'host')}"] if hosts else []
     if first.workload:
-        places.append(f"at {first.workload}" + (f" ({first.metric})" if first.primary is False else ""))
+        places.append(f"for the workload {first.workload}" + (f" ({first.metric})" if first.primary is False else ""))
     return make_sentence(", ".join([*places, _reword_cost(first) or first.reason]))
 
 

@@ -28,25 +28,21 @@ def count_hosts(config: str, needs: Sequence[Need]) -> HostCount | None:
     extra, low, high = figures["extra_hosts"], figures["extra_hosts_low"], figures["extra_hosts_high"]
     if extra is None or all(need.config == need.baseline for need in own):
         return None
-    money, money_interval = format_prices(own)
-    is_assumed = any(need.hosts_from == ASSUMED for need in own)
-    return HostCount(
-        f"{extra:+,}" if extra else "0",
-        "" if low is None or high is None or low == high else f"{low:,} to {high:,}",
-        money,
-        money_interval,
-        f"per {ASSUMED_HOSTS} hosts" if is_assumed else _describe_spare(own, figures["spare_hosts"], extra, high),
-        is_assumed,
-    )
-
-
-def _describe_spare(needs: Sequence[Need], spare: int | None, extra: int, high: int | None) -> str:
-    if spare is None or all(need.utilisation_pct == need.target_pct for need in needs):
-        return ""
-    if spare < 0:
-        return f"{-spare:,} to buy"
-    doubt = "" if high is not None and high - extra <= spare else "probably "
-    return f"{doubt}none to buy: {spare:,} stay spare" if spare else f"{doubt}none to buy"
+    money, money_remark = format_prices(own)
+    spare, is_assumed = figures["spare_hosts"], any(need.hosts_from == ASSUMED for need in own)
+    if is_assumed:
+        remark = f"per {ASSUMED_HOSTS} hosts"
+    elif spare is None or all(need.utilisation_pct == need.target_pct == 100 for need in own):
+        remark = ""
+    elif spare < 0:
+        remark = f"{-spare:,} to buy"
+    elif high is None or high - extra > spare:
+        remark = "probably none to buy"
+    else:
+        remark = f"none to buy, {spare:,} spare"
+        money_remark = "you own them" if money and extra > 0 else money_remark
+    interval = "" if low is None or high is None or low == high else f"{low:,} to {high:,}"
+    return HostCount(f"{extra:+,}" if extra else "0", interval, money, money_remark, remark, is_assumed)
 
 
 def list_notes(needs: Sequence[Need], scope: Scope, baseline: str) -> Iterator[str]:
@@ -62,7 +58,7 @@ def list_notes(needs: Sequence[Need], scope: Scope, baseline: str) -> Iterator[s
             yield f"The count is for {hosts:,} hosts."
         if scope.unsurveyed and not scope.has_whole_name:
             yield f"The count leaves out {len(scope.unsurveyed):,} of its hosts that were not surveyed."
-        if all(need.utilisation_pct == 100 for need in counted):
+        if all(need.utilisation_pct == need.target_pct == 100 for need in counted):
             yield "The count of hosts assumes that they are fully used."
         if any(need.spare_hosts is None for need in counted):
             yield "A change of SMT is counted as if no host were spare."

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ...results.decisions.cases import FAIL, PASS, UNKNOWN
 from ..findings import Finding
+from ..fleet import shorten_cpu_name
 from ..notation import Estimate, Period
 
 
@@ -34,7 +35,8 @@ class HostCount:
     extra: str
     interval: str = ""
     money: str = ""
-    money_interval: str = ""
+    # Its interval, or that nothing must be bought.
+    money_remark: str = ""
     # Whether spare hosts cover it, or why there is no count.
     remark: str = ""
     # True if the pool's size is not known, so that the count is for a round number of hosts.
@@ -89,6 +91,12 @@ class PoolSummary:
     confidence: list[str]
     notes: list[str] = field(default_factory=list)
     is_emulated: bool = False
+    cpu: str = ""
+
+    @property
+    def title(self) -> str:
+        """Its label, with the CPU's name shortened."""
+        return self.label.replace(self.cpu, shorten_cpu_name(self.cpu))
 
 
 @dataclass(frozen=True)

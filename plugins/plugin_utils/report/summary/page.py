@@ -57,7 +57,7 @@ def tally_outcomes(pools: Sequence[tuple[str, PoolSummary]]) -> Iterator[tuple[B
         for badge in dict.fromkeys(each.badge for each in judged):
             configs = [each.config for each in judged if each.badge == badge]
             details = [*filter(None, [run]), *(configs if len(configs) < len(judged) else [])]
-            names[badge].append(f"{pool.label} ({', '.join(details)})" if details else pool.label)
+            names[badge].append(f"{pool.title} ({', '.join(details)})" if details else pool.title)
     return ((badge, some(names[badge], 6)) for badge in map(BADGES.__getitem__, OUTCOMES) if names[badge])
 
 

@@ -70,9 +70,9 @@ class _Index:
         facts = [
             *([count(scope.size, "host")] if scope.size > 1 or label in scope.hosts else scope.hosts),
             *([fleet.shorten_cpu_name(scope.cpu)] if scope.cpu not in label else []),
-            *(["virtual machines"] if machine == VIRTUAL else []),
+            *(["virtual"] if machine == VIRTUAL else []),
             *host_counts.describe_load(needs),
-            f"measured with {some(list({row['workload']: None for row in rows}), 4)}",
+            f"workloads: {some(list({row['workload']: None for row in rows}), 4)}",
         ]
         doubts = confidence.describe_doubts(
             configs,
@@ -90,6 +90,7 @@ class _Index:
             [*confidence.describe_sample(scope, self.trials[label]), *doubts],
             [*host_counts.list_notes(needs, scope, baseline)],
             machine == EMULATED,
+            scope.cpu,
         )
 
     def _decide(self, scope: Scope, configs: list[ConfigSummary], is_about_rollout: bool) -> list[Decision]:
@@ -126,10 +127,15 @@ class _Index:
             is_stock,
             settings.pop() if len(settings) == 1 and not is_stock else "",
             Estimate.from_row(means[0]) if means else None,
-            f"{slowest['workload']} {Estimate.from_row(slowest).signed}" if slowest else "",
+            _describe_workload(slowest) if slowest else "",
             host_counts.count_hosts(name, self.needs[label]),
             exposed.list_exposed(name, self.machines[label]),
         )
+
+
+def _describe_workload(row: Row) -> str:
+    remark = " (not in the mean)" if row["control_workload"] else ""
+    return f"{row['workload']} {Estimate.from_row(row).signed}{remark}"
 
 
 def _group(items: Iterable[_Item], key: Callable[[_Item], str]) -> dict[str, list[_Item]]:
@@ -143,7 +149,7 @@ def _summarise_screening(screened: Screening) -> PoolSummary:
     reason = "A screening measures each mitigation, and decides nothing."
     return PoolSummary(
         screened.pool,
-        [f"measured with {some([each.workload for each in screened.breakdowns if each.workload], 4)}"],
+        [f"workloads: {some([each.workload for each in screened.breakdowns if each.workload], 4)}"],
         "",
         [Decision(_COSTS_ONLY, next(screening.describe_results(screened)), reason)],
         [],

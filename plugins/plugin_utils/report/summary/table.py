@@ -25,7 +25,7 @@ def tabulate(summary: Summary, most_rows: int) -> Table | None:
 def _build_row(pool: PoolSummary, config: ConfigSummary, with_pool: bool) -> dict[str, str]:
     overhead, hosts = config.overhead, config.hosts if config.hosts and not config.hosts.is_assumed else None
     return {
-        "Pool": pool.label if with_pool else "",
+        "Pool": pool.title if with_pool else "",
         "Config": config.name,
         "Gate": next((each.badge.word.lower() for each in pool.decisions if each.config == config.name), ""),
         "Overhead (%)": notation.format_with_interval(overhead.value, overhead.low, overhead.high)
