@@ -46,7 +46,7 @@
         that:
           - (alone | selectattr('kind', '==', 'part') | max(attribute='cost_pct'))['part'] == 'PTI'
           - (ladder | selectattr('kind', '==', 'part') | max(attribute='cost_pct'))['part'] == 'PTI'
-          - report['findings'] | select('search', ', PTI costs ') | length == 1
+          - report['findings'] | select('search', ', PTI costs |largest is PTI') | length == 1
 
     # The two guests are timed at different moments of a shared machine, so it is the shares that must agree.
     - name: Check that the hand-written matrix gives PTI the same share

@@ -79,16 +79,15 @@ def _list_shared_pools(analysis: Analysis) -> list[int]:
     return list(pools.loc[~pools["is_baseline"] & (pools["hosts"] > 1), "pool_id"].unique())
 
 
-def _keep_candidates(rows: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
-    """Drop the steps of an attribution too. Its findings name the mitigations, and not the configs that lack them."""
-    is_step = pd.MultiIndex.from_frame(rows[["pool", "config"]]).isin(attribution.list_steps(analysis))
-    return rows[~rows["is_baseline"] & rows["difference"].notna() & ~is_step]
+def _drop_steps(rows: pd.DataFrame, analysis: Analysis) -> pd.DataFrame:
+    """Drop the steps of an attribution. Its findings name the mitigations, and not the configs that lack them."""
+    return rows[~pd.MultiIndex.from_frame(rows[["pool", "config"]]).isin(attribution.list_steps(analysis))]
 
 
 def _describe_pools(analysis: Analysis) -> Iterator[str]:
     rows = list_judged_rows(analysis)
     compared = drop_controls(rows[rows["primary"] & (rows["machine_id"] < 0)])
-    compared = _keep_candidates(compared, analysis)
+    compared = _drop_steps(compared[~compared["is_baseline"] & compared["difference"].notna()], analysis)
     sizes = compared.groupby(["pool_id", "config"], sort=False)["difference"].mean().abs()
     summaries, largest = analysis.pools.summaries, {*sizes.nlargest(MOST_POOL_FINDINGS).index}
     for pool_id, config in (key for key in sizes.index if key in largest):
@@ -107,7 +106,7 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
     """Describe the hosts that are alone in their pools."""
     rows = analysis.rows
     compared = drop_controls(rows[rows["primary"] & ~rows["pool_id"].isin(_list_shared_pools(analysis))])
-    compared = _keep_candidates(compared, analysis)
+    compared = _drop_steps(compared[~compared["is_baseline"] & compared["difference"].notna()], analysis)
     summaries = analysis.summaries.set_index("member")
     groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
     largest = sorted(groups, key=lambda group: -abs(group["difference"].mean()))[:MOST_CONFIGS]
@@ -124,7 +123,7 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
 
 def _describe_controls(analysis: Analysis) -> Iterator[str]:
     """Name configs that also slow plain computation, as SSBD does. That cost is real, but is in no summary."""
-    rows = list_judged_rows(analysis).query("primary")
+    rows = _drop_steps(list_judged_rows(analysis).query("primary"), analysis)
     left_out = rows.drop(drop_controls(rows).index)
     clear = left_out[~left_out["control"] & (left_out["verdict"] == SLOWER) & (left_out["p_report"] < ALPHA)]
     for (config, workload), found in list(clear.groupby(["config", "workload"], sort=False))[:MOST_CONFIGS]:
@@ -143,7 +142,7 @@ def _name_metric(compared: pd.DataFrame, rows: pd.DataFrame) -> str:
 
 def _describe_other_metrics(analysis: Analysis) -> Iterator[str]:
     """Name secondary metrics that became slower. A disk may read as fast as before, but write at half the speed."""
-    rows, keys = list_judged_rows(analysis), ["machine_id", "config", "workload"]
+    rows, keys = _drop_steps(list_judged_rows(analysis), analysis), ["machine_id", "config", "workload"]
     moved = rows[~rows["primary"] & (rows["verdict"] == SLOWER) & (rows["same_state_as"] != rows["baseline"])]
     reported = rows.loc[rows["primary"] & (rows["verdict"] == SLOWER), keys]
     moved = moved[~pd.MultiIndex.from_frame(moved[keys]).isin(pd.MultiIndex.from_frame(reported))]

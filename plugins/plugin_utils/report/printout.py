@@ -49,7 +49,7 @@ def _choose_table(content: Content, summary: Summary) -> Table | None:
     screened = [
         table for section in content.answers.sections if section.key == screening.KEY for table in section.tables
     ]
-    if screened and not content.answers.gate:
+    if screened and not (content.answers.gate and content.study.scopes):
         return screened[0]
     if len(content.hosts) == 1 and (tables := content.hosts[0].tables):
         if parts := attribution.build_tables(content.analysis).get(content.hosts[0].name):

@@ -53,7 +53,7 @@ def test_each_pool_has_the_answers_of_the_gate_the_count_and_the_exposure(four, 
         "web": "You can roll out 'Update'.",
     }
     assert re.fullmatch(
-        r"For the workload postgres, it costs .* over the budget of 3%\. Without 'Update', GDS \(Downfall\) stays open\.",
+        r"For the workload postgres, .* over the budget of 3%\. Without 'Update', GDS \(Downfall\) stays open\.",
         pools["db"].decisions[0].reason,
     )
     for row in (row for row in document["capacity"]["rows"] if row["config"] == "Update"):

@@ -10,7 +10,7 @@ from ...results.analysis.time_split import CPU_PARTS, EVENTS, TIME_PARTS, Splits
 from ...results.analysis.verdicts import SLOWER
 from ...results.decisions.profiles import compare_profiles
 from ...results.decisions.study import Study
-from .. import fleet, notation
+from .. import attribution, fleet, notation
 from ..findings import RESULT, Finding
 from ..tables import Row, Table, blank_unknowns, list_rows
 from . import profiles
@@ -50,7 +50,10 @@ def _build_section(splits: Splits, study: Study) -> Section:
     for row, kernel in zip(hosts, study.rows.loc[splits.hosts.index, "kernel_label"], strict=True):
         if row["sentence"] and _identify(row) not in spoken_for:
             shown.append((notation.label_host(row["host"], kernel) if machines > 1 else "", row))
-    largest = sorted(shown, key=lambda each: ("host" in each[1], -each[1]["overhead_pct"]))
+    # An attribution's sentences name mitigations, and not the configs that lack them.
+    steps = attribution.list_steps(study.analysis)
+    whole = [each for each in shown if (each[1]["pool"], each[1]["config"]) not in steps]
+    largest = sorted(whole, key=lambda each: ("host" in each[1], -each[1]["overhead_pct"]))
     explained = [each for each in largest if each[1]["cause"] != "unexplained"]
     return Section(
         KEY,
