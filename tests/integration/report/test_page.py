@@ -79,7 +79,9 @@ def links_lead_somewhere(page):
 
 def test_four_pools_have_a_part_each_and_a_summary_of_one_printed_page(show, visit, tmp_path):
     capacity = {"utilisation": "60%", "target": "70%", "price": "EUR 8000"}
-    page = show(write_pools(tmp_path / "run", FOUR, capacity=capacity))
+    # With SMT on, older CPUs leave four vulnerabilities open.
+    old = [replace(each, stock=MITIGATED | {"retbleed": "Vulnerable"}, updated=MITIGATED) for each in FOUR]
+    page = show(write_pools(tmp_path / "run", old, capacity=capacity))
     assert page.locator("h2").all_inner_texts()[:5] == ["Decision", "Pool db", "Pool batch", "Pool kvm", "Pool web"]
     assert page.locator(".decisions .badge").all_inner_texts() == ["FAIL", "CANNOT TELL", "PASS", "PASS"]
     for number, pool in enumerate(sorted(FOUR, key=lambda each: ["db", "batch", "kvm", "web"].index(each.name)), 1):
@@ -92,7 +94,9 @@ def test_four_pools_have_a_part_each_and_a_summary_of_one_printed_page(show, vis
 
     visit(tmp_path / "out/summary.html")
     assert fits(page)
-    assert "CVE-2022-40982" in page.inner_text("#cves")
+    assert "CVE-2018-12126" in page.inner_text("#cves")
+    assert "Retbleed" in page.locator(".pool td .exposed").first.inner_text()
+    assert "MDS (ZombieLoad) [SMT]" in page.locator(".always").first.inner_text()
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
 

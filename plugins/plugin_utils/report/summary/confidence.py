@@ -21,12 +21,12 @@ def describe_sample(scope: Scope, trials: int) -> Iterator[str]:
     elif scope.measured == scope.size:
         yield f"We measured all {scope.size:,} hosts, {in_trials}."
     else:
-        yield f"We measured a sample, {scope.measured:,} of {scope.size:,} hosts, {in_trials}."
+        yield f"We sampled {scope.measured:,} of {scope.size:,} hosts, {in_trials}."
         if missed := count_missable(scope.measured, scope.size):
             few = "one host has" if missed == 1 else f"{missed:,} hosts or fewer have"
             yield f"It could miss a problem that only {few}."
     if scope.speaks_for_pool and scope.unsurveyed and scope.has_whole_name:
-        yield f"We assume the same CPU on the {count(len(scope.unsurveyed), 'host')} that we did not read."
+        yield f"We assume the same CPU on {count(len(scope.unsurveyed), 'other host')}."
     if scope.thin:
         yield f"Too few hosts ran {some([f'{config!r} at {workload}' for config, workload in scope.thin], 2)}."
 

@@ -98,6 +98,13 @@ class PoolSummary:
         """Its label, with the CPU's name shortened."""
         return self.label.replace(self.cpu, shorten_cpu_name(self.cpu))
 
+    @property
+    def always_open(self) -> list[Vulnerability]:
+        """What every config leaves open, if that is long enough to be worth saying only once."""
+        lists = [config.exposed.open if config.exposed else [] for config in self.configs]
+        common = [each for each in lists[0] if all(each in own for own in lists)] if len(lists) > 1 else []
+        return common if len(common) > 1 else []
+
 
 @dataclass(frozen=True)
 class Summary:
