@@ -49,7 +49,11 @@ def qemu_command(name: str, folder: Path) -> list[str]:
 
 def _disks(stem: Path, disks: list[str]) -> list[tuple[str, str]]:
     drives = [("-drive", f"file={stem}.{disk}.qcow2,if=none,id={disk},cache=unsafe") for disk in disks]
-    return [*drives, *(("-device", f"nvme,drive={disk},serial={disk.replace('disk', 'lab')}") for disk in disks)]
+    devices = [f"nvme,drive={disk},serial={disk.replace('disk', 'lab')}" for disk in disks]
+    # Left alone, UEFI firmware tries disks that have moved only after the network and its shell.
+    if disks != sorted(disks):
+        devices = [f"{device},bootindex={at}" for at, device in enumerate(devices)]
+    return [*drives, *(("-device", device) for device in devices)]
 
 
 def _start_tpm(state: Path) -> list[tuple[str, str]]:

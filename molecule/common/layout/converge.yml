@@ -4,6 +4,7 @@
   gather_facts: false
   vars:
     sidelab_reboot_ok: true
+    sidelab_reboot_timeout: 6m
   tasks:
     - name: Run the layout's own first steps
       ansible.builtin.include_tasks: "{{ project }}/molecule/{{ layout_tasks }}"

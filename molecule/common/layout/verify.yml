@@ -4,6 +4,7 @@
   gather_facts: false
   vars:
     sidelab_reboot_ok: true
+    sidelab_reboot_timeout: 6m
     run_dir: "{{ sidelab_reports_dir }}/lab"
     report: "{{ lookup('ansible.builtin.file', run_dir ~ '/overhead.json') | from_json }}"
     rows: "{{ report['rows'] | selectattr('primary') | selectattr('host', 'eq', inventory_hostname) }}"
