@@ -14,7 +14,9 @@ MANY = 10
 # The container has no capability to reboot anything, and its `reboot` only ends one host's namespace.
 _SETUP = (
     "cat >/sbin/rack-host && chmod +x /sbin/rack-host && rm -f /.dockerenv /usr/sbin/reboot && "
-    "printf '#!/bin/sh\\nkill 1\\n' >/usr/sbin/reboot && chmod +x /usr/sbin/reboot"
+    "printf '#!/bin/sh\\nkill 1\\n' >/usr/sbin/reboot && chmod +x /usr/sbin/reboot && "
+    "printf '#!/bin/sh\\nrack-host menu self / >/run/menu && cp /run/menu /boot/grub/grub.cfg\\n' "
+    ">/usr/sbin/update-grub"
 )
 
 

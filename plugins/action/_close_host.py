@@ -39,6 +39,7 @@ class ActionModule(RemoteAction):
         return DONE
 
     def _release(self, session: HostSession, of_every_run: bool) -> None:
+        is_changed = session.notes().get("written")
         closing.record_return(session)
         for each in list(recalling.find_open_sessions(self.settings.reports_dir, self.host)) if of_every_run else []:
             closing.record_restored(replace(each, controller=session.controller))
@@ -47,4 +48,4 @@ class ActionModule(RemoteAction):
         # A lock that stays behind runs out by itself.
         with suppress(HostLostError):
             self.call("lock", {"state": "absent"}, patient=False)
-        self.tell(f"{self.host}: proven to be in its stock state")
+        self.tell(f"{self.host}: {'back in service' if is_changed else 'proven to be in its stock state'}")

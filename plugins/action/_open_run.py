@@ -12,7 +12,7 @@ from ..plugin_utils.run.fleet import exit_notice, invocations, jump_hosts
 from ..plugin_utils.run.planning import time_estimates, validate_run
 from ..plugin_utils.run.session import opening
 from ..plugin_utils.store import controller, last_result
-from ..plugin_utils.store.run_folder import RunFolder, lock_file
+from ..plugin_utils.store.run_folder import CHANGES, RunFolder, lock_file
 
 
 class ActionModule(Action):
@@ -26,12 +26,14 @@ class ActionModule(Action):
     def _note(self, **fields: Any) -> None:
         # A bad sidelab_reports_dir is reported with the other settings.
         with suppress(InputError):
-            if not self.check_mode:
+            if not (self.check_mode or self.settings.goal):
                 last_result.amend(self.settings.reports_dir, **fields)
 
     def _open(self, args: dict[str, Any]) -> Result:
         checked: validate_run.Checked = self.read_from_every_host(args["checked"])
         validate_run.require_valid_settings(checked)
+        if self.settings.goal:
+            validate_run.require_desired(checked)
         validate_run.require_known_baseline(checked, self.settings.baseline)
         validate_run.require_spare_generators(checked, self.variables["groups"]["all"])
         validate_run.require_nothing_by_hand(checked)
@@ -40,13 +42,11 @@ class ActionModule(Action):
         commands = self._find_commands() if rebooted else {}
         # --check first shows what one would be consenting to.
         if not self.check_mode:
-            validate_run.require_consent(checked)
+            validate_run.require_consent(checked, self.settings.goal)
             others = jump_hosts.find_other_names(commands, rebooted)
             validate_run.require_no_veto_by_another_name({host: name for host, name in others if self.vetoes(name)})
         request = time_estimates.digest(sorted((str(host), str(result["request"])) for host, result in checked.items()))
-        named = self.settings.run or self._name_of_slices()
-        reports, follows_latest = self.settings.reports_dir, any(each["follows_latest"] for each in checked.values())
-        folder = RunFolder(reports / (named or opening.name_run(reports, request, follows_latest)))
+        folder, named = self._choose_folder(checked, request)
         validate_run.require_room(folder)
         windows, ours = opening.open_windows(folder, checked), controller.describe(ansible_pid())
         seed = self.settings.chosen_seed()
@@ -80,6 +80,17 @@ class ActionModule(Action):
             "hooks": sorted({hook for result in checked.values() for hook in result["hooks"]}),
         }
         return dict(run)
+
+    def _choose_folder(self, checked: validate_run.Checked, request: str) -> tuple[RunFolder, str | None]:
+        """Return the run's folder, and its name if the same command finds it without being told."""
+        reports = self.settings.reports_dir
+        if self.settings.goal:
+            # A change never resumes. The same command brings interrupted hosts back, and starts afresh.
+            name = opening.name_by_time(reports / CHANGES, f"{self.settings.goal}-")
+            return RunFolder(reports / CHANGES / name), name
+        named = self.settings.run or self._name_of_slices()
+        follows_latest = any(each["follows_latest"] for each in checked.values())
+        return RunFolder(reports / (named or opening.name_run(reports, request, follows_latest))), named
 
     def _find_commands(self) -> dict[str, jump_hosts.Command]:
         """Return the ssh command of every inventory host. Under --limit, other hosts may be reached through ours."""

@@ -3,12 +3,9 @@
 from typing import Any, cast
 
 from ..module_utils.records import Survey
-from ..plugin_utils.ansible import ssh
 from ..plugin_utils.ansible.controller import Action, Result
-from ..plugin_utils.ansible.inventory import WHOLE_FLEET
 from ..plugin_utils.common import failures
 from ..plugin_utils.common.errors import HostRefusedError, InputError
-from ..plugin_utils.run.fleet import jump_hosts
 from ..plugin_utils.run.planning import printout, provisions
 from ..plugin_utils.run.planning.latest import NoCandidateError
 from ..plugin_utils.run.planning.validate_host import HostLockedError
@@ -35,7 +32,7 @@ class ActionModule(Action):
             # An alias is planned too, so that the user also learns what would stop a separate run of it.
             dry_run = self.check_mode or bool(first_name)
             planned = preparing.prepare_session(
-                self.host, run, self.settings, survey, self._read_inventory(args), dry_run
+                self.host, run, self.settings, survey, self.read_inventory(run, args.get("python")), dry_run
             )
             if first_name:
                 raise HostRefusedError(
@@ -76,13 +73,3 @@ class ActionModule(Action):
     def _asks_the_same(self, name: str, checked: str) -> bool:
         ours, theirs = (self.variables["hostvars"][host][checked]["request"] for host in (self.host, name))
         return bool(ours == theirs)
-
-    def _read_inventory(self, args: dict[str, Any]) -> preparing.InventoryFacts:
-        command = ssh.build_command(self.variables["hostvars"][self.host]) if args["run"]["relays"] else None
-        groups = [group for group in self.variables["group_names"] if group not in WHOLE_FLEET]
-        return preparing.InventoryFacts(
-            jump_hosts.trace_route(command) if command else [],
-            args.get("python"),
-            bool(self._connection.become),
-            groups,
-        )

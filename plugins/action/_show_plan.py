@@ -7,7 +7,6 @@ from ..plugin_utils.ansible import inventory
 from ..plugin_utils.ansible.controller import Action, Result
 from ..plugin_utils.common.errors import InputError
 from ..plugin_utils.common.text import some
-from ..plugin_utils.run.fleet import concurrency
 from ..plugin_utils.run.planning import printout, validate_run
 from ..plugin_utils.run.session import enrolling, preparing
 from ..plugin_utils.run.session.opening import OpenRun
@@ -27,17 +26,8 @@ class ActionModule(Action):
         parts = {host: cast(printout.HostPrintout, dict(plan["printout"])) for host, plan in plans.items()}
         for host, rounds in enrolled.drawn.items():
             parts[host] = enrolling.add_drawn_rounds(parts[host], plans[host]["pool"], rounds)
-        host_sets = {host: list(plan["session"]["likes"]) for host, plan in plans.items() if plan["accepted"]}
-        sizes = concurrency.count_like_hosts(host_sets.values(), self.variables["groups"])
-        limits, lanes = self.settings.limits, int(self.variable("ansible_forks") or 1)
-        if limits.at_once:
-            lanes = min(lanes, limits.at_once.count_among(len(plans)))
-        else:
-            for host, own in host_sets.items():
-                parts[host]["session"] = {
-                    **parts[host]["session"],
-                    "limits": concurrency.compute_limits(own, sizes, limits, len(plans)),
-                }
+        limits, forks = self.settings.limits, int(self.variable("ansible_forks") or 1)
+        sizes, lanes = preparing.share_limits(plans, parts, self.variables["groups"], limits, forks)
         self.say(f"\n{printout.render(run['name'], run['seed'], parts, lanes, enrolled.lines)}\n")
         if self.check_mode:
             validate_run.require_consent(self.read_from_every_host(args["checked"]))
@@ -49,7 +39,7 @@ class ActionModule(Action):
             preparing.reserve_places(interrupted, Path(run["path"]), run["controller"], limits)
         sampled = [host for host, part in parts.items() if part.get("sampled") and not self.check_mode]
         return {
-            "hosts_to_go": len(host_sets),
+            "hosts_to_go": sum(plan["accepted"] for plan in plans.values()),
             "hosts": len(plans),
             "like_hosts": sizes,
             "first": sampled and ([*enrolled.drawn] or sampled[:1]),

@@ -263,10 +263,15 @@ class RebootFacts(TypedDict, total=False):
     startup: Startup
 
 
-class BootFacts(RebootFacts):
+class _BootFacts(RebootFacts):
     loader: str | None
     # Whether a run has left anything to restore.
     touched: bool
+
+
+class BootFacts(_BootFacts, total=False):
+    # Whether the playbook apply has left anything to revert.
+    applied: bool
 
 
 class TuningOffer(TypedDict):

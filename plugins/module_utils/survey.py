@@ -11,6 +11,7 @@ from .bootloaders import detect, one_shot
 from .firmware import dmi, sysfs
 from .journal import Journal
 from .observe import guests, kernel_log, machine, microcode, services, state, storage
+from .permanent import record
 from .runner import needs, profiling
 from .runner.job import Job
 
@@ -42,7 +43,7 @@ def take(
         "state": running,
         # Containers share their host's boot id, and not its processes.
         "instance": f"{state.boot_id()} {_process_space()}",
-        "boot": {"loader": detect.loader_name(), "touched": one_shot.touched(), **boot},
+        "boot": {"loader": detect.loader_name(), "touched": one_shot.touched(), "applied": record.exists(), **boot},
         "tuning": {"governors": tuning.offered_governors()},
         "left_switched": run_time.list_touched(),
         "unmet_needs": {name: each["unmet"] for name, each in found.items()},

@@ -45,6 +45,7 @@ def _name_what_to_ship() -> None:
         measure,
         microcode,
         packages,
+        permanent,
         run_time,
         running_state,
         survey,

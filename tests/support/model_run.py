@@ -12,6 +12,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix import proof
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import (
     closing,
+    opening,
     preparing,
     queueing,
     recalling,
@@ -70,7 +71,7 @@ class ModelRuns:
         try:
             self.reach()
             planned = preparing.prepare_session(
-                HOST, run, settings, self.host.survey(), preparing.InventoryFacts([], None, False), False
+                HOST, run, settings, self.host.survey(), opening.InventoryFacts([], None, False), False
             )
         except (HostError, HostRefusedError, InputError) as error:
             session.change(lambda state, why=str(error): state.refusing(why))

@@ -11,6 +11,7 @@ from .. import cmdline, files
 from ..errors import HostError
 from ..observe import state
 from . import (
+    bls,
     grub_bls,
     grub_checks,
     grub_entry,
@@ -60,8 +61,7 @@ class Grub(Loader):
     @cached_property
     def menu(self) -> grub_menu.Menu:
         def blscfg(variables: grub_menu.Variables) -> list[Entry]:
-            folder = self._locate(variables.get("blsdir") or "/loader/entries")
-            return grub_bls.read_entries(folder, variables) if folder else []
+            return grub_bls.make_entries(self._read_entry_files(variables), variables)
 
         return grub_menu.evaluate(self.script, grub_flags.read_environment(self.block), blscfg)
 
@@ -91,6 +91,32 @@ class Grub(Loader):
             )
         return targets
 
+    def read_one_shot(self) -> str | None:
+        return grub_flags.read_environment(self.block).get("next_entry") or None
+
+    def read_release(self, default: str) -> str:
+        """Return the release that GRUB would boot if its variable `default` had this value."""
+        return self._read_entry_release(grub_script.select(self.menu.top, default or "0"))
+
+    def name_entry(self, release: str) -> str:
+        """Return a value for `default` that goes on meaning this kernel when others are installed."""
+        for path in self.menu.top.list_paths():
+            if self._read_entry_release(path[-1]) == release and any(release in name for name in path[-1].names):
+                # Versions of blscfg differ in the ids that they give.
+                names = [
+                    each.title if self.has_entry_files else min(each.names - {each.title}, default=each.title)
+                    for each in path
+                ]
+                return ">".join(name.replace(">", ">>") for name in names)
+        raise HostError(
+            f"GRUB's menu has no entry that is named after the kernel {release}. "
+            f"Make it anew with {grub_flags.name_mkconfig(self.block)}",
+            code="no-such-kernel",
+        )
+
+    def read_entry_files(self) -> list[bls.EntryFile]:
+        return self._read_entry_files(self.menu.variables)
+
     def read_running(self) -> tuple[str, list[str]]:
         tokens = state.running_tokens(self.disks.root)
         # With bootconfig the kernel puts options of its own before BOOT_IMAGE.
@@ -107,14 +133,14 @@ class Grub(Loader):
         yield from self.disks.check_writable(self.folder)
         yield from grub_checks.check_environment(self.block, self.disks.describe_path(self.block))
         yield from grub_checks.check_script(self.script, self.default_entry(), self.block)
-        if self._has_entry_files:
+        if self.has_entry_files:
             yield from kernel_install.hazards(self.disks)
 
     def list_kernels(self) -> list[str]:
         return list(self._kernel_entries)
 
     def arm(self, request: Request, changes: Changes) -> None:
-        if self._has_entry_files:
+        if self.has_entry_files:
             # GRUB puts double quotes round a word that holds a space.
             options = [f'"{each}"' if " " in each else each for each in self.read_default()[0].options if each]
             kernel_install.pin_options(options, self.disks.root, changes)
@@ -152,7 +178,7 @@ class Grub(Loader):
         return [*found, *map(self.disks.describe_path, self.boot.glob(INITRD_NAME)), *self.flag.find_leftovers()]
 
     @property
-    def _has_entry_files(self) -> bool:
+    def has_entry_files(self) -> bool:
         """Return whether the menu comes from BLS files, which kernel-install writes on the Red Hat family."""
         return any(command[0] == "blscfg" for command in self.script.commands)
 
@@ -167,6 +193,15 @@ class Grub(Loader):
             if image and whole and images.is_installed(image, self.disks.root):
                 found.setdefault(images.read_release(image), entry)
         return found
+
+    def _read_entry_files(self, variables: grub_menu.Variables) -> list[bls.EntryFile]:
+        folder = self._locate(variables.get("blsdir") or "/loader/entries")
+        return [file for file in bls.read_entry_files(folder) if file.first("linux")] if folder else []
+
+    def _read_entry_release(self, entry: Entry | None) -> str:
+        loading = grub_entry.expand_variables(entry, self.menu.variables).linux_commands() if entry else []
+        image = self._locate(loading[0][1]) if loading else None
+        return images.read_release(image) if image else ""
 
     def _locate(self, word: str) -> Path | None:
         """Find a file by GRUB's path. That starts at the top of a file system, which is /boot or a folder above it."""

@@ -6,7 +6,7 @@ A trial copies one of these entries to custom.cfg, and never adds a BLS file. Su
 
 from __future__ import annotations
 
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from . import bls, grub_script
 from .grub_menu import Variables
@@ -16,9 +16,8 @@ from .grub_script import Command, Entry, quote
 _DEVICES = {"root": "$root", "boot": "$boot"}
 
 
-def read_entries(folder: Path, variables: Variables) -> list[Entry]:
-    found = [file for file in bls.read_entry_files(folder) if file.first("linux")]
-    found.sort(key=lambda file: bls.make_sort_key(file.path.stem), reverse=True)
+def make_entries(files: list[bls.EntryFile], variables: Variables) -> list[Entry]:
+    found = sorted(files, key=lambda file: bls.make_sort_key(file.path.stem), reverse=True)
     return [_make_entry(file, variables) for file in found]
 
 

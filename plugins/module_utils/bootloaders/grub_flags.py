@@ -52,7 +52,7 @@ class NextEntry(NamedTuple):
         present = read_environment(self.block).get("next_entry")
         if present != ENTRY_ID:
             undo = UNSET_FLAG if present is None else BLANK_FLAG
-            changes.make(lambda: _edit(self.block, "set", f"next_entry={ENTRY_ID}"), undo, self.block)
+            changes.make(lambda: edit(self.block, "set", f"next_entry={ENTRY_ID}"), undo, self.block)
 
     def find_leftovers(self) -> list[str]:
         armed = read_environment(self.block).get("next_entry") == ENTRY_ID
@@ -96,7 +96,7 @@ def read_environment(block: Path) -> dict[str, str]:
     text = files.content(block).decode(errors="surrogateescape")
     if "\nenv_block=" in text and commands.find(name_editenv(block)):
         # Only the tool can read the second block.
-        text += "\n" + _edit(block, "list")
+        text += "\n" + edit(block, "list")
     pairs = re.findall(r"^([^#=\n][^=\n]*)=((?:\\.|[^\\\n])*)$", text, re.MULTILINE | re.DOTALL)
     return {name: re.sub(r"\\(.)", r"\1", value, flags=re.DOTALL) for name, value in pairs}
 
@@ -104,7 +104,7 @@ def read_environment(block: Path) -> dict[str, str]:
 def undo(action: str, block: Path) -> None:
     """Clear our flag, but keep a choice that somebody else has made since."""
     if read_environment(block).get("next_entry") in ("", ENTRY_ID):
-        _edit(block, *(("unset", "next_entry") if action == UNSET_FLAG else ("set", "next_entry=")))
+        edit(block, *(("unset", "next_entry") if action == UNSET_FLAG else ("set", "next_entry=")))
 
 
 def name_editenv(block: Path) -> str:
@@ -118,5 +118,5 @@ def name_mkconfig(block: Path) -> str:
     return "update-grub" if block.parent.name == "grub" else "grub2-mkconfig"
 
 
-def _edit(block: Path, *arguments: str) -> str:
+def edit(block: Path, *arguments: str) -> str:
     return commands.read_output(name_editenv(block), str(block), *arguments)

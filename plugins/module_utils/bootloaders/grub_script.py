@@ -49,8 +49,12 @@ class Entry:
 
     def leaves(self) -> Iterator[Entry]:
         """Yield the entries of this menu and of its submenus, in order."""
+        return (path[-1] for path in self.list_paths())
+
+    def list_paths(self) -> Iterator[list[Entry]]:
+        """Yield the same entries, each after the submenus that hold it."""
         for entry in self.entries:
-            yield from entry.leaves() if entry.entries else [entry]
+            yield from ([entry, *path] for path in entry.list_paths()) if entry.entries else [[entry]]
 
     def assignments(self, variable: str) -> list[str]:
         """Return every value that is assigned to the variable, in order, from all branches."""

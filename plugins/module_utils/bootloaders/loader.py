@@ -48,6 +48,10 @@ class Loader(ABC):
         """Return what a reset would boot. Return several targets if the entry chooses among them at boot."""
 
     @abstractmethod
+    def read_one_shot(self) -> str | None:
+        """Return the entry that the loader's own one-shot flag names, whoever has set it."""
+
+    @abstractmethod
     def read_running(self) -> tuple[str, list[str]]:
         """Return the running kernel and its options, without the options that the loader adds itself."""
 

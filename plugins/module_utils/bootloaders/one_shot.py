@@ -33,7 +33,7 @@ def inspect(root: Path = ROOT) -> RebootFacts:
     """Return all that the plan must know before it lets this host reboot. Needs root."""
     found: RebootFacts = {"hazards": [], "not_default": None, "leftovers": [], "kernels": []}
     try:
-        with _opened(root, writable=False) as (loader, _):
+        with open_loader(root, writable=False) as (loader, _):
             found["leftovers"] = loader.find_leftovers()
             found["hazards"] = _hazards(loader, root)
             found["not_default"] = stock.difference_from_default(loader, root)
@@ -76,7 +76,7 @@ def arm(
     early_initrd: str | Path | None = None,
 ) -> bool:
     """Arm a changed copy of the default entry, for the next boot only. Return whether anything changed."""
-    with _opened(root, writable=not dry_run) as (loader, disks):
+    with open_loader(root, writable=not dry_run) as (loader, disks):
         default = loader.read_default()[0]
         _refuse_hazards(loader, unlocks_itself, kernel not in (None, default.release), root)
         if kernel is not None and kernel not in loader.list_kernels():
@@ -158,7 +158,7 @@ def _remount_read_only(point: str) -> None:
 
 
 @contextmanager
-def _opened(root: Path, writable: bool) -> Iterator[tuple[Loader, Disks]]:
+def open_loader(root: Path, writable: bool) -> Iterator[tuple[Loader, Disks]]:
     try:
         with _boot_files(root, writable) as disks:
             yield detect.loader(disks), disks

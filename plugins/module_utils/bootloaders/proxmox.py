@@ -16,6 +16,7 @@ from .grub_own_flag import OwnFlag, place_on_esps
 from .loader import Loader, Request, Target
 
 ESP_LIST = "etc/kernel/proxmox-boot-uuids"
+NEXT_BOOT_PIN = "etc/kernel/next-boot-pin"
 
 
 class MirroredGrub(Loader):
@@ -25,7 +26,7 @@ class MirroredGrub(Loader):
 
     def __init__(self, copies: list[Grub]) -> None:
         self._copies = copies
-        self._first = copies[0]
+        self.first = copies[0]
 
     def find_hazards(self) -> Iterator[str]:
         yield from dict.fromkeys(hazard for copy in self._copies for hazard in copy.find_hazards())
@@ -33,10 +34,13 @@ class MirroredGrub(Loader):
             yield "its EFI system partitions have different default entries. Run: proxmox-boot-tool refresh"
 
     def read_default(self) -> list[Target]:
-        return self._first.read_default()
+        return self.first.read_default()
+
+    def read_one_shot(self) -> str | None:
+        return next(filter(None, (copy.read_one_shot() for copy in self._copies)), None)
 
     def read_running(self) -> tuple[str, list[str]]:
-        return self._first.read_running()
+        return self.first.read_running()
 
     def lists_running_kernel(self) -> bool:
         return any(copy.lists_running_kernel() for copy in self._copies)
@@ -44,14 +48,14 @@ class MirroredGrub(Loader):
     def list_kernels(self) -> list[str]:
         return [
             kernel
-            for kernel in self._first.list_kernels()
+            for kernel in self.first.list_kernels()
             if all(kernel in copy.list_kernels() for copy in self._copies)
         ]
 
     def arm(self, request: Request, changes: Changes) -> None:
         for copy in self._copies:
             copy.write_entry(request, changes)
-        self._first.flag.set(changes)
+        self.first.flag.set(changes)
 
     def find_leftovers(self) -> list[str]:
         return list(dict.fromkeys(thing for copy in self._copies for thing in copy.find_leftovers()))
@@ -69,7 +73,7 @@ def find_mirrored_grub(disks: Disks) -> MirroredGrub | None:
 
 
 def hazards(root: Path) -> Iterator[str]:
-    if pinned := read(root / "etc/kernel/next-boot-pin"):
+    if pinned := read(root / NEXT_BOOT_PIN):
         yield (
             f"somebody has pinned {pinned} for the next boot. "
             "Reboot first, or run: proxmox-boot-tool kernel unpin --next-boot"

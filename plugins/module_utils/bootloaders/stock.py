@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from .. import cmdline, cmdline_masking
@@ -20,15 +21,24 @@ def difference_from_default(loader: Loader, root: Path) -> str | None:
     """Say how the default entry differs from what is running, if it does."""
     if in_trial_boot(root):
         return changed_kernel(loader, root)
-    kernel, options = loader.read_running()
-    targets = loader.read_default()
-    differences = [_compare_kernel(target, kernel) or _compare_options(target, options) for target in targets]
-    if not all(differences):
-        return None
-    return (
-        f"{loader.title}'s default entry '{targets[0].title}' {differences[0]}, so no reboot would bring back "
-        "what runs now. Reboot the host once, or correct its default entry"
+    difference = describe_difference(loader)
+    return difference and (
+        f"{difference}, so no reboot would bring back what runs now. Reboot the host once, or correct its default entry"
     )
+
+
+def describe_difference(loader: Loader, ignored: Collection[str] = (), with_kernel: bool = True) -> str | None:
+    """Compare the default entry with the running boot, apart from the options with the `ignored` names."""
+    kernel, options = loader.read_running()
+    targets, differences = loader.read_default(), []
+    for target in targets:
+        kept = target._replace(
+            options=[each for each in target.options if cmdline.parse_name(each or "") not in ignored]
+        )
+        of_kernel = _compare_kernel(target, kernel) if with_kernel else None
+        found = [of_kernel, _compare_options(kept, cmdline.edit(options, ignored, []))]
+        differences.append(", and ".join(filter(None, found)))
+    return f"{loader.title}'s default entry '{targets[0].title}' {differences[0]}" if all(differences) else None
 
 
 def changed_kernel(loader: Loader, root: Path) -> str | None:

@@ -40,7 +40,7 @@ class SystemdBoot(Loader):
         self._version = int(version[0]) if version else 0
 
     def find_hazards(self) -> Iterator[str]:
-        entry = self._default_entry
+        entry = self.default_entry
         if not entry.takes_options:
             yield (
                 f"Secure Boot is on, and its default entry {entry.id} is a unified kernel image with its options "
@@ -60,7 +60,7 @@ class SystemdBoot(Loader):
             "4294967295",
         ):
             yield "systemd-boot's menu waits for a key. Run: bootctl set-timeout 3"
-        sure_from = READS_SORT_KEY if any(each.is_unified for each in self._entries) else DASH_SORTS_LAST
+        sure_from = READS_SORT_KEY if any(each.is_unified for each in self.entries) else DASH_SORTS_LAST
         if self._version < sure_from and not self._find_named_default():
             yield "systemd-boot has no default set, and its choice is uncertain. Run: bootctl set-default @current"
         if self._version < DASH_SORTS_LAST and any(fnmatchcase(ENTRY_ID, p) for p in self._list_default_patterns()):
@@ -72,9 +72,20 @@ class SystemdBoot(Loader):
             yield "systemd-boot still counts the default entry's boots. Run: /usr/lib/systemd/systemd-bless-boot good"
 
     def read_default(self) -> list[Target]:
-        entry = self._default_entry
+        entry = self.default_entry
         release = images.read_release(entry.program)
         return [Target(entry.id, release, release, [*entry.list_options(), *entry.list_appended_options()])]
+
+    def read_one_shot(self) -> str | None:
+        return efi.read_text(self._one_shot) or None
+
+    def read_release(self, default: str) -> str:
+        """Return the release that would boot if the variable LoaderEntryDefault had this value."""
+        entry = self._find_named_default(default) or self.entries[0]
+        return images.read_release(entry.program)
+
+    def name_entry(self, release: str) -> str:
+        return self._kernel_entries[release].id
 
     def read_running(self) -> tuple[str, list[str]]:
         release = read(self._root / "proc/sys/kernel/osrelease") or ""
@@ -87,10 +98,10 @@ class SystemdBoot(Loader):
         return [release for release, entry in self._kernel_entries.items() if entry.is_unified]
 
     def list_fixed_options(self) -> list[str]:
-        return self._default_entry.list_appended_options()
+        return self.default_entry.list_appended_options()
 
     def arm(self, request: Request, changes: Changes) -> None:
-        stock = self._default_entry
+        stock = self.default_entry
         source = self._kernel_entries[request.kernel] if request.kernel else stock
         if missing := source.list_missing_files():
             raise HostError(
@@ -153,7 +164,7 @@ class SystemdBoot(Loader):
         return bls.parse(self._partitions[0] / "loader/loader.conf")
 
     @cached_property
-    def _entries(self) -> list[MenuEntry]:
+    def entries(self) -> list[MenuEntry]:
         """Return the entries in the menu's order."""
         listed = (entry for each in self._partitions for entry in systemd_entry.read_entries(each, self._root))
         found = sorted((e for e in listed if e.id != ENTRY_ID), key=lambda e: make_sort_key(e.id), reverse=True)
@@ -162,17 +173,19 @@ class SystemdBoot(Loader):
         keyed.sort(key=lambda entry: (entry.file.last("sort-key"), entry.file.last("machine-id")))
         return sorted([*keyed, *(entry for entry in found if entry not in keyed)], key=lambda e: e.tries_left == 0)
 
-    def _list_default_patterns(self) -> list[str]:
-        given = [self._read_variable("LoaderEntryDefault"), self._settings.last("default").strip('"')]
+    def _list_default_patterns(self, variable: str | None = None) -> list[str]:
+        variable = self._read_variable("LoaderEntryDefault") if variable is None else variable
+        given = [variable, self._settings.last("default").strip('"')]
         return [(self._read_variable("LoaderEntryLastBooted") if p == "@saved" else p).lower() for p in given]
 
-    def _find_named_default(self) -> MenuEntry | None:
-        matches = (e for pattern in self._list_default_patterns() for e in self._entries if fnmatchcase(e.id, pattern))
+    def _find_named_default(self, variable: str | None = None) -> MenuEntry | None:
+        patterns = self._list_default_patterns(variable)
+        matches = (entry for pattern in patterns for entry in self.entries if fnmatchcase(entry.id, pattern))
         return next(matches, None)
 
     @cached_property
-    def _default_entry(self) -> MenuEntry:
-        entry = self._find_named_default() or next(iter(self._entries), None)
+    def default_entry(self) -> MenuEntry:
+        entry = self._find_named_default() or next(iter(self.entries), None)
         named = next(filter(None, self._list_default_patterns()), "")
         if ".efi@" in named:
             raise HostError(
@@ -191,7 +204,7 @@ class SystemdBoot(Loader):
     def _kernel_entries(self) -> dict[str, MenuEntry]:
         """Map each kernel that a trial can boot to its entry."""
         found: dict[str, MenuEntry] = {}
-        for entry in [self._default_entry, *self._entries]:
+        for entry in [self.default_entry, *self.entries]:
             if entry.can_start and entry.takes_options and images.is_installed(entry.program, self._root):
                 found.setdefault(images.read_release(entry.program), entry)
         return found

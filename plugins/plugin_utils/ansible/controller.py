@@ -21,14 +21,16 @@ from ..common.errors import HostLostError, InputError, located
 from ..common.systems import LINUX, WINDOWS
 from ..common.text import one_line
 from ..mitigations.catalogue import catalogue
+from ..run.fleet import jump_hosts
 from ..run.session.host_session import HostSession
-from ..run.session.opening import OpenRun
+from ..run.session.opening import InventoryFacts, OpenRun
 from ..settings.base_system import read_base_names
+from ..settings.changing import ChangeSettings
 from ..settings.parsing import Settings
 from ..store.run_folder import HostFolder, RunFolder
 from ..workloads.workload import Workload
-from . import arguments
-from .inventory import CONSENT, find_own_consent
+from . import arguments, ssh
+from .inventory import CONSENT, WHOLE_FLEET, find_own_consent
 
 Result = dict[str, Any]
 
@@ -85,7 +87,17 @@ class Action(ActionBase):
     @cached_property
     def settings(self) -> Settings:
         local, system = self._connection.transport == "local", WINDOWS if self.on_windows else LINUX
+        if goal := self.variables.get("__sidelab_goal"):
+            return ChangeSettings(str(goal), self.variables, self._setting, Path.cwd(), local, system)
         return Settings(self.variables, self._setting, Path.cwd(), local, system)
+
+    @property
+    def change_settings(self) -> ChangeSettings:
+        if not isinstance(self.settings, ChangeSettings):
+            raise InputError(
+                "this task belongs to the playbooks apply, revert and audit. Use one of them", code="no-goal"
+            )
+        return self.settings
 
     def _setting(self, name: str) -> Any:
         return False if name == CONSENT and self.is_vetoed else self.variable(name)
@@ -131,6 +143,12 @@ class Action(ActionBase):
     def read_from_every_host(self, name: str) -> dict[str, Any]:
         """Return a registered result of each host that is still in the play."""
         return {host: self.variables["hostvars"][host][name] for host in self.variables["ansible_play_hosts"]}
+
+    def read_inventory(self, run: OpenRun, python: str | None) -> InventoryFacts:
+        command = ssh.build_command(self.variables["hostvars"][self.host]) if run["relays"] else None
+        groups = [group for group in self.variables["group_names"] if group not in WHOLE_FLEET]
+        route = jump_hosts.trace_route(command) if command else []
+        return InventoryFacts(route, python, bool(self._connection.become), groups)
 
     def folder(self, run: OpenRun) -> HostFolder:
         return RunFolder(Path(run["path"])).host(self.host)

@@ -27,7 +27,7 @@ MAX_RECONNECTS = 3
 LAST_LOOK_S = 10
 LOGIN_S = 10
 # The operations that renew the session's lock, and do nothing without it.
-LOCKED = ("boot_entry", "checks", "lock", "measure", "workspace")
+LOCKED = ("boot_entry", "checks", "lock", "measure", "permanent", "workspace")
 
 
 class StuckError(Exception):

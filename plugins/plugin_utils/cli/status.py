@@ -7,7 +7,7 @@ from pathlib import Path
 from ..common.errors import InputError
 from ..common.values import choices_hint
 from ..run.fleet.overview import Overview, count_trials
-from ..store.run_folder import RunFolder
+from ..store.run_folder import CHANGES, RunFolder, list_runs
 
 REPORTS = Path("reports")
 
@@ -32,9 +32,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def find_run(typed: Path) -> RunFolder:
-    named = RunFolder(REPORTS / typed)
-    folder = named if named.exists() else RunFolder(typed)
-    names = sorted(header.parent.name for header in REPORTS.glob("*/run.json"))
+    named = (RunFolder(parent / typed) for parent in (REPORTS, REPORTS / CHANGES))
+    folder = next((each for each in named if each.exists()), RunFolder(typed))
+    names = sorted(each.path.name for each in list_runs(REPORTS))
     if names and not folder.path.exists():
         raise InputError(
             f"there is no run '{typed}' under {REPORTS.resolve()}. {choices_hint(str(typed), names[-20:])}",
@@ -45,10 +45,9 @@ def find_run(typed: Path) -> RunFolder:
 
 
 def _read_unfinished_or_latest() -> list[Overview]:
-    headers = sorted(REPORTS.glob("*/run.json"), key=lambda path: path.stat().st_mtime)
-    if not headers:
+    every = [*map(Overview.read, list_runs(REPORTS))]
+    if not every:
         raise InputError(f"there is no run under {REPORTS.resolve()}. Give the run's folder", code="no-run")
-    every = [Overview.read(RunFolder(header.parent)) for header in headers]
     return [each for each in every if not each.is_over] or every[-1:]
 
 

@@ -75,6 +75,9 @@ class Config:
     windows: Switches | None = None
     # By path, the value of each run-time switch.
     sysfs: dict[str, str] | None = None
+    # Only in a plan of apply or revert: the names to `remove` and the tokens to `add`, before `cmdline` counts.
+    # That edit takes back the options of an earlier apply.
+    takes_back: dict[str, list[str]] | None = None
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ...module_utils import cmdline
 from ...module_utils.records import State
+from ..axes.cmdline import entry
 from ..common.config import Config, Switches
 from ..common.findings import Finding
 from ..mitigations import options
@@ -14,7 +16,7 @@ from ..mitigations.windows import switches
 
 
 def prove_smt(config: Config, state: State, stock: State | None, count_may_differ: bool) -> Iterator[Finding]:
-    effects = find_effects(config.cmdline or [], state)
+    effects = find_effects(entry.list_required(config), state)
     asking = {token: effect.smt_off for token, effect in effects.items() if effect.smt_off is not False}
     stopped = {name for effect in effects.values() for name in effect.stops}
     stopped.update(*(list_stopped_by_vectors(token) for token in effects))
@@ -45,7 +47,8 @@ def _windows_decides_smt(chosen: Switches, stock: State | None) -> bool:
 
 def _check_cpu_count(config: Config, state: State, stock: State, may_turn_off: bool) -> Iterator[Finding]:
     now, then = state["online_cpus"], stock["online_cpus"]
-    freed = config.cmdline is not None and options.may_turn_smt_off(stock["cmdline"])
+    kept = cmdline.edit(cmdline.split(stock["cmdline"]), entry.list_edits(config)[0], [])
+    freed = options.may_turn_smt_off(stock["cmdline"]) and not options.may_turn_smt_off(" ".join(kept))
     if may_turn_off and stock["smt_active"]:
         if now >= then:
             yield Finding(f"SMT is reported off, yet {now} CPUs are online, as with SMT on")

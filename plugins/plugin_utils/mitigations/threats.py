@@ -144,6 +144,18 @@ def find_openings(state: State) -> list[Opening]:
     return [narrowed for each in found if (narrowed := _apply_immunities(each, state)).vectors]
 
 
+def find_new(before: Sequence[Opening], after: Iterable[Opening]) -> list[Opening]:
+    """Return what is open in `after`, and was not in `before`."""
+    found = []
+    for each in after:
+        earlier = [other for other in before if other.covers(each)]
+        if not earlier:
+            found.append(each)
+        elif not each.unsure and all(other.unsure for other in earlier):
+            found.append(replace(each, unsure=True))
+    return found
+
+
 def find_line_openings(
     lines: Mapping[str, str | None], smt_active: bool | None = None, cmdline: str = ""
 ) -> list[Opening]:

@@ -10,6 +10,7 @@ from ..axes.bios import bmc, request, windows_updater
 from ..common import values
 from ..common.errors import InputError
 from ..common.systems import LINUX, WINDOWS
+from ..matrix import desired
 from ..matrix.presets import update
 from ..mitigations import threats
 from ..workloads import surroundings
@@ -125,6 +126,7 @@ BIOS_IMAGES = Kind("raw", lambda value, host: request.parse_images(value, host.p
 BUDGET = plain("raw", questions.parse_budget)
 CANDIDATES = plain("raw", update.parse_candidates)
 CAPACITY = plain("raw", questions.parse_sizing)
+DESIRED = plain("raw", desired.parse_desired)
 CHECKS = Kind("raw", lambda value, host: checks.parse_checks(value, host.project))
 SECOND_OPINION = Kind("raw", lambda value, host: checks.parse_second_opinion(value, host.project))
 # `Settings` parses it, because that needs other settings.

@@ -30,6 +30,9 @@ LATEST = "latest"
 class Settings(Table):
     """Each value is parsed when it is first read."""
 
+    # Set by the playbooks that do not measure. See changing.py.
+    goal: str | None = None
+
     def validate(self) -> None:
         """Parse every setting now, and raise the first error."""
         stems = [known.removeprefix("sidelab_") for known in SETTINGS]

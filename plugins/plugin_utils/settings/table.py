@@ -26,6 +26,7 @@ BIOS = Section("BIOS", "bios.md")
 REPORTS = Section("Runs and reports", "reports.md")
 EXPOSURE = Section("Exposure", "questions/exposure.md")
 UPDATES = Section("Updates", "questions/update.md")
+APPLY = Section("Apply and audit", "apply.md")
 CAPACITY = Section("Capacity", "questions/capacity.md")
 
 
@@ -170,6 +171,11 @@ class Table(Host):
     _capacity = Setting("sidelab_capacity", CAPACITY, optional(kinds.CAPACITY), None,
         "The fleet for which the report counts extra hosts: a number, or a mapping with hosts, mix, utilisation, "
         "target and price. Each may be given by pool. Without hosts, the pools' sizes come from the inventory.")
+
+    desired = Setting("sidelab_desired", APPLY, optional(kinds.DESIRED), None,
+        "The config that apply makes permanent, and that audit checks: cmdline, kernel and BIOS settings.")
+    accepted = Setting("sidelab_accept_vulnerabilities", APPLY, kinds.NAMES, [],
+        "The vulnerabilities that sidelab_desired may open, by the kernel's names, such as mds.")
     # fmt: on
 
 

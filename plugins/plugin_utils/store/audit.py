@@ -1,9 +1,10 @@
 """The stored result of the playbook sidelab.fleet.audit: `audit/audit.json` in the reports' folder."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 from ...module_utils import files
 from .run_folder import FORMAT
@@ -39,6 +40,10 @@ class HostAudit:
     microcode: str = ""
     # The vulnerabilities that are open under its threat model, accepted or not, by the kernel's names.
     open: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "differences": [Difference(**each) for each in stored["differences"]]})
 
     @property
     def passed(self) -> bool:

@@ -25,6 +25,8 @@ from ..common.trial import StoredTrial
 
 FORMAT = 1
 STATUS = "status"
+# The playbooks apply and revert keep their runs in this folder, where reports and histories do not look.
+CHANGES = "changes"
 _TRIAL_FILE = re.compile(r"r(\d+)-c(\d+)(?:\.more-(\d+))?(\.void-\d+)?\.json")
 
 # This file is deleted when the disk fills, to make room for the current trials and the hosts' states.
@@ -137,11 +139,18 @@ class RunFolder:
             )
         return header
 
-    def request_stop(self) -> None:
+    @property
+    def is_change(self) -> bool:
+        return self.path.parent.name == CHANGES and self.path.name.startswith(("apply-", "revert-"))
+
+    @property
+    def reports_dir(self) -> Path:
+        return self.path.parents[1] if self.is_change else self.path.parent
+
+    def request_stop(self, reason: str = "") -> None:
         self.header()
-        write_with_reserve(
-            self.path, lambda: files.replace(self.path / "stop", f"{now()} {secrets.token_hex(4)}\n".encode())
-        )
+        request = f"{now()} {secrets.token_hex(4)}\n{reason}".encode()
+        write_with_reserve(self.path, lambda: files.replace(self.path / "stop", request))
 
     def last_stop(self) -> str | None:
         """Return the latest stop request. A controller stops when this changes, so old requests have no effect."""
@@ -169,6 +178,12 @@ class RunFolder:
 
     def hosts(self) -> list[HostFolder]:
         return [HostFolder(path) for path in sorted(self.path.glob("hosts/*")) if path.is_dir()]
+
+
+def list_runs(reports_dir: Path) -> list[RunFolder]:
+    """List every run that may have taken a host out of service, those of apply and revert included."""
+    headers = [*reports_dir.glob("*/run.json"), *reports_dir.glob(f"{CHANGES}/*/run.json")]
+    return [RunFolder(header.parent) for header in sorted(headers, key=lambda path: path.stat().st_mtime)]
 
 
 def write_with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:

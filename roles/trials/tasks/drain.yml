@@ -3,7 +3,7 @@
   ansible.builtin.include_tasks:
     file: "{{ __sidelab_session['drain'] }}"
     apply:
-      timeout: "{{ plan_result['hook_timeout'] }}"
+      timeout: "{{ __trials_hook_timeout }}"
 
 - name: drain | Check that no guest is left
   sidelab.fleet._check_drained:

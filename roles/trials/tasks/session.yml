@@ -9,6 +9,8 @@
 
     - name: session | Take the host out of service
       ansible.builtin.include_tasks: drain.yml
+      vars:
+        __trials_hook_timeout: "{{ plan_result['hook_timeout'] }}"
       when: __sidelab_session['drain'] is not none
 
     # Public, because each trial imports this role's tasks, and they need its variables.

@@ -102,5 +102,23 @@ class Journal:
             self.path.chmod(MODE)
         files.replace(self.path, json.dumps({"format": FORMAT, **asdict(record)}, indent=1).encode(), MODE)
 
+    def set_aside(self) -> None:
+        """Keep the present settings: nothing restores them unless `bring_back` is called."""
+        if self.exists():
+            self.path.replace(self._aside)
+        else:
+            self.drop_aside()
+
+    def bring_back(self) -> None:
+        if self._aside.exists():
+            self._aside.replace(self.path)
+
+    def drop_aside(self) -> None:
+        self._aside.unlink(missing_ok=True)
+
+    @property
+    def _aside(self) -> Path:
+        return self.path.with_suffix(".kept")
+
     def close(self) -> None:
         self.path.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """The axis `cmdline`: the kernel's options for one boot."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ....module_utils import cmdline
 from ....module_utils.records import State, Survey
@@ -29,6 +30,9 @@ class CmdlineAxis(Axis):
     role = "kernel_cmdline"
     stages = (BEFORE_BOOT,)
 
+    def is_set(self, config: Config) -> bool:
+        return config.cmdline is not None or config.takes_back is not None
+
     def parse(self, typed: object) -> list[str]:
         return options.parse(typed)
 
@@ -45,7 +49,7 @@ class CmdlineAxis(Axis):
     def weakens(self, config: Config, survey: Survey) -> bool:
         replaced = entry.list_edits(config)[0]
         stock = {cmdline.canonical(token) for token in cmdline.kernel_part(cmdline.split(survey["state"]["cmdline"]))}
-        asked = {cmdline.canonical(token) for token in config.cmdline or []}
+        asked = {cmdline.canonical(token) for token in entry.list_required(replace(config, microcode=None))}
         dropped = {token for token in stock - asked if cmdline.parse_name(token) in replaced}
         dropped -= {"mitigations=auto", "mitigations=off"}
         return bool(asked - stock - _HARMLESS) or not all(map(_only_turns_off, dropped))
@@ -61,7 +65,7 @@ class CmdlineAxis(Axis):
         yield from effects.check_options(config.cmdline or [], _with_surveyed_log(state, stock), config.expect)
 
     def explains(self, config: Config, evidence: Evidence) -> set[str]:
-        return {*CPUS} if _LIMITING_CPUS.intersection(map(cmdline.parse_name, config.cmdline or [])) else set()
+        return {*CPUS} if _LIMITING_CPUS.intersection(entry.list_edits(config)[0]) else set()
 
     def identify(self, config: Config, state: State) -> Sequence[object]:
         return ()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ....module_utils.records import State
@@ -48,13 +48,7 @@ class Exposure:
     def opens(self, before: "Exposure") -> list[Opening]:
         """List what is open here and was not open in `before`."""
         found = [each for each in self.not_asked_for if each in before.asked_for]
-        for each in self.openings:
-            earlier = [other for other in before.openings if other.covers(each)]
-            if not earlier:
-                found.append(each)
-            elif not each.unsure and all(other.unsure for other in earlier):
-                found.append(replace(each, unsure=True))
-        return found
+        return [*found, *threats.find_new(before.openings, self.openings)]
 
     def closes(self, before: "Exposure") -> list[Opening]:
         return [each for each in before.opens(self) if not each.unsure]

@@ -111,7 +111,11 @@ def describe_host(state: HostState, folder: HostFolder) -> str:
         Phase.LOST: "LOST",
     }[state.phase]
     stored = count_trials(folder)
-    counted = f", {count(stored, 'trial')} stored" if stored or state.is_out else ""
+    counted = (
+        f", {count(stored, 'trial')} stored"
+        if stored or (state.is_out and not RunFolder(folder.path.parents[1]).is_change)
+        else ""
+    )
     why = state.problem or state.stopped
     return f"{where}{counted}" + (f" ({why})" if why else "")
 

@@ -19,6 +19,7 @@ from ...mitigations import options
 from ...mitigations.running import add_features
 from ...settings.parsing import Settings
 from ...store.plan import TOKEN_LENGTH, Plan, shuffled_rounds
+from ...store.service_plan import ServicePlan
 from . import blocks, latest, pooling, precision, provisions, screening
 from .services import plan_services
 
@@ -45,18 +46,14 @@ def make_plan(
     if not settings.reboots and survey["boot"]["touched"]:
         raise HostRefusedError(LEFT_BY_A_RUN, code="left-by-a-run")
     if settings.reboots:
-        _require_rebootable(settings, survey, controller_boot_id)
+        require_rebootable(settings, survey, controller_boot_id)
     state = add_features(survey["state"], survey["machine"])
     newest = latest.resolve_latest(settings.matrix, survey, pinned)
     rows, preset_notes, parts_off = generated.fill_in(newest.rows, state)
     configs, notes = adapt_to_host(rows, state)
     configs, platform_notes = resolve(configs, Host(survey, settings.project, settings.bios_images, settings.flash_ok))
     reboots = settings.reboots or _needs_boots_to_weaken(configs, settings, survey, controller_boot_id)
-    service_plan = plan_services(configs, settings.limits, survey) if reboots else None
-    if service_plan:
-        for config in configs:
-            _check_length(config, survey, service_plan.masked)
-            _check_fixed_options(config, survey)
+    service_plan = plan_boots(configs, settings, survey) if reboots else None
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
     order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*newest.notes, *preset_notes, *notes, *platform_notes, *provided.notes]
@@ -75,6 +72,15 @@ def make_plan(
     return pooling.apply_settings(plan, settings, survey)
 
 
+def plan_boots(configs: list[Config], settings: Settings, survey: Survey) -> ServicePlan:
+    """Choose the services of the trial boots, and check that each config's options can reach the kernel."""
+    service_plan = plan_services(configs, settings.limits, survey)
+    for config in configs:
+        _check_length(config, survey, service_plan.masked)
+        _check_fixed_options(config, survey)
+    return service_plan
+
+
 def _needs_boots_to_weaken(
     configs: list[Config], settings: Settings, survey: Survey, controller_boot_id: str | None
 ) -> bool:
@@ -84,7 +90,7 @@ def _needs_boots_to_weaken(
         return False
     why = f"config '{weakening.name}' leaves it less protected than stock, so its trials need boots without production"
     try:
-        _require_rebootable(settings, survey, controller_boot_id)
+        require_rebootable(settings, survey, controller_boot_id)
     except HostRefusedError as error:
         raise HostRefusedError(f"{why}. But {error}", code=error.code) from None
     if not settings.reboot_ok:
@@ -92,7 +98,7 @@ def _needs_boots_to_weaken(
     return True
 
 
-def _require_rebootable(settings: Settings, survey: Survey, controller_boot_id: str | None) -> None:
+def require_rebootable(settings: Settings, survey: Survey, controller_boot_id: str | None) -> None:
     if reasons := list(_find_reboot_obstacles(settings, survey, controller_boot_id)):
         raise HostRefusedError(". Also, ".join(reason for _, reason in reasons), code=reasons[0][0])
 
@@ -102,7 +108,9 @@ def _find_reboot_obstacles(
 ) -> Iterator[tuple[str, str]]:
     """Yield an error code and a message for each reason not to reboot the host."""
     boot, state = survey["boot"], survey["state"]
-    instead = "Give it sidelab_matrix: per_process, which needs no reboot"
+    instead = (
+        "Leave it out with --limit" if settings.goal else "Give it sidelab_matrix: per_process, which needs no reboot"
+    )
     # One kernel has one boot id, whatever name, address, tunnel or container it is reached by.
     if state["boot_id"] == controller_boot_id:
         yield (

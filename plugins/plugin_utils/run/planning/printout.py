@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NotRequired, TypedDict
 
 from ....module_utils.runner.job import Job
@@ -109,14 +109,7 @@ def describe_alias(name: str) -> HostPrintout:
 
 
 def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 1, pools: Sequence[str] = ()) -> str:
-    alike = defaultdict(list)
-    for host, part in hosts.items():
-        alike[bool(part.get("refused")), tuple(part["lines"])].append(host)
-    lines = [f"Plan for run {run} (seed {seed})"]
-    for (refused, text), names in sorted(alike.items(), key=lambda group: group[0][0]):
-        # Every refused host is named, however many there are.
-        heading = ", ".join(names) if refused else some(names, 12)
-        lines += ["", f"{heading}{', each' if len(names) > 1 else ''}:", *(f"  {line}" for line in text)]
+    lines = [f"Plan for run {run} (seed {seed})", *group_hosts(hosts)]
     refusals = sum(bool(part.get("refused")) for part in hosts.values())
     trials, reboots = (sum(part[key] for part in hosts.values()) for key in ("trials", "reboots"))
     measured = len(hosts) - refusals - sum("alias" in part or "no_candidate" in part for part in hosts.values())
@@ -127,13 +120,24 @@ def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 
     if more := sum(part.get("more", 0) for part in hosts.values()):
         total += f", and for the precision {_at_most(more)}"
     lines += ["", total + (f"; {refusals} refused." if refusals else ".")]
-    if sessions := [part["session"] for part in hosts.values() if "session" in part and part["trials"]]:
-        lines += _forecast(sessions, min(lanes, len(sessions)))
-    return "\n".join(map(one_line, lines))
+    return "\n".join(map(one_line, [*lines, *forecast(hosts, lanes)]))
 
 
-def _forecast(sessions: Sequence[Forecast], lanes: int) -> list[str]:
-    seconds, lanes = time_estimates.estimate_fleet(sessions, lanes)
+def group_hosts(hosts: Mapping[str, HostPrintout]) -> Iterator[str]:
+    alike = defaultdict(list)
+    for host, part in hosts.items():
+        alike[bool(part.get("refused")), tuple(part["lines"])].append(host)
+    for (refused, text), names in sorted(alike.items(), key=lambda group: group[0][0]):
+        # Every refused host is named, however many there are.
+        heading = ", ".join(names) if refused else some(names, 12)
+        yield from ["", f"{heading}{', each' if len(names) > 1 else ''}:", *(f"  {line}" for line in text)]
+
+
+def forecast(hosts: Mapping[str, HostPrintout], lanes: int) -> list[str]:
+    sessions = [part["session"] for part in hosts.values() if "session" in part and part["trials"]]
+    if not sessions:
+        return []
+    seconds, lanes = time_estimates.estimate_fleet(sessions, min(lanes, len(sessions)))
     caveats = list(dict.fromkeys(caveat for session in sessions for caveat in session["caveats"]))
     end = time.time() + seconds
     lines = [

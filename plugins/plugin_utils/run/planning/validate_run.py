@@ -166,17 +166,28 @@ def require_no_veto_by_another_name(vetoed: Mapping[str, str]) -> None:
         )
 
 
-def require_consent(checked: Checked) -> None:
+def require_desired(checked: Checked) -> None:
+    if not any(result["configs"] for result in checked.values()):
+        raise InputError(
+            "No host has a sidelab_desired. Give one in the inventory, such as sidelab_desired: {cmdline: nosmt}.\n"
+            "No host was changed.",
+            code="nothing-desired",
+        )
+
+
+def require_consent(checked: Checked, goal: str | None = None) -> None:
+    what = goal.title() if goal else "The matrix"
     if hosts := [host for host, result in checked.items() if result["lacks_consent"] and result.get("vetoes")]:
         raise InputError(
-            f"The matrix reboots {some(hosts)}, but the inventory says sidelab_reboot_ok: false there, and that wins "
+            f"{what} reboots {some(hosts)}, but the inventory says sidelab_reboot_ok: false there, and that wins "
             f"over -e. Leave such hosts out with --limit, as in --limit '!{hosts[0]}', or change the inventory.\n"
             "No host was changed.",
             code="reboot-vetoed",
         )
     if hosts := [host for host, result in checked.items() if result["lacks_consent"]]:
+        instead = "" if goal else ", or choose sidelab_matrix: per_process"
         raise InputError(
-            f"The matrix reboots {some(hosts)}, and that needs consent. Set sidelab_reboot_ok: true in the "
-            "inventory or in group_vars/fleet.yml, or choose sidelab_matrix: per_process.\nNo host was changed.",
+            f"{what} reboots {some(hosts)}, and that needs consent. Set sidelab_reboot_ok: true in the "
+            f"inventory or in group_vars/fleet.yml{instead}.\nNo host was changed.",
             code="no-consent",
         )

@@ -119,8 +119,8 @@ class HostSession:
         return self.deadline - time.time() - way_back_s
 
     def why_no_more_trials(self) -> str | None:
-        if self.run.last_stop() not in (None, self.last_stop):
-            return "the run was asked to stop"
+        if (request := self.run.last_stop()) and request != self.last_stop:
+            return request.partition("\n")[2] or "the run was asked to stop"
         if not self.run.has_room():
             return f"the controller's disk, which holds {self.run.path.parent}, is full"
         left_s = self.seconds_for_trials()

@@ -1,7 +1,8 @@
 """Start a run, or resume an unfinished one."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
@@ -12,7 +13,7 @@ from ...common.text import some
 from ...store.host_state import HostState
 from ...store.run_folder import RunFolder
 from ..fleet import invocations
-from ..fleet.jump_hosts import Relay
+from ..fleet.jump_hosts import Hop, Relay
 from ..planning import validate_run
 
 
@@ -37,11 +38,25 @@ class OpenRun(TypedDict):
     hooks: list[str]
 
 
+@dataclass(frozen=True)
+class InventoryFacts:
+    """What the inventory says of a host: how the controller gets to it, and its groups within the fleet."""
+
+    route: Sequence[Hop]
+    python: str | None
+    always_becomes: bool
+    groups: Sequence[str] = ()
+
+
 def name_run(reports_dir: Path, request: str, follows_latest: bool) -> str:
     """Return the name of an unfinished run with this request, or else a new name from the time."""
     if unfinished := invocations.find_unfinished(reports_dir, request, follows_latest):
         return unfinished.path.name
-    while (reports_dir / (name := time.strftime("%Y-%m-%d_%H%M%S"))).exists():
+    return name_by_time(reports_dir)
+
+
+def name_by_time(parent: Path, prefix: str = "") -> str:
+    while (parent / (name := prefix + time.strftime("%Y-%m-%d_%H%M%S"))).exists():
         time.sleep(0.5)
     return name
 

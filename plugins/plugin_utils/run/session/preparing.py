@@ -1,8 +1,8 @@
 """Plan one host of a fleet: its trials, and all that keeps it safe during them."""
 
 import shlex
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +19,11 @@ from ...store.plan import Plan
 from ...store.run_folder import RunFolder
 from ..fleet import concurrency, jump_hosts
 from ..planning import adding, admission, time_estimates, validate_host
+from ..planning.printout import HostPrintout
 from ..planning.time_estimates import TimeEstimate
 from . import closing, recalling
 from .host_session import HostSession
-from .opening import OpenRun
-
-
-@dataclass(frozen=True)
-class InventoryFacts:
-    """What the inventory says of a host: how the controller gets to it, and its groups within the fleet."""
-
-    route: Sequence[jump_hosts.Hop]
-    python: str | None
-    always_becomes: bool
-    groups: Sequence[str] = ()
+from .opening import InventoryFacts, OpenRun
 
 
 class Prepared(admission.Admitted):
@@ -48,13 +39,45 @@ class Prepared(admission.Admitted):
 def prepare_session(
     host: str, run: OpenRun, settings: Settings, survey: Survey, inventory: InventoryFacts, dry_run: bool
 ) -> Prepared:
-    limits, session = settings.limits, HostSession(host, run["controller"], run["path"])
+    session = HostSession(host, run["controller"], run["path"])
     earlier = recalling.recall_session(host, session.state, session.run) if session.is_open else None
-    session = recalling.choose_hooks(session, limits, earlier)
-    holder = make_holder(run["controller"], name=run["name"], run=run["key"], host=host, reboots=settings.may_reboot)
+    session = claim_host(recalling.choose_hooks(session, settings.limits, earlier), run, settings, survey)
+    plan, stock = admission.plan_or_resume(session.folder, settings, survey, run["seed"], boot_id())
+    session, safeguards = fit_session(session, run, settings, plan, survey, stock, inventory)
+    planned = admission.admit(plan, settings, stock, session.folder, dry_run)
+    if not dry_run:
+        session.change(lambda state: state if state.is_out else state.stopping(NOT_STARTED))
+    part = planned["printout"]
+    part["lines"] += safeguards
+    if earlier:
+        part["lines"].append("its session was interrupted, and goes on")
+    add_forecast(part, session, plan)
+    hook_timeout = round(settings.limits.hook_s)
+    return {**planned, "interrupted": bool(earlier), "session": asdict(session), "hook_timeout": hook_timeout}
+
+
+def claim_host(session: HostSession, run: OpenRun, settings: Settings, survey: Survey) -> HostSession:
+    """Refuse a host that belongs to another run. Return the session with the lock that it will take."""
+    holder = make_holder(
+        run["controller"], name=run["name"], run=run["key"], host=session.host, reboots=settings.may_reboot
+    )
     validate_host.require_free(holder, survey.get("locks", {}).get("held", []))
     _require_not_left_by_another_run(session, survey)
-    plan, stock = admission.plan_or_resume(session.folder, settings, survey, run["seed"], boot_id())
+    holder["drained"] = session.owes_undrain
+    return replace(session, lock=locks.describe(holder, survey["locks"]["folder"], settings.limits.lease_s))
+
+
+def fit_session(
+    session: HostSession,
+    run: OpenRun,
+    settings: Settings,
+    plan: Plan,
+    survey: Survey,
+    stock: Survey,
+    inventory: InventoryFacts,
+) -> tuple[HostSession, list[str]]:
+    """Return the session with all that keeps the host safe during this plan, and the printed plan's lines on that."""
+    limits, host = settings.limits, session.host
     no_power = None
     if plan.reboots:
         own = inventory.route[-1] if inventory.route else None
@@ -64,11 +87,10 @@ def prepare_session(
         no_power = validate_host.explain_no_power(settings.bmc, survey)
     deadline = limits.deadline or run.get("inherited_deadline")
     timing = TimeEstimate.estimate(
-        adding.keep_due(plan, session.folder), stock, Path(run["path"]).parent, settings.reboot_timeout_s
+        adding.keep_due(plan, session.folder), stock, session.run.reports_dir, settings.reboot_timeout_s
     )
     session = replace(
         session,
-        lock=locks.describe({**holder, "drained": session.owes_undrain}, survey["locks"]["folder"], limits.lease_s),
         python=inventory.python,
         always_becomes=inventory.always_becomes,
         way=[inventory.route[0].name, inventory.route[0].port] if len(inventory.route) > 1 else None,
@@ -86,17 +108,34 @@ def prepare_session(
         )
     if plan.reboots or session.drain:
         session = replace(session, likes=_list_host_sets(session, plan, stock, inventory.groups))
-    planned = admission.admit(plan, settings, stock, session.folder, dry_run)
-    if not dry_run:
-        session.change(lambda state: state if state.is_out else state.stopping(NOT_STARTED))
-    part = planned["printout"]
-    part["lines"] += validate_host.describe(limits, survey, plan.reboots, no_power)
-    if earlier:
-        part["lines"].append("its session was interrupted, and goes on")
-    if part["trials"]:
-        part["lines"].append(f"about {clock.format_duration(timing.usual_s(part['trials']))}")
-    part["session"] = _forecast(session, plan, timing, part["trials"])
-    return {**planned, "interrupted": bool(earlier), "session": asdict(session), "hook_timeout": round(limits.hook_s)}
+    return session, [*validate_host.describe(limits, survey, plan.reboots, no_power)]
+
+
+def add_forecast(part: HostPrintout, session: HostSession, plan: Plan) -> None:
+    if timing := session.timing:
+        if part["trials"]:
+            part["lines"].append(f"about {clock.format_duration(timing.usual_s(part['trials']))}")
+        part["session"] = _forecast(session, plan, timing, part["trials"])
+
+
+def share_limits(
+    plans: Mapping[str, Mapping[str, Any]],
+    parts: dict[str, HostPrintout],
+    groups: Mapping[str, Collection[str]],
+    limits: FleetLimits,
+    forks: int,
+) -> tuple[dict[str, int], int]:
+    """Put each host's limits into its forecast. Return the sizes of the sets of like hosts, and the lanes."""
+    host_sets = {host: list(plan["session"]["likes"]) for host, plan in plans.items() if plan["accepted"]}
+    sizes = concurrency.count_like_hosts(host_sets.values(), groups)
+    if limits.at_once:
+        return sizes, min(forks, limits.at_once.count_among(len(plans)))
+    for host, own in host_sets.items():
+        parts[host]["session"] = {
+            **parts[host]["session"],
+            "limits": concurrency.compute_limits(own, sizes, limits, len(plans)),
+        }
+    return sizes, forks
 
 
 def record_no_candidate(session: HostSession, survey: Survey, reason: str) -> None:
@@ -124,13 +163,14 @@ def _list_host_sets(session: HostSession, plan: Plan, stock: Survey, groups: Seq
 
 def _require_not_left_by_another_run(session: HostSession, survey: Survey) -> None:
     """Refuse a host that another run has left out of service. Only that run knows how to undo its changes."""
-    for other in recalling.find_open_sessions(session.run.path.parent, session.host):
+    for other in recalling.find_open_sessions(session.run.reports_dir, session.host):
         is_unsettled = survey["boot"]["touched"] or other.owes_undrain or other.state.word == "not_stock"
         if other.run_dir != session.run_dir and not session.is_open and is_unsettled:
             name = other.run.path.name
+            how = f"with -e sidelab_run={shlex.quote(name)} and its other settings"
             raise HostRefusedError(
-                f"the run '{name}' has left it out of service. Continue that run with -e "
-                f"sidelab_run={shlex.quote(name)} and its other settings, or give it up with "
+                f"the run '{name}' has left it out of service. Continue that run "
+                f"{'with the same command' if other.run.is_change else how}, or give it up with "
                 f"{closing.advise_restore(session.host)}",
                 code="left-by-a-run",
             )

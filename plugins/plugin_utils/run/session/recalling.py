@@ -12,14 +12,13 @@ from ...common.errors import InputError
 from ...settings.fleet_limits import FleetLimits
 from ...store.host_state import HostState
 from ...store.plan import Plan
-from ...store.run_folder import RunFolder
+from ...store.run_folder import RunFolder, list_runs
 from .host_session import HostSession
 
 
 def find_open_sessions(reports_dir: Path, host: str) -> Iterator[HostSession]:
     """Yield the host's open sessions in all runs, latest first."""
-    runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
-    states = [(HostState.read(run.host(host)), run) for run in runs]
+    states = [(HostState.read(run.host(host)), run) for run in list_runs(reports_dir)]
     for state, run in sorted(states, key=lambda pair: pair[0].at, reverse=True):
         if state.is_out:
             yield recall_session(host, state, run)
@@ -57,6 +56,9 @@ def choose_hooks(session: HostSession, limits: FleetLimits, earlier: HostSession
 def find_stock(sessions: Sequence[HostSession]) -> State | None:
     """Return the stock state that was surveyed by the latest of these runs which changed the host."""
     for session in sessions:
+        # Apply has made a proven config the default, which is the host's stock state from then on.
+        if session.notes().get("written"):
+            return None
         # The host must be restored even if these files are damaged.
         with suppress(InputError, KeyError, TypeError, ValueError):
             if Plan.read(session.folder).keeps_journal:

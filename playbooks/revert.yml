@@ -1,0 +1,4 @@
+---
+- name: Return hosts to their own boot settings
+  ansible.builtin.import_playbook: change.yml
+  vars: {__sidelab_goal: revert}

@@ -1,0 +1,89 @@
+"""GRUB with a menu that grub-mkconfig makes from /etc/default/grub, as on Debian, Ubuntu, Proxmox and SUSE."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import cmdline, files
+from ..bootloaders import grub_flags, grub_script
+from ..bootloaders.grub import Grub
+from ..errors import HostError
+from ..observe import commands
+from .parts import Assignment, Part, Past, Wanted, holds, select, subtract
+from .places import File
+from .writer import Setting, Texts, Writer, shell_options
+
+MAIN, FOLDER = "etc/default/grub", "etc/default/grub.d"
+DROP_IN = f"{FOLDER}/zz-sidelab.cfg"
+_HEADING = "# Written by the playbook sidelab.fleet.apply. The playbook sidelab.fleet.revert removes it.\n"
+_VARIABLES = ("GRUB_CMDLINE_LINUX", "GRUB_CMDLINE_LINUX_DEFAULT")
+# The options that grub-mkconfig adds by itself.
+_GENERATED = re.compile(r"(root|rootflags|boot|vt\.handoff)=.*|ro|rw|panic=-1")
+
+
+class Mkconfig(Writer):
+    def __init__(self, grub: Grub, regenerates_with: Sequence[str] = ()) -> None:
+        self._grub, self._root = grub, grub.disks.root
+        tool = "grub-mkconfig" if grub.folder.name == "grub" else "grub2-mkconfig"
+        found = commands.find(tool)
+        if found is None:
+            raise HostError(f"{tool} is missing. Install GRUB's tools", code="missing-program")
+        self._reads_folder = b"default/grub.d" in files.content(Path(found))
+        self._place = File(self._root / (DROP_IN if self._reads_folder else MAIN), grub.disks)
+        usual = ["update-grub"] if commands.find("update-grub") else [tool, "-o", str(grub.config)]
+        self.regenerates_with = regenerates_with or usual
+        self.output = None if regenerates_with else grub.config
+
+    def list_settings(self) -> list[Setting]:
+        if self._reads_folder:
+            return [Setting(self._place, [_DropIn(self._read_sources({self._place.name: None})[1], self._grub)])]
+        default = Assignment("GRUB_DEFAULT", lambda release: shlex.quote(self._grub.name_entry(release)))
+        return [Setting(self._place, [shell_options("GRUB_CMDLINE_LINUX_DEFAULT"), default])]
+
+    def predict_kernel(self, texts: Texts) -> str:
+        default = self._read_sources(texts)[0]
+        saved = grub_flags.read_environment(self._grub.block).get("saved_entry", "")
+        return self._grub.read_release(saved if default == "saved" else default)
+
+    def predict_options(self, texts: Texts, entry: Sequence[str]) -> list[str]:
+        now = self._read_sources({self._place.name: self._place.read()})[1]
+        return [*filter(_GENERATED.fullmatch, subtract(entry, now)), *self._read_sources(texts)[1]]
+
+    def _read_sources(self, texts: Texts) -> tuple[str, list[str]]:
+        """Run the settings as grub-mkconfig does. Return the default entry's name, and the options."""
+        others = {*(self._root / FOLDER).glob("*.cfg"), self._place.path} if self._reads_folder else set()
+        ours = f"eval {shlex.quote(texts[self._place.name] or '')}"
+        paths = [path for path in (self._root / MAIN, *sorted(others)) if path.exists() or path == self._place.path]
+        steps = [ours if path == self._place.path else f". {shlex.quote(str(path))}" for path in paths]
+        printing = f'printf "%s\\0" "$GRUB_DEFAULT" "${_VARIABLES[0]} ${_VARIABLES[1]}"'
+        default, line, _ = commands.read_output("sh", "-c", f"{{ {'; '.join(steps)}; }} >&2; {printing}").split("\0")
+        words = grub_script.parse(f"linux {' '.join(line.splitlines())}").commands[0][1:]
+        return default, [grub_script.meaning(word) for word in words if not grub_script.has_variable(word)]
+
+
+class _DropIn(Part):
+    """A file of our own, which is read last."""
+
+    def __init__(self, own: Sequence[str], grub: Grub) -> None:
+        self._own, self._grub = own, grub
+
+    def change(self, own: str | None, wanted: Wanted) -> str | None:
+        lines = []
+        if not holds(self._own, wanted):
+            if names := sorted({*map(cmdline.parse_name, select(self._own, wanted.remove))}):
+                pattern = "|".join(name.replace(".", r"\.").replace("_", "[-_]") for name in names)
+                script = shlex.quote(f"s/(^|[[:space:]])({pattern})(=[^[:space:]]*)?([[:space:]]|$)/ /")
+                lines += [
+                    f'{name}=$(printf %s "${name}" | sed -E -e :again -e {script} -e "t again")' for name in _VARIABLES
+                ]
+            if wanted.add:
+                lines.append(f'{_VARIABLES[1]}="${_VARIABLES[1]} {" ".join(wanted.add)}"')
+        if wanted.kernel:
+            lines.append(f"GRUB_DEFAULT={shlex.quote(self._grub.name_entry(wanted.kernel))}")
+        return _HEADING + "".join(f"{line}\n" for line in lines) if lines else None
+
+    def take_back(self, now: str, past: Past) -> None:
+        return None

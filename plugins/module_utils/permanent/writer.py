@@ -1,0 +1,54 @@
+"""The interface behind which each way of keeping boot settings stands."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Optional
+
+from ..observe import commands
+from .parts import Options, Part
+from .places import Place
+
+# By the name of its place, what each setting holds or would hold.
+Texts = Mapping[str, Optional[str]]
+# A generator may mount every disk, and look for other systems.
+REGENERATE_S = 900
+
+
+class Setting(NamedTuple):
+    place: Place
+    parts: Sequence[Part]
+
+
+class Writer(ABC):
+    # The command that makes the boot entries from the settings. Empty if the settings are the entries.
+    regenerates_with: Sequence[str] = ()
+    # The file that it writes, if that is only one.
+    output: Path | None = None
+
+    @abstractmethod
+    def list_settings(self) -> list[Setting]: ...
+
+    @abstractmethod
+    def predict_kernel(self, texts: Texts) -> str:
+        """Return the release that the default entry would boot."""
+
+    @abstractmethod
+    def predict_options(self, texts: Texts, entry: Sequence[str]) -> list[str]:
+        """Return the options that the default entry would have. It has `entry` now."""
+
+    def regenerate(self) -> None:
+        if self.regenerates_with:
+            commands.read_output(*self.regenerates_with, timeout_s=REGENERATE_S)
+
+
+def shell_options(preferred: str) -> Options:
+    """Return the part for the two variables of /etc/default/grub. New options join the one that is named."""
+    pattern = r"""^[ \t]*GRUB_CMDLINE_LINUX(?:_DEFAULT)?=(?P<quote>["'])(?P<options>.*)(?P=quote)"""
+    return Options(pattern, preferred + '="{}"\n', f"{preferred}=")
+
+
+def plain_options(seed: str | None = None) -> Options:
+    return Options(r"^(?!#)(?P<options>.+)$", "{}\n", seed=seed)
