@@ -7,8 +7,8 @@ export ANSIBLE_CONFIG := $(CURDIR)/ansible.cfg
 unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 
-# Each boot-* scenario is one boot layout, and runs the playbooks in molecule/common/layout.
-SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders $(notdir $(wildcard molecule/boot-*))
+# Each boot-* and apply-* scenario is one boot layout, and runs the playbooks in molecule/common/layout or apply.
+SLOW_SCENARIOS = lab-slow lab-attribution lab-loaders $(notdir $(wildcard molecule/boot-* molecule/apply-*))
 
 .PHONY: run lab unit test test-all kernels slow-tests $(SLOW_SCENARIOS) bench dist docs setup dev lint galaxy containers lock
 

@@ -15,8 +15,8 @@ from ..bootloaders.grub import Grub
 from ..bootloaders.systemd_boot import SystemdBoot
 from ..errors import HostError
 from ..files import read
-from . import mkconfig
-from .parts import Assignment, DefaultEntry, Options, subtract
+from . import mkconfig, record
+from .parts import Assignment, DefaultEntry, Options, Past, subtract
 from .places import EfiVariable, File, GrubVariable, Place
 from .writer import Setting, Texts, Writer, plain_options, shell_options
 
@@ -104,6 +104,9 @@ def _for_new_kernels(options: Sequence[str], disks: Disks) -> Setting:
     """Return /etc/kernel/cmdline. Where it is absent, it starts with what kernel-install would have used."""
     # kernel-install adds this option itself.
     seed = read(disks.root / kernel_install.VENDORS_FILE) or " ".join(cmdline.edit(options, ["systemd.machine_id"], []))
+    # After an apply, the default entry's options are no longer the host's own.
+    earlier = record.read(disks.root) or record.Record()
+    seed = plain_options().take_back(seed, Past(None, None, earlier.added, earlier.removed))
     place = File(disks.root / kernel_install.OPTIONS_FILE, disks, kernel_install.MODE)
     return Setting(place, [plain_options(f"{seed}\n")])
 

@@ -27,7 +27,7 @@ def inspect(wanted: Wanted, pins_kernel: bool, root: Path = ROOT) -> Facts:
         named = select([token for token in default.options if token], wanted.remove)
         kexec = "a kexec kernel" if read(root / "sys/kernel/kexec_loaded") == "1" else None
         facts: Facts = {
-            "applied": earlier and {"wanted": earlier.wanted._asdict(), "notes": earlier.notes},
+            "applied": {"wanted": earlier.wanted._asdict(), "notes": earlier.notes} if earlier else None,
             "kernel": default.release,
             "lacks": subtract(wanted.add, named),
             "has": cmdline_masking.hide(subtract(named, wanted.add)),

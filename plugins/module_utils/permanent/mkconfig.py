@@ -76,9 +76,8 @@ class _DropIn(Part):
             if names := sorted({*map(cmdline.parse_name, select(self._own, wanted.remove))}):
                 pattern = "|".join(name.replace(".", r"\.").replace("_", "[-_]") for name in names)
                 script = shlex.quote(f"s/(^|[[:space:]])({pattern})(=[^[:space:]]*)?([[:space:]]|$)/ /")
-                lines += [
-                    f'{name}=$(printf %s "${name}" | sed -E -e :again -e {script} -e "t again")' for name in _VARIABLES
-                ]
+                lines.append(f'sidelab_drop() {{ printf %s "$1" | sed -E -e :again -e {script} -e "t again"; }}')
+                lines += [f'{name}=$(sidelab_drop "${name}")' for name in _VARIABLES]
             if wanted.add:
                 lines.append(f'{_VARIABLES[1]}="${_VARIABLES[1]} {" ".join(wanted.add)}"')
         if wanted.kernel:

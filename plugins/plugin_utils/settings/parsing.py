@@ -177,8 +177,8 @@ class Settings(Table):
     @cached_property
     def questions(self) -> Questions:
         if self.screens:
-            return Questions(self._threat_model)
-        return Questions(self._threat_model, self._budget, self._capacity, self._find_earlier_run())
+            return Questions(self.threat_model)
+        return Questions(self.threat_model, self._budget, self._capacity, self._find_earlier_run())
 
     @property
     def ignores_questions(self) -> bool:

@@ -154,8 +154,8 @@ class Table(Host):
     negligible_pct = Setting("sidelab_negligible", REPORTS, kinds.MARGIN, "1%",
         "The report calls an overhead negligible if its whole interval is within this margin.")
 
-    _threat_model = Setting("sidelab_threat_model", EXPOSURE, kinds.THREAT_MODEL, "untrusted_users_and_guests",
-        "Who might attack the hosts. The gate and the choice of the cheapest safe config use it.")
+    threat_model = Setting("sidelab_threat_model", EXPOSURE, kinds.THREAT_MODEL, "untrusted_users_and_guests",
+        "Who might attack the hosts. The gate, the choice of the cheapest safe config, apply and audit use it.")
     _checks = Setting("sidelab_checks", EXPOSURE, kinds.CHECKS, [],
         "Your own commands that test each config. Exit status 0 is a pass.")
     _second_opinion = Setting("sidelab_second_opinion", EXPOSURE, kinds.SECOND_OPINION, False,

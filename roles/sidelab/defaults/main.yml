@@ -55,3 +55,5 @@ sidelab_second_opinion: false
 sidelab_budget:
 sidelab_since:
 sidelab_capacity:
+sidelab_desired:
+sidelab_accept_vulnerabilities: []

@@ -253,7 +253,7 @@ argument_specs:
         default: 1%
       sidelab_threat_model:
         description: >-
-          Who might attack the hosts. The gate and the choice of the cheapest safe config use it.
+          Who might attack the hosts. The gate, the choice of the cheapest safe config, apply and audit use it.
         type: str
         choices: [trusted_single_tenant, untrusted_users, untrusted_guests, untrusted_users_and_guests]
         default: untrusted_users_and_guests
@@ -281,3 +281,12 @@ argument_specs:
           The fleet for which the report counts extra hosts: a number, or a mapping with hosts, mix, utilisation, target
           and price. Each may be given by pool. Without hosts, the pools' sizes come from the inventory.
         type: raw
+      sidelab_desired:
+        description: >-
+          The config that apply makes permanent, and that audit checks: cmdline, kernel and BIOS settings.
+        type: raw
+      sidelab_accept_vulnerabilities:
+        description: >-
+          The vulnerabilities that sidelab_desired may open, by the kernel's names, such as mds.
+        type: list
+        elements: str

@@ -10,11 +10,12 @@ from support.rack import await_true, hook_calls, hooks
 APPLY, REVERT, AUDIT = (f"playbooks/{name}.yml" for name in ("apply", "revert", "audit"))
 DROP_IN = "/etc/default/grub.d/zz-sidelab.cfg"
 FILES = "find /etc/default /boot /var/lib/sidelab* -type f ! -name grubenv -exec md5sum {} + 2>/dev/null | sort"
+CONSENT = {"reboot_ok": True, "work_dir": None}
 NO_SMT = {"cmdline": "nosmt"}
 
 
 def play(project, hosts, playbook, *arguments, **settings):
-    done = project.play(hosts, *arguments, playbook=playbook, **{"reboot_ok": True, **settings})
+    done = project.play(hosts, *arguments, playbook=playbook, **CONSENT | settings)
     print(done.stdout)
     return done.returncode, " ".join(done.stdout.split())
 
@@ -48,7 +49,7 @@ def test_a_config_is_applied_audited_and_reverted(project):
         assert ["sidelab.trial" in line for line in racked.boots("a")[-2:]] == [True, False]
         boots = racked.boots("a")
         status, printed = play(project, hosts, APPLY, **settings)
-        assert (status, racked.boots("a"), "changed=0" in printed) == (0, boots, True)
+        assert (status, racked.boots("a"), "as desired already" in printed) == (0, boots, True)
         assert hook_calls(project) == ["drain a", "undrain a"]
         assert play(project, hosts, AUDIT, **settings)[0] == 0
 
@@ -153,7 +154,7 @@ def test_a_default_boot_that_fails_its_proof_is_taken_back(project):
 @pytest.mark.parametrize("moment", ["grep -q trial /proc/cmdline", f"test -e {DROP_IN}"], ids=["tried", "written"])
 def test_the_same_command_goes_on_after_the_controller_is_killed(project, moment):
     with rack.running("a") as racked:
-        hosts, settings = racked.hosts("a"), {"desired": NO_SMT, "reboot_ok": True, **hooks(project)}
+        hosts, settings = racked.hosts("a"), {"desired": NO_SMT, **CONSENT, **hooks(project)}
         with project.start(hosts, playbook=APPLY, **settings) as process:
             await_true(lambda: racked.run("a", f"{moment} && echo now", check=False))
             process.send_signal(signal.SIGKILL)
@@ -167,10 +168,10 @@ def test_a_bios_setting_is_kept_and_comes_back(project):
     with rack.running("a", bmcs=["a"]) as racked:
         hosts, settings = (
             racked.hosts("a"),
-            {"bmc": racked.bmc("a"), "desired": {"bios": {"settings": {"ProcTurboMode": "Disabled"}}}},
+            {"bmc": racked.bmc("a"), "desired": {"bios": {"settings": {"PowerOnDelay": 5}}}},
         )
         assert play(project, hosts, APPLY, **settings)[0] == 0
         assert not list((project.path / "reports/.bios").iterdir())
         assert play(project, hosts, AUDIT, **settings)[0] == 0
         assert play(project, hosts, REVERT, **settings)[0] == 0
-        assert "the BIOS setting ProcTurboMode is Enabled, not Disabled" in play(project, hosts, AUDIT, **settings)[1]
+        assert "the BIOS setting PowerOnDelay is 30, not 5" in play(project, hosts, AUDIT, **settings)[1]

@@ -41,9 +41,7 @@ def audit_host(host: str, target: Config, reading: Reading, settings: ChangeSett
     if not (dry_run or any(each.when == "running" for each in differences)):
         memory.parent.mkdir(parents=True, exist_ok=True)
         files.replace(memory, json.dumps(describe_good_state(target, state)).encode())
-    still_open = {
-        each.vulnerability for each in threats.find_openings(state) if settings.questions.threat_model.minds(each)
-    }
+    still_open = {each.vulnerability for each in threats.find_openings(state) if settings.threat_model.minds(each)}
     return HostAudit(
         host,
         settings.pool or "",

@@ -20,7 +20,7 @@ def find_opened(then: State, now: State, settings: Settings) -> list[Opening]:
         [*threats.find_openings(one), *threats.find_unreported(one, [other])]
         for one, other in ((then, now), (now, then))
     )
-    return [each for each in threats.find_new(before, after) if settings.questions.threat_model.minds(each)]
+    return [each for each in threats.find_new(before, after) if settings.threat_model.minds(each)]
 
 
 def forecast_opened(config: Config, state: State, settings: Settings) -> list[Opening]:
@@ -53,7 +53,7 @@ def list_unaccepted(opened: Sequence[Opening], settings: Settings) -> list[Openi
 def require_accepted(opened: Sequence[Opening], settings: Settings) -> None:
     if missing := list_unaccepted(opened, settings):
         names = ", ".join(sorted({each.vulnerability for each in opened}))
-        attackers = settings.questions.threat_model.title.lower()
+        attackers = settings.threat_model.title.lower()
         raise HostRefusedError(
             f"sidelab_desired opens {describe(missing)} to {attackers}. If you accept that, set "
             f"sidelab_accept_vulnerabilities: [{names}]. If the host has no such attackers, "

@@ -84,7 +84,7 @@ def plan_change(
         *([f"then runs {change['regenerates_with']}"] if change["regenerates_with"] else []),
         *(f"changes the BIOS setting {text}, which takes one more reboot" for text in bios),
         *([f"opens, as you have accepted: {exposure.describe(opened)}"] if opened else []),
-        *services.describe(),
+        *(services.describe() if services.weakened_by or settings.limits.services else []),
         *(f"note: {note}" for note in notes),
         *safeguards,
     ]

@@ -60,8 +60,13 @@ def explain_no_power(bmc: Bmc | None, survey: Survey) -> str | None:
     return None
 
 
-def describe(limits: FleetLimits, survey: Survey, reboots: bool, no_power: str | None) -> Iterator[str]:
-    for when, hook in (("before its trials", limits.drain), ("once it is proven stock", limits.undrain)):
+def describe(
+    limits: FleetLimits, survey: Survey, reboots: bool, no_power: str | None, measures: bool = True
+) -> Iterator[str]:
+    moments = (
+        ("before its trials", "once it is proven stock") if measures else ("before it reboots", "once it is proven")
+    )
+    for when, hook in zip(moments, (limits.drain, limits.undrain), strict=True):
         if hook:
             yield f"{when}: {hook.name}"
     if not reboots:
@@ -69,5 +74,7 @@ def describe(limits: FleetLimits, survey: Survey, reboots: bool, no_power: str |
     if limits.drain and not limits.guests_ok and survey["boot"].get("guests"):
         yield "it runs guests, and is left alone unless the drain moves them away"
     unless = "" if starts_own_watchdog(survey) else ", unless it dies while the host boots"
-    yield f"if the controller dies: back to stock {format_duration(limits.lease_s)} after its workloads end{unless}"
+    lease = format_duration(limits.lease_s)
+    back = f"back to stock {lease} after its workloads end" if measures else f"it leaves its trial boot after {lease}"
+    yield f"if the controller dies: {back}{unless}"
     yield f"if it hangs: a reset by hand, as {no_power}" if no_power else "if it hangs: a power cycle through its BMC"

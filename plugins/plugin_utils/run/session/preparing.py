@@ -108,7 +108,7 @@ def fit_session(
         )
     if plan.reboots or session.drain:
         session = replace(session, likes=_list_host_sets(session, plan, stock, inventory.groups))
-    return session, [*validate_host.describe(limits, survey, plan.reboots, no_power)]
+    return session, [*validate_host.describe(limits, survey, plan.reboots, no_power, measures=not settings.goal)]
 
 
 def add_forecast(part: HostPrintout, session: HostSession, plan: Plan) -> None:

@@ -1,0 +1,6 @@
+---
+ansible:
+  playbooks:
+    converge: ../common/apply/converge.yml
+scenario:
+  test_sequence: [destroy, create, converge, destroy]
