@@ -17,7 +17,8 @@ from .terminal import render_table, wrap
 # The most lines that are printed above the paths. A smaller terminal gets fewer.
 SCREEN_LINES = 26
 MOST_ROWS = 10
-MOST_CAUSES = 3
+# From each section that explains an overhead.
+MOST_CAUSES = 2
 
 
 def render_screen(content: Content, summary: Summary, width: int) -> str:
@@ -27,7 +28,7 @@ def render_screen(content: Content, summary: Summary, width: int) -> str:
     lines += [line for finding in first for line in _render_finding(finding, width)]
     if table := _choose_table(content, summary):
         lines += ["", *render_table(table, width)]
-    causes = [text for section in content.answers.sections for text in section.printed][:MOST_CAUSES]
+    causes = [text for section in content.answers.sections for text in section.printed[:MOST_CAUSES]]
     others = [each for each in content.findings if each not in first and each.text not in causes]
     cautions = [each for each in others if each.kind == CAUTION]
     # The order in which they get room. The causes are printed last.

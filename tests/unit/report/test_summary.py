@@ -177,3 +177,10 @@ def test_a_small_terminal_keeps_the_cause_and_counts_the_warnings_that_it_drops(
     assert "Nearly all of it is kernel time" in words
     content = compose(inputs.load([write_pools(tmp_path / "few", [replace(WEB, measured=1)])]))
     assert "For 2 more warnings and all tables" in printout.render_screen(content, summarise(content), 80)
+
+
+def test_hosts_with_different_workloads_are_all_in_the_overview(tmp_path):
+    rows = [(f"h{n}", f"work{n // 3}", name, time) for n in range(11) for name, time in (("a", 100), ("b", 110))]
+    report(tmp_path / "out", answers.write_csv(tmp_path / "in.csv", rows, "host,workload,config,seconds"))
+    fleet = (tmp_path / "out/report.md").read_text().partition("## Fleet")[2].partition("\n## ")[0]
+    assert re.findall(r"\| (h\d+) \| 10.0", fleet) == [f"h{n}" for n in range(11)]

@@ -55,6 +55,9 @@ def _build_section(splits: Splits, study: Study) -> Section:
     whole = [each for each in shown if (each[1]["pool"], each[1]["config"]) not in steps]
     largest = sorted(whole, key=lambda each: ("host" in each[1], -each[1]["overhead_pct"]))
     explained = [each for each in largest if each[1]["cause"] != "unexplained"]
+    # A screen has room for few sentences, so each workload's largest comes first.
+    firsts = {row["workload"]: row for _, row in reversed(largest)}
+    printed = sorted(largest, key=lambda each: each[1] is not firsts[each[1]["workload"]])
     return Section(
         KEY,
         "Where the time goes",
@@ -64,7 +67,7 @@ def _build_section(splits: Splits, study: Study) -> Section:
         [blank_unknowns({name: row[name] for name in ("host", "kernel", *_FIELDS)}) for row in hosts],
         [Finding(RESULT, _write_sentence(*each)) for each in explained[:1]],
         more_data={f"{KEY}_pools": [blank_unknowns({n: row[n] for n in ("pool", "hosts", *_FIELDS)}) for row in pools]},
-        printed=[_write_sentence(*each) for each in largest[:MOST_PRINTED]],
+        printed=[_write_sentence(*each) for each in printed[:MOST_PRINTED]],
         is_empty=not shown,
     )
 

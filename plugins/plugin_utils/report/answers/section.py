@@ -20,7 +20,8 @@ _Item = TypeVar("_Item")
 class Section:
     """One section. report.md and report.html show its text and tables, and overhead.json has its `data`.
 
-    A report's printout has only `printed` and `findings`. A command prints all of it with `cli.options.show`.
+    The terminal's screen has its `printed` and its cautions, as far as they fit.
+    A command prints all of it with `cli.options.show`.
     """
 
     # Its key in overhead.json, and its anchor on the page.

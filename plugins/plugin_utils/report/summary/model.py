@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ...results.decisions.cases import FAIL, PASS, UNKNOWN
 from ..findings import Finding
 from ..fleet import shorten_cpu_name
-from ..notation import Estimate, Period
+from ..notation import Estimate
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,6 @@ class Summary:
 
     source: str
     scope: str
-    period: Period | None
     warnings: list[Finding]
     # The worst first.
     pools: list[PoolSummary]

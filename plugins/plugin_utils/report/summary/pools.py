@@ -32,8 +32,7 @@ def summarise(content: Content) -> Summary:
     pools.sort(key=lambda pool: (*OUTCOMES, "").index(pool.outcome))
     hosts = {host for scope in scopes for host in (*scope.members, *scope.unsurveyed * scope.has_whole_name)}
     hosts |= {host for each in content.analysis.screenings for host in each.hosts}
-    period = content.dataset.measured_between()
-    return Summary(content.dataset.title, content.scope, period, [*_list_warnings(content)], pools, frozenset(hosts))
+    return Summary(content.dataset.title, content.scope, [*_list_warnings(content)], pools, frozenset(hosts))
 
 
 class _Index:

@@ -69,4 +69,4 @@ def _summarise(stored: Any, model: ThreatModel, measured: Collection[str]) -> Su
     missing = [str(each["host"]) for each in stored["missing"]]
     warnings = [Finding(CAUTION, f"The survey could not read {some(missing)}.")] if missing else []
     scope = f"{count(len(titles), 'host')}, read on {taken.date()}"
-    return Survey(Summary("a survey", scope, (taken, taken), warnings, pools), attackers, list_open(titles))
+    return Survey(Summary("a survey", scope, warnings, pools), attackers, list_open(titles))
