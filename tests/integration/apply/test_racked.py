@@ -57,7 +57,8 @@ def test_a_config_is_applied_audited_and_reverted(project):
         assert (options(racked, "a"), racked.run("a", FILES)) == (["mds=off", "api_key=hunter2"], before)
         status, printed = play(project, hosts, AUDIT, **settings)
         assert (status, "now: /proc/cmdline lacks nosmt" in printed) == (2, True)
-        assert not [path for path in (project.path / "reports").rglob("*.*") if b"hunter2" in path.read_bytes()]
+        stored = [path for path in (project.path / "reports").rglob("*") if path.is_file()]
+        assert not [path for path in stored if b"hunter2" in path.read_bytes()]
 
 
 def test_a_config_that_panics_stops_the_roll_out_at_the_canary(project):
