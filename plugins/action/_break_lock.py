@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from ..module_utils import locks
 from ..module_utils.lifecycle import Event
-from ..module_utils.records import Locks
+from ..module_utils.records.locks import Locks
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostRefusedError

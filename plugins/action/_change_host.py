@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..module_utils.permanent.writer import REGENERATE_S
-from ..module_utils.records import State
+from ..module_utils.records.state import State
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.axes.bios.journal import Journal

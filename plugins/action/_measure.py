@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from typing import Any, cast
 
-from ..module_utils.records import WorkloadRecord
+from ..module_utils.records.measured import WorkloadRecord
 from ..module_utils.runner.containment import GRACE_S
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.workloads import WorkloadAction

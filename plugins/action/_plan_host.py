@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from ..module_utils.records import Survey
+from ..module_utils.records.survey import Survey
 from ..plugin_utils.ansible.controller import Action, Result
 from ..plugin_utils.common import failures
 from ..plugin_utils.common.errors import HostRefusedError, InputError

@@ -14,7 +14,7 @@ from . import cmdline
 from .cmdline_harmless import FORMS, PLAIN_NAMES, PLAIN_VALUE
 
 if TYPE_CHECKING:
-    from .records import CommandLineFields, State
+    from .records.state import CommandLineFields, State
 
 # The value of this option is a count: that many tokens before it came from a config, and the proof must see them.
 ADDED_OPTION = "sidelab.added"

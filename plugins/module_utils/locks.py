@@ -19,7 +19,7 @@ from . import files
 from .errors import HostError
 
 if TYPE_CHECKING:
-    from .records import FoundLock, Holder, Lock
+    from .records.locks import FoundLock, Holder, Lock
 
 FOLDER = "/var/tmp"
 PREFIX, SUFFIX = "sidelab-lock-", ".json"

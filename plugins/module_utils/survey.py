@@ -16,7 +16,8 @@ from .runner import needs, profiling
 from .runner.job import Job
 
 if TYPE_CHECKING:
-    from .records import Locks, RebootFacts, Survey
+    from .records.locks import Locks
+    from .records.survey import RebootFacts, Survey
 
 # These must survive a reboot: they hold the journal, the watchdog, and the files that keep services off.
 MUST_LAST = ("/etc", "/var/lib")

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from . import cmdline, files
+from . import cmdline, switch_journal
 from .errors import HostError
 from .files import CPU, ROOT, read
 
 NAME = "run-time switch under /sys or /proc/sys"
-# A reboot undoes the changes, and takes this record with them.
 JOURNAL = "run/sidelab-sysfs.json"
 SMT = "/sys/devices/system/cpu/smt/control"
 
@@ -78,7 +76,8 @@ def is_weaker(path: str, value: str, than: str) -> bool:
 
 def observe(root: Path = ROOT) -> SysfsFields:
     found = {path: value for path in SWITCHES if (value := _read(path, root)) is not None}
-    return {"sysfs": {"values": found, "changed": sorted(_journal(root)), "smt_hazard": _find_smt_hazard(root)}}
+    changed = sorted(switch_journal.read(root / JOURNAL))
+    return {"sysfs": {"values": found, "changed": changed, "smt_hazard": _find_smt_hazard(root)}}
 
 
 def touched(root: Path = ROOT) -> bool:
@@ -87,8 +86,9 @@ def touched(root: Path = ROOT) -> bool:
 
 def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
     """Set these switches, and put back any others that an earlier call has set."""
+    recorded = switch_journal.read(root / JOURNAL)
     # A switch goes away with its module, and then has nothing to put back.
-    originals = {path: value for path, value in _journal(root).items() if _read(path, root) is not None}
+    originals = {path: value for path, value in recorded.items() if _read(path, root) is not None}
     changes = {path: value for path, value in {**originals, **values}.items() if _read(path, root) != value}
     for path, value in changes.items():
         found = _read(path, root)
@@ -97,14 +97,15 @@ def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
         _require_safe(path, value, originals.setdefault(path, found), root)
     if dry_run:
         return bool(changes)
-    _keep_journal(originals, root)
+    switch_journal.write(root / JOURNAL, originals)
     refusals = []
     for path, value in changes.items():
         try:
             _write(path, value, root)
         except HostError as error:  # one refusal must not keep the other switches from going back
             refusals.append(error)
-    _keep_journal({path: value for path, value in originals.items() if _read(path, root) != value}, root)
+    still_changed = {path: value for path, value in originals.items() if _read(path, root) != value}
+    switch_journal.write(root / JOURNAL, still_changed)
     if refusals:
         raise refusals[0]
     return bool(changes)
@@ -152,15 +153,3 @@ def _write(path: str, value: str, root: Path) -> None:
         raise HostError(f"the kernel refused {value} for {path}: {error.strerror}", code="switch-refused") from None
     if (found := _read(path, root)) != value:
         raise HostError(f"{path} reads {found} after it was set to {value}", code="switch-refused")
-
-
-def _journal(root: Path) -> dict[str, str]:
-    originals: dict[str, str] = json.loads(read(root / JOURNAL) or "{}")
-    return originals
-
-
-def _keep_journal(originals: dict[str, str], root: Path) -> None:
-    if originals:
-        files.replace(root / JOURNAL, json.dumps(originals).encode())
-    else:
-        (root / JOURNAL).unlink(missing_ok=True)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
-from . import files
+from . import switch_journal
 from .errors import HostError
 from .files import CPU, ROOT, read
 
 NAME = "governor or turbo"
-# A reboot undoes the settings, and takes this record with them.
 JOURNAL = "run/sidelab-tuning.json"
 # Changing the governor may change this file too. It cannot be written while the governor is `performance`.
 PREFERENCE = "energy_performance_preference"
@@ -50,14 +48,14 @@ def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
     if changes and not dry_run:
         preferences = [path.with_name(PREFERENCE) for path in changes]
         originals = {str(path): read(path) for path in [*changes, *preferences] if path.exists()}
-        files.replace(root / JOURNAL, json.dumps({**originals, **_journal(root)}).encode())
+        switch_journal.write(root / JOURNAL, {**originals, **switch_journal.read(root / JOURNAL)})
         for path, value in changes.items():
             _write(path, value)
     return bool(changes)
 
 
 def restore(dry_run: bool, root: Path = ROOT) -> bool:
-    originals = _journal(root)
+    originals = switch_journal.read(root / JOURNAL)
     if dry_run:
         return bool(originals)
     refusals = []
@@ -71,11 +69,6 @@ def restore(dry_run: bool, root: Path = ROOT) -> bool:
         raise refusals[0]
     (root / JOURNAL).unlink(missing_ok=True)
     return bool(originals)
-
-
-def _journal(root: Path) -> dict[str, str]:
-    originals: dict[str, str] = json.loads(read(root / JOURNAL) or "{}")
-    return originals
 
 
 def _write(path: Path, value: str) -> None:

@@ -21,7 +21,7 @@ from .journal import Journal
 from .observe import commands, services
 
 if TYPE_CHECKING:
-    from .records import Lock
+    from .records.locks import Lock
 
 UNIT = "sidelab-lease.service"
 OPTION = f"systemd.wants={UNIT}"

@@ -22,7 +22,7 @@ from .disks import USUAL_PLACES, Disks
 from .loader import Loader, Request
 
 if TYPE_CHECKING:
-    from ..records import Hazard, RebootFacts
+    from ..records.survey import Hazard, RebootFacts
 
 PANIC_REBOOT = "panic=10"
 # Left alone, dracut waits for a missing disk for ever, and then opens a shell.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..files import read
 
 if TYPE_CHECKING:
-    from ..records import Identity
+    from ..records.survey import Identity
 
 
 def version(sysfs: Path) -> str | None:

@@ -13,7 +13,7 @@ from . import commands, luks_tokens, state, storage
 from .luks_tokens import CLEVIS, EVERY_PCR, SYSTEMD, Run, Token
 
 if TYPE_CHECKING:
-    from ..records import Hazard
+    from ..records.survey import Hazard
 
 # GRUB measures its commands and the command line into 8 and its files into 9; systemd's loaders use 12.
 PCRS_OF_THE_ENTRY = {8, 9, 12}

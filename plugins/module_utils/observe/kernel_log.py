@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..records import KernelLog
+    from ..records.state import KernelLog
 
 MAX_LINES = 40
 _FIRST_LINE = "Linux version "

@@ -16,7 +16,7 @@ from ..files import ROOT, read
 from . import commands, services
 
 if TYPE_CHECKING:
-    from ..records import Listener
+    from ..records.survey import Listener
 
 # The state of a TCP socket that listens, and of a UDP socket without a peer.
 _WAITING = {"tcp": "0A", "udp": "07"}

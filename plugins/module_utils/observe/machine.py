@@ -11,7 +11,7 @@ from ..files import CPU, ROOT, fields, read
 from .state import online_cpus
 
 if TYPE_CHECKING:
-    from ..records import Machine, Topology, Virtualisation
+    from ..records.survey import Machine, Topology, Virtualisation
 
 DMI_FIELDS = ("sys_vendor", "product_name", "bios_vendor", "bios_version", "bios_date")
 # DMI names, for guests that x86's `hypervisor` flag does not name or that lack the flag.

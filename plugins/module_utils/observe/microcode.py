@@ -14,7 +14,7 @@ from .commands import read_output
 from .kernel_log import is_whole
 
 if TYPE_CHECKING:
-    from ..records import MicrocodeLoader
+    from ..records.state import MicrocodeLoader
 
 MAX_LINES = 20
 PLATFORM_MSR = 0x17

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ..files import CPU, ROOT, read
 
 if TYPE_CHECKING:
-    from ..records import Counters, Settled
+    from ..records.measured import Counters, Settled
 
 WINDOW_S = 0.3
 # In one window, the kernel's ticks resolve about a tenth of a CPU. A large host is a little busier when idle.

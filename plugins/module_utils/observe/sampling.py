@@ -12,7 +12,7 @@ from ..runner.process_table import list_pids, read_processes
 from . import activity
 
 if TYPE_CHECKING:
-    from ..records import RestrictedProgram, Sample
+    from ..records.survey import RestrictedProgram, Sample
 
 SAMPLE_S = 3.0
 MAX_PROGRAMS = 200

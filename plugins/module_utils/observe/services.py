@@ -11,7 +11,7 @@ from ..files import ROOT
 from . import commands
 
 if TYPE_CHECKING:
-    from ..records import Services
+    from ..records.survey import Services
 
 # Units that download or install updates by themselves. They add noise, and could change the kernel.
 UPDATERS = (

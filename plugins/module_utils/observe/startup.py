@@ -13,7 +13,7 @@ from ..files import ROOT, read
 from . import commands, listeners, services
 
 if TYPE_CHECKING:
-    from ..records import Startup, Unit
+    from ..records.survey import Startup, Unit
 
 _PULLS = ("Wants", "Requires", "BindsTo", "Upholds", "Triggers")
 _PROPERTIES = ("Id", "Names", "LoadState", "ActiveState", "Before", *_PULLS)

@@ -13,7 +13,7 @@ from ..files import CPU, ROOT, fields, read
 from . import host_key, kernel_log
 
 if TYPE_CHECKING:
-    from ..records import State
+    from ..records.state import State
 
 STATUS_FIELDS = {"store_bypass": "Speculation_Store_Bypass", "indirect_branch": "SpeculationIndirectBranch"}
 # CPU flags that options or microcode switch, and that no vulnerability line need show.

@@ -13,7 +13,7 @@ from ..observe import services, state
 from . import Given, Result
 
 if TYPE_CHECKING:
-    from ..records import Lock
+    from ..records.locks import Lock
 
 _WORDS = {"type": "list", "elements": "str", "default": []}
 ARGUMENTS = {

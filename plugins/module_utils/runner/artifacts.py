@@ -20,7 +20,7 @@ from . import encoded_secrets, masking
 from .job import Job
 
 if TYPE_CHECKING:
-    from ..records import Artifacts, WorkloadRecord
+    from ..records.measured import Artifacts, WorkloadRecord
 
 # For one workload in one trial.
 MAX_BYTES, MAX_FILES = 16 * 2**20, 200

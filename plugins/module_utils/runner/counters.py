@@ -14,7 +14,7 @@ from ..observe import activity
 from .process_table import Process, find_family, list_pids, read_processes
 
 if TYPE_CHECKING:
-    from ..records import RunCounters
+    from ..records.measured import RunCounters
 
 BLOCK_BYTES = 512
 _SWITCHES = ("voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")

@@ -17,7 +17,7 @@ from ..observe import noise
 from .capture import leave_signals_to_main_thread
 
 if TYPE_CHECKING:
-    from ..records import WorkloadRecord
+    from ..records.measured import WorkloadRecord
 
 EVERY_S = 0.25
 # Over three hours. A host that queues for its generator keeps only the end.

@@ -20,7 +20,7 @@ from .process import BackgroundCommand, Shell
 from .usage import Meter
 
 if TYPE_CHECKING:
-    from ..records import Repeat, Slo, WorkloadRecord
+    from ..records.measured import Repeat, Slo, WorkloadRecord
 
 READY_WITHIN_S = 300
 READY_EVERY_S = 0.1

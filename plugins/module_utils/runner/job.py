@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from .rate_search import MAX_STEPS, USUAL_STEPS
 
 if TYPE_CHECKING:
-    from ..records import Slo
+    from ..records.measured import Slo
 
 LOOPBACK = "127.0.0.1"
 

@@ -20,7 +20,7 @@ from .rate_search import MET, MISSED, SATURATED, UNREADABLE
 from .usage import Meter
 
 if TYPE_CHECKING:
-    from ..records import LoadStep, Repeat, Slo
+    from ..records.measured import LoadStep, Repeat, Slo
 
 JITTER = 0.02
 WARMUP_SHARE = 0.5

@@ -24,7 +24,8 @@ from .counters import RunCounter
 from .job import Job
 
 if TYPE_CHECKING:
-    from ..records import PerfAccess, Profile, RunCounters, WorkloadRecord
+    from ..records.measured import Profile, RunCounters, WorkloadRecord
+    from ..records.survey import PerfAccess
 
 # The sampling rate is chosen to give about this many samples, which bounds perf's file and the time to read it.
 SAMPLES, MAX_HZ = 60_000, 1999

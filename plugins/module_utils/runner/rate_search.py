@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..errors import HostError
 
 if TYPE_CHECKING:
-    from ..records import LoadStep, Slo
+    from ..records.measured import LoadStep, Slo
 
 MET, MISSED, SATURATED, UNREADABLE = "met", "missed", "generator saturated", "unreadable"
 # With a known rate, a search usually stays within the first number of steps. None takes more than the second.

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from ..records import Profile
+    from ..records.measured import Profile
 
 FIELDS = "comm,pid,period,event,ip,sym,dso"
 # As in the folded stacks of other flame graph tools: frames are joined by ";", and the kernel's end with this.

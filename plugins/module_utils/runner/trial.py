@@ -19,7 +19,7 @@ from .job import Job
 from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from ..records import Measured, Serving, WorkloadRecord
+    from ..records.measured import Measured, Serving, WorkloadRecord
 
 # A load generator serves one host at a time, so ours may have to queue.
 QUEUE_S = 6 * 3600

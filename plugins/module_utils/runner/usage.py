@@ -20,7 +20,7 @@ from .capture import leave_signals_to_main_thread
 from .process_table import Process, find_family, list_pids, read_processes
 
 if TYPE_CHECKING:
-    from ..records import Usage
+    from ..records.measured import Usage
 
 # Other processes are measured for this long after the runs, to learn what they use without the workload.
 CONTROL_S = 0.3

@@ -30,7 +30,7 @@ from . import kit
 from .channel import Channel
 
 if TYPE_CHECKING:
-    from ..records import InsideState, WorkloadRecord
+    from ..records.measured import InsideState, WorkloadRecord
 
 CONTAINER, GUEST = "container", "guest"
 # A guest's second serial port. The first is its console.

@@ -19,7 +19,7 @@ from .guest import Guest
 from .sandbox import Agent, Sandbox
 
 if TYPE_CHECKING:
-    from ..records import WorkloadRecord
+    from ..records.measured import WorkloadRecord
 
 
 def open_sandbox(job: Job, folder: Path) -> Sandbox:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from ...module_utils.records import State, Survey
+from ...module_utils.records.state import State
+from ...module_utils.records.survey import Survey
 from ..common.config import Config
 from ..common.errors import HostRefusedError, InputError
 from ..common.findings import Finding

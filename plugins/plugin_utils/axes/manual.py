@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...module_utils.records import State, Survey
+from ...module_utils.records.state import State
+from ...module_utils.records.survey import Survey
 from ..common import values
 from ..common.config import Config
 from ..common.errors import InputError

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...module_utils.records import State, Survey
+from ...module_utils.records.state import State
+from ...module_utils.records.survey import Survey
 from ...module_utils.runner.speculation import CONTROLS, RESTRICTED, UNRESTRICTED
 from ..common import values
 from ..common.config import Config

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...module_utils.records import State, Survey
+from ...module_utils.records.state import State
+from ...module_utils.records.survey import Survey
 from ..common.config import Config
 from .axis import Axis, Evidence
 from .bios.axis import BiosAxis

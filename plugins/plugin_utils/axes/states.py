@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ..mitigations.status import read_all
 
 # Fields of a state, and what messages call them.

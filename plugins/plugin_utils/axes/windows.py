@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ...module_utils.records import State, Survey
+from ...module_utils.records.state import State
+from ...module_utils.records.survey import Survey
 from ..common.config import Config, Switches
 from ..common.findings import Finding
 from ..common.systems import AMD, WINDOWS

@@ -1,6 +1,6 @@
 """Operating systems, CPU vendors and architectures."""
 
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 
 LINUX, WINDOWS = SYSTEMS = ("linux", "windows")
 

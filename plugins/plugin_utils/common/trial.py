@@ -2,7 +2,8 @@
 
 from typing import Any, NotRequired, TypedDict
 
-from ...module_utils.records import Measured, Serving, Settled, State, WorkloadRecord
+from ...module_utils.records.measured import Measured, Serving, Settled, WorkloadRecord
+from ...module_utils.records.state import State
 
 
 class Tuning(TypedDict, total=False):

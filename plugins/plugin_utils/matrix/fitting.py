@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ...module_utils.runner.speculation import UNRESTRICTED
 from ..axes import kernel
 from ..axes.axis import Host

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...module_utils import cmdline
-from ...module_utils.records import State, Survey
+from ...module_utils.records.state import State
+from ...module_utils.records.survey import Survey
 from ..axes.axis import Evidence
 from ..axes.cmdline import command_line
 from ..axes.registry import AXES, list_axes, list_explained, needs_boot, read_switches

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from ...module_utils import cmdline, cmdline_masking
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ..axes import windows
 from ..axes.cmdline import entry
 from ..axes.registry import list_axes

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...module_utils import cmdline
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ..axes.cmdline import entry
 from ..common.config import Config, Switches
 from ..common.findings import Finding

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ...module_utils import cmdline
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ..common.systems import X86
 from ..common.text import some
 from . import options

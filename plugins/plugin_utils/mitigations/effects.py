@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ...module_utils import cmdline
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ..common.findings import Finding
 from ..common.systems import X86
 from . import controls, options

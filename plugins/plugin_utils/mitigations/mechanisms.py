@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ...module_utils.runner.speculation import RESTRICTED
 from ..common.text import read_yaml
 from .running import read_state

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ..common.systems import ARM, X86
 from ..common.text import read_yaml
 from . import controls

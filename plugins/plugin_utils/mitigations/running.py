@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from ...module_utils import cmdline
 from ...module_utils.observe.state import list_features
-from ...module_utils.records import Machine, State
+from ...module_utils.records.state import State
+from ...module_utils.records.survey import Machine
 from ..common.systems import ARM
 from . import options
 from .status import NOT_AFFECTED, Reading, read, read_all

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.records import State
+from ...module_utils.records.state import State
 from ..common import values
 from ..common.text import read_yaml
 from . import controls, options

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...module_utils.records import Inside, State
+from ...module_utils.records.measured import Inside
+from ...module_utils.records.state import State
 from ..common import systems
 from ..common.text import count
 from ..mitigations import status

@@ -11,7 +11,7 @@ from itertools import count, islice
 from pathlib import Path
 
 from ...module_utils import files
-from ...module_utils.records import Artifacts, Profile, WorkloadRecord
+from ...module_utils.records.measured import Artifacts, Profile, WorkloadRecord
 from ...module_utils.runner.artifacts import MAX_BYTES, MAX_FILES
 from ..common.text import file_name, one_line, some
 from ..workloads.workload import Workload

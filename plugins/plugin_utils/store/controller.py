@@ -9,7 +9,7 @@ from typing import Unpack, cast
 
 from ...module_utils.files import read
 from ...module_utils.observe.state import boot_id
-from ...module_utils.records import Controller, FoundLock, Holder
+from ...module_utils.records.locks import Controller, FoundLock, Holder
 from ..common.clock import format_duration
 from ..common.text import one_line
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self, cast
 
 from ...module_utils.lifecycle import Event, Phase, advance
-from ...module_utils.records import Controller
+from ...module_utils.records.locks import Controller
 from ..common.errors import InputError
 from .controller import is_alive
 from .run_folder import STATUS, HostFolder, lock_file, now

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NotRequired, Self, TypedDict, cast
 
-from ...module_utils.records import Survey
+from ...module_utils.records.survey import Survey
 from ..axes.registry import changes_at_run_time
 from ..common.config import Config
 from ..common.trial import Tuning

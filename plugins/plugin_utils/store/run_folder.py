@@ -18,7 +18,7 @@ from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 from ...module_utils import files
-from ...module_utils.records import Survey
+from ...module_utils.records.survey import Survey
 from ..common.errors import InputError
 from ..common.text import file_name
 from ..common.trial import StoredTrial

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.records import InsideState, State, WorkloadRecord
+from ...module_utils.records.measured import InsideState, WorkloadRecord
+from ...module_utils.records.state import State
 from ...module_utils.runner.speculation import RESTRICTED
 from ..common import values
 from ..common.errors import InputError, located

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...module_utils.records import WorkloadRecord
+from ...module_utils.records.measured import WorkloadRecord
 from ...module_utils.runner import cpu_log
 from ...module_utils.runner.job import Job
 from .own_command import list_generator_needs

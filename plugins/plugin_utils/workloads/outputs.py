@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
-from ...module_utils.records import Repeat, WorkloadRecord
+from ...module_utils.records.measured import Repeat, WorkloadRecord
 from ...module_utils.runner import masking
 from ..common.errors import InputError
 from ..common.metric import Metric, Ticks

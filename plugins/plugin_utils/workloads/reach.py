@@ -1,6 +1,6 @@
 """Whether a workload did its work in its own processes. A `per_process` config affects no other process."""
 
-from ...module_utils.records import Usage
+from ...module_utils.records.measured import Usage
 from ..common.trial import StoredTrial
 from .workload import Workload
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...module_utils.records import Slo, WorkloadRecord
+from ...module_utils.records.measured import Slo, WorkloadRecord
 from ...module_utils.runner import rate_search
 from ..common import values
 from ..common.errors import InputError, located

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....module_utils.records import State, Survey
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ...common.config import Bios, Config
 from ...common.errors import InputError
 from ...common.findings import Finding

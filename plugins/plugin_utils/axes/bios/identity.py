@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
-from ....module_utils.records import Identity
+from ....module_utils.records.survey import Identity
 from .client import Client, Resource, get_link
 from .device import DeclinedError
 

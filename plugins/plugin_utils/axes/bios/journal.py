@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ....module_utils import files
-from ....module_utils.records import Identity
+from ....module_utils.records.survey import Identity
 from ...common.config import BiosValue
 from ...common.errors import InputError
 from ...common.text import file_name

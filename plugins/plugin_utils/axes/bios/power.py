@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from ....module_utils.records import Identity
+from ....module_utils.records.survey import Identity
 from . import identity
 from .bmc import IPMI, Bmc
 from .client import Client

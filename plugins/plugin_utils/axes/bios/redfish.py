@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
-from ....module_utils.records import Identity
+from ....module_utils.records.survey import Identity
 from ...common.config import BiosValue
 from . import attributes, identity, names, registry, rollback, vendors
 from .client import Client, Reply, Resource, get_link, list_messages, poll

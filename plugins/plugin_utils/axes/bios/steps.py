@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ....module_utils.records import Identity
+from ....module_utils.records.survey import Identity
 from ...common.config import Bios, BiosValue
 from ...common.errors import HostLostError, HostRefusedError, InputError
 from ...common.text import some

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ....module_utils import cmdline
-from ....module_utils.records import State, Survey
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ...common.config import Config
 from ...common.findings import Finding
 from ...mitigations import effects, options

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ....module_utils import cmdline, cmdline_masking
 from ....module_utils.bootloaders import one_shot
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common import systems
 from ...common.config import Config
 from ...common.findings import Finding

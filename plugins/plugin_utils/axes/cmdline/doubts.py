@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils import cmdline
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.text import read_yaml, some

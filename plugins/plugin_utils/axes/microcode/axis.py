@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ....module_utils.bootloaders.systemd_boot import NO_EARLY_INITRD
-from ....module_utils.records import MicrocodeLoader, State, Survey
+from ....module_utils.records.state import MicrocodeLoader, State
+from ....module_utils.records.survey import Survey
 from ...common import values
 from ...common.config import FIRMWARE, Config, Microcode
 from ...common.errors import HostRefusedError, InputError

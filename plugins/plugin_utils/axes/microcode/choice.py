@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...common.config import Microcode
 from ...common.errors import HostRefusedError, InputError
 from ...common.systems import AMD

@@ -2,7 +2,8 @@
 
 import re
 
-from ....module_utils.records import State, Survey
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ...common.errors import HostRefusedError
 from ...common.systems import AMD, INTEL
 from .patch import Cpu, signature

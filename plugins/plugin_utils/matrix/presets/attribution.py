@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common import systems
 from ...common.config import Config
 from ...mitigations import parts

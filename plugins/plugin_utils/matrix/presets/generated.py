@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common import values
 from ...common.errors import HostRefusedError, InputError
 from ..row import Row

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ....module_utils import cmdline
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.systems import ARM

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common import foldover
 from ...common.config import Config
 from ...common.ladder import write_label

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common.config import Config
 from ...mitigations import controls, parts, threats
 from ...mitigations.running import has_feature, read_state

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common.config import Config, Switches
 from ...common.errors import HostRefusedError
 from ...common.text import some

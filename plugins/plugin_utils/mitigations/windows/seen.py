@@ -2,7 +2,7 @@
 
 import re
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ..status import NOT_AFFECTED, PROTECTING, UNKNOWN, Reading, read
 from . import switches
 

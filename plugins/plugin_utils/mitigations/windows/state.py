@@ -9,7 +9,8 @@ from typing import Any
 from ....module_utils.cmdline import TRIAL_OPTION
 from ....module_utils.firmware.dmi import name_version
 from ....module_utils.observe.machine import HYPERVISORS
-from ....module_utils.records import Identity, Processor, State, Topology
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Identity, Processor, Topology
 from . import lines, probe, switches
 
 Raw = Mapping[str, Any]

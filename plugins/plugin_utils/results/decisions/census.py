@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...mitigations import threats
 from ...mitigations.parts import FOLLOW_KVM
 from ...mitigations.running import add_features, read_state

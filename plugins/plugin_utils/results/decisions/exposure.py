@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...mitigations import threats
 from ...mitigations.running import add_features
 from ...mitigations.status import read_all

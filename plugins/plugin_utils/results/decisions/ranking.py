@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from ....module_utils.records import RestrictedProgram, State, Survey
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import RestrictedProgram, Survey
 from ...mitigations import mechanisms
 from ...mitigations.mechanisms import ENTRY, KERNEL, SSBD, SWITCH
 from ...mitigations.running import add_features

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....module_utils import cmdline, cmdline_masking
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...axes.cmdline.command_line import describe_line_change
 from ...common.values import as_typed
 from ...mitigations.catalogue import catalogue

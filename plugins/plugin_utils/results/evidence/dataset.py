@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ....module_utils.records import Inside, State, Survey
+from ....module_utils.records.measured import Inside
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ...common import systems
 from ...settings.questions import Questions
 from ...store.host_state import NO_CANDIDATE

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 
-from ....module_utils.records import State, Usage
+from ....module_utils.records.measured import Usage
+from ....module_utils.records.state import State
 from ...axes.registry import changes_at_run_time, describe_config
 from ...common import ladder, systems
 from ...common.config import Config

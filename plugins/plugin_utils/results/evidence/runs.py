@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...axes import kernel
 from ...axes.cmdline.command_line import hide_in_message, hide_in_state
 from ...common.errors import InputError

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ....module_utils import cmdline
-from ....module_utils.records import State, WorkloadRecord
+from ....module_utils.records.measured import WorkloadRecord
+from ....module_utils.records.state import State
 from ...common.config import Config
 from ...common.errors import InputError
 from ...common.text import some

@@ -1,6 +1,6 @@
 """The values of the column `machine`. They are not in `frame`, so that the fleet survey need not import pandas."""
 
-from ....module_utils.records import Machine
+from ....module_utils.records.survey import Machine
 
 PHYSICAL, VIRTUAL, EMULATED = KINDS = ("physical", "virtual", "emulated")
 

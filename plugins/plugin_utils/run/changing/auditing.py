@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils import files
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...axes.registry import describe_config
 from ...common.config import Config
 from ...common.text import count, file_name, one_line, some

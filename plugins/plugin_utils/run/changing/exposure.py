@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ....module_utils import cmdline
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...mitigations import effects, threats

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from ....module_utils.observe.state import boot_id
 from ....module_utils.permanent.facts import HostChange
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...axes.axis import Host
 from ...axes.cmdline import entry
 from ...axes.registry import describe_config

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ....module_utils.permanent.facts import Facts
-from ....module_utils.records import State, Survey
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ...axes import kernel
 from ...axes.bios import attributes
 from ...axes.bios.survey import Survey as BiosSurvey

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ....module_utils import files
-from ....module_utils.records import Controller
+from ....module_utils.records.locks import Controller
 from ...store.host_state import HostState
 from ...store.run_folder import RunFolder, lock_file, write_with_reserve
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils import files
-from ....module_utils.records import Controller
+from ....module_utils.records.locks import Controller
 from ...common.clock import DAY_S, TOO_LATE
 from ...store import controller
 from ...store.controller import make_holder

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from ....module_utils.records import State, Survey
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ...axes.registry import watch_switches
 from ...common.errors import HostRefusedError
 from ...common.text import count

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...common.systems import WINDOWS
 from ...common.text import some
 from ...settings.parsing import Settings

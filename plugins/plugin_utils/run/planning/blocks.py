@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...axes.bios.axis import name_other_firmware
 from ...common.config import Bios, Config
 from ...store.plan import shuffled_round

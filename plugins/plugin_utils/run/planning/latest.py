@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...axes import kernel
 from ...axes.registry import list_axes
 from ...common.errors import HostRefusedError

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ....module_utils import cmdline, cmdline_masking, watchdog
 from ....module_utils.observe.services import masking
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...axes.axis import Host
 from ...axes.cmdline import entry
 from ...axes.registry import weakens

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any, TypedDict, cast
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...axes.registry import describe_config
 from ...common.text import count, some
 from ...results.samples.machines import classify_machine

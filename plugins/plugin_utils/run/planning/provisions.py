@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...common.errors import HostRefusedError
 from ...common.text import some
 from ...common.trial import Tuning

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from ....module_utils.records import BootFacts, Machine, Survey
+from ....module_utils.records.survey import BootFacts, Machine, Survey
 from ...axes.bios.identity import same_machine
 from ...axes.cmdline import command_line
 from ...common.config import Config

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypedDict
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...common import foldover, ladder
 from ...common.text import count, some
 from ...settings.parsing import Settings

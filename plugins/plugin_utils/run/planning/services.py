@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ....module_utils.observe import listeners
 from ....module_utils.observe.services import matches, stem
-from ....module_utils.records import Services, Startup, Survey, Unit
+from ....module_utils.records.survey import Services, Startup, Survey, Unit
 from ...axes.registry import weakens, weakens_every_boot
 from ...common.config import Config
 from ...common.errors import HostRefusedError

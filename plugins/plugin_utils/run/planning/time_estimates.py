@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NotRequired, Self, TypedDict
 
-from ....module_utils.records import Survey
+from ....module_utils.records.survey import Survey
 from ...store.plan import Plan
 from ...workloads.workload import Workload
 from ..fleet.timings import Timings

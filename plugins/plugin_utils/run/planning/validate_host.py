@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ....module_utils import locks
-from ....module_utils.records import FoundLock, Holder, Survey
+from ....module_utils.records.locks import FoundLock, Holder
+from ....module_utils.records.survey import Survey
 from ...axes.bios import power
 from ...axes.bios.bmc import Bmc
 from ...axes.bios.device import FirmwareError

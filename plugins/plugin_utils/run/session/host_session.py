@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from ....module_utils.lifecycle import Event, Phase
-from ....module_utils.records import Controller, Identity, Lock
+from ....module_utils.records.locks import Controller, Lock
+from ....module_utils.records.survey import Identity
 from ...common.clock import TOO_LATE, format_moment
 from ...store import host_state
 from ...store.host_state import HostState

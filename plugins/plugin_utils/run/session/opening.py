@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
-from ....module_utils.records import Controller
+from ....module_utils.records.locks import Controller
 from ...common import clock
 from ...common.errors import InputError
 from ...common.text import some

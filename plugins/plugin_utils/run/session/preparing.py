@@ -8,7 +8,8 @@ from typing import Any
 
 from ....module_utils import locks
 from ....module_utils.observe.state import boot_id
-from ....module_utils.records import Controller, Survey
+from ....module_utils.records.locks import Controller
+from ....module_utils.records.survey import Survey
 from ...common import clock
 from ...common.errors import HostRefusedError
 from ...settings.fleet_limits import FleetLimits

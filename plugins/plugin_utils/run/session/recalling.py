@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....module_utils.lifecycle import Phase
-from ....module_utils.records import State
+from ....module_utils.records.state import State
 from ...axes.cmdline.command_line import hide_in_state
 from ...common.errors import InputError
 from ...settings.fleet_limits import FleetLimits

@@ -14,7 +14,9 @@ from ....module_utils.errors import HostError
 from ....module_utils.lifecycle import Undone
 from ....module_utils.observe import machine, microcode, startup, state
 from ....module_utils.operations import boot_entry
-from ....module_utils.records import Measured, State, Survey
+from ....module_utils.records.measured import Measured
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ....module_utils.runner import preparation, trial
 from ....module_utils.runner.job import Job
 from ....module_utils.runner.workspace import Workspace

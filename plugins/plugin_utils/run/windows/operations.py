@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ....module_utils.payload import HASHES
-from ....module_utils.records import Measured
+from ....module_utils.records.measured import Measured
 from ....module_utils.runner.workspace import EVERY_RUN
 from ...axes.bios import windows_updater
 from ...axes.bios.windows_updater import Updater

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from json import loads
 from typing import Any
 
-from ....module_utils.records import FoundLock, Hazard, RebootFacts, State, Survey, Unit
+from ....module_utils.records.locks import FoundLock
+from ....module_utils.records.state import State
+from ....module_utils.records.survey import Hazard, RebootFacts, Survey, Unit
 from ...common.text import some
 from ...mitigations.windows import seen, state, switches
 from ...mitigations.windows.state import Raw
@@ -53,6 +55,7 @@ def read_survey(raw: Raw, asked: Mapping[str, Any]) -> Survey:
         "boot": {
             "loader": "windows",
             "touched": bool(raw["leftovers"]) or in_trial,
+            "applied": False,
             **boot,
         },
         "tuning": {"governors": []},
