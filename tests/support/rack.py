@@ -72,6 +72,13 @@ class Rack(Boxes):
         installing = f"mkdir -p /lib/modules/{release} && touch /boot/vmlinuz-{release} && cat >>/boot/grub/grub.cfg"
         self.run(name, installing, entry.encode())
 
+    def install_default_kernel(self, name, release, newer):
+        """Boot one kernel by name, with a newer one installed beside it."""
+        images = "".join(f"mkdir -p /lib/modules/{each} && touch /boot/vmlinuz-{each} && " for each in (release, newer))
+        pinning = f"sed -i 's/^GRUB_DEFAULT=.*/GRUB_DEFAULT=Linux-{release}/' /etc/default/grub"
+        self.run(name, f"{images}{pinning} && update-grub && reboot", check=False)
+        await_true(lambda: release in self.run(name, "cat /proc/sys/kernel/osrelease", check=False).decode())
+
     def adopt_kernel(self, name, release):
         """Make an installed kernel the default, and boot it."""
         image = f"/boot/vmlinuz-{release}"

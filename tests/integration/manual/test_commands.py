@@ -13,7 +13,7 @@ import openpyxl
 import pytest
 import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from support import manual, microcode, rack
+from support import manual, rack
 from support.hosts import write_tree
 from support.project import CHECKOUT
 from support.windows import Windows
@@ -23,6 +23,13 @@ pytestmark = pytest.mark.slow
 # test_installs.py runs these, and `make test-all` is what runs us. No test may install a timer on this machine.
 RUN_ELSEWHERE = re.compile(r"^(make (?!setup)|pip install|cd ~|ln -s|sidelab init|sudo )", re.MULTILINE)
 BUSY = {"name": "busy", "command": "for n in $(seq $SIDELAB_CPUS); do timeout 2 sha1sum /dev/zero & done; wait"}
+# It varies too little to leave a budget of 3% in doubt.
+STEADY = {
+    "name": "steady",
+    "command": "echo took 1000.$(shuf -i 100-999 -n 1)",
+    "metrics": [{"name": "time", "unit": "ms", "pattern": "took (.+)"}],
+}
+NO_SMT = {"cmdline": "nosmt"}
 DISK = """CrystalDiskMark 8.0.4 x64 (C) 2007-2021 hiyohiyo
 [Read]
   RND    4KiB (Q=  1, T= 1):    {0}.000 MB/s [  12000.0 IOPS] <    80.00 us>
@@ -53,11 +60,11 @@ def write_workbook(path):
     book.save(path)
 
 
-def readers_own(page, marker):
+def readers_own(page, marker, workload=BUSY):
     """The manual's own settings, with a workload that is over in two seconds."""
     (block,) = [text for _, text in manual.blocks(CHECKOUT / page, "yaml") if marker in text]
-    # These hosts have no systemd, and two rounds may not settle a budget.
-    ours = {"sidelab_workloads": [BUSY], "sidelab_services": [], "sidelab_budget": None}
+    # These hosts have no systemd.
+    ours = {"sidelab_workloads": [workload], "sidelab_services": [], "sidelab_precision": None}
     return yaml.safe_dump(yaml.safe_load(block) | ours)
 
 
@@ -69,9 +76,9 @@ def folder(tmp_path_factory):
     with rack.running("db1", "db2") as racked:
         hosts = racked.hosts("db1", "db2")
         for name in hosts:
-            racked.fit_kaby_lake(name)
+            racked.install_default_kernel(name, "6.1.0-9-amd64", newer="6.12.1-amd64")
         racks = {f"rack{number}": {"hosts": {f"db{number}": None}} for number in (1, 2)}
-        quick = {"rounds": 2, "settle": 0, "warmup": 0, "repeats": 1, "reboot_ok": True}
+        quick = {"rounds": 2, "settle": 0, "warmup": 0, "repeats": 1, "reboot_ok": True, "desired": NO_SMT}
         write_tree(
             folder,
             {
@@ -80,19 +87,17 @@ def folder(tmp_path_factory):
                 "group_vars/fleet.yml": settings(**quick, matrix=[rack.OFF, rack.ON], workloads=rack.workload("true")),
                 "windows.yml": yaml.safe_dump({"fleet": {"hosts": {"win1": windows.inventory()}}}),
                 "smt.yml": readers_own("README.md", "sidelab_run: smt"),
-                "microcode.yml": readers_own("README.md", "sidelab_run: microcode"),
+                "kernel.yml": readers_own("README.md", "sidelab_run: kernel", STEADY),
                 # Nothing here may need a boot: this one runs on the machine itself.
                 "pc.yml": settings(matrix=[{"name": "Stock"}], rounds=1, workloads=rack.workload("true")),
                 "fleet.csv": FLEET_CSV,
                 **{f"before/{speed}.txt": DISK.format(speed) for speed in (50, 51)},
                 **{f"after/{speed}.txt": DISK.format(speed) for speed in (40, 41)},
-                "files/intel-ucode/06-8e-09": "",
                 # The README's commands are for a checkout that has been set up.
                 "Makefile": "setup:\n",
                 ".venv/bin/activate": "",
             },
         )
-        (folder / "files/intel-ucode/06-8e-09").write_bytes(microcode.intel(microcode.KABY_LAKE, 0xF4))
         write_workbook(folder / "results.xlsx")
         for name in ("november", "december"):
             run(f"ansible-playbook run-matrix.yml -e sidelab_run={name} -e sidelab_rounds=1", folder)

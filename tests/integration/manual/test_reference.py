@@ -105,3 +105,11 @@ def test_a_pages_links_and_settings_exist(page):
         assert target.exists(), file
         headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], (file, anchor)
+
+
+def test_the_messages_that_troubleshooting_quotes_exist():
+    headings = re.findall(r"^\*\*(.+)\*\*$", (CHECKOUT / "docs/troubleshooting.md").read_text(), re.MULTILINE)
+    quoted = re.findall(r'"([^"]+)"', "\n".join(headings))
+    # A long message is split over several string literals.
+    code = "".join(re.sub(r'"\n +f?"', "", path.read_text()) for path in CHECKOUT.glob("plugins/**/*.py"))
+    assert (len(quoted) > 10, [each for each in quoted if each not in code]) == (True, [])

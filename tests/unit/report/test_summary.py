@@ -53,18 +53,35 @@ def test_each_pool_has_the_answers_of_the_gate_the_count_and_the_exposure(four, 
         "web": "You can roll out 'Update'.",
     }
     assert re.fullmatch(
-        r"For the workload postgres, .* over the budget of 3%\. Without 'Update', GDS \(Downfall\) stays open\.",
+        r"For the workload postgres, .* over the budget of 3%\. Without 'Update', GDS \(Downfall\) stays open\. .*",
         pools["db"].decisions[0].reason,
     )
     for row in (row for row in document["capacity"]["rows"] if row["config"] == "Update"):
         count = pools[row["group"]].configs[1].hosts
-        assert (int(count.extra), count.money) == (row["extra_hosts"], f"EUR {row['cost']:,.0f}")
-    assert pools["web"].configs[1].hosts.remark.startswith("none to buy")
+        assert (int(count.extra), count.purchase.cost) == (row["extra_hosts"], max(-row["spare_hosts"], 0) * 8000)
+    assert (pools["web"].configs[1].hosts.to_buy, pools["kvm"].configs[1].hosts.to_buy) == ("Nothing", "EUR 8,000")
     assert pools["kvm"].decisions[0].reason.endswith("Even with it, MDS (ZombieLoad) [SMT] stays open.")
     (left,) = pools["kvm"].configs[1].exposed.open
     assert (left.title, left.cves[0]) == ("MDS (ZombieLoad) [SMT]", "CVE-2018-12126")
     words = read_words(tmp_path / "summary.html")
     assert all(text in words for text in ("GDS (Downfall) : CVE-2022-40982", "5 of 40 hosts", document["date"][:10]))
+    # db and batch keep today's config, so only kvm's host is bought.
+    assert "To buy: EUR 8,000 (1 host). Still open: GDS (Downfall) in db; MDS (ZombieLoad) [SMT] in kvm." in words
+
+
+@pytest.mark.parametrize(
+    ("utilisation", "expected"),
+    [
+        (100, ("+10", "", "EUR 1,000", "10 hosts")),
+        (95, ("+10", "worth EUR 1,000", "EUR 500", "5 hosts")),
+        (50, ("+5", "worth EUR 500", "Nothing", "45 still spare")),
+    ],
+)
+def test_spare_hosts_are_used_before_any_are_bought(tmp_path, utilisation, expected):
+    run = write_pools(tmp_path / "run", [Pool("web", 100, {"nginx": 9.7}, noise=0.0001)])
+    sizing = parse_sizing({"utilisation": utilisation, "target": 100, "price": "EUR 100"})
+    count = sum_up(run, sizing=sizing).pools[0].configs[1].hosts
+    assert (count.extra, count.remark, count.to_buy, count.to_buy_remark) == expected
 
 
 @pytest.mark.parametrize(
@@ -141,7 +158,7 @@ def test_runs_and_a_survey_share_a_page_with_a_title(four, tmp_path, capsys):
     assert words.startswith("<Q4> & more")
     assert "Fail db (four) and web (later) Cannot tell batch (four) Pass kvm (four) and web (four)" in words
     assert re.search(r"mail \(Example CPU\) 8 hosts Not measured .* Meltdown", words)
-    assert words.count("Not measured") == 1
+    assert (words.count("Not measured"), "If you follow" in words) == (1, False)
     assert all(text in words for text in ("CVE-2017-5754", "GDS (Downfall) on 90 of 158 hosts"))
     assert main(["summary", str(survey), "--out", str(out)]) == 0
     assert read_words(out).count("Not measured") == 5

@@ -79,7 +79,7 @@ def describe_reach(scopes: Iterable[Scope]) -> Iterator[str]:
     ]
     if unseen:
         yield (
-            f"A sample can miss a problem that only a few hosts have: {some(unseen, MOST_POOLS)}. "
+            f"Some unmeasured hosts could suffer far more than the sample: {some(unseen, MOST_POOLS)}. "
             "To rule that out, measure every host with sidelab_rounds: 1."
         )
 

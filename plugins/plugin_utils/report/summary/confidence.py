@@ -15,7 +15,7 @@ def describe_sample(scope: Scope, trials: int) -> Iterator[str]:
     if not scope.measured:
         yield "No config has a result that can be compared."
         return
-    in_trials = f"in {count(trials, 'trial')}"
+    in_trials = f"with {count(trials, 'trial')} in all"
     if scope.measured < MIN_POOL_HOSTS:
         yield f"We measured {some(scope.compared)}, {in_trials}. The result holds for no other host."
     elif scope.measured == scope.size:
@@ -23,10 +23,9 @@ def describe_sample(scope: Scope, trials: int) -> Iterator[str]:
     else:
         yield f"We sampled {scope.measured:,} of {scope.size:,} hosts, {in_trials}."
         if missed := count_missable(scope.measured, scope.size):
-            few = "one host has" if missed == 1 else f"{missed:,} hosts or fewer have"
-            yield f"It could miss a problem that only {few}."
+            yield f"Up to {missed:,} of the others could suffer far more, unseen."
     if scope.speaks_for_pool and scope.unsurveyed and scope.has_whole_name:
-        yield f"We assume the same CPU on {count(len(scope.unsurveyed), 'other host')}."
+        yield f"We did not check the CPU of {count(len(scope.unsurveyed), 'host')}."
     if scope.thin:
         yield f"Too few hosts ran {some([f'{config!r} at {workload}' for config, workload in scope.thin], 2)}."
 

@@ -11,7 +11,7 @@ from ...results.decisions.choice import Machine
 from ...results.decisions.scopes import Scope
 from ...settings.table import MIN_POOL_HOSTS
 from ..notation import make_sentence
-from .model import BADGES, NO_BUDGET, Badge, ConfigSummary, Decision, Vulnerability
+from .model import BADGES, NO_BUDGET, Badge, ConfigSummary, Decision, Exposed, Vulnerability
 
 MOST_REASONS = 2
 
@@ -70,9 +70,10 @@ def _decide(candidate: ConfigSummary, own: list[Case], shared: list[Case], compa
     config, cases, against = candidate.name, [*own, *shared], f"against '{comparison.baseline}'"
     outcome = min((case.outcome for case in cases), key=OUTCOMES.index) if own else UNKNOWN
     if outcome == PASS:
-        passed = _describe_pass(config, own, comparison)
-        left = candidate.exposed.open if candidate.exposed else []
-        return replace(passed, reason=f"{passed.reason} Even with it, {_say_open(left)}") if left else passed
+        passed, exposed = _describe_pass(config, own, comparison), candidate.exposed or Exposed([])
+        closes = f"It closes {_name(exposed.closes)}." if exposed.closes else ""
+        left = f"Even with it, {_say_open(exposed.open)}" if exposed.open else ""
+        return replace(passed, reason=" ".join(filter(None, [passed.reason, closes, left])))
     if outcome == FAIL:
         action = f"Do not roll out '{config}'." if comparison.is_about_rollout else f"'{config}' fails {against}."
     elif comparison.is_about_rollout:
@@ -82,12 +83,19 @@ def _decide(candidate: ConfigSummary, own: list[Case], shared: list[Case], compa
     reason = _explain_problems([case for case in cases if case.outcome == outcome])
     if comparison.is_about_rollout and candidate.exposed and (closes := candidate.exposed.closes):
         reason += f" Without '{config}', {_say_open(closes)}"
-    return Decision(BADGES[outcome], action, reason, config)
+        if {case.kind for case in cases if case.outcome == FAIL} == {COST}:
+            reason += " Weigh that against the cost."
+    return Decision(BADGES[outcome], action, reason, config, False if comparison.is_about_rollout else None)
+
+
+def _name(vulnerabilities: Sequence[Vulnerability]) -> str:
+    if len(vulnerabilities) < 3:
+        return some([each.title for each in vulnerabilities])
+    return f"{len(vulnerabilities)} vulnerabilities"
 
 
 def _say_open(left: Sequence[Vulnerability]) -> str:
-    names = some([each.title for each in left]) if len(left) < 3 else f"{len(left)} vulnerabilities"
-    return f"{names} {'stay' if left[1:] else 'stays'} open."
+    return f"{_name(left)} {'stay' if left[1:] else 'stays'} open."
 
 
 def _describe_pass(config: str, cases: list[Case], comparison: Comparison) -> Decision:
@@ -105,7 +113,7 @@ def _describe_pass(config: str, cases: list[Case], comparison: Comparison) -> De
     if not (is_checked and comparison.is_about_rollout) or comparison.is_in_doubt:
         action = f"'{config}' passes against '{comparison.baseline}'."
     elif scope.for_configs([config]).speaks_for_pool:
-        action = f"You can roll out '{config}'."
+        return Decision(BADGES[PASS], f"You can roll out '{config}'.", reason, config, rolls_out=True)
     elif scope.measured == scope.size and not scope.thin:
         action = f"You can roll out '{config}' on {some(scope.compared)}."
     else:

@@ -8,7 +8,8 @@ from ...results.decisions.groups import ASSUMED, ASSUMED_HOSTS
 from ...results.decisions.scopes import Scope
 from ..answers.capacity import format_prices, sum_figures
 from ..notation import make_sentence
-from .model import HostCount
+from .model import HostCount, Purchase
+from .purchases import add_purchases, describe_purchase
 
 
 def group_by_pool(needs: Sequence[Need]) -> dict[str, list[Need]]:
@@ -28,21 +29,39 @@ def count_hosts(config: str, needs: Sequence[Need]) -> HostCount | None:
     extra, low, high = figures["extra_hosts"], figures["extra_hosts_low"], figures["extra_hosts_high"]
     if extra is None or all(need.config == need.baseline for need in own):
         return None
-    money, money_remark = format_prices(own)
-    spare, is_assumed = figures["spare_hosts"], any(need.hosts_from == ASSUMED for need in own)
-    if is_assumed:
-        remark = f"per {ASSUMED_HOSTS} hosts"
-    elif spare is None or all(need.utilisation_pct == need.target_pct == 100 for need in own):
-        remark = ""
-    elif spare < 0:
-        remark = f"{-spare:,} to buy"
-    elif high is None or high - extra > spare:
-        remark = "probably none to buy"
-    else:
-        remark = f"none to buy, {spare:,} spare"
-        money_remark = "you own them" if money and extra > 0 else money_remark
-    interval = "" if low is None or high is None or low == high else f"{low:,} to {high:,}"
-    return HostCount(f"{extra:+,}" if extra else "0", interval, money, money_remark, remark, is_assumed)
+    is_assumed = any(need.hosts_from == ASSUMED for need in own)
+    purchase = add_purchases([*map(_plan_purchase, own)])
+    # Without headroom, the extra hosts are the purchase.
+    has_headroom = any(_count_spare_today(need) for need in own)
+    worth = format_prices(own)[0] if extra < 0 or (has_headroom and extra) else ""
+    remarks = [f"worth {worth.replace('-', '')}" if worth else "", f"per {ASSUMED_HOSTS} hosts" if is_assumed else ""]
+    to_buy, to_buy_remark = describe_purchase(purchase) if has_headroom or purchase.cost is not None else ("", "")
+    if (lacking := -sum(min(_count_spare_today(need), 0) for need in own)) and purchase.hosts:
+        to_buy_remark = f"{to_buy_remark}; {lacking:,} too few today".lstrip("; ")
+    elif has_headroom and purchase.most_hosts == 0 and figures["spare_hosts"]:
+        to_buy_remark = f"{figures['spare_hosts']:,} still spare"
+    return HostCount(
+        f"{extra:+,}" if extra else "0",
+        "" if low is None or high is None or low == high else f"{low:,} to {high:,}",
+        " ".join(filter(None, remarks)),
+        purchase,
+        to_buy,
+        to_buy_remark,
+        is_assumed,
+    )
+
+
+def _count_spare_today(need: Need) -> int:
+    return 0 if need.spare_hosts is None else need.spare_hosts + (need.extra_hosts or 0)
+
+
+def _plan_purchase(need: Need) -> Purchase:
+    spare = _count_spare_today(need)
+    hosts = max((need.extra_hosts or 0) - spare, 0)
+    most = None if need.extra_hosts_high is None else max(need.extra_hosts_high - spare, 0)
+    cost = None if need.price is None else hosts * need.price
+    most_cost = None if need.price is None or most is None else most * need.price
+    return Purchase(hosts, most, cost, most_cost, need.currency)
 
 
 def list_notes(needs: Sequence[Need], scope: Scope, baseline: str) -> Iterator[str]:
@@ -69,4 +88,4 @@ def list_notes(needs: Sequence[Need], scope: Scope, baseline: str) -> Iterator[s
 def describe_load(needs: Sequence[Need]) -> Iterator[str]:
     loads = {(need.utilisation_pct, need.target_pct) for need in needs}
     if len(loads) == 1 and loads != {(100, 100)}:
-        yield "{:g}% busy, with a limit of {:g}%".format(*loads.pop())
+        yield "{:g}% busy, and may be {:g}% busy".format(*loads.pop())

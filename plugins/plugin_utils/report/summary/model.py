@@ -26,21 +26,37 @@ class Decision:
     reason: str = ""
     # The config that the gate judged.
     config: str = ""
+    # True if the advice is to roll that config out on the whole pool, or to keep today's. None for any other advice.
+    rolls_out: bool | None = None
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """The hosts that must be bought once the spare ones are used."""
+
+    hosts: int
+    # At the upper end of the interval. None without an interval.
+    most_hosts: int | None
+    # None without a price.
+    cost: float | None
+    most_cost: float | None
+    currency: str
 
 
 @dataclass(frozen=True)
 class HostCount:
-    """The extra hosts that a config needs, and their price."""
+    """The extra hosts that a config needs, and what must be bought."""
 
     extra: str
-    interval: str = ""
-    money: str = ""
-    # Its interval, or that nothing must be bought.
-    money_remark: str = ""
-    # Whether spare hosts cover it, or why there is no count.
-    remark: str = ""
+    interval: str
+    # What the extra hosts are worth, or for how many hosts they are counted.
+    remark: str
+    purchase: Purchase
+    # The purchase in words. Empty if it would only repeat the count.
+    to_buy: str
+    to_buy_remark: str
     # True if the pool's size is not known, so that the count is for a round number of hosts.
-    is_assumed: bool = False
+    is_assumed: bool
 
 
 @dataclass(frozen=True)

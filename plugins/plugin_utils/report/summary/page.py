@@ -8,6 +8,7 @@ from ...common.text import some
 from ...results.decisions.cases import OUTCOMES
 from ..shell import render_page
 from .model import BADGES, Badge, PoolSummary, Summary
+from .outlook import describe_outlook
 from .survey import Survey
 
 FILE = "summary.html"
@@ -17,7 +18,7 @@ MARK = 'id="sidelab-summary"'
 MOST_POOLS = 24
 # What the words in brackets after a vulnerability's name mean.
 _MARKS = {
-    "SMT": "open only between the two threads of one core",
+    "SMT": "open only between programs that share a CPU core. Turning SMT (Hyper-Threading) off ends that",
     "guests": "open only to virtual machines",
     "users": "open only to the host's users",
     "unknown": "the kernel cannot tell whether it is open",
@@ -40,6 +41,7 @@ def render(summaries: Sequence[Summary], title: str = "", survey: Survey | None 
         sources=sources,
         warnings=[(run, warning) for run, each in named for warning in each.warnings],
         tally=list(tally_outcomes(pools)),
+        outlook=describe_outlook([pool for _, pool in pools]),
         pools=pools[:MOST_POOLS],
         left_out=len(pools) - len(shown),
         cves=cves,

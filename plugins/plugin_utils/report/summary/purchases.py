@@ -1,0 +1,45 @@
+"""Add up the hosts that must be bought, and say that in few words."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from ...common.text import count
+from .model import Purchase
+
+_Number = TypeVar("_Number", int, float)
+
+
+def add_purchases(parts: Sequence[Purchase]) -> Purchase:
+    """Prices in different currencies have no sum. The sum of the upper ends holds however the errors are related."""
+    currencies = {part.currency for part in parts}
+    is_priced = len(currencies) == 1
+    return Purchase(
+        sum(part.hosts for part in parts),
+        _add(part.most_hosts for part in parts),
+        _add(part.cost for part in parts) if is_priced else None,
+        _add(part.most_cost for part in parts) if is_priced else None,
+        currencies.pop() if is_priced else "",
+    )
+
+
+def describe_purchase(purchase: Purchase) -> tuple[str, str]:
+    """Return what to buy, and a remark on it."""
+    worst = ""
+    if purchase.most_hosts not in (None, purchase.hosts):
+        worst = f"at worst {_format_amount(purchase.most_hosts or 0, purchase.most_cost, purchase.currency)}"
+    if not purchase.hosts:
+        return "Nothing" if purchase.most_hosts == 0 else "Probably nothing", worst
+    remarks = ["" if purchase.cost is None else count(purchase.hosts, "host"), worst]
+    return _format_amount(purchase.hosts, purchase.cost, purchase.currency), "; ".join(filter(None, remarks))
+
+
+def _format_amount(hosts: int, cost: float | None, currency: str) -> str:
+    if cost is None:
+        return count(hosts, "host")
+    return f"{currency} {cost:,.{0 if float(cost).is_integer() else 2}f}".strip()
+
+
+def _add(numbers: Iterable[_Number | None]) -> _Number | None:
+    listed = list(numbers)
+    known = [each for each in listed if each is not None]
+    return sum(known) if len(known) == len(listed) else None
