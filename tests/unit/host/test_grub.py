@@ -53,6 +53,8 @@ def test_a_plain_host_has_nothing_against_it(host):
         "leftovers": [],
         "kernels": [],
         "fallback_options": ["panic=10"],
+        "fixed_options": [],
+        "unified_kernels": [],
     }
 
 

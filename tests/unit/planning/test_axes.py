@@ -12,7 +12,7 @@ from support.project import CHECKOUT
 
 
 def test_every_field_of_a_config_that_sets_state_has_an_axis():
-    others = {"name", "expect", "smt", "copy_of"}
+    others = {"name", "expect", "smt", "copy_of", "takes_back"}
     assert sorted(axis.key for axis in AXES) == sorted({each.name for each in fields(Config)} - others)
 
 
