@@ -17,7 +17,7 @@
       run_once: true
       register: run
       changed_when: true
-      failed_when: run['rc'] == 0 or 'The run is not whole' not in run['stdout']
+      failed_when: run['rc'] == 0 or 'The run is incomplete' not in run['stdout']
 
     - name: Show its output # noqa: run-once[task]
       ansible.builtin.debug:

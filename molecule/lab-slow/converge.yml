@@ -69,7 +69,7 @@
       run_once: true
       register: runs
       changed_when: true
-      failed_when: runs['rc'] != 0 and 'The run is not whole' not in runs['stdout']
+      failed_when: runs['rc'] != 0 and 'The run is incomplete' not in runs['stdout']
       loop: [--check, ""]
 
     - name: Show the output # noqa: run-once[task]

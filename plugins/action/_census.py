@@ -25,5 +25,5 @@ class ActionModule(Action):
         self.say(output.render_printout(taken, folder))
         result: Result = {"changed": folder is not None}
         if taken.missing:
-            result |= {"failed": True, "msg": one_line(f"The survey is not whole: it lacks {some([*taken.missing])}.")}
+            result |= {"failed": True, "msg": one_line(f"The survey is incomplete: it lacks {some([*taken.missing])}.")}
         return result

@@ -10,6 +10,8 @@ from ..plugin_utils.run.session import recalling
 
 class ActionModule(Action):
     def act(self, args: dict[str, Any]) -> Result:
+        if stray := inventory.find_stray_argument(self._task):
+            return {"problem": validate_run.describe_stray_argument(stray)}
         if unread := inventory.find_unread_settings(self._task, self.host):
             return {"problem": validate_run.describe_unread(unread, inventory.list_inventory_folders(self._task))}
         result: Result = dict(request.summarise_settings(self.settings))

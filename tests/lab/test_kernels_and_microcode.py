@@ -38,7 +38,7 @@ def test_microcode_that_is_not_loaded_gives_no_number_and_says_why(project, gues
 
     matrix = [{"name": "BIOS's", "microcode": "firmware"}, {"name": "New", "microcode": "new"}]
     done = project.play(guest.hosts, matrix=matrix, **QUICK)
-    assert "The run is not whole" in done.stdout
+    assert "The run is incomplete" in done.stdout
     assert guest.fingerprint() == before
     report = project.report()
     verdicts = [(row["config"], row["verdict"]) for row in report["rows"] if row["primary"]]

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import threading
 import time
 from contextlib import contextmanager
 
 from lab import site
+from lab.bmc.firmware import Chip
 
 from .boxes import Boxes
 from .hosts import write_tree
@@ -50,6 +52,25 @@ class Rack(Boxes):
 
     def bmc(self, name):
         return json.loads((self.config.parent / f"{name}.bmc.json").read_text())
+
+    @contextmanager
+    def running_firmware(self, name):
+        """A racked host's boot has no firmware. Within this, what waits in its BMC takes effect after each boot."""
+
+        def watch(boots):
+            while not done.wait(0.3):
+                if (now := len(self.run(name, "cat /var/lib/boots", check=False).splitlines())) > boots:
+                    boots = now
+                    Chip(name, self.config.parent).post()
+
+        done = threading.Event()
+        watcher = threading.Thread(target=watch, args=[len(self.boots(name))])
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()
 
     def is_stock(self, name):
         traces = self.run(name, TRACES).decode()

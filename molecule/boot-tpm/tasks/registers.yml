@@ -1,6 +1,8 @@
 ---
 - name: Check that the TPM's key opened the disk, as the empty passphrase is gone
-  ansible.builtin.raw: cryptsetup luksDump /dev/nvme0n1p3 | grep systemd-tpm2 && ! cryptsetup open --test-passphrase /dev/nvme0n1p3 -d /dev/null
+  ansible.builtin.raw: >-
+    cryptsetup luksDump /dev/nvme0n1p3 | grep systemd-tpm2 &&
+    ! printf '' | cryptsetup open --test-passphrase --disable-external-tokens --key-file - /dev/nvme0n1p3
   changed_when: false
 
 - name: Read the registers that each boot has printed

@@ -7,6 +7,7 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.inventory.helpers import sort_groups
+from ansible.utils.vars import load_extra_vars
 from ansible.vars.plugins import get_vars_from_inventory_sources, get_vars_from_path
 
 from ..common.errors import InputError
@@ -38,6 +39,11 @@ def find_unread_settings(task: Any, name: str) -> dict[str, list[str]]:
                 if names := [each for each in ours if each not in read or read[each] != here[each]]:
                     unread.setdefault(folder, []).extend(names)
     return unread
+
+
+def find_stray_argument(task: Any) -> str:
+    """Return the part of -e that is neither NAME=VALUE nor @FILE. Ansible keeps it, and never uses it."""
+    return str(load_extra_vars(task.get_loader()).get("_raw_params", ""))
 
 
 def read_pool_names(variables: Mapping[str, Any]) -> dict[str, str]:

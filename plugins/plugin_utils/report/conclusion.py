@@ -48,5 +48,5 @@ def conclude(run: Path, settings: Settings, hosts: Collection[str], overrides: Q
             problems.append(describe_verdict(judged))
         problems += describe_newer_kernels(content.dataset, hosts)
     if incomplete := [host for host in content.dataset.incomplete_hosts() if host in hosts]:
-        problems.append(f"The run is not whole: see {some(incomplete)} in the report.")
+        problems.append(f"The run is incomplete: see {some(incomplete)} in the report.")
     return Conclusion(written, outcome, problems)

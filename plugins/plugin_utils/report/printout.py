@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
-from ..common.text import count, one_line
+from ..common.text import count, one_line, some
 from . import attribution, fleet
 from .answers import pools, screening
 from .content import Content
@@ -42,8 +42,9 @@ def render_screen(content: Content, summary: Summary, width: int) -> str:
         lines += ["", *(line for text in sorted(kept, key=causes.__contains__) for line in kept[text])]
     unsaid = [each for each in others if each.text not in kept]
     warnings = sum(each.kind == CAUTION for each in unsaid)
-    more = f"{count(warnings, 'more warning')} and " if warnings else ""
-    return "\n".join([*lines, "", f"For {more}all tables, use `sidelab report --full`."])
+    counts = {"more warning": warnings, "more finding": len(unsaid) - warnings}
+    rest = some([*(count(number, noun) for noun, number in counts.items() if number), "all tables"])
+    return "\n".join([*lines, "", f"For {rest}, use `sidelab report --full`."])
 
 
 def _choose_table(content: Content, summary: Summary) -> Table | None:

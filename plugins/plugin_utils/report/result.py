@@ -65,7 +65,7 @@ def _write_sentences(content: Content, outcome: str) -> Iterator[str]:
     if incomplete := dataset.incomplete_hosts():
         first = dataset.hosts.get(incomplete[0])
         why = f" {first.name}: {first.detail.rstrip('.')}." if first and first.detail else ""
-        yield f"The run is not whole: see {some(incomplete)} in the report.{why}"
+        yield f"The run is incomplete: see {some(incomplete)} in the report.{why}"
     elif outcome == BROKEN:
         yield "Nothing was measured."
     if gate:

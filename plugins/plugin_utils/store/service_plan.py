@@ -38,8 +38,11 @@ class ServicePlan:
             return
         weakened = some([f"'{name}'" for name in self.weakened_by], 3)
         yield f"{weakened} may leave it less protected than stock, so its trial boots start only the base system"
-        yield f"  started: {_shown(self.on) or 'no service'}"
-        yield f"  kept off: {off or 'no service'}"
+        if self.on or off:
+            yield f"  started: {_shown(self.on) or 'no service'}"
+            yield f"  kept off: {off or 'no service'}"
+        else:
+            yield "  no services were found"
         if self.every_boot:
             yield "  they stay off in every boot until its BIOS is back, which takes one more reboot"
         yield from (f"note: {note}" for note in self.notes)

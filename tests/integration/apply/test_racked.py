@@ -120,6 +120,10 @@ def test_the_audit_names_each_kind_of_drift(project):
             }
             assert [name for name, host in audited.items() if host["problem"]] == ["away"]
         assert {name: racked.run(name, FILES) for name in names} == before
+        edited = racked.hosts("edited", "waiting", "once")
+        assert play(project, edited, APPLY, desired=NO_SMT, at_once=3)[0] == 0
+        assert play(project, edited, AUDIT, desired=NO_SMT)[0] == 0
+        assert [options(racked, name) for name in edited] == [["nosmt"]] * 3
 
 
 @pytest.mark.slow
@@ -166,7 +170,7 @@ def test_the_same_command_goes_on_after_the_controller_is_killed(project, moment
 
 @pytest.mark.slow
 def test_a_bios_setting_is_kept_and_comes_back(project):
-    with rack.running("a", bmcs=["a"]) as racked:
+    with rack.running("a", bmcs=["a"]) as racked, racked.running_firmware("a"):
         hosts, settings = (
             racked.hosts("a"),
             {"bmc": racked.bmc("a"), "desired": {"bios": {"settings": {"PowerOnDelay": 5}}}},

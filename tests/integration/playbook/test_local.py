@@ -34,6 +34,13 @@ def test_a_fault_in_some_hosts_settings_stops_all_with_one_message(project, sett
     assert (result["outcome"], cause in result["message"]) == ("broken", True)
 
 
+def test_a_file_of_settings_without_its_at_sign_is_not_ignored(project):
+    (project.path / "smt.yml").write_text(json.dumps({"sidelab_run": "mine", "sidelab_matrix": TWO_ALIKE}))
+    done = project.play(LOCAL, "--check", "-e", "smt.yml")
+    assert (done.returncode, "-e @smt.yml" in done.stdout, "Plan for" in done.stdout) == (2, True, False)
+    assert "Plan for run mine" in project.play(LOCAL, "--check", "-e", "@smt.yml").stdout
+
+
 def test_an_inventory_without_the_fleet_is_no_success_and_other_hosts_can_be_named(project):
     done = project.play({}, others=LOCAL)
     assert done.returncode != 0

@@ -53,8 +53,13 @@ def test_hosts_that_are_busier_than_at_the_limit_get_no_headroom(tmp_path, capsy
 @pytest.mark.parametrize("lacking", [{"steps": False}, {"floor": 100}])
 def test_without_a_curve_that_rises_a_change_of_smt_gets_no_headroom(tmp_path, capsys, lacking):
     figures, text = count(capsys, write_samples(tmp_path, **lacking), "--utilisation", "50", "--target", "100")
-    assert "curve of CPU use cannot be used" in text
+    assert "cannot be turned into load" in text
     assert figures == [(0, 50), (25, None)]
+
+
+def test_the_summary_says_how_much_load_is_lost(tmp_path):
+    report(tmp_path / "out", write_samples(tmp_path))
+    assert "20.0% less load within the latency limit" in (tmp_path / "out/summary.html").read_text()
 
 
 def test_each_workload_of_a_mix_has_its_own_load(tmp_path, capsys):

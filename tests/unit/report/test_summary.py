@@ -193,7 +193,7 @@ def test_a_small_terminal_keeps_the_cause_and_counts_the_warnings_that_it_drops(
     words = " ".join(printout.render_screen(content, summarise(content), 80).split())
     assert "Nearly all of it is kernel time" in words
     content = compose(inputs.load([write_pools(tmp_path / "few", [replace(WEB, measured=1)])]))
-    assert "For 2 more warnings and all tables" in printout.render_screen(content, summarise(content), 80)
+    assert "For 2 more warnings" in printout.render_screen(content, summarise(content), 80)
 
 
 def test_hosts_with_different_workloads_are_all_in_the_overview(tmp_path):

@@ -82,6 +82,8 @@ def _describe_assumptions(groups: Sequence[Need]) -> list[str]:
             if now == target
             else f"The {hosts} are {now:g}% busy, and may be up to {target:g}% busy with the same work."
         )
+        if now > target:
+            sentences.append("They are already busier than that, so there are too few before any change.")
     if any(now != target for now, target in alike):
         sentences.append(
             "Extra hosts are those that a config needs to stay within that, less those that the first row needs. "

@@ -105,9 +105,12 @@ def _write_advice(machines: list[Machine]) -> Iterator[str]:
             text = f"The cheapest measured config that leaves nothing open {whom}{where} is {name}."
         else:
             left = f"{len(choice.left_open)} open vulnerabilities" if choice.left_open[1:] else "one open vulnerability"
+            own = [option.exposure.open_to(model) for option in group[0].options]
+            is_alike = len(own) > 1 and all(each == own[0] for each in own)
+            best = f"all are equally safe. Sidelab chooses {name}" if is_alike else f"the safest is {name}"
             text = (
-                f"Every config that we measured{where} leaves something open {whom}. Under that threat model, the "
-                f"safest is {name}, with {left}: {_name_open(choice.left_open)}."
+                f"Every config that we measured{where} leaves something open {whom}. Under that threat model, "
+                f"{best}, with {left}: {_name_open(choice.left_open)}."
             )
         if odd := group[0].sufferers.get(choice.option.config):
             text += f" It costs far more on {some(odd)}."

@@ -88,6 +88,8 @@ class ConfigSummary:
     overhead: Estimate | None = None
     # Where there are several workloads: the one with the largest overhead.
     slowest: str = ""
+    # Where all workloads have an SLO: how the load that meets it changes.
+    load_change: str = ""
     hosts: HostCount | None = None
     # None if no kernel's report is known, as with a CSV.
     exposed: Exposed | None = None

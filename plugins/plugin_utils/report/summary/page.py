@@ -12,7 +12,7 @@ from .outlook import describe_outlook
 from .survey import Survey
 
 FILE = "summary.html"
-TITLE = "What the CPU mitigations cost"
+TITLE = "What each config costs, and what it leaves open"
 # By this, a later summary knows that it may replace the file.
 MARK = 'id="sidelab-summary"'
 MOST_POOLS = 24

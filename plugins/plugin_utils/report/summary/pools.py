@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
+from ...common.metric import RATE_AT_SLO
 from ...common.text import count, some
 from ...results.analysis.screening import Screening
 from ...results.decisions.cases import OUTCOMES, PASS
@@ -127,6 +128,7 @@ class _Index:
             settings.pop() if len(settings) == 1 and not is_stock else "",
             Estimate.from_row(means[0]) if means else None,
             _describe_workload(slowest) if slowest else "",
+            _describe_load_change(means[0]) if means and {row["metric"] for row in rows} == {RATE_AT_SLO} else "",
             host_counts.count_hosts(name, self.needs[label]),
             exposed.list_exposed(name, self.machines[label]),
         )
@@ -135,6 +137,11 @@ class _Index:
 def _describe_workload(row: Row) -> str:
     remark = " (not in the mean)" if row["control_workload"] else ""
     return f"{row['workload']} {Estimate.from_row(row).signed}{remark}"
+
+
+def _describe_load_change(row: Row) -> str:
+    change_pct = 100 * (100 / (100 + row["overhead_pct"]) - 1)
+    return f"{abs(change_pct):.1f}% {'less' if change_pct < 0 else 'more'} load within the latency limit"
 
 
 def _group(items: Iterable[_Item], key: Callable[[_Item], str]) -> dict[str, list[_Item]]:

@@ -6,7 +6,7 @@ from ..answers.section import build_table
 from ..tables import Table
 from .model import ConfigSummary, Exposed, PoolSummary, Summary
 
-_NUMBERS = ("Overhead (%)", "Hosts", "To buy")
+_NUMBERS = ("Overhead (%)", "Extra hosts", "To buy")
 
 
 def tabulate(summary: Summary, most_rows: int) -> Table | None:
@@ -32,9 +32,9 @@ def _build_row(pool: PoolSummary, config: ConfigSummary, with_pool: bool) -> dic
         if overhead
         else notation.ABSENT,
         "Slowest workload": "" if with_pool else config.slowest,
-        "Hosts": hosts.extra if hosts else "",
+        "Extra hosts": hosts.extra if hosts else "",
         "To buy": hosts.to_buy if hosts else "",
-        "Open": _count_open(config.exposed) if config.exposed else "",
+        "Vulnerabilities": _count_open(config.exposed) if config.exposed else "",
     }
 
 

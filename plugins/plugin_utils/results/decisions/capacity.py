@@ -28,11 +28,11 @@ _WHAT_TO_MEASURE = (
     "Measure the highest throughput, or the time for a fixed amount of work, and make that the primary metric"
 )
 _NO_HEADROOM = (
-    "it changes SMT, so it is counted without headroom: a cost counts as if the hosts were at their target today. "
-    "A host can have all its cores busy at 50% CPU, so CPU% does not tell how full it will be"
+    "it changes SMT, so the count ignores the utilisation, and treats the hosts as full. "
+    "With SMT, every core can be busy at 50% CPU, so CPU% does not show how much room is left"
 )
 _NONE_BUSY = (
-    "no workload keeps the CPUs busy. Measure one that does, such as all_cpus or your own service, "
+    "no workload keeps the CPUs busy by itself. Measure one that does, such as all_cpus or your own service, "
     "on a host that is otherwise quiet"
 )
 _PART = ["group", "kernel_label", "baseline"]

@@ -143,7 +143,7 @@ def _judge_primary(row: Any, size: str) -> tuple[str, str]:
     if row.ci_high_pct <= row.budget_pct:
         doubt = f"after {row.looks:.0f} looks that could be chance"
         return UNKNOWN, f"{size} seems within {budget}, but {doubt}; {_advise_rounds(row)}"
-    return UNKNOWN, f"{size} may be either side of {budget}; {_advise_rounds(row)}"
+    return UNKNOWN, f"{size} may be above or below {budget}; {_advise_rounds(row)}"
 
 
 def _judge_secondary(row: Any, size: str) -> tuple[str, str]:
@@ -189,6 +189,6 @@ def _advise_rounds(row: Any) -> str:
         return f"about {row.hosts_needed:,.0f} hosts would settle it{instead}"
     if row.needed >= MAX_ROUNDS_SUGGESTED:
         if not row.host and row.hosts < MIN_POOL_HOSTS:
-            return f"these hosts differ too much for so few. Measure at least {MIN_POOL_HOSTS}, or add rounds"
+            return f"these few hosts differ too much. Add rounds, or measure {MIN_POOL_HOSTS} hosts if you have them"
         return "it is too close for more rounds to settle"
     return settling.describe_rounds(row.needed)

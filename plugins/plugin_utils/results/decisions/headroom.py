@@ -82,8 +82,8 @@ def _explain(name: str, baselines: list[Curve], today: float, target: float, ter
             else "it did not rise with the load, or is not known at low load. Measure on a host that is otherwise quiet"
         )
         yield (
-            f"The count takes {name}'s load to be in line with CPU%, and its SLO to hold up to {terms.target_pct:g}% "
-            f"CPU. Neither was measured, because its curve of CPU use cannot be used: {why}."
+            f"The CPU use of {name} cannot be turned into load: {why}. Where the count uses the utilisation, it "
+            f"assumes that CPU use grows in step with load, and that the SLO holds up to {terms.target_pct:g}% CPU."
         )
     elif today >= 1:
         yield (

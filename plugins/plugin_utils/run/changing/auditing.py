@@ -60,7 +60,7 @@ def describe_audit(found: Audit) -> str:
     lines = []
     for (differs, desired, findings), hosts in sorted(alike.items(), key=lambda item: item[0][0]):
         heading = f"{', '.join(hosts)}: NOT as desired" if differs else f"{some(hosts, 12)}: as desired"
-        lines += [f"{heading}: {desired}", *(f"  {line}" for line in findings)]
+        lines += [f"{heading} ({desired})", *(f"  {line}" for line in findings)]
     return "\n".join(map(one_line, lines))
 
 

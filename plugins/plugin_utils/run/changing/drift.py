@@ -23,6 +23,15 @@ def find_drift(reading: Reading) -> list[Difference]:
     ]
 
 
+def runs_what_apply_would_write(reading: Reading) -> bool:
+    """Return whether the running boot is as desired, and the default entry differs from it only in the desired options.
+
+    A trial then boots what runs now, so apply can repair the entry although nobody has booted it.
+    """
+    is_same_otherwise = not reading.facts["unlike_running"] and reading.facts["kernel"] == reading.state["kernel"]
+    return is_same_otherwise and all(each.when == "next_boot" for each in find_drift(reading))
+
+
 def _compare_running(reading: Reading) -> Iterator[Difference]:
     target, state = reading.target, reading.state
     if target.kernel not in (None, state["kernel"]):

@@ -60,6 +60,8 @@ def plan_change(
     dry_run: bool,
 ) -> PlannedChange:
     survey, facts = reading.survey, reading.facts
+    if settings.goal == APPLY and drift.runs_what_apply_would_write(reading):
+        survey = {**survey, "boot": {**survey["boot"], "not_default": None}}
     session = preparing.claim_host(recalling.choose_hooks(session, settings.limits, None), run, settings, survey)
     planner.require_rebootable(settings, survey, boot_id())
     if facts["obstacle"] or facts["change"] is None:
@@ -103,7 +105,8 @@ def plan_change(
         "write": {**reading.request, "notes": _build_notes(reading) if settings.goal == APPLY else None},
         "undo": {**earlier["wanted"], "notes": earlier["notes"]} if earlier else {},
         "diff": [
-            {"prepared": text} for text in (*change["diffs"].values(), *(f"BIOS setting {each}" for each in bios))
+            {"prepared": f"On {session.host}:\n{text}"}
+            for text in (*change["diffs"].values(), *(f"BIOS setting {each}" for each in bios))
         ],
     }
 

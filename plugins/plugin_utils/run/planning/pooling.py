@@ -117,7 +117,7 @@ def drop_member(pool: Pool, host: str) -> None:
 def describe_pool(pool: Pool, applicants: Mapping[str, Applicant], seed: int) -> Iterator[str]:
     """Yield the lines of the printed plan for one pool."""
     like = next(iter(applicants.values()))
-    few = ". It has too few hosts for its result to speak for any others" if len(pool.members) < MIN_POOL_HOSTS else ""
+    few = ". With so few, the result applies only to these" if len(pool.members) < MIN_POOL_HOSTS else ""
     yield f"Pool {pool.title}: {count(len(pool.members), 'host')}{few}"
     if not like["sampling"]:
         return
@@ -130,12 +130,12 @@ def describe_pool(pool: Pool, applicants: Mapping[str, Applicant], seed: int) ->
     costs = [per_round * sum(added.values()) + per_session * len(added) for added, _ in looks]
     chances = _forecast_looks([after for _, after in looks], like, like["sampling"]["precision_pct"])
     likely = sum(cost * chance for cost, chance in zip(costs, chances, strict=True))
-    goals = [f"its budget of {like['budget_pct']:g}% is decided"] if like["budget_pct"] is not None else []
+    goals = [f"the cost is clearly above or below {like['budget_pct']:g}%"] if like["budget_pct"] is not None else []
     goals += [f"its intervals are within ±{pct:g}%"] if (pct := like["sampling"]["precision_pct"]) else []
     how = "hosts are drawn at random" if len(pool.members) > sampling.TARGETS[0] else "every host is measured"
     yield f"  {how}, and it stops once {' or '.join(goals)}"
     if first := looks[0][0]:
-        yield f"  until the next look: {describe_draw(first)}, {costs[0]:,} {noun}"
+        yield f"  the next batch: {describe_draw(first)}, {costs[0]:,} {noun}"
     yield f"  likely {likely:,.0f} {noun} in all, and at most {sum(costs):,} unless trials must be repeated"
     yield f"  'likely' assumes that no config has a cost, and that trials vary by {ASSUMED_NOISE_PCT}%"
 

@@ -30,7 +30,7 @@ class HostPrintout(TypedDict):
     alias: NotRequired[bool]
     no_candidate: NotRequired[bool]
     session: NotRequired[Forecast]
-    # Its pool decides whether it is measured. The trials and reboots are then those until the next look.
+    # Its pool decides whether it is measured. The trials and reboots are then those of the next batch.
     sampled: NotRequired[bool]
     # It is measured only if its pool's screening has a pair of boots for it.
     screened: NotRequired[bool]
@@ -56,8 +56,8 @@ def describe(plan: Plan, remaining: Sequence[Slot], installing: str | None = Non
         + (f", {flashes} BIOS flash{'es' if flashes > 1 else ''}" if flashes else "")
     )
     if plan.sampling:
-        amount = f"{count(len(plan.configs), 'config')}, in as many rounds as its pool needs of it: 0 to "
-        amount += f"{plan.sampling.max_rounds}" + (f". It has done {count(done, 'trial')}" if done else "")
+        amount = f"{count(len(plan.configs), 'config')} x up to {count(plan.sampling.max_rounds, 'round')}"
+        amount += ", if its pool needs it" + (f". It has done {count(done, 'trial')}" if done else "")
     if plan.design:
         amount = f"{count(len(plan.configs), 'config')}, of which it boots only its share of the screening below"
     more = (plan.precision.max_rounds - len(plan.order)) * len(plan.configs) if plan.precision else 0
@@ -83,7 +83,8 @@ def _describe_runs(job: Job) -> str:
     if job.slo:
         search = f"about {job.usual_runs} steps to find its highest rate with {describe_limit(job.slo)}"
         return f"{job.name} ({', '.join([search, *amid])})"
-    return f"{job.name} x {job.usual_runs}" + (f" ({', '.join(amid)})" if amid else "")
+    amid = [f"after {count(job.warmup, 'warm-up')}", *amid] if job.warmup else amid
+    return f"{job.name} x {job.repeats}" + (f" ({', '.join(amid)})" if amid else "")
 
 
 def _at_most(trials: int) -> str:
@@ -115,7 +116,7 @@ def render(run: str, seed: int, hosts: Mapping[str, HostPrintout], lanes: int = 
     measured = len(hosts) - refusals - sum("alias" in part or "no_candidate" in part for part in hosts.values())
     measured -= sum(bool(part.get("sampled") or part.get("screened")) and not part["trials"] for part in hosts.values())
     lines += ["", *pools] if pools else []
-    extent = "Until the next look" if any(part.get("sampled") for part in hosts.values()) else "In all"
+    extent = "In the next batch" if any(part.get("sampled") for part in hosts.values()) else "In all"
     total = f"{extent}: {count(trials, 'trial')} and {count(reboots, 'reboot')} on {count(measured, 'host')}"
     if more := sum(part.get("more", 0) for part in hosts.values()):
         total += f", and for the precision {_at_most(more)}"

@@ -70,6 +70,16 @@ def require_valid_settings(checked: Mapping[str, SettingsSummary | BadSettings])
         raise InputError("\n".join([*lines, "No host was changed."]), code="bad-settings")
 
 
+def describe_stray_argument(text: str) -> str:
+    """Explain that Ansible ignores a part of -e. Only a file's name is repeated, as other text may be a secret."""
+    if text.lower().endswith((".yml", ".yaml", ".json")):
+        return f"Ansible ignores `-e {text}`. To read that file, put @ before its name: -e @{text}"
+    return (
+        "Ansible ignores a part of -e that is not NAME=VALUE. To read a file, write -e @FILE. "
+        """For a value with spaces, write -e 'NAME="two words"'"""
+    )
+
+
 def describe_unread(unread: Mapping[str, Sequence[str]], inventory_folders: Sequence[Path]) -> str:
     """Explain that Ansible does not read these settings. They may include hooks or a deadline, so the run stops."""
     folder, names = next(iter(unread.items()))
