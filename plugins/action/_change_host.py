@@ -60,7 +60,10 @@ class ActionModule(RemoteAction):
             done = f"applied, and proven in its default boot: {describe_config(target)}"
         else:
             done = "back to its own settings, and proven in its default boot"
-        if opened := exposure.find_opened(args["planned"]["stock"], state, self.settings):
+        stock = args["planned"]["stock"]
+        if state["kernel"] != stock["kernel"]:
+            done += f". It now runs the kernel {state['kernel']} in place of {stock['kernel']}"
+        if opened := exposure.find_opened(stock, state, self.settings):
             done += f". That has opened {exposure.describe(opened)}"
         self._bios.drop_aside()
         outcomes.record_done(session.folder, done)
@@ -96,7 +99,8 @@ class ActionModule(RemoteAction):
             reason += ". Its default entry has the change"
         with suppress(OSError):
             session.change(lambda state: state.giving_up(reason, unreachable=True) if lost else state.stopping(reason))
-        self.tell(f"{self.host}: FAILED: {reason}", "red")
+        word = "NOT CHANGED" if args["failure"].get("code") == "stopped" else "FAILED"
+        self.tell(f"{self.host}: {word}: {reason}", "red")
         return {"taken_back": is_written and not session.notes().get("written")}
 
     def _ask(self, operation: str, request: dict[str, Any]) -> Result:

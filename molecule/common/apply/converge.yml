@@ -19,7 +19,7 @@
     - name: Reboot into the older one
       ansible.builtin.include_role:
         name: sidelab.fleet.reboot
-      when: removed['stdout_lines'][-1].startswith('6.12')
+      when: apply_prepare is defined or removed['stdout_lines'][-1].startswith('6.12')
 
     - name: Look at the guest's own files
       ansible.builtin.raw: "{{ own_files }}"

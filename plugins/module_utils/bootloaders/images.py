@@ -41,6 +41,11 @@ def is_installed(image: Path, root: Path) -> bool:
     return bool(name) and has_modules and "0-rescue" not in str(image)
 
 
+def list_installed(root: Path) -> set[str]:
+    """Return the releases of the kernels in /boot, whether or not a boot loader knows them."""
+    return {read_release(image) for image in root.glob("boot/vmlinu[xz]-*") if is_installed(image, root)}
+
+
 def list_efi_sections(image: Path) -> list[str]:
     """List the sections of an EFI program. Return [] for any other file, or one that is cut short."""
     return [section.name for section in _read_sections(image)]

@@ -38,6 +38,8 @@ def inspect(root: Path = ROOT) -> RebootFacts:
             found["hazards"] = _hazards(loader, root)
             found["not_default"] = stock.difference_from_default(loader, root)
             found["kernels"] = loader.list_kernels()
+            if unlisted := sorted(images.list_installed(root) - {*found["kernels"]}):
+                found["unlisted_kernels"] = unlisted
             found["unified_kernels"] = loader.list_unified_kernels()
             found["fixed_options"] = cmdline_masking.hide(loader.list_fixed_options())
         if sealed := [h for h in encryption.hazards(root, other_kernel=True) if h not in found["hazards"]]:

@@ -23,7 +23,8 @@ def difference_from_default(loader: Loader, root: Path) -> str | None:
         return changed_kernel(loader, root)
     difference = describe_difference(loader)
     return difference and (
-        f"{difference}, so no reboot would bring back what runs now. Reboot the host once, or correct its default entry"
+        f"{difference}, so no reboot would bring back what runs now. Correct its default entry. "
+        "If you are sure that the entry is what you want, reboot the host once instead"
     )
 
 

@@ -62,6 +62,10 @@ class Change:
     def expect_options(self) -> list[str]:
         return cmdline.edit(cmdline.edit(self._options, *self.list_taken_back()), self.wanted.remove, self.wanted.add)
 
+    def describe_effect(self) -> str | None:
+        keep = [*self.wanted.add, *(self.record.added if self.record else [])]
+        return describe_change(self._release, self.expect_kernel(), self._options, self.expect_options(), keep)
+
     def find_surprise(self) -> str | None:
         """Say how the default entry would differ from what a trial proves, if it would."""
         release, options = self.writer.predict_kernel(self.new), self._predict(self.new)

@@ -20,6 +20,8 @@ class HostChange(TypedDict):
     taken_back: dict[str, list[str]]
     # The release that the default entry would then boot.
     kernel: str
+    # What would change in the default entry, such as "gain nosmt".
+    effect: str | None
     # What the default entry would do once `regenerates_with` has run, if the settings were edited since it last did.
     pending: str | None
     regenerates_with: str

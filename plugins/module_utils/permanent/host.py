@@ -45,6 +45,7 @@ def inspect(wanted: Wanted, pins_kernel: bool, root: Path = ROOT) -> Facts:
             "diffs": change.list_diffs(),
             "taken_back": {"remove": remove, "add": add},
             "kernel": change.expect_kernel(),
+            "effect": change.describe_effect(),
             "pending": change.find_pending(),
             "regenerates_with": " ".join(change.writer.regenerates_with),
         }
@@ -95,6 +96,11 @@ def _explain_surprise(surprise: str, change: Change) -> str:
         return (
             f"its default entry would also {surprise}, because its boot settings were edited and {tool} has not run "
             f"since. Undo that edit, or run {tool} and reboot"
+        )
+    if later := change.writer.list_later_files():
+        return (
+            f"its default entry would also {surprise}, because GRUB reads {' and '.join(later)} after Sidelab's file. "
+            "Give that file a name that sorts before zz-sidelab.cfg"
         )
     return (
         f"its default entry would also {surprise}, because something outside its usual boot settings decides that, "

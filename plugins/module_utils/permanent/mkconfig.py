@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import cmdline, files
@@ -39,9 +39,15 @@ class Mkconfig(Writer):
 
     def list_settings(self) -> list[Setting]:
         if self._reads_folder:
-            return [Setting(self._place, [_DropIn(self._read_sources({self._place.name: None})[1], self._grub)])]
+            drop_in = _DropIn(lambda text: self._read_sources({self._place.name: text})[1], self._grub)
+            return [Setting(self._place, [drop_in])]
         default = Assignment("GRUB_DEFAULT", lambda release: shlex.quote(self._grub.name_entry(release)))
         return [Setting(self._place, [shell_options("GRUB_CMDLINE_LINUX_DEFAULT"), default])]
+
+    def list_later_files(self) -> list[str]:
+        later = [path for path in sorted((self._root / FOLDER).glob("*.cfg")) if path > self._place.path]
+        found = [path for path in later if re.search(rb"GRUB_(CMDLINE_LINUX|DEFAULT)", files.content(path))]
+        return [f"/{path.relative_to(self._root)}" for path in found] if self._reads_folder else []
 
     def predict_kernel(self, texts: Texts) -> str:
         default = self._read_sources(texts)[0]
@@ -65,15 +71,15 @@ class Mkconfig(Writer):
 
 
 class _DropIn(Part):
-    """A file of our own, which is read last."""
+    """A file of our own, which is read last. Lines that somebody else has added to it are the host's own."""
 
-    def __init__(self, own: Sequence[str], grub: Grub) -> None:
-        self._own, self._grub = own, grub
+    def __init__(self, read_options: Callable[[str | None], list[str]], grub: Grub) -> None:
+        self._read_options, self._grub = read_options, grub
 
     def change(self, own: str | None, wanted: Wanted) -> str | None:
-        lines = []
-        if not holds(self._own, wanted):
-            if names := sorted({*map(cmdline.parse_name, select(self._own, wanted.remove))}):
+        lines, options = [], self._read_options(own)
+        if not holds(options, wanted):
+            if names := sorted({*map(cmdline.parse_name, select(options, wanted.remove))}):
                 pattern = "|".join(name.replace(".", r"\.").replace("_", "[-_]") for name in names)
                 script = shlex.quote(f"s/(^|[[:space:]])({pattern})(=[^[:space:]]*)?([[:space:]]|$)/ /")
                 lines.append(f'sidelab_drop() {{ printf %s "$1" | sed -E -e :again -e {script} -e "t again"; }}')
@@ -82,7 +88,13 @@ class _DropIn(Part):
                 lines.append(f'{_VARIABLES[1]}="${_VARIABLES[1]} {" ".join(wanted.add)}"')
         if wanted.kernel:
             lines.append(f"GRUB_DEFAULT={shlex.quote(self._grub.name_entry(wanted.kernel))}")
-        return _HEADING + "".join(f"{line}\n" for line in lines) if lines else None
+        return _HEADING + "".join(f"{line}\n" for line in [*(own or "").splitlines(), *lines]) if lines else own
 
-    def take_back(self, now: str, past: Past) -> None:
-        return None
+    def take_back(self, now: str, past: Past) -> str | None:
+        if past.after is None and now.startswith(_HEADING):
+            # Without the record, nothing tells our lines from others.
+            return None
+        ours = {*(past.after or "").splitlines()} - {*(past.before or "").splitlines()}
+        theirs = "".join(f"{line}\n" for line in now.splitlines() if line not in ours)
+        theirs = shell_options(_VARIABLES[1]).take_back(theirs, past._replace(removed=()))
+        return theirs if theirs.strip() else None

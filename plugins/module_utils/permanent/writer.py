@@ -39,6 +39,10 @@ class Writer(ABC):
     def predict_options(self, texts: Texts, entry: Sequence[str]) -> list[str]:
         """Return the options that the default entry would have. It has `entry` now."""
 
+    def list_later_files(self) -> list[str]:
+        """Return the files that are read after our settings, and may override them."""
+        return []
+
     def regenerate(self) -> None:
         if self.regenerates_with:
             commands.read_output(*self.regenerates_with, timeout_s=REGENERATE_S)

@@ -109,6 +109,8 @@ class RebootFacts(TypedDict, total=False):
     hazards: list[Hazard]
     # How the running boot differs from the default entry.
     not_default: str | None
+    # The kernels in /boot that the loader cannot boot.
+    unlisted_kernels: list[str]
     # What an earlier run has left in the boot files.
     leftovers: list[str]
     kernels: list[str]

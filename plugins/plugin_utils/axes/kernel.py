@@ -93,8 +93,16 @@ def choose(typed: str, survey: Survey) -> str:
 
 def find_latest(survey: Survey) -> str:
     """Return the newest installed kernel of the running one's flavour. That may be the running one."""
-    running = survey["state"]["kernel"]
-    return max([running, *(k for k in survey["boot"]["kernels"] if _flavour(k) == _flavour(running))], key=rank_release)
+    running, boot = survey["state"]["kernel"], survey["boot"]
+    installed = [running, *boot["kernels"], *boot.get("unlisted_kernels", [])]
+    latest = max((each for each in installed if _flavour(each) == _flavour(running)), key=rank_release)
+    if latest not in (running, *boot["kernels"]):
+        raise HostRefusedError(
+            f"its newest kernel, {latest}, has no working entry in the boot menu. Install that kernel again, or update "
+            "the menu. On Debian and Ubuntu, run update-grub",
+            code="kernel-not-in-menu",
+        )
+    return latest
 
 
 def rank_release(release: str) -> list[tuple[int, int]]:

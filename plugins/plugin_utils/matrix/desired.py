@@ -27,6 +27,11 @@ def parse_desired(typed: object) -> Config:
         )
     given = values.items(typed)[0] if isinstance(typed, str) else typed
     config = parse_config({"name": NAME, **values.mapping(given)})
+    if not list_axes(config):
+        raise InputError(
+            "it sets nothing. Give it cmdline, kernel or bios. To undo an apply, run sidelab.fleet.revert",
+            code="sets-nothing",
+        )
     for axis in list_axes(config):
         if axis.key in _INSTEAD:
             raise InputError(f"{axis.key} cannot be made permanent. {_INSTEAD[axis.key]}", code="not-permanent")

@@ -19,17 +19,12 @@ from .content import Content
 def summarise_run(content: Content) -> LastResult:
     dataset, gate = content.dataset, content.answers.gate
     outcome, period = classify_run(dataset, gate), dataset.measured_between()
-    kernels = defaultdict(list)
-    for name, host in dataset.hosts.items():
-        stock = host.survey["state"]["kernel"] if host.survey else ""
-        for release in sorted({state["kernel"] for state in host.states.values()} - {stock}):
-            kernels[release].append(name)
     return LastResult(
         outcome,
         one_line(" ".join(_write_sentences(content, outcome))),
         run=dataset.title,
         measured=notation.format_timestamp(period[1]) if period else None,
-        kernels=dict(kernels),
+        kernels=_list_tried_kernels(dataset),
         pools=gate.by_pool if gate else {},
         hosts_without_candidate=[name for name, host in dataset.hosts.items() if host.lacks_candidate],
         incomplete_hosts=dataset.incomplete_hosts() if dataset.hosts else [],
@@ -56,22 +51,35 @@ def describe_newer_kernels(dataset: Dataset, hosts: Collection[str]) -> Iterator
         )
 
 
+def _list_tried_kernels(dataset: Dataset) -> dict[str, list[str]]:
+    """Map each kernel that a config has booted in place of stock's to its hosts."""
+    kernels = defaultdict(list)
+    for name, host in dataset.hosts.items():
+        stock = host.survey["state"]["kernel"] if host.survey else ""
+        for release in sorted({state["kernel"] for state in host.states.values()} - {stock}):
+            kernels[release].append(name)
+    return dict(kernels)
+
+
 def _write_sentences(content: Content, outcome: str) -> Iterator[str]:
     dataset, gate = content.dataset, content.answers.gate
     if outcome == NO_CANDIDATE:
         yield "No new candidate: every host already runs its newest kernel. Nothing was measured or rebooted."
         return
     yield from describe_newer_kernels(dataset, dataset.hosts)
+    verdict = describe_verdict(gate) if gate else ""
     if incomplete := dataset.incomplete_hosts():
         first = dataset.hosts.get(incomplete[0])
-        why = f" {first.name}: {first.detail.rstrip('.')}." if first and first.detail else ""
+        why = f" {first.name}: {first.detail.rstrip('.')}." if first and first.detail not in verdict else ""
         yield f"The run is incomplete: see {some(incomplete)} in the report.{why}"
     elif outcome == BROKEN:
         yield "Nothing was measured."
+    if kernels := _list_tried_kernels(dataset):
+        yield f"It tried kernel {some([*kernels])}."
     if gate:
-        yield describe_verdict(gate)
+        yield verdict
     elif outcome == MEASURED:
-        yield "The run is whole. It has no sidelab_budget, so there is no verdict."
+        yield "The run is complete. It has no sidelab_budget, so there is no verdict."
     if idle := [name for name, host in dataset.hosts.items() if host.lacks_candidate]:
         yield f"No new candidate on {some(idle)}."
     yield from content.answers.unanswered

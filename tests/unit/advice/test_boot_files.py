@@ -148,10 +148,18 @@ def test_the_preset_that_needs_no_boot_loader_is_taken(operator, files):
 
 def test_a_host_whose_default_entry_has_changed_is_rebooted_once(operator):
     user = operator(DEBIAN | menu("", " ro\n", " ro quiet\n"))
-    user.is_told("adds quiet, .* Reboot the host once")
+    user.is_told("adds quiet, .* reboot the host once")
     user.host.stock_line += " quiet"
     user.host.reset()
     user.succeeds()
+
+
+def test_a_new_kernel_that_the_menu_lacks_is_no_missing_candidate(operator):
+    user = operator(DEBIAN | {"boot/vmlinuz-9.9.0": kernel_image("9.9.0"), "lib/modules/9.9.0/modules.dep": ""})
+    given = {"matrix": "update", "candidate": {"kernel": "latest"}}
+    user.is_told("9.9.0, has no working entry in the boot menu", **given)
+    build(user.host.root, {MENU: DEBIAN[MENU] + "menuentry 'Newest' {\n\tlinux /boot/vmlinuz-9.9.0 ro\n}\n"})
+    user.succeeds(**given)
 
 
 def test_an_addons_option_is_put_into_the_config(operator):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import hosts
 from support.histories import read_history, write_month
+from support.pool_runs import FOUR, write_pools
 from support.project import CHECKOUT
 
 from benchmarks import history as benchmark
@@ -62,6 +64,14 @@ def test_each_change_in_cost_is_beside_its_change_in_state(tmp_path, capsys):
     assert (dearer["run"], dearer["opens"], cost["baseline"]) == ("2020-07", ["Meltdown"], "Stock")
     assert (cost["old"], cost["new"]) == pytest.approx((0, 12), abs=0.6)
     assert list_differences(cost["came_with"]) == [("Microcode", "0xf0", "0xf4")]
+
+
+def test_a_pools_row_names_the_tried_kernel_and_counts_a_host_that_never_answered(tmp_path, capsys):
+    run = write_pools(tmp_path / "run", [replace(FOUR[0], size=6)])
+    hosts.mark_refused(RunFolder(run).host("web06"), "it does not answer")
+    assert read_history(capsys, tmp_path)["runs"][0]["pools"] == {"web": "broken"}
+    assert main(["history", str(tmp_path)]) == 0
+    assert all(text in (tmp_path / "history.html").read_text() for text in ("6.12.0", "5 of 6"))
 
 
 def test_a_folder_of_reports_with_all_that_collects_there(tmp_path, capsys):

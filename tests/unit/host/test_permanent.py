@@ -138,6 +138,40 @@ def test_revert_keeps_what_others_have_changed_since_and_cleans_a_newer_entry(ho
     assert (root / "etc/sysconfig/kernel").read_text() == RED_HAT["etc/sysconfig/kernel"] + "THEIRS=1\n"
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text + 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX iommu=pt"\n',
+        lambda text: text.replace("nosmt", "nosmt iommu=pt"),
+    ],
+    ids=["a line", "in our line"],
+)
+def test_an_option_that_somebody_has_put_into_the_drop_in_outlasts_apply_and_revert(host, edit):
+    root = host("debian")
+    apply(root)
+    drop_in = root / "etc/default/grub.d/zz-sidelab.cfg"
+    drop_in.write_text(edit(drop_in.read_text()))
+    writer.commands.read_output("grub-mkconfig")
+    assert look(root, OWN)["change"]["effect"] == "gain mds=off and lose nosmt"
+    for wanted, expected in ((NO_SMT, ["iommu=pt", "nosmt"]), (OWN, ["iommu=pt", "mds=off"])):
+        apply(root, wanted)
+        assert sorted(look(root, Wanted(["iommu", "mds", "nosmt"], []))["has"]) == expected
+
+
+def test_the_effect_names_a_kernel_that_an_earlier_apply_had_chosen(host):
+    root = host("debian")
+    apply(root, NO_SMT._replace(kernel=NEW))
+    assert look(root)["change"]["effect"] == f"boot the kernel {OLD} in place of {NEW}"
+
+
+def test_a_drop_in_that_is_read_after_ours_is_named_and_works_under_an_earlier_name(host):
+    root = host("debian", {"etc/default/grub.d/zzz.cfg": 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX mds=off"\n'})
+    assert "/etc/default/grub.d/zzz.cfg" in look(root)["obstacle"]
+    (root / "etc/default/grub.d/zzz.cfg").rename(root / "etc/default/grub.d/90.cfg")
+    apply(root)
+    assert is_settled(root)
+
+
 def test_the_rescue_entry_and_another_systems_entry_stay_as_they_are(host):
     root = host("rhel 9", {f"{ENTRIES}/other.conf": entry(NEW, "root=/dev/y")})
     apply(root)

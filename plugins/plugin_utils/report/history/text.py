@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...common.text import count, some
 from ...results.decisions.cases import FAIL, PASS, UNKNOWN
 from ...results.history.series import Series
-from ...results.history.timeline import VERSIONS, Change, CostChange, Difference, History, Pool, list_values
+from ...results.history.timeline import VERSIONS, Change, CostChange, Difference, History, Pool, list_tried, list_values
 from ...results.samples.machines import EMULATED
 from ...store.last_result import BROKEN, MEASURED, NO_CANDIDATE
 from .. import notation
@@ -69,7 +69,8 @@ def tabulate_runs(pool: Pool, history: History) -> Table:
     rows = [
         _label_run(history, number)
         | {"Verdict": VERDICTS[pool.find_outcome(number)], "Measured": f"{len(measured[number])} of {len(visits)}"}
-        | {"Kernel": some(list_values(visits, "Kernel"), 2), "Highest overhead": highest.get(number, (0, ""))[1]}
+        | {"Kernel": some(list_values(visits, "Kernel"), 2), "Tried kernel": some(list_tried(visits, "Kernel"), 2)}
+        | {"Highest overhead": highest.get(number, (0, ""))[1]}
         | {"Note": " ".join(_write_notes(pool, number, history))}
         for number, visits in pool.visits.items()
     ]

@@ -113,6 +113,12 @@ def list_values(visits: Mapping[str, Visit], what: str) -> list[str]:
     return sorted({value for visit in visits.values() if (value := visit.facts.get(AS_FOUND, {}).get(what))})
 
 
+def list_tried(visits: Mapping[str, Visit], what: str) -> list[str]:
+    """List the values that configs have booted in place of a host's own."""
+    own = ((facts, visit.facts[AS_FOUND]) for visit in visits.values() for facts in visit.facts.values())
+    return sorted({facts[what] for facts, found in own if facts.get(what) not in (None, found.get(what))})
+
+
 def _place_hosts(runs: Sequence[Run]) -> dict[tuple[int, str], PoolKey]:
     """Give each visit its pool. What a run does not say, such as a name that was given later, comes from the others."""
     seen: dict[str, list[tuple[int, Visit]]] = defaultdict(list)
@@ -128,6 +134,14 @@ def _place_hosts(runs: Sequence[Run]) -> dict[tuple[int, str], PoolKey]:
                 names = (each.pool for each in (visit, *later, *earlier) if each.pool and each.cpu in ("", known.cpu))
                 name = spellings.get(normalise_config(next(names, "")), "")
                 places[number, host] = PoolKey(name, known.cpu, known.machine)
+    # A host that was never surveyed has no known CPU. It joins the pool of its name, if there is only one.
+    by_name: dict[str, set[PoolKey]] = defaultdict(set)
+    for key in places.values():
+        by_name[normalise_config(key.name)].add(key)
+    for host, own in seen.items():
+        for number, visit in own:
+            if visit.pool and len(keys := by_name[normalise_config(visit.pool)]) == 1:
+                places.setdefault((number, host), *keys)
     return places
 
 

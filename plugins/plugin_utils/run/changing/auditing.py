@@ -56,10 +56,11 @@ def audit_host(host: str, target: Config, reading: Reading, settings: ChangeSett
 def describe_audit(found: Audit) -> str:
     alike = defaultdict(list)
     for each in found.hosts:
-        alike[not each.passed, each.desired, tuple(_list_findings(each))].append(each.host)
+        verdict = "NOT as desired" if each.differences else "NOT audited" if each.problem else ""
+        alike[verdict, each.desired, tuple(_list_findings(each))].append(each.host)
     lines = []
-    for (differs, desired, findings), hosts in sorted(alike.items(), key=lambda item: item[0][0]):
-        heading = f"{', '.join(hosts)}: NOT as desired" if differs else f"{some(hosts, 12)}: as desired"
+    for (verdict, desired, findings), hosts in sorted(alike.items(), key=lambda item: item[0][0]):
+        heading = f"{', '.join(hosts)}: {verdict}" if verdict else f"{some(hosts, 12)}: as desired"
         lines += [f"{heading} ({desired})", *(f"  {line}" for line in findings)]
     return "\n".join(map(one_line, lines))
 

@@ -74,4 +74,5 @@ def _compare_settings(reading: Reading) -> Iterator[Difference]:
         yield Difference("next_boot", "boot_files", text)
     is_entry_wrong = facts["lacks"] or facts["has"] or reading.target.kernel not in (None, facts["kernel"])
     if change["diffs"] and not (is_entry_wrong or change["pending"]):
-        yield Difference("next_boot", "boot_files", f"apply would change {some([*change['diffs']])}")
+        text = f"apply would change {some([*change['diffs']])}. `apply --check --diff` shows how"
+        yield Difference("next_boot", "boot_files", text)

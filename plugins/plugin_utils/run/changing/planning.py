@@ -82,6 +82,7 @@ def plan_change(
     bios, reboots = _describe_bios(reading), 2 + plan.sets_bios
     lines = [
         f"{describe_goal(settings, reading.target)}: one boot to try it, and one to prove that it stays",
+        *([f"its default entry will {change['effect']}"] if change["effect"] else []),
         *([f"changes {some([*change['diffs']])}"] if change["diffs"] else []),
         *([f"then runs {change['regenerates_with']}"] if change["regenerates_with"] else []),
         *(f"changes the BIOS setting {text}, which takes one more reboot" for text in bios),
