@@ -28,7 +28,7 @@ from .disks import Disks
 from .grub_flags import NextEntry
 from .grub_own_flag import OwnFlag
 from .grub_script import Entry, has_variable, meaning, quote
-from .loader import Loader, Request, Target
+from .loader import NO_BOOT_NEEDED, Loader, Request, Target
 
 DROP_ENTRY, DROP_CUSTOM_FILE = "grub_drop_entry", "grub_drop_file"
 BEGIN, END = "### BEGIN sidelab ###", "### END sidelab ###"
@@ -72,6 +72,12 @@ class Grub(Loader):
     def default_entry(self) -> Entry:
         default = self.menu.variables.get("default") or "0"
         entry = grub_script.select(self.menu.top, default)
+        if entry and any(re.search(r"\b(multiboot2?|xen_loader|xen_hypervisor)\b", c[0]) for c in entry.commands):
+            raise HostError(
+                f"GRUB's default entry '{entry.title}' starts a hypervisor such as Xen, whose own mitigations "
+                f"Sidelab cannot set or prove. {NO_BOOT_NEEDED}",
+                code="unsupported-loader",
+            )
         if entry is None or not entry.linux_commands():
             raise HostError(
                 f"GRUB's default entry '{entry.title if entry else default}' does not load Linux directly. "

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from .. import files
 from .grub_entry import ENTRY_ID
 from .grub_flags import name_editenv, name_mkconfig, read_environment
 from .grub_script import Entry, meaning
@@ -25,7 +26,7 @@ def check_environment(block: Path, shown: str) -> Iterator[str]:
 
 def check_script(script: Entry, default: Entry, block: Path) -> Iterator[str]:
     open_to_all = "--unrestricted" in default.header or "y" in script.assignments("unrestricted_menu")
-    if any(script.assignments("superusers")) and not open_to_all:
+    if _has_password(script, block.parent) and not open_to_all:
         yield "GRUB asks for a password before it boots the default entry. Mark that entry --unrestricted"
     if any(command[0] == "cryptomount" for command in [*script.commands, *default.commands]):
         yield "GRUB asks for a disk passphrase at boot. Put /boot on an unencrypted partition"
@@ -35,6 +36,15 @@ def check_script(script: Entry, default: Entry, block: Path) -> Iterator[str]:
         yield f"grub.cfg does not read custom.cfg. Make /etc/grub.d/41_custom executable and run {name_mkconfig(block)}"
     if "enforce" in script.assignments("check_signatures"):
         yield "GRUB reads only signed files, so it would ignore a new entry. Turn check_signatures off"
+
+
+def _has_password(script: Entry, folder: Path) -> bool:
+    """Red Hat's script names a superuser only if user.cfg has a password for it."""
+    passwords = [meaning(command[-1]) for command in script.commands if command[0].startswith("password")]
+    users = [*filter(None, script.assignments("superusers"))]
+    if len(users) == 1 and passwords == ["${GRUB2_PASSWORD}"] and not script.assignments("GRUB2_PASSWORD"):
+        return b"GRUB2_PASSWORD" in files.content(folder / "user.cfg")
+    return bool(users)
 
 
 def _menu_waits(script: Entry, failed_last_time: bool) -> bool:

@@ -74,7 +74,8 @@ def _read_crypttabs(root: Path) -> Iterator[Volume]:
             if len(fields) < 2 or fields[0].startswith("#"):
                 continue
             name, device, key, options = [*fields, "-", ""][:4] if len(fields) == 2 else [*fields, ""][:4]
-            if "noauto" not in options.split(","):
+            # Debian's initramfs opens a volume that is marked for it, even with noauto.
+            if "noauto" not in options.split(",") or "initramfs" in options.split(","):
                 yield Volume(
                     name, _make_device_path(device), None if key in ("none", "-") else key, _parse_options(options)
                 )

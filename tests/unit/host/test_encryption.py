@@ -33,6 +33,7 @@ def either(threshold, *tokens):
         ("root UUID=1 /etc/key luks", [], None),
         ("swap /dev/sda3 /dev/urandom swap", [], None),
         ("usb UUID=1 none noauto", [], None),
+        ("data UUID=1 none noauto,initramfs", [], "passphrase"),
         ("# root UUID=1 none", [], None),
         ("root UUID=1 id keyscript=decrypt_keyctl", [], "passphrase"),
         ("root UUID=1 none tpm2-device=auto", [tpm(7)], None),

@@ -12,6 +12,7 @@ from support.loaders import block
 
 CONFIG = (Path(__file__).parents[2] / "fixtures/grub.cfg").read_text()
 RUNNING = 'BOOT_IMAGE=/boot/vmlinuz-6.1 root=UUID=1234 ro mitigations=auto console=tty0 console=ttyS0 "note=two words"'
+RED_HAT_PASSWORD = 'if [ -n "${GRUB2_PASSWORD}" ]; then set superusers=root; password_pbkdf2 root ${GRUB2_PASSWORD}; fi'
 
 
 def mounts(filesystem, options="rw"):
@@ -73,6 +74,8 @@ def test_a_plain_host_has_nothing_against_it(host):
         (config("source", "# source"), "does not read custom.cfg"),
         (config("load_env", 'set superusers="root"'), "asks for a password"),
         ({"boot/grub/custom.cfg": "set superusers=root"}, "asks for a password"),
+        ({"boot/grub/custom.cfg": RED_HAT_PASSWORD, "boot/grub/user.cfg": "GRUB2_PASSWORD=x"}, "asks for a password"),
+        ({"boot/grub/grub.cfg": "menuentry Xen {\n${xen_loader} /xen.gz\n}\n" + CONFIG}, "such as Xen"),
         (config("load_env", "cryptomount -u 12"), "disk passphrase"),
         (config("load_env", "set check_signatures=enforce"), "signed files"),
         (config("timeout=5", "timeout=-1"), "waits for a key"),
@@ -104,6 +107,7 @@ def test_a_hazard_is_found_in_the_survey_and_again_before_arming(host, changes, 
     [
         config("timeout=30", "timeout=-1"),
         {"boot/grub/grub.cfg": "set superusers=root\n" + CONFIG.replace("--class os", "--unrestricted")},
+        {"boot/grub/custom.cfg": RED_HAT_PASSWORD},
         {"boot/grub/grubenv": block("next_entry=")},
         {"sys/dev/block/8:1/dm/uuid": "LVM-root-only"},
     ],

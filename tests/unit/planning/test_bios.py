@@ -32,6 +32,15 @@ def resolved(text, images=(), flash_ok=True, **survey):
     return plan.resolve({"X": request.parse(yaml.safe_load(text))}, surveyed, images, flash_ok)["X"]
 
 
+@pytest.mark.parametrize(
+    ("version", "code"),
+    [("U30 v2.60", "wrong-family"), ("U68 v1.50 (04/01/2025)", "wrong-family"), ("u68 v1.50", "no-image")],
+)
+def test_a_proliant_takes_only_its_own_rom_family(version, code):
+    with raises(code):
+        plan.fit(Bios(version), Survey("U68 v1.40"), [], True)
+
+
 def test_a_stored_value_has_no_path_and_reads_back():
     bios = request.parse({"version": "A15", "image": "files/a.bin", "sha256": SUM.upper(), "settings": {"smt": "off"}})
     stored = json.loads(json.dumps(asdict(bios)))

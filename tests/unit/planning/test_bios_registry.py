@@ -1,8 +1,17 @@
 """What a BMC's attribute registry says of settings, and their names across versions."""
 
+from dataclasses import asdict
+
 import pytest
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import attributes, dependencies, names, registry
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import (
+    attributes,
+    dependencies,
+    names,
+    plan,
+    registry,
+)
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.survey import Survey
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Bios
 from hypothesis import given
 from hypothesis import strategies as st
 from support.errors import raises
@@ -101,6 +110,31 @@ def test_smt_is_found_by_its_title_and_in_its_own_sense(name, current, entry, of
 def test_smt_is_not_guessed_where_a_value_could_mean_either(values):
     with raises("unknown-smt-value"):
         attributes.resolve({"smt": False}, survey(values))
+
+
+def test_a_menus_title_and_value_are_understood_unless_two_settings_share_the_title():
+    titles = {"WorkloadProfile": "Workload Profile", "SriovSupport": "SR-IOV Support", "SRIOVEnable": "SR-IOV Support"}
+    entries = {name: {"DisplayName": title, **choices(a="Custom", b="LowLatency")} for name, title in titles.items()}
+    found = survey(dict.fromkeys(titles, "Custom"), **entries)
+    assert attributes.resolve({"Workload Profile": "Low Latency"}, found) == {"WorkloadProfile": "LowLatency"}
+    with raises("ambiguous-setting"):
+        attributes.resolve({"SR-IOV Support": "Custom"}, found)
+
+
+def test_true_is_not_guessed_for_a_setting_that_disables():
+    found = survey({"ThreadsDisable": "Enabled"})
+    with raises("needs-quotes"):
+        attributes.resolve({"ThreadsDisable": True}, found)
+    assert attributes.resolve({"ThreadsDisable": "Disabled"}, found) == {"ThreadsDisable": "Disabled"}
+
+
+def test_the_plan_says_where_a_config_changes_less_or_more_than_it_names():
+    found = survey({"P": "Custom", "T": "On"}, depends("T", "CurrentValue", "Off", ("P", "EQU", "Quiet")))
+    wanted = {name: Bios(settings={"P": name}) for name in ("Custom", "Quiet", "Fast")}
+    assert [*plan.list_notes(wanted, asdict(found))] == [
+        "its BIOS already has the settings of 'Custom'",
+        "for 'Quiet', its BIOS will also set T=Off",
+    ]
 
 
 @given(st.lists(st.sampled_from(["HotPlug", "Parity", "Aes"]), max_size=12), st.integers(0, 20))

@@ -73,6 +73,11 @@ def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosVal
             raise InputError(f"{name} is given twice, once as {typed}. Leave one out", code="duplicate-setting")
         current, rule = survey.settings[name], survey.rules.get(name, {})
         with located(f"BIOS setting {name}"):
+            if not is_smt and isinstance(value, bool) and _is_double_negative(name, current):
+                raise InputError(
+                    f"true and false could mean either value. It is now {current}. Give the BIOS's own word, in quotes",
+                    code="needs-quotes",
+                )
             meant = smt.translate(bool(value), name, current, rule) if is_smt else value
             resolved[name] = _convert_value(meant, name, current, rule)
     _require_unlocked(resolved, survey)
@@ -81,6 +86,11 @@ def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosVal
 
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET.search(name))
+
+
+def _is_double_negative(name: str, current: BiosValue) -> bool:
+    """On some firmware, ProcessorHyperThreadingDisable is Enabled while Hyper-Threading is on."""
+    return "disable" in name.lower() and str(current).startswith(("Enable", "Disable"))
 
 
 def _is_setting(name: str, value: BiosValue, rule: Rule) -> bool:
@@ -99,6 +109,8 @@ def _require_unlocked(named: Mapping[str, BiosValue], survey: Survey) -> None:
             continue
         cause = dependencies.describe(lock) or "a setting that Sidelab leaves alone locks it"
         fix = f"Set {lock[0]['name']} in the same config" if lock else "Unlock it in the BIOS"
+        if lock and lock[0]["name"] in named:
+            fix = f"Give {lock[0]['name']} another value, or leave {name} out"
         raise InputError(f"the BIOS setting {name} is read-only while {cause}. {fix}", code="locked-setting")
 
 
@@ -108,8 +120,14 @@ def _find_name(typed: str, survey: Survey) -> str:
     known = {name.casefold(): name for name in survey.settings}
     if typed.casefold() in known:
         return known[typed.casefold()]
-    for alias in (names.strip_suffix, lambda name: survey.rules.get(name, {}).get("title", "")):
-        alike = [name for name in survey.settings if alias(name).casefold() == typed.casefold()]
+    stems = [name for name in survey.settings if names.strip_suffix(name).casefold() == typed.casefold()]
+    # A title that is only the name with spaces is not stored, so names and titles are searched together.
+    titled = [
+        name
+        for name in survey.settings
+        if names.squash(typed) in map(names.squash, (names.strip_suffix(name), _get_title(name, survey)))
+    ]
+    for alike in (stems, titled):
         if len(alike) == 1:
             return alike[0]
         if alike:
@@ -118,12 +136,22 @@ def _find_name(typed: str, survey: Survey) -> str:
             )
     if len(drop_ignored(dict.fromkeys(survey.left_alone), [typed])) < len(survey.left_alone):
         raise InputError(
-            f"the BIOS setting {typed} is read-only, a secret or in sidelab_bios_ignore. Leave it out",
+            f"the BIOS setting {typed} is read-only, a secret or in sidelab_bios_ignore. {_advise_on_lock(survey)}",
             code="protected-setting",
         )
     close = difflib.get_close_matches(typed.casefold(), known, n=1)
     hint = f"Did you mean '{known[close[0]]}'?" if close else "The survey of the role bios lists those that it has"
     raise InputError(f"its BIOS has no setting '{typed}'. {hint}", code="unknown-setting")
+
+
+def _advise_on_lock(survey: Survey) -> str:
+    if len(survey.left_alone) <= len(survey.settings):
+        return "Leave it out"
+    return "So are most of its settings. Check whether the BIOS is locked, or leave it out"
+
+
+def _get_title(name: str, survey: Survey) -> str:
+    return survey.rules.get(name, {}).get("title", name)
 
 
 def _convert_value(typed: BiosValue, name: str, current: BiosValue, rule: Rule) -> BiosValue:
@@ -157,6 +185,8 @@ def _convert_value(typed: BiosValue, name: str, current: BiosValue, rule: Rule) 
 
 def _choose(typed: str, truth: bool | None, choices: list[str]) -> str | None:
     fitting = [choice for choice in choices if choice.casefold() == typed.casefold()]
+    # A menu shows LowLatency as Low Latency.
+    fitting += [choice for choice in choices if choice.casefold() == typed.casefold().replace(" ", "")]
     if truth is not None:
         fitting += [choice for choice in choices if _TRUTH.get(choice.lower()) is truth]
     # Where AMD's firmware offers only Auto and Disable, Auto is on.

@@ -53,7 +53,8 @@ class BiosAxis(Axis):
     def resolve(self, configs: Sequence[Config], host: Host) -> tuple[list[Config], list[str]]:
         asked = {config.name: config.bios for config in configs if config.sets_bios}
         found = plan.resolve(asked, host.survey["bios"], host.bios_images, host.flash_ok) if asked else {}
-        return [replace(config, bios=found.get(config.name, config.bios)) for config in configs], []
+        notes = [*plan.list_notes(found, host.survey["bios"])] if found else []
+        return [replace(config, bios=found.get(config.name, config.bios)) for config in configs], notes
 
     def weakens(self, config: Config, survey: Survey) -> bool:
         return self.weakens_every_boot(config, survey)

@@ -1,12 +1,12 @@
 """Check that a host can take each BIOS version and setting, and can go back to its original ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...common.config import Bios, BiosValue
 from ...common.errors import HostRefusedError, InputError
 from ...common.text import some
-from . import attributes, packages, rollback, versions
+from . import attributes, dependencies, packages, rollback, versions
 from .request import Image, find_image
 from .survey import Survey
 
@@ -58,6 +58,18 @@ def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) ->
     return Bios(image.version, image.sha256, settings)
 
 
+def list_notes(wanted: Mapping[str, Bios], surveyed: Mapping[str, Any]) -> Iterator[str]:
+    """Say where a config changes less or more than it names."""
+    survey = Survey.from_stored(surveyed)
+    for config, bios in ((config, bios) for config, bios in wanted.items() if bios.settings and not bios.sha256):
+        after = dependencies.predict(survey.settings, bios.settings, survey.rules)
+        changed = {name: value for name, value in after.items() if value != survey.settings[name]}
+        if not changed:
+            yield f"its BIOS already has the settings of '{config}'"
+        elif forced := [f"{name}={value}" for name, value in changed.items() if name not in bios.settings]:
+            yield f"for '{config}', its BIOS will also set {some(forced, 20)}"
+
+
 def require_nothing_waiting(survey: Survey) -> None:
     if survey.waiting:
         raise HostRefusedError(
@@ -76,6 +88,12 @@ def _choose_image(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image
     if original is None:
         raise HostRefusedError(
             "it reports no BIOS version in /sys/class/dmi/id, so no flash could be proven", code="no-version"
+        )
+    if not versions.could_follow(version, original):
+        raise HostRefusedError(
+            f"it has BIOS {original}, and {version} is no version of that ROM family. Use an image for this model, "
+            "and write its version in the same form, without a date",
+            code="wrong-family",
         )
     image = find_image(version, images)
     if image is None or asked.sha256 not in (None, image.sha256):

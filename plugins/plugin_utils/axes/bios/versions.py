@@ -2,6 +2,9 @@
 
 import re
 
+# A ProLiant's ROM family, which only some models take, and its release.
+_PROLIANT = re.compile(r"([a-z]\d\d) v\d+\.\d+")
+
 
 def key(version: str) -> str:
     return " ".join(version.split()).casefold()
@@ -9,6 +12,12 @@ def key(version: str) -> str:
 
 def same(one: str | None, other: str | None) -> bool:
     return one is not None and other is not None and key(one) == key(other)
+
+
+def could_follow(version: str, original: str) -> bool:
+    """Return False if a host with the original version could surely never report this one."""
+    family, other = (_PROLIANT.fullmatch(key(each)) for each in (original, version))
+    return family is None or (other is not None and other[1] == family[1])
 
 
 def is_below(version: str, limit: str | None) -> bool:
