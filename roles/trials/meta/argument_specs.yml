@@ -60,3 +60,14 @@ argument_specs:
       windows_mitigations_result: *windows_mitigations_result
       reboot_result: *reboot_result
       workloads_result: *workloads_result
+  drain:
+    short_description: Run the hook sidelab_drain. Only a host's session runs this
+    options:
+      __sidelab_session:
+        description: The host's session, with the hook's path. The roles trials and apply set it.
+        type: dict
+        required: true
+      __trials_hook_timeout:
+        description: The time limit for each of the hook's tasks, in seconds. The same roles set it.
+        type: int
+        required: true

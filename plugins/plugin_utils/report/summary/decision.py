@@ -71,9 +71,9 @@ def _decide(candidate: ConfigSummary, own: list[Case], shared: list[Case], compa
     outcome = min((case.outcome for case in cases), key=OUTCOMES.index) if own else UNKNOWN
     if outcome == PASS:
         passed, exposed = _describe_pass(config, own, comparison), candidate.exposed or Exposed([])
-        closes = f"It closes {_name(exposed.closes)}." if exposed.closes else ""
+        gain = f"It closes {_name(exposed.closes)}." if exposed.closes else ""
         left = f"Even with it, {_say_open(exposed.open)}" if exposed.open else ""
-        return replace(passed, reason=" ".join(filter(None, [passed.reason, closes, left])))
+        return replace(passed, reason=" ".join(filter(None, [passed.reason, gain, left])))
     if outcome == FAIL:
         action = f"Do not roll out '{config}'." if comparison.is_about_rollout else f"'{config}' fails {against}."
     elif comparison.is_about_rollout:

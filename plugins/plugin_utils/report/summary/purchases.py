@@ -6,6 +6,7 @@ from typing import TypeVar
 from ...common.text import count
 from .model import Purchase
 
+NOTHING, PROBABLY_NOTHING = "Nothing", "Probably nothing"
 _Number = TypeVar("_Number", int, float)
 
 
@@ -28,7 +29,7 @@ def describe_purchase(purchase: Purchase) -> tuple[str, str]:
     if purchase.most_hosts not in (None, purchase.hosts):
         worst = f"at worst {_format_amount(purchase.most_hosts or 0, purchase.most_cost, purchase.currency)}"
     if not purchase.hosts:
-        return "Nothing" if purchase.most_hosts == 0 else "Probably nothing", worst
+        return NOTHING if purchase.most_hosts == 0 else PROBABLY_NOTHING, worst
     remarks = ["" if purchase.cost is None else count(purchase.hosts, "host"), worst]
     return _format_amount(purchase.hosts, purchase.cost, purchase.currency), "; ".join(filter(None, remarks))
 

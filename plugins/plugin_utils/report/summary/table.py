@@ -5,8 +5,11 @@ from .. import notation
 from ..answers.section import build_table
 from ..tables import Table
 from .model import ConfigSummary, Exposed, PoolSummary, Summary
+from .purchases import NOTHING, PROBABLY_NOTHING
 
-_NUMBERS = ("Overhead (%)", "Extra hosts", "To buy")
+_NUMBERS = ("Overhead (%)", "Hosts", "To buy")
+_SHORTER = {NOTHING: "none", PROBABLY_NOTHING: "likely none"}
+_MEANINGS = {"Hosts": "extra hosts", "Open": "open vulnerabilities"}
 
 
 def tabulate(summary: Summary, most_rows: int) -> Table | None:
@@ -17,6 +20,8 @@ def tabulate(summary: Summary, most_rows: int) -> Table | None:
     baselines = {config.name for pool in summary.pools for config in pool.configs if config.is_baseline}
     title = f"Against '{baselines.pop()}'" if len(baselines) == 1 else "Against each pool's baseline"
     notes = [f"The report has {count(len(pairs) - len(rows), 'more row')}."] if len(pairs) > len(rows) else []
+    if used := [f"{heading}: {text}." for heading, text in _MEANINGS.items() if any(row[heading] for row in rows)]:
+        notes.insert(0, " ".join(used))
     if any(config.overhead and config.overhead.interval for _, config in pairs):
         title += ", with 95% intervals"
     return build_table(title, rows, numbers=_NUMBERS, prose=["Pool", "Config"], notes=notes)
@@ -32,9 +37,9 @@ def _build_row(pool: PoolSummary, config: ConfigSummary, with_pool: bool) -> dic
         if overhead
         else notation.ABSENT,
         "Slowest workload": "" if with_pool else config.slowest,
-        "Extra hosts": hosts.extra if hosts else "",
-        "To buy": hosts.to_buy if hosts else "",
-        "Vulnerabilities": _count_open(config.exposed) if config.exposed else "",
+        "Hosts": hosts.extra if hosts else "",
+        "To buy": _SHORTER.get(hosts.to_buy, hosts.to_buy) if hosts else "",
+        "Open": _count_open(config.exposed) if config.exposed else "",
     }
 
 
