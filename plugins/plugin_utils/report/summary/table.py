@@ -8,7 +8,7 @@ from .model import ConfigSummary, Exposed, PoolSummary, Summary
 from .purchases import NOTHING, PROBABLY_NOTHING
 
 _NUMBERS = ("Overhead (%)", "Hosts", "To buy")
-_SHORTER = {NOTHING: "none", PROBABLY_NOTHING: "likely none"}
+_SHORTER = {NOTHING: "none", PROBABLY_NOTHING: "unlikely"}
 _MEANINGS = {"Hosts": "extra hosts", "Open": "open vulnerabilities"}
 
 
