@@ -44,7 +44,7 @@ def render_screen(content: Content, summary: Summary, width: int) -> str:
     warnings = sum(each.kind == CAUTION for each in unsaid)
     counts = {"more warning": warnings, "more finding": len(unsaid) - warnings}
     rest = some([*(count(number, noun) for noun, number in counts.items() if number), "all tables"])
-    return "\n".join([*lines, "", f"For {rest}, use `sidelab report --full`."])
+    return "\n".join([*lines, "", f"For {rest}: sidelab report --full"])
 
 
 def _choose_table(content: Content, summary: Summary) -> Table | None:
