@@ -110,6 +110,8 @@ def _write_finding(needs: list[Need]) -> Iterator[str]:
             continue
         change = f"frees {count(-extra, 'host')}" if extra < 0 else f"needs {count(extra, 'more host')}"
         change = change if extra else "needs no more hosts"
+        if (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0):
+            change += f" (uncertain: {need.extra_hosts_low:,} to {need.extra_hosts_high:,})"
         if need.opens:
             change += f", but opens {some(need.opens)}"
         parts.append(f"'{need.config}' {change}")
