@@ -28,7 +28,7 @@ def runs_what_apply_would_write(reading: Reading) -> bool:
 
     A trial then boots what runs now, so apply can repair the entry although nobody has booted it.
     """
-    is_same_otherwise = not reading.facts["unlike_running"] and reading.facts["kernel"] == reading.state["kernel"]
+    is_same_otherwise = not reading.facts["unlike_running"] and reading.target.kernel in (None, reading.facts["kernel"])
     return is_same_otherwise and all(each.when == "next_boot" for each in find_drift(reading))
 
 
