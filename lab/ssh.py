@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-START_TIMEOUT_S = 300
+START_TIMEOUT_S = 600
 # Below the range from which Linux picks ports itself. Each is handed out once.
 _unused_ports = iter(random.sample(range(20_000, 32_000), 1000))
 
