@@ -43,6 +43,7 @@ def loader(disks: Disks) -> Loader:
         )
     if name == SYSTEMD_BOOT:
         return SystemdBoot(disks)
+    disks.require_mounted(disks.root / "boot")
     if name == GRUB and (candidates := _list_grubs(disks)):
         return next(filter(_lists_running_kernel, candidates), candidates[0])
     found = f"its boot loader is {name}"

@@ -85,6 +85,7 @@ class Disks(ExitStack):
 
     def from_journal_path(self, path: str, volume: str | None) -> Path:
         if volume is None:
+            self.require_mounted(Path(path))
             return Path(path)
         partition = self.find("UUID", volume)
         if partition is None:
@@ -92,6 +93,12 @@ class Disks(ExitStack):
                 f"the file system {volume}, which holds {path}, is gone. Connect its disk again", code="disk-gone"
             )
         return self.open(partition) / path
+
+    def require_mounted(self, path: Path) -> None:
+        """An empty mount point would pass for a folder without boot files, or without ours."""
+        inside = path.relative_to(self.root) if path.is_relative_to(self.root) else path
+        if point := storage.find_missing_mount(str("/" / inside), self.root):
+            raise HostError(f"{point} is in /etc/fstab, but is not mounted. Mount it", code="not-mounted")
 
     def describe_path(self, path: Path) -> str:
         inside, volume = self.to_journal_path(path)

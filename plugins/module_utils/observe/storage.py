@@ -41,6 +41,15 @@ def find_mount(path: str, root: Path) -> Mount | None:
     return max(holding, key=lambda mount: len(mount.point), default=None)
 
 
+def find_missing_mount(path: str, root: Path) -> str | None:
+    """Return the mount point that should hold an absolute path, if /etc/fstab lists it and it is not mounted."""
+    rows = [line.split() for line in (read(root / "etc/fstab") or "").splitlines() if not line.lstrip().startswith("#")]
+    listed = {str(Path(row[1])) for row in rows if row[1:]} - {"/", *(mount.point for mount in list_mounts(root))}
+    holding = (point for point in sorted(listed) if Path(path).is_relative_to(point))
+    # The kernel lists a link's target as the mount point.
+    return next((point for point in holding if not (root / point.lstrip("/")).is_symlink()), None)
+
+
 def find_device(mount: Mount, root: Path) -> Path:
     """Return the folder in /sys of a mount's block device."""
     numbered = root / "sys/dev/block" / mount.device_number

@@ -7,7 +7,9 @@ from support.raid_layouts import ALL_AT_THE_END, ARRAYS, RAID_BIOS, RAID_UEFI
 DEGRADED = "sys/class/block/md2/md/degraded"
 SMALL_ESP = partition(5) | mounted(*ARRAYS, ("/small", "vfat", "sda5")) | {"small/empty": ""}
 PLAIN_BOOT = mounted(ARRAYS[0], ("/boot", "ext4", "sda5"))
+FSTAB = {"etc/fstab": "#/dev/md9 /old ext4\n/dev/md2 /boot/ ext4 nofail 0 0\n/dev/md0 none swap sw\n"}
 ADVICE = {
+    "/boot is in /etc/fstab, but is not mounted": (RAID_BIOS | FSTAB | mounted(ARRAYS[0]), mounted(*ARRAYS)),
     "Repair the array": (RAID_BIOS | {DEGRADED: "1"}, {DEGRADED: "0"}),
     "add a small EFI system partition": (RAID_BIOS | ALL_AT_THE_END, SMALL_ESP),
     "clear one mirror only.* Put /boot on a plain partition": (RAID_UEFI | ALL_AT_THE_END, PLAIN_BOOT),

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import detect, grub_entry, one_shot
+from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.changes import Changes
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.disks import Disks
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders.loader import Request
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
+from support.errors import raises
 from support.hosts import write_tree
 from support.loaders import block
 
@@ -44,6 +46,18 @@ def host(tmp_path, monkeypatch):
         "proc/self/mountinfo": mounts("ext4"),
     }
     return lambda changes=None: write_tree(tmp_path, usual | (changes or {}))
+
+
+def test_a_restore_keeps_its_journal_until_a_missing_boot_partition_is_mounted_again(host):
+    root = host({"etc/fstab": "/dev/md3 /boot ext4 nofail 0 0"})
+    with one_shot.open_loader(root, writable=True) as (_, disks):
+        Changes(disks, False).write(root / "boot/ours", b"text", 0o644)
+    (root / "boot").rename(root / "away")
+    host({"proc/self/mountinfo": mounts("ext4").splitlines()[0]})
+    with raises("undo-failed", "/boot is in /etc/fstab"):
+        one_shot.restore(False, root)
+    (root / "away/ours").rename(host() / "boot/ours")
+    assert (one_shot.restore(False, root), (root / "boot/ours").exists()) == (True, False)
 
 
 def test_a_plain_host_has_nothing_against_it(host):

@@ -27,6 +27,11 @@
   ansible.builtin.raw: grep -q lab2 /sys/class/nvme/nvme0/serial && ! grep sidelab /proc/cmdline
   changed_when: false
 
+# On a whole system, mdadm's udev rules start a degraded array after 30 seconds.
+- name: Mount /boot, if its array has lost a disk
+  ansible.builtin.raw: mountpoint -q /boot || { mdadm --run /dev/md3 && mount /boot; }
+  changed_when: true
+
 - name: Remove the entry
   ansible.builtin.include_role:
     name: sidelab.fleet.kernel_cmdline
