@@ -103,14 +103,14 @@ def test_the_same_command_finds_its_run_and_puts_back_a_host_that_it_must_refuse
         twin = project.play(fleet, **settings)
         assert (twin.returncode != 0, "is running already" in twin.stdout) == (True, True)
         controller.terminate()
-    hosts.run("a", "rm /var/lib/wait; sed -i 's,/boot/vmlinuz ,/boot/vmlinuz-new ,' /boot/grub/grub.cfg")
-    hosts.run("a", "touch /boot/vmlinuz-new")
+    hosts.run("a", "rm /var/lib/wait; sed -i 's,/boot/vmlinuz ,/boot/vmlinuz_new ,' /boot/grub/grub.cfg")
+    hosts.run("a", "touch /boot/vmlinuz_new")
     fleet["b"]["sidelab_rounds"] = 2
     done = project.play(fleet, "--forks", "1", **settings)
     (project.run_dir,) = project.path.glob("reports/20*")
     assert done.returncode != 0
     assert statuses(project) == {"a": "refused", "b": "stock"}, done.stdout
-    assert hosts.boots("a")[-1] == "BOOT_IMAGE=/boot/vmlinuz-new root=/dev/sda1 ro"
+    assert hosts.boots("a")[-1] == "BOOT_IMAGE=/boot/vmlinuz_new root=/dev/sda1 ro"
     assert hook_calls(project) == ["undrain b", "drain a", "undrain a", "undrain b"]
     assert len(project.trials("b")) == 2
 

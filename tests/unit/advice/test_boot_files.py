@@ -56,7 +56,7 @@ ADVICE = {
         DEBIAN | menu("menuentry Windows { chainloader +1; }"),
         menu("set default=1\nmenuentry Windows { chainloader +1; }"),
     ),
-    "or correct its default entry": (DEBIAN | menu("set default=1"), menu("set default=0")),
+    "Correct its default entry": (DEBIAN | menu("set default=1"), menu("set default=0")),
     "Run: grub-editenv /boot/grub/grubenv create": (DEBIAN | {GRUBENV: ""}, {GRUBENV: block()}),
     "on LVM.* Put /boot on a plain partition": (ON_LVM, PLAIN_BOOT),
     "on btrfs.* Put /boot on a plain partition": (SUSE | {"boot/grub2/grubenv": block()}, PLAIN_BOOT),
