@@ -78,7 +78,15 @@ def folder(tmp_path_factory):
         for name in hosts:
             racked.install_default_kernel(name, "6.1.0-9-amd64", newer="6.12.1-amd64")
         racks = {f"rack{number}": {"hosts": {f"db{number}": None}} for number in (1, 2)}
-        quick = {"rounds": 2, "settle": 0, "warmup": 0, "repeats": 1, "reboot_ok": True, "desired": NO_SMT}
+        quick = {
+            "rounds": 2,
+            "settle": 0,
+            "warmup": 0,
+            "repeats": 1,
+            "reboot_ok": True,
+            "pool": "db",
+            "desired": NO_SMT,
+        }
         write_tree(
             folder,
             {
