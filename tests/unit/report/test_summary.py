@@ -110,6 +110,15 @@ def test_a_csv_is_not_called_safe_and_an_unknown_size_is_not_the_users(tmp_path)
     assert pool.configs[1].hosts.remark == "per 100 hosts"
 
 
+def test_a_count_from_only_some_workloads_names_them(tmp_path):
+    run = write_pools(tmp_path / "run", [FOUR[1]])
+    assert (
+        "Extra hosts are counted from postgres only."
+        in sum_up(run, sizing=parse_sizing({"mix": "postgres=1"})).pools[0].notes
+    )
+    assert not any("counted from" in note for note in sum_up(run).pools[0].notes)
+
+
 def test_a_pool_without_a_budget_gets_no_pass_from_its_neighbours(tmp_path):
     free = Pool("free", 5, {"build": 50}, settings={"budget": None})
     pools = {pool.label: pool for pool in sum_up(write_pools(tmp_path / "run", [WEB, free])).pools}

@@ -1,8 +1,9 @@
 """A config's extra hosts and their price, in few words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
+from ...common.text import some
 from ...results.decisions.capacity import Need
 from ...results.decisions.groups import ASSUMED, ASSUMED_HOSTS
 from ...results.decisions.scopes import Scope
@@ -64,7 +65,7 @@ def _plan_purchase(need: Need) -> Purchase:
     return Purchase(hosts, most, cost, most_cost, need.currency)
 
 
-def list_notes(needs: Sequence[Need], scope: Scope, baseline: str) -> Iterator[str]:
+def list_notes(needs: Sequence[Need], scope: Scope, baseline: str, workloads: Collection[str]) -> Iterator[str]:
     """Say what a pool's count assumes, where the table does not show it."""
     counted = [need for need in needs if need.extra_hosts is not None and need.config != need.baseline]
     if any(len(need.pools) > 1 for need in needs):
@@ -73,6 +74,8 @@ def list_notes(needs: Sequence[Need], scope: Scope, baseline: str) -> Iterator[s
         first, hosts = counted[0], sum({need.group: need.hosts for need in counted}.values())
         if first.baseline != baseline:
             yield f"Hosts are counted from '{first.baseline}'."
+        if first.mix.keys() < {*workloads}:
+            yield f"Extra hosts are counted from {some([*first.mix])} only."
         if first.hosts_from != ASSUMED and hosts != scope.size:
             yield f"The count is for {hosts:,} hosts."
         if scope.unsurveyed and not scope.has_whole_name:

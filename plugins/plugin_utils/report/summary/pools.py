@@ -88,7 +88,7 @@ class _Index:
             configs,
             exposed.name_attackers(each.model for each in self.machines[label]),
             [*confidence.describe_sample(scope, self.trials[label]), *doubts],
-            [*host_counts.list_notes(needs, scope, baseline)],
+            [*host_counts.list_notes(needs, scope, baseline, {row["workload"] for row in rows})],
             machine == EMULATED,
             scope.cpu,
         )
