@@ -46,6 +46,8 @@ class Change:
                 code="cannot-pin",
             )
         self.wanted = wanted
+        # The options that this apply or the last one adds. They are shown in clear.
+        self._ours = [*wanted.add, *(self.record.added if self.record else [])]
         self.new = {each.place.name: self._make_new(each) for each in self.settings}
 
     def list_taken_back(self) -> tuple[list[str], list[str]]:
@@ -63,8 +65,7 @@ class Change:
         return cmdline.edit(cmdline.edit(self._options, *self.list_taken_back()), self.wanted.remove, self.wanted.add)
 
     def describe_effect(self) -> str | None:
-        keep = [*self.wanted.add, *(self.record.added if self.record else [])]
-        return describe_change(self._release, self.expect_kernel(), self._options, self.expect_options(), keep)
+        return describe_change(self._release, self.expect_kernel(), self._options, self.expect_options(), self._ours)
 
     def find_surprise(self) -> str | None:
         """Say how the default entry would differ from what a trial proves, if it would."""
@@ -136,10 +137,9 @@ class Change:
         return now if is_as_good else new
 
     def _hide(self, setting: Setting, text: str | None) -> str:
-        keep = [*self.wanted.add, *(self.record.added if self.record else [])]
         for part in setting.parts:
             if isinstance(part, Options):
-                text = part.map_lines(text or "", partial(cmdline_masking.hide, keep=keep))
+                text = part.map_lines(text or "", partial(cmdline_masking.hide, keep=self._ours))
         return (text or "").encode(errors="replace").decode()
 
 

@@ -53,7 +53,8 @@ def test_each_pool_has_the_answers_of_the_gate_the_count_and_the_exposure(four, 
         "web": "You can roll out 'Update'.",
     }
     assert re.fullmatch(
-        r"For the workload postgres, .* over the budget of 3%\. Without 'Update', GDS \(Downfall\) stays open\. .*",
+        r"For the workload postgres, .* over the budget of 3%\. Without 'Update', GDS \(Downfall\) stays open\."
+        r" Weigh that against the cost\.",
         pools["db"].decisions[0].reason,
     )
     for row in (row for row in document["capacity"]["rows"] if row["config"] == "Update"):
@@ -202,7 +203,8 @@ def test_a_small_terminal_keeps_the_cause_and_counts_the_warnings_that_it_drops(
     words = " ".join(printout.render_screen(content, summarise(content), 80).split())
     assert "Nearly all of it is kernel time" in words
     content = compose(inputs.load([write_pools(tmp_path / "few", [replace(WEB, measured=1)])]))
-    assert "For 2 more warnings" in printout.render_screen(content, summarise(content), 80)
+    screen = printout.render_screen(content, summarise(content), 80)
+    assert re.search(r"For 2 more warnings, \d+ more findings? and all tables", screen)
 
 
 def test_hosts_with_different_workloads_are_all_in_the_overview(tmp_path):

@@ -103,6 +103,10 @@ def _label_group(need: Need) -> str:
     return f"{hosts} ({group})" if group else hosts
 
 
+def _may_take_or_free(need: Need) -> bool:
+    return (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0)
+
+
 def _write_finding(needs: list[Need]) -> Iterator[str]:
     parts = []
     for need in needs:
@@ -110,7 +114,7 @@ def _write_finding(needs: list[Need]) -> Iterator[str]:
             continue
         change = f"frees {count(-extra, 'host')}" if extra < 0 else f"needs {count(extra, 'more host')}"
         change = change if extra else "needs no more hosts"
-        if (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0):
+        if _may_take_or_free(need):
             change += f" (uncertain: {need.extra_hosts_low:,} to {need.extra_hosts_high:,})"
         if need.opens:
             change += f", but opens {some(need.opens)}"
@@ -142,9 +146,7 @@ def _tabulate_group(needs: list[Need]) -> Table:
         notes.append(f"Measured on fewer hosts: {some(fewer)}.")
     if min(need.hosts_measured for need in needs) < min(MIN_POOL_HOSTS, first.hosts):
         notes.append("So few hosts speak only for themselves. The count assumes that the others are like them.")
-    if unsure := [
-        repr(need.config) for need in needs if (need.extra_hosts_low or 0) < 0 < (need.extra_hosts_high or 0)
-    ]:
+    if unsure := [repr(need.config) for need in needs if _may_take_or_free(need)]:
         advice = " If the hosts differ, measure more of them, or give each kind a group of its own."
         text = f"{some(unsure)}: these trials cannot tell whether it takes hosts or frees them."
         notes.append(text + advice if first.hosts_measured > 1 else text)

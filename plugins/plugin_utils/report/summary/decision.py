@@ -11,6 +11,7 @@ from ...results.decisions.choice import Machine
 from ...results.decisions.scopes import Scope
 from ...settings.table import MIN_POOL_HOSTS
 from ..notation import make_sentence
+from .exposed import name_briefly
 from .model import BADGES, NO_BUDGET, Badge, ConfigSummary, Decision, Exposed, Vulnerability
 
 MOST_REASONS = 2
@@ -71,7 +72,7 @@ def _decide(candidate: ConfigSummary, own: list[Case], shared: list[Case], compa
     outcome = min((case.outcome for case in cases), key=OUTCOMES.index) if own else UNKNOWN
     if outcome == PASS:
         passed, exposed = _describe_pass(config, own, comparison), candidate.exposed or Exposed([])
-        gain = f"It closes {_name(exposed.closes)}." if exposed.closes else ""
+        gain = f"It closes {name_briefly(exposed.closes)}." if exposed.closes else ""
         left = f"Even with it, {_say_open(exposed.open)}" if exposed.open else ""
         return replace(passed, reason=" ".join(filter(None, [passed.reason, gain, left])))
     if outcome == FAIL:
@@ -88,14 +89,8 @@ def _decide(candidate: ConfigSummary, own: list[Case], shared: list[Case], compa
     return Decision(BADGES[outcome], action, reason, config, False if comparison.is_about_rollout else None)
 
 
-def _name(vulnerabilities: Sequence[Vulnerability]) -> str:
-    if len(vulnerabilities) < 3:
-        return some([each.title for each in vulnerabilities])
-    return f"{len(vulnerabilities)} vulnerabilities"
-
-
 def _say_open(left: Sequence[Vulnerability]) -> str:
-    return f"{_name(left)} {'stay' if left[1:] else 'stays'} open."
+    return f"{name_briefly(left)} {'stay' if left[1:] else 'stays'} open."
 
 
 def _describe_pass(config: str, cases: list[Case], comparison: Comparison) -> Decision:

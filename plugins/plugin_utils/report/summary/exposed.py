@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
+from ...common.text import some
 from ...mitigations.threats import Opening, ThreatModel
 from ...results.decisions.choice import Machine
 from .model import Exposed, Vulnerability
@@ -23,6 +24,12 @@ def list_exposed(config: str, machines: Sequence[Machine]) -> Exposed | None:
 def name_attackers(models: Iterable[ThreatModel]) -> str:
     titles = {model.title.lower() if model.vectors else "trusted users only": None for model in models}
     return " or ".join(titles)
+
+
+def name_briefly(vulnerabilities: Sequence[Vulnerability]) -> str:
+    if len(vulnerabilities) < 3:
+        return some([each.title for each in vulnerabilities])
+    return f"{len(vulnerabilities)} vulnerabilities"
 
 
 def describe_share(hosts: int, of: int) -> str:

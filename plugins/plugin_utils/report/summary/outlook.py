@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...common.text import some
+from .exposed import name_briefly
 from .model import ConfigSummary, PoolSummary
 from .purchases import add_purchases, describe_purchase
 
@@ -41,8 +41,5 @@ def _describe_open(advised: Sequence[tuple[PoolSummary, ConfigSummary]]) -> str:
     left = [(pool, config.exposed.open) for pool, config in advised if config.exposed and config.exposed.open]
     if len(left) > MOST_POOLS:
         return f"Vulnerabilities stay open in {len(left):,} pools."
-    places = [
-        f"{some([each.title for each in own]) if len(own) < 3 else f'{len(own)} vulnerabilities'} in {pool.title}"
-        for pool, own in left
-    ]
+    places = [f"{name_briefly(own)} in {pool.title}" for pool, own in left]
     return f"Still open: {'; '.join(places) or 'nothing that the threat model counts'}."
