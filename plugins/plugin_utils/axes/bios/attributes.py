@@ -147,7 +147,7 @@ def _find_name(typed: str, survey: Survey) -> str:
 def _advise_on_lock(survey: Survey) -> str:
     if len(survey.left_alone) <= len(survey.settings):
         return "Leave it out"
-    return "So are most of its settings. Check whether the BIOS is locked, or leave it out"
+    return "Most of its settings cannot be set either. Check whether the BIOS is locked, or leave this one out"
 
 
 def _get_title(name: str, survey: Survey) -> str:

@@ -91,7 +91,7 @@ def _choose_image(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image
         )
     if not versions.could_follow(version, original):
         raise HostRefusedError(
-            f"it has BIOS {original}, and {version} is no version of that ROM family. Use an image for this model, "
+            f"it has BIOS {original}, and {version} is not of that ROM family. Use an image for this model, "
             "and write its version in the same form, without a date",
             code="wrong-family",
         )

@@ -23,7 +23,7 @@ def describe_sample(scope: Scope, trials: int) -> Iterator[str]:
     else:
         yield f"We sampled {scope.measured:,} of {scope.size:,} hosts, {in_trials}."
         if missed := count_missable(scope.measured, scope.size):
-            yield f"Up to {missed:,} of the others could suffer far more, unseen."
+            yield f"Up to {missed:,} of the unmeasured hosts could be far slower."
     if scope.speaks_for_pool and scope.unsurveyed and scope.has_whole_name:
         yield f"We did not check the CPU of {count(len(scope.unsurveyed), 'host')}."
     if scope.thin:

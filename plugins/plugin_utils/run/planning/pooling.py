@@ -117,7 +117,7 @@ def drop_member(pool: Pool, host: str) -> None:
 def describe_pool(pool: Pool, applicants: Mapping[str, Applicant], seed: int) -> Iterator[str]:
     """Yield the lines of the printed plan for one pool."""
     like = next(iter(applicants.values()))
-    few = ". With so few, the result applies only to these" if len(pool.members) < MIN_POOL_HOSTS else ""
+    few = ". The result applies to no other host" if len(pool.members) < MIN_POOL_HOSTS else ""
     yield f"Pool {pool.title}: {count(len(pool.members), 'host')}{few}"
     if not like["sampling"]:
         return
