@@ -152,6 +152,9 @@ def test_a_newer_fwpkg_is_sent_whole_and_a_refusal_shows_no_token(build, monkeyp
         ("ilo", "agent.fwpkg", fwpkg(direct=False)),
         ("ilo", "odd.fwpkg", {"payload.json": "[]"}),
         ("supermicro", "X13_BIOS.zip", {"BIOS.bin": b""}),
+        ("supermicro", "U30.fwpkg", fwpkg()),
+        ("jobs", "U30.fwpkg", fwpkg()),
+        ("jobs", "U30_2.60.signed.flash", b"ROM"),
     ],
 )
 def test_a_download_that_the_bmc_cannot_flash_is_refused_before_any_write(build, quirk, name, content):
@@ -161,6 +164,13 @@ def test_a_download_that_the_bmc_cannot_flash_is_refused_before_any_write(build,
     with raises("wrong-image-kind", name):
         role.apply(version="A15")
     assert (machine.firmware.writes, role.journal.exists()) == ([], False)
+
+
+@pytest.mark.parametrize(("quirks", "name"), [(["jobs"], "BIOS_2.19.1.EXE"), ([], "nvfw_sbios.fwpkg")])
+def test_a_name_that_only_another_vendors_bmc_refuses_is_taken(build, quirks, name):
+    machine = build(*quirks)
+    replace_image(machine, name, firmware.image("A15"))
+    assert Role(machine).steps().would_change(request.parse({"version": "A15"}))
 
 
 def test_somebody_elses_update_in_the_ilo_refuses_the_host(build):

@@ -10,16 +10,23 @@ from .device import DeclinedError
 from .form import Attachment
 from .request import MAX_IMAGE_MIB
 
-HPE, SUPERMICRO = "HPE", "Supermicro"
-# Downloads that are meant for the host's own system, and what to take in their place.
+DELL, HPE, SUPERMICRO = "Dell", "HPE", "Supermicro"
 _FOR_THE_HOST = (".exe", ".scexe", ".rpm", ".deb", ".cab", ".zip", ".iso")
-_WANTED = {HPE: "the System ROM's .fwpkg or .signed.flash file", SUPERMICRO: "the .bin file from inside the download"}
+# NVIDIA's packages end in .fwpkg too, so a BMC of an unknown vendor may take one.
+_FOR_AN_ILO = (".fwpkg", ".signed.flash")
+# By vendor: the endings of the files that its BMC cannot flash, and what to take in their place.
+_REFUSED = {DELL: _FOR_AN_ILO, HPE: _FOR_THE_HOST, SUPERMICRO: (*_FOR_THE_HOST, *_FOR_AN_ILO)}
+_WANTED = {
+    DELL: "Dell's update package for this model",
+    HPE: "the System ROM's .fwpkg or .signed.flash file",
+    SUPERMICRO: "the .bin file from inside the download",
+}
 
 
 @contextmanager
 def open_image(path: Path, vendor: str | None = None) -> Iterator[Attachment]:
     """Raise DeclinedError for a file that this vendor's BMC would refuse."""
-    if vendor in _WANTED and path.suffix.lower() in _FOR_THE_HOST:
+    if vendor in _REFUSED and path.name.lower().endswith(_REFUSED[vendor]):
         raise DeclinedError(f"its BMC cannot flash {path.name}. Give {_WANTED[vendor]}", code="wrong-image-kind")
     with ExitStack() as stack:
         try:

@@ -79,7 +79,10 @@ class UpdateService:
         Raise DeclinedError only where the BMC certainly has no image. After any other error it may have one.
         """
         # Never upload without an apply time: Lenovo's BMC would flash the running host at once.
-        return self._parse_reply(self._upload(image, {APPLY_TIME: "OnReset"}), image.name)
+        reply = self._upload(image, {APPLY_TIME: "OnReset"})
+        if reply.status == 400 and re.search("ApplyTime|OnReset", json.dumps(reply.body)):
+            raise DeclinedError(self._describe_no_on_reset(), code="no-on-reset")
+        return self._parse_reply(reply, image.name)
 
     def wait(self, task: str | None, rebooted: bool) -> Outcome | None:
         """Wait for the update that `push` has started. Return None if there is nothing to ask about it."""
@@ -105,8 +108,6 @@ class UpdateService:
 
     def _parse_reply(self, reply: Reply, image_name: str) -> str | None:
         client = self._client
-        if reply.status == 400 and self.vendor is None and re.search("ApplyTime|OnReset", json.dumps(reply.body)):
-            raise DeclinedError(self._describe_no_on_reset(), code="no-on-reset")
         if 400 <= reply.status < 500 or reply.status in BUSY:
             raise DeclinedError(f"{client.name} did not take {image_name}: {reply.summary}", code="image-refused")
         if reply.status >= 300:

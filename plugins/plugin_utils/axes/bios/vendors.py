@@ -3,10 +3,15 @@
 from .client import Client, Resource, get_link
 from .ilo import Ilo
 from .jobs import Jobs
+from .packages import DELL, HPE, SUPERMICRO
 from .supermicro import Supermicro
 from .update_service import BY_HAND, PUSH_URI, UpdateService
 
-AMI, HPE, SUPERMICRO = "ami", "hpe", "supermicro"
+AMI = "AMI"
+
+
+class Dell(UpdateService):
+    vendor = DELL
 
 
 class Ami(UpdateService):
@@ -22,12 +27,13 @@ class Ami(UpdateService):
 def identify(root: Resource) -> str | None:
     """The board's maker does not count: Supermicro and others also sell boards with AMI's BMC."""
     said = {str(each).lower() for each in (root.get("Vendor"), *(root.get("Oem") or {}))}
-    return next((vendor for vendor in (AMI, HPE, SUPERMICRO) if vendor in said), None)
+    return next((vendor for vendor in (AMI, HPE, SUPERMICRO) if vendor.lower() in said), None)
 
 
 def open_update_service(client: Client, root: Resource, system: Resource, jobs: Jobs) -> UpdateService:
     kinds: dict[str | None, type[UpdateService]] = {AMI: Ami, HPE: Ilo, SUPERMICRO: Supermicro}
-    return kinds.get(identify(root), UpdateService)(client, root, system, jobs)
+    kind = kinds.get(identify(root), Dell if jobs.dell_queue else UpdateService)
+    return kind(client, root, system, jobs)
 
 
 def explain_lockdown(client: Client, manager: Resource) -> str | None:
