@@ -12,6 +12,7 @@ from ..common.findings import Finding
 from .axis import Axis, Evidence
 from .bios.axis import list_flashed_fields
 from .states import CPUS, PLATFORM, list_differences
+from .sysfs import SysfsAxis
 
 MAX_INSTRUCTION_LENGTH = 1000
 
@@ -55,7 +56,7 @@ class ManualAxis(Axis):
         """The config does not say what changes, so something must be seen that no other key explains."""
         if config.bios or not (config.manual and evidence.stock):
             return
-        explained = {"kernel"}
+        explained = {"kernel", *SysfsAxis().explains(config, evidence)}
         if config.microcode or config.kernel:
             explained.add("microcode")
         if config.cmdline is not None:

@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils import cmdline, cmdline_masking
+from ansible_collections.sidelab.fleet.plugins.module_utils import cmdline, cmdline_masking, sysfs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.cmdline.command_line import (
     hide_in_message,
     hide_in_state,
@@ -262,6 +262,8 @@ BIOS_NO_SMT = {"bios": Bios("A15", None, {"LogicalProc": "Disabled"}), "smt": Fa
 READ_NO_SMT = {"bios": FOUND | {"settings": {"LogicalProc": "Disabled"}}}
 HALVED = {"smt_active": False, "smt_control": "notsupported", "online_cpus": 4}
 A16 = {"bios_version": "A16", "microcode": ["0xf4"]}
+SMT_OFF = {sysfs.SMT: "off"}
+SWITCHED_OFF = NO_SMT | {"sysfs": {"values": SMT_OFF, "changed": [sysfs.SMT], "smt_hazard": None}}
 
 
 def prove_planned(config, before, more):
@@ -280,6 +282,7 @@ def prove_planned(config, before, more):
         (BIOS_NO_SMT, booted("", **HALVED), READ_NO_SMT, None),
         ({"manual": "Flash", "bios": Bios("a16")}, booted("", **A16), {}, None),
         ({"manual": "Flash"}, booted("", **A16), {}, "the BIOS version changed: 'A15' became 'A16'"),
+        ({"manual": "Flash", "sysfs": SMT_OFF}, booted("", **A16, **SWITCHED_OFF), {}, "the BIOS version changed"),
     ],
 )
 def test_another_platform_is_proven(config, before, more, caveat):
@@ -307,6 +310,7 @@ def test_another_platform_is_proven(config, before, more, caveat):
         ({}, booted(""), {"bios": None}, "the BIOS was not read"),
         ({"manual": "Flash"}, booted(""), {}, "nothing shows that its instruction was followed"),
         ({"manual": "Flash", "cmdline": ["nosmt"]}, booted("nosmt", **NO_SMT), {}, "nothing shows"),
+        ({"manual": "Flash", "sysfs": SMT_OFF}, booted("", **SWITCHED_OFF), {}, "nothing shows"),
         ({"manual": "Flash"}, booted("", **A16), {"first_trial": state(bios_version="A17")}, "config's first trial"),
     ],
 )
