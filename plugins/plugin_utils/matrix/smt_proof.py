@@ -1,10 +1,11 @@
-"""Check that SMT is as the config asks, or else as surveyed. Options, the BIOS and Windows can each switch it."""
+"""Check that SMT is as the config asks, or else as surveyed. Options, sysfs, the BIOS and Windows can switch it."""
 
 import re
 from collections.abc import Iterator
 
 from ...module_utils import cmdline
 from ...module_utils.records.state import State
+from ...module_utils.sysfs import SMT
 from ..axes.cmdline import entry
 from ..common.config import Config, Switches
 from ..common.findings import Finding
@@ -28,7 +29,9 @@ def prove_smt(config: Config, state: State, stock: State | None, count_may_diffe
     required = [token for token, when in asking.items() if when is True or calling_for_it & {*(when or [])}]
     if config.windows is not None and _windows_decides_smt(config.windows, stock) and config.smt is None:
         return
-    if config.smt is not None and bool(state["smt_active"]) != config.smt and not (config.smt and asking):
+    # The system may turn off what the BIOS has left on.
+    overruled = config.smt and (asking or _switches_smt_off(config))
+    if config.smt is not None and bool(state["smt_active"]) != config.smt and not overruled:
         yield Finding(
             f"the BIOS did not turn SMT {'on' if config.smt else 'off'}: {state['online_cpus']} CPUs are online"
         )
@@ -38,6 +41,10 @@ def prove_smt(config: Config, state: State, stock: State | None, count_may_diffe
         yield Finding(f"{next(iter(asking))} leaves SMT on, as this CPU does not need it off; nosmt would not", True)
     elif stock and not count_may_differ:
         yield from _check_cpu_count(config, state, stock, may_turn_off=bool(asking))
+
+
+def _switches_smt_off(config: Config) -> bool:
+    return (config.sysfs or {}).get(SMT) == "off" or (config.windows or {}).get("smt") is False
 
 
 def _windows_decides_smt(chosen: Switches, stock: State | None) -> bool:

@@ -73,6 +73,12 @@ def test_bad_switches_get_their_fix(typed, cause):
         switches.parse(yaml.safe_load(typed))
 
 
+def test_the_registry_may_turn_off_the_smt_that_the_bios_leaves_on():
+    config = parse_config({"name": "x", "windows": {"smt": False}, "bios": {"settings": {"smt": True}}})
+    assert prove_boot(config, running(switches.encode(config.windows), "token"), running(), None).mismatches == []
+    assert prove_boot(config, running(token="token"), running(), None).mismatches
+
+
 def test_a_policy_that_overwrites_the_values_fails_the_proof():
     said = "; ".join(proof("{spectre_v2: false, meltdown: false}", booted_with={OVERRIDE: 72, MASK: 3}).mismatches)
     assert "held FeatureSettingsOverride=72 FeatureSettingsOverrideMask=3 at start-up" in said

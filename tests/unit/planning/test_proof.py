@@ -260,6 +260,8 @@ FOUND = {"version": "A15", "settings": {}, "reboot_owed": False, "messages": []}
 NEW = Microcode("file", 0xF4)
 BIOS_NO_SMT = {"bios": Bios("A15", None, {"LogicalProc": "Disabled"}), "smt": False}
 READ_NO_SMT = {"bios": FOUND | {"settings": {"LogicalProc": "Disabled"}}}
+BIOS_SMT = {"bios": Bios("A15", None, {"LogicalProc": "Enabled"}), "smt": True}
+READ_SMT = {"bios": FOUND | {"settings": {"LogicalProc": "Enabled"}}}
 HALVED = {"smt_active": False, "smt_control": "notsupported", "online_cpus": 4}
 A16 = {"bios_version": "A16", "microcode": ["0xf4"]}
 SMT_OFF = {sysfs.SMT: "off"}
@@ -280,6 +282,7 @@ def prove_planned(config, before, more):
         ({"microcode": Microcode("firmware")}, booted("dis_ucode_ldr", UNMITIGATED, microcode=["0x84"]), {}, None),
         ({"bios": Bios("A16", "sum")}, booted("", **A16), {"bios": FOUND | {"version": "A16"}}, None),
         (BIOS_NO_SMT, booted("", **HALVED), READ_NO_SMT, None),
+        (BIOS_SMT | {"sysfs": SMT_OFF}, booted("", **SWITCHED_OFF), READ_SMT, None),
         ({"manual": "Flash", "bios": Bios("a16")}, booted("", **A16), {}, None),
         ({"manual": "Flash"}, booted("", **A16), {}, "the BIOS version changed: 'A15' became 'A16'"),
         ({"manual": "Flash", "sysfs": SMT_OFF}, booted("", **A16, **SWITCHED_OFF), {}, "the BIOS version changed"),
@@ -304,6 +307,7 @@ def test_another_platform_is_proven(config, before, more, caveat):
         ({"bios": Bios("A16", "sum")}, booted(""), {"bios": FOUND}, "the BIOS version is A15, not A16"),
         ({"bios": Bios("A16", "sum")}, booted("", **A16, **HALVED), {}, "4 CPUs are online with SMT off"),
         (BIOS_NO_SMT, booted(""), READ_NO_SMT, "the BIOS did not turn SMT off"),
+        (BIOS_SMT, booted("", **HALVED), READ_SMT, "the BIOS did not turn SMT on"),
         (BIOS_NO_SMT, booted("", **HALVED), {}, "the BIOS was not read"),
         (BIOS_NO_SMT, booted("", **HALVED, microcode=["0xf4"]), READ_NO_SMT, "the microcode differs from the survey"),
         ({}, booted(""), READ_NO_SMT, "settings that were not asked for"),
