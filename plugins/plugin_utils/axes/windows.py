@@ -125,8 +125,7 @@ def _is_beyond_the_host(name: str, state: State) -> bool:
 
 def _rate_switches(registry: Mapping[str, Any]) -> dict[str, int]:
     """Rate each switch: 2 where it protects, 0 where it does not, and 1 where the edition of Windows decides."""
-    override, mask = (value if isinstance(value, int) else 0 for value in map(registry.get, switches.NAMES[:2]))
-    positions = {name: switch.usually for name, switch in switches.known().items()} | switches.decode(override, mask)
+    positions = {name: switch.usually for name, switch in switches.known().items()} | switches.decode_registry(registry)
     positions["tsx"] = not registry.get(switches.DISABLE_TSX)
     return {
         name: 1 if position == switches.DEFAULT else 0 if position == (name in _SAFER_OFF) else 2

@@ -22,7 +22,7 @@ def note_impossible_expects(config: Config, readings: dict[str, Reading]) -> Ite
 def note_coupled_options(config: Config, readings: dict[str, Reading]) -> Iterator[str]:
     """Yield a note where a config turns off a mitigation that another one turns on again."""
     tokens = config.cmdline or []
-    if cmdline.last_value(tokens, "mitigations") == "off":
+    if options.has_mitigations_off(tokens):
         return
     stopped = {name for token in tokens if (effect := options.find_effect(token)) for name in effect.stops}
     for coupling in catalogue().couplings:
@@ -43,7 +43,7 @@ def note_dropped_options(configs: Sequence[Config], stock_line: str | None) -> I
         return
     stock = cmdline.kernel_part(cmdline.split(stock_line or ""))
     for config in configs:
-        if config.cmdline is None or cmdline.last_value(config.cmdline, "mitigations") == "off":
+        if config.cmdline is None or options.has_mitigations_off(config.cmdline):
             continue
         unasked = {*options.list_replaced_names(config.cmdline)} - {*map(cmdline.parse_name, config.cmdline)}
         if dropped := " ".join(token for token in stock if cmdline.parse_name(token) in unasked):

@@ -20,7 +20,7 @@ from . import smt_proof
 
 _MARKS = PLATFORM | CPUS
 # What must not change while workloads run.
-STEADY = {
+_STEADY = {
     **PLATFORM,
     "boot_id": "the boot id",
     **CPUS,
@@ -66,7 +66,7 @@ def prove_trial(config: Config, trial: StoredTrial, stock: State) -> Proof:
     mismatches = ["the BIOS was not read"] if trial.get("bios", True) is None else []
     if first := trial.get("first_trial"):
         mismatches += list_changed_fields(first, before, _MARKS, "differs from the config's first trial")
-    mismatches += [*_check_tuning(trial), *_list_changes(before, after, STEADY, "changed during the workloads")]
+    mismatches += [*_check_tuning(trial), *_list_changes(before, after, _STEADY, "changed during the workloads")]
     # A daemon may set a run-time switch back at any moment.
     at_end = (axis.prove(config, replace(evidence, state=after)) for axis in list_axes(config) if axis.at_run_time)
     mismatches += [f"after the workloads, {each.text}" for found in at_end for each in found if not each.caveat]
@@ -94,12 +94,11 @@ def prove_stock(survey: Survey, stock: State | None) -> list[str]:
         problems.append("it still has a run's journal in /var/lib/sidelab, so its next boot may be a trial's")
     if stock is None:
         return [*problems, *filter(None, [boot.get("not_default")])]
-    fields = {name: words for name, words in STEADY.items() if name not in ("boot_id", "per_process")}
     switches = read_switches(state)
     for name, value in stock.get("watched", {}).items():
         if switches.get(name) != value:
             problems.append(f"{name} changed: '{value}' became '{switches.get(name, 'absent')}'")
-    return [*problems, *_list_changes(stock, state, fields, "changed")]
+    return [*problems, *_list_changes(stock, state, _MARKS, "changed")]
 
 
 def _list_changes(then: State, now: State, fields: Mapping[str, str], verb: str) -> Iterator[str]:

@@ -8,6 +8,10 @@ from ..common.config import Config
 from ..common.systems import WINDOWS
 from ..common.text import some
 
+# The host as it was found, in every generated preset.
+STOCK = Config("Stock")
+_GENERATED_FOR_WINDOWS = ("attribution",)
+
 
 @dataclass(frozen=True)
 class Row:
@@ -33,9 +37,6 @@ class GeneratedMatrix:
     notes: list[str]
     # Maps each config of an attribution to the parts that it turns off. See common/ladder.py.
     parts_off: dict[str, str] = field(default_factory=dict)
-
-
-_GENERATED_FOR_WINDOWS = ("attribution",)
 
 
 def narrow_to_system(row: Row, system: str) -> Row:

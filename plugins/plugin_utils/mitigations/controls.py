@@ -13,6 +13,7 @@ from .running import find_in_log
 from .status import NOT_AFFECTED, Reading
 
 ATTACK_VECTORS_SINCE = "6.17"
+ATTACK_VECTORS_LOG = "Enabled attack vectors"
 
 
 def explain_absence(token: str, state: State) -> str | None:
@@ -53,7 +54,7 @@ def has_attack_vectors(state: State) -> bool:
     """Return whether the kernel has attack vectors. Such a kernel logs them at boot, so a backport is found too."""
     if state["arch"] != X86:
         return False
-    if find_in_log(state, "Enabled attack vectors"):
+    if find_in_log(state, ATTACK_VECTORS_LOG):
         return True
     return not is_older(state, ATTACK_VECTORS_SINCE)
 

@@ -59,7 +59,7 @@ def _is_redundant(token: str, tokens: Sequence[str], state: State) -> bool:
 
 def is_covered(token: str, tokens: Sequence[str], state: State) -> bool:
     """Return whether options that the kernel has turn off everything that this one would."""
-    if cmdline.last_value(tokens, "mitigations") == "off":
+    if options.has_mitigations_off(tokens):
         return True
     present = [options.find_effect(each) for each in tokens if not controls.explain_absence(each, state)]
     stopped = {name for each in present if each for name in each.stops}

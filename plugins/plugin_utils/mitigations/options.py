@@ -79,6 +79,10 @@ def list_vectors_off(token: str) -> set[str]:
     return catalogue().vector_names.intersection((cmdline.parse_value(token) or "").split(",")[1:])
 
 
+def has_mitigations_off(tokens: Sequence[str]) -> bool:
+    return cmdline.last_value(tokens, "mitigations") == "off"
+
+
 def may_turn_smt_off(line: str) -> bool:
     effects = map(find_effect, cmdline.kernel_part(cmdline.split(line)))
     return any(effect and effect.smt_off is not False for effect in effects)

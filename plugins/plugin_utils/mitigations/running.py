@@ -79,7 +79,7 @@ def _turns_nx_huge_pages_off(line: str) -> bool:
     asked = options.find_effect(f"kvm.nx_huge_pages={cmdline.last_value(tokens, 'kvm.nx_huge_pages')}")
     if asked and asked.kvm:
         return asked.kvm["nx_huge_pages"] != "Y"
-    return cmdline.last_value(tokens, "mitigations") == "off"
+    return options.has_mitigations_off(tokens)
 
 
 def _correct_retbleed(reading: Reading, state: State) -> Reading:

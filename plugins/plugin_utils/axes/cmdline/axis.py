@@ -8,7 +8,7 @@ from ....module_utils.records.state import State
 from ....module_utils.records.survey import Survey
 from ...common.config import Config
 from ...common.findings import Finding
-from ...mitigations import effects, options
+from ...mitigations import controls, effects, options
 from ...mitigations.running import find_in_log, has_whole_log
 from ..axis import BEFORE_BOOT, Axis, Evidence
 from ..states import CPUS
@@ -83,6 +83,6 @@ def _with_surveyed_log(state: State, stock: State | None) -> State:
     Only the log shows that a vendor has added them to an older kernel.
     """
     if stock and not has_whole_log(state) and stock["kernel"] == state["kernel"]:
-        line = find_in_log(stock, "Enabled attack vectors")
+        line = find_in_log(stock, controls.ATTACK_VECTORS_LOG)
         return {**state, "kernel_log": {"whole": False, "lines": [line]}} if line else state
     return state

@@ -83,7 +83,7 @@ def _find_doubts(token: str, tokens: Sequence[str], state: State) -> Iterator[st
         yield "needs a kernel that can turn SMT off"
     lines = read_state(state)
     turns_on = any(name in lines and lines[name].affected for name in (*effect.starts, *effect.shows))
-    all_off = cmdline.last_value(tokens, "mitigations") == "off"
+    all_off = options.has_mitigations_off(tokens)
     if turns_on and all_off and controls.is_older(state, SINGLE_OPTIONS_WIN_SINCE):
         yield f"loses to mitigations=off before Linux {SINGLE_OPTIONS_WIN_SINCE}. Turn the others off one by one"
 

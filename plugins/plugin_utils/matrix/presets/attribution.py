@@ -7,14 +7,14 @@ from ....module_utils.records.state import State
 from ...common import systems
 from ...common.config import Config
 from ...mitigations import parts
-from ..row import GeneratedMatrix
+from ..row import STOCK, GeneratedMatrix
 from . import ladder, linux_parts, windows_attribution
 
 NO_MITIGATIONS = Config(ladder.NO_MITIGATIONS, ["mitigations=off"])
 
 
 def list_known_configs() -> list[Config]:
-    return [replace(NO_MITIGATIONS, windows=windows_attribution.ALL_OFF), linux_parts.STOCK]
+    return [replace(NO_MITIGATIONS, windows=windows_attribution.ALL_OFF), STOCK]
 
 
 def generate_matrix(state: State) -> GeneratedMatrix:

@@ -14,8 +14,8 @@ from ...mitigations.catalogue import catalogue
 from ...mitigations.parts import FOLLOW_KVM, Part
 from ...mitigations.running import has_whole_log, read_state
 from ...mitigations.status import PROTECTING, read_all
+from ..row import STOCK
 
-STOCK = Config("Stock")
 SMT_OFF = "SMT off"
 
 
@@ -54,7 +54,7 @@ def split_into_parts(state: State, preset: str) -> Whole:
 def _describe_whole(state: State) -> Whole:
     line = cmdline.kernel_part(cmdline.split(state["cmdline"]))
     nosmt = "nosmt=force" if state["smt_control"] == "forceoff" else "nosmt"
-    all_off = cmdline.last_value(line, "mitigations") == "off"
+    all_off = options.has_mitigations_off(line)
     found = parts.list_parts_in_use(state, all_off)
     smt_is_off = state["smt_control"] in ("off", "forceoff") and options.may_turn_smt_off(" ".join(line))
     if smt_is_off:

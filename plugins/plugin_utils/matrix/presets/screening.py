@@ -6,7 +6,7 @@ from ....module_utils.records.state import State
 from ...common import foldover
 from ...common.config import Config
 from ...common.ladder import write_label
-from ..row import GeneratedMatrix, Row
+from ..row import STOCK, GeneratedMatrix, Row
 from . import linux_parts
 from .ladder import EVERY_PART_OFF
 
@@ -18,7 +18,7 @@ def is_named(rows: Iterable[Row]) -> bool:
 
 
 def list_known_configs() -> list[Config]:
-    return [Config(EVERY_PART_OFF, []), linux_parts.STOCK]
+    return [Config(EVERY_PART_OFF, []), STOCK]
 
 
 def generate_matrix(state: State) -> GeneratedMatrix:

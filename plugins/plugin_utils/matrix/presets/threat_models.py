@@ -9,7 +9,7 @@ from ...mitigations import controls, parts, threats
 from ...mitigations.running import has_feature, read_state
 from ...mitigations.status import PROTECTING, Reading
 from ...mitigations.threats import CROSS_THREAD, ThreatModel
-from ..row import GeneratedMatrix
+from ..row import STOCK, GeneratedMatrix
 
 # Only a boot would show whether a vendor has added spectre_bhi=vmexit to an older kernel.
 BHI_VMEXIT_SINCE = "6.11"
@@ -18,7 +18,7 @@ _BESIDE_VECTORS = ("itlb_multihit", "vmscape")
 
 
 def list_known_configs() -> list[Config]:
-    return [*(Config(model.title, []) for model in threats.models().values()), Config("Stock")]
+    return [*(Config(model.title, []) for model in threats.models().values()), STOCK]
 
 
 def generate_matrix(state: State) -> GeneratedMatrix:
@@ -26,7 +26,7 @@ def generate_matrix(state: State) -> GeneratedMatrix:
     list_options = _list_vector_options if has_vectors else _list_single_options
     configs = [Config(model.title, list(list_options(model, state))) for model in threats.models().values()]
     how = "the kernel's attack-vector controls" if has_vectors else "single options, for want of attack-vector controls"
-    return GeneratedMatrix([*configs, Config("Stock")], [f"the threat models use {how}"])
+    return GeneratedMatrix([*configs, STOCK], [f"the threat models use {how}"])
 
 
 def _list_vector_options(model: ThreatModel, state: State) -> Iterator[str]:

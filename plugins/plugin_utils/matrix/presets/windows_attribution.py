@@ -10,7 +10,7 @@ from ...common.text import some
 from ...mitigations.catalogue import catalogue
 from ...mitigations.status import PROTECTING, Reading, read_all
 from ...mitigations.windows import seen, switches
-from ..row import GeneratedMatrix
+from ..row import STOCK, GeneratedMatrix
 from . import ladder
 
 ALL_OFF: Switches = {"spectre_v2": False, "meltdown": False, "gds": False}
@@ -45,15 +45,13 @@ def generate_matrix(state: State) -> GeneratedMatrix:
 
 def _describe_whole(state: State, readings: dict[str, Reading]) -> tuple[Switches, list[str], Config]:
     """Return the switches, the parts and the config of the state whose cost is split."""
-    registry = state["windows"]["registry"]
-    override, mask = (value if isinstance(value := registry.get(name), int) else 0 for name in switches.NAMES[:2])
-    whole = switches.decode(override, mask)
+    whole = switches.decode_registry(state["windows"]["registry"])
     running = [part for part, (own, *_) in _PARTS.items() if _runs(own, whole, readings, state)]
     if {*running} & {"KVA shadow", "Spectre v2"}:
         # What the edition chose is written out, as each config replaces the mask.
         whole = {name: at for name, at in whole.items() if name not in switches.BASE}
         whole |= {name: False for name in switches.BASE if _is_dormant(readings.get(_line(name)))}
-        return {name: at for name, at in whole.items() if _is_obeyed(name, at, state)}, running, Config("Stock")
+        return {name: at for name, at in whole.items() if _is_obeyed(name, at, state)}, running, STOCK
     dormant = [
         part
         for part, (own, *_) in _PARTS.items()

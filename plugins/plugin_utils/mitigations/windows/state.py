@@ -11,10 +11,11 @@ from ....module_utils.firmware.dmi import name_version
 from ....module_utils.observe.machine import HYPERVISORS
 from ....module_utils.records.state import State
 from ....module_utils.records.survey import Identity, Processor, Topology
+from ...common.systems import ARM, X86
 from . import lines, probe, switches
 
 Raw = Mapping[str, Any]
-_ARCHITECTURES = {"AMD64": "x86_64", "ARM64": "aarch64"}
+_ARCHITECTURES = {"AMD64": X86, "ARM64": ARM}
 # Windows reports a hypervisor on real hardware too, as its own security uses one. So the maker's name decides.
 _GUESTS = (*HYPERVISORS, "Google Compute Engine", "OpenStack", "HVM domU", "AHV", "Amazon EC2")
 

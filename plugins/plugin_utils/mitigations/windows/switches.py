@@ -105,6 +105,12 @@ def decode(override: int, mask: int) -> Switches:
     return {name: found[name] for name in known() if name in found}
 
 
+def decode_registry(registry: Mapping[str, object]) -> Switches:
+    """Decode a host's values. One that is absent, or is no number, counts as 0."""
+    override, mask = (value if isinstance(value, int) else 0 for value in map(registry.get, (OVERRIDE, MASK)))
+    return decode(override, mask)
+
+
 def list_implied(switches: Switches) -> list[str]:
     """List the switches that Microsoft's value for another switch also turns on."""
     override = encode(switches)[OVERRIDE]
