@@ -11,7 +11,7 @@ import re
 import ssl
 import time
 import urllib.request
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -78,6 +78,17 @@ def list_messages(messages: Any) -> list[str]:
     return [" ".join(str(each.get("Message") or each.get("MessageId") or "").split())[:300] for each in found]
 
 
+def walk_collection(path: str | None, read: Callable[[str], Resource]) -> Iterator[Resource]:
+    """Yield the members on every page of a collection, as it lists them. Often that is only a link."""
+    seen = set()
+    while path and path not in seen:
+        seen.add(path)
+        page = read(path)
+        yield from page.get("Members") or []
+        following = page.get("Members@odata.nextLink")
+        path = strip_host(following) if following else None
+
+
 def poll(limit_s: float) -> Iterator[float]:
     """Yield the seconds that have passed: at once, then at growing intervals, until the limit."""
     start = time.monotonic()
@@ -113,15 +124,9 @@ class Client:
         return self.require(reply, f"show {path}").body
 
     def list_members(self, path: str | None) -> Iterator[Resource]:
-        seen = set()
-        while path and path not in seen:
-            seen.add(path)
-            page = self.find(path)
-            for member in page.get("Members") or []:
-                if found := (member if "Id" in member else self.find(get_link(member))):
-                    yield {**member, **found}
-            following = page.get("Members@odata.nextLink")
-            path = strip_host(following) if following else None
+        for member in walk_collection(path, self.find):
+            if found := (member if "Id" in member else self.find(get_link(member))):
+                yield {**member, **found}
 
     def patch(self, path: str, body: Resource) -> Reply:
         """Send a PATCH, and try each form of If-Match that some BMC needs: the ETag, without its W/, *, or none."""

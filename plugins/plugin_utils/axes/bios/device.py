@@ -18,7 +18,7 @@ class DeclinedError(FirmwareError):
     """The firmware said no, and has changed nothing."""
 
 
-class Host(Protocol):
+class FirmwareModule(Protocol):
     def __call__(self, **args: Any) -> dict[str, Any]:
         """Run the module `firmware` on the host, or raise. The argument `image` is a path on the controller."""
 
@@ -40,6 +40,12 @@ class Outcome:
     waits_for_reset: bool = False
     # Why the job cannot be read. It may be running or scheduled.
     unknown: str | None = None
+
+    def require_known(self) -> None:
+        if self.unknown:
+            raise FirmwareError(
+                f"{self.unknown}. When it does, run ansible-playbook sidelab.fleet.restore", code="job-unknown"
+            )
 
 
 class OfflineFlash(Protocol):

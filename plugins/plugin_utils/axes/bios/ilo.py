@@ -22,7 +22,7 @@ class Ilo(UpdateService):
     vendor = packages.HPE
 
     def list_waiting(self) -> list[str]:
-        own = _get_own_part(self.service)
+        own = get_hpe_part(self.service)
         waiting = [f"an update ({own['State']})"] if own.get("State", "Idle") not in _AT_REST else []
         for task in self._client.list_members(get_link(own, "UpdateTaskQueue")):
             at_next_boot = task.get("State") == "Pending" and "Uefi" in (task.get("UpdatableBy") or [])
@@ -33,10 +33,7 @@ class Ilo(UpdateService):
     def wait_until_idle(self) -> None:
         if self._explain_cannot_push():
             return
-        if unknown := self._wait_for_state(settle_s=0).unknown:
-            raise FirmwareError(
-                f"{unknown}. When it does, run ansible-playbook sidelab.fleet.restore", code="job-unknown"
-            )
+        self._wait_for_state(settle_s=0).require_known()
 
     def push(self, image: Path) -> None:
         parameters = {
@@ -57,7 +54,7 @@ class Ilo(UpdateService):
         return self._wait_for_state(settle_s=0 if rebooted else self._client.grace_s)
 
     def _explain_cannot_push(self) -> str | None:
-        if isinstance(self.service.get("HttpPushUri"), str) and "State" in _get_own_part(self.service):
+        if isinstance(self.service.get("HttpPushUri"), str) and "State" in get_hpe_part(self.service):
             return None
         return f"{self._client.name} takes no uploads: it has no HttpPushUri, or does not show their state. {BY_HAND}"
 
@@ -69,7 +66,7 @@ class Ilo(UpdateService):
         """
         client, state = self._client, None
         for passed in poll(client.timeout_s):
-            own = self._read_own_part()
+            own = self._read_hpe_part()
             state = own.get("State")
             if state in _AT_REST and passed >= settle_s:
                 said = " ".join(list_messages([own.get("Result")])).strip() or state
@@ -84,9 +81,9 @@ class Ilo(UpdateService):
             code="job-running",
         )
 
-    def _read_own_part(self) -> Resource:
+    def _read_hpe_part(self) -> Resource:
         try:
-            return _get_own_part(self._client.request("GET", str(self._path)).body)
+            return get_hpe_part(self._client.request("GET", str(self._path)).body)
         except DeclinedError:
             raise
         except FirmwareError:
@@ -113,5 +110,5 @@ class Ilo(UpdateService):
                     client.request("DELETE", reply.location, None, {"X-Auth-Token": token})
 
 
-def _get_own_part(service: Resource) -> Resource:
+def get_hpe_part(service: Resource) -> Resource:
     return (service.get("Oem") or {}).get("Hpe") or {}

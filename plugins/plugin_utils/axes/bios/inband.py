@@ -8,7 +8,7 @@ from typing import Any
 
 from ...common.config import BiosValue
 from . import attributes, rollback
-from .device import DeclinedError, FirmwareError, Host, Outcome, Settings
+from .device import DeclinedError, FirmwareError, FirmwareModule, Outcome, Settings
 from .request import Image
 from .survey import FWUPD, SYSFS, Survey
 
@@ -17,7 +17,7 @@ class InBand:
     shows_pending = False
     offline_flash = None
 
-    def __init__(self, host: Host, seen: Mapping[str, Any], password: str | None) -> None:
+    def __init__(self, host: FirmwareModule, seen: Mapping[str, Any], password: str | None) -> None:
         """`seen` is what the module `firmware` returned in this boot."""
         self._host, self._password = host, password
         self._sysfs = seen["attributes"]

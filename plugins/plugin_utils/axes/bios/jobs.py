@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from .client import Client, Resource, get_link, list_messages, poll
+from .client import Client, Resource, get_link, list_messages, poll, walk_collection
 from .device import DeclinedError, FirmwareError, Outcome
 
 _FAILED = {"Exception", "Killed", "Cancelled", "Failed", "CompletedWithErrors", "RebootFailed"}
@@ -115,18 +115,12 @@ class Jobs:
 
     def _list_queues(self, job_path: str) -> list[str]:
         """Return the paths in the BMC's queue. For a job of the JobService, add the paths in that service's queue."""
-        client, listed = self._client, []
+        client = self._client
         queues = [self.dell_queue or get_link(client.get(str(self._task_service)), "Tasks")]
         if "/JobService/" in job_path:
             queues.append(job_path.rstrip("/").rpartition("/")[0])
-        for path in queues:
-            seen = set()
-            while path and path not in seen:
-                seen.add(path)
-                page = client.get(path)
-                listed += [found for member in page.get("Members") or [] if (found := get_link(member))]
-                path = get_link({"@odata.id": page.get("Members@odata.nextLink")})
-        return listed
+        # With `find`, a queue that cannot be read would look empty.
+        return [link for path in queues for member in walk_collection(path, client.get) if (link := get_link(member))]
 
 
 def find_successor(body: Resource) -> str | None:

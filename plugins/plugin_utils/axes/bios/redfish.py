@@ -6,7 +6,7 @@ from typing import Any
 
 from ....module_utils.records.survey import Identity
 from ...common.config import BiosValue
-from . import attributes, identity, names, registry, rollback, vendors
+from . import attributes, identity, ilo, names, registry, rollback, vendors
 from .client import Client, Reply, Resource, get_link, list_messages, poll
 from .device import DeclinedError, FirmwareError, OfflineFlash, Outcome, Settings
 from .jobs import Jobs
@@ -52,7 +52,7 @@ class Redfish:
             lowest_version=updates.find_lowest_version() if flashing and not cannot_flash else None,
             image_vendor=updates.vendor,
             max_image_bytes=updates.max_image_bytes,
-            rollback_guards=rollback.select_guards(now.values | ((updates.service.get("Oem") or {}).get("Hpe") or {})),
+            rollback_guards=rollback.select_guards(now.values | ilo.get_hpe_part(updates.service)),
             waiting=[*waiting, *(f"job {job.name}" for job in self._jobs.list_open()), *updates.list_waiting()],
         )
 
@@ -72,10 +72,7 @@ class Redfish:
         outcome = self._jobs.wait(job, rebooted=False) if job else Outcome()
         if outcome.failure:
             raise FirmwareError(f"the job for its BIOS settings failed: {outcome.failure}", code="job-failed")
-        if outcome.unknown:
-            raise FirmwareError(
-                f"{outcome.unknown}. When it does, run ansible-playbook sidelab.fleet.restore", code="job-unknown"
-            )
+        outcome.require_known()
         return job
 
     def discard(self, pending: Mapping[str, BiosValue], job: str | None) -> None:
@@ -115,10 +112,7 @@ class Redfish:
         waiting = []
         for job in self._jobs.list_open():
             outcome = self._jobs.wait(job.path, rebooted=False, is_flash=not job.sets_bios)
-            if outcome.unknown:
-                raise FirmwareError(
-                    f"{outcome.unknown}. When it does, run ansible-playbook sidelab.fleet.restore", code="job-unknown"
-                )
+            outcome.require_known()
             if outcome.waits_for_reset and not job.sets_bios:
                 waiting.append(job.name)
         return waiting

@@ -16,7 +16,7 @@ from ...common.text import some
 from . import attributes, dependencies, flashing, identity, names, plan, proof, rollback, staging, versions
 from .bmc import Bmc
 from .client import Client
-from .device import Device, FirmwareError, Host, Outcome
+from .device import Device, FirmwareError, FirmwareModule, Outcome
 from .inband import InBand
 from .journal import Flash, Journal, Record
 from .redfish import Redfish
@@ -56,7 +56,7 @@ class Progress:
 class Steps:
     """Make a new object for each step, because it caches what it has read from the host."""
 
-    def __init__(self, host: Host, journal: Journal, options: Options) -> None:
+    def __init__(self, host: FirmwareModule, journal: Journal, options: Options) -> None:
         self._host, self._journal, self._options = host, journal, options
         self._record = journal.read()
 

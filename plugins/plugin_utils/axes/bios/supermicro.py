@@ -9,7 +9,7 @@ from pathlib import Path
 from . import packages
 from .client import Reply, get_link, poll
 from .device import DeclinedError, FirmwareError, OfflineFlash
-from .update_service import APPLY_TIME, BY_HAND, UpdateService
+from .update_service import APPLY_TIME, BY_HAND, PUSH_URI, UpdateService
 
 # What to keep of the old BIOS. Without SMBIOS the host would lose its identity, and without the rest its way to boot.
 _KEEP = {"PreserveME": True, "PreserveNVRAM": True, "PreserveSMBIOS": True, "BackupBIOS": False}
@@ -61,7 +61,7 @@ class Supermicro(UpdateService):
 
     def _explain_cannot_push(self) -> str | None:
         name = self._client.name
-        if self._takes_on_reset or "MultipartHttpPushUri" not in self.service:
+        if self._takes_on_reset or PUSH_URI not in self.service:
             return super()._explain_cannot_push()
         if self._start_path is None:
             return f"{name} has no StartUpdate, and would cut the running host's power to flash it. {BY_HAND}"
