@@ -122,12 +122,12 @@ class Axis(Protocol):
 
 
 @contextmanager
-def refusing_for(config: Config) -> Iterator[None]:
+def refusing_for(config_name: str) -> Iterator[None]:
     """Turn an error into the host's refusal, and name the config in it."""
     try:
         yield
     except (HostRefusedError, InputError) as error:
-        raise HostRefusedError(f"config '{config.name}': {error}", code=error.code) from None
+        raise HostRefusedError(f"config '{config_name}': {error}", code=error.code) from None
 
 
 def merge_values(what: str, one: _Value | None, other: _Value | None) -> _Value | None:

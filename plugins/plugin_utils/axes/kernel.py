@@ -32,7 +32,7 @@ class KernelAxis(Axis):
     def resolve(self, configs: Sequence[Config], host: Host) -> tuple[list[Config], list[str]]:
         resolved = []
         for config in configs:
-            with refusing_for(config):
+            with refusing_for(config.name):
                 resolved.append(replace(config, kernel=config.kernel and choose(config.kernel, host.survey)))
         _require_distinct_rows(resolved, host.survey["state"]["kernel"])
         return resolved, []

@@ -10,6 +10,7 @@ from ..common.config import Config
 from ..common.errors import InputError
 from ..common.findings import Finding
 from .axis import Axis, Evidence
+from .bios import smt
 from .bios.axis import list_flashed_fields
 from .states import CPUS, PLATFORM, list_differences
 from .sysfs import SysfsAxis
@@ -32,7 +33,7 @@ class ManualAxis(Axis):
         return text
 
     def complete(self, config: Config) -> Config:
-        if config.bios and (others := [name for name in config.bios.settings if name.lower() != "smt"]):
+        if config.bios and (others := [name for name in config.bios.settings if not smt.is_alias(name)]):
             raise InputError(
                 "of a BIOS that is changed by hand, only version and smt can be proven. "
                 f"Name {others[0]} in manual instead",

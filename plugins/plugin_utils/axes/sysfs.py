@@ -61,7 +61,7 @@ class SysfsAxis(Axis):
                 code="container",
             )
         for config in configs:
-            with refusing_for(config):
+            with refusing_for(config.name):
                 for path, value in _asked(config).items():
                     _require_reversible(path, value, found["values"].get(path), found["smt_hazard"])
         return list(configs), []

@@ -67,7 +67,7 @@ def resolve(asked: Mapping[str, BiosValue], survey: Survey) -> dict[str, BiosVal
     """Return the asked settings with the firmware's own names, values and types."""
     resolved: dict[str, BiosValue] = {}
     for typed, value in asked.items():
-        is_smt = typed.lower() == "smt"
+        is_smt = smt.is_alias(typed)
         name = smt.find_name(survey) if is_smt else _find_name(typed, survey)
         if name in resolved:
             raise InputError(f"{name} is given twice, once as {typed}. Leave one out", code="duplicate-setting")

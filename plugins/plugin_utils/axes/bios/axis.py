@@ -12,7 +12,7 @@ from ...common.systems import SYSTEMS
 from ...common.text import some
 from ..axis import AFTER_BOOT, BEFORE_BOOT, Axis, Evidence, Host, merge_mappings, merge_values
 from ..states import CPUS
-from . import plan, proof, request, versions
+from . import plan, proof, request, smt, versions
 
 
 class BiosAxis(Axis):
@@ -31,8 +31,8 @@ class BiosAxis(Axis):
         return bios
 
     def complete(self, config: Config) -> Config:
-        smt = [bool(value) for name, value in _asked(config).settings.items() if name.lower() == "smt"]
-        return replace(config, smt=smt[0] if smt else None)
+        asked = (bool(value) for name, value in _asked(config).settings.items() if smt.is_alias(name))
+        return replace(config, smt=next(asked, None))
 
     def merge(self, one: Config, other: Config) -> Bios:
         if (one.sets_bios and other.manual) or (one.manual and other.sets_bios):
@@ -61,8 +61,8 @@ class BiosAxis(Axis):
 
     def weakens_every_boot(self, config: Config, survey: Survey) -> bool:
         settings = _asked(config).settings
-        only_turns_smt_off = config.smt is False and len(settings) <= 1
-        return name_other_firmware(config, survey) is not None or not (only_turns_smt_off or not settings)
+        is_harmless = not settings or (config.smt is False and len(settings) == 1)
+        return name_other_firmware(config, survey) is not None or not is_harmless
 
     def needs_role(self, config: Config, configs: Sequence[Config], reboots: bool) -> bool:
         """A config without the key needs the role too, to put back what the last trial has set."""
@@ -76,7 +76,7 @@ class BiosAxis(Axis):
         if wanted.version and not versions.same(wanted.version, found):
             yield Finding(f"the BIOS version is {found or 'unknown'}, not {wanted.version}")
         # SMT shows in the topology.
-        if unread := [name for name in wanted.settings if name.lower() != "smt"]:
+        if unread := [name for name in wanted.settings if not smt.is_alias(name)]:
             yield Finding(f"the BIOS was not read, so nothing shows its {some(unread)}")
 
     def explains(self, config: Config, evidence: Evidence) -> set[str]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...common.config import Bios, BiosValue
-from ...common.errors import HostRefusedError, InputError
+from ...common.errors import HostRefusedError
 from ...common.text import some
+from ..axis import refusing_for
 from . import attributes, dependencies, packages, rollback, versions
 from .request import Image, find_image
 from .survey import Survey
@@ -23,16 +24,12 @@ def resolve(
         )
     wanted = {}
     for name, asked in configs.items():
-        try:
+        with refusing_for(name):
             wanted[name] = fit(asked or Bios(), survey, images, flash_ok)
-        except (HostRefusedError, InputError) as error:
-            raise HostRefusedError(f"config '{name}': {error}", code=error.code) from None
     if flashed := [str(each.version) for each in wanted.values() if each.sha256]:
         for name, each in wanted.items():
-            if obstacles := rollback.find_obstacles(each.settings, str(survey.version), *flashed):
-                raise HostRefusedError(
-                    f"config '{name}': {_describe_own_obstacles(obstacles)}", code="setting-blocks-rollback"
-                )
+            with refusing_for(name):
+                _require_rollback_allowed(each.settings, str(survey.version), *flashed)
     require_nothing_waiting(survey)
     return wanted
 
@@ -47,8 +44,7 @@ def fit(asked: Bios, survey: Survey, images: Sequence[Image], flash_ok: bool) ->
     if asked.version is None or versions.same(asked.version, survey.version):
         return Bios(survey.version, None, settings)
     image = _choose_image(asked, survey, images)
-    if obstacles := rollback.find_obstacles(settings, str(survey.version), image.version):
-        raise HostRefusedError(_describe_own_obstacles(obstacles), code="setting-blocks-rollback")
+    _require_rollback_allowed(settings, str(survey.version), image.version)
     if not flash_ok:
         raise HostRefusedError(
             f"going from BIOS {survey.version} to {asked.version} means flashing, which can ruin a machine and needs "
@@ -79,8 +75,13 @@ def require_nothing_waiting(survey: Survey) -> None:
         )
 
 
-def _describe_own_obstacles(obstacles: Mapping[str, BiosValue]) -> str:
-    return f"its BIOS would refuse older versions once {rollback.describe(obstacles)}. Leave that setting out"
+def _require_rollback_allowed(settings: Mapping[str, BiosValue], *between: str) -> None:
+    """Refuse a config's own setting that would keep the BIOS from going between these versions."""
+    if obstacles := rollback.find_obstacles(settings, *between):
+        raise HostRefusedError(
+            f"its BIOS would refuse older versions once {rollback.describe(obstacles)}. Leave that setting out",
+            code="setting-blocks-rollback",
+        )
 
 
 def _choose_image(asked: Bios, survey: Survey, images: Sequence[Image]) -> Image:

@@ -8,13 +8,11 @@ from ...common.text import some
 from . import versions
 
 
-def mismatches(wanted: Bios, reading: Mapping[str, Any] | None) -> list[str]:
+def mismatches(wanted: Bios, reading: Mapping[str, Any]) -> list[str]:
     """Describe each difference from `wanted`, which comes from the plan.
 
     The reading has the settings that the config names, and any others that differ from their originals.
     """
-    if reading is None:
-        return ["the BIOS was not read"]
     problems = []
     if wanted.version is not None and not versions.same(wanted.version, reading["version"]):
         problems.append(f"the BIOS version is {reading['version'] or 'unknown'}, not {wanted.version}")

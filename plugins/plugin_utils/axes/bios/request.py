@@ -9,7 +9,7 @@ from typing import Any
 from ...common import values
 from ...common.config import Bios, BiosValue
 from ...common.errors import InputError, located
-from . import versions
+from . import smt, versions
 
 KEYS = ("version", "image", "sha256", "settings")
 MAX_IMAGE_MIB = 512
@@ -109,7 +109,7 @@ def _parse_image(typed: Mapping[str, Any], project: Path) -> Image:
 
 def _parse_value(name: str, typed: object) -> BiosValue:
     with located(name):
-        if name.lower() == "smt":
+        if smt.is_alias(name):
             return values.boolean({"enabled": True, "disabled": False}.get(str(typed).lower(), typed))
         if isinstance(typed, int):
             return typed if isinstance(typed, bool) else int(typed)

@@ -14,6 +14,11 @@ _NAMES = re.compile(
 )
 
 
+def is_alias(name: str) -> bool:
+    """Return whether this is Sidelab's name `smt`, which stands for each vendor's own setting."""
+    return name.lower() == "smt"
+
+
 def is_smt(name: str, rule: Rule) -> bool:
     return any(_NAMES.fullmatch(names.squash(each)) for each in (names.strip_suffix(name), rule.get("title", "")))
 

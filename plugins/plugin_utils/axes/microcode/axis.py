@@ -51,7 +51,7 @@ class MicrocodeAxis(Axis):
         for config in configs:
             if config.microcode:
                 other_bios = name_other_firmware(config, host.survey) is not None
-                with refusing_for(config):
+                with refusing_for(config.name):
                     _require_early_initrd(config, host.survey)
                     microcode, doubts = choice.fit(config.microcode, host.survey, host.project, other_bios)
                 config = replace(config, microcode=microcode)
