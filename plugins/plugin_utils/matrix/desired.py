@@ -11,12 +11,12 @@ from .config_parsing import parse_config
 NAME = "desired"
 # A shell, GRUB and systemd-boot all read these characters as themselves, so no file needs quotes.
 _PLAIN = re.compile(r"[\w.,:=+/@%^-]+", re.ASCII)
+_PERMANENT_AXES = ("cmdline", "kernel", "bios")
 _INSTEAD = {
     "microcode": "Install your distribution's microcode package",
     "per_process": "Use the kernel options spec_store_bypass_disable and spectre_v2_user in cmdline",
     "sysfs": "Use a kernel option in cmdline, such as nosmt",
     "windows": "Set the registry values with your own tools",
-    "manual": "Leave it out",
 }
 
 
@@ -33,8 +33,9 @@ def parse_desired(typed: object) -> Config:
             code="sets-nothing",
         )
     for axis in list_axes(config):
-        if axis.key in _INSTEAD:
-            raise InputError(f"{axis.key} cannot be made permanent. {_INSTEAD[axis.key]}", code="not-permanent")
+        if axis.key not in _PERMANENT_AXES:
+            instead = _INSTEAD.get(axis.key, "Leave it out")
+            raise InputError(f"{axis.key} cannot be made permanent. {instead}", code="not-permanent")
     if config.bios and config.bios.version:
         raise InputError(
             "bios: only settings can be made permanent. Leave the version out, and flash it with the vendor's tools",

@@ -12,6 +12,7 @@ from support.errors import raises
         ({"name": "x"}, "sets-nothing"),
         ("nosmt", "not-a-mapping"),
         ({"microcode": "firmware"}, "not-permanent"),
+        ({"manual": "Flash"}, "not-permanent"),
         ({"cmdline": "a=$(reboot)"}, "odd-character"),
     ],
 )
