@@ -53,7 +53,10 @@ class Microcode:
 
 @dataclass(frozen=True)
 class Config:
-    """Each axis has the field of its name. See axes/registry.py."""
+    """Each axis has the field of its name. See axes/registry.py.
+
+    Two axes have a second field, which no user writes: `smt` belongs to `bios`, and `takes_back` to `cmdline`.
+    """
 
     name: str
     # None leaves the stock line as it is. A list, even an empty one, replaces its mitigation options.

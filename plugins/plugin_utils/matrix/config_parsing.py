@@ -16,7 +16,7 @@ CONFIG_KEYS = ("name", "expect", *(axis.key for axis in AXES))
 
 def parse_config(typed: object) -> Config:
     if not isinstance(typed, dict):
-        values.text(typed)
+        values.text(typed)  # for an unquoted `off` or a number, its error says more than that of `mapping`
     given = values.mapping(typed)
     for key, value in given.items():
         _refuse_stray_option(key, value)

@@ -20,21 +20,18 @@ from ..mitigations.status import UNKNOWN, Reading
 from . import forecasts
 from .row import Row
 
-# The options for `also_off` names that are only a field of a status line.
-_SUBFIELD_OPTIONS = {"spectre_bhi": "spectre_bhi=off"}
-
 
 def adapt_to_host(rows: list[Row], state: State) -> tuple[list[Config], list[str]]:
     """Return the host's configs, and notes for the plan."""
     readings = read_state(state)
-    configs, lacking = [], []
+    configs, lacks_controls = [], False
     rows, notes = _drop_other_systems(rows)
     for row in rows:
         missing = _missing_controls(row.config, state)
         if missing and not row.optional:
             raise HostRefusedError(f"config '{row.config.name}' cannot run: {'; '.join(missing)}", code="no-control")
-        lacking += missing
         if missing:
+            lacks_controls = True
             notes.append(f"'{row.config.name}' is left out: {'; '.join(missing)}")
             continue
         # Another kernel may know vulnerabilities that the survey's does not.
@@ -46,7 +43,7 @@ def adapt_to_host(rows: list[Row], state: State) -> tuple[list[Config], list[str
             notes += forecasts.note_impossible_expects(configs[-1], readings)
         notes += forecasts.note_coupled_options(configs[-1], readings)
     notes += doubts.note_unused([config for config in configs if config.kernel is None], state)
-    if lacking and len(configs) < 2:
+    if lacks_controls and len(configs) < 2:
         notes.append(
             "it offers no per-process control of speculation, so it is timed as it is, with nothing to compare. "
             "For a comparison, put a host that may be rebooted in the inventory"
@@ -108,10 +105,11 @@ def _with_also_off(row: Row, readings: dict[str, Reading], other_kernel: bool) -
     tokens = list(row.config.cmdline or [])
     for name in row.also_off:
         reading = readings.get(name)
-        if name in _SUBFIELD_OPTIONS:
-            line = readings["spectre_v2"].raw or "" if "spectre_v2" in readings else ""
-            may_have_it = ("BHI:" in line or other_kernel) and "BHI: Not affected" not in line
-            tokens += [_SUBFIELD_OPTIONS[name]] if may_have_it else []
+        if name == "spectre_bhi":
+            # BHI has no line of its own, only a field in Spectre v2's.
+            line = (readings["spectre_v2"].raw or "") if "spectre_v2" in readings else ""
+            if ("BHI:" in line or other_kernel) and "BHI: Not affected" not in line:
+                tokens.append("spectre_bhi=off")
         elif (reading.affected and not reading.locked) if reading else other_kernel:
             tokens.append(str(catalogue().vulnerability(name).switch_off))
     return replace(row.config, cmdline=tokens)

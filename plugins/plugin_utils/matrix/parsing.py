@@ -61,13 +61,13 @@ def _cross(entry: dict[str, Any], system: str) -> list[Row]:
         raise InputError(
             "it takes two or more lists of configs, or presets, and no other key beside it", code="bad-cross"
         )
-    axes = []
-    for number, axis in enumerate(typed, 1):
+    lists = []
+    for number, each in enumerate(typed, 1):
         with located(f"list {number}"):
-            axes.append(_rows(axis, system))
-            generated.require_none(axes[-1], "other lists")
-        _require_at_most(math.prod(map(len, axes)))
-    return cross_product.cross(axes)
+            lists.append(_rows(each, system))
+            generated.require_none(lists[-1], "other lists")
+        _require_at_most(math.prod(map(len, lists)))
+    return cross_product.cross(lists)
 
 
 def _require_at_most(configs: int) -> None:

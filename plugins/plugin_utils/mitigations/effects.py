@@ -113,7 +113,7 @@ def _check_started(token: str, names: list[str], readings: dict[str, Reading]) -
             yield Finding(f"{token} did not take effect: {_quote_line(reading)}")
         elif reading.status == VULNERABLE:
             yield Finding(
-                f"{token} runs but {reading.shortfall}, so its full cost may be higher: {_quote_line(reading)}", True
+                f"{token} runs but {reading.shortfall}, so its full cost may be higher: {_quote_line(reading)}", caveat=True
             )
 
 
@@ -135,7 +135,7 @@ def _check_flags(token: str, effect: Effect, state: State) -> Iterator[Finding]:
             yield Finding(f"{token} did not take effect: {what} is {'absent' if wanted else 'present'}")
     for flag in effect.offers:
         if not has_flag(state, flag):
-            yield Finding(f"{token} changes nothing: the CPU, its microcode or the hypervisor offers no {flag}", True)
+            yield Finding(f"{token} changes nothing: the CPU, its microcode or the hypervisor offers no {flag}", caveat=True)
 
 
 def _check_kvm(token: str, effect: Effect, state: State) -> Iterator[Finding]:
@@ -165,7 +165,7 @@ def _check_mitigations_option(token: str, readings: dict[str, Reading], arch: st
         survives = known.survives_off.get(arch, {}).get(reading.name)
         beyond_it = reading.name not in known.vulnerabilities or (survives and re.search(survives, reading.meaning))
         if beyond_it and reading.running:
-            yield Finding(f"{token} leaves one mitigation on: {_quote_line(reading)}", True)
+            yield Finding(f"{token} leaves one mitigation on: {_quote_line(reading)}", caveat=True)
         elif not beyond_it:
             yield from _check_stopped(token, [reading.name], {reading.name: reading})
     if arch == X86:
