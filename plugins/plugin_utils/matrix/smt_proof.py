@@ -38,7 +38,9 @@ def prove_smt(config: Config, state: State, stock: State | None, count_may_diffe
     elif required and state["smt_active"] is not False:
         yield Finding(f"{required[0]} did not turn SMT off")
     elif asking and state["smt_active"]:
-        yield Finding(f"{next(iter(asking))} leaves SMT on, as this CPU does not need it off; nosmt would not", caveat=True)
+        yield Finding(
+            f"{next(iter(asking))} leaves SMT on, as this CPU does not need it off; nosmt would not", caveat=True
+        )
     elif stock and not count_may_differ:
         yield from _check_cpu_count(config, state, stock, may_turn_off=bool(asking))
 

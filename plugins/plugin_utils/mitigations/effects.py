@@ -113,7 +113,8 @@ def _check_started(token: str, names: list[str], readings: dict[str, Reading]) -
             yield Finding(f"{token} did not take effect: {_quote_line(reading)}")
         elif reading.status == VULNERABLE:
             yield Finding(
-                f"{token} runs but {reading.shortfall}, so its full cost may be higher: {_quote_line(reading)}", caveat=True
+                f"{token} runs but {reading.shortfall}, so its full cost may be higher: {_quote_line(reading)}",
+                caveat=True,
             )
 
 
@@ -135,7 +136,9 @@ def _check_flags(token: str, effect: Effect, state: State) -> Iterator[Finding]:
             yield Finding(f"{token} did not take effect: {what} is {'absent' if wanted else 'present'}")
     for flag in effect.offers:
         if not has_flag(state, flag):
-            yield Finding(f"{token} changes nothing: the CPU, its microcode or the hypervisor offers no {flag}", caveat=True)
+            yield Finding(
+                f"{token} changes nothing: the CPU, its microcode or the hypervisor offers no {flag}", caveat=True
+            )
 
 
 def _check_kvm(token: str, effect: Effect, state: State) -> Iterator[Finding]:
