@@ -6,7 +6,7 @@ from typing import Any
 
 from ....module_utils.records.survey import Identity
 from ...common.config import BiosValue
-from . import attributes, identity, ilo, names, registry, rollback, vendors
+from . import attributes, identity, ilo, names, packages, registry, rollback, vendors
 from .client import Client, Reply, Resource, get_link, list_messages, poll
 from .device import DeclinedError, FirmwareError, OfflineFlash, Outcome, Settings
 from .jobs import Jobs
@@ -211,7 +211,7 @@ class Redfish:
         renamed = names.match(self._recorded, bios.get("Attributes") or {})
         body = {"Attributes": _rename(values, {old: new for new, old in renamed.items()}), **more}
         reply = self._client.patch(self._require_pending_path(bios), body)
-        if reply.status == 405 and vendors.identify(self._root) == vendors.SUPERMICRO:
+        if reply.status == 405 and vendors.identify(self._root) == packages.SUPERMICRO:
             # Its guide sends new values to the BIOS itself. They are pending all the same.
             return self._client.patch(str(get_link(self._system, "Bios")), body)
         return reply
