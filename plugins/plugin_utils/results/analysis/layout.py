@@ -91,8 +91,8 @@ def label_kernels(rows: pd.DataFrame) -> "pd.Series[str]":
     return rows["kernel"].where(rows.groupby("host")["kernel"].transform("nunique") > 1, "")
 
 
-def normalise_config(typed: str) -> str:
-    """Normalise a config's name, because people type it in any case and spacing."""
+def normalise_name(typed: str) -> str:
+    """Normalise the name of a config, a pool or a CPU, because people type it in any case and spacing."""
     return " ".join(typed.split()).casefold()
 
 
@@ -157,7 +157,7 @@ def _list_configs(
     configs["place"] = np.where(in_plan, configs["member"], pd.factorize(configs["config"])[0])
     preference = 1 * (configs["config"] == configs["host"].map(dict(planned)))
     if baseline is not None:
-        chosen = configs["config"].str.casefold() == normalise_config(baseline)
+        chosen = configs["config"].str.casefold() == normalise_name(baseline)
         if len(configs) and not chosen.any():
             raise refuse_config(baseline, configs["config"].unique()[:30])
         preference += 2 * chosen

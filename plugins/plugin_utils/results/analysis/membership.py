@@ -16,7 +16,7 @@ from ...common.errors import InputError
 from ...common.text import some
 from ...mitigations import options
 from ..samples.frame import find_first_rows, number_groups
-from .layout import label_kernels, normalise_config
+from .layout import label_kernels, normalise_name
 
 # The name of the only pool, if the input says nothing that could name it.
 EVERY_HOST = "all hosts"
@@ -42,7 +42,7 @@ class _Machine:
 
     @property
     def role(self) -> Hashable:
-        alike = normalise_config(self.name), normalise_config(self.cpu), self.machine, self.baseline
+        alike = normalise_name(self.name), normalise_name(self.cpu), self.machine, self.baseline
         if self.name:
             return alike, self.kernel_label
         return alike, self.kernel, self.likeness, frozenset(self.configs), frozenset(self.workloads)
@@ -103,7 +103,7 @@ def _list_labels(samples: pd.DataFrame, column: str) -> list[tuple[str, str]]:
 def _read_names(samples: pd.DataFrame) -> dict[str, str]:
     names: dict[str, str] = {}
     for host, name in _list_labels(samples, "pool"):
-        if normalise_config(names.setdefault(host, name)) != normalise_config(name):
+        if normalise_name(names.setdefault(host, name)) != normalise_name(name):
             raise InputError(
                 f"the host '{host}' is in two pools, '{names[host]}' and '{name}'. Give each machine its own name in "
                 "the column 'host'. If 'pool' is a setting of the benchmark, pass --column parameter=pool",
@@ -137,7 +137,7 @@ def _label_pools(pools: list[list[_Machine]]) -> list[str]:
     """Label each pool by its name or else its CPU. Add what tells it from another pool with that label."""
     alike = defaultdict(list)
     for number, (first, *_) in enumerate(pools):
-        alike[normalise_config(first.name or first.cpu)].append(number)
+        alike[normalise_name(first.name or first.cpu)].append(number)
     labels = [""] * len(pools)
     for numbers in alike.values():
         first = pools[numbers[0]][0]

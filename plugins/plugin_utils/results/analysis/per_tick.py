@@ -11,7 +11,7 @@ from ...common.metric import TICK_MINIMUM, TICK_SUM, Ticks
 from ...common.text import count, some
 from . import estimators
 from .estimators import Curves
-from .layout import normalise_config, refuse_config
+from .layout import normalise_name, refuse_config
 
 # The workload of a comparison over all maps. No real workload has an empty name.
 ALL_MAPS = ""
@@ -65,7 +65,7 @@ def compare(per_tick: pd.DataFrame, rows: pd.DataFrame, baseline: str | None) ->
         return []
     _require_whole_numbers(per_tick)
     named = {str(name).casefold(): str(name) for name in per_tick["config"].unique()}
-    chosen = named.get(normalise_config(baseline)) if baseline else None
+    chosen = named.get(normalise_name(baseline)) if baseline else None
     if baseline and not chosen and rows.empty:
         raise refuse_config(baseline, named.values())
     baselines = dict(zip(zip(rows["host"], rows["kernel"], strict=True), rows["baseline"], strict=True))

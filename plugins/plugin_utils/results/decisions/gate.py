@@ -12,7 +12,7 @@ from ...common.text import count, some
 from ...common.values import choices_hint
 from ...mitigations.threats import ThreatModel
 from ...settings.questions import Budget, Questions
-from ..analysis.layout import TABLE_KEYS, normalise_config
+from ..analysis.layout import TABLE_KEYS, normalise_name
 from ..evidence.dataset import UNFINISHED, Gap, HostRecord
 from ..samples.machines import EMULATED
 from .cases import BOOT, COST, EXPOSURE, FAIL, OUTCOMES, PASS, RUN, UNKNOWN, Case
@@ -193,7 +193,7 @@ def _flag_missing_budgets(study: Study, asked: Mapping[str, Questions]) -> Itera
 
 
 def _select_configs(compared: pd.DataFrame, configs: Sequence[str]) -> pd.DataFrame:
-    wanted = {normalise_config(name): name for name in configs}
+    wanted = {normalise_name(name): name for name in configs}
     names = compared["config"].str.casefold()
     for key, typed in wanted.items():
         if not (names == key).any():
@@ -253,12 +253,12 @@ def _flag_missing_baselines(study: Study, rows: pd.DataFrame, configs: Sequence[
     candidates = rows[~rows["is_baseline"]].drop_duplicates("config")
     held_against = dict(zip(candidates["config"], candidates["baseline"], strict=True))
     if configs:
-        named = rows["config"].str.casefold().isin([normalise_config(name) for name in configs])
+        named = rows["config"].str.casefold().isin([normalise_name(name) for name in configs])
         rows = rows[rows["host"].isin(rows.loc[named, "host"])]
     for host, config in rows[rows["is_baseline"]].drop_duplicates("host")[["host", "config"]].to_numpy():
         # In a run folder, the plan gives each host its own baseline.
         usual = wanted or (None if host in study.dataset.hosts else held_against.get(config))
-        if usual and normalise_config(usual) != config.casefold():
+        if usual and normalise_name(usual) != config.casefold():
             yield Case(host, config, RUN, UNKNOWN, f"its host has no trial of the baseline, '{usual}'")
 
 

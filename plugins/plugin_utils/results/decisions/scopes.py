@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ...settings.table import MIN_POOL_HOSTS
-from ..analysis.layout import normalise_config
+from ..analysis.layout import normalise_name
 from ..evidence.dataset import Dataset
 
 
@@ -50,7 +50,7 @@ class Scope:
         return len(self.compared)
 
     def for_configs(self, typed: Sequence[str]) -> "Scope":
-        wanted = {*map(normalise_config, typed)}
+        wanted = {*map(normalise_name, typed)}
         return replace(self, thin={key: hosts for key, hosts in self.thin.items() if key[0].casefold() in wanted})
 
 
@@ -60,7 +60,7 @@ def list_scopes(rows: pd.DataFrame, dataset: Dataset) -> dict[str, Scope]:
     machines = rows.drop_duplicates("machine_id").sort_values("pool_id", kind="stable")
     for label, host, name, cpu in machines[["pool", "host", "pool_name", "cpu"]].to_numpy():
         hosts[label].append(host)
-        facts[label] = name, cpu, (bool(name), normalise_config(name or cpu))
+        facts[label] = name, cpu, (bool(name), normalise_name(name or cpu))
     compared = rows[~rows["is_baseline"] & (rows["difference"].notna() | rows["counted"])]
     measured = compared.drop_duplicates("machine_id").groupby("pool")["host"].agg(list).to_dict()
     primary = compared[compared["primary"] & (compared["pool"].map(measured).map(len) >= MIN_POOL_HOSTS)]
@@ -78,7 +78,7 @@ def list_scopes(rows: pd.DataFrame, dataset: Dataset) -> dict[str, Scope]:
             standby[record.pool.key].append(host)
     for host, name in dataset.inventory.items():
         if host not in dataset.hosts or dataset.hosts[host].survey is None:
-            unsurveyed[normalise_config(name)].append(host)
+            unsurveyed[normalise_name(name)].append(host)
     found = {}
     for label, (name, cpu, title) in facts.items():
         records = [dataset.hosts[host] for host in hosts[label] if host in dataset.hosts]
@@ -95,7 +95,7 @@ def list_scopes(rows: pd.DataFrame, dataset: Dataset) -> dict[str, Scope]:
             compared=measured.get(label, []),
             thin=thin[label],
             standby=idle,
-            unsurveyed=unsurveyed[normalise_config(name)] if name else [],
+            unsurveyed=unsurveyed[normalise_name(name)] if name else [],
             has_whole_name=is_whole,
             is_counted=hosts[label][0] in dataset.inventory and (bool(name) or is_seen),
         )

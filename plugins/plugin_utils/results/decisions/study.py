@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...axes.registry import STOCK
 from ...settings.questions import Questions
-from ..analysis.layout import label_kernels, normalise_config
+from ..analysis.layout import label_kernels, normalise_name
 from ..analysis.run import NEGLIGIBLE_PCT, Analysis, analyse
 from ..evidence.dataset import Dataset, HostRecord
 from . import exposure
@@ -82,5 +82,5 @@ class Study:
 
 def _baseline(host: HostRecord, typed: str | None) -> str:
     """Return the config that has the typed name, or else the plan's first config."""
-    named = (name for _, name in host.placements.values() if typed and name.casefold() == normalise_config(typed))
+    named = (name for _, name in host.placements.values() if typed and name.casefold() == normalise_name(typed))
     return next(named, host.baseline or "")

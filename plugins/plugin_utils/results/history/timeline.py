@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..analysis.change_points import Step
-from ..analysis.layout import normalise_config
+from ..analysis.layout import normalise_name
 from ..decisions.outcome import find_worst
 from ..decisions.state_changes import AS_FOUND
 from .readings import Conditions, Reading
@@ -125,22 +125,22 @@ def _place_hosts(runs: Sequence[Run]) -> dict[tuple[int, str], PoolKey]:
     for number, run in enumerate(runs):
         for host, visit in run.visits.items():
             seen[host].append((number, visit))
-    spellings = {normalise_config(visit.pool): visit.pool for run in runs for visit in run.visits.values()}
+    spellings = {normalise_name(visit.pool): visit.pool for run in runs for visit in run.visits.values()}
     places = {}
     for host, own in seen.items():
         for at, (number, visit) in enumerate(own):
             earlier, later = [each for _, each in own[:at][::-1]], [each for _, each in own[at + 1 :]]
             if known := next((each for each in (visit, *earlier, *later) if each.machine), None):
                 names = (each.pool for each in (visit, *later, *earlier) if each.pool and each.cpu in ("", known.cpu))
-                name = spellings.get(normalise_config(next(names, "")), "")
+                name = spellings.get(normalise_name(next(names, "")), "")
                 places[number, host] = PoolKey(name, known.cpu, known.machine)
     # A host that was never surveyed has no known CPU. It joins the pool of its name, if there is only one.
     by_name: dict[str, set[PoolKey]] = defaultdict(set)
     for key in places.values():
-        by_name[normalise_config(key.name)].add(key)
+        by_name[normalise_name(key.name)].add(key)
     for host, own in seen.items():
         for number, visit in own:
-            if visit.pool and len(keys := by_name[normalise_config(visit.pool)]) == 1:
+            if visit.pool and len(keys := by_name[normalise_name(visit.pool)]) == 1:
                 places.setdefault((number, host), *keys)
     return places
 
