@@ -14,11 +14,10 @@ from ...common.errors import InputError
 from ...common.metric import HIGHER, LOWER, parse_unit_direction
 from ...common.values import choices_hint
 from ..samples import frame
-from ..samples.frame import Codes, find_first_rows, number_groups
+from ..samples.frame import TABLE_KEYS, Codes, find_first_rows, number_groups
 from . import resolution, statistics
 
 MAX_ROWS = 2_000_000
-TABLE_KEYS = ["host", "kernel", "workload", "metric"]
 # The `boot` of a trial that its input did not name.
 NO_BOOT = -1
 
@@ -124,7 +123,7 @@ def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
         differing = kinds[kinds.groupby("table")[column].transform("nunique") > 1]
         if len(differing):
             first = differing[differing["table"] == differing["table"].iloc[0]]
-            host, _, workload, metric = first[TABLE_KEYS].iloc[0]
+            host, workload, metric = first[["host", "workload", "metric"]].iloc[0]
             found = " and ".join(f"'{each}'" for each in first[shown].unique())
             raise InputError(
                 f"{workload}, {metric} on {host} has {shown} {found}, which cannot be compared. "
@@ -134,7 +133,7 @@ def _require_one_scale(samples: pd.DataFrame, table: Codes) -> None:
 
 
 def _require_one_cpu(samples: pd.DataFrame) -> None:
-    seen = _pick_labels(samples, find_first_rows(number_groups(samples["host"], samples["cpu"])), ["host", "cpu"])
+    seen = frame.list_distinct(samples, ["host", "cpu"])
     seen = seen[seen["cpu"] != ""]
     if (twice := seen["host"].duplicated()).any():
         host = seen.loc[twice, "host"].iloc[0]

@@ -15,7 +15,7 @@ import pandas as pd
 from ...common.errors import InputError
 from ...common.text import some
 from ...mitigations import options
-from ..samples.frame import find_first_rows, number_groups
+from ..samples.frame import list_distinct
 from .layout import label_kernels, normalise_name
 
 # The name of the only pool, if the input says nothing that could name it.
@@ -96,8 +96,7 @@ def _list_labels(samples: pd.DataFrame, column: str) -> list[tuple[str, str]]:
     """List the distinct pairs of a host and its label, without the empty labels."""
     if column not in samples or not any(samples[column].cat.categories):
         return []
-    seen = samples[["host", column]].iloc[find_first_rows(number_groups(samples["host"], samples[column]))]
-    return [(host, label) for host, label in seen.values if label]
+    return [(host, label) for host, label in list_distinct(samples, ["host", column]).values if label]
 
 
 def _read_names(samples: pd.DataFrame) -> dict[str, str]:

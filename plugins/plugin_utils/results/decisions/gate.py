@@ -12,8 +12,9 @@ from ...common.text import count, some
 from ...common.values import choices_hint
 from ...mitigations.threats import ThreatModel
 from ...settings.questions import Budget, Questions
-from ..analysis.layout import TABLE_KEYS, normalise_name
+from ..analysis.layout import normalise_name
 from ..evidence.dataset import UNFINISHED, Gap, HostRecord
+from ..samples.frame import TABLE_KEYS
 from ..samples.machines import EMULATED
 from .cases import BOOT, COST, EXPOSURE, FAIL, OUTCOMES, PASS, RUN, UNKNOWN, Case
 from .exposure import NOT_RUN, Exposure, list_titles, name_check

@@ -17,7 +17,7 @@ from . import runs
 from .dataset import Dataset
 
 MAX_CONFIGS = 1000
-_CELL = ["host", "kernel", "config", "workload", "metric"]
+_CELL = [*frame.TABLE_KEYS, "config"]
 
 
 def load(paths: Sequence[Path], hints: Hints | None = None) -> Dataset:
@@ -31,12 +31,8 @@ def load(paths: Sequence[Path], hints: Hints | None = None) -> Dataset:
     return dataset
 
 
-def _list_distinct(samples: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    return samples[names].iloc[frame.find_first_rows(frame.number_groups(*(samples[name] for name in names)))]
-
-
 def _require_few_configs(samples: pd.DataFrame) -> None:
-    configs = _list_distinct(samples, ["host", "config"])["host"].value_counts()
+    configs = frame.list_distinct(samples, ["host", "config"])["host"].value_counts()
     if configs.max() > MAX_CONFIGS:
         raise InputError(
             f"there are {configs.max():,} configs on one host, and the limit is {MAX_CONFIGS:,}. "
@@ -58,7 +54,7 @@ def _require_own_files(samples: pd.DataFrame, hints: Hints) -> None:
     """Refuse a file that was imported for two configs or for two hosts."""
     if "digest" not in samples:
         return
-    files = _list_distinct(samples, ["digest", "host", "config", "workload", "metric"])
+    files = frame.list_distinct(samples, ["digest", "host", "config", "workload", "metric"])
     files = files[files["digest"] != ""].astype(str)
     uses = files.drop_duplicates(["digest", "host", "config"])
     shared = files["digest"].isin(uses.loc[uses.duplicated("digest"), "digest"])
@@ -93,7 +89,7 @@ def _require_one_command_line(samples: pd.DataFrame, path: Path) -> None:
     keys = ["host", "kernel", "config"]
     if len(samples["cmdline"].cat.categories) < 2:
         return
-    seen = _list_distinct(samples, [*keys, "cmdline"])
+    seen = frame.list_distinct(samples, [*keys, "cmdline"])
     seen = seen[seen["cmdline"] != ""]
     seen = seen[seen.duplicated(keys, keep=False)].sort_values(keys)
     if len(seen):

@@ -45,7 +45,7 @@ def find(table: pd.DataFrame, cells: pd.DataFrame, columns: Columns, titles: lis
         title = normalise_heading(titles[each.position])
         repeated &= _mark_where(column, lambda text, title=title: normalise_heading(text) == title)
     for name, (position, *joined) in columns.labels.items():
-        tells_apart = name in (*frame.NAMES, "unit", "better", "boot") or name.startswith((frame.STATED, frame.OTHER))
+        tells_apart = name in (*frame.NAMES, "unit", "better", "boot") or frame.is_extra(name)
         if tells_apart and not joined and titles[position] and repeated.any():
             repeated &= _mark_where(
                 table[name], lambda text, at=position: normalise_heading(text) == normalise_heading(titles[at])
@@ -106,7 +106,7 @@ def fill_down(table: pd.DataFrame, hints: Hints) -> None:
     for name in (name for name in _OF_A_HOST if name in table):
         _fill_column(table, name, hints, least=1)
     for name in (name for name in table.columns if name not in _OF_A_HOST):
-        is_label = name in frame.NAMES or name.startswith((frame.STATED, frame.OTHER))
+        is_label = name in frame.NAMES or frame.is_extra(name)
         if not (is_label and _fill_column(table, name, hints, least=2)):
             return
 
@@ -128,7 +128,7 @@ def _fill_column(table: pd.DataFrame, name: str, hints: Hints, least: int) -> bo
 def find_summaries(table: pd.DataFrame, columns: Columns, hints: Hints) -> Mask:
     """Mark the rows that hold a spreadsheet's totals and averages."""
     found, said = np.zeros(len(table), bool), []
-    others = [name for name in table.columns if name.startswith((frame.STATED, frame.OTHER))]
+    others = frame.list_extra_columns(table)
     names = [name for name in frame.NAMES if name in table]
     for name in (name for name in (*frame.NAMES, "boot", "round", *others) if name in table):
         labels = _find_summary_labels(table[name], name)

@@ -56,6 +56,10 @@ YES, NO = "yes", "no"
 # Under `sidelab_rounds: auto`, a trial's `look` is these words and a number.
 POOL_LOOK = "pool look"
 NAMES = ("host", "config", "workload", "metric")
+# The host and the workload of a file that has no such column.
+UNNAMED_HOST, UNNAMED_WORKLOAD = "host", "workload"
+# Configs are compared only within one table, which these columns name.
+TABLE_KEYS = ("host", "kernel", "workload", "metric")
 # Until `parameters.separate` runs, a table's extra columns are named by one of these prefixes and their heading.
 # STATED marks a known parameter. A column marked OTHER may also hold readings or remarks.
 STATED, OTHER = "parameter:", "column:"
@@ -73,13 +77,17 @@ def complete(frame: pd.DataFrame) -> pd.DataFrame:
             columns[name] = frame[name].to_numpy(float) if name in frame else np.full(len(frame), np.nan)
         else:
             columns[name] = pd.Categorical(frame[name]) if name in frame else repeat_label("", len(frame))
-    for name in (*(name for name in RARE if name in frame), *_list_extra_columns([frame])):
+    for name in (*(name for name in RARE if name in frame), *list_extra_columns(frame)):
         columns[name] = frame[name].to_numpy(float) if name in RARE_NUMERIC else _to_categories(frame[name])
     return pd.DataFrame(columns, copy=False)
 
 
-def _list_extra_columns(frames: Sequence[pd.DataFrame]) -> list[str]:
-    return list(dict.fromkeys(name for frame in frames for name in frame.columns if name.startswith((STATED, OTHER))))
+def is_extra(column: str) -> bool:
+    return column.startswith((STATED, OTHER))
+
+
+def list_extra_columns(*frames: pd.DataFrame) -> list[str]:
+    return list(dict.fromkeys(name for frame in frames for name in frame.columns if is_extra(name)))
 
 
 def hash_text(text: str) -> str:
@@ -114,9 +122,8 @@ def concatenate(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     if len(frames) == 1:
         return frames[0]
     columns: dict[str, object] = {}
-    for name in (
-        name for name in (*COLUMNS, *RARE, *_list_extra_columns(frames)) if any(name in frame for frame in frames)
-    ):
+    known = [name for name in (*COLUMNS, *RARE) if any(name in frame for frame in frames)]
+    for name in (*known, *list_extra_columns(*frames)):
         if name in (*NUMERIC, *RARE_NUMERIC):
             columns[name] = np.concatenate([frame.get(name, np.full(len(frame), np.nan)) for frame in frames])
         else:
@@ -143,3 +150,8 @@ def find_first_rows(codes: Codes) -> Codes:
     """Return the row at which each group of `number_groups` first appears."""
     highest = np.maximum.accumulate(codes)
     return np.flatnonzero(np.diff(highest, prepend=-1))
+
+
+def list_distinct(samples: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return the distinct combinations of some categorical columns, in the order in which they first appear."""
+    return samples[names].iloc[find_first_rows(number_groups(*(samples[name] for name in names)))]

@@ -14,13 +14,12 @@ from ...common.errors import InputError
 from ...common.text import some
 from ...workloads.parsers.base import OTHERS
 from . import frame, headings
-from .frame import OTHER, STATED, Codes, find_first_rows, number_groups
+from .frame import OTHER, UNNAMED_HOST, UNNAMED_WORKLOAD, Codes, find_first_rows, number_groups
 from .hints import IGNORE, Hints, normalise_heading
 
 MAX_PARAMETERS = 1000
 # The row's file shows that the parameter was not set. An empty label means that the file does not say.
 NOT_SET = "not set"
-_TABLE = ("host", "kernel", "workload", "metric")
 _OF_HOST = re.compile("drive|disk|device|cpus|cores")
 _ENTRY = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^=|"]+)=("(?:[^"\\]|\\.)*"|[^|"]*)\s*(?:\||$)')
 
@@ -47,11 +46,11 @@ def parse(text: str) -> dict[str, str]:
 
 def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
     """Split each workload into one workload for each combination of parameters."""
-    own = [name for name in samples.columns if name.startswith((STATED, OTHER)) or name == "parameters"]
+    own = [name for name in samples.columns if frame.is_extra(name) or name == "parameters"]
     if not own:
         return samples
     columns, guessed = _collect_parameters(samples, hints)
-    table = number_groups(*(samples[name] for name in _TABLE))
+    table = number_groups(*(samples[name] for name in frame.TABLE_KEYS))
     member = number_groups(table, samples["config"])
     work = number_groups(samples["workload"], samples["metric"])
     splitting: dict[str, pd.Series[str]] = {}
@@ -92,7 +91,8 @@ def require_alike(old: pd.DataFrame, new: pd.DataFrame) -> None:
     """Refuse to compare two separated tables of samples whose parameters differ."""
     if "parameters" not in old or "parameters" not in new:
         return
-    keys = ["workload", "metric"] if old["host"].nunique() == new["host"].nunique() == 1 else ["host", *_TABLE[2:]]
+    has_one_host = old["host"].nunique() == new["host"].nunique() == 1
+    keys = ["workload", "metric"] if has_one_host else ["host", "workload", "metric"]
     before, after = (each[[*keys, "parameters"]].drop_duplicates().astype(str) for each in (old, new))
     pairs = before.merge(after, on=keys).drop_duplicates(["parameters_x", "parameters_y"])
     for workload, *texts in pairs[["workload", "parameters_x", "parameters_y"]].to_numpy():
@@ -138,7 +138,7 @@ class _Spread:
 
 def _collect_parameters(samples: pd.DataFrame, hints: Hints) -> tuple[dict[str, "pd.Series[str]"], set[str]]:
     """Return the column of each parameter, and the names of the columns that may not be parameters."""
-    found = [(name.partition(":")[2], samples[name]) for name in samples.columns if name.startswith((STATED, OTHER))]
+    found = [(name.partition(":")[2], samples[name]) for name in frame.list_extra_columns(samples)]
     guessed = {name.removeprefix(OTHER) for name in samples.columns if name.startswith(OTHER)}
     if "parameters" in samples:
         entries = [parse(text) for text in samples["parameters"].cat.categories]
@@ -177,7 +177,7 @@ def _name_workloads(samples: pd.DataFrame, splitting: Mapping[str, "pd.Series[st
     names = []
     for workload, row in zip(samples["workload"].iloc[at], _pick_rows(splitting, at), strict=True):
         detail = "; ".join(f"{key} {_shorten(value)}" for key, value in row.items() if value)
-        names.append(f"{workload} ({detail})" if detail and workload != "workload" else detail or workload)
+        names.append(f"{workload} ({detail})" if detail and workload != UNNAMED_WORKLOAD else detail or workload)
     return pd.Categorical(names)[variant]
 
 
@@ -198,7 +198,7 @@ def _require_counterparts(samples: pd.DataFrame, table: Codes, splitting: Mappin
     differing = {key: (first[key], second[key]) for key in first if first[key] != second[key]}
     host, workload = samples[["host", "workload"]].iloc[rows[0]]
     configs = " and ".join(f"'{config}'" for config in samples["config"].iloc[rows])
-    where = ("" if workload == "workload" else f" in {workload}") + ("" if host == "host" else f" on {host}")
+    where = ("" if workload == UNNAMED_WORKLOAD else f" in {workload}") + ("" if host == UNNAMED_HOST else f" on {host}")
     raise _refuse_comparison(f"{configs}{where}", differing)
 
 

@@ -227,10 +227,11 @@ def _fill_in(table: pd.DataFrame, roles: Columns, hints: Hints) -> None:
         table["metric"] = frame.relabel(pd.Series(metrics), [name or "value" for name in metrics.categories])
     elif len(metrics.categories) > 1:
         table["metric"] = frame.join_labels([table["metric"].array, metrics])
-    for name, label in {"host": "host", "workload": "workload", "unit": "", "better": ""}.items():
+    defaults = {"host": frame.UNNAMED_HOST, "workload": frame.UNNAMED_WORKLOAD, "unit": "", "better": ""}
+    for name, label in defaults.items():
         if name not in table:
             table[name] = frame.repeat_label(label, len(table))
-    for name in [name for name in table.columns if name.startswith((STATED, OTHER))]:
+    for name in frame.list_extra_columns(table):
         # pandas writes 16 as 16.0 in a column with gaps.
         labels = [re.sub(r"^(\d+)[.,]0$", r"\1", label) or parameters.NOT_SET for label in table[name].cat.categories]
         table[name] = frame.relabel(table[name], labels)
