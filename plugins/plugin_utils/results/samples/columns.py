@@ -8,7 +8,7 @@ from ...common.errors import InputError
 from ...common.text import some
 from . import frame, headings, wide
 from .frame import OTHER, STATED
-from .header import Header
+from .header import Header, list_headings
 from .hints import IGNORE, PARAMETER, Hints, normalise_heading
 from .wide import ValueColumn
 
@@ -153,7 +153,7 @@ def _guess_value_columns(head: Header, free: list[int]) -> list[int]:
     if not found and len(unknown) != 1:
         example = " ".join(f"--column 'value={head.cells[at]}'" for at in unknown[:2]) or "--column value=HEADING"
         raise InputError(
-            f"none of its columns ({some([cell for cell in head.cells if cell], 12)}) is the value. "
+            f"none of its columns ({list_headings(head.cells)}) is the value. "
             f"Name that column 'value', or pass each column of values, as in {example}",
             code="no-value-column",
         )

@@ -21,7 +21,7 @@ LINES_BELOW = 200
 _NUMBER = re.compile(r"['+\-−]?[.,]?\d[\d.,'’ ]*([eE][+-]?\d+)?\s*[A-Za-zµμ/%]*( ?\(?(±|\+/-).*)?")
 _WHEN = re.compile(r"time|clock|when|at|(start|end|begin|finish)\w*( .*)?|.*\b(date|timestamp|of day)\b.*")
 # Excel gives such headings to the empty columns of a table that was made from whole rows.
-_UNUSED = re.compile(r"(Column ?\d+)?")
+UNUSED_HEADING = re.compile(r"(Column ?\d+)?")
 
 
 class NoTableError(InputError):
@@ -62,6 +62,11 @@ class Header:
         return self.cells[position] or f"column {position + 1}"
 
 
+def list_headings(cells: list[str]) -> str:
+    """List a header's cells for a message."""
+    return some([cell for cell in cells if cell], 12)
+
+
 def _is_number(cell: str) -> bool:
     text = notation.strip_decoration(cell)
     return (
@@ -75,7 +80,7 @@ def find(text: str, hints: Hints) -> Header:
     lines = text[:4_000_000].split("\n", most)[:most]
     candidates = list(_list_candidates(lines))
     # A title may hold the word config too, but has no numbers right below it.
-    named = [each for each in candidates if names_config(each[2], hints)]
+    named = [each for each in candidates if _names_config(each[2], hints)]
     found = next((each for each in named if _has_numbers_below(lines, *each, least=1)), None)
     found = found or next(iter(named), None)
     # A table with a column for each config has no heading `config`. Take any row that has numbers below it.
@@ -92,7 +97,7 @@ def find(text: str, hints: Hints) -> Header:
     return Header(number, separator, cells, rows, split(lines[number - 1], separator) if number else [])
 
 
-def names_config(cells: list[str], hints: Hints) -> bool:
+def _names_config(cells: list[str], hints: Hints) -> bool:
     chosen = hints.headings("config")
     return any(
         normalise_heading(cell) in chosen or headings.match_column(cell) == "config"
@@ -116,7 +121,7 @@ def _list_candidates(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
     for number, line in enumerate(lines[:MAX_LINES_ABOVE]):
         splits = {separator: split(line, separator) for separator in SEPARATORS if separator in line}
         for separator, cells in sorted(splits.items(), key=lambda item: -len(item[1])):
-            while len(cells) > MAX_COLUMNS and _UNUSED.fullmatch(cells[-1]):
+            while len(cells) > MAX_COLUMNS and UNUSED_HEADING.fullmatch(cells[-1]):
                 cells.pop()
             if sum(map(bool, cells)) > 1:
                 yield number, separator, cells
@@ -158,9 +163,7 @@ def _refuse_text(lines: list[str], candidates: list[tuple[int, str, list[str]]])
         return NoTableError("it is empty", code="empty")
     for _, _, cells in candidates:
         if any(map(headings.match_column, cells[:MAX_COLUMNS])):
-            return NoTableError(
-                f"it has no values below its header ({some([cell for cell in cells if cell], 12)})", code="no-values"
-            )
+            return NoTableError(f"it has no values below its header ({list_headings(cells)})", code="no-values")
     return NoTableError(
         f"it has no header with the columns 'config' and 'value'; it starts with '{first[:80]}'. "
         "Give each measurement a row, under a header such as: config,value,unit. "

@@ -120,20 +120,24 @@ class _Spread:
     def is_setting(self, key: str) -> bool:
         """Tell whether an unknown column looks like a setting, and not like a reading or a file name."""
         fractions = any(re.fullmatch(r"-?\d+[.,]\d+", label) for label in self.labels[:1000])
-        return not (fractions or headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.normalise(key)))
+        return not (fractions or _is_reading_or_origin(key))
 
     def is_incidental(self, key: str) -> bool:
         """Tell whether a column only varies by chance, as a temperature does.
 
         A parameter's values recur in each config.
         """
-        if headings.is_measured(key) or headings.ORIGIN.fullmatch(headings.normalise(key)):
+        if _is_reading_or_origin(key):
             # Numbers are often equal by chance, so the configs must share all of them.
             return self.shared < (1 if all(re.match(r"\d", label) for label in self.labels[:1000]) else 0.5)
         if not self.is_setting(key):
             return self.shared < 0.5 and not self.repeats
         numbered = all(re.search(r"\d", label) or label == NOT_SET for label in self.labels[:1000])
         return self.shared < 0.5 and numbered and not self.one_per_config and not self.repeats
+
+
+def _is_reading_or_origin(heading: str) -> bool:
+    return headings.is_measured(heading) or bool(headings.ORIGIN.fullmatch(headings.normalise(heading)))
 
 
 def _collect_parameters(samples: pd.DataFrame, hints: Hints) -> tuple[dict[str, "pd.Series[str]"], set[str]]:

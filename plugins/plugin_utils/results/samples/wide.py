@@ -13,7 +13,7 @@ from ...common.errors import InputError
 from ...common.metric import parse_unit_direction
 from ...common.text import some
 from . import frame, headings
-from .header import Header
+from .header import Header, list_headings
 from .hints import Hints
 
 # Such a word makes `KPTI off, 8 threads` a config, although it ends like a parameter.
@@ -72,7 +72,7 @@ def explain_missing_config(head: Header, free: list[int], hints: Hints) -> NoCon
     example = f"'config={head.name(likely[0])}'" if likely else "config=HEADING"
     part = "sheet" if "sheet" in hints.source else "file"
     return NoConfigError(
-        f"none of its columns ({some([cell for cell in head.cells if cell], 12)}) is the config. "
+        f"none of its columns ({list_headings(head.cells)}) is the config. "
         + (f"If each {part} is a config, pass --column config={part}. Else name" if hints.several_tables else "Name")
         + f" that column 'config', or say which it is, as in --column {example}. "
         "If each config has a column of its own, pass --column value=HEADING for each",
@@ -164,9 +164,8 @@ def _may_be_config(head: Header, position: int) -> bool:
         return False
     if not cells:
         # A config that gave no result must show as missing.
-        return bool(
-            headings.find_direction(heading) or headings.TYPICAL_CONFIG.fullmatch(words)
-        ) and not headings.ASIDE.fullmatch(words)
+        is_likely = bool(headings.find_direction(heading)) or headings.is_typical_config(heading)
+        return is_likely and not headings.ASIDE.fullmatch(words)
     kinds = (headings.ASIDE, headings.ROW_NUMBER, headings.AVERAGE, headings.PARAMETER)
     named_as_config = _CONFIG_WORD.match(words) and not headings.ASIDE.fullmatch(words)
     return head.is_numeric(position) and bool(named_as_config or not any(kind.fullmatch(words) for kind in kinds))

@@ -13,7 +13,7 @@ from ...common.errors import InputError
 from ...common.metric import parse_unit_direction
 from ...common.text import one_line
 from ...common.values import choices_hint
-from .header import MAX_COLUMNS
+from .header import MAX_COLUMNS, UNUSED_HEADING
 
 MAX_UNPACKED_MIB = 32
 MAX_CELLS = 2_000_000
@@ -106,7 +106,7 @@ def _convert_sheet(sheet: Any, filled: list[Any], decimal: str) -> str:
             texts |= {(row, merged.min_col): text for row in range(merged.min_row, merged.max_row + 1)}
     rows: dict[int, dict[int, str]] = {}
     for (row, column), text in texts.items():
-        if text and not (column > MAX_COLUMNS and re.fullmatch(r"Column ?\d+", text)):
+        if text and not (column > MAX_COLUMNS and UNUSED_HEADING.fullmatch(text)):
             rows.setdefault(row, {})[column] = text
     if sum(max(cells) for cells in rows.values()) > MAX_CELLS:
         raise InputError(f"sheet '{sheet.title}' has more than {MAX_CELLS:,} cells. {_AS_CSV}", code="too-large")
