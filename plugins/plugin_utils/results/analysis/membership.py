@@ -158,10 +158,10 @@ def _tell_apart(pools: list[list[_Machine]]) -> list[str]:
     )
     details = [""] * len(pools)
     for trait in traits:
-        twins = defaultdict(list)
+        by_detail = defaultdict(list)
         for number, detail in enumerate(details):
-            twins[detail].append(number)
-        for numbers in (numbers for numbers in twins.values() if len(numbers) > 1):
+            by_detail[detail].append(number)
+        for numbers in (numbers for numbers in by_detail.values() if len(numbers) > 1):
             found = [trait(pools[number]) for number in numbers]
             for number, text in zip(numbers, found, strict=True) if len(set(found)) > 1 else ():
                 details[number] = ", ".join(filter(None, [details[number], text]))

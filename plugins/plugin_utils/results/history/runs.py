@@ -93,8 +93,8 @@ def _find_runs(paths: Sequence[Path]) -> tuple[list[tuple[datetime, RunFolder]],
         else:
             notes.append(f"A run is left out: {folder.path / 'run.json'} has no date.")
     dated = []
-    for (date, _), twins in alike.items():
-        kept, copies = _drop_copies(twins)
+    for (date, _), same_start in alike.items():
+        kept, copies = _drop_copies(same_start)
         dated += [(date, folder) for folder in kept]
         notes += copies
     return sorted(dated, key=lambda pair: (pair[0], pair[1].path)), notes
@@ -114,18 +114,18 @@ def _list_folders(path: Path) -> Iterator[RunFolder]:
         raise InputError(f"{path} is a file, and has no date. Name runs, or the folder with them", code="not-a-run")
 
 
-def _drop_copies(twins: list[RunFolder]) -> tuple[list[RunFolder], list[str]]:
+def _drop_copies(folders: list[RunFolder]) -> tuple[list[RunFolder], list[str]]:
     """Of runs with one date and seed, drop each whose hosts and trials are all in another."""
-    if len(twins) == 1:
-        return twins, []
+    if len(folders) == 1:
+        return folders, []
     contents = {
         folder: {hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.path.glob("hosts/*/trials/*.json")}
         | {host.name for host in folder.hosts()}
-        for folder in twins
+        for folder in folders
     }
     kept: list[RunFolder] = []
     notes = []
-    for folder in sorted(twins, key=lambda each: -len(contents[each])):
+    for folder in sorted(folders, key=lambda each: -len(contents[each])):
         if original := next((each for each in kept if contents[folder] <= contents[each]), None):
             notes.append(f"{folder.path} is left out: it is a copy of {original.path}.")
         else:

@@ -14,7 +14,7 @@ from .wide import ValueColumn
 
 # Several columns may make up one of these names.
 _JOINED = ("host", "config", "workload", "metric", "boot")
-_COUNT = re.compile(rf"(?:[a-z]|boot|trial|{'|'.join(headings.COUNTERS)})?[ _#-]*\d[\d.,:/ -]*(?:st|nd|rd|th)?", re.I)
+_COUNT = re.compile(rf"(?:[a-z]|boot|trial|{'|'.join(headings.NUMBERINGS)})?[ _#-]*\d[\d.,:/ -]*(?:st|nd|rd|th)?", re.I)
 # A Sidelab run records these readings. In another table, "load" is what the benchmark was told to apply.
 _ONLY_OURS = ("load", "mhz", "runs", "offered_rate", "slo_limit", "missed_rate")
 
@@ -115,15 +115,15 @@ def _take_implied(head: Header, free: list[int], found: Columns, ours: bool) -> 
     if "config" not in found.labels and not found.config:
         alike = [at for at in free if headings.CONFIG_LIKE.fullmatch(words[at]) and not head.is_numeric(at)]
         found.labels.update({"config": alike[:1]} if alike else {})
-    counted = {at: re.sub(r" (id|no|nr|number|index)$", "", words[at]) for at in free}
-    counters = [at for name in headings.COUNTERS for at in free if counted[at] == name and _is_counter(head, at)]
-    if counters and "boot" not in found.labels:
-        found.labels["boot"] = found.labels.get("round", counters)[:1]
-    taken = {*counters, *(position for positions in found.labels.values() for position in positions)}
+    stems = {at: re.sub(r" (id|no|nr|number|index)$", "", words[at]) for at in free}
+    numbering = [at for name in headings.NUMBERINGS for at in free if stems[at] == name and _is_numbering(head, at)]
+    if numbering and "boot" not in found.labels:
+        found.labels["boot"] = found.labels.get("round", numbering)[:1]
+    taken = {*numbering, *(position for positions in found.labels.values() for position in positions)}
     return [at for at in free if at not in taken and not (ours and words[at] == "file")]
 
 
-def _is_counter(head: Header, position: int) -> bool:
+def _is_numbering(head: Header, position: int) -> bool:
     """Tell whether a column numbers the trials. A column `run` may also hold cold and warm, or the configs."""
     kinds = (_COUNT, headings.SUMMARY, headings.EXTREME)
     cells = head.filled(position)

@@ -23,8 +23,8 @@ _BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
 CONFIG_LIKE = re.compile(r"mitigations?|variant|setup|setting|scenario")
 AVERAGE = re.compile(r"mean|average|avg|median|geomean")
 # Columns that number trials or repeats. The outermost comes first: a run contains iterations.
-COUNTERS = ("reboot", "run", "pass", "attempt", "iteration", "iter", "repetition", "repeat", "rep", "sample")
-NUMBERED_TRIAL = re.compile(rf"(.*?)[\s_,:-]*(?<![a-z])(?:boot|trial|round|{'|'.join(COUNTERS)})[\s_#]*(\d+)", re.I)
+NUMBERINGS = ("reboot", "run", "pass", "attempt", "iteration", "iter", "repetition", "repeat", "rep", "sample")
+NUMBERED_TRIAL = re.compile(rf"(.*?)[\s_,:-]*(?<![a-z])(?:boot|trial|round|{'|'.join(NUMBERINGS)})[\s_#]*(\d+)", re.I)
 # Remarks, and figures worked out from the values.
 ASIDE = re.compile(
     r"(.* )?(notes?|comments?|remarks?|date|datetime|timestamp|time stamp|stddev|stdev|std dev|sd|variance)( .*)?"
