@@ -105,7 +105,9 @@ def _list_works(samples: pd.DataFrame, row: Codes) -> dict[int, list[str]]:
     at = find_first_rows(number_groups(row, samples["work_done"]))
     works: dict[int, list[str]] = {}
     for number, work in zip(row[at].tolist(), samples["work_done"].iloc[at], strict=True):
-        works.setdefault(number, []).extend([work] if work else [])
+        own = works.setdefault(number, [])
+        if work:
+            own.append(work)
     return works
 
 

@@ -163,8 +163,9 @@ def _tell_apart(pools: list[list[_Machine]]) -> list[str]:
             by_detail[detail].append(number)
         for numbers in (numbers for numbers in by_detail.values() if len(numbers) > 1):
             found = [trait(pools[number]) for number in numbers]
-            for number, text in zip(numbers, found, strict=True) if len(set(found)) > 1 else ():
-                details[number] = ", ".join(filter(None, [details[number], text]))
+            if len(set(found)) > 1:
+                for number, text in zip(numbers, found, strict=True):
+                    details[number] = ", ".join(filter(None, [details[number], text]))
     return details
 
 

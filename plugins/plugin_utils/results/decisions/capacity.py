@@ -312,9 +312,10 @@ def _list_notes(rows: pd.DataFrame, groups: list[Group]) -> Iterator[str]:
         listed = "; ".join(f"{some(workloads, 12)} ({reason})" for reason, workloads in left_out.items())
         yield f"Left out for leaving CPUs idle: {listed}."
     used = rows[rows["usable"]]
-    for reason in filter(None, rows["not_work"].unique()) if len(used) else []:
-        names = rows.loc[rows["not_work"] == reason, "workload"].unique().tolist()
-        yield f"Left out for its primary metric: {some(names, 12)} ({reason})."
+    if len(used):
+        for reason in filter(None, rows["not_work"].unique()):
+            names = rows.loc[rows["not_work"] == reason, "workload"].unique().tolist()
+            yield f"Left out for its primary metric: {some(names, 12)} ({reason})."
     if len(groups) > 1 and (alike := [group for group in groups if group.source in (EACH, ASSUMED)]):
         which = "Each pool" if len(alike) == len(groups) else some([group.name for group in alike])
         yield f"{which} is counted as if it had {alike[0].hosts:,} hosts."

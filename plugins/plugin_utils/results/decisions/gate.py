@@ -59,7 +59,8 @@ def judge(study: Study, configs: Sequence[str] = (), hosts: Collection[str] = ()
     own = {*hosts}
     scopes = [scope for scope in study.scopes.values() if not own or not own.isdisjoint(scope.members)]
     scopes = [scope.for_configs(configs) for scope in scopes] if configs else scopes
-    hosts = own and own | {host for scope in scopes for host in scope.members}
+    if own:
+        hosts = own | {host for scope in scopes for host in scope.members}
     records = {name: record for name, record in study.dataset.hosts.items() if not hosts or name in hosts}
     idle = [records.pop(name) for name in [*records] if records[name].lacks_candidate]
     rows = study.rows[study.rows["host"].isin(list(hosts))] if hosts else study.rows
@@ -108,7 +109,8 @@ def _add_pools(cases: list[Case], rows: pd.DataFrame, scopes: list[Scope]) -> It
     pools = defaultdict(list)
     for host, kernel, pool in rows.drop_duplicates("machine_id")[["host", "kernel_label", "pool"]].to_numpy():
         pools[host, kernel].append(pool)
-        pools[host, ""] += [pool] if kernel else []
+        if kernel:
+            pools[host, ""].append(pool)
     for scope in scopes:
         for host in scope.standby:
             pools[host, ""].append(scope.label)

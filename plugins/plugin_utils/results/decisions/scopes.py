@@ -39,7 +39,7 @@ class Scope:
 
     @property
     def size(self) -> int:
-        return len(self.members) + len(self.unsurveyed) * self.has_whole_name
+        return len(self.members) + (len(self.unsurveyed) if self.has_whole_name else 0)
 
     @property
     def speaks_for_pool(self) -> bool:

@@ -41,12 +41,12 @@ def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateC
         ]
         # Report a change to the host once, and not again for each config.
         own = [(what, was, is_now) for what, was, is_now in changes if (what, was, is_now) not in host_changes]
-        host_changes = changes if config == AS_FOUND else host_changes
+        if config == AS_FOUND:
+            host_changes = changes
         before, after = exposure.assess_two_states(then[config], now[config])
         if own:
-            yield StateChange(
-                host, config, own, *map(exposure.list_titles, (after.opens(before), after.closes(before)))
-            )
+            opens, closes = exposure.list_titles(after.opens(before)), exposure.list_titles(after.closes(before))
+            yield StateChange(host, config, own, opens, closes)
 
 
 def list_settings(state: State, record: HostRecord) -> dict[str, str]:

@@ -30,23 +30,22 @@ def decide(study: Study, precision_pct: float | None) -> Decision:
 
 
 def decide_by_pool(study: Study, precision_pct: float | None) -> dict[str, Decision]:
-    cases, widest = defaultdict(list), _measure_widest(study)
-    doubted: dict[str, list[str]] = defaultdict(list)
-    for case in gate.judge(study).cases if study.inquiry.has_budget else []:
+    widest = _measure_widest(study)
+    if not study.inquiry.has_budget:
+        doubted = defaultdict(list)
+        for pool, host, rounds in study.analysis.standouts[["pool", "name", "rounds"]].to_numpy():
+            if rounds < 2:
+                doubted[pool].append(host)
+        return {pool: _decide_precision(widest.get(pool), precision_pct, doubted[pool]) for pool in study.scopes}
+    cases = defaultdict(list)
+    for case in gate.judge(study).cases:
         cases[case.pool].append(case)
-    for pool, host, rounds in study.analysis.standouts[["pool", "name", "rounds"]].to_numpy():
-        doubted[pool] += [host] if rounds < 2 else []
     found = {}
     for pool in study.scopes:
-        by_budget = _decide_budget(cases[pool]) if study.inquiry.has_budget else None
-        if by_budget and not (by_budget.is_open and precision_pct and widest.get(pool, np.inf) <= precision_pct):
-            found[pool] = by_budget
-        elif by_budget:
-            found[pool] = Decision(
-                False, by_budget.doubted, f"it is within ±{precision_pct:g}%, and too near the budget"
-            )
-        else:
-            found[pool] = _decide_precision(widest.get(pool), precision_pct, doubted[pool])
+        decision = _decide_budget(cases[pool])
+        if decision.is_open and precision_pct and widest.get(pool, np.inf) <= precision_pct:
+            decision = Decision(False, decision.doubted, f"it is within ±{precision_pct:g}%, and too near the budget")
+        found[pool] = decision
     return found
 
 

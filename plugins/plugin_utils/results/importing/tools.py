@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from types import ModuleType
 
 from ...common.errors import InputError
 from ...common.text import some
@@ -34,7 +35,7 @@ def read(text: str) -> list[Results]:
         if tool.recognises(text):
             found: list[Results] = tool.read(text)
             for part in found[:1]:
-                part.notes += _note_other_tools(text, tool.__name__)
+                part.notes += _note_other_tools(text, tool)
             return found
     if re.search(r"\bconfig\b", text[:2000], re.IGNORECASE) and re.search(r"\bvalue\b", text[:2000], re.IGNORECASE):
         raise InputError("it looks like a samples CSV already. Give it to sidelab report", code="already-samples")
@@ -45,9 +46,9 @@ def read(text: str) -> list[Results]:
     )
 
 
-def _note_other_tools(text: str, taken: str) -> Iterator[str]:
+def _note_other_tools(text: str, taken: ModuleType) -> Iterator[str]:
     """Name the results of other tools in the same file. One log may hold the output of several tools."""
-    for tool in (tool for tool in _READERS if tool.__name__ != taken and tool.recognises(text)):
+    for tool in (tool for tool in _READERS if tool is not taken and tool.recognises(text)):
         with suppress(InputError):
             if names := [name for part in tool.read(text) for name in part.workloads]:
                 yield f"its results of {names[0]} were left out. Save each tool's output in a file of its own"

@@ -114,7 +114,8 @@ def _take_implied(head: Header, free: list[int], found: Columns, ours: bool) -> 
     words = {at: headings.normalise(head.cells[at]) for at in free}
     if "config" not in found.labels and not found.config:
         alike = [at for at in free if headings.CONFIG_LIKE.fullmatch(words[at]) and not head.is_numeric(at)]
-        found.labels.update({"config": alike[:1]} if alike else {})
+        if alike:
+            found.labels["config"] = alike[:1]
     stems = {at: re.sub(r" (id|no|nr|number|index)$", "", words[at]) for at in free}
     numbering = [at for name in headings.NUMBERINGS for at in free if stems[at] == name and _is_numbering(head, at)]
     if numbering and "boot" not in found.labels:

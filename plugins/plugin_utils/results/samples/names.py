@@ -53,7 +53,8 @@ def merge_spellings(table: pd.DataFrame, name: str, hints: Hints) -> "pd.Categor
         # A host may have lost a trial, and two hosts must never be pooled.
         trials = [sizes[label].keys() if name == "host" else sizes[label].items() for label in alike]
         is_typo = len(trials[0]) < 2 or any(own != trials[0] for own in trials)
-        first |= dict.fromkeys(alike, alike[0]) if is_typo else {}
+        if is_typo:
+            first |= dict.fromkeys(alike, alike[0])
         if len(alike) > 1:
             outcome = "are read as one" if is_typo else "are kept apart. If they are one, spell them alike"
             hints.tell(f"the names {some([repr(label) for label in alike])} {outcome}")

@@ -27,7 +27,9 @@ def strip_decoration(text: str) -> str:
 
 def parse_duration(text: str) -> float | None:
     """Read 0:01:30, 1:30.5 or 1m30.5s."""
-    for clock in _CLOCKS if ":" in text or "m" in text else ():
+    if ":" not in text and "m" not in text:
+        return None
+    for clock in _CLOCKS:
         if found := clock.fullmatch(text):
             return 3600 * int(found["h"] or 0) + 60 * int(found["m"]) + float(found["s"].replace(",", "."))
     return None

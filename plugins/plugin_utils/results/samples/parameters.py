@@ -63,7 +63,8 @@ def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
         is_part_of_config = bool(headings.PART_OF_CONFIG.fullmatch(words))
         if not facts.varies.any():
             is_aside = is_part_of_config or (key in guessed and not facts.is_setting(key))
-            kept |= {} if is_aside else {key: column}
+            if not is_aside:
+                kept[key] = column
         elif is_part_of_config and facts.one_per_config:
             continue
         elif key in guessed and not is_part_of_config and facts.is_incidental(key):
@@ -73,7 +74,8 @@ def separate(samples: pd.DataFrame, hints: Hints) -> pd.DataFrame:
             )
         else:
             splitting[key] = column.where(facts.varies[work if fleet_wide else table], "")
-            kept |= {} if is_part_of_config else {key: column}
+            if not is_part_of_config:
+                kept[key] = column
     result = samples.drop(columns=own)
     if splitting:
         _require_counterparts(samples, table, splitting)

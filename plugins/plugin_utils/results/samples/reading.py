@@ -62,7 +62,8 @@ def _parse_sheets(sheets: dict[str, str], hints: Hints) -> pd.DataFrame:
             try:
                 table = parse(text, replace(hints, several_tables=several, source={**hints.source, "sheet": title}))
             except header.NoTableError as error:
-                absent |= {title: error} if text.strip() else {}
+                if text.strip():
+                    absent[title] = error
                 continue
         tables.append(table.assign(**{f"{STATED}sheet": frame.repeat_label(title, len(table))}))
     for title, problem in absent.items():
@@ -143,7 +144,9 @@ def _keep_measurements(
 
 def _take_swept_values(table: pd.DataFrame, values: pd.DataFrame, roles: Columns) -> None:
     """Treat a column such as `rate (req/s)` as a parameter if every config has exactly the same rates."""
-    for each in list(roles.values) if "config" in table and len(roles.values) > 1 else []:
+    if "config" not in table or len(roles.values) < 2:
+        return
+    for each in list(roles.values):
         column = values[each.position].str.strip()
         found = {frozenset(rows) for _, rows in column.groupby(table["config"], observed=True)}
         swept = len(found) == 1 and len(found.pop() - {"", "0"}) > 1 and table["config"].nunique() > 1
