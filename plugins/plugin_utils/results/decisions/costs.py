@@ -21,18 +21,8 @@ from .cases import COST, FAIL, PASS, UNKNOWN, Case
 SURGE = 10
 MOST_HOSTS_SUGGESTED = 1000
 _FIELDS = [
-    *(
-        "host",
-        "config",
-        "workload",
-        "metric",
-        "kernel_label",
-        "primary",
-        "note",
-        "shares_baseline_trials",
-        "test",
-        "looks",
-    ),
+    *("host", "config", "workload", "metric", "kernel_label", "primary"),
+    *("note", "shares_baseline_trials", "test", "looks"),
     *("overhead_pct", "ci_low_pct", "ci_high_pct", "budget_pct", "counted", "count_mean", "base_mean", "better"),
     *("lacking", "within", "over", "suspect", "untested", "stopped", "needed", "pool", "hosts", "hosts_needed"),
 ]
@@ -48,7 +38,7 @@ def judge_costs(rows: pd.DataFrame, all_rows: pd.DataFrame) -> dict[int, Case]:
     absent = [(side["trials"] == 0) & side["bad_value"].isna() for side in (rows, baselines)]
     kept = rows["primary"] | ~(absent[0] & absent[1])
     tested = _test_rows(rows[kept], baselines[kept])[_FIELDS]
-    return dict(zip(tested.index, map(_make_case, tested.itertuples()), strict=True))
+    return dict(zip(tested.index, map(_judge_row, tested.itertuples()), strict=True))
 
 
 def number_families(rows: pd.DataFrame, *keys: str) -> Codes:
@@ -56,8 +46,31 @@ def number_families(rows: pd.DataFrame, *keys: str) -> Codes:
     return np.asarray(rows.groupby(["pool_id", *keys], sort=False).ngroup(), np.int64)
 
 
-def read_figures(row: Any) -> list[float | None]:
-    return [None if math.isnan(each) else each for each in (row.overhead_pct, row.ci_low_pct, row.ci_high_pct)]
+def make_case(row: Any, outcome: str, reason: str, **more: Any) -> Case:
+    """Return a test of cost with the labels and the figures of a row. `more` has any other fields."""
+    cost, low, high = (None if math.isnan(pct) else pct for pct in (row.overhead_pct, row.ci_low_pct, row.ci_high_pct))
+    return Case(
+        row.host,
+        row.config,
+        COST,
+        outcome,
+        reason,
+        workload=row.workload,
+        kernel=row.kernel_label,
+        overhead_pct=cost,
+        ci_low_pct=low,
+        ci_high_pct=high,
+        metric=row.metric,
+        primary=row.primary,
+        budget_pct=row.budget_pct,
+        pool=row.pool,
+        **more,
+    )
+
+
+def is_surge(better: Any, mean: Any, base_mean: Any, budget_pct: Any) -> Any:
+    """Tell whether a count has grown so much that it fails without a test. This takes single values or columns."""
+    return (better != HIGHER) & (mean > SURGE * base_mean * (1 + budget_pct / 100))
 
 
 def format_size(row: Any) -> str:
@@ -100,8 +113,7 @@ def _test_rows(rows: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _make_case(row: Any) -> Case:
-    cost, low, high = read_figures(row)
+def _judge_row(row: Any) -> Case:
     size = format_size(row)
     if size and not row.host:
         size += f" on {row.hosts:,} hosts" if row.hosts >= MIN_POOL_HOSTS else f" on these {row.hosts} hosts"
@@ -111,15 +123,17 @@ def _make_case(row: Any) -> Case:
         outcome, reason = _judge_count(row)
     else:
         outcome, reason = _judge_primary(row, size) if row.primary else _judge_secondary(row, size)
-    labels = (row.workload, row.kernel_label, cost, low, high, row.metric, row.primary, row.budget_pct)
-    needs_trials = outcome == UNKNOWN and row.test != ROUNDED and (cost is not None or bool(row.counted))
+    has_cost, has_interval = not math.isnan(row.overhead_pct), not math.isnan(row.ci_low_pct)
+    needs_trials = outcome == UNKNOWN and row.test != ROUNDED and (has_cost or bool(row.counted))
     rounds, hosts = (
-        int(each) if needs_trials and low is not None and each < MAX_ROUNDS_SUGGESTED else None
+        int(each) if needs_trials and has_interval and each < MAX_ROUNDS_SUGGESTED else None
         for each in (row.needed, row.hosts_needed)
     )
-    return Case(
-        *(row.host, row.config, COST, outcome, reason, *labels, rounds),
-        pool=row.pool,
+    return make_case(
+        row,
+        outcome,
+        reason,
+        rounds_needed=rounds,
         hosts=None if row.host else row.hosts,
         hosts_needed=hosts,
         needs_trials=needs_trials,
@@ -158,8 +172,7 @@ def _judge_count(row: Any) -> tuple[str, str]:
     change = f"it went from {_format_mean(row.base_mean)} to {_format_mean(row.count_mean)} on average"
     if row.better != HIGHER and row.base_mean == 0 < row.count_mean:
         return FAIL, f"{change}, and the baseline had none in any trial"
-    surged = row.better != HIGHER and row.count_mean > SURGE * row.base_mean * (1 + row.budget_pct / 100)
-    if row.over or surged:
+    if row.over or is_surge(row.better, row.count_mean, row.base_mean, row.budget_pct):
         return FAIL, f"{change}, which is over the budget of {row.budget_pct:g}%"
     if row.untested:
         return UNKNOWN, f"{change}, but one trial gives no interval"

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...common.metric import HIGHER
 from ...common.text import some
 from ..analysis import looks, standouts, statistics
 from ..analysis.statistics import ALPHA
@@ -61,14 +60,7 @@ def _name_host(row: Any) -> Case:
     if not row.fails:
         doubt = "It has one round, so one slow boot could explain that" if row.rounds < 2 else "That could be chance"
         reason += f". {doubt}. {_MORE_ROUNDS}"
-    cost, low, high = costs.read_figures(row)
-    return Case(
-        *(row.host, row.config, COST, FAIL if row.fails else UNKNOWN, reason, row.workload, row.kernel_label),
-        *(cost, low, high, row.metric, row.primary, row.budget_pct),
-        pool=row.pool,
-        minority=True,
-        needs_trials=not row.fails,
-    )
+    return costs.make_case(row, FAIL if row.fails else UNKNOWN, reason, minority=True, needs_trials=not row.fails)
 
 
 def _judge_kernels(rows: pd.DataFrame) -> Iterator[Case]:
@@ -90,7 +82,14 @@ def _judge_kernels(rows: pd.DataFrame) -> Iterator[Case]:
             f"{row['budget_pct']:g}%. They are {some(row['names'], 8)}"
         )
         yield Case(
-            *("", row["config"], COST, FAIL, reason, row["workload"], row["kernel"], row["pct"]),
+            "",
+            row["config"],
+            COST,
+            FAIL,
+            reason,
+            workload=row["workload"],
+            kernel=row["kernel"],
+            overhead_pct=row["pct"],
             metric=row["metric"],
             primary=True,
             budget_pct=row["budget_pct"],
@@ -103,17 +102,9 @@ def _judge_surges(rows: pd.DataFrame, all_rows: pd.DataFrame) -> Iterator[Case]:
     """Find the hosts with far more errors than any host's baseline had."""
     rows = rows.assign(base_mean=all_rows["count_mean"].to_numpy()[rows["base"]])
     usual = rows.groupby("pool_row")["base_mean"].transform("max")
-    surged = (rows["better"] != HIGHER) & (rows["count_mean"] > costs.SURGE * usual * (1 + rows["budget_pct"] / 100))
-    for row in rows[surged].to_dict("records"):
+    for row in rows[costs.is_surge(rows["better"], rows["count_mean"], usual, rows["budget_pct"])].itertuples():
         reason = (
-            f"it went from {row['base_mean']:,.6g} to {row['count_mean']:,.6g} on average. "
+            f"it went from {row.base_mean:,.6g} to {row.count_mean:,.6g} on average. "
             "That is far more than the pool's occasional ones"
         )
-        yield Case(
-            *(row["host"], row["config"], COST, FAIL, reason, row["workload"], row["kernel_label"]),
-            metric=row["metric"],
-            primary=row["primary"],
-            budget_pct=row["budget_pct"],
-            pool=row["pool"],
-            minority=True,
-        )
+        yield costs.make_case(row, FAIL, reason, minority=True)
