@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
 from ...common.metric import BY_OFFERED_RATE, RATE_AT_SLO
 from ..samples.machines import EMULATED
 from .layout import label_kernels
+from .statistics import Floats
 
 # Steps whose rates are this close, as a logarithm, make one point.
 BIN_WIDTH = 0.03
@@ -19,8 +19,6 @@ MIN_CPU_POINTS, LOW_LOAD_SHARE = 3, 0.6
 FLAT_SHARE = 0.9
 _KEYS = ["host", "kernel", "workload", "config"]
 
-Numbers = npt.NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Curve:
@@ -28,9 +26,9 @@ class Curve:
 
     config: str
     rate_at_slo: float
-    rates: Numbers
-    latencies: Numbers
-    cpu_pcts: Numbers
+    rates: Floats
+    latencies: Floats
+    cpu_pcts: Floats
     # Whether errors or failed steps set the rate at SLO, while the latency was still within the limit.
     ended_by_errors: bool
 
@@ -58,7 +56,7 @@ class Curve:
             return np.nan
         return min(1.0, float(np.interp(cpu_pct, [0, *used], [0, *rates])) / self.rate_at_slo)
 
-    def _list_cpu_points(self) -> tuple[Numbers, Numbers]:
+    def _list_cpu_points(self) -> tuple[Floats, Floats]:
         """Return the points up to the rate at SLO. More load never takes less CPU, so a dip is noise."""
         kept = ~np.isnan(self.cpu_pcts) & (self.rates <= self.rate_at_slo * np.exp(BIN_WIDTH))
         used = self.cpu_pcts[kept]

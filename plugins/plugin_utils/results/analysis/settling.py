@@ -8,8 +8,9 @@ from scipy import special
 
 from ...settings.table import MAX_ROUNDS
 from . import looks
-from .statistics import ALPHA, MAX_ROUNDS_SUGGESTED, Floats, compute_t_quantile
+from .statistics import ALPHA, Floats, compute_t_quantile
 
+MAX_ROUNDS_SUGGESTED = 10_000
 POWER = 0.8
 # A few rounds often understate the noise. So `count_rounds_to_fit` uses this upper confidence limit of it.
 NOISE_CONFIDENCE = 0.7

@@ -14,7 +14,6 @@ ALPHA = 0.05
 PAIRED, WELCH, STEIN, ROUNDED = "paired", "welch", "stein", "rounded"
 # A paired test may drop at most this share of the rounds. If it would drop more, Welch's test is used.
 MOST_UNPAIRED = 0.25
-MAX_ROUNDS_SUGGESTED = 10_000
 # Spread below this is rounding in the logarithm, not measurement.
 NO_SPREAD = 1e-12
 # The chance of wrongly finding the later rounds noisier than the first.

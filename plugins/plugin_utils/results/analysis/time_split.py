@@ -16,7 +16,7 @@ from ..samples import frame
 from . import pools, reused_trials, statistics
 from .run import Analysis
 from .statistics import Floats
-from .verdicts import INCONCLUSIVE
+from .verdicts import INCONCLUSIVE, to_percent
 
 # The extra CPU time as a share of the baseline's CPU time, and then the three parts that add up to the overhead.
 CPU_PARTS, TIME_PARTS = ("user", "system"), ("user_elapsed", "system_elapsed", "waiting")
@@ -83,7 +83,7 @@ def _split_pools(
     by_pool = pooled[["pool", *_SUBJECT]].assign(
         hosts=whole["hosts"],
         obstacle="",
-        overhead_pct=100 * np.expm1(whole["difference"]),
+        overhead_pct=to_percent(whole["difference"].to_numpy()),
         verdict=np.where((whole["hosts"] == pooled["hosts"]) | is_shown, pooled["verdict"], INCONCLUSIVE),
     )
     return by_pool[by_pool["hosts"] > 1].join(_tabulate(combined, facts.groupby(pool_row).median()))

@@ -13,7 +13,8 @@ from ...common.metric import HIGHER, RATE_AT_SLO
 from ...settings.table import MAX_ROUNDS, MIN_POOL_HOSTS
 from ..analysis import looks, settling, statistics
 from ..analysis.notes import NO_RATE, describe_coarseness
-from ..analysis.statistics import ALPHA, MAX_ROUNDS_SUGGESTED, ROUNDED
+from ..analysis.settling import MAX_ROUNDS_SUGGESTED
+from ..analysis.statistics import ALPHA, ROUNDED
 from ..samples.frame import Codes
 from .cases import COST, FAIL, PASS, UNKNOWN, Case
 
