@@ -13,14 +13,14 @@ import pandas as pd
 from ...common.errors import InputError
 from ...common.text import some
 from ...common.values import choices_hint
-from ...settings.questions import ANY_GROUP, Sizing
+from ...settings.questions import Sizing
 from ..analysis.notes import describe_collapse
 from ..analysis.pools import combine_hosts
 from ..analysis.statistics import compute_t_quantile
 from ..analysis.summaries import drop_controls
 from ..samples.machines import EMULATED
 from . import countable, exposure, headroom
-from .groups import ASSUMED, EACH, INVENTORY, Group, list_groups
+from .groups import ASSUMED, EACH, INVENTORY, Group, has_named_groups, list_groups
 from .headroom import Headroom
 from .study import Study
 
@@ -99,7 +99,7 @@ def count_as_asked(study: Study) -> list[Capacity]:
     if not fleets:
         return [replace(count(study, Sizing()), asked=False)]
     # Named groups choose their own hosts.
-    choose = {key for key, (sizing, _) in fleets.items() if sizing and sizing.hosts and ANY_GROUP not in sizing.hosts}
+    choose = {key for key, (sizing, _) in fleets.items() if sizing and has_named_groups(sizing)}
     found = [count(study, sizing or Sizing(), () if key in choose else own) for key, (sizing, own) in fleets.items()]
     known = {host for scope in study.scopes.values() if scope.is_counted for host in scope.hosts}
     if not choose and (rest := [host for host in others if host in known]):
@@ -190,13 +190,12 @@ def _match_mix(mix: dict[str, float], rows: pd.DataFrame) -> dict[str, float]:
                 f"the mix names '{name}', which was not measured. {choices_hint(name, known.values())}",
                 code="unknown-workload",
             )
-        why = rows.loc[rows["workload"] == known[name.casefold()], "idle"]
-        if (why != "").all():
+        own = rows[rows["workload"] == known[name.casefold()]]
+        if (own["idle"] != "").all():
             raise InputError(
-                f"the mix names '{name}', which leaves CPUs idle: {why.iloc[0]}. Take it out of the mix",
+                f"the mix names '{name}', which leaves CPUs idle: {own['idle'].iloc[0]}. Take it out of the mix",
                 code="idle-workload",
             )
-        own = rows[rows["workload"] == known[name.casefold()]]
         if (own["not_work"] != "").all():
             metric, reason = own[["metric", "not_work"]].iloc[0]
             raise InputError(

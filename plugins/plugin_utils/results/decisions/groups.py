@@ -29,8 +29,12 @@ class Group:
     terms: Sizing
 
 
+def has_named_groups(sizing: Sizing) -> bool:
+    return bool(sizing.hosts) and ANY_GROUP not in sizing.hosts
+
+
 def list_groups(study: Study, sizing: Sizing, rows: pd.DataFrame) -> list[Group]:
-    named = sizing.hosts and ANY_GROUP not in sizing.hosts
+    named = has_named_groups(sizing)
     groups = list((_list_named_groups if named else _list_pools)(study, sizing, rows))
     used = {id(group.terms) for group in groups}
     known = [group.name for group in groups]

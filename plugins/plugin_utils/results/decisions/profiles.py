@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -92,8 +93,7 @@ class Comparison:
 def compare_profiles(splits: Splits, study: Study) -> tuple[list[Comparison], list[str]]:
     """Return the comparisons, the most telling first, and why others could not be made."""
     comparisons, problems = [], []
-    for row, host in list(_list_profiled_rows(splits, study))[:MAX_COMPARISONS]:
-        configs = [host.config_at(row["kernel"], row[side]) for side in ("config", "baseline")]
+    for row, host, configs in islice(_list_profiled_rows(splits, study), MAX_COMPARISONS):
         try:
             comparisons.append(_compare(row, host, configs))
         except InputError as error:
@@ -101,8 +101,11 @@ def compare_profiles(splits: Splits, study: Study) -> tuple[list[Comparison], li
     return comparisons, list(dict.fromkeys(problems))
 
 
-def _list_profiled_rows(splits: Splits, study: Study) -> Iterator[tuple[dict[str, Any], HostRecord]]:
-    """Yield the rows that are slower first. Of a pool's like rows, yield one before any of the others."""
+def _list_profiled_rows(splits: Splits, study: Study) -> Iterator[tuple[dict[str, Any], HostRecord, list[str]]]:
+    """Yield each row with its host, and the names of its config and its baseline there.
+
+    The rows that are slower come first. Of a pool's like rows, one comes before any of the others.
+    """
     hosts = study.dataset.hosts
     rows = splits.hosts[splits.hosts["host"].isin([name for name, host in hosts.items() if host.profiles])]
     rows = rows.assign(slower=rows["verdict"] == SLOWER).sort_values(["slower", "overhead_pct"], ascending=False)
@@ -111,9 +114,9 @@ def _list_profiled_rows(splits: Splits, study: Study) -> Iterator[tuple[dict[str
     )
     for row in rows.to_dict("records"):
         host = hosts[row["host"]]
-        configs = (host.config_at(row["kernel"], row[side]) for side in ("config", "baseline"))
+        configs = [host.config_at(row["kernel"], row[side]) for side in ("config", "baseline")]
         if all((config, row["workload"]) in host.profiles for config in configs):
-            yield {str(name): value for name, value in row.items()}, host
+            yield {str(name): value for name, value in row.items()}, host, configs
 
 
 def _compare(row: dict[str, Any], host: HostRecord, configs: list[str]) -> Comparison:
