@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from ....module_utils.records.state import State
+from ....module_utils.records.survey import Survey
 from ...axes import kernel
 from ...axes.cmdline.command_line import hide_in_message, hide_in_state
 from ...common.errors import InputError
@@ -78,7 +79,7 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     placements = kernel.place_configs(plan.configs, survey["state"]["kernel"])
     record = replace(
         record,
-        survey={**survey, "state": hide_in_state(survey["state"])},
+        survey=hide_in_survey(survey),
         checks=checks.read(folder, plan.configs),
         notes=[*_list_plan_notes(plan, folder), *attachments.describe_artifacts(folder)],
         reboots=plan.reboots,
@@ -121,6 +122,11 @@ def _read_host(folder: HostFolder) -> tuple[HostRecord, pd.DataFrame, list[Gap]]
     return record, table, found
 
 
+def hide_in_survey(survey: Survey) -> Survey:
+    """Return a stored survey without secrets."""
+    return {**survey, "state": hide_in_state(survey["state"])}
+
+
 def _list_plan_notes(plan: Plan, folder: HostFolder) -> list[str]:
     try:
         return attachments.correct_notes(plan, folder)
@@ -129,14 +135,15 @@ def _list_plan_notes(plan: Plan, folder: HostFolder) -> list[str]:
 
 
 def _tabulate(record: HostRecord, plan: Plan, trials: Sequence[Stored], reused: Mapping[str, str]) -> pd.DataFrame:
+    """Return the host's samples. This also sets the record's `states`, `caveats` and `insides` from these trials."""
     record.states, record.caveats, record.insides = {}, {}, {}
     for trial in trials:
         if trial.raw and not trial.judged.void:
-            record.states.setdefault(plan.config(trial.slot).name, hide_in_state(get_state_before(trial.raw)))
-            record.caveats.setdefault(plan.config(trial.slot).name, trial.judged.caveats)
+            config = plan.config(trial.slot).name
+            record.states.setdefault(config, hide_in_state(get_state_before(trial.raw)))
+            record.caveats.setdefault(config, trial.judged.caveats)
             for name in (name for name in trial.judged.repeats if "inside" in trial.raw["workloads"][name]):
-                seen = trial.raw["workloads"][name]["inside"]
-                record.insides.setdefault(name, {}).setdefault(plan.config(trial.slot).name, seen)
+                record.insides.setdefault(name, {}).setdefault(config, trial.raw["workloads"][name]["inside"])
     table = pd.DataFrame([] if record.standby else list(rows.build_rows(record, plan, trials, reused)))
     numeric = [name for name in (*frame.NUMERIC, *frame.RARE_NUMERIC) if name in table]
     # A value that is not a number must fail here, where its host is known.

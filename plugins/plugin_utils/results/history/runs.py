@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from ...axes.cmdline.command_line import hide_in_state
 from ...common.errors import InputError
 from ...common.text import some
 from ...store.last_result import BROKEN
@@ -19,7 +18,7 @@ from ..decisions.state_changes import AS_FOUND, StateChange
 from ..decisions.study import Study
 from ..evidence import inputs
 from ..evidence.dataset import Dataset, HostRecord
-from ..evidence.runs import DAMAGE, describe_damage, parse_timestamp
+from ..evidence.runs import DAMAGE, describe_damage, hide_in_survey, parse_timestamp
 from ..samples.machines import classify_machine
 from .readings import Reading, list_readings
 
@@ -142,8 +141,7 @@ def _summarise(run: Run, study: Study, last_seen: dict[str, HostRecord]) -> Run:
         # A damaged survey says nothing about the host's state.
         with suppress(*DAMAGE):
             if record.lacks_candidate:
-                survey = RunFolder(run.path).host(name).read_survey()
-                record = replace(record, survey={**survey, "state": hide_in_state(survey["state"])})
+                record = replace(record, survey=hide_in_survey(RunFolder(run.path).host(name).read_survey()))
             if record.survey:
                 visits[name] = _add_state(visits[name], record, last_seen.get(name))
                 last_seen[name] = HostRecord(name, record.status, "", record.survey)
