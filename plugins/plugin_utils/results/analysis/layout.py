@@ -24,7 +24,8 @@ NO_BOOT = -1
 
 @dataclass(frozen=True)
 class Layout:
-    # Labels, and the numbers of the row's `machine_id` (host and kernel), `table` and `base` (baseline row).
+    # Labels, and the numbers of the row's `machine_id` (host and kernel), `member` (that machine in the row's config),
+    # `table` and `base` (baseline row).
     rows: pd.DataFrame
     # Usable trials: `row`, `boot`, `round`, `value`, `cost` (the log of time per work) and noise.
     trials: pd.DataFrame

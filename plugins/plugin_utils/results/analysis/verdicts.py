@@ -30,6 +30,7 @@ def judge_rows(layout: Layout, negligible_pct: float) -> pd.DataFrame:
     rows.loc[incomparable, "test"] = ""
     rows["trials"] = np.where(has_zero, rows["count_trials"], rows["trials"]).astype(int)
     measured = rows["trials"].to_numpy() > 0
+    # A zero on either side leaves no ratio, so such a row is `counted`: it is compared by its plain mean.
     rows["counted"] = (has_zero | has_zero[base]) & ~incomparable & measured & measured[base]
     rows["rounds"] = rows["rounds"].mask(rows["counted"], np.minimum(rows["trials"], rows["trials"].to_numpy()[base]))
     rows["looks"] = looks.count(rows, trials, base)

@@ -1,7 +1,7 @@
 """The questions for each host, such as its budget. The user's overrides win over those stored with the run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from ...settings.questions import Questions
 from ..evidence.dataset import Dataset
@@ -9,10 +9,10 @@ from ..evidence.dataset import Dataset
 
 @dataclass(frozen=True)
 class Inquiry:
-    overrides: Questions = field(default_factory=Questions)
-    stored: Mapping[str, Questions] = field(default_factory=dict)
+    overrides: Questions
+    stored: Mapping[str, Questions]
     # These apply only to questions that no host has stored.
-    defaults: Questions = field(default_factory=Questions)
+    defaults: Questions
 
     @classmethod
     def about(cls, dataset: Dataset, overrides: Questions, defaults: Questions) -> "Inquiry":

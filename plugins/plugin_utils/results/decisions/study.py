@@ -1,7 +1,7 @@
-"""A dataset with its analysis and its questions. Every decision is computed from a study."""
+"""A dataset with its analysis and its questions. Every decision on measurements is computed from a study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -21,7 +21,7 @@ from .scopes import Scope, list_scopes
 class Study:
     dataset: Dataset
     analysis: Analysis
-    inquiry: Inquiry = field(default_factory=Inquiry)
+    inquiry: Inquiry
 
     @classmethod
     def ask(cls, dataset: Dataset, overrides: Questions | None = None, defaults: Questions | None = None) -> "Study":

@@ -83,7 +83,7 @@ class HostRecord:
     pool: Membership | None = None
     # True if it was planned, but its pool has not needed it. It has no samples, and lacks none.
     standby: bool = False
-    # Under `sidelab_rounds: auto`: why its pool's sampling has ended, or empty if it has not.
+    # Under `sidelab_rounds: auto`: why its pool's sampling has ended, or empty if it has not. Otherwise None.
     sampling_end: str | None = None
     # A kernel that is newer than what `latest` meant as the run began.
     newer_kernel: str = ""
