@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.registry import describe_config
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.questions import Budget, Questions
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import questions
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state, questions
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 from support import hosts
 from support.answers import OFF, STOCK, ask, config, said, write_csv, write_run
@@ -121,6 +121,18 @@ def test_a_workload_that_broke_once_or_a_host_left_out_leaves_doubt(capsys, tmp_
     whole = write_run(tmp_path / "whole", [STOCK, NEWER])
     hosts.mark_refused(RunFolder(whole).host("db2"), "it has no kernel 6.12")
     assert ask(capsys, "gate", whole, "--budget", 5)[0] == 4
+
+
+@pytest.mark.parametrize("refused", ["db2", "db3"])
+def test_a_run_without_samples_is_not_taken_for_a_copy_of_another(capsys, tmp_path, refused):
+    current, failed = RunFolder(tmp_path / "current"), RunFolder(tmp_path / "failed")
+    current.create(1)
+    failed.create(2)
+    host_state.update(current.host("db2"), lambda state: state.stopping(f"{host_state.NO_CANDIDATE}: it has 6.12"))
+    hosts.mark_refused(failed.host(refused), "it does not answer")
+    runs = write_run(tmp_path / "run", [STOCK, NEWER]), current.path, failed.path
+    status, answer = ask(capsys, "gate", *runs, "--budget", 5)
+    assert (status, reasons(answer, "unknown")) == (4, "it was left out: it does not answer")
 
 
 def test_a_candidate_cannot_pass_by_becoming_its_kernels_baseline(capsys, tmp_path):

@@ -110,7 +110,7 @@ def _merge(datasets: list[Dataset]) -> Dataset:
     rounds = pd.concat([dataset.samples["round"] for dataset in datasets])
     stride = rounds.max() - rounds.min() + 1
     for number, dataset in enumerate(datasets, 1):
-        if any(dataset.samples.equals(earlier.samples) for earlier in datasets[: number - 1]):
+        if any(_is_copy(dataset, earlier) for earlier in datasets[: number - 1]):
             continue  # a copy of a file is not more evidence
         table = _adopt_hosts(dataset, merged)
         boots = table["boot"].cat.categories
@@ -127,6 +127,12 @@ def _merge(datasets: list[Dataset]) -> Dataset:
         tables.append(table)
     merged.samples = frame.concatenate(tables)
     return merged
+
+
+def _is_copy(dataset: Dataset, earlier: Dataset) -> bool:
+    """Tell whether a dataset adds nothing. Runs that measured nothing have equal samples, so their hosts count too."""
+    own, known = ({(host.name, host.status, host.detail) for host in each.hosts.values()} for each in (dataset, earlier))
+    return own <= known and dataset.samples.equals(earlier.samples)
 
 
 def _adopt_hosts(dataset: Dataset, merged: Dataset) -> pd.DataFrame:
