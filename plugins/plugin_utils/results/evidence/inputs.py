@@ -131,7 +131,9 @@ def _merge(datasets: list[Dataset]) -> Dataset:
 
 def _is_copy(dataset: Dataset, earlier: Dataset) -> bool:
     """Tell whether a dataset adds nothing. Runs that measured nothing have equal samples, so their hosts count too."""
-    own, known = ({(host.name, host.status, host.detail) for host in each.hosts.values()} for each in (dataset, earlier))
+    own, known = (
+        {(host.name, host.status, host.detail) for host in each.hosts.values()} for each in (dataset, earlier)
+    )
     return own <= known and dataset.samples.equals(earlier.samples)
 
 

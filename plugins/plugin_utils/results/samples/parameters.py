@@ -204,8 +204,9 @@ def _require_counterparts(samples: pd.DataFrame, table: Codes, splitting: Mappin
     differing = {key: (first[key], second[key]) for key in first if first[key] != second[key]}
     host, workload = samples[["host", "workload"]].iloc[rows[0]]
     configs = " and ".join(f"'{config}'" for config in samples["config"].iloc[rows])
-    where = ("" if workload == UNNAMED_WORKLOAD else f" in {workload}") + ("" if host == UNNAMED_HOST else f" on {host}")
-    raise _refuse_comparison(f"{configs}{where}", differing)
+    in_workload = "" if workload == UNNAMED_WORKLOAD else f" in {workload}"
+    on_host = "" if host == UNNAMED_HOST else f" on {host}"
+    raise _refuse_comparison(f"{configs}{in_workload}{on_host}", differing)
 
 
 def _refuse_comparison(what: str, differing: Mapping[str, tuple[str, str]]) -> InputError:
