@@ -69,6 +69,10 @@ def format_with_interval(value: float, low: float, high: float) -> str:
     return format_percent(value) + ("" if math.isnan(low) else f" ({format_interval(low, high)})")
 
 
+def format_money(amount: float, with_cents: bool, currency: str = "") -> str:
+    return f"{currency} {amount:,.{2 if with_cents else 0}f}".strip()
+
+
 def add_kernel(subject: str, kernel: str) -> str:
     return f"{subject}, kernel {kernel}" if kernel else subject
 

@@ -85,6 +85,14 @@ def test_spare_hosts_are_used_before_any_are_bought(tmp_path, utilisation, expec
     assert (count.extra, count.remark, count.to_buy, count.to_buy_remark) == expected
 
 
+@pytest.mark.parametrize(("price", "cost"), [("EUR 100", "EUR 1,000"), ("EUR 99.50", "EUR 995.00")])
+def test_the_summary_and_the_report_write_a_price_alike(tmp_path, price, cost):
+    run = write_pools(tmp_path / "run", [Pool("web", 100, {"nginx": 9.7}, noise=0.0001)], capacity={"price": price})
+    report(tmp_path / "out", run)
+    assert f"{cost} 10 hosts" in read_words(tmp_path / "out/summary.html")
+    assert f"| 10 | 10 to 10 | {cost} |" in (tmp_path / "out/report.md").read_text()
+
+
 @pytest.mark.parametrize(
     ("pool", "questions"),
     [

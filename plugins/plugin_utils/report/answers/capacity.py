@@ -163,21 +163,24 @@ def _format_figures(needs: Sequence[Need]) -> dict[str, str]:
     cells = {"Extra hosts": notation.ABSENT if extra is None else f"{extra:,}", "95% interval": "", "Cost": ""}
     if low is not None and high is not None and (low, high) != (0, 0):
         cells["95% interval"] = f"{low:,} to {high:,}"
-    cost, bounds = format_prices(needs)
-    cells["Cost"] = f"{cost} ({bounds})" if bounds else cost
+    if figures["cost"] is not None:
+        cells["Cost"] = _format_cost(figures, needs)
     if any(need.utilisation_pct != need.target_pct for need in needs):
         cells["Spare hosts"] = notation.ABSENT if figures["spare_hosts"] is None else f"{figures['spare_hosts']:,}"
     return cells
 
 
-def format_prices(needs: Sequence[Need]) -> tuple[str, str]:
-    """Return the price of the extra hosts, and its interval. Each is empty if there is none."""
-    figures = sum_figures(needs)
-    if figures["cost"] is None:
-        return "", ""
-    decimals = 0 if all(float(need.price or 0).is_integer() for need in needs) else 2
-    cost, *bounds = (f"{each:,.{decimals}f}" for end in _BOUNDS if (each := figures[f"cost{end}"]) is not None)
-    return f"{needs[0].currency} {cost}".strip(), " to ".join(bounds) if len({*bounds}) > 1 else ""
+def _format_cost(figures: dict[str, Any], needs: Sequence[Need]) -> str:
+    with_cents, low, high = has_cents(needs), figures["cost_low"], figures["cost_high"]
+    cost = notation.format_money(figures["cost"], with_cents, needs[0].currency)
+    if low is None or high is None or low == high:
+        return cost
+    return f"{cost} ({notation.format_money(low, with_cents)} to {notation.format_money(high, with_cents)})"
+
+
+def has_cents(needs: Sequence[Need]) -> bool:
+    """Tell whether a host's price has cents. Every amount that comes from it then shows them."""
+    return not all(float(need.price or 0).is_integer() for need in needs)
 
 
 def sum_figures(needs: Sequence[Need]) -> dict[str, Any]:

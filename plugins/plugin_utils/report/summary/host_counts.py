@@ -7,8 +7,8 @@ from ...common.text import some
 from ...results.decisions.capacity import Need
 from ...results.decisions.groups import ASSUMED, ASSUMED_HOSTS
 from ...results.decisions.scopes import Scope
-from ..answers.capacity import format_prices, sum_figures
-from ..notation import make_sentence
+from ..answers.capacity import has_cents, sum_figures
+from ..notation import format_money, make_sentence
 from .model import HostCount, Purchase
 from .purchases import add_purchases, describe_purchase
 
@@ -34,8 +34,11 @@ def count_hosts(config: str, needs: Sequence[Need]) -> HostCount | None:
     purchase = add_purchases([*map(_plan_purchase, own)])
     # Without headroom, the extra hosts are the purchase.
     has_headroom = any(_count_spare_today(need) for need in own)
-    worth = format_prices(own)[0] if extra < 0 or (has_headroom and extra) else ""
-    remarks = [f"worth {worth.replace('-', '')}" if worth else "", f"per {ASSUMED_HOSTS} hosts" if is_assumed else ""]
+    remarks = []
+    if figures["cost"] is not None and (extra < 0 or (has_headroom and extra)):
+        remarks.append(f"worth {format_money(abs(figures['cost']), purchase.has_cents, purchase.currency)}")
+    if is_assumed:
+        remarks.append(f"per {ASSUMED_HOSTS} hosts")
     to_buy, to_buy_remark = describe_purchase(purchase) if has_headroom or purchase.cost is not None else ("", "")
     if (lacking := -sum(min(_count_spare_today(need), 0) for need in own)) and purchase.hosts:
         to_buy_remark = f"{to_buy_remark}; {lacking:,} too few today".lstrip("; ")
@@ -44,7 +47,7 @@ def count_hosts(config: str, needs: Sequence[Need]) -> HostCount | None:
     return HostCount(
         f"{extra:+,}" if extra else "0",
         "" if low is None or high is None or low == high else f"{low:,} to {high:,}",
-        " ".join(filter(None, remarks)),
+        " ".join(remarks),
         purchase,
         to_buy,
         to_buy_remark,
@@ -62,7 +65,7 @@ def _plan_purchase(need: Need) -> Purchase:
     most = None if need.extra_hosts_high is None else max(need.extra_hosts_high - spare, 0)
     cost = None if need.price is None else hosts * need.price
     most_cost = None if need.price is None or most is None else most * need.price
-    return Purchase(hosts, most, cost, most_cost, need.currency)
+    return Purchase(hosts, most, cost, most_cost, need.currency, has_cents([need]))
 
 
 def list_notes(needs: Sequence[Need], scope: Scope, baseline: str, workloads: Collection[str]) -> Iterator[str]:

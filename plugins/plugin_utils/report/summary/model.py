@@ -41,6 +41,7 @@ class Purchase:
     cost: float | None
     most_cost: float | None
     currency: str
+    has_cents: bool
 
 
 @dataclass(frozen=True)
