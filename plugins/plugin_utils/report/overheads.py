@@ -9,7 +9,7 @@ from ..common.metric import RATE_AT_SLO
 from ..common.text import count, some
 from ..results.analysis.notes import describe_collapse
 from ..results.analysis.run import Analysis
-from ..results.analysis.statistics import ALPHA
+from ..results.analysis.statistics import ALPHA, adjust_holm
 from ..results.analysis.summaries import ALL_WORKLOADS, drop_controls
 from ..results.analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from . import attribution
@@ -107,7 +107,7 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
     rows = analysis.rows
     compared = drop_controls(rows[rows["primary"] & ~rows["pool_id"].isin(_list_shared_pools(analysis))])
     compared = _drop_steps(compared[~compared["is_baseline"] & compared["difference"].notna()], analysis)
-    summaries = analysis.summaries.set_index("member")
+    summaries = analysis.summaries.assign(p_report=adjust_holm(analysis.summaries["p"].to_numpy())).set_index("member")
     groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
     largest = sorted(groups, key=lambda group: -abs(group["difference"].mean()))[:MOST_CONFIGS]
     for group in groups:
@@ -188,11 +188,23 @@ def _describe_cost(rows: pd.DataFrame, overall: pd.DataFrame, margin: float, whe
         return f"{sentence}."
     clear = rows[rows["verdict"].isin([SLOWER, FASTER]) & (rows["p_report"] < ALPHA)]
     clear = clear[clear["same_state_as"] != baseline]
-    if clear.empty and rows["verdict"].isin([SLOWER, FASTER]).any():
-        return f"{sentence}. With so many comparisons in one report, that could be chance."
     if clear.empty:
-        return f"{sentence}. That could be chance."
+        return f"{sentence}. {_weigh_evidence(rows, overall)}"
     return f"{sentence}. It is {' and '.join(_describe_where_clear(rows, clear))}."
+
+
+def _weigh_evidence(rows: pd.DataFrame, overall: pd.DataFrame) -> str:
+    """Judge a cost that is clear at no single workload. The sentence must agree with the tables' verdicts."""
+    means = overall[overall["workloads"] > 1]
+    if len(means) == len(overall) == 1:
+        mean = means.iloc[0]
+        if mean["verdict"] in (SLOWER, FASTER) and mean["p_report"] < ALPHA:
+            return f"It is {mean['verdict']} overall."
+    # A table's verdict is corrected only for the comparisons in that table.
+    shown = {*rows["verdict"], *means["verdict"]}
+    if verdicts := " or ".join(f"'{verdict}'" for verdict in (SLOWER, FASTER) if verdict in shown):
+        return f"Where the tables say {verdicts}, the evidence is weak, because the report has so many comparisons."
+    return "That could be chance."
 
 
 def _describe_size(rows: pd.DataFrame, overall: pd.DataFrame, against: str) -> str:

@@ -280,6 +280,30 @@ def test_a_control_stays_out_of_the_summary_and_the_opening_finding(slowed_by_de
     assert analyse_tables(control).summaries["overhead_pct"].round().tolist() == [0, 126]
 
 
+@pytest.mark.parametrize("hosts", [["h"], ["h", "i"]], ids=["host", "pool"])
+def test_a_mean_that_is_slower_is_not_called_chance_although_no_workload_is_clear(hosts):
+    # Each workload has its slow round at another time, so their mean is steady.
+    tables = [
+        samples(workload=f"w{n}", a=100 * WOBBLE, b=103 * WOBBLE**2 * np.roll([1.2, 1, 1, 1, 1, 0.9], n))
+        for n in range(6)
+    ]
+    content = compose(Dataset("", frame.complete(pd.concat(t.assign(host=host) for host in hosts for t in tables))))
+    assert {*content.analysis.pools.rows["verdict"]} == {"baseline", "inconclusive"}
+    assert content.analysis.pools.summaries["verdict"].tolist() == ["baseline", "slower"]
+    assert content.findings[0].text.endswith("It is slower overall.")
+
+
+@pytest.mark.parametrize(
+    ("time", "verdict", "words"),
+    [(103, "slower", "Where the tables say 'slower', the evidence is weak"), (101, "inconclusive", "could be chance")],
+)
+def test_a_finding_that_is_not_clear_agrees_with_the_tables(time, verdict, words):
+    noisy = [samples(workload=f"w{n}", a=100 * WOBBLE, b=100 / WOBBLE**20) for n in range(5)]
+    content = compose(Dataset("", frame.complete(pd.concat([samples(a=[100] * 6, b=time * WOBBLE**7), *noisy]))))
+    assert content.analysis.rows["verdict"][1] == verdict
+    assert words in content.findings[0].text
+
+
 def test_one_host_with_two_cpus_is_refused():
     with raises("different-cpus", "Xeon", "Epyc"):
         analyse_text("host,cpu,config,seconds\nx,Xeon,A,1\nx,Epyc,B,2")
