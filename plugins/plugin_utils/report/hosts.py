@@ -8,7 +8,7 @@ from ..results.analysis.run import Analysis
 from ..results.analysis.suspects import Suspicion
 from ..results.evidence.dataset import Dataset, Gap, HostRecord
 from ..results.samples.machines import EMULATED, VIRTUAL
-from . import attribution, notation, precision, results
+from . import attribution, host_tables, notation, precision
 from .tables import Table, list_rows
 
 MACHINE_NOTES = {
@@ -76,7 +76,7 @@ def describe_gap(gap: Gap) -> str:
 
 def build_host_sections(dataset: Dataset, analysis: Analysis) -> list[HostSection]:
     """Build each host's part of the report. Hosts with the same CPU are listed together."""
-    tables = results.build_tables(analysis, {name for name, record in dataset.hosts.items() if record.on_windows})
+    tables = host_tables.build_tables(analysis, {name for name, record in dataset.hosts.items() if record.on_windows})
     parts, reached = attribution.build_tables(analysis), precision.describe_hosts(analysis)
     gapped = {gap.host for gap in dataset.gaps}
     needed = [n for n, host in dataset.hosts.items() if not host.standby or host.status != "stock" or n in gapped]
