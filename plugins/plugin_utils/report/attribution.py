@@ -16,7 +16,7 @@ from ..results.analysis.membership import EVERY_HOST
 from ..results.analysis.run import Analysis
 from ..results.analysis.summaries import ALL_WORKLOADS
 from ..results.analysis.verdicts import INCONCLUSIVE, MISSING, SLOWER
-from . import notation
+from . import fleet, notation
 from .notation import Estimate
 from .tables import NUMBER, Column, Row, Table, list_rows
 
@@ -33,7 +33,7 @@ def build_tables(analysis: Analysis) -> dict[str, list[Table]]:
     found: dict[str, list[Table]] = defaultdict(list)
     labelled = analysis.attribution.assign(kernel=label_kernels(analysis.attribution))
     for (host, kernel, workload), rows in groupby(list_rows(labelled), itemgetter("host", "kernel", "workload")):
-        subject = notation.add_kernel(workload or "All workloads", kernel)
+        subject = notation.add_kernel(fleet.label_workload(workload), kernel)
         found[host].append(_build_table(subject, list(rows), explain=not found[host]))
     return found
 

@@ -9,12 +9,11 @@ from ..results.analysis.run import Analysis
 from ..results.analysis.suspects import Suspicion
 from ..results.evidence.dataset import Dataset
 from ..results.samples.machines import EMULATED
+from ..store.last_result import OLD_DAYS
 from . import notation
 from .hosts import describe_gap
 from .overheads import MOST_CONFIGS, list_judged_rows
 
-# The findings warn about trials that are at least this many days old.
-OLD_DAYS = 7
 MOST_QUOTED = 500
 SUSPICION_WORDS = {
     "drift": "results that drift from round to round",

@@ -19,6 +19,7 @@ from . import fleet, markdown, metrics, ranking, terminal
 from .answers.section import Section
 from .shell import render_page
 from .summary.page import explain_marks
+from .summary.survey import FILE as JSON_FILE
 from .tables import NUMBER, PROSE, Column, Table
 
 FORMAT = 1
@@ -33,7 +34,7 @@ def write(census: Census, folder: Path) -> None:
     cves = _list_cves(census)
     page = render_page("survey", section=section, census=census, taken=now(), cves=cves, marks=explain_marks(cves))
     (folder / "survey.html").write_text(page, encoding="utf-8")
-    (folder / "survey.json").write_text(json.dumps(_describe_for_json(census), indent=1) + "\n", encoding="utf-8")
+    (folder / JSON_FILE).write_text(json.dumps(_describe_for_json(census), indent=1) + "\n", encoding="utf-8")
     (folder / LIMIT_FILE).write_text("".join(f"{host}\n" for host in _list_suggested(census)), encoding="utf-8")
     write_table(_tabulate_hosts(census), folder / "survey.csv")
     metrics.write_survey(census, folder)

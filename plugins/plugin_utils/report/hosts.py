@@ -61,7 +61,7 @@ class HostSection:
                 for caveat in caveats:
                     configs[caveat].append(f"'{config}'")
             found += [f"In {some(names)}, {caveat}." for caveat, names in configs.items()]
-            found += [f"{note[0].upper()}{note[1:]}." for note in self.record.notes]
+            found += map(notation.make_sentence, self.record.notes)
         if self.precision:
             found.append(self.precision)
         return found

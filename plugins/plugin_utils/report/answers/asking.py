@@ -76,11 +76,11 @@ def collect_answers(study: Study, hints: Hints | None = None) -> Answers:
 
 
 def _list_asked(study: Study) -> set[str]:
-    keys = {"budget": "gate", "since": "comparison", "sizing": "capacity"}
+    keys = {"budget": gate_section.KEY, "since": comparison_section.KEY, "sizing": capacity_section.KEY}
     asked = {keys[name] for each in study.inquiry.for_all() for name in each.asked() if name in keys}
     # A run stores the strictest threat model if none was set.
     if study.inquiry.overrides.threat_model or any(each.model.name != STRICTEST for each in study.inquiry.for_all()):
-        asked.add("exposure")
+        asked.add(exposure_section.KEY)
     return asked
 
 

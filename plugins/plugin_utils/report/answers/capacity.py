@@ -15,6 +15,7 @@ from ..findings import RESULT, Finding
 from ..tables import Table, blank_unknowns
 from .section import Section, build_table
 
+KEY = "capacity"
 MOST_GROUPS = 12
 MOST_FINDINGS = 4
 _NUMBERS = ("Overhead (%)", "Extra hosts", "95% interval", "Cost", "Spare hosts")
@@ -35,9 +36,9 @@ def build_section(counts: Sequence[Capacity]) -> Section:
         "totals": [{"config": config, **sum_figures(own)} for config, own in totals.items()],
         "notes": [*notes],
     }
+    asked = any(capacity.asked for capacity in counts)
     if not any(capacity.counted for capacity in counts):
-        is_empty = not any(capacity.asked for capacity in counts)
-        return Section("capacity", _TITLE, [explain_no_count(counts[0])], [], notes, data, is_empty=is_empty)
+        return Section(KEY, _TITLE, [explain_no_count(counts[0])], [], notes, data, is_empty=not asked)
     groups = [list(own) for _, own in groupby(needs, lambda need: (need.group, need.kernel, need.baseline))]
     groups = sorted((own for own in groups if own[0].mix), key=lambda own: -own[0].hosts_measured)
     tables = [_tabulate_group(own) for own in groups[:MOST_GROUPS]]
@@ -47,11 +48,11 @@ def build_section(counts: Sequence[Capacity]) -> Section:
         tables.append(build_table(f"All {hosts:,} hosts", rows, numbers=_NUMBERS))
     if len(groups) > MOST_GROUPS:
         notes.append(f"The JSON has {count(len(groups) - MOST_GROUPS, 'more group')}.")
-    if not (asked := any(capacity.asked for capacity in counts)):
+    if not asked:
         notes.append("For your own fleet, mix and price, use `sidelab capacity`.")
     known = [own for own in groups if asked or own[0].hosts_from != ASSUMED]
     findings = [Finding(RESULT, text) for own in known[:MOST_FINDINGS] for text in _write_finding(own)]
-    return Section("capacity", _TITLE, _describe_assumptions([own[0] for own in groups]), tables, notes, data, findings)
+    return Section(KEY, _TITLE, _describe_assumptions([own[0] for own in groups]), tables, notes, data, findings)
 
 
 def _sum_groups(needs: Sequence[Need]) -> dict[str, list[Need]]:

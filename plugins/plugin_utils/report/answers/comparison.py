@@ -17,6 +17,7 @@ from ..findings import RESULT, Finding
 from ..tables import Row, Table, list_json_rows, list_rows
 from .section import MOST_ROWS, Section, build_table
 
+KEY = "comparison"
 _NUMBERS = ("Old", "New", "Extra time (%)", "Old (%)", "New (%)", "Shift (%)")
 _DAY_TO_DAY_NOTE = (
     "Two runs cannot show how much a host varies from day to day. The interval of the extra time assumes "
@@ -59,7 +60,7 @@ def build_section(comparison: Comparison) -> Section:
     ]
     notes = [*comparison.notes, _DAY_TO_DAY_NOTE]
     findings = [Finding(RESULT, " ".join(sentences))]
-    return Section("comparison", f"What changed since {comparison.old}", sentences, tables, notes, data, findings)
+    return Section(KEY, f"What changed since {comparison.old}", sentences, tables, notes, data, findings)
 
 
 def _describe_cost(comparison: Comparison) -> str:

@@ -82,7 +82,7 @@ def _add_causes(splits: pd.DataFrame) -> list[Row]:
     rows = list_rows(splits)
     for row in rows:
         cause, sentence = describe_cause(row) if row["verdict"] == SLOWER else ("", "")
-        row["cause"], row["sentence"] = cause, sentence and f"{sentence[0].upper()}{sentence[1:]}."
+        row["cause"], row["sentence"] = cause, sentence and notation.make_sentence(sentence)
         row["counted_for"] = "" if row["obstacle"] else "host" if row["whole_host"] else "workload"
     return rows
 

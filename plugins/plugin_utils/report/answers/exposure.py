@@ -17,6 +17,7 @@ from ..findings import CAUTION, RESULT, Finding
 from ..tables import Table, blank_unknowns
 from .section import Section, build_table
 
+KEY = "exposure"
 MOST_GROUPS = 12
 MOST_FINDINGS = 3
 COST = "Overhead (%)"
@@ -38,7 +39,7 @@ def build_section(machines: list[Machine]) -> Section:
     advice = list(_write_advice(machines))
     names = {machine.model.name for machine in machines}
     return Section(
-        "exposure",
+        KEY,
         "What is left open",
         advice[:MOST_GROUPS],
         [

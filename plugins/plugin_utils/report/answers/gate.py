@@ -14,6 +14,7 @@ from ..tables import Table, blank_unknowns
 from .pools import describe_reach
 from .section import Section, build_table, split_by_pool
 
+KEY = "gate"
 _WORDS = {PASS: "pass", FAIL: "FAIL", UNKNOWN: "cannot tell"}
 # What XML cannot hold, beyond the control characters.
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
@@ -39,7 +40,7 @@ def build_section(gate: Gate) -> Section:
         "notes": [_describe_unbudgeted(gate), *notes] if gate.unbudgeted else notes,
     }
     return Section(
-        "gate",
+        KEY,
         "The gate",
         [describe_verdict(gate)],
         [_tabulate(cases, pool, gate) for pool, cases in split_by_pool(gate.cases, attrgetter("pool")).items()],
@@ -77,7 +78,7 @@ def describe_verdict(gate: Gate) -> str:
         where = ", ".join(filter(None, [_label_host(first), first.config and f"'{first.config}'", what]))
         reason = first.reason.rstrip(".")
         where = where.replace("pool", "Pool", 1) if first.pool and not first.host else where
-        sentences.append(f"{where}: {reason}." if where else f"{reason[:1].upper()}{reason[1:]}.")
+        sentences.append(f"{where}: {reason}." if where else notation.make_sentence(reason))
         if others:
             sentences.append(f"{count(others, 'more test')} had the same outcome.")
     if odd := {case.host: None for case in gate.cases if case.minority}:

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from ...common.text import count, some
-from ...results.analysis.summaries import ALL_WORKLOADS
 from ...results.decisions.scopes import Scope
 from ...results.decisions.study import Study
 from ...settings.table import MIN_POOL_HOSTS
-from .. import notation
+from .. import fleet, notation
 from ..findings import CAUTION, Finding
 from ..tables import Table, list_json_rows, list_rows
 from .section import MOST_POOLS, Section, build_table
@@ -113,7 +112,7 @@ def _tabulate(scope: Scope, rows: pd.DataFrame) -> Table:
     lines = [
         {
             "Configuration": row["config"],
-            "Workload": "All workloads" if row["workload"] == ALL_WORKLOADS else row["workload"],
+            "Workload": fleet.label_workload(row["workload"]),
             "Hosts": f"{row['hosts']:,}",
             "Overhead (%)": notation.format_percent(row["overhead_pct"]),
             "95% interval": notation.format_interval(row["ci_low_pct"], row["ci_high_pct"]),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...results.decisions.cases import FAIL, PASS, UNKNOWN
+from ...results.decisions.cases import FAIL, OUTCOMES, PASS, UNKNOWN
 from ..findings import Finding
 from ..fleet import shorten_cpu_name
 from ..notation import Estimate
@@ -116,6 +116,11 @@ class PoolSummary:
     def title(self) -> str:
         """Its label, with the CPU's name shortened."""
         return self.label.replace(self.cpu, shorten_cpu_name(self.cpu))
+
+    @property
+    def rank(self) -> int:
+        """Its place in a list of pools: the worst outcome first, and no outcome last."""
+        return (*OUTCOMES, "").index(self.outcome)
 
     @property
     def always_open(self) -> list[Vulnerability]:

@@ -31,7 +31,7 @@ def render(summaries: Sequence[Summary], title: str = "", survey: Survey | None 
     # With several runs, one pool may appear twice.
     named = [(each.source if len(summaries) > 1 and each in summaries else "", each) for each in sources]
     pools = [(run, pool) for run, each in named for pool in each.pools]
-    pools.sort(key=lambda pair: (*OUTCOMES, "").index(pair[1].outcome))
+    pools.sort(key=lambda pair: pair[1].rank)
     shown = [pool for _, pool in pools[:MOST_POOLS]]
     cves = list_cves(shown) | {each.title: each.cves for each in (survey.open if survey else ())}
     return render_page(

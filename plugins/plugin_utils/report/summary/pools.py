@@ -8,7 +8,7 @@ from typing import TypeVar
 from ...common.metric import RATE_AT_SLO
 from ...common.text import count, some
 from ...results.analysis.screening import Screening
-from ...results.decisions.cases import OUTCOMES, PASS
+from ...results.decisions.cases import PASS
 from ...results.decisions.scopes import Scope
 from ...results.samples.machines import EMULATED, VIRTUAL
 from .. import attribution, cautions, fleet
@@ -30,7 +30,7 @@ _Item = TypeVar("_Item")
 def summarise(content: Content) -> Summary:
     index, scopes = _Index(content), content.study.scopes.values()
     pools = [*map(index.summarise_pool, scopes), *map(_summarise_screening, content.analysis.screenings)]
-    pools.sort(key=lambda pool: (*OUTCOMES, "").index(pool.outcome))
+    pools.sort(key=attrgetter("rank"))
     hosts = {host for scope in scopes for host in (*scope.members, *scope.unsurveyed * scope.has_whole_name)}
     hosts |= {host for each in content.analysis.screenings for host in each.hosts}
     return Summary(content.dataset.title, content.scope, [*_list_warnings(content)], pools, frozenset(hosts))
