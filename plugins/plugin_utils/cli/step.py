@@ -73,6 +73,6 @@ def _write_report(folder: RunFolder, host: str, settings: Settings) -> int:
 
 def _give_to_user(paths: list[Path]) -> None:
     """Give the files to the user who ran sudo. Otherwise `sidelab report` would need sudo too."""
-    uid = find_sudo_uid()
-    for path in filter(os.path.lexists, paths) if uid else []:
-        os.lchown(path, uid or 0, int(os.environ.get("SUDO_GID", -1)))
+    if uid := find_sudo_uid():
+        for path in filter(os.path.lexists, paths):
+            os.lchown(path, uid, int(os.environ.get("SUDO_GID", -1)))

@@ -56,7 +56,8 @@ def write(content: Content, folder: Path) -> None:
             blank_unknowns({name: getattr(each, name) for name in PER_TICK_FIELDS}) for each in analysis.per_tick
         ]
     for key, table in (("attribution", analysis.attribution), ("precision", analysis.precision)):
-        document |= {key: list_json_rows(table)} if len(table) else {}
+        if len(table):
+            document[key] = list_json_rows(table)
     for section in content.answers.sections:
         document |= {section.key: section.data, **section.more_data}
     # One record to a line: easy to grep and to diff, and far quicker to write than indented JSON.

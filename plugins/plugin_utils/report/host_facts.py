@@ -54,9 +54,11 @@ def describe_hardware(record: HostRecord) -> list[tuple[str, str]]:
         "Hypervisor": machine["hypervisor"],
         "System": (machine["system"] or "Linux") + (", in a container" if machine["container"] else ""),
         "Kernel": state["kernel"],
-        "Stock registry values" if on_windows else "Stock command line": state["cmdline"]
-        or ("none" if on_windows else ""),
     }
+    if on_windows:
+        facts["Stock registry values"] = state["cmdline"] or "none"
+    else:
+        facts["Stock command line"] = state["cmdline"]
     return [(name, value) for name, value in facts.items() if value]
 
 

@@ -164,8 +164,10 @@ def _describe_other_metrics(analysis: Analysis) -> Iterator[str]:
 def _describe_per_tick(analysis: Analysis) -> Iterator[str]:
     # A config's last comparison on a host is over all its maps.
     overall = {(each.host, each.kernel, each.config): each for each in analysis.per_tick if each.ticks}
+    if len(overall) > MOST_CONFIGS:
+        return
     several = len({host for host, _, _ in overall}) > 1
-    for each in list(overall.values()) if len(overall) <= MOST_CONFIGS else []:
+    for each in overall.values():
         figures = [
             f"no figure by {name}" if value is None else f"an overhead of {format_fine_percent(value)}% by {name}"
             for name, value in (("minimum", each.minimum_pct), ("sum", each.sum_pct))

@@ -1,1 +1,1 @@
-"""The report's sections. Each answers one question, and has a command that prints it alone."""
+"""The report's sections. Each answers one question, and some have a command that prints them alone."""

@@ -35,10 +35,6 @@ def build_section(study: Study) -> Section:
     return Section(KEY, "Latency against load", [sentence], tables, notes, data)
 
 
-def describe_subject(curves: CurveSet) -> str:
-    return notation.add_kernel(f"{curves.workload} on {curves.host}", curves.kernel_label)
-
-
 def _tabulate(curves: CurveSet, pool: str) -> Table:
     own, unit = curves.curves, f" ({curves.unit})" if curves.unit else ""
     columns = {
@@ -51,7 +47,8 @@ def _tabulate(curves: CurveSet, pool: str) -> Table:
         {"Configuration": curve.config, **{heading: cells[number] for heading, cells in columns.items()}}
         for number, curve in enumerate(own)
     ]
-    title = f"{describe_subject(curves)}: {curves.metric} at most {curves.limit:g} {curves.unit}".strip()
+    subject = notation.add_kernel(f"{curves.workload} on {curves.host}", curves.kernel_label)
+    title = f"{subject}: {curves.metric} at most {curves.limit:g} {curves.unit}".strip()
     notes = []
     if ended := [repr(curve.config) for curve in own if curve.ended_by_errors]:
         notes.append(f"{some(ended)}: the curve ends under the limit, because higher rates gave errors or failed.")

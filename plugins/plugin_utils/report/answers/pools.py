@@ -94,8 +94,9 @@ def count_missable(measured: int, size: int) -> int:
 def _list_notes(study: Study, scopes: list[Scope]) -> Iterator[str]:
     by_name: dict[str, list[Scope]] = defaultdict(list)
     for scope in scopes:
-        by_name[scope.name.casefold()] += [] if scope.has_whole_name or not scope.name else [scope]
-    for split in list(filter(None, by_name.values()))[:MOST_POOLS]:
+        if scope.name and not scope.has_whole_name:
+            by_name[scope.name.casefold()].append(scope)
+    for split in list(by_name.values())[:MOST_POOLS]:
         why = "CPUs" if len({scope.cpu for scope in split}) == len(split) else "CPUs, kind of machine or configs"
         labels = some([scope.label for scope in split])
         yield f"The hosts of {split[0].name} differ in their {why}, and are kept apart: {labels}."

@@ -37,7 +37,7 @@ class Section:
     more_data: Mapping[str, object] = field(default_factory=dict)
     # Sentences that the terminal prints under the title, in place of the tables.
     printed: list[str] = field(default_factory=list)
-    # None, or one for each table. Only the page shows them.
+    # Empty, or one for each table. Only the page shows them.
     flame_graphs: list[Frame] = field(default_factory=list)
     # True if it has nothing to tell. Only overhead.json has it then.
     is_empty: bool = False

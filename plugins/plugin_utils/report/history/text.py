@@ -173,10 +173,11 @@ def _describe_causes(costs: Sequence[CostChange]) -> str:
 
 def _list_differences(differences: Sequence[Difference]) -> str:
     ordered = sorted(differences, key=lambda each: each.what not in VERSIONS)
-    # A vulnerability's status is a long line. What it opens or closes is said apart.
-    named = [
-        f"{each.what} changed" if len(each.old + each.new) > 100 else f"{each.what} {each.old} → {each.new}"
-        for each in ordered[:MOST_NAMED]
-    ]
-    more = [f"{len(ordered) - MOST_NAMED} more"] if len(ordered) > MOST_NAMED else []
-    return "; ".join([*(f"{text} on {some(each.hosts, 3)}" for text, each in zip(named, ordered, strict=False)), *more])
+    named = []
+    for each in ordered[:MOST_NAMED]:
+        # A vulnerability's status is a long line. What it opens or closes is said apart.
+        change = "changed" if len(each.old + each.new) > 100 else f"{each.old} → {each.new}"
+        named.append(f"{each.what} {change} on {some(each.hosts, 3)}")
+    if len(ordered) > MOST_NAMED:
+        named.append(f"{len(ordered) - MOST_NAMED} more")
+    return "; ".join(named)

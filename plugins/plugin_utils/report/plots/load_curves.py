@@ -31,10 +31,13 @@ def _draw_figure(number: int, curves: CurveSet, configs: list[str]) -> Plot:
     subject = f"{shorten(curves.workload, 36)} on {shorten(curves.host, 24)}"
     title = f"{notation.add_kernel(subject, shorten(curves.kernel_label, 24))}: latency against load"
     shown = curves.curves[: len(_COLOURS) * len(_MARKERS)]
-    names = [f"{curve.config}: {curve.rate_at_slo:,.0f}{', then errors' * curve.ended_by_errors}" for curve in shown]
+    names = [
+        f"{curve.config}: {curve.rate_at_slo:,.0f}{', then errors' if curve.ended_by_errors else ''}" for curve in shown
+    ]
     figure = canvas.create_figure(4.2 + 0.2 * len(names) / canvas.count_legend_columns(names))
     has_cpu = any(np.isfinite(curve.cpu_pcts).any() for curve in shown)
-    axes = figure.subplots(1, 1 + has_cpu, sharex=True, width_ratios=(3, 2)[: 1 + has_cpu], squeeze=False)[0]
+    widths = [3, 2] if has_cpu else [3]
+    axes = figure.subplots(1, len(widths), sharex=True, width_ratios=widths, squeeze=False)[0]
     handles = []
     for curve in shown:
         lap, place = divmod(configs.index(curve.config), len(_COLOURS))

@@ -31,7 +31,8 @@ def summarise(content: Content) -> Summary:
     index, scopes = _Index(content), content.study.scopes.values()
     pools = [*map(index.summarise_pool, scopes), *map(_summarise_screening, content.analysis.screenings)]
     pools.sort(key=attrgetter("rank"))
-    hosts = {host for scope in scopes for host in (*scope.members, *scope.unsurveyed * scope.has_whole_name)}
+    hosts = {host for scope in scopes for host in scope.members}
+    hosts |= {host for scope in scopes if scope.has_whole_name for host in scope.unsurveyed}
     hosts |= {host for each in content.analysis.screenings for host in each.hosts}
     return Summary(content.dataset.title, content.scope, [*_list_warnings(content)], pools, frozenset(hosts))
 
