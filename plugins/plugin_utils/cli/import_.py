@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..common.errors import InputError
 from ..common.text import one_line
+from .messages import tell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         trials.Request(arguments.files, arguments.host, arguments.config, arguments.workload, arguments.system)
     )
     for note in imported.notes:
-        print(f"sidelab: {one_line(note)}", file=sys.stderr)
+        tell(note)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     write_rows(imported.rows, trials.COLUMNS, sys.stdout)

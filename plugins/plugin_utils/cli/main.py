@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..common.errors import InputError
-from ..common.text import one_line
+from .messages import tell
 
 BAD_INPUT = 2
 COLLECTION = Path(__file__).parents[3]
@@ -46,10 +46,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except InputError as error:
-        print(f"sidelab: {one_line(error)} [{error.code}]", file=sys.stderr)
+        tell(f"{error} [{error.code}]")
         return BAD_INPUT
     except OSError as error:
-        print(f"sidelab: {one_line(error)}", file=sys.stderr)
+        tell(error)
         return BAD_INPUT
     return exit_status
 

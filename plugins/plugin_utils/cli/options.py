@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import json
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from ..mitigations import threats
 from ..results.samples.hints import ROLES, Hints, parse_columns
 from ..settings import questions
 from ..settings.kinds import parse_margin
+from .messages import tell
 
 # pandas takes a second to load, which `--help` and the other commands need not wait for.
 if TYPE_CHECKING:
@@ -45,9 +45,6 @@ def add_reading(parser: argparse.ArgumentParser, baseline: str = _OWN_BASELINE) 
 
 
 def read_hints(arguments: argparse.Namespace) -> Hints:
-    def tell(note: str) -> None:
-        print(f"sidelab: {one_line(note)}", file=sys.stderr)
-
     return Hints(arguments.better, arguments.decimal, parse_columns(arguments.column), arguments.sheet, tell)
 
 

@@ -3,7 +3,6 @@
 import argparse
 import os
 import socket
-import sys
 from pathlib import Path
 
 from ...module_utils.errors import HostError
@@ -16,6 +15,7 @@ from ..run.stepping.machine import ThisMachine, find_sudo_uid
 from ..run.stepping.stepper import Stepper
 from ..settings.parsing import Settings
 from ..store.run_folder import RunFolder
+from .messages import tell
 
 DEFAULT_RUN = "steps"
 FAILED = 1
@@ -67,7 +67,7 @@ def _write_report(folder: RunFolder, host: str, settings: Settings) -> int:
     ended = conclude(folder.path, settings, [host])
     print(ended.written.printout())
     for problem in ended.problems:
-        print(f"sidelab: {one_line(problem)}", file=sys.stderr)
+        tell(problem)
     return FAILED if ended.problems else 0
 
 
