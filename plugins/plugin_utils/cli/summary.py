@@ -45,5 +45,5 @@ def run(arguments: argparse.Namespace) -> None:
     measured = {host for summary in summaries for host in summary.hosts}
     text = page.render(summaries, arguments.title, survey.read(surveys[0], asked.model, measured) if surveys else None)
     out.parent.mkdir(parents=True, exist_ok=True)
-    files.replace(out, text.encode())
+    files.replace(out, text.encode(errors="replace"))
     print(f"Summary: {out.resolve()}")

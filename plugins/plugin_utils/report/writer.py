@@ -96,7 +96,8 @@ def _write_files(content: Content, summary: Summary, title: str, folder: Path) -
         summary_page.FILE: summary_page.render([summary], title),
     }
     for name, text in (markdown.render(content, summary, title) | pages).items():
-        (folder / name).write_text(text, encoding="utf-8")
+        # The title comes from a file's name, which need not be valid UTF-8.
+        (folder / name).write_text(text, encoding="utf-8", errors="replace")
 
 
 def _check_destination(request: Request) -> set[str]:

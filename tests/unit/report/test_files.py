@@ -161,6 +161,12 @@ class TestRuns:
         ]
         assert "not what a CPU pays" in found["findings"][-1]
 
+    def test_a_file_whose_name_is_not_utf_8_gets_its_pages(self, tmp_path):
+        source = write(tmp_path / "caf\udce9.csv", CYBERUS)
+        report(tmp_path / "out", source)
+        assert main(["summary", str(source), "--out", str(tmp_path / "page.html")]) == 0
+        assert all("caf?" in (tmp_path / name).read_text() for name in ("out/report.html", "page.html"))
+
     def test_a_newer_format_is_refused(self, tmp_path, capsys):
         write(tmp_path / "run.json", json.dumps({"format": 99}))
         assert main(["report", str(tmp_path)]) == 2
