@@ -13,20 +13,13 @@ from pathlib import Path
 from ..image import find_cache
 from .cpus import CPUS, Cpu
 from .debian import QEMU_SUITE, unpack_qemu
+from .initcalls import list_skipped_initcalls
 from .initrd import LOAD_KVM, PROBE, pack_probe, pack_probe_with_kvm
 from .packages import Kernel, find_kernel
 
 TIMEOUT_S = 120
 # A kernel with a longer command line hangs before it prints anything.
 MAX_LINE_BYTES = 2047
-# Half of a boot's time goes to these. None has to do with mitigations.
-_SKIPPED = """
-    ftrace_check_for_weak_functions trace_eval_init tracer_init_tracefs init_kprobe_trace cubictcp_register
-    bpf_tcp_ca_kfunc_init inet6_init crypto_kdf108_init load_system_certificate_list slab_sysfs_init
-    slab_late_init param_sysfs_builtin_init vga_arb_device_init cmos_init init_ima sha1_mod_init sha256_mod_init
-    crc32_mod_init crc_t10dif_mod_init blake2s_mod_init aes_mod_init gf128hash_mod_init damon_stat_init
-    damon_va_initcall crypto_algapi_init ksm_init hugetlb_init nvme_core_init
-"""
 _QUICK = "quiet panic=-1 cryptomgr.notests rodata=off init_on_alloc=0 lsm=capability audit=0 lpj=4000000"
 _OWN_OPTIONS = {
     "amd64": "console=ttyS0 no_timer_check tsc_early_khz=2000000 tsc=reliable pci=off",
@@ -72,7 +65,8 @@ class Report:
 def boot(series: str, cpu_name: str, options: str = "", kvm: bool = False) -> Report:
     """Return what the kernel reports. The same boot is made only once, and then read from the lab's cache."""
     cpu = CPUS[cpu_name]
-    line = f"{_QUICK} {_OWN_OPTIONS[cpu.architecture]} initcall_blacklist={','.join(_SKIPPED.split())} {options}"
+    skipped = ",".join(list_skipped_initcalls(series))
+    line = f"{_QUICK} {_OWN_OPTIONS[cpu.architecture]} initcall_blacklist={skipped} {options}"
     scripts = [PROBE.read_text()]
     if kvm:
         line, scripts = f"rdinit=/{LOAD_KVM.name} {line}", [*scripts, LOAD_KVM.read_text()]
