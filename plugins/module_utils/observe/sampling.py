@@ -7,19 +7,19 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ..runner.counters import read_switches, read_threads
-from ..runner.process_table import list_pids, read_processes
 from . import activity
+from .process_table import list_pids, read_processes, read_switches, read_threads
+from .state import STATUS_FIELDS
 
 if TYPE_CHECKING:
     from ..records.survey import RestrictedProgram, Sample
 
 SAMPLE_S = 3.0
 MAX_PROGRAMS = 200
-# For each control: its line in /proc/PID/status, and what that says of a process that has it on, unlike the others.
-_LINES = {
-    "store_bypass": ("Speculation_Store_Bypass", ("thread mitigated", "thread force mitigated")),
-    "indirect_branch": ("SpeculationIndirectBranch", ("conditional disabled", "conditional force disabled")),
+# What /proc/PID/status says of a control that is on for this thread, and not for the whole host.
+_ON = {
+    "store_bypass": ("thread mitigated", "thread force mitigated"),
+    "indirect_branch": ("conditional disabled", "conditional force disabled"),
 }
 
 
@@ -55,7 +55,7 @@ def _find_restricted() -> dict[int, tuple[dict[str, str], bool]]:
     found: dict[int, tuple[dict[str, str], bool]] = {}
     for pid in list_pids():
         for status in read_threads(pid).values():
-            if controls := {name: status[line] for name, (line, on) in _LINES.items() if status.get(line) in on}:
+            if controls := {name: status[key] for name, key in STATUS_FIELDS.items() if status.get(key) in _ON[name]}:
                 others, filtered = found.get(pid, ({}, False))
                 found[pid] = {**controls, **others}, filtered or status.get("Seccomp", "0") != "0"
     return found
@@ -64,6 +64,6 @@ def _find_restricted() -> dict[int, tuple[dict[str, str], bool]]:
 def _read_use(pids: Iterable[int]) -> dict[int, tuple[str, float, int]]:
     """Return each process's name, CPU time and context switches. Its command line may hold secrets, and is not read."""
     return {
-        pid: (process.name, process.ticks / os.sysconf("SC_CLK_TCK"), sum(dict(read_switches(pid)).values()))
+        pid: (process.name, process.ticks / os.sysconf("SC_CLK_TCK"), sum(read_switches(pid).values()))
         for pid, process in read_processes(pids).items()
     }

@@ -15,8 +15,8 @@ from collections.abc import Callable, Mapping
 from typing import IO, Any, TypeVar, cast
 
 from ..errors import HostError
+from ..observe.process_table import list_pids, read_processes
 from . import accounts
-from .process_table import list_pids, read_processes
 
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 # The time for the tear-down, after the work has been told to stop.

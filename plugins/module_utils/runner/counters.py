@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..files import fields
 from ..observe import activity
-from .process_table import Process, find_family, list_pids, read_processes
+from ..observe.process_table import Process, find_family, list_pids, read_processes, read_switches
 
 if TYPE_CHECKING:
     from ..records.measured import RunCounters
 
 BLOCK_BYTES = 512
-_SWITCHES = ("voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")
 
 
 class _Own(NamedTuple):
@@ -75,17 +74,3 @@ class RunCounter:
             totals["written_bytes"] += int(disk.get("write_bytes", 0))
             switches.update(read_switches(pid))
         return _Own(totals, switches)
-
-
-def read_switches(pid: int) -> Iterator[tuple[str, int]]:
-    for thread, status in read_threads(pid).items():
-        yield thread, sum(int(status.get(name, 0)) for name in _SWITCHES)
-
-
-def read_threads(pid: int) -> dict[str, dict[str, str]]:
-    """Return the status of each thread of a process."""
-    try:
-        threads = os.listdir(f"/proc/{pid}/task")
-    except OSError:  # it has just ended
-        return {}
-    return {thread: fields(Path(f"/proc/{pid}/task/{thread}/status"), ":") for thread in threads}

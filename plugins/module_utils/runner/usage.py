@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..files import read
+from ..observe.process_table import Process, find_family, list_pids, read_processes
 from . import connections
 from .capture import leave_signals_to_main_thread
-from .process_table import Process, find_family, list_pids, read_processes
 
 if TYPE_CHECKING:
     from ..records.measured import Usage

@@ -7,12 +7,12 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils.runner import needs, preparation, trial
-from ansible_collections.sidelab.fleet.plugins.module_utils.runner.process_table import (
+from ansible_collections.sidelab.fleet.plugins.module_utils.observe.process_table import (
     find_family,
     list_pids,
     read_processes,
 )
+from ansible_collections.sidelab.fleet.plugins.module_utils.runner import needs, preparation, trial
 from ansible_collections.sidelab.fleet.plugins.module_utils.sandboxes.engines import Engine
 from support import images, this_kernel
 from support.errors import raises

@@ -5,9 +5,13 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
+from .. import files
+
 PF_KTHREAD = 0x00200000
+_SWITCHES = ("voluntary_ctxt_switches", "nonvoluntary_ctxt_switches")
 
 
 class Process(NamedTuple):
@@ -53,6 +57,20 @@ def read_processes(pids: Iterable[int]) -> dict[int, Process]:
                 major_faults=sum(map(int, fields[9:11])),
             )
     return table
+
+
+def read_threads(pid: int) -> dict[str, dict[str, str]]:
+    """Return the status of each thread of a process."""
+    try:
+        threads = os.listdir(f"/proc/{pid}/task")
+    except OSError:  # it has just ended
+        return {}
+    return {thread: files.fields(Path(f"/proc/{pid}/task/{thread}/status"), ":") for thread in threads}
+
+
+def read_switches(pid: int) -> dict[str, int]:
+    """Return the context switches of each thread of a process."""
+    return {thread: sum(int(status.get(name, 0)) for name in _SWITCHES) for thread, status in read_threads(pid).items()}
 
 
 def find_family(table: dict[int, Process], roots: Collection[int]) -> set[int]:
