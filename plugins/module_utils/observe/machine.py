@@ -24,7 +24,6 @@ def describe(root: Path = ROOT) -> Machine:
     flags = cpuinfo.get("flags", "").split()
     dmi = {field: read(root / "sys/class/dmi/id" / field) for field in DMI_FIELDS}
     release = fields(root / "etc/os-release", "=")
-    memory_kib = fields(root / "proc/meminfo", ":").get("MemTotal", "0").split()[0]
     return {
         "cpu": {
             "name": _name_cpu(cpuinfo),
@@ -35,13 +34,17 @@ def describe(root: Path = ROOT) -> Machine:
             "flags": flags,
         },
         "topology": _read_topology(root),
-        "memory_mib": int(memory_kib) // 1024,
+        "memory_mib": read_memory_mib(root),
         "dmi": dmi,
         "system": release.get("PRETTY_NAME"),
         "system_ids": f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split(),
         "container": in_container(root),
         **_detect_hypervisor(root, flags, dmi),
     }
+
+
+def read_memory_mib(root: Path = ROOT) -> int:
+    return int(fields(root / "proc/meminfo", ":").get("MemTotal", "0").split()[0]) // 1024
 
 
 def _name_cpu(cpuinfo: dict[str, str]) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..files import CPU, ROOT, read
+from .activity import read_ticks
 
 if TYPE_CHECKING:
     from ..records.measured import Counters, Settled
@@ -24,9 +25,9 @@ def read_counters(root: Path = ROOT) -> Counters:
     khz = _read_numbers(root, "cpu[0-9]*/cpufreq/scaling_cur_freq")
     ticks = read_ticks(root)
     return {
-        "busy_ticks": ticks["busy_ticks"],
-        "idle_ticks": ticks["idle_ticks"],
-        "steal_ticks": ticks["steal_ticks"],
+        "busy_ticks": ticks.busy,
+        "idle_ticks": ticks.idle + ticks.iowait,
+        "steal_ticks": ticks.steal,
         "load": float((read(root / "proc/loadavg") or "0").split()[0]),
         "throttle_events": sum(throttles) if throttles else None,
         "max_mhz": max(khz) / 1000 if khz else _read_nominal_mhz(root),
@@ -44,18 +45,11 @@ def settle(patience_s: float) -> Settled:
             return {"waited_s": round(waited, 2), "busy_cpus": round(busy, 2)}
 
 
-def read_ticks(root: Path = ROOT) -> dict[str, int]:
-    first_line = (read(root / "proc/stat") or "cpu").splitlines()[0]
-    ticks = [int(field) for field in first_line.split()[1:9]] + [0] * 8
-    user, nice, system, idle, iowait, irq, softirq, steal = ticks[:8]
-    return {"busy_ticks": user + nice + system + irq + softirq, "idle_ticks": idle + iowait, "steal_ticks": steal}
-
-
 def _measure_busy_cpus() -> float:
-    first = read_ticks()["busy_ticks"]
+    first = read_ticks().busy
     started, own = time.monotonic(), time.process_time()
     time.sleep(WINDOW_S)
-    busy_s = (read_ticks()["busy_ticks"] - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
+    busy_s = (read_ticks().busy - first) / os.sysconf("SC_CLK_TCK") - (time.process_time() - own)
     return max(0.0, float(busy_s) / (time.monotonic() - started))
 
 

@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..observe import noise
+from ..observe import activity
 from .capture import leave_signals_to_main_thread
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ def logging(record: WorkloadRecord) -> Iterator[None]:
     ended = threading.Event()
 
     def read() -> None:
-        ticks = noise.read_ticks()
-        readings.append([round(time.monotonic(), 3), ticks["busy_ticks"], ticks["busy_ticks"] + ticks["idle_ticks"]])
+        ticks = activity.read_ticks()
+        readings.append([round(time.monotonic(), 3), ticks.busy, ticks.total])
 
     def follow() -> None:
         leave_signals_to_main_thread()

@@ -11,10 +11,9 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..files import read
+from ..observe import activity
 from ..observe.process_table import Process, find_family, list_pids, read_processes
 from . import connections
 from .capture import leave_signals_to_main_thread
@@ -105,16 +104,14 @@ class Meter:
         return end
 
     def _take_snapshot(self) -> _Snapshot:
-        table = read_processes(list_pids())
-        # The first seven fields leave out steal time, and count guests' time once.
-        host = [int(field) for field in (read(Path("/proc/stat")) or "").split(maxsplit=8)[1:8]]
+        table, host = read_processes(list_pids()), activity.read_ticks()
         inside = find_family(table, [self._subreaper])
         own = inside - find_family(table, self._background)
         programs = own - {self._subreaper, os.getpid()}
         return _Snapshot(
             clock_s=time.monotonic(),
-            host_ticks=sum(host),
-            host_user_ticks=sum(host[:2]),
+            host_ticks=host.total,
+            host_user_ticks=host.user + host.nice,
             own_ticks=sum(table[pid].ticks for pid in programs) + sum(table[pid].child_ticks for pid in own),
             inside_user_ticks=sum(table[pid].user_ticks + table[pid].child_user_ticks for pid in inside),
             others={(pid, table[pid].started): table[pid] for pid in table.keys() - inside},

@@ -14,9 +14,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
-from .. import files
 from ..errors import HostError
-from ..observe import commands
+from ..observe import commands, machine
 from ..runner.job import Job
 from . import agent, initramfs, kit
 from .sandbox import Agent, Sandbox, run_agent
@@ -65,7 +64,7 @@ class Guest(Sandbox):
                 f"its user may not use {KVM}. Add that user to the group kvm, or give the workload user: root",
                 code="no-kvm",
             )
-        total_mib = int(files.fields(Path("/proc/meminfo"), ":")["MemTotal"].split()[0]) // 1024
+        total_mib = machine.read_memory_mib()
         if self._spec["memory_mib"] >= total_mib:
             raise HostError(f"the host has only {total_mib} MiB of memory. Lower memory_mib", code="guest-memory")
         image = self._spec["image"]
