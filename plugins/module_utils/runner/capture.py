@@ -6,20 +6,16 @@ import contextlib
 import fcntl
 import os
 import select
-import signal
 import threading
 import time
 from collections.abc import Callable
+
+from . import threads
 
 F_SETPIPE_SZ = 1031
 PIPE_BYTES = 2**20
 # After a small read the reader sleeps, so a command that prints many lines wakes it seldom.
 SMALL_READ_BYTES, NAP_S = 2**15, 0.01
-
-
-def leave_signals_to_main_thread() -> None:
-    """Block the signals in this thread, so that a timeout interrupts the thread that waits for the command."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGALRM, signal.SIGTERM))
 
 
 class Capture:
@@ -33,7 +29,7 @@ class Capture:
         self._reader, self.writer = os.pipe()
         self._open = True
         os.set_blocking(self._reader, False)
-        threading.Thread(target=self._follow, daemon=True).start()
+        threads.start(self._follow)
 
     def set_limit(self, limit_bytes: int, on_excess: Callable[[], None]) -> None:
         with self._lock:
@@ -49,7 +45,6 @@ class Capture:
             return bytes(self._kept[-self._keep_bytes :])
 
     def _follow(self) -> None:
-        leave_signals_to_main_thread()
         waiting = select.poll()
         waiting.register(self._reader, select.POLLIN)
         waiting.poll()

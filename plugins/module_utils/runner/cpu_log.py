@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..observe import activity
-from .capture import leave_signals_to_main_thread
+from . import threads
 
 if TYPE_CHECKING:
     from ..records.measured import WorkloadRecord
@@ -31,25 +31,20 @@ MIN_TICKS = 20
 @contextlib.contextmanager
 def logging(record: WorkloadRecord) -> Iterator[None]:
     readings: deque[list[float]] = deque(maxlen=MAX_READINGS)
-    ended = threading.Event()
 
     def read() -> None:
         ticks = activity.read_ticks()
         readings.append([round(time.monotonic(), 3), ticks.busy, ticks.total])
 
-    def follow() -> None:
-        leave_signals_to_main_thread()
+    def follow(ended: threading.Event) -> None:
         while not ended.wait(EVERY_S):
             read()
 
     read()
-    reader = threading.Thread(target=follow, daemon=True)
-    reader.start()
     try:
-        yield
+        with threads.alongside(follow):
+            yield
     finally:
-        ended.set()
-        reader.join()
         read()
         record["cpu_log"] = list(readings)
 

@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..observe import activity
 from ..observe.process_table import Process, find_family, list_pids, read_processes
-from . import connections
-from .capture import leave_signals_to_main_thread
+from . import connections, threads
 
 if TYPE_CHECKING:
     from ..records.measured import Usage
@@ -60,16 +59,8 @@ class Meter:
         finally:
             self._start = self._take_snapshot()
 
-    @contextlib.contextmanager
-    def watching_connections(self) -> Iterator[None]:
-        ended = threading.Event()
-        watcher = threading.Thread(target=self._watch_connections, args=(ended,), daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            ended.set()
-            watcher.join()
+    def watching_connections(self) -> contextlib.AbstractContextManager[None]:
+        return threads.alongside(self._watch_connections)
 
     def finish(self) -> Usage:
         end = self._add_span()
@@ -118,7 +109,6 @@ class Meter:
         )
 
     def _watch_connections(self, ended: threading.Event) -> None:
-        leave_signals_to_main_thread()
         others = {pid for pid, _ in self._start.others}
         started, interval_s, last_s = time.monotonic(), FIRST_LOOK_S, 0.0
         while not ended.wait(interval_s):

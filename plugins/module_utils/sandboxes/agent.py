@@ -14,7 +14,6 @@ import socket
 import struct
 import sys
 import tempfile
-import threading
 import tty
 from collections.abc import Mapping
 from dataclasses import replace
@@ -23,8 +22,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..observe import state
-from ..runner import accounts, artifacts, containment, execution, process, speculation
-from ..runner.capture import leave_signals_to_main_thread
+from ..runner import accounts, artifacts, containment, execution, process, speculation, threads
 from ..runner.job import Job
 from . import kit
 from .channel import Channel
@@ -51,13 +49,12 @@ def main(kind: str) -> None:
 
 
 def _open_container() -> Channel:
-    threading.Thread(target=_end_with_the_runner, daemon=True).start()
+    threads.start(_end_with_the_runner)
     return Channel(sys.stdin.buffer, sys.stdout.buffer)
 
 
 def _end_with_the_runner() -> None:
     """End the container when its input closes. A daemon would keep it running after the runner was killed."""
-    leave_signals_to_main_thread()
     closing = select.poll()
     closing.register(sys.stdin, select.POLLRDHUP)
     closing.poll()
