@@ -47,17 +47,10 @@ def start_once(folder: Path, work: Work, gates: Sequence[Gate] = ()) -> None:
 
 
 def collect(folder: Path, limit_s: float = 0) -> dict[str, Any]:
-    """Wait for the work without polling, and return its result. Stop the work if it exceeds `limit_s`."""
-
-    def expire() -> None:
-        raise OverdueError(f"the workloads were stopped after {limit_s:.0f} s", code="timed-out")
-
-    try:
-        with (folder / "lock").open("a") as lock, alarm(limit_s, expire):
-            fcntl.flock(lock, fcntl.LOCK_EX)
-    except OverdueError:
+    """Wait for the work, and return its result. Stop the work if it exceeds `limit_s`."""
+    if not ends_within(folder, limit_s):
         stop(folder)
-        raise
+        raise OverdueError(f"the workloads were stopped after {limit_s:.0f} s", code="timed-out")
     if not has_result(folder):
         full = shutil.disk_usage(folder).free < FULL_BYTES
         cause = (
@@ -65,6 +58,20 @@ def collect(folder: Path, limit_s: float = 0) -> dict[str, Any]:
         )
         raise HostError(f"the workloads ended without a result: {cause}", code="no-result")
     return raise_if_failed(json.loads((folder / "result.json").read_text()))
+
+
+def ends_within(folder: Path, seconds: float) -> bool:
+    """Wait for the work without polling, and return whether it has ended. 0 seconds means no limit."""
+
+    def expire() -> None:
+        raise TimeoutError
+
+    try:
+        with (folder / "lock").open("a") as lock, alarm(seconds, expire):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+    except TimeoutError:
+        return False
+    return True
 
 
 def has_result(folder: Path) -> bool:

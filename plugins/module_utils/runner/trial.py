@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import cmdline, guards, locks
-from ..alarm import alarm
 from ..errors import HostError
 from ..observe import listeners, noise, services, state
 from . import accounts, artifacts, containment, execution, profiling, speculation, spool
@@ -57,7 +54,7 @@ def _advance(workspace: Workspace, request: Mapping[str, Any]) -> dict[str, Any]
         if name == request.get("until"):
             return {"port": gate.await_service()}
         gate.end_load()
-    if request.get("wait_s") and not _ends_within(folder, request["wait_s"]):
+    if request.get("wait_s") and not spool.ends_within(folder, request["wait_s"]):
         return {"pending": True}
     try:
         return {"measured": spool.collect(folder, request.get("limit_s", 0))}
@@ -110,12 +107,13 @@ def _measure(job: Job, workspace: Workspace, request: Mapping[str, Any], gate: G
     patience_s = QUEUE_S + job.timeout_s * job.most_runs
     await_load = partial(gate.await_load, patience_s=patience_s) if gate else None
     folder, secrets = workspace.workload(job.key), job.secrets_in(request["secrets"])
-    work = partial(execution.measure, job, folder, secrets, await_load)
-    work = partial(artifacts.collect_after, work, job, folder, secrets)
     if job.sandbox:
         from ..sandboxes import running  # slow to load, and seldom needed
 
         work = partial(running.measure, job, folder, secrets, await_load, request["per_process"])
+    else:
+        measure = partial(execution.measure, job, folder, secrets, await_load)
+        work = partial(artifacts.collect_after, measure, job, folder, secrets)
     try:
         return containment.run(work, accounts.find_account(job, request.get("login_uid")))
     except HostError as error:
@@ -129,18 +127,8 @@ def _add_profiles(
     records: dict[str, WorkloadRecord], jobs: list[Job], workspace: Workspace, request: Mapping[str, Any]
 ) -> None:
     scratch = workspace.spool(request["trial"])
-    for job in (job for job in jobs if job.profile and records[job.name]["runs"] and not records[job.name]["failure"]):
-        folder, secrets, timed = workspace.workload(job.key), job.secrets_in(request["secrets"]), records[job.name]
-        timed["profile"] = profiling.profile(job, folder, secrets, request.get("login_uid"), timed, scratch)
-
-
-def _ends_within(folder: Path, seconds: float) -> bool:
-    def expire() -> None:
-        raise TimeoutError
-
-    try:
-        with alarm(seconds, expire), (folder / "lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH)
-    except TimeoutError:
-        return False
-    return True
+    for job in jobs:
+        timed = records[job.name]
+        if job.profile and timed["runs"] and not timed["failure"]:
+            folder, secrets = workspace.workload(job.key), job.secrets_in(request["secrets"])
+            timed["profile"] = profiling.profile(job, folder, secrets, request.get("login_uid"), timed, scratch)
