@@ -36,7 +36,7 @@ def take(
     family = packages.find_family(described["system_ids"])
     found = {job.name: needs.check_needs(job, work_dir, login_uid, family) for job in jobs}
     running = state.running_state()
-    log = microcode.read_whole_log() if with_boot else ""
+    log = kernel_log.read_whole() if with_boot else ""
     if kernel_log.is_whole(log):
         running["kernel_log"] = kernel_log.summarise(log)
     taken: Survey = {

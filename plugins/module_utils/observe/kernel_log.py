@@ -8,10 +8,14 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..errors import HostError
+from . import commands
+
 if TYPE_CHECKING:
     from ..records.state import KernelLog
 
 MAX_LINES = 40
+_SOURCES = (("dmesg",), ("journalctl", "--dmesg", "--boot", "--output=cat", "--no-pager"))
 _FIRST_LINE = "Linux version "
 # The kernel has chosen its mitigations by the time that it has started the other CPUs.
 _LAST_RECORD = b";smp: Brought up "
@@ -50,6 +54,16 @@ def read(root: Path) -> KernelLog | None:
     finally:
         os.close(descriptor)
     return summarise(b"".join(records).decode(errors="replace"))
+
+
+def read_whole() -> str:
+    """Read the log's text. If the ring buffer has lost the boot's messages, add those from systemd's journal."""
+    log = ""
+    for command in _SOURCES:
+        if not is_whole(log):
+            with contextlib.suppress(HostError):
+                log = commands.read_output(*command) + log
+    return log
 
 
 def summarise(log: str) -> KernelLog:

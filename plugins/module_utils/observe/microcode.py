@@ -2,45 +2,32 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import HostError
 from ..files import CPU, ROOT, read
-from .commands import read_output
-from .kernel_log import is_whole
+from . import kernel_log
 
 if TYPE_CHECKING:
     from ..records.state import MicrocodeLoader
 
 MAX_LINES = 20
 PLATFORM_MSR = 0x17
-_LOGS = (("dmesg",), ("journalctl", "--dmesg", "--boot", "--output=cat", "--no-pager"))
 
 
 def describe(root: Path = ROOT, log: str | None = None) -> MicrocodeLoader:
     if log is None:
-        log = read_whole_log() if root == ROOT else ""
+        log = kernel_log.read_whole() if root == ROOT else ""
     # Drop the CPU's number, so that the hundreds of equal lines on a large machine become one.
     lines = dict.fromkeys(re.findall(r"microcode: (?:CPU\d+:? )?(.*)", log))
     return {
         "loader": (root / CPU / "cpu0/microcode").is_dir(),
         "platform": _read_platform(root),
         "log": list(lines)[:MAX_LINES],
-        "log_is_whole": is_whole(log),
+        "log_is_whole": kernel_log.is_whole(log),
     }
-
-
-def read_whole_log() -> str:
-    """Read the kernel's log. If the ring buffer has lost the boot's messages, add those from systemd's journal."""
-    log = ""
-    for command in _LOGS:
-        with contextlib.suppress(HostError):
-            log = log if is_whole(log) else read_output(*command) + log
-    return log
 
 
 def _read_platform(root: Path) -> int | None:
