@@ -9,6 +9,7 @@ from pathlib import Path
 from ...module_utils.records.measured import InsideState, WorkloadRecord
 from ...module_utils.records.state import State
 from ...module_utils.runner.speculation import RESTRICTED
+from ...module_utils.sandboxes.engines import ENGINES
 from ..common import values
 from ..common.errors import InputError, located
 from . import needs, parameters, shipping
@@ -17,7 +18,6 @@ from .workload import Workload
 
 KEY = "container"
 KEYS = ("image", "archive", "engine", "options")
-ENGINES = ("docker", "podman")
 # For the copy of the host's Python.
 KIT_MIB = 100
 # Sidelab sets these itself, or they would cut it off from the container.
@@ -46,7 +46,7 @@ def put_in_container(workload: Workload, typed: object, project: Path) -> Worklo
         sandbox = {
             "kind": KEY,
             "image": _parse_image(given["image"]) if "image" in given else None,
-            "archive": sent.env.get(f"PARAM_{_ARCHIVE.upper()}"),
+            "archive": sent.env.get(parameters.name_variable(_ARCHIVE)),
             "engine": values.choice(given["engine"], ENGINES, "engine") if "engine" in given else None,
             "options": options,
             "needs": job.needs,

@@ -10,6 +10,7 @@ from ..common import values
 from ..common.errors import InputError, located
 from . import definition, needs
 from .containers import KEY as CONTAINER
+from .parameters import name_variable
 from .workload import Workload
 
 KIND = "guest"
@@ -49,8 +50,8 @@ def put_in_guest(first: Workload, inner: Sequence[Workload]) -> list[Workload]:
     key = _make_key(first.name)
     env = first.job.env
     shared: dict[str, Any] = {"kind": KIND, "first_key": key}
-    shared |= {name: env[f"PARAM_{name.upper()}"] for name in ("image", "kernel", "cmdline")}
-    shared |= {name: int(env[f"PARAM_{name.upper()}"]) for name in ("cpus", "memory_mib", "disk_mib")}
+    shared |= {name: env[name_variable(name)] for name in ("image", "kernel", "cmdline")}
+    shared |= {name: int(env[name_variable(name)]) for name in ("cpus", "memory_mib", "disk_mib")}
     own = shared | {"needs": needs.merge([]), "unprivileged": False}
     first = replace(first, job=replace(first.job, key=key, sandbox=own, runs_own_programs=True, profile=""))
     return [first, *(_move_inside(each, first, shared) for each in inner)]

@@ -95,14 +95,11 @@ def _parse_unmasked(
 
 def _mask_labels(measurement: Measurement, workload: Workload, hidden: Mapping[str, str]) -> Measurement:
     """Mask secrets in the text that a tool chose: its metrics' names and units, and the work done."""
-
-    def mask(text: str) -> str:
-        return masking.mask_tail(text.encode(), len(text.encode()), hidden).decode()
-
     metric = measurement.metric
     if metric not in workload.metrics:
-        metric = replace(metric, name=mask(metric.name), unit=mask(metric.unit))
-    return replace(measurement, metric=metric, work_done=mask(measurement.work_done))
+        name, unit = masking.mask_text(metric.name, hidden), masking.mask_text(metric.unit, hidden)
+        metric = replace(metric, name=name, unit=unit)
+    return replace(measurement, metric=metric, work_done=masking.mask_text(measurement.work_done, hidden))
 
 
 def _load(stored: Mapping[str, Any]) -> Measurement:

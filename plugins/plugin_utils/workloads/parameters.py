@@ -77,8 +77,13 @@ def settle(
                 value = _place(PurePosixPath("inputs", name), parameter, value, project, settled)
             else:
                 value = _parse_plain(parameter, value, system)
-            settled.env[f"PARAM_{name.upper()}"] = value
+            settled.env[name_variable(name)] = value
     return settled
+
+
+def name_variable(parameter: str) -> str:
+    """Return the environment variable that holds a parameter's value."""
+    return f"PARAM_{parameter.upper()}"
 
 
 def make_label(value: object) -> str:

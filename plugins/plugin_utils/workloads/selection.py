@@ -128,13 +128,14 @@ def _check_keys(given: dict[str, Any], own: Iterable[str]) -> None:
     known = [*COMMON_KEYS, containers.KEY, slo.KEY, *own]
     for parent, keys in ((containers.KEY, containers.KEYS), (slo.KEY, slo.KEYS)):
         if parent in given and (key := next((key for key in keys if key in given and key not in known), None)):
-            raise InputError(
-                f"'{key}' belongs inside {parent}. Write {parent}: {{{keys[0]}: ..., {key}: ...}}"
-                if key != keys[0]
-                else f"'{key}' belongs inside {parent}. Write {parent}: {{{key}: ...}}",
-                code="misplaced-key",
-            )
+            example = f"{key}: ..." if key == keys[0] else f"{keys[0]}: ..., {key}: ..."
+            raise InputError(f"'{key}' belongs inside {parent}. Write {parent}: {{{example}}}", code="misplaced-key")
     values.mapping(given, known)
+
+
+def _asks_for(key: str, given: dict[str, Any], found: Definition) -> bool:
+    """Return whether an entry uses `slo` or `container`. A definition's own parameter of that name comes first."""
+    return key in given and key not in (*found.parameters, *found.other_parameters)
 
 
 def _expand(given: dict[str, Any], found: Definition) -> list[tuple[str, dict[str, Any]]]:
@@ -156,8 +157,7 @@ def _make_workload(
     with located("artifacts"):
         patterns = artifacts.parse(given.get("artifacts", found.artifacts))
     limit, metrics = None, found.metrics
-    # A definition may have a parameter of that name.
-    if slo.KEY in given and slo.KEY not in (*found.parameters, *found.other_parameters):
+    if _asks_for(slo.KEY, given, found):
         with located(slo.KEY):
             limit, metrics = slo.parse(given[slo.KEY], found)
         found = replace(found, repeats=1)
@@ -189,18 +189,15 @@ def _make_workload(
         )
     with located("optional"):
         optional = values.boolean(given.get("optional", found.optional))
-    # A definition may have a parameter of that name.
-    in_container = containers.KEY in given and containers.KEY not in (*found.parameters, *found.other_parameters)
+    in_container = _asks_for(containers.KEY, given, found)
     if lacking := _explain_unsupported(job, context.system, in_container):
         job, optional = replace(job, needs={"programs": [], "unmet": [lacking]}, user=None, load_from=None), True
     elif context.system == WINDOWS:
         job = replace(job, background=surroundings.translate_for_windows(job.background))
     made = Workload(job, found.parser, metrics, found.control, files, shipping.compute_digest(files), optional)
-    return (
-        containers.put_in_container(made, given[containers.KEY], context.project)
-        if in_container and not lacking
-        else made
-    )
+    if in_container and not lacking:
+        return containers.put_in_container(made, given[containers.KEY], context.project)
+    return made
 
 
 def _explain_unsupported(job: Job, system: str, in_container: bool) -> str | None:
