@@ -14,6 +14,7 @@ from ...common.errors import InputError
 from ...common.text import narrow
 
 _OBJECT_START = re.compile(r'^[ \t]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
+_UNITS = ("B", "KiB", "MiB", "GiB", "TiB")
 
 
 def cut_short(sign: str) -> InputError:
@@ -92,7 +93,11 @@ def split_outputs(text: str, opening: re.Pattern[str], content: re.Pattern[str])
     return parts if not starts or content.search(parts[0]) else parts[1:]
 
 
-_UNITS = ("B", "KiB", "MiB", "GiB", "TiB")
+def split_sections(text: str, heading: re.Pattern[str]) -> list[tuple[re.Match[str], str]]:
+    """Return each heading with the text that follows it, up to the next heading."""
+    headings = list(heading.finditer(text))
+    ends = [*(each.start() for each in headings), len(text)][1:]
+    return [(each, text[each.end() : end]) for each, end in zip(headings, ends, strict=True)]
 
 
 def normalise_processor(text: str) -> str:

@@ -12,13 +12,12 @@ from ...common.metric import HIGHER, LOWER, Metric
 from . import fio_options, fio_text
 from .base import Measurement, Output, Results, apply_declared_metrics
 from .documents import expected_shape, find_json_objects, is_zero, read_number
+from .fio_text import Job
 
 DIRECTIONS = ("read", "write", "trim", "mixed")
 _SIGNS = re.compile(
     r'"fio version"|^[ \t]*(fio-\d+\.\d|Run status group \d)|\b\d;fio-\d|: \((groupid|g)=\d', re.MULTILINE
 )
-
-Job = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,8 @@ def _parse_flows(text: str) -> dict[str, list[Flow]]:
     flows: dict[str, list[Flow]] = defaultdict(list)
     with expected_shape("fio"):
         documents = [_add_options(each) for each in find_json_objects(text)]
-        for jobs in (
-            [each["jobs"] for each in _drop_running_totals(documents)] if documents else fio_text.read_runs(text)
-        ):
+        runs = [each["jobs"] for each in _drop_running_totals(documents)] if documents else fio_text.read_runs(text)
+        for jobs in runs:
             for host in dict.fromkeys(job.get("hostname", "") for job in jobs):
                 flows[host] += _make_flows([job for job in jobs if job.get("hostname", "") == host])
     if not any(flows.values()):
@@ -89,9 +87,8 @@ def _add_options(document: dict[str, Any]) -> dict[str, Any]:
     by_host = {each.get("hostname"): each for each in shared} if isinstance(shared, list) else {}
     found = []
     for job in (job for job in jobs if job["jobname"].strip() != "All clients"):
-        options = (by_host.get(job.get("hostname"), {}) if isinstance(shared, list) else shared) | job.get(
-            "job options", {}
-        )
+        inherited = by_host.get(job.get("hostname"), {}) if isinstance(shared, list) else shared
+        options = inherited | job.get("job options", {})
         found.append(job | {"parameters": fio_options.normalise_with_defaults(options) if options else {}})
     return document | {"jobs": found}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...common.errors import InputError
 from . import fio_options
-from .documents import cut_short, read_number
+from .documents import cut_short, read_number, split_sections
 
 Job = dict[str, Any]
 
@@ -47,28 +47,29 @@ def read_runs(text: str) -> list[list[Job]]:
 
 
 def _parse_jobs(run: str) -> list[Job]:
-    headings = list(_JOB.finditer(run))
-    if not headings or not _CLOSING.search(run, headings[-1].end()):
+    reports = split_sections(run, _JOB)
+    last = reports[-1][0] if reports else None
+    if last is None or not _CLOSING.search(run, last.end()):
         raise cut_short("fio's closing 'Run status group' is missing")
-    closings = [found.end() for found in _CLOSING.finditer(run, 0, headings[-1].start())]
+    closings = [found.end() for found in _CLOSING.finditer(run, 0, last.start())]
     if closings and not _PLANNED.search(run):
         raise InputError(
             "it has several reports without the lines that open a run. Give each run a file of its own",
             code="several-runs",
         )
-    headings = [heading for heading in headings if heading.start() > max(closings, default=-1)]
+    reports = [(heading, report) for heading, report in reports if heading.start() > max(closings, default=-1)]
     plans = {(name, group): options for name, group, options in _PLANNED.findall(run)}
     clones: Counter[tuple[str, str]] = Counter()
-    for heading in headings:
+    for heading, _ in reports:
         clones[heading[1], heading[2]] += int(heading[3])
     jobs = []
-    for heading, end in zip(headings, [*(each.start() for each in headings[1:]), len(run)], strict=True):
+    for heading, report in reports:
         options = _parse_options(plans.get((heading[1], heading[2]), ""))
         # With group_reporting, the count also covers the group's other jobs.
         if sum(group == heading[2] for _, group in plans) == 1:
             options["numjobs"] = str(clones[heading[1], heading[2]])
         job = {"jobname": heading[1], "groupid": int(heading[2]), "error": int(heading[4])}
-        flows = _parse_directions(run[heading.end() : end], options.get("bs", ""))
+        flows = _parse_directions(report, options.get("bs", ""))
         jobs.append(job | flows | {"parameters": fio_options.normalise(options)})
     return jobs
 
@@ -84,10 +85,9 @@ def _parse_options(plan: str) -> dict[str, str]:
 def _parse_directions(report: str, block_bytes: str) -> Job:
     issued = _ISSUED.search(report)
     counts = dict(zip(_WAYS, map(int, issued.groups()), strict=True)) if issued else {}
-    found = list(_DIRECTION.finditer(report))
     flows = {}
-    for line, end in zip(found, [*(each.start() for each in found[1:]), len(report)], strict=False):
-        latency = _LATENCY.search(report, line.end(), end)
+    for line, details in split_sections(report, _DIRECTION):
+        latency = _LATENCY.search(details)
         mean_ns = _parse_amount(latency[2], 1000)[0] * _NANOSECONDS[latency[1]] if latency else 0
         flows[line[1]] = _parse_rates(line[2], counts.get(line[1], 0), block_bytes) | {"clat_ns": {"mean": mean_ns}}
     return flows
@@ -97,10 +97,7 @@ def _parse_rates(line: str, issued: int, block_bytes: str) -> Job:
     """Return the most precise rates. fio rounds to three or four digits, but prints most rates in several ways."""
     if found := _RATES.match(line):
         moved, seconds = _parse_amount(found[4], 1000), int(found[5]) / 1000
-        operations, rates = (
-            _parse_amount(found[1], 1000),
-            [_parse_amount(found[2], 1000), _parse_amount(found[3], 1000)],
-        )
+        operations, *rates = (_parse_amount(amount, 1000) for amount in found.group(1, 2, 3))
     elif found := _RATES_BEFORE_3.match(line):
         moved, seconds = _parse_amount(found[1], 1024), int(found[4]) / 1000
         operations, rates = _parse_amount(found[3], 1000), [_parse_amount(found[2], 1024)]

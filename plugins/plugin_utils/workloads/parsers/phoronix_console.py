@@ -5,7 +5,7 @@ import re
 from ...common.errors import InputError
 from ...common.metric import Metric, parse_direction, parse_unit_direction
 from .base import Measurement, Results
-from .documents import cut_short, normalise_processor, read_number
+from .documents import cut_short, normalise_processor, read_number, split_sections
 from .phoronix import ROOT, shorten_profile
 
 _USE_XML = "Import the run's composite.xml, from its folder in ~/.phoronix-test-suite/test-results/"
@@ -25,18 +25,17 @@ def recognises(text: str) -> bool:
 
 def read(text: str) -> list[Results]:
     text = "\n".join(" ".join(line[:2000].split()) for line in text.split("\n"))
-    tests = list(_TEST.finditer(text))
+    tests = split_sections(text, _TEST)
     processors = {normalise_processor(name) for name in re.findall(r"^PROCESSOR: (.+)", text, re.MULTILINE)}
     if len(processors) > 1:
         raise InputError("it has runs on several processors. Give each machine a file of its own", code="several-hosts")
     results = Results(parameters={"processor": "".join(processors)})
-    for test, end in zip(tests, [*(each.start() for each in tests[1:]), len(text)], strict=False):
-        log = text[test.end() : end]
+    for number, (test, log) in enumerate(tests, 1):
         if scores := _parse_scores(test, log, first=test[1] not in results.workloads):
             results.workloads.setdefault(test[1], []).extend(scores)
         elif failure := _FAILURE.search(log):
             results.notes.append(f"{test[1]} failed: {failure[1][:200]}")
-        elif end == len(text):
+        elif number == len(tests):
             raise cut_short(f"its last test, {test[1][:80]}, has no average")
         else:
             results.notes.append(f"{test[1]} has no average, and was left out")
