@@ -87,7 +87,7 @@ def _parse_scores(lines: list[str]) -> list[Measurement]:
             under_way = True
     if under_way:
         raise cut_short("its last test has no whole score line")
-    return scores and scores + times
+    return scores + times if scores else []
 
 
 def _make_score(test: str, value: float, unit: str) -> Measurement:

@@ -48,8 +48,10 @@ def _parse_export(text: str) -> Results:
                 )
             name = f"{_name_profile(result)} {(result['way'] or way).lower()}"
             rate, iops, latency = (read_number(result[part] or 0) for part in ("rate", "iops", "latency"))
-            found += disk_profiles.make_measurements(name, (rate, "MB/s"), iops, (latency, "us")) if rate else []
-            unmeasured += [] if rate else [name]
+            if rate:
+                found += disk_profiles.make_measurements(name, (rate, "MB/s"), iops, (latency, "us"))
+            else:
+                unmeasured.append(name)
         else:
             footer = footer or _FOOTER.match(line)
     if footer is None:

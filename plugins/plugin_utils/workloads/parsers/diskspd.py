@@ -47,8 +47,9 @@ def read_measurements(output: Output, metrics: Sequence[Metric]) -> list[Measure
     """Return only the workload's own metrics, in decimal megabytes as CrystalDiskMark has them."""
     wanted, found = {metric.name for metric in metrics}, []
     for each in (each for span in read(output.stdout) for each in span.workloads["diskspd"]):
-        in_mb = Measurement(Metric(each.metric.name, "MB/s", HIGHER), each.value * 2**20 / 1e6)
-        found += [in_mb if each.metric.unit == "MiB/s" else each] if each.metric.name in wanted else []
+        if each.metric.name in wanted:
+            in_mb = Measurement(Metric(each.metric.name, "MB/s", HIGHER), each.value * 2**20 / 1e6)
+            found.append(in_mb if each.metric.unit == "MiB/s" else each)
     return apply_declared_metrics(found, metrics)
 
 

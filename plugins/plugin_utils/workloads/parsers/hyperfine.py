@@ -69,7 +69,8 @@ def _make_results(commands: list[_Command]) -> Results:
         values = [*((TIME, time) for time in command.times), (MEAN, command.mean)]
         # A samples CSV takes `ls -l` and `ls -L` for one name.
         seen[name.casefold()] += 1
-        name += f" #{seen[name.casefold()]}" if seen[name.casefold()] > 1 else ""
+        if (number := seen[name.casefold()]) > 1:
+            name += f" #{number}"
         results.workloads[name] = [Measurement(metric, value, parameters=parameters) for metric, value in values]
     return results
 

@@ -62,7 +62,7 @@ def read(text: str) -> list[Results]:
     root = _find_root(text)
     described = {_read_text(system, "Identifier"): system for system in root.iterfind("System")}
     systems: dict[str, Results] = {}
-    scored = set()
+    scored: set[tuple[str, str]] = set()
     for entry in _parse_entries(root):
         results = systems.setdefault(entry.system, Results(system=entry.system))
         if entry.value is None:
@@ -72,7 +72,8 @@ def read(text: str) -> list[Results]:
         first = bool(entry.profile) and not any(each.metric.primary for each in found)
         metric, parameters = replace(entry.metric, primary=first), {"arguments": entry.arguments}
         found.append(Measurement(metric, entry.value, shorten_profile(entry.profile), parameters=parameters))
-        scored |= {(entry.system, entry.title)} if entry.profile else set()
+        if entry.profile:
+            scored.add((entry.system, entry.title))
     for name, results in systems.items():
         # A failed test still has an install time, which must not count as its result.
         results.workloads = {title: found for title, found in results.workloads.items() if (name, title) in scored}

@@ -60,7 +60,8 @@ def _parse_scores(test: re.Match[str], log: str, first: bool) -> list[Measuremen
             )
         name = description if description not in ("", "Test Results") else test[3] or unit
         # One description may serve results on several scales.
-        name += f" ({unit})" if any(each.metric.name == name for each in found) else ""
+        if any(each.metric.name == name for each in found):
+            name += f" ({unit})"
         metric = Metric(name, unit, better, primary=first and not found)
         found.append(Measurement(metric, read_number(value), shorten_profile(test[2])))
     return [each for each in found if each.value]
