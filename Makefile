@@ -60,6 +60,7 @@ dev: .venv/dev.stamp
 	@scripts/install-packages test
 	@scripts/install-from-conda .venv/powershell 'powershell>=7.5,<8'
 	@scripts/install-from-conda .venv/actionlint 'actionlint>=1.7,<2'
+	@scripts/install-from-conda .venv/oldest-python 'python=3.9'
 	@scripts/unpack-packages .venv/prometheus prometheus promtool prometheus-node-exporter
 
 lint: dev

@@ -49,7 +49,7 @@ def unmask(text: str, hidden: Mapping[str, str]) -> str:
 
 def mask_kernel_options(data: bytes, tokens: Sequence[str]) -> bytes:
     """Hide secret kernel options, in case a workload prints /proc/cmdline. Keep short numbers: one may be a result."""
-    for token, shown in zip(tokens, cmdline_masking.hide(tokens), strict=True):
+    for token, shown in zip(tokens, cmdline_masking.hide(tokens)):
         if shown != token and len(token) >= SHORTEST_ENV_VALUE and not _NUMBER.fullmatch(token.rpartition("=")[2]):
             parts = re.split(re.escape(token.encode(errors="surrogateescape")) + rb"(?![\w.])", data)
             data = shown.encode(errors="surrogateescape").join(parts)
