@@ -37,7 +37,7 @@ def drop_done_profiles(workloads: Sequence[Workload], folder: HostFolder, config
     """Return the workloads for a config's next trial. Only those that no proven trial has profiled still ask for it."""
     if not any(each.job.profile for each in workloads):
         return list(workloads)
-    proven = [slot for slot, void, _ in folder.trial_files() if slot.config == config and not void]
+    proven = [slot for slot in folder.proven_trials() if slot.config == config]
     done = [each.name for each in workloads if any(find_profile(folder, slot, each.name).exists() for slot in proven)]
     return drop_profiles(workloads, done)
 
@@ -51,7 +51,7 @@ def correct_notes(plan: Plan, folder: HostFolder) -> list[str]:
     profiled = [each.name for each in plan.workloads if each.job.profile]
     if not profiled:
         return [*plan.notes]
-    proven = [slot for slot, void, _ in folder.trial_files() if not void]
+    proven = folder.proven_trials()
     served = {slot.config for slot in proven if any(find_profile(folder, slot, name).exists() for name in profiled)}
     served |= {slot.config for slot in schedule.list_remaining(plan, folder)}
     lacking = {slot.config for slot in proven} - served - {*equivalent_configs.find_equivalents(plan, folder)}

@@ -18,8 +18,8 @@ def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
     if not plan.spares_twins:
         return {}
     proven = defaultdict(list)
-    for slot, void, path in folder.trial_files():
-        if not (void or slot.addition):
+    for slot, path in folder.proven_trials().items():
+        if not slot.addition:
             proven[slot.config].append(path)
     firsts: dict[object, int] = {}
     found = {}
@@ -33,7 +33,7 @@ def find_equivalents(plan: Plan, folder: HostFolder) -> dict[int, int]:
 
 def find_reused(plan: Plan, folder: HostFolder) -> dict[str, str]:
     """Return the equivalents by name, only for the configs that did skip a boot."""
-    done = {slot for slot, void, _ in folder.trial_files() if not void}
+    done = folder.proven_trials()
     lacking = {slot.config for slot in plan.slots if slot not in done and not slot.addition}
     found = find_equivalents(plan, folder) if lacking else {}
     names = [config.name for config in plan.configs]

@@ -72,9 +72,7 @@ def find_previous_run(folder: HostFolder, plan: Plan) -> Path | None:
             theirs = {
                 workload["job"]["name"] for workload in RunFolder(path).host(folder.name).read("plan")["workloads"]
             }
-            if names & theirs and any(
-                not void for host in RunFolder(path).hosts() for _, void, _ in host.trial_files()
-            ):
+            if names & theirs and any(host.proven_trials() for host in RunFolder(path).hosts()):
                 return path
     return None
 

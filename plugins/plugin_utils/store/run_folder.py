@@ -105,6 +105,10 @@ class HostFolder:
         matches = filter(None, map(_TRIAL_FILE.fullmatch, names))
         return [(Slot(int(m[1]), int(m[2]), int(m[3] or 0)), bool(m[4]), self.path / "trials" / m[0]) for m in matches]
 
+    def proven_trials(self) -> dict[Slot, Path]:
+        """Return the path of each trial that is not void. No file is opened."""
+        return {slot: path for slot, void, path in self.trial_files() if not void}
+
     def void_counts(self) -> Counter[int]:
         return Counter(slot.config for slot, void, _ in self.trial_files() if void)
 

@@ -14,7 +14,7 @@ MAX_FAILURES = 2
 
 
 def list_remaining(plan: Plan, folder: HostFolder) -> list[Slot]:
-    done = {slot for slot, void, _ in folder.trial_files() if not void}
+    done = folder.proven_trials()
     equivalents = equivalent_configs.find_equivalents(plan, folder)
     # An added workload gets the boots that an equivalent config has had.
     return [
@@ -43,4 +43,4 @@ def next_slot(plan: Plan, folder: HostFolder, earlier_failures: Iterable[int]) -
 
 
 def find_first_proven(config: int, folder: HostFolder) -> Path | None:
-    return next((path for slot, void, path in folder.trial_files() if slot.config == config and not void), None)
+    return next((path for slot, path in folder.proven_trials().items() if slot.config == config), None)

@@ -121,4 +121,4 @@ def describe_host(state: HostState, folder: HostFolder) -> str:
 
 
 def count_trials(folder: HostFolder) -> int:
-    return sum(not void for _, void, _ in folder.trial_files())
+    return len(folder.proven_trials())

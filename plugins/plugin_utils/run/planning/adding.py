@@ -13,8 +13,9 @@ from ...workloads.workload import Workload
 
 def take_back_failed(earlier: Plan, plan: Plan, folder: HostFolder) -> Plan:
     """Return the earlier plan without each addition that has given no number, and has been corrected or removed."""
-    good = [slot for slot, void, _ in folder.trial_files() if not void]
-    measured = {each.name for slot in good for each in earlier.list_workloads(slot)} if earlier.additions else set()
+    if not earlier.additions:
+        return earlier
+    measured = {each.name for slot in folder.proven_trials() for each in earlier.list_workloads(slot)}
     now = [_make_comparable(each) for each in plan.workloads]
     changed = {each.name for each in earlier.workloads if _make_comparable(each) not in now}
     failed = [each for each in earlier.additions if measured.isdisjoint(each.workloads) and changed & {*each.workloads}]

@@ -66,8 +66,7 @@ def plan_or_resume(
 
 def _require_same_services(plan: Plan, folder: HostFolder) -> None:
     then, now = Plan.read(folder).service_plan, plan.service_plan
-    has_numbers = any(not void for _, void, _ in folder.trial_files())
-    if then and now and has_numbers and then.kept != now.kept:
+    if then and now and then.kept != now.kept and folder.proven_trials():
         raise HostRefusedError(
             f"this run has begun on it, and since then sidelab_keep_services changed from '{' '.join(then.kept)}' "
             f"to '{' '.join(now.kept)}'. Undo that, or choose another sidelab_run",

@@ -93,8 +93,8 @@ def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> It
 def _find_changed_images(earlier: Plan, survey: Survey, folder: HostFolder) -> Iterator[str]:
     """Yield each image that is not the one of its workload's first result. A rebuild keeps the image's name."""
     unchecked = {**survey.get("images", {})}
-    for slot, void, path in folder.trial_files() if unchecked else ():
-        names = [] if void else [each.name for each in earlier.list_workloads(slot) if each.name in unchecked]
+    for slot, path in folder.proven_trials().items() if unchecked else ():
+        names = [each.name for each in earlier.list_workloads(slot) if each.name in unchecked]
         # A damaged trial gives no result.
         with suppress(InputError, LookupError, TypeError):
             records = read_trial(path)["workloads"] if names else {}

@@ -29,7 +29,7 @@ def brief(workloads: Sequence[Workload], trial: BegunTrial, folder: HostFolder) 
 
 def _find_rates(names: Sequence[str], config: int, folder: HostFolder) -> dict[str, int]:
     """Return each workload's latest rate at SLO on this host: in the same config, or else in another."""
-    stored = [(slot, path) for slot, void, path in folder.trial_files() if not void] if names else []
+    stored = list(folder.proven_trials().items()) if names else []
     # By time and not by round, because a workload that was added later runs the earlier rounds again.
     stored.sort(key=lambda each: each[1].stat().st_mtime_ns, reverse=True)
     same, others = ([path for slot, path in stored if (slot.config == config) == own] for own in (True, False))

@@ -57,5 +57,5 @@ def _read_held_elsewhere(run: RunFolder, applicants: Mapping[str, Applicant | No
 
 
 def _list_finished(folder: HostFolder, pairs: Collection[Pair]) -> Iterator[Pair]:
-    done = {slot for slot, void, _ in folder.trial_files() if not void}
+    done = folder.proven_trials()
     return (pair for number, pair in enumerate(pairs, 1) if all(Slot(number, config) in done for config in pair))
