@@ -30,7 +30,7 @@ class HostState:
     refused: bool = False
     # Why the host is not back in service. Once this is set, no controller is working on the host.
     problem: str = ""
-    # What a resume or a restore needs. The key "turn" holds the HostSession.
+    # What a resume or a restore needs.
     notes: dict[str, Any] = field(default_factory=dict)
     at: str = ""
 
@@ -102,9 +102,14 @@ class HostState:
         return self.phase in (Phase.DRAINED, Phase.ARMED, Phase.IN_TRIAL) and not self.stopped
 
     @property
+    def session(self) -> dict[str, Any]:
+        """The fields of its HostSession. Empty if no playbook has it out of service."""
+        return dict(self.notes.get("turn", {}))
+
+    @property
     def controller(self) -> Controller:
         """The controller that took the host out of service, or has taken it over."""
-        return cast(Controller, dict(self.notes.get("turn", {}).get("controller", {})))
+        return cast(Controller, dict(self.session.get("controller", {})))
 
     @property
     def word(self) -> str:

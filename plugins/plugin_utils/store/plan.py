@@ -158,6 +158,9 @@ class Plan:
             "newer_kernel": self.newer_kernel,
         }
 
+    def write(self, folder: HostFolder) -> None:
+        folder.write("plan", self.stored())
+
     @classmethod
     def read(cls, folder: HostFolder) -> Self:
         return cls.from_stored(cast(StoredPlan, folder.read("plan")))

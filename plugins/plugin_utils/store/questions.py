@@ -45,7 +45,7 @@ def remember(folder: HostFolder, settings: Settings, plan: Plan) -> None:
     questions = collect_questions(settings).or_else(earlier.questions)
     if settings.since_latest:
         questions = replace(questions, since=find_previous_run(folder, plan))
-    stored = {"questions": questions.stored(folder.path.parents[1]), "looks": _looks(folder, plan, earlier.looks)}
+    stored = {"questions": questions.stored(folder.run.path), "looks": _looks(folder, plan, earlier.looks)}
     folder.write(DOCUMENT, {"planned": now(), **stored})
 
 
@@ -55,14 +55,12 @@ def recall(folder: HostFolder) -> StoredQuestions:
         return StoredQuestions()
     stored = folder.read(DOCUMENT)
     looks = {int(start): str(planned) for start, planned in stored["looks"].items()}
-    return StoredQuestions(
-        Questions.from_stored(stored["questions"], folder.path.parents[1]), looks if 1 in looks else {}
-    )
+    return StoredQuestions(Questions.from_stored(stored["questions"], folder.run.path), looks if 1 in looks else {})
 
 
 def find_previous_run(folder: HostFolder, plan: Plan) -> Path | None:
     """Return the last earlier run with a report and trials that planned one of these workloads on this host."""
-    own, dated = RunFolder(folder.path.parents[1]), []
+    own, dated = folder.run, []
     for report in own.path.parent.glob("*/overhead.json"):
         with suppress(InputError, LookupError):
             dated.append((str(RunFolder(report.parent).header()["created"]), report.parent))

@@ -1,4 +1,4 @@
-"""The run folder: the only link between measuring and reporting. Every file has one writer."""
+"""The run folder: the only link between measuring and reporting."""
 
 import contextlib
 import errno
@@ -61,6 +61,10 @@ class HostFolder:
         self.path = path
         self.name = name or files.read(path / "name") or unquote(path.name)
 
+    @property
+    def run(self) -> "RunFolder":
+        return RunFolder(self.path.parents[1])
+
     def has(self, document: str) -> bool:
         return (self.path / f"{document}.json").exists()
 
@@ -77,7 +81,11 @@ class HostFolder:
                 files.replace(self.path / "name", self.name.encode())
             files.replace(self.path / f"{document}.json", _dump(content))
 
-        write_with_reserve(self.path.parents[1], write)
+        write_with_reserve(self.run.path, write)
+
+    def write_survey(self, survey: Survey) -> None:
+        """Store the survey without its locks, which were true only for a moment."""
+        self.write("survey", {key: value for key, value in survey.items() if key != "locks"})
 
     def remove(self, document: str) -> None:
         (self.path / f"{document}.json").unlink(missing_ok=True)
@@ -115,7 +123,7 @@ class HostFolder:
     def store_trial(self, slot: Slot, trial: StoredTrial, void: bool) -> None:
         earlier = len(list(self.path.glob(f"trials/{slot.stem}.void-*")))
         name = f"{slot.stem}.void-{earlier + 1}.json" if void else f"{slot.stem}.json"
-        if not write_with_reserve(self.path.parents[1], lambda: _create(self.path / "trials" / name, trial)):
+        if not write_with_reserve(self.run.path, lambda: _create(self.path / "trials" / name, trial)):
             raise InputError(
                 f"{self.path / 'trials' / name} exists. Is another run measuring this host?", code="trial-exists"
             )

@@ -27,7 +27,7 @@ def clear_canary(session: HostSession) -> None:
 def stop_roll_out(session: HostSession) -> None:
     # The host must be restored even if the controller's disk is full.
     with suppress(OSError):
-        if session.run.last_stop() in (None, session.last_stop):
+        if not session.stop_reason:
             session.run.request_stop(f"the roll-out has stopped at {session.host}")
 
 

@@ -77,6 +77,6 @@ def _from_records(run: Path) -> FleetState:
     fleet = FleetState()
     for folder in RunFolder(run).hosts():
         if (state := HostState.read(folder)).is_out:
-            session = state.notes.get("turn", {})
+            session = state.session
             fleet.places[folder.name] = Place(session.get("kind"), session.get("likes", []), state.controller, 0)
     return fleet

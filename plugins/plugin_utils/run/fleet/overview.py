@@ -75,7 +75,7 @@ class Overview:
         if self.state == RUNNING or self.is_over:
             return
         yield ""
-        sessions = [each.notes.get("turn", {}) for each in out.values() if not each.problem]
+        sessions = [each.session for each in out.values() if not each.problem]
         if leases := [
             session["lock"]["lease_s"] for session in sessions if session.get("kind") and session.get("lock")
         ]:
@@ -102,7 +102,7 @@ def describe_host(state: HostState, folder: HostFolder) -> str:
     config = f"'{trial['config']['name']}'" if trial else "a trial"
     where = {
         Phase.IN_SERVICE: "left out" if state.refused else "in service",
-        Phase.LOCKED: "being drained" if state.notes.get("turn", {}).get("drain") else "locked",
+        Phase.LOCKED: "being drained" if state.session.get("drain") else "locked",
         Phase.DRAINED: "out of service, and preparing",
         Phase.ARMED: f"armed to boot {config}",
         Phase.IN_TRIAL: f"in a trial of {config}" if trial else "in a trial",
@@ -111,11 +111,7 @@ def describe_host(state: HostState, folder: HostFolder) -> str:
         Phase.LOST: "LOST",
     }[state.phase]
     stored = count_trials(folder)
-    counted = (
-        f", {count(stored, 'trial')} stored"
-        if stored or (state.is_out and not RunFolder(folder.path.parents[1]).is_change)
-        else ""
-    )
+    counted = f", {count(stored, 'trial')} stored" if stored or (state.is_out and not folder.run.is_change) else ""
     why = state.problem or state.stopped
     return f"{where}{counted}" + (f" ({why})" if why else "")
 

@@ -79,9 +79,9 @@ def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dr
     damaged = 0
     if not dry_run:
         if not resuming.has_begun(folder):
-            folder.write("survey", {key: value for key, value in survey.items() if key != "locks"})
+            folder.write_survey(survey)
         questions.remember(folder, settings, plan)
-        folder.write("plan", plan.stored())
+        plan.write(folder)
         damaged = folder.set_aside_damaged()
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
     part = printout.describe(

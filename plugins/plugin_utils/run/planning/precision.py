@@ -63,6 +63,6 @@ def plan_second_stage(folder: HostFolder, seed: int, baseline: str | None) -> st
     if chosen.empty:
         return None
     needed, rounds = map(int, chosen.iloc[0])
-    folder.write("plan", add_rounds(plan, rounds, seed, folder.name, folder.read_survey()).stored())
+    add_rounds(plan, rounds, seed, folder.name, folder.read_survey()).write(folder)
     capped = f", and the cap is {rounds}" if needed > rounds else ""
     return f"{folder.name}: ±{plan.precision.precision_pct:g}% takes {count(needed, 'round')}{capped}"

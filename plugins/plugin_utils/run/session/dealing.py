@@ -36,7 +36,7 @@ def deal_screenings(
             gained[host] = len(pairs)
             if not dry_run:
                 plan = Plan.read(run.host(host))
-                run.host(host).write("plan", replace(plan, order=[*plan.order, *pairs]).stored())
+                replace(plan, order=[*plan.order, *pairs]).write(run.host(host))
         idle = sum(not share["held"] and host not in dealt for host, share in shares.items())
         lines += [f"Screening of {titles[key]}:", *screening.describe_deal(design, dealt, idle)]
     return gained, lines

@@ -119,9 +119,16 @@ class HostSession:
         way_back_s = self.timing.longest_way_back_s() + float(self.notes().get("drain_s", 0))
         return self.deadline - time.time() - way_back_s
 
-    def why_no_more_trials(self) -> str | None:
+    @property
+    def stop_reason(self) -> str | None:
+        """Why the run was asked to stop, if that has happened since it started."""
         if (request := self.run.last_stop()) and request != self.last_stop:
             return request.partition("\n")[2] or "the run was asked to stop"
+        return None
+
+    def why_no_more_trials(self) -> str | None:
+        if reason := self.stop_reason:
+            return reason
         if not self.run.has_room():
             return f"the controller's disk, which holds {self.run.path.parent}, is full"
         left_s = self.seconds_for_trials()

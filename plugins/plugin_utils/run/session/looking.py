@@ -33,7 +33,7 @@ def assign_rounds(run: RunFolder, host: str, seed: int) -> Plan:
         grown = replace(grown, looks=[*looks, *[pool.look] * (len(grown.order) - len(plan.order))])
         # From here on, other controllers wait for this host before they look.
         host_state.update(folder, lambda state: state if state.is_out else state.stopping(NOT_STARTED))
-        folder.write("plan", grown.stored())
+        grown.write(folder)
         pool.members[host].rounds = rounds
         return grown
 

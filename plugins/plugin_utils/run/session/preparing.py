@@ -142,7 +142,7 @@ def share_limits(
 def record_no_candidate(session: HostSession, survey: Survey, reason: str) -> None:
     """Store why the host has no plan. Its survey is kept for `sidelab history`."""
     session.folder.remove("plan")
-    session.folder.write("survey", {key: value for key, value in survey.items() if key != "locks"})
+    session.folder.write_survey(survey)
     session.change(lambda state: state.stopping(reason))
 
 

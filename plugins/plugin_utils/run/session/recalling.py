@@ -25,9 +25,7 @@ def find_open_sessions(reports_dir: Path, host: str) -> Iterator[HostSession]:
 
 
 def recall_session(host: str, state: HostState, run: RunFolder) -> HostSession:
-    session = HostSession.from_stored(
-        {"controller": {}, **state.notes.get("turn", {}), "host": host, "run_dir": str(run.path)}
-    )
+    session = HostSession.from_stored({"controller": {}, **state.session, "host": host, "run_dir": str(run.path)})
     # Release 0.2.0 noted only that a run had hooks.
     return replace(session, owes_undrain=session.owes_undrain or bool(state.notes.get("drains")))
 
