@@ -1,7 +1,6 @@
 """Make a host's plan, or refuse the host."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ....module_utils import cmdline, cmdline_masking, watchdog
 from ....module_utils.observe.services import masking
@@ -55,19 +54,32 @@ def make_plan(
     reboots = settings.reboots or _needs_boots_to_weaken(configs, settings, survey, controller_boot_id)
     service_plan = plan_boots(configs, settings, survey) if reboots else None
     provided = provisions.plan_provisions(settings.workloads, settings, survey)
-    order = shuffled_rounds(seed, host, settings.rounds, len(configs))
     notes = [*newest.notes, *preset_notes, *notes, *platform_notes, *provided.notes]
     if not parts_off:
         notes += forecasts.note_dropped_options(configs, survey["state"]["cmdline"])
     if reboots and settings.system == WINDOWS:
         notes.append(NO_ONE_SHOT)
-    plan = Plan(configs, provided.workloads, order, reboots, notes, provided.tuning)
-    plan = replace(plan, latest_kernel=newest.latest, newer_kernel=newest.newer)
-    plan = replace(plan, parts_off=parts_off, spares_twins=reboots and not settings.boot_same_state)
-    plan = replace(plan, services=settings.limits.services if reboots else [], service_plan=service_plan)
-    if len(grouped := blocks.group_by_firmware(configs, survey)) > 1:
+    grouped = blocks.group_by_firmware(configs, survey)
+    if in_blocks := len(grouped) > 1:
         order = blocks.order_rounds(seed, host, settings.rounds, grouped)
-        plan = replace(plan, order=order, notes=[*notes, blocks.describe_blocks(grouped)], in_blocks=True)
+        notes.append(blocks.describe_blocks(grouped))
+    else:
+        order = shuffled_rounds(seed, host, settings.rounds, len(configs))
+    plan = Plan(
+        configs=configs,
+        workloads=provided.workloads,
+        order=order,
+        reboots=reboots,
+        notes=notes,
+        tuning=provided.tuning,
+        in_blocks=in_blocks,
+        parts_off=parts_off,
+        spares_twins=reboots and not settings.boot_same_state,
+        services=settings.limits.services if reboots else [],
+        service_plan=service_plan,
+        latest_kernel=newest.latest,
+        newer_kernel=newest.newer,
+    )
     plan = screening.apply_settings(plan, settings) if settings.screens else precision.apply_settings(plan, settings)
     return pooling.apply_settings(plan, settings, survey)
 
