@@ -60,18 +60,7 @@ def plan_or_resume(
     state = found["state"] if HostState.read(folder).is_out else survey["state"]
     found = {**found, "state": watch_switches(plan.configs, found["state"])}
     plan = resuming.resume_plan(plan, found, folder, seed)
-    _require_same_services(plan, folder)
     return plan, {**found, "state": watch_switches(plan.configs, state)}
-
-
-def _require_same_services(plan: Plan, folder: HostFolder) -> None:
-    then, now = Plan.read(folder).service_plan, plan.service_plan
-    if then and now and then.kept != now.kept and folder.proven_trials():
-        raise HostRefusedError(
-            f"this run has begun on it, and since then sidelab_keep_services changed from '{' '.join(then.kept)}' "
-            f"to '{' '.join(now.kept)}'. Undo that, or choose another sidelab_run",
-            code="run-changed",
-        )
 
 
 def admit(plan: Plan, settings: Settings, survey: Survey, folder: HostFolder, dry_run: bool) -> Admitted:

@@ -55,8 +55,12 @@ def resume_plan(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Pl
     earlier, first = Plan.read(folder), folder.read_survey()
     plan = replace(plan, workloads=upgrades.keep_stored_metrics(plan.workloads, earlier.workloads))
     earlier = adding.take_back_failed(earlier, plan, folder)
-    changes = list(_differences(earlier, first, adding.leave_out_added(plan, earlier), survey))
-    if changes := changes or list(_find_changed_images(earlier, survey, folder)):
+    changes = (
+        list(_differences(earlier, first, adding.leave_out_added(plan, earlier), survey))
+        or list(_find_changed_images(earlier, survey, folder))
+        or list(_find_changed_services(earlier, plan, folder))
+    )
+    if changes:
         raise HostRefusedError(
             f"this run has begun on it, and since then {'; '.join(changes)}. Undo that, or choose another sidelab_run",
             code="run-changed",
@@ -101,6 +105,12 @@ def _find_changed_images(earlier: Plan, survey: Survey, folder: HostFolder) -> I
             for name in (name for name in names if not records[name]["failure"]):
                 if (then := records[name]["inside"]["name"]) != (now := unchecked.pop(name)):
                     yield f"the container of workload '{name}' changed from {then} to {now}"
+
+
+def _find_changed_services(earlier: Plan, plan: Plan, folder: HostFolder) -> Iterator[str]:
+    then, now = earlier.service_plan, plan.service_plan
+    if then and now and then.kept != now.kept and folder.proven_trials():
+        yield f"sidelab_keep_services changed from '{' '.join(then.kept)}' to '{' '.join(now.kept)}'"
 
 
 def _compare_by_name(noun: str, before: Sequence[Config | Workload], after: Sequence[Config | Workload]) -> str:
