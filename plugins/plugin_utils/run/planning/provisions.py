@@ -36,21 +36,16 @@ class Provisions:
 def plan_provisions(workloads: list[Workload], settings: Settings, survey: Survey) -> Provisions:
     found, refusals, skips = Provisions(), [], []
     for workload in workloads:
-        missing = survey.get("installable", {}).get(workload.name, {})
-        unmet = [*survey["unmet_needs"].get(workload.name, []), *_not_installable(missing, settings)]
-        unmet = workload.job.needs.get("unmet", unmet)
+        unmet = workload.job.needs.get("unmet", _list_unmet(workload, settings, survey))
         if unmet and workload.optional:
             skips.append(f"workload '{workload.name}' is skipped: {'; '.join(unmet)}")
         elif unmet:
             refusals += [f"workload '{workload.name}': {need}" for need in unmet]
         else:
             found.workloads.append(workload)
-            if missing:
-                found.packages = sorted(
-                    {*(found.packages or []), *(p for names in missing.values() for p in names or [])}
-                )
     if refusals or not found.workloads:
         raise HostRefusedError("; ".join(refusals or [*skips, "that leaves nothing to measure"]), code="unmet-needs")
+    found.packages = _list_packages(found.workloads, survey)
     found.workloads, attachment_notes = plan_attachments(found.workloads, settings, survey)
     found.notes += [*skips, *attachment_notes]
     _tune(found, settings, survey)
@@ -59,10 +54,9 @@ def plan_provisions(workloads: list[Workload], settings: Settings, survey: Surve
 
 def plan_generator(half: Workload, settings: Settings, survey: Survey) -> list[str] | None:
     """Return a load generator's `packages`, as in `Provisions`. Refuse one that cannot run its half."""
-    missing = survey.get("installable", {}).get(half.name, {})
-    if unmet := [*survey["unmet_needs"][half.name], *_not_installable(missing, settings)]:
+    if unmet := _list_unmet(half, settings, survey):
         raise HostRefusedError("; ".join(unmet), code="unmet-needs")
-    return sorted({package for names in missing.values() for package in names or []}) if missing else None
+    return _list_packages([half], survey)
 
 
 def describe_installing(packages: list[str] | None, settings: Settings) -> str | None:
@@ -71,11 +65,22 @@ def describe_installing(packages: list[str] | None, settings: Settings) -> str |
     return "the files in sidelab_package_files" if settings.package_files else some(packages, 30)
 
 
-def _not_installable(missing: Mapping[str, list[str] | None], settings: Settings) -> list[str]:
+def _get_missing(workload: Workload, survey: Survey) -> Mapping[str, list[str] | None]:
+    """Return each need that a package could meet, with the packages that are known for it."""
+    return survey.get("installable", {}).get(workload.name, {})
+
+
+def _list_packages(workloads: list[Workload], survey: Survey) -> list[str] | None:
+    by_need = [names or [] for workload in workloads for names in _get_missing(workload, survey).values()]
+    return sorted({package for names in by_need for package in names}) if by_need else None
+
+
+def _list_unmet(workload: Workload, settings: Settings, survey: Survey) -> list[str]:
+    unmet, missing = survey["unmet_needs"].get(workload.name, []), _get_missing(workload, survey)
     if not settings.install_packages:
-        return [f"{need}, and sidelab_install_packages is false" for need in missing]
+        return [*unmet, *(f"{need}, and sidelab_install_packages is false" for need in missing)]
     unknown = [need for need, names in missing.items() if not names and not settings.package_files]
-    return [f"{need}, and no package is known for this system" for need in unknown]
+    return [*unmet, *(f"{need}, and no package is known for this system" for need in unknown)]
 
 
 def _tune(found: Provisions, settings: Settings, survey: Survey) -> None:
