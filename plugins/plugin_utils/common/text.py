@@ -16,6 +16,8 @@ MAX_YAML_DEPTH = 50
 MAX_YAML_VALUES = 200_000
 # The longest name of a file that Linux takes, in bytes.
 MAX_NAME_BYTES = 255
+# The rest is for the ending .json, and for the longer name of the draft that files.replace writes.
+MAX_STEM_BYTES = 237
 _PACKAGE = Path(__file__).parents[1]
 # The list is short on purpose: with more code pages, chardet misreads short Western files.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932", "cp949")
@@ -132,6 +134,11 @@ def some(names: list[str], most: int = 5) -> str:
     if len(names) > most:
         return f"{', '.join(names[: most - 1])} and {len(names) - most + 1:,} more"
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def folder_name(name: str, limit: int = MAX_NAME_BYTES) -> str:
+    """Return a folder's name for a host or a workload, which may be named ".."."""
+    return re.sub(r"^\.", "%2E", file_name(name, limit))
 
 
 def file_name(host: str, limit: int = MAX_NAME_BYTES) -> str:

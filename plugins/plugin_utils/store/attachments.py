@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 import shutil
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 from ...module_utils import files
 from ...module_utils.records.measured import Artifacts, Profile, WorkloadRecord
 from ...module_utils.runner.artifacts import MAX_BYTES, MAX_FILES
-from ..common.text import file_name, one_line, some
+from ..common.text import folder_name, one_line, some
 from ..workloads.workload import Workload
 from . import equivalent_configs, schedule
 from .plan import Plan
@@ -94,7 +93,7 @@ def move_out(records: Mapping[str, WorkloadRecord], folder: HostFolder, slot: Sl
 
 
 def _name_folder(workload: str) -> str:
-    return re.sub(r"^\.", "%2E", file_name(workload, _MAX_NAME_BYTES))
+    return folder_name(workload, _MAX_NAME_BYTES)
 
 
 def _store_profile(profile: Profile | None, path: Path) -> None:

@@ -20,7 +20,7 @@ from urllib.parse import unquote
 from ...module_utils import files
 from ...module_utils.records.survey import Survey
 from ..common.errors import InputError
-from ..common.text import file_name
+from ..common.text import folder_name
 from ..common.trial import StoredTrial
 
 FORMAT = 1
@@ -185,8 +185,7 @@ class RunFolder:
         return hashlib.sha256(f"{self.path}\0{salt}".encode()).hexdigest()[:12]
 
     def host(self, name: str) -> HostFolder:
-        # An inventory name may be "..".
-        return HostFolder(self.path / "hosts" / re.sub(r"^\.", "%2E", file_name(name)), name)
+        return HostFolder(self.path / "hosts" / folder_name(name), name)
 
     def hosts(self) -> list[HostFolder]:
         return [HostFolder(path) for path in sorted(self.path.glob("hosts/*")) if path.is_dir()]

@@ -11,7 +11,7 @@ from ....module_utils import files
 from ....module_utils.records.state import State
 from ...axes.registry import describe_config
 from ...common.config import Config
-from ...common.text import count, file_name, one_line, some
+from ...common.text import MAX_STEM_BYTES, count, file_name, one_line, some
 from ...mitigations import threats
 from ...settings.changing import ChangeSettings
 from ...store import audit
@@ -30,7 +30,7 @@ def describe_good_state(target: Config, state: State) -> dict[str, Any]:
 
 def audit_host(host: str, target: Config, reading: Reading, settings: ChangeSettings, dry_run: bool) -> HostAudit:
     state, differences = reading.state, drift.find_drift(reading)
-    memory = settings.reports_dir / audit.FOLDER / "hosts" / f"{file_name(host, 237)}.json"
+    memory = settings.reports_dir / audit.FOLDER / "hosts" / f"{file_name(host, MAX_STEM_BYTES)}.json"
     known = [
         each
         for each in (reading.notes.get("good"), _recall(memory))
