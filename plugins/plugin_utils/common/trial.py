@@ -5,6 +5,8 @@ from typing import Any, NotRequired, TypedDict
 from ...module_utils.records.measured import Measured, Serving, Settled, WorkloadRecord
 from ...module_utils.records.state import State
 
+TOKEN_LENGTH = 16
+
 
 class Tuning(TypedDict, total=False):
     """What every trial of a host must have. A key is absent if the run leaves that alone."""

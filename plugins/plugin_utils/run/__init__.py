@@ -1,1 +1,1 @@
-"""Planning, a host's session, the fleet's limits, and stepping."""
+"""Planning, a host's session, the fleet's limits, apply and audit, `sidelab step`, and Windows hosts."""

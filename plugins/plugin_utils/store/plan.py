@@ -199,9 +199,6 @@ def shuffled_round(seed: int, host: str, number: int, configs: Iterable[int]) ->
     return sorted(configs, key=lambda config: hashlib.sha256(f"{seed}\0{host}\0{number}\0{config}".encode()).digest())
 
 
-TOKEN_LENGTH = 16
-
-
 def digest_likeness(plan: Plan, survey: Survey) -> str:
     """Return a digest of what hosts must share to form a pool without a name, and that samples would not show."""
     workloads = sorted(repr(replace(workload, files={})) for workload in plan.workloads)

@@ -11,13 +11,14 @@ from ...axes.registry import weakens
 from ...common.config import Config
 from ...common.errors import HostRefusedError
 from ...common.systems import WINDOWS
+from ...common.trial import TOKEN_LENGTH
 from ...matrix import forecasts
 from ...matrix.fitting import adapt_to_host, resolve
 from ...matrix.presets import generated
 from ...mitigations import options
 from ...mitigations.running import add_features
 from ...settings.parsing import Settings
-from ...store.plan import TOKEN_LENGTH, Plan, shuffled_rounds
+from ...store.plan import Plan, shuffled_rounds
 from ...store.service_plan import ServicePlan
 from . import blocks, latest, pooling, precision, provisions, screening
 from .services import plan_services

@@ -26,7 +26,8 @@ def require_free(holder: Holder, held: Iterable[FoundLock]) -> None:
             raise HostLockedError(controller.explain_lock(lock), code="locked")
 
 
-def require_rebootable(limits: FleetLimits, survey: Survey, serves: str | None) -> None:
+def require_no_dependents(limits: FleetLimits, survey: Survey, serves: str | None) -> None:
+    """Refuse a host whose reboot would take others down: the host that it `serves` as a jump host, or its guests."""
     if serves:
         raise HostRefusedError(
             f"{serves} is reached through it, so it is never rebooted. "

@@ -13,7 +13,7 @@ from ...store.run_folder import HostFolder, RunFolder
 from ..fleet import invocations
 from ..planning import pooling, sampling
 
-LOOK_AGAIN_S = 2
+POLL_S = 2
 
 
 def assign_rounds(run: RunFolder, host: str, seed: int) -> Plan:
@@ -77,7 +77,7 @@ class Observer:
             elif time.monotonic() - since > patience_s:
                 self.say(f"No news of {some(awaited)}, so this controller stops. Resume the run to go on")
                 return []
-            time.sleep(LOOK_AGAIN_S)
+            time.sleep(POLL_S)
 
     def look(self) -> tuple[list[str], list[str]]:
         """Decide the pools whose hosts are done. Return our hosts that are due, and other controllers' to wait for."""

@@ -82,7 +82,7 @@ def fit_session(
     no_power = None
     if plan.reboots:
         own = inventory.route[-1] if inventory.route else None
-        validate_host.require_rebootable(
+        validate_host.require_no_dependents(
             limits, stock, jump_hosts.find_dependent_host(host, own, survey["state"]["boot_id"], run["relays"])
         )
         no_power = validate_host.explain_no_power(settings.bmc, survey)

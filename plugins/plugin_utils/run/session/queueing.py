@@ -11,7 +11,7 @@ from ..fleet import concurrency, fleet_state
 from . import closing
 from .host_session import HostSession
 
-LOOK_AGAIN_S = 0.5
+POLL_S = 0.5
 
 
 def record_locked(session: HostSession, limits: FleetLimits) -> None:
@@ -61,7 +61,7 @@ def await_place(
         if not told:
             say(f"{session.host}: waits, as {verdict.reason}")
             told = True
-        time.sleep(LOOK_AGAIN_S)
+        time.sleep(POLL_S)
     return reason
 
 

@@ -9,11 +9,11 @@ from dataclasses import asdict
 from ...axes.registry import changes_platform
 from ...common.failures import summarise_failure
 from ...common.text import one_line, some
-from ...common.trial import BegunTrial, Outcome, StoredTrial, get_state_before
+from ...common.trial import TOKEN_LENGTH, BegunTrial, Outcome, StoredTrial, get_state_before
 from ...matrix.proof import read_marks
 from ...results.evidence import trials
 from ...store import host_state, schedule
-from ...store.plan import TOKEN_LENGTH, Plan
+from ...store.plan import Plan
 from ...store.run_folder import HostFolder, Slot, now, read_trial
 
 

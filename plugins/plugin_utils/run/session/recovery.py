@@ -12,7 +12,7 @@ from ...common.errors import HostLostError
 from ..fleet import fleet_state, jump_hosts
 
 # How often a pause checks whether the outage is over.
-LOOK_AGAIN_S = 10
+POLL_S = 10
 # Waits so many seconds for the host, and returns its boot id or raises HostLostError.
 Wait = Callable[[float], str]
 
@@ -73,7 +73,7 @@ class HostRecovery:
         while self.pause_s > 0:
             started = time.monotonic()
             with suppress(HostLostError):
-                return again(min(self.pause_s, LOOK_AGAIN_S))
+                return again(min(self.pause_s, POLL_S))
             self.pause_s -= time.monotonic() - started
             if self.pause_s > 0 and not self._outage():
                 return None
