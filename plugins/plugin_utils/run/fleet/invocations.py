@@ -25,7 +25,7 @@ HIDDEN = "AS-BEFORE"
 # What follows these options is shown only where it cannot be a secret.
 _VARIABLE_OPTIONS = ("-e", "--extra-vars")
 _SSH_OPTIONS = ("--ssh-common-args", "--ssh-extra-args", "--scp-extra-args", "--sftp-extra-args")
-_MAY_BE_SECRET = ("sidelab_bmc", "sidelab_bios_password", "sidelab_bios_updater", "sidelab_workloads", "sidelab_checks")
+_MAY_HOLD_A_SECRET = ("sidelab_bmc", "sidelab_bios_updater", "sidelab_workloads", "sidelab_checks")
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,10 @@ def end_invocation(run: RunFolder, controller_id: str) -> None:
     """Mark this invocation as ended, and also the interrupted ones whose hosts it has taken over."""
     starts = read_invocations(run)
     ours = next((start for start in starts if start.controller["id"] == controller_id), None)
-    for start in starts if ours else []:
-        if start is ours or (ours and not (start.ended or start.is_running) and {*start.hosts} <= {*ours.hosts}):
+    if ours is None:
+        return
+    for start in starts:
+        if start is ours or (not (start.ended or start.is_running) and {*start.hosts} <= {*ours.hosts}):
             replace(start, ended=True).write(run)
 
 
@@ -126,10 +128,9 @@ def _split_option(word: str) -> tuple[str, str] | None:
     """Split an option that has its value in the same word."""
     if word.startswith("--") and "=" in word:
         return word[: word.index("=") + 1], word.partition("=")[2]
-    letters = word.partition("e")[0]
-    if word.startswith("-") and letters[1:].isalpha() | (letters == "-") and len(word) > len(letters) + 1:
-        return word[: len(letters) + 1], word[len(letters) + 1 :]
-    return None
+    # Other short options may come before the e, as in -veNAME=VALUE.
+    joined = re.fullmatch(r"(-[a-zA-Z]*?e)(.+)", word, re.DOTALL)
+    return (joined[1], joined[2]) if joined else None
 
 
 def _is_one_of(word: str, options: Sequence[str]) -> bool:
@@ -150,7 +151,11 @@ def _is_harmless(variables: str) -> bool:
         )
     except ValueError:
         return False
-    return all(
-        name.startswith("sidelab_") and (name not in _MAY_BE_SECRET or str(value).replace(",", "").isidentifier())
-        for name, value in given.items()
-    ) and not given.keys() & {"sidelab_bios_password"}
+    return all(_is_harmless_variable(name, value) for name, value in given.items())
+
+
+def _is_harmless_variable(name: str, value: object) -> bool:
+    if name in _MAY_HOLD_A_SECRET:
+        # A list of plain names, as in sidelab_workloads=redis,nginx, holds none.
+        return str(value).replace(",", "").isidentifier()
+    return name.startswith("sidelab_") and name != "sidelab_bios_password"

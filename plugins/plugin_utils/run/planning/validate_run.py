@@ -167,7 +167,8 @@ def require_room(run: RunFolder) -> None:
 
 
 def require_no_veto_by_another_name(vetoed: Mapping[str, str]) -> None:
-    for host, other in vetoed.items():
+    if vetoed:
+        host, other = next(iter(vetoed.items()))
         raise InputError(
             f"The matrix reboots {host}, but that is the address of {other}, for which the inventory says "
             f"sidelab_reboot_ok: false. Leave {host} out with --limit too, or change the inventory.\n"

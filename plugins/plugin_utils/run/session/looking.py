@@ -114,8 +114,9 @@ class Observer:
         decision = stopping.decide(Study.ask(runs.read(self.run, measured)), precision_pct)
         pool.looked, where = True, f"look {pool.look} with {len(measured):,} of {count(len(pool.members), 'host')}"
         if not sampling.follow_decision(pool, self.seed, decision.is_open, decision.doubted):
-            limit = ", and sidelab_rounds: auto takes no more trials" * (decision.is_open or bool(decision.doubted))
-            pool.outcome = f"{decision.reason}{limit}"
+            pool.outcome = decision.reason
+            if decision.is_open or decision.doubted:
+                pool.outcome += ", and sidelab_rounds: auto takes no more trials"
             return f"{where}: {pool.outcome}"
         added, _ = next(sampling.list_looks(pool, self.seed))
         return f"{where}: {decision.reason}. Next: {pooling.describe_draw(added)}"

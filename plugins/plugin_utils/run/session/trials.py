@@ -53,15 +53,15 @@ def begin_next(session: HostSession, settings: Settings, earlier_failures: Itera
     session.note(trial=trial, bios=None, power_cycled=False, waited=False)
     if not plan.reboots:
         session.advance(Event.START_TRIAL)
-    workloads = plan.list_workloads(Slot(**trial["slot"]))
+    slot = Slot(**trial["slot"])
+    config, workloads = plan.config(slot), plan.list_workloads(slot)
     work_s = compute_time_limit([workload.job for workload in workloads], settings.settle_s)
     session.renew_heartbeat(work_s + 8 * settings.reboot_timeout_s + settings.limits.pause_s)
     progress = {
         "doing": trial["config"]["name"],
-        "round": f"{trial['slot']['round']}/{len(plan.order)}",
+        "round": f"{slot.round}/{len(plan.order)}",
         "ends": time.time() + _seconds_left(session, plan),
     }
-    config = plan.configs[trial["slot"]["config"] - 1]
     tasks = {
         stage: list_task_files(stage, config, plan.configs, plan.reboots, settings.system)
         for stage in (BEFORE_BOOT, AFTER_BOOT)
