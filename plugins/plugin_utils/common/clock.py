@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 
 from . import values
@@ -22,17 +23,17 @@ def parse_deadline(typed: object, start: float) -> float:
         )
     text = typed.isoformat() if isinstance(typed, date) else values.text(typed).strip()
     if re.fullmatch(r"[\d.]+\s*(s|sec|m|min|h)", text, re.IGNORECASE):
-        return start + values.seconds(text)
+        # Its message would advise a bare number, which is no deadline.
+        with suppress(InputError):
+            return start + values.seconds(text)
     if found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", text, re.ASCII):
         hour, minute, second = (int(part or 0) for part in found.groups())
         today = datetime.fromtimestamp(start).replace(hour=hour, minute=minute, second=second, microsecond=0)
         return (today if today.timestamp() > start else today + timedelta(days=1)).timestamp()
-    try:
-        # A bare date could mean its start or its end.
-        if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", text.upper()):
+    # A bare date could mean its start or its end.
+    if re.match(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", text.upper()):
+        with suppress(ValueError, OverflowError):
             return datetime.fromisoformat(text.upper()).timestamp()
-    except (ValueError, OverflowError):
-        pass
     raise InputError(f"'{text}' is not {_FORMS}", code="not-a-time")
 
 

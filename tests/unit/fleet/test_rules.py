@@ -42,6 +42,8 @@ def test_any_text_is_a_deadline_or_one_plain_message(typed):
     [
         ({"deadline": 360}, ["needs-quotes", "360"]),
         ({"deadline": "0600"}, ["not-a-time", "'0600'"]),
+        ({"deadline": "0h"}, ["not-a-time", "'0h'"]),
+        ({"deadline": ".5h"}, ["not-a-time", "'.5h'"]),
         ({"deadline": date(2030, 1, 31)}, ["not-a-time", "'2030-01-31'"]),
         ({"at_once": 0}, ["not-an-integer", "sidelab_at_once"]),
         ({"at_once": "120%"}, ["out-of-range", "'120%'"]),
