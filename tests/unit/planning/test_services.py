@@ -146,3 +146,12 @@ def test_on_windows_each_service_that_is_not_its_own_must_be_named():
         plan()
     named = plan(services=["W3SVC"], keep_services=["shop front"])
     assert (named.on, named.masked) == (["Dnscache", "Shop Front", "sshd"], ["W3SVC", "wuauserv"])
+
+
+def test_on_windows_a_base_service_that_is_named_in_another_case_is_not_listed_as_started():
+    variables = {"sidelab_services": ["spooler"]}
+    limits = Settings(variables, variables.get, None, system="windows").limits
+    found = windows_states.surveyed(automatic=[{"name": "Spooler", "program": r"%SystemRoot%\System32\spoolsv.exe"}])
+    found["boot"]["services"]["named"] = {"spooler.service": "spooler"}
+    planned = plan_services([Config("Off", windows={"meltdown": False})], limits, found)
+    assert (planned.on, planned.masked) == ([], ["spooler", "wuauserv"])

@@ -35,8 +35,9 @@ def _choose_services(configs: Sequence[Config], limits: FleetLimits, survey: Sur
     units, fold = startup["units"], str.casefold if startup["init"] == "windows" else str
     keep = [*map(fold, limits.keep_services)]
     kept = {name for name, unit in units.items() if any(matches(fold(alias), keep) for alias in unit["names"])}
-    on = (find_base(startup) | kept) - {*named}
-    others = sorted(name for name in units.keys() - on if fold(name) not in map(fold, named))
+    unnamed = {name for name in units if fold(name) not in map(fold, named)}
+    on = (find_base(startup) | kept) & unnamed
+    others = sorted(unnamed - on)
     if startup["init"] == "systemd":
         _require_what_they_need(sorted(kept & on), others, units)
     else:
