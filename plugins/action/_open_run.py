@@ -9,7 +9,8 @@ from ..plugin_utils.ansible import ssh
 from ..plugin_utils.ansible.controller import Action, Result, ansible_pid
 from ..plugin_utils.common.errors import InputError
 from ..plugin_utils.run.fleet import exit_notice, invocations, jump_hosts
-from ..plugin_utils.run.planning import time_estimates, validate_run
+from ..plugin_utils.run.planning import validate_run
+from ..plugin_utils.run.planning.digests import digest
 from ..plugin_utils.run.session import opening
 from ..plugin_utils.store import controller, last_result
 from ..plugin_utils.store.run_folder import CHANGES, RunFolder, lock_file
@@ -45,7 +46,7 @@ class ActionModule(Action):
             validate_run.require_consent(checked, self.settings.goal)
             others = jump_hosts.find_other_names(commands, rebooted)
             validate_run.require_no_veto_by_another_name({host: name for host, name in others if self.vetoes(name)})
-        request = time_estimates.digest(sorted((str(host), str(result["request"])) for host, result in checked.items()))
+        request = digest(sorted((str(host), str(result["request"])) for host, result in checked.items()))
         folder, named = self._choose_folder(checked, request)
         validate_run.require_room(folder)
         windows, ours = opening.open_windows(folder, checked), controller.describe(ansible_pid())

@@ -14,7 +14,8 @@ from ...settings.parsing import Settings
 from ...settings.table import MIN_POOL_HOSTS
 from ...store.plan import Plan, digest_likeness, shuffled_round
 from ...store.pools import Member, Membership, Pool, Roster, Sampling
-from . import blocks, sampling, screening, time_estimates
+from . import blocks, sampling, screening
+from .digests import digest, digest_hardware
 
 ASSUMED_NOISE_PCT = 2
 
@@ -45,7 +46,7 @@ def apply_settings(plan: Plan, settings: Settings, survey: Survey) -> Plan:
     machine, name = survey["machine"], settings.pool or ""
     configs = [(config.name, describe_config(config)) for config in plan.configs]
     role = name.casefold() or (survey["state"]["kernel"], digest_likeness(plan, survey))
-    key = time_estimates.digest(role, machine["cpu"]["name"], classify_machine(machine), configs)
+    key = digest(role, machine["cpu"]["name"], classify_machine(machine), configs)
     plan = replace(plan, pool=Membership(name, key))
     if not settings.auto_rounds:
         return plan
@@ -74,7 +75,7 @@ def describe_applicant(plan: Plan, settings: Settings, survey: Survey, trials_le
     return {
         "key": pool.key,
         "title": f"{pool.name} ({cpu})" if pool.name else f"{cpu} ({some([w.name for w in plan.workloads], 3)})",
-        "kind": time_estimates.digest(time_estimates.digest_hardware(survey), survey["state"]["microcode"]),
+        "kind": digest(digest_hardware(survey), survey["state"]["microcode"]),
         "rounds": plan.rounds,
         "sampling": asdict(plan.sampling) if plan.sampling else None,
         "rounds_left": math.ceil(trials_left / plan.trials_per_round),

@@ -6,7 +6,8 @@ from ...axes.kernel import LATEST
 from ...common.errors import InputError
 from ...settings.parsing import Settings
 from ...workloads.workload import list_demands
-from . import time_estimates, validate_run
+from . import validate_run
+from .digests import digest
 
 
 def summarise_settings(settings: Settings) -> validate_run.SettingsSummary | validate_run.BadSettings:
@@ -41,6 +42,4 @@ def digest_request(settings: Settings) -> str:
     """Return a digest of what is measured. Variables other than parameters are left out: they may be secrets."""
     jobs = [workload.job for workload in settings.workloads]
     parameters = [sorted((name, value) for name, value in job.env.items() if name.startswith("PARAM_")) for job in jobs]
-    return time_estimates.digest(
-        [row.config for row in settings.matrix], [(job.name, job.steps) for job in jobs], parameters
-    )
+    return digest([row.config for row in settings.matrix], [(job.name, job.steps) for job in jobs], parameters)

@@ -1,6 +1,5 @@
 """How long a host's trials and its restore will take: as timed on its kind of host, or else as assumed."""
 
-import hashlib
 import heapq
 import itertools
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from ....module_utils.records.survey import Survey
 from ...store.plan import Plan
 from ...workloads.workload import Workload
 from ..fleet.timings import Timings
+from .digests import digest, digest_hardware
 
 ASSUMED_REBOOT_S = {"physical": 300.0, "virtual": 60.0}
 # The time for the calls around a trial's workloads, and for a restore without its reboots.
@@ -32,17 +32,6 @@ class Forecast(TypedDict):
     deadline: float | None
     # For each of its sets of similar hosts: how many may be out of service at once.
     limits: NotRequired[dict[str, int]]
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def digest_hardware(survey: Survey) -> str:
-    machine, state = survey["machine"], survey["state"]
-    board = [machine["dmi"][field] for field in ("sys_vendor", "product_name", "bios_version")]
-    cpus = machine["cpu"]["name"], sorted(machine["topology"].items())
-    return digest(cpus, board, machine["system"], state["kernel"], survey["boot"]["loader"])
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from ...store.plan import Plan
 from ...store.run_folder import RunFolder
 from ..fleet import concurrency, jump_hosts
 from ..planning import adding, admission, time_estimates, validate_host
+from ..planning.digests import digest, digest_hardware
 from ..planning.printout import HostPrintout
 from ..planning.time_estimates import TimeEstimate
 from . import closing, recalling
@@ -103,7 +104,7 @@ def fit_session(
     if plan.reboots:
         session = replace(
             session,
-            kind=time_estimates.digest(time_estimates.digest_hardware(stock), plan.configs, no_power is None),
+            kind=digest(digest_hardware(stock), plan.configs, no_power is None),
             identity=None if no_power else survey["boot"]["identity"],
             starts_watchdog=not validate_host.starts_own_watchdog(survey),
         )
@@ -157,7 +158,7 @@ def reserve_places(interrupted: Iterable[str], run_dir: Path, controller: Contro
 def _list_host_sets(session: HostSession, plan: Plan, stock: Survey, groups: Sequence[str]) -> list[str]:
     """Name the host's sets of similar hosts: by CPU and what is measured, by kind, by pool and by inventory group."""
     names = [config.name for config in plan.configs], [workload.name for workload in plan.workloads]
-    alike = time_estimates.digest(stock["machine"]["cpu"]["name"], names)
+    alike = digest(stock["machine"]["cpu"]["name"], names)
     pool = f"pool {plan.pool.name.casefold()}" if plan.pool and plan.pool.name else None
     return [alike, *filter(None, [session.kind, pool]), *(f"{concurrency.GROUP}{group}" for group in groups)]
 
