@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, NotRequired, Self, TypedDict, cast
 
 from ...module_utils.records.survey import Survey
@@ -138,7 +138,7 @@ class Plan:
         """Return the content of plan.json. It has the digest of a workload's files, but not their paths."""
         return {
             "configs": [asdict(config) for config in self.configs],
-            "workloads": [asdict(replace(workload, files={})) for workload in self.workloads],
+            "workloads": [asdict(workload.without_paths()) for workload in self.workloads],
             "order": self.order,
             "reboots": self.reboots,
             "notes": self.notes,
@@ -201,7 +201,7 @@ def shuffled_round(seed: int, host: str, number: int, configs: Iterable[int]) ->
 
 def digest_likeness(plan: Plan, survey: Survey) -> str:
     """Return a digest of what hosts must share to form a pool without a name, and that samples would not show."""
-    workloads = sorted(repr(replace(workload, files={})) for workload in plan.workloads)
+    workloads = sorted(repr(workload.without_paths()) for workload in plan.workloads)
     stock_options = sorted(filter(options.find_effect, survey["state"]["cmdline"].split()))
     return "k" + hashlib.sha256(repr((workloads, plan.tuning, stock_options)).encode()).hexdigest()[:12]
 
@@ -211,7 +211,7 @@ def list_conditions(plan: Plan, survey: Survey) -> dict[str, Any]:
     state = survey["state"]
     return {
         "matrix": plan.configs,
-        "workloads": [replace(workload, files={}) for workload in plan.workloads],
+        "workloads": [workload.without_paths() for workload in plan.workloads],
         "governor or turbo": plan.tuning,
         "sidelab_services": plan.services,
         "CPU": (survey["machine"]["cpu"]["name"], survey["machine"]["topology"]),

@@ -1,7 +1,7 @@
 """A workload as one run uses it, with a value for every parameter."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, TypedDict
 
 from ...module_utils.runner.job import Job
@@ -25,6 +25,10 @@ class Workload:
     @property
     def name(self) -> str:
         return self.job.name
+
+    def without_paths(self) -> Self:
+        """Leave out where the controller keeps its files, so that it can be compared. `files_digest` stays."""
+        return replace(self, files={})
 
     def stored(self) -> dict[str, Any]:
         return asdict(self)

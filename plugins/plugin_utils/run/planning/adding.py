@@ -61,7 +61,7 @@ def _count_begun(folder: HostFolder) -> int:
 
 def _make_comparable(workload: Workload) -> Workload:
     """Leave out what depends on a workload's place in the list, and on the controller's folders."""
-    return replace(workload, job=replace(workload.job, key=""), files={})
+    return replace(workload.without_paths(), job=replace(workload.job, key=""))
 
 
 def _describe(addition: Addition) -> str:

@@ -134,7 +134,7 @@ def _describe_changes(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str
 def _fields(thing: Config | Workload) -> dict[str, Any]:
     if isinstance(thing, Config):
         return asdict(thing)
-    fields = asdict(replace(thing, files={}))
+    fields = asdict(thing.without_paths())
     return dict(fields.pop("job") | fields)
 
 

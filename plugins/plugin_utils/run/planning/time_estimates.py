@@ -3,7 +3,7 @@
 import heapq
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NotRequired, Self, TypedDict
 
@@ -52,7 +52,7 @@ class TimeEstimate:
     @classmethod
     def estimate(cls, plan: Plan, survey: Survey, reports_dir: Path, timeout_s: float) -> Self:
         kind, lengths = digest_hardware(survey), {each.name: _stated_length(each) for each in plan.workloads}
-        work = [replace(each, files={}) for each in plan.workloads]
+        work = [each.without_paths() for each in plan.workloads]
         holds_every_boot = bool(plan.service_plan and plan.service_plan.every_boot)
         return cls(
             str(reports_dir),
