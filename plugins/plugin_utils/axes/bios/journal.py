@@ -10,15 +10,13 @@ from ....module_utils import files
 from ....module_utils.records.survey import Identity
 from ...common.config import BiosValue
 from ...common.errors import InputError
-from ...common.text import file_name
+from ...common.text import MAX_STEM_BYTES, file_name
 
 FORMAT = 1
 # No run can have this name, and `rm -r reports/*` does not delete it.
 FOLDER = ".bios"
 # Private, because a setting with a harmless name may still hold a secret.
 MODE = 0o600
-# A file name has 255 bytes. The rest is for the suffix and for the temporary file's longer name.
-MAX_HOST_BYTES = 237
 
 
 @dataclass
@@ -64,7 +62,7 @@ class Record:
 
 class Journal:
     def __init__(self, reports_dir: Path, host: str) -> None:
-        self.path = reports_dir / FOLDER / f"{file_name(host, MAX_HOST_BYTES)}.json"
+        self.path = reports_dir / FOLDER / f"{file_name(host, MAX_STEM_BYTES)}.json"
 
     def exists(self) -> bool:
         return self.path.exists()
