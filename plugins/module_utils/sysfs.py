@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from . import cmdline, switch_journal
+from . import cmdline, switch_files
 from .errors import HostError
 from .files import CPU, ROOT, read
 
@@ -76,7 +76,7 @@ def is_weaker(path: str, value: str, than: str) -> bool:
 
 def observe(root: Path = ROOT) -> SysfsFields:
     found = {path: value for path in SWITCHES if (value := _read(path, root)) is not None}
-    changed = sorted(switch_journal.read(root / JOURNAL))
+    changed = sorted(switch_files.read_journal(root / JOURNAL))
     return {"sysfs": {"values": found, "changed": changed, "smt_hazard": _find_smt_hazard(root)}}
 
 
@@ -86,7 +86,7 @@ def touched(root: Path = ROOT) -> bool:
 
 def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
     """Set these switches, and put back any others that an earlier call has set."""
-    recorded = switch_journal.read(root / JOURNAL)
+    recorded = switch_files.read_journal(root / JOURNAL)
     # A switch goes away with its module, and then has nothing to put back.
     originals = {path: value for path, value in recorded.items() if _read(path, root) is not None}
     changes = {path: value for path, value in {**originals, **values}.items() if _read(path, root) != value}
@@ -97,15 +97,15 @@ def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
         _require_safe(path, value, originals.setdefault(path, found), root)
     if dry_run:
         return bool(changes)
-    switch_journal.write(root / JOURNAL, originals)
+    switch_files.write_journal(root / JOURNAL, originals)
     refusals = []
     for path, value in changes.items():
         try:
-            _write(path, value, root)
+            switch_files.write(root / path.lstrip("/"), value)
         except HostError as error:  # one refusal must not keep the other switches from going back
             refusals.append(error)
     still_changed = {path: value for path, value in originals.items() if _read(path, root) != value}
-    switch_journal.write(root / JOURNAL, still_changed)
+    switch_files.write_journal(root / JOURNAL, still_changed)
     if refusals:
         raise refusals[0]
     return bool(changes)
@@ -140,16 +140,4 @@ def _find_smt_hazard(root: Path) -> str | None:
 
 
 def _read(path: str, root: Path) -> str | None:
-    """Some files list every choice, with the present one in brackets."""
-    text = read(root / path.lstrip("/"))
-    chosen = re.search(r"\[(\S+)\]", text or "")
-    return chosen[1] if chosen else text
-
-
-def _write(path: str, value: str, root: Path) -> None:
-    try:
-        (root / path.lstrip("/")).write_text(value)
-    except OSError as error:
-        raise HostError(f"the kernel refused {value} for {path}: {error.strerror}", code="switch-refused") from None
-    if (found := _read(path, root)) != value:
-        raise HostError(f"{path} reads {found} after it was set to {value}", code="switch-refused")
+    return switch_files.read(root / path.lstrip("/"))

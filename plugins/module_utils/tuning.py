@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
-from . import switch_journal
+from . import switch_files
 from .errors import HostError
 from .files import CPU, ROOT, read
 
@@ -14,6 +14,7 @@ NAME = "governor or turbo"
 JOURNAL = "run/sidelab-tuning.json"
 # Changing the governor may change this file too. It cannot be written while the governor is `performance`.
 PREFERENCE = "energy_performance_preference"
+_HINT = "Does the BIOS forbid it?"
 
 
 class TuningFields(TypedDict, total=False):
@@ -48,38 +49,27 @@ def apply(values: Mapping[str, Any], dry_run: bool, root: Path = ROOT) -> bool:
     if changes and not dry_run:
         preferences = [path.with_name(PREFERENCE) for path in changes]
         originals = {str(path): read(path) for path in [*changes, *preferences] if path.exists()}
-        switch_journal.write(root / JOURNAL, {**originals, **switch_journal.read(root / JOURNAL)})
+        switch_files.write_journal(root / JOURNAL, {**originals, **switch_files.read_journal(root / JOURNAL)})
         for path, value in changes.items():
-            _write(path, value)
+            switch_files.write(path, value, _HINT)
     return bool(changes)
 
 
 def restore(dry_run: bool, root: Path = ROOT) -> bool:
-    originals = switch_journal.read(root / JOURNAL)
+    originals = switch_files.read_journal(root / JOURNAL)
     if dry_run:
         return bool(originals)
     refusals = []
     for path in sorted(originals, key=lambda path: path.endswith(PREFERENCE)):
         try:
             if read(Path(path)) != originals[path]:
-                _write(Path(path), originals[path])
+                switch_files.write(Path(path), originals[path], _HINT)
         except HostError as error:  # one CPU's refusal must not leave the others as we set them
             refusals.append(error)
     if refusals:
         raise refusals[0]
     (root / JOURNAL).unlink(missing_ok=True)
     return bool(originals)
-
-
-def _write(path: Path, value: str) -> None:
-    try:
-        path.write_text(value)
-    except OSError as error:
-        raise HostError(
-            f"the kernel refused {value} for {path}: {error.strerror}. Does the BIOS forbid it?", code="switch-refused"
-        ) from None
-    if read(path) != value:
-        raise HostError(f"{path} reads {read(path)} after it was set to {value}", code="switch-refused")
 
 
 def _policies(root: Path) -> list[Path]:
