@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .errors import HostError
 from .files import ROOT, content, replace
-from .observe import commands
+from .observe import commands, services
 
 FAMILIES = {
     "debian": ("debian", "ubuntu"),
@@ -54,8 +54,8 @@ def install(family: str, names: Sequence[str], files: Sequence[Path], root: Path
             else:
                 # As `update-rc.d disable` does. With no link at all, the package's next upgrade would enable it.
                 link.rename(link.with_name(f"K{link.name[1:]}"))
-    services = {service for _, service in new}
-    return sorted(service for service in services if f"{service}.service" not in services)
+    kept_off = {service for _, service in new}
+    return sorted(service for service in kept_off if f"{service}.service" not in kept_off)
 
 
 @contextlib.contextmanager
@@ -63,7 +63,7 @@ def _deny_starts(family: str, root: Path) -> Iterator[None]:
     """Stop Debian packages from starting their servers on a host without systemd. Keep the host's own policy."""
     policy = root / "usr/sbin/policy-rc.d"
     is_ours = content(policy) == _POLICY
-    if family != "debian" or (root / "run/systemd/system").is_dir() or (os.path.lexists(policy) and not is_ours):
+    if family != "debian" or services.has_systemd(root) or (os.path.lexists(policy) and not is_ours):
         yield
         return
     policy.parent.mkdir(parents=True, exist_ok=True)
