@@ -15,6 +15,7 @@ from . import (
     grub_bls,
     grub_checks,
     grub_entry,
+    grub_env,
     grub_flags,
     grub_initrdless,
     grub_menu,
@@ -55,7 +56,7 @@ class Grub(Loader):
             script = self.config.read_bytes() + b"\n" + _BLOCK.sub(b"", files.content(self.custom))
             return grub_script.parse(script.decode(errors="surrogateescape"))
         except HostError as error:
-            shown, tool = self.disks.describe_path(self.config), grub_flags.name_mkconfig(self.block)
+            shown, tool = self.disks.describe_path(self.config), grub_env.name_mkconfig(self.block)
             raise HostError(f"{shown} cannot be read: {error}. Make it anew with {tool}", code=error.code) from None
 
     @cached_property
@@ -63,7 +64,7 @@ class Grub(Loader):
         def blscfg(variables: grub_menu.Variables) -> list[Entry]:
             return grub_bls.make_entries(self._read_entry_files(variables), variables)
 
-        return grub_menu.evaluate(self.script, grub_flags.read_environment(self.block), blscfg)
+        return grub_menu.evaluate(self.script, grub_env.read_environment(self.block), blscfg)
 
     @cached_property
     def flag(self) -> NextEntry | OwnFlag:
@@ -81,7 +82,7 @@ class Grub(Loader):
         if entry is None or not entry.linux_commands():
             raise HostError(
                 f"GRUB's default entry '{entry.title if entry else default}' does not load Linux directly. "
-                f"Point GRUB_DEFAULT at the running kernel and run {grub_flags.name_mkconfig(self.block)}",
+                f"Point GRUB_DEFAULT at the running kernel and run {grub_env.name_mkconfig(self.block)}",
                 code="not-linux",
             )
         return grub_entry.expand_variables(entry, self.menu.variables)
@@ -98,7 +99,7 @@ class Grub(Loader):
         return targets
 
     def read_one_shot(self) -> str | None:
-        return grub_flags.read_environment(self.block).get("next_entry") or None
+        return grub_env.read_environment(self.block).get("next_entry") or None
 
     def read_release(self, default: str) -> str:
         """Return the release that GRUB would boot if its variable `default` had this value."""
@@ -116,7 +117,7 @@ class Grub(Loader):
                 return ">".join(name.replace(">", ">>") for name in names)
         raise HostError(
             f"GRUB's menu has no entry that is named after the kernel {release}. "
-            f"Make it anew with {grub_flags.name_mkconfig(self.block)}",
+            f"Make it anew with {grub_env.name_mkconfig(self.block)}",
             code="no-such-kernel",
         )
 

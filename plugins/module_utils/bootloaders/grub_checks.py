@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import files
 from .grub_entry import ENTRY_ID
-from .grub_flags import name_editenv, name_mkconfig, read_environment
+from .grub_env import name_editenv, name_mkconfig, read_environment
 from .grub_script import Entry, meaning
 
 

@@ -5,18 +5,17 @@ GRUB must clear the flag before the kernel starts, and it can write only to plai
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import files
 from ..observe import commands, storage
 from . import grub_own_flag, raid
 from .changes import Changes
 from .disks import ESP, Disks
 from .grub_entry import ENTRY_ID
-from .grub_own_flag import BLOCK_BYTES, OwnFlag
+from .grub_env import BLOCK_BYTES, edit, name_editenv, name_mkconfig, read_environment
+from .grub_own_flag import OwnFlag
 from .grub_script import Entry
 
 WRITABLE_BY_GRUB = ("ext2", "ext3", "ext4", "xfs", "vfat")
@@ -92,31 +91,7 @@ def find_write_obstacle(path: Path, disks: Disks) -> str | None:
     return layer or (None if mount.filesystem in WRITABLE_BY_GRUB else mount.filesystem)
 
 
-def read_environment(block: Path) -> dict[str, str]:
-    text = files.content(block).decode(errors="surrogateescape")
-    if "\nenv_block=" in text and commands.find(name_editenv(block)):
-        # Only the tool can read the second block.
-        text += "\n" + edit(block, "list")
-    pairs = re.findall(r"^([^#=\n][^=\n]*)=((?:\\.|[^\\\n])*)$", text, re.MULTILINE | re.DOTALL)
-    return {name: re.sub(r"\\(.)", r"\1", value, flags=re.DOTALL) for name, value in pairs}
-
-
 def undo(action: str, block: Path) -> None:
     """Clear our flag, but keep a choice that somebody else has made since."""
     if read_environment(block).get("next_entry") in ("", ENTRY_ID):
         edit(block, *(("unset", "next_entry") if action == UNSET_FLAG else ("set", "next_entry=")))
-
-
-def name_editenv(block: Path) -> str:
-    names = ["grub-editenv", "grub2-editenv"]
-    if block.parent.name != "grub":
-        names.reverse()
-    return next(filter(commands.find, names), names[0])
-
-
-def name_mkconfig(block: Path) -> str:
-    return "update-grub" if block.parent.name == "grub" else "grub2-mkconfig"
-
-
-def edit(block: Path, *arguments: str) -> str:
-    return commands.read_output(name_editenv(block), str(block), *arguments)

@@ -19,10 +19,10 @@ from . import raid, tiny_fat
 from .changes import DROP_FILE, Changes
 from .disks import ESP, Disks, Partition
 from .grub_entry import ENTRY_ID
+from .grub_env import BLOCK_BYTES
 from .grub_script import Entry, quote
 
 ERASE_FLAG = "grub_erase_own_flag"
-BLOCK_BYTES = 1024
 _ARMED = b"# GRUB Environment Block\nsidelab_armed=yes\n".ljust(BLOCK_BYTES, b"#")
 _CLEAR_COPY = """\
 if search --no-floppy --set=sidelab_disk {search}; then

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import cmdline, files
-from ..bootloaders import grub_flags, grub_script
+from ..bootloaders import grub_env, grub_script
 from ..bootloaders.grub import Grub
 from ..errors import HostError
 from ..observe import commands
@@ -51,7 +51,7 @@ class Mkconfig(Writer):
 
     def predict_kernel(self, texts: Texts) -> str:
         default = self._read_sources(texts)[0]
-        saved = grub_flags.read_environment(self._grub.block).get("saved_entry", "")
+        saved = grub_env.read_environment(self._grub.block).get("saved_entry", "")
         return self._grub.read_release(saved if default == "saved" else default)
 
     def predict_options(self, texts: Texts, entry: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from .. import files
-from ..bootloaders import efi, grub_flags
+from ..bootloaders import efi, grub_env
 from ..bootloaders.disks import Disks
 
 
@@ -45,11 +45,11 @@ class GrubVariable(Place):
         self.name = f"{variable} in {disks.describe_path(block)}"
 
     def read(self) -> str | None:
-        return grub_flags.read_environment(self._block).get(self._variable)
+        return grub_env.read_environment(self._block).get(self._variable)
 
     def write(self, text: str | None) -> None:
         words = ("unset", self._variable) if text is None else ("set", f"{self._variable}={text}")
-        grub_flags.edit(self._block, *words)
+        grub_env.edit(self._block, *words)
 
 
 class EfiVariable(Place):
