@@ -55,7 +55,8 @@ class Disks(ExitStack):
 
         Other disks are skipped, because they may belong to a virtual machine.
         """
-        names = sorted({part.parent.name for disk in _list_disks_under(device) for part in disk.glob("*/partition")})
+        disks = (layer for layer in list_layers(device) if not any(layer.glob("slaves/*")))
+        names = sorted({part.parent.name for disk in disks for part in disk.glob("*/partition")})
         found = (partition for partition in map(_probe, names) if partition and partition.uuid)
         return [partition for partition in found if types is None or partition.type in types]
 
@@ -114,6 +115,16 @@ class Disks(ExitStack):
             yield f"{mount.point} is mounted read-only. Mount it read-write"
 
 
+def list_layers(device: Path) -> Iterator[Path]:
+    """Yield the folders in /sys of a device and of all that lie under it. A partition counts as its whole disk."""
+    device = device.resolve()
+    # A partition's folder lies inside its disk's.
+    whole = device.parent if (device / "partition").exists() else device
+    yield whole
+    for below in whole.glob("slaves/*"):
+        yield from list_layers(below)
+
+
 def _probe(name: str) -> Partition | None:
     try:
         lines = commands.read_output("blkid", "-p", "-o", "export", f"/dev/{name}").splitlines()
@@ -121,14 +132,3 @@ def _probe(name: str) -> Partition | None:
         return None
     tags = {tag: value for tag, _, value in (line.partition("=") for line in lines)}
     return Partition(name, *(tags.get(tag, "") for tag in ("PART_ENTRY_TYPE", "TYPE", "UUID", "VERSION", "UUID_SUB")))
-
-
-def _list_disks_under(device: Path) -> Iterator[Path]:
-    device = device.resolve()
-    # A partition's folder lies inside its disk's.
-    disk = device.parent if (device / "partition").exists() else device
-    lower = sorted(disk.glob("slaves/*"))
-    for below in lower:
-        yield from _list_disks_under(below)
-    if not lower:
-        yield disk

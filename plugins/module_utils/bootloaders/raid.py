@@ -12,7 +12,7 @@ from pathlib import Path
 from ..errors import HostError
 from ..files import read
 from ..observe import storage
-from .disks import Disks, Partition
+from .disks import Disks, Partition, list_layers
 
 MEMBER = "linux_raid_member"
 # Metadata 1.2 puts md's superblock this far into a member. md never reads, writes or mirrors what comes before.
@@ -43,20 +43,12 @@ def find_hazards(paths: Iterable[Path], disks: Disks) -> Iterator[str]:
     GRUB and the firmware take any member that they find, even one that md has dropped or is still rebuilding.
     """
     devices = [storage.find_device(mount, disks.root) for mount in map(disks.find_mount, paths) if mount]
-    for array in sorted({array for device in devices for array in _list_degraded(device)}):
+    layers = {layer for device in devices for layer in list_layers(device)}
+    for array in sorted({layer.name for layer in layers if read(layer / "md/degraded") not in (None, "0")}):
         yield (
             f"the RAID array {array} holds boot files and is degraded, so a reboot could read an outdated disk. "
             "Repair the array, and wait until /proc/mdstat shows that it is rebuilt"
         )
-
-
-def _list_degraded(device: Path) -> Iterator[str]:
-    # A partition's folder lies inside its disk's.
-    whole = device.parent if (device / "partition").exists() else device
-    if read(whole / "md/degraded") not in (None, "0"):
-        yield whole.name
-    for below in whole.glob("slaves/*"):
-        yield from _list_degraded(below.resolve())
 
 
 @contextmanager
