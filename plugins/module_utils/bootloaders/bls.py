@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import cmdline
+
 
 class EntryFile(NamedTuple):
     path: Path
@@ -20,6 +22,9 @@ class EntryFile(NamedTuple):
 
     def last(self, key: str) -> str:
         return next(reversed(self.all(key)), "")
+
+    def split_options(self) -> list[str]:
+        return cmdline.split(" ".join(self.all("options")))
 
 
 def parse(path: Path) -> EntryFile:

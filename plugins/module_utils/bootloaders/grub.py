@@ -149,7 +149,7 @@ class Grub(Loader):
     def arm(self, request: Request, changes: Changes) -> None:
         if self.has_entry_files:
             # GRUB puts double quotes round a word that holds a space.
-            options = [f'"{each}"' if " " in each else each for each in self.read_default()[0].options if each]
+            options = [f'"{each}"' if " " in each else each for each in self.read_default()[0].known_options]
             kernel_install.pin_options(options, self.disks.root, changes)
         self.write_entry(request, changes)
         self.flag.set(changes)

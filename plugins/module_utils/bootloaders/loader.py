@@ -32,6 +32,10 @@ class Target(NamedTuple):
     # The tokens that the kernel would get. None is a variable that only the loader knows: any tokens, or none.
     options: Sequence[str | None]
 
+    @property
+    def known_options(self) -> list[str]:
+        return [token for token in self.options if token]
+
 
 class Loader(ABC):
     """A loader raises HostError if it cannot read its files. It writes only through `Changes`."""

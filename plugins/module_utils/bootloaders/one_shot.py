@@ -86,7 +86,7 @@ def arm(
                 f"{loader.title} cannot boot the kernel {kernel}. It has: {', '.join(loader.list_kernels())}",
                 code="no-such-kernel",
             )
-        options = cmdline.edit([token for token in default.options if token], remove, add)
+        options = cmdline.edit(default.known_options, remove, add)
         early = _early_initrd(Path(early_initrd), kernel or default.release, dry_run, root) if early_initrd else None
         changes = Changes(disks, dry_run)
         loader.arm(Request(remove, [*add, *fallback_options(options, root)], kernel, early), changes)

@@ -69,7 +69,7 @@ def _compare_options(target: Target, running: list[str]) -> str | None:
     pattern = "".join("(?:[^\n]*\n)*?" if token is None else re.escape(token) + "\n" for token in want)
     if re.fullmatch(pattern, "".join(f"{token}\n" for token in have)):
         return None
-    listed = [token for token in target.options if token]
+    listed = target.known_options
     changes = [f"adds {token}" for token in _list_absent(listed, running)]
     changes += [f"lacks {token}" for token in _list_absent(running, listed)]
     return " and ".join(changes) or "has its options in another order"

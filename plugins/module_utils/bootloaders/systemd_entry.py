@@ -51,7 +51,7 @@ class MenuEntry:
 
     def list_options(self) -> list[str]:
         """List the options that another entry can replace."""
-        given = cmdline.edit(self._split_options(), ["initrd"], [])
+        given = cmdline.edit(self.file.split_options(), ["initrd"], [])
         return unified.read_options(self.program) if self.is_unified and not (given and self.takes_options) else given
 
     def list_appended_options(self) -> list[str]:
@@ -63,16 +63,12 @@ class MenuEntry:
 
     def list_initrds(self) -> list[str]:
         """List its initrds. They may also be given as options, where they would compete with an early initrd."""
-        named = [
-            cmdline.parse_value(each) or "" for each in self._split_options() if cmdline.parse_name(each) == "initrd"
-        ]
+        options = self.file.split_options()
+        named = [cmdline.parse_value(each) or "" for each in options if cmdline.parse_name(each) == "initrd"]
         return self.file.all("initrd") or [path.replace("\\", "/") for path in named]
 
     def list_missing_files(self) -> list[str]:
         return [path for path in [self.program_line[1], *self.list_initrds()] if not self.locate(path).is_file()]
-
-    def _split_options(self) -> list[str]:
-        return cmdline.split(" ".join(self.file.all("options")))
 
 
 def read_entries(partition: Path, root: Path) -> Iterator[MenuEntry]:

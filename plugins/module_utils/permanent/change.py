@@ -36,7 +36,7 @@ class Change:
         self.now = {each.place.name: each.place.read() for each in self.settings}
         self.own = {each.place.name: self._find_own(each) for each in self.settings}
         default = loader.read_default()[0]
-        self._release, self._options = default.release, [token for token in default.options if token]
+        self._release, self._options = default.release, default.known_options
         if wanted.kernel and not pins_kernel and wanted.kernel == self.writer.predict_kernel(self.own):
             wanted = wanted._replace(kernel=None)
         if wanted.kernel and self.writer.regenerates_with == _PROXMOX:

@@ -115,7 +115,7 @@ def _select_own(files: Iterable[bls.EntryFile], default: bls.EntryFile) -> list[
     """Leave out the rescue entry, and the entries of other systems on the same disk."""
 
     def find_root(file: bls.EntryFile) -> str | None:
-        return cmdline.last_value(cmdline.split(" ".join(file.all("options"))), "root")
+        return cmdline.last_value(file.split_options(), "root")
 
     roots = {None, find_root(default)}
     others = (file for file in files if "rescue" not in file.path.name and file.all("options"))

@@ -24,7 +24,7 @@ def inspect(wanted: Wanted, pins_kernel: bool, root: Path = ROOT) -> Facts:
     earlier = record.read(root)
     with one_shot.open_loader(root, writable=False) as (loader, disks):
         default = loader.read_default()[0]
-        named = select([token for token in default.options if token], wanted.remove)
+        named = select(default.known_options, wanted.remove)
         kexec = "a kexec kernel" if read(root / "sys/kernel/kexec_loaded") == "1" else None
         facts: Facts = {
             "applied": {"wanted": earlier.wanted._asdict(), "notes": earlier.notes} if earlier else None,
@@ -65,13 +65,12 @@ def write(wanted: Wanted, pins_kernel: bool, notes: dict[str, Any] | None, root:
             raise HostError(_explain_surprise(surprise, change), code="not-as-tried")
         made = change.make_record((change.record.notes if change.record else {}) if notes is None else notes)
         # These read the present settings, so they come before the writing.
-        expected = change.expect_kernel(), change.expect_options()
+        release, options = change.expect_kernel(), change.expect_options()
         record.write(made, root)
         try:
             change.write()
             default = detect.loader(disks).read_default()[0]
-            options = [token for token in default.options if token]
-            if surprise := describe_change(expected[0], default.release, expected[1], options, wanted.add):
+            if surprise := describe_change(release, default.release, options, default.known_options, wanted.add):
                 raise HostError(
                     f"its default entry came out otherwise than tried: it would {surprise}", code="not-as-tried"
                 )
