@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import cmdline, files
 from ..bootloaders import grub_env, grub_script
@@ -24,6 +25,12 @@ _VARIABLES = ("GRUB_CMDLINE_LINUX", "GRUB_CMDLINE_LINUX_DEFAULT")
 _GENERATED = re.compile(r"(root|rootflags|boot|vt\.handoff)=.*|ro|rw|panic=-1")
 
 
+class _Sources(NamedTuple):
+    # The name of the default entry.
+    default: str
+    options: Sequence[str]
+
+
 class Mkconfig(Writer):
     def __init__(self, grub: Grub, regenerates_with: Sequence[str] = ()) -> None:
         self._grub, self._root = grub, grub.disks.root
@@ -36,10 +43,11 @@ class Mkconfig(Writer):
         usual = ["update-grub"] if commands.find("update-grub") else [tool, "-o", str(grub.config)]
         self.regenerates_with = regenerates_with or usual
         self.output = None if regenerates_with else grub.config
+        self._sources: dict[str | None, _Sources] = {}
 
     def list_settings(self) -> list[Setting]:
         if self._reads_folder:
-            drop_in = _DropIn(lambda text: self._read_sources({self._place.name: text})[1], self._grub)
+            drop_in = _DropIn(lambda text: self._read_sources(text).options, self._grub)
             return [Setting(self._place, [drop_in])]
         default = Assignment("GRUB_DEFAULT", lambda release: shlex.quote(self._grub.name_entry(release)))
         return [Setting(self._place, [shell_options("GRUB_CMDLINE_LINUX_DEFAULT"), default])]
@@ -50,30 +58,37 @@ class Mkconfig(Writer):
         return [f"/{path.relative_to(self._root)}" for path in found] if self._reads_folder else []
 
     def predict_kernel(self, texts: Texts) -> str:
-        default = self._read_sources(texts)[0]
+        default = self._read_sources(texts[self._place.name]).default
         saved = grub_env.read_environment(self._grub.block).get("saved_entry", "")
         return self._grub.read_release(saved if default == "saved" else default)
 
     def predict_options(self, texts: Texts, entry: Sequence[str]) -> list[str]:
-        now = self._read_sources({self._place.name: self._place.read()})[1]
-        return [*filter(_GENERATED.fullmatch, subtract(entry, now)), *self._read_sources(texts)[1]]
+        now = self._read_sources(self._place.read()).options
+        new = self._read_sources(texts[self._place.name]).options
+        return [*filter(_GENERATED.fullmatch, subtract(entry, now)), *new]
 
-    def _read_sources(self, texts: Texts) -> tuple[str, list[str]]:
-        """Run the settings as grub-mkconfig does. Return the default entry's name, and the options."""
+    def _read_sources(self, text: str | None) -> _Sources:
+        """Return what the settings come to if our file has this text. They may run slow commands, so keep that."""
+        if text not in self._sources:
+            self._sources[text] = self._run_sources(text)
+        return self._sources[text]
+
+    def _run_sources(self, text: str | None) -> _Sources:
+        """Run the settings as grub-mkconfig does."""
         others = {*(self._root / FOLDER).glob("*.cfg"), self._place.path} if self._reads_folder else set()
-        ours = f"eval {shlex.quote(texts[self._place.name] or '')}"
+        ours = f"eval {shlex.quote(text or '')}"
         paths = [path for path in (self._root / MAIN, *sorted(others)) if path.exists() or path == self._place.path]
         steps = [ours if path == self._place.path else f". {shlex.quote(str(path))}" for path in paths]
         printing = f'printf "%s\\0" "$GRUB_DEFAULT" "${_VARIABLES[0]} ${_VARIABLES[1]}"'
         default, line, _ = commands.read_output("sh", "-c", f"{{ {'; '.join(steps)}; }} >&2; {printing}").split("\0")
         words = grub_script.parse(f"linux {' '.join(line.splitlines())}").commands[0][1:]
-        return default, [grub_script.meaning(word) for word in words if not grub_script.has_variable(word)]
+        return _Sources(default, [grub_script.meaning(word) for word in words if not grub_script.has_variable(word)])
 
 
 class _DropIn(Part):
     """A file of our own, which is read last. Lines that somebody else has added to it are the host's own."""
 
-    def __init__(self, read_options: Callable[[str | None], list[str]], grub: Grub) -> None:
+    def __init__(self, read_options: Callable[[str | None], Sequence[str]], grub: Grub) -> None:
         self._read_options, self._grub = read_options, grub
 
     def change(self, own: str | None, wanted: Wanted) -> str | None:
