@@ -16,9 +16,9 @@ from ..bootloaders.systemd_boot import SystemdBoot
 from ..errors import HostError
 from ..files import read
 from . import mkconfig, record
-from .parts import Assignment, DefaultEntry, Options, Past, subtract
+from .parts import Assignment, DefaultEntry, Options, Past, plain_options, shell_options, subtract
 from .places import EfiVariable, File, GrubVariable, Place
-from .writer import Setting, Texts, Writer, plain_options, shell_options
+from .writer import Setting, Texts, Writer
 
 _ENTRY = Options(r"^[ \t]*options[ \t]+(?P<options>.*)$", "options {}\n")
 

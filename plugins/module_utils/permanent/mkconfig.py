@@ -13,9 +13,9 @@ from ..bootloaders import grub_env, grub_script
 from ..bootloaders.grub import Grub
 from ..errors import HostError
 from ..observe import commands
-from .parts import Assignment, Part, Past, Wanted, holds, select, subtract
+from .parts import Assignment, Part, Past, Wanted, holds, select, shell_options, subtract
 from .places import File
-from .writer import Setting, Texts, Writer, shell_options
+from .writer import Setting, Texts, Writer
 
 MAIN, FOLDER = "etc/default/grub", "etc/default/grub.d"
 DROP_IN = f"{FOLDER}/zz-sidelab.cfg"

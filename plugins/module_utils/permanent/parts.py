@@ -127,6 +127,16 @@ class DefaultEntry(Part):
         return now
 
 
+def shell_options(preferred: str) -> Options:
+    """Return the part for the two variables of /etc/default/grub. New options join the one that is named."""
+    pattern = r"""^[ \t]*GRUB_CMDLINE_LINUX(?:_DEFAULT)?=(?P<quote>["'])(?P<options>.*)(?P=quote)"""
+    return Options(pattern, preferred + '="{}"\n', f"{preferred}=")
+
+
+def plain_options(seed: str | None = None) -> Options:
+    return Options(r"^(?!#)(?P<options>.+)$", "{}\n", seed=seed)
+
+
 def holds(tokens: Sequence[str], wanted: Wanted) -> bool:
     """Return whether these options are as wanted already."""
     return is_same(select(tokens, wanted.remove), wanted.add)

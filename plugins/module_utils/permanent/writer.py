@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Optional
 
 from ..observe import commands
-from .parts import Options, Part
+from .parts import Part
 from .places import Place
 
 # By the name of its place, what each setting holds or would hold.
@@ -46,13 +46,3 @@ class Writer(ABC):
     def regenerate(self) -> None:
         if self.regenerates_with:
             commands.read_output(*self.regenerates_with, timeout_s=REGENERATE_S)
-
-
-def shell_options(preferred: str) -> Options:
-    """Return the part for the two variables of /etc/default/grub. New options join the one that is named."""
-    pattern = r"""^[ \t]*GRUB_CMDLINE_LINUX(?:_DEFAULT)?=(?P<quote>["'])(?P<options>.*)(?P=quote)"""
-    return Options(pattern, preferred + '="{}"\n', f"{preferred}=")
-
-
-def plain_options(seed: str | None = None) -> Options:
-    return Options(r"^(?!#)(?P<options>.+)$", "{}\n", seed=seed)

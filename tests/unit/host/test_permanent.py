@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import efi
+from ansible_collections.sidelab.fleet.plugins.module_utils.observe import commands
 from ansible_collections.sidelab.fleet.plugins.module_utils.permanent import host as permanent
-from ansible_collections.sidelab.fleet.plugins.module_utils.permanent import parts, writer
+from ansible_collections.sidelab.fleet.plugins.module_utils.permanent import parts
 from ansible_collections.sidelab.fleet.plugins.module_utils.permanent.parts import Past, Wanted
 from hypothesis import given
 from hypothesis import strategies as st
@@ -69,12 +70,12 @@ def host(tmp_path, monkeypatch):
     tools = {f"tools/{tool}": Path(shutil.which(tool)) for tool in ("sh", "sed", "ls")}
     monkeypatch.setattr(os, "sync", lambda: None)
     # This machine's own GRUB must not be found.
-    monkeypatch.setattr(writer.commands, "search_path", lambda: f"{tmp_path}/bin:{tmp_path}/tools")
+    monkeypatch.setattr(commands, "search_path", lambda: f"{tmp_path}/bin:{tmp_path}/tools")
 
     def make(name, files=()):
         root = build(tmp_path, HOSTS.get(name, {}) | tools | {"etc/kernel/install.conf": ""} | dict(files))
         for generator in root.glob("bin/grub*-mkconfig"):
-            writer.commands.read_output(generator.name)
+            commands.read_output(generator.name)
         return root
 
     return make
@@ -151,7 +152,7 @@ def test_an_option_that_somebody_has_put_into_the_drop_in_outlasts_apply_and_rev
     apply(root)
     drop_in = root / "etc/default/grub.d/zz-sidelab.cfg"
     drop_in.write_text(edit(drop_in.read_text()))
-    writer.commands.read_output("grub-mkconfig")
+    commands.read_output("grub-mkconfig")
     assert look(root, OWN)["change"]["effect"] == "gain mds=off and lose nosmt"
     for wanted, expected in ((NO_SMT, ["iommu=pt", "nosmt"]), (OWN, ["iommu=pt", "mds=off"])):
         apply(root, wanted)
@@ -225,7 +226,7 @@ TOKENS = st.lists(st.sampled_from(["ro", "a=1", "a=2", "mds=off", "no-smt", "no_
 
 @given(own=TOKENS, add=st.lists(st.sampled_from(["a=3", "mds=full", "nosmt"]), unique=True))
 def test_a_line_gets_what_is_wanted_and_loses_nothing_when_that_is_taken_back(own, add):
-    part, wanted = writer.plain_options(), Wanted(["a", "mds", "no_smt", "nosmt"], add)
+    part, wanted = parts.plain_options(), Wanted(["a", "mds", "no_smt", "nosmt"], add)
     text = f"# a=1\n{' '.join(own)}\n"
     changed = part.change(text, wanted)
     assert (parts.holds(part.read(changed), wanted), changed.startswith("# a=1\n")) == (True, True)
