@@ -1,6 +1,5 @@
 import base64
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -122,11 +121,9 @@ def test_clevis_is_asked_for_the_keys_of_luks1(tmp_path, threshold, kinds):
 
 
 @pytest.mark.parametrize("sealed", [tpm(7, 8, 9), clevis("tpm2", pcr_ids="7,8,9")], ids=["systemd", "clevis"])
-def test_following_the_advice_arms_only_once_a_key_outlasts_the_trial(tmp_path, monkeypatch, sealed):
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(os, "sync", lambda: None)
+def test_following_the_advice_arms_only_once_a_key_outlasts_the_trial(host, sealed):
     files = DEBIAN | {"etc/crypttab": "vault /dev/sda2 none luks", "bin/cryptsetup": "#!/bin/sh\nexit 1\n"}
-    root = build(tmp_path, files | {"dev/sda2": header(sealed)})
+    root = host(files | {"dev/sda2": header(sealed)})
     before = snapshot(root)
     with pytest.raises(HostError, match="enrol a key that is bound to register 7 alone") as refusal:
         one_shot.arm([], ["nosmt"], True, False, root)

@@ -9,7 +9,7 @@ from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import o
 from ansible_collections.sidelab.fleet.plugins.module_utils.observe import commands
 from support.errors import raises
 from support.layouts import SUSE
-from support.loaders import arm, build, hazards, mounted, partition, snapshot
+from support.loaders import arm, hazards, mounted, partition, snapshot
 from support.raid_layouts import (
     ALL_AT_THE_END,
     ARRAYS,
@@ -24,13 +24,6 @@ from support.raid_layouts import (
 
 BLKID = commands.find("blkid")
 BOOT_SECTOR = b"\xeb\x63".ljust(4096, b"\0") + SUPERBLOCK
-
-
-@pytest.fixture
-def host(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(os, "sync", lambda: None)
-    return lambda files: build(tmp_path, files)
 
 
 def list_armed(root):

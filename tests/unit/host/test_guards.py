@@ -1,6 +1,5 @@
 """What keeps services off on a host, what listens there, and what outlasts its boot."""
 
-import os
 import socket
 from pathlib import Path
 
@@ -23,10 +22,8 @@ SYSTEMD = {
 
 
 @pytest.fixture
-def host(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(os, "sync", lambda: None)
-    return build(tmp_path, DEBIAN | SYSTEMD)
+def host(host):
+    return host(DEBIAN | SYSTEMD)
 
 
 def held(root):

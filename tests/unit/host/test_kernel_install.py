@@ -1,21 +1,12 @@
 """A kernel or initramfs update during a trial must not make the trial's options permanent."""
 
-import os
-
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import one_shot
 from support.layouts import DEBIAN, ESP_FS, RED_HAT, ROOT_FS, SYSTEMD_BOOT
-from support.loaders import arm, build, hazards, mounted, snapshot
+from support.loaders import arm, hazards, mounted, snapshot
 
 OPTIONS_FILE = "etc/kernel/cmdline"
 IN_TRIAL = {"proc/cmdline": "BOOT_IMAGE=/vmlinuz root=/dev/x ro mitigations=off sidelab.trial=1"}
-
-
-@pytest.fixture
-def host(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(os, "sync", lambda: None)
-    return lambda files: build(tmp_path, files)
 
 
 def options_of_a_new_entry(root):

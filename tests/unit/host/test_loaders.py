@@ -1,7 +1,6 @@
 """What holds for every boot loader, and what is particular to each layout."""
 
 import json
-import os
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -20,7 +19,6 @@ from support.loaders import (
     OLD,
     arm,
     block,
-    build,
     hazards,
     kernel_image,
     kernels,
@@ -49,14 +47,6 @@ LAYOUTS = {
 }
 every_layout = pytest.mark.parametrize(("files", "entry", "initrds"), LAYOUTS.values(), ids=LAYOUTS)
 IN_TRIAL = {"proc/cmdline": f"BOOT_IMAGE=/vmlinuz-{NEW} sidelab.trial=1", "proc/sys/kernel/osrelease": NEW}
-
-
-@pytest.fixture
-def host(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    # Syncing this whole machine would take seconds.
-    monkeypatch.setattr(os, "sync", lambda: None)
-    return lambda files: build(tmp_path, files)
 
 
 def words_after(command, path):

@@ -1,12 +1,10 @@
 """Unified kernel images under systemd-boot. The scenarios boot-uki and boot-uki-signed have the real loader."""
 
-import os
-
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import bls, one_shot
 from ansible_collections.sidelab.fleet.plugins.module_utils.errors import HostError
 from support.errors import raises
-from support.loaders import NEW, OLD, arm, build, hazards, snapshot, variable
+from support.loaders import NEW, OLD, arm, hazards, snapshot, variable
 from support.unified_layouts import ADDON, IMAGES, SECURE_BOOT, UNIFIED, addon, running, unified_image
 
 NEWER, OLDER = f"{IMAGES}/lab-{NEW}.efi", f"{IMAGES}/lab-{OLD}.efi"
@@ -14,10 +12,8 @@ SMBIOS = {"sys/firmware/dmi/entries/11-0/raw": b"\x0b\x05\0\0\1io.systemd.stub.k
 
 
 @pytest.fixture
-def host(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(os, "sync", lambda: None)
-    return lambda files: build(tmp_path, UNIFIED | files)
+def host(host):
+    return lambda files: host(UNIFIED | files)
 
 
 def read_trial(root):
