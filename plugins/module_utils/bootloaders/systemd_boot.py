@@ -85,6 +85,11 @@ class SystemdBoot(Loader):
         return images.read_release(entry.program)
 
     def name_entry(self, release: str) -> str:
+        if release not in self._kernel_entries:
+            raise HostError(
+                f"systemd-boot has no entry that can start the kernel {release}. Install that kernel again",
+                code="no-such-kernel",
+            )
         return self._kernel_entries[release].id
 
     def read_running(self) -> tuple[str, list[str]]:

@@ -209,6 +209,11 @@ def test_an_option_from_tuned_cannot_be_dropped(host):
     assert "would also gain nospectre_v1, because something outside" in facts["obstacle"]
 
 
+def test_a_running_kernel_that_has_been_removed_cannot_become_systemd_boots_default(host):
+    facts = look(host("systemd-boot", {f"boot/efi/k/vmlinuz-{OLD}": None}), Wanted(kernel=OLD))
+    assert (facts["change"], f"no entry that can start the kernel {OLD}" in facts["obstacle"]) == (None, True)
+
+
 def test_a_unified_image_is_audited_and_not_rebuilt(host):
     facts = look(host("", UNIFIED))
     assert (facts["lacks"], facts["change"], "build the image again" in facts["obstacle"]) == (["nosmt"], None, True)
