@@ -6,6 +6,7 @@ are the files that `grubby --update-kernel=ALL` changes.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from .. import cmdline
@@ -16,7 +17,7 @@ from ..bootloaders.systemd_boot import SystemdBoot
 from ..errors import HostError
 from ..files import read
 from . import mkconfig, record
-from .parts import Assignment, DefaultEntry, Options, Past, plain_options, shell_options, subtract
+from .parts import Assignment, DefaultEntry, Options, Part, Past, Wanted, plain_options, shell_options, subtract
 from .places import EfiVariable, File, GrubVariable, Place
 from .writer import Setting, Texts, Writer
 
@@ -40,13 +41,14 @@ class GrubEntries(Writer):
     def list_settings(self) -> list[Setting]:
         root = self._disks.root
         own = [file for file in _select_own(self._files, self._default) if not _uses_shared(file)]
+        options = shell_options("GRUB_CMDLINE_LINUX")
         # A kernel update makes its kernel the default, unless these say otherwise.
         keeps_default = Assignment("GRUB_UPDATE_DEFAULT_KERNEL", lambda _: "false", if_absent=False)
         return [
             *(Setting(File(file.path, self._disks), [_ENTRY]) for file in own),
             Setting(self._shared, [plain_options()]),
             _for_new_kernels(self._list_literal({}, self._default), self._disks),
-            Setting(File(root / mkconfig.MAIN, self._disks), [shell_options("GRUB_CMDLINE_LINUX"), keeps_default]),
+            Setting(File(root / mkconfig.MAIN, self._disks), [_RequireEditable(options), options, keeps_default]),
             Setting(File(root / "etc/sysconfig/kernel", self._disks), [Assignment("UPDATEDEFAULT", lambda _: "no")]),
             Setting(self._saved, [DefaultEntry(self._grub.name_entry)]),
         ]
@@ -98,6 +100,30 @@ class SystemdEntries(Writer):
             return plain_options().read(texts[self._template.place.name])
         text = texts[self._disks.describe_path(self._loader.default_entry.path)]
         return cmdline.edit(_ENTRY.read(text), ["initrd"], [])
+
+
+class _RequireEditable(Part):
+    """Refuse a line of /etc/default/grub that `options` cannot edit. A new line after it would replace its options.
+
+    No trial would show that, because nothing reads the file before the next grub2-mkconfig.
+    """
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
+    def change(self, own: str | None, wanted: Wanted) -> str | None:
+        for number, line in enumerate((own or "").split("\n"), 1):
+            assigned = re.match(r"[^#]*\b(GRUB_CMDLINE_LINUX(?:_DEFAULT)?)\+?=\S", line)
+            if assigned and (wanted.remove or wanted.add) and not self._options.matches(line):
+                raise HostError(
+                    f'Sidelab cannot edit line {number} of /{mkconfig.MAIN}. Write it as {assigned[1]}="OPTIONS", '
+                    "on one line",
+                    code="cannot-edit",
+                )
+        return own
+
+    def take_back(self, now: str, past: Past) -> str:
+        return now
 
 
 def _for_new_kernels(options: Sequence[str], disks: Disks) -> Setting:

@@ -52,6 +52,9 @@ class Options(Part):
         self._pattern, self._template = re.compile(pattern, re.MULTILINE), template
         self._preferred, self._seed = preferred, seed
 
+    def matches(self, line: str) -> bool:
+        return bool(self._pattern.match(line))
+
     def read(self, text: str | None) -> list[str]:
         return [token for line in self._pattern.finditer(text or "") for token in cmdline.split(line["options"])]
 
@@ -129,8 +132,10 @@ class DefaultEntry(Part):
 
 def shell_options(preferred: str) -> Options:
     """Return the part for the two variables of /etc/default/grub. New options join the one that is named."""
-    pattern = r"""^[ \t]*GRUB_CMDLINE_LINUX(?:_DEFAULT)?=(?P<quote>["'])(?P<options>.*)(?P=quote)"""
-    return Options(pattern, preferred + '="{}"\n', f"{preferred}=")
+    name = r"^[ \t]*GRUB_CMDLINE_LINUX(?:_DEFAULT)?"
+    # The value ends at the last quote that is neither escaped nor in a comment.
+    value = r"""(?P<quote>["'])(?P<options>(?:(?!(?P=quote)[ \t]+#).)*)(?<!\\)(?P=quote)"""
+    return Options(f"{name}={value}", preferred + '="{}"\n', f"{preferred}=")
 
 
 def plain_options(seed: str | None = None) -> Options:

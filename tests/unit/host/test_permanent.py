@@ -204,6 +204,38 @@ def test_a_generator_that_goes_wrong_leaves_every_byte(host, spoiled, code):
     assert snapshot(root) == before
 
 
+def read_defaults(root):
+    """Return the options that the next grub2-mkconfig would find."""
+    script = '. "$0"; echo $GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT'
+    return commands.read_output("sh", "-c", script, str(root / "etc/default/grub")).split()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'GRUB_CMDLINE_LINUX="rd.lvm.lv=a/b \\\n  mds=off"',
+        'GRUB_CMDLINE_LINUX="a=\\"b\\" \\\n  rd.lvm.lv=a/b"',
+        'export GRUB_CMDLINE_LINUX="rd.lvm.lv=a/b"',
+        "GRUB_CMDLINE_LINUX=rd.lvm.lv=a/b",
+    ],
+    ids=["two lines", "two lines with quotes", "exported", "no quotes"],
+)
+def test_red_hats_options_in_a_form_that_cannot_be_edited_are_refused_until_they_are_on_one_line(host, line):
+    root = host("rhel 9", {"etc/default/grub": f"GRUB_TIMEOUT=5\n{line}\n"})
+    before = snapshot(root)
+    with raises("cannot-edit", "line 2 of /etc/default/grub"):
+        apply(root)
+    assert snapshot(root) == before
+    apply(build(root, {"etc/default/grub": 'GRUB_CMDLINE_LINUX="rd.lvm.lv=a/b mds=off"\n'}))
+    assert read_defaults(root) == ["rd.lvm.lv=a/b", "nosmt"]
+
+
+def test_a_comment_with_quotes_is_not_taken_for_options(host):
+    root = host("rhel 9", {"etc/default/grub": 'GRUB_CMDLINE_LINUX="mds=off quiet" # was "quiet"\n'})
+    apply(root)
+    assert read_defaults(root) == ["quiet", "nosmt"]
+
+
 def test_an_option_from_tuned_cannot_be_dropped(host):
     facts = look(host("rhel 9"), Wanted(["nospectre_v1"], []))
     assert "would also gain nospectre_v1, because something outside" in facts["obstacle"]
