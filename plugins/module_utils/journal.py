@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,11 @@ class Journal:
         self.code = self.path.with_name("code")
         # Tells the watchdog which lock to watch, on four lines: the lease, the lock's owner, its path and its holder.
         self.lease = self.path.with_name("lease")
+
+    def lock(self) -> AbstractContextManager[None]:
+        """Keep the watchdog and an operation from changing the host's boot at the same time."""
+        # The journal's own folder comes and goes, so lock the one above it.
+        return files.lock_folder(self.path.parents[1])
 
     def steps(self) -> list[dict[str, str]]:
         steps: list[dict[str, str]] = self._read()["undo"]

@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import cmdline, files, guards, lifecycle
+from . import cmdline, guards, lifecycle
 from .bootloaders import one_shot
 from .journal import Journal
 from .observe import commands, services
@@ -130,7 +130,7 @@ def expire() -> str | None:
         sys.exit(subprocess.run(REBOOT, shell=True, check=False).returncode)
 
     def undo() -> lifecycle.Undone:
-        with files.lock_folder(Journal().path.parents[1]):
+        with Journal().lock():
             # Only a controller can restore a BIOS, so services that are off because of a BIOS change stay off.
             return one_shot.undo(keep_guards=guards.holds_every_boot())
 

@@ -6,7 +6,7 @@ import contextlib
 import os
 from typing import TYPE_CHECKING
 
-from .. import cmdline, files, guards, locks, watchdog
+from .. import cmdline, guards, locks, watchdog
 from ..bootloaders import one_shot, stock
 from ..journal import Journal
 from ..observe import services, state
@@ -34,7 +34,7 @@ HAS_DRY_RUN = True
 
 def run(given: Given, dry_run: bool) -> Result:
     # The watchdog must not undo half of an entry that is being written.
-    with files.lock_folder(Journal().path.parents[1]):
+    with Journal().lock():
         result = _undo(given, dry_run) if given["state"] == "absent" else {"changed": _arm(given, dry_run)}
     return {**result, "boot_id": state.boot_id(), "in_trial_boot": one_shot.needs_reboot()}
 

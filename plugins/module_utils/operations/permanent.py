@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import files, locks
+from .. import locks
 from ..bootloaders import one_shot
 from ..errors import HostError
 from ..journal import Journal
@@ -30,7 +30,7 @@ def run(given: Given, dry_run: bool) -> Result:
         host.note(given["notes"])
         return {}
     # The watchdog must not reboot the host while its default entry is half written.
-    with files.lock_folder(Journal().path.parents[1]):
+    with Journal().lock():
         locks.renew(given["lock"])
         # A trial's own files must not be taken for the host's.
         if problem := one_shot.undo(keep_guards=True).problem:
