@@ -16,7 +16,7 @@ from .change import Change, describe_change
 from .parts import Wanted, select, subtract
 
 if TYPE_CHECKING:
-    from .facts import Facts
+    from ..records.permanent import Facts
 
 
 def inspect(wanted: Wanted, pins_kernel: bool, root: Path = ROOT) -> Facts:

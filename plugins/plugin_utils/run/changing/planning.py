@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any, TypedDict
 
 from ....module_utils.observe.state import boot_id
-from ....module_utils.permanent.facts import HostChange
+from ....module_utils.records.permanent import HostChange
 from ....module_utils.records.state import State
 from ...axes.axis import Host
 from ...axes.cmdline import entry

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ....module_utils.permanent.facts import Facts
+from ....module_utils.records.permanent import Facts
 from ....module_utils.records.state import State
 from ....module_utils.records.survey import Survey
 from ...axes import kernel

@@ -1,4 +1,4 @@
-"""What a host says of its permanent boot settings. It is plain JSON."""
+"""What a host says of its permanent boot settings."""
 
 from __future__ import annotations
 
