@@ -3,6 +3,7 @@
   block:
     - name: close | Leave a default boot that was taken back
       sidelab.fleet.reboot:
+      become: "{{ survey_login['needs_become'] }}"
       when: __apply_given_up['taken_back'] | default(false)
 
     - name: close | Restore the host

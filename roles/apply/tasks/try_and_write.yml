@@ -17,6 +17,7 @@
 - name: try_and_write | Reboot into the trial
   sidelab.fleet.reboot:
     from_boot: "{{ __apply_armed['boot_id'] }}"
+  become: "{{ survey_login['needs_become'] }}"
 
 - name: try_and_write | Read the BIOS of the trial's boot
   ansible.builtin.include_role:

@@ -12,6 +12,8 @@ DROP_IN = "/etc/default/grub.d/zz-sidelab.cfg"
 FILES = "find /etc/default /boot /var/lib/sidelab* -type f ! -name grubenv -exec md5sum {} + 2>/dev/null | sort"
 CONSENT = {"reboot_ok": True, "work_dir": None}
 NO_SMT = {"cmdline": "nosmt"}
+# Only the default boot's options end with nosmt. A trial's end with its token.
+SMT_ON_BY_DEFAULT = "grep -q nosmt$ /proc/cmdline && echo 1 >/sys/devices/system/cpu/smt/active; true"
 
 
 def play(project, hosts, playbook, *arguments, **settings):
@@ -146,13 +148,25 @@ def test_a_kernel_stays_the_default_through_an_update_until_revert(project):
 @pytest.mark.slow
 def test_a_default_boot_that_fails_its_proof_is_taken_back(project):
     with rack.running("a") as racked:
-        smt_on = "echo 1 >/sys/devices/system/cpu/smt/active"
-        racked.add_init_script("a", "tuner", f"grep -q nosmt$ /proc/cmdline && {smt_on}; true")
+        racked.add_init_script("a", "tuner", SMT_ON_BY_DEFAULT)
         before = racked.run("a", FILES)
         status, printed = play(project, racked.hosts("a"), APPLY, desired=NO_SMT, **hooks(project))
         assert (status, "its new default boot failed: nosmt did not turn SMT off" in printed) == (2, True)
         assert (racked.is_stock("a"), racked.run("a", FILES)) == (True, before)
         assert hook_calls(project) == ["drain a", "undrain a"]
+
+
+@pytest.mark.slow
+def test_a_login_with_sudo_takes_a_change_back_applies_and_reverts(project):
+    with rack.running("a") as racked:
+        racked.run("a", "echo 'tester ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/lab")
+        racked.add_init_script("a", "tuner", SMT_ON_BY_DEFAULT)
+        hosts, before = racked.hosts(a={"ansible_user": "tester"}), racked.run("a", FILES)
+        status, printed = play(project, hosts, APPLY, desired=NO_SMT)
+        assert (status, "its new default boot failed" in printed, racked.is_stock("a")) == (2, True, True)
+        racked.run("a", "rm /etc/init.d/tuner /etc/rc2.d/S50tuner")
+        assert (play(project, hosts, APPLY, desired=NO_SMT)[0], options(racked, "a")) == (0, ["nosmt"])
+        assert (play(project, hosts, REVERT)[0], racked.is_stock("a"), racked.run("a", FILES)) == (0, True, before)
 
 
 @pytest.mark.slow
