@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from ..module_utils.locks import LockLostError
 from ..module_utils.permanent.writer import REGENERATE_S
 from ..module_utils.records.state import State
 from ..plugin_utils.ansible.controller import Result
@@ -93,7 +94,7 @@ class ActionModule(RemoteAction):
                 self._ask("permanent", {"state": "written", **args["planned"]["undo"]})
                 self._bios.bring_back()
                 session.note(written=False)
-            except (HostRefusedError, HostLostError, OSError) as error:
+            except (HostRefusedError, HostLostError, LockLostError, OSError) as error:
                 reason += f". The change could not be taken back: {error}"
         elif is_written:
             reason += ". Its default entry has the change"

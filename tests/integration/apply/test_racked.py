@@ -170,6 +170,16 @@ def test_a_login_with_sudo_takes_a_change_back_applies_and_reverts(project):
 
 
 @pytest.mark.slow
+def test_a_change_that_stays_because_the_lock_is_lost_is_named(project):
+    with rack.running("a") as racked:
+        racked.add_init_script("a", "tuner", SMT_ON_BY_DEFAULT)
+        racked.add_init_script("a", "unlock", "grep -q nosmt$ /proc/cmdline && rm /var/tmp/sidelab-lock-*.json; true")
+        status, printed = play(project, racked.hosts("a"), APPLY, desired=NO_SMT)
+        assert (status, options(racked, "a")) == (2, ["nosmt"])
+        assert "The change could not be taken back: this run no longer holds its lock" in printed
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["grep -q trial /proc/cmdline", f"test -e {DROP_IN}"], ids=["tried", "written"])
 def test_the_same_command_goes_on_after_the_controller_is_killed(project, moment):
     with rack.running("a") as racked:
