@@ -4,16 +4,15 @@ from pathlib import Path
 from typing import Any, cast
 
 from ..plugin_utils.ansible import inventory
-from ..plugin_utils.ansible.controller import Action, Result
-from ..plugin_utils.common.errors import InputError
-from ..plugin_utils.common.text import some
-from ..plugin_utils.run.planning import printout, validate_run
+from ..plugin_utils.ansible.controller import Result
+from ..plugin_utils.ansible.plans import PlanAction
+from ..plugin_utils.run.planning import printout
 from ..plugin_utils.run.session import enrolling, preparing
 from ..plugin_utils.run.session.opening import OpenRun
 from ..plugin_utils.store.run_folder import RunFolder
 
 
-class ActionModule(Action):
+class ActionModule(PlanAction):
     def act(self, args: dict[str, Any]) -> Result:
         run, plans = cast(OpenRun, args["run"]), self.read_from_every_host(args["planned"])
         enrolled = enrolling.enrol_hosts(
@@ -23,20 +22,16 @@ class ActionModule(Action):
             inventory.read_pool_names(self.variables),
             self.check_mode,
         )
-        parts = {host: cast(printout.HostPrintout, dict(plan["printout"])) for host, plan in plans.items()}
+        parts = self.copy_printouts(plans)
         for host, rounds in enrolled.drawn.items():
             parts[host] = enrolling.add_drawn_rounds(parts[host], plans[host]["pool"], rounds)
-        limits, forks = self.settings.limits, int(self.variable("ansible_forks") or 1)
-        sizes, lanes = preparing.share_limits(plans, parts, self.variables["groups"], limits, forks)
+        sizes, lanes = self.share_limits(plans, parts)
         self.say(f"\n{printout.render(run['name'], run['seed'], parts, lanes, enrolled.lines)}\n")
         if self.check_mode:
-            validate_run.require_consent(self.read_from_every_host(args["checked"]))
-            if refused := [host for host, part in parts.items() if part.get("refused")]:
-                raise InputError(f"A run would leave out {some(refused)}; the plan says why.", code="hosts-refused")
-            self.say("This was --check: nothing was changed.")
+            self.end_check(args["checked"], parts)
         else:
             interrupted = [host for host, plan in plans.items() if plan.get("interrupted")]
-            preparing.reserve_places(interrupted, Path(run["path"]), run["controller"], limits)
+            preparing.reserve_places(interrupted, Path(run["path"]), run["controller"], self.settings.limits)
         sampled = [host for host, part in parts.items() if part.get("sampled") and not self.check_mode]
         return {
             "hosts_to_go": sum(plan["accepted"] for plan in plans.values()),
