@@ -8,7 +8,6 @@ from ..module_utils.permanent.writer import REGENERATE_S
 from ..module_utils.records.state import State
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
-from ..plugin_utils.axes.bios.journal import Journal
 from ..plugin_utils.axes.cmdline import entry
 from ..plugin_utils.axes.registry import describe_config
 from ..plugin_utils.common.errors import HostLostError, HostRefusedError
@@ -35,10 +34,6 @@ class ActionModule(RemoteAction):
             outcomes.clear_canary(session)
         return {}
 
-    @property
-    def _bios(self) -> Journal:
-        return Journal(self.settings.reports_dir, self.host)
-
     def _write(self, session: HostSession, args: dict[str, Any]) -> Result:
         self._prove(session, args, proof.Boot(args["token"], args["armed_in_boot"]))
         if (request := session.run.last_stop()) and request != session.last_stop:
@@ -50,7 +45,7 @@ class ActionModule(RemoteAction):
         if result.get("failed"):
             session.note(written=False)
             return result
-        self._bios.set_aside()
+        self.bios_journal.set_aside()
         self.tell(f"{self.host}: proven in a trial boot, and written. Rebooting to prove that it stays")
         return {"changed": True}
 
@@ -66,7 +61,7 @@ class ActionModule(RemoteAction):
             done += f". It now runs the kernel {state['kernel']} in place of {stock['kernel']}"
         if opened := exposure.find_opened(stock, state, self.settings):
             done += f". That has opened {exposure.describe(opened)}"
-        self._bios.drop_aside()
+        self.bios_journal.drop_aside()
         outcomes.record_done(session.folder, done)
         self.tell(f"{self.host}: {done}")
         return {"proven": True}
@@ -92,7 +87,7 @@ class ActionModule(RemoteAction):
             try:
                 self.hold_lock(REGENERATE_S)
                 self._ask("permanent", {"state": "written", **args["planned"]["undo"]})
-                self._bios.bring_back()
+                self.bios_journal.bring_back()
                 session.note(written=False)
             except (HostRefusedError, HostLostError, LockLostError, OSError) as error:
                 reason += f". The change could not be taken back: {error}"

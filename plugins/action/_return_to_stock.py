@@ -8,7 +8,6 @@ from ..module_utils.lifecycle import Event, Undone, return_to_stock
 from ..module_utils.locks import LockLostError
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
-from ..plugin_utils.axes.bios.journal import Journal
 from ..plugin_utils.common.errors import NoAnswerError, RebootError
 from ..plugin_utils.common.failures import summarise_failure
 
@@ -25,10 +24,9 @@ class ActionModule(RemoteAction):
         if self.session and not self.session.is_lost and not self.check_mode:
             with suppress(OSError):
                 self.session.advance(Event.RESTORE)
-        bios = Journal(self.settings.reports_dir, self.host)
         # While the BIOS differs, even a boot of the stock entry may be weakened.
-        keep_guards = bios.exists()
-        if args.get("before_bios") or bios.may_be_flashing():
+        keep_guards = self.bios_journal.exists()
+        if args.get("before_bios") or self.bios_journal.may_be_flashing():
             problem = self._undo(keep_guards).problem if keep_guards else None
         elif not self.settings.reboot_ok and self._runs_a_trial():
             self._stay_in_trial()

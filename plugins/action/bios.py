@@ -9,9 +9,7 @@ from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.axes.bios import bmc, request
 from ..plugin_utils.axes.bios.device import FirmwareError
-from ..plugin_utils.axes.bios.journal import Journal
 from ..plugin_utils.axes.bios.steps import Options, Progress, Steps
-from ..plugin_utils.common import values
 from ..plugin_utils.common.config import Bios
 from ..plugin_utils.common.errors import HostLostError, InputError, located
 from ..plugin_utils.common.failures import summarise_failure
@@ -28,14 +26,13 @@ class ActionModule(RemoteAction):
     def _may_be_flashing(self) -> bool:
         """Return True if a flash may be in progress. The host must not be rebooted after this failure then."""
         try:
-            return Journal(self.settings.reports_dir, self.host).may_be_flashing()
+            return self.bios_journal.may_be_flashing()
         except InputError:
             return True
 
     def act(self, args: dict[str, Any]) -> Result:
         step, typed = args["step"], args.get("config") or None
-        journal = Journal(self.settings.reports_dir, self.host)
-        if step in ("apply", "restore") and typed is None and not journal.exists():
+        if step in ("apply", "restore") and typed is None and not self.bios_journal.exists():
             if step == "restore" and not self.check_mode:
                 self._set_bitlocker("resumed")
             return asdict(Progress())
@@ -45,7 +42,7 @@ class ActionModule(RemoteAction):
         # The journal names the original image, so an error in today's matrix must not block a restore.
         with suppress(InputError) if step == "restore" else nullcontext():
             images = request.one_per_version([*images, *self.settings.bios_images])
-        steps = Steps(self._module, journal, self._read_options(images))
+        steps = Steps(self._module, self.bios_journal, self._read_options(images))
         if step == "survey":
             return {"survey": asdict(steps.survey())}
         if step == "read":
@@ -70,16 +67,15 @@ class ActionModule(RemoteAction):
         if self.on_windows and (step == "restore" or steps.would_change(asked)):
             with suppress(HostLostError) if step == "restore" else nullcontext():
                 self._set_bitlocker("suspended")
-        reboot = values.boolean(args.get("reboot", False))
-        progress = steps.restore(before) if step == "restore" else steps.apply(asked, before, reboot)
+        progress = steps.restore(before) if step == "restore" else steps.apply(asked, before, args.get("reboot", False))
         if not (progress.reboot_first or progress.staged):
             self._set_bitlocker("resumed")
         return progress
 
     def _set_bitlocker(self, state: str) -> None:
         """Suspend or resume BitLocker. After a failed step it stays suspended, because the flash may still happen."""
-        if self.on_windows and (result := self.call("firmware", {"bitlocker": state}, patient=False)).get("failed"):
-            raise FirmwareError(summarise_failure(result), code=result.get("code", "module-failed"))
+        if self.on_windows:
+            self._call_firmware({"bitlocker": state}, patient=False)
 
     def _read_options(self, images: list[request.Image]) -> Options:
         settings = self.settings
@@ -99,7 +95,10 @@ class ActionModule(RemoteAction):
             name = re.sub(r"[^\w.-]", "_", args["image"].name) if self.on_windows else "firmware.cab"
             args["image"] = self.upload(args["image"], name)
         # Do not retry a survey, which has changed nothing, or a flash, which must not run twice.
-        result = self.call("firmware", args, patient=self._task.args["step"] != "survey" and "image" not in args)
+        return self._call_firmware(args, patient=self._task.args["step"] != "survey" and "image" not in args)
+
+    def _call_firmware(self, args: dict[str, Any], patient: bool) -> Result:
+        result = self.call("firmware", args, patient=patient)
         if result.get("failed"):
             raise FirmwareError(summarise_failure(result), code=result.get("code", "module-failed"))
         return result

@@ -11,7 +11,8 @@ from ansible.errors import AnsibleConnectionFailure
 from ...module_utils import locks
 from ...module_utils.journal import Journal
 from ...module_utils.observe.state import boot_id
-from ..axes.bios import journal, power
+from ..axes.bios import power
+from ..axes.bios.journal import Journal as BiosJournal
 from ..common.errors import HostLostError, NoAnswerError, RebootError
 from ..common.failures import summarise_failure
 from ..run.rebooting import Rebooter, Remote
@@ -37,6 +38,10 @@ class StuckError(Exception):
 class RemoteAction(ConnectedAction):
     # Whether this task has had to wait beyond a reboot's time.
     waited = False
+
+    @property
+    def bios_journal(self) -> BiosJournal:
+        return BiosJournal(self.settings.reports_dir, self.host)
 
     def call(self, operation: str, args: dict[str, Any], patient: bool = True, limit_s: float = 0) -> Result:
         """Run an operation on the host. Every operation can be repeated, so it is retried if the connection drops."""
@@ -155,7 +160,7 @@ class RemoteAction(ConnectedAction):
         bmc, identity = self.settings.bmc, session.identity
         if not (bmc and identity and session.is_open and self.settings.reboot_ok):
             return None
-        if journal.Journal(self.settings.reports_dir, self.host).may_be_flashing():
+        if self.bios_journal.may_be_flashing():
             return None
 
         def cycle() -> None:
