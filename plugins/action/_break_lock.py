@@ -13,7 +13,6 @@ from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostRefusedError
 from ..plugin_utils.run.session import closing
 from ..plugin_utils.store import controller
-from ..plugin_utils.store.controller import make_holder
 
 
 class ActionModule(RemoteAction):
@@ -25,7 +24,9 @@ class ActionModule(RemoteAction):
         if session.run_dir is None:
             drained = any(lock["holder"].get("drained", bool(session.undrain)) for lock in found["held"])
             session = replace(session, owes_undrain=drained, undrain=session.undrain if found["held"] else None)
-        holder = make_holder(session.controller, name="restore.yml", run="restore", host=self.host, reboots=False)
+        holder = controller.make_holder(
+            session.controller, name="restore.yml", run="restore", host=self.host, reboots=False
+        )
         ours = locks.describe(
             {**holder, "drained": session.owes_undrain}, found["folder"], self.settings.limits.lease_s
         )

@@ -30,7 +30,7 @@ class ActionModule(RemoteAction):
             return self._give_up(session, args)
         if step == "stop":
             outcomes.stop_roll_out(session)
-        elif session.folder.has(outcomes.DOCUMENT):
+        elif step == "go_on" and session.folder.has(outcomes.DOCUMENT):
             outcomes.clear_canary(session)
         return {}
 

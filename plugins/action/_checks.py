@@ -1,5 +1,6 @@
 """Run the checks after a config's first proven trial, and store their output. A failed check does not fail a trial."""
 
+from functools import partial
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -15,12 +16,13 @@ from ..plugin_utils.results.evidence import checks
 class ActionModule(RemoteAction):
     def act(self, args: dict[str, Any]) -> Result:
         wanted = [check.for_host() for check in self.settings.checks]
-        if line := checks.run_if_due(self.folder(args["run"]), args["trial"], wanted, self._ask_host):
+        ask_host = partial(self._ask_host, args.get("login_uid"))
+        if line := checks.run_if_due(self.folder(args["run"]), args["trial"], wanted, ask_host):
             self.tell(line, "yellow")
         return {}
 
-    def _ask_host(self, request: dict[str, Any]) -> Result:
-        where = {"parent": self.settings.work_dir, "login_uid": self._task.args.get("login_uid")}
+    def _ask_host(self, login_uid: int | None, request: dict[str, Any]) -> Result:
+        where = {"parent": self.settings.work_dir, "login_uid": login_uid}
         try:
             return self.call("checks", request | where, patient=False)
         except (HostLostError, HostError, OSError, AnsibleError) as error:

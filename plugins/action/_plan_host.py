@@ -19,6 +19,7 @@ class ActionModule(Action):
         run: OpenRun = args["run"]
         if holder := run["taken"].get(self.host):
             return {"accepted": False, "printout": printout.describe_refusal(f"{holder} is working on it already")}
+        session = HostSession(self.host, run["controller"], run["path"])
         try:
             if args.get("failure"):
                 raise HostRefusedError(
@@ -44,12 +45,10 @@ class ActionModule(Action):
             return dict(planned)
         except NoCandidateError as error:
             if not (self.check_mode or first_name):
-                preparing.record_no_candidate(
-                    HostSession(self.host, run["controller"], run["path"]), survey, str(error)
-                )
+                preparing.record_no_candidate(session, survey, str(error))
             return {"accepted": False, "printout": printout.describe_no_candidate(str(error))}
         except (HostRefusedError, InputError) as error:
-            return self._refuse(HostSession(self.host, run["controller"], run["path"]), error, args.get("failure"))
+            return self._refuse(session, error, args.get("failure"))
 
     def _refuse(self, session: HostSession, error: Exception, failure: Result | None) -> Result:
         is_anothers = isinstance(error, HostLockedError) and session.is_open

@@ -8,7 +8,6 @@ from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostRefusedError
 from ..plugin_utils.store import controller
-from ..plugin_utils.store.controller import make_holder
 
 
 class ActionModule(RemoteAction):
@@ -20,7 +19,7 @@ class ActionModule(RemoteAction):
         # Its lock cannot be read, and it may only be rebooting for a run on another machine.
         may_be_running = state.controller and not state.problem and controller.is_alive(state.controller) is None
         if may_be_running and not self.settings.take_lock:
-            holder = controller.name_holder(make_holder(state.controller, name=session.run.path.name))
+            holder = controller.name_holder(controller.make_holder(state.controller, name=session.run.path.name))
             raise HostRefusedError(
                 f"it does not answer, and {holder} may still be running. {controller.TAKE_LOCK}", code="locked"
             )

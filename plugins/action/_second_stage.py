@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..plugin_utils.ansible.controller import Action, Result
-from ..plugin_utils.common.text import one_line
 from ..plugin_utils.run.planning import precision
 from ..plugin_utils.store import schedule
 from ..plugin_utils.store.plan import Plan
@@ -15,5 +14,5 @@ class ActionModule(Action):
         line = precision.plan_second_stage(folder, args["run"]["seed"], self.settings.baseline)
         if line is None:
             return {"steps": 0}
-        self.say(one_line(line))
+        self.tell(line)
         return {"steps": schedule.count_most_trials(Plan.read(folder), folder)}

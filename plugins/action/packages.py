@@ -4,7 +4,7 @@ from typing import Any
 
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
-from ..plugin_utils.common.text import one_line, some
+from ..plugin_utils.common.text import some
 from ..plugin_utils.workloads import shipping
 
 
@@ -15,5 +15,5 @@ class ActionModule(RemoteAction):
             args["archive"] = self.send(lambda path: shipping.pack_flat(self.settings.package_files, path))
         result = self.call("packages", args, patient=False)
         if result.get("kept_off"):
-            self.say(one_line(f"{self.host}: installed packages, and disabled their {some(result['kept_off'], 10)}"))
+            self.tell(f"{self.host}: installed packages, and disabled their {some(result['kept_off'], 10)}")
         return result
