@@ -4,10 +4,9 @@ import re
 import shlex
 from typing import Any
 
-from ..plugin_utils.ansible.connection import time_limit
+from ..plugin_utils.ansible.connection import ConnectedAction, time_limit, unreachable
 from ..plugin_utils.ansible.controller import Result
-from ..plugin_utils.ansible.remote import RemoteAction
-from ..plugin_utils.common.errors import HostLostError, HostRefusedError, NoAnswerError
+from ..plugin_utils.common.errors import HostRefusedError, NoAnswerError
 
 LIMIT_S = 120
 CANDIDATES = ["/usr/bin/python3", "python3", *(f"python3.{minor}" for minor in range(15, 8, -1))]
@@ -18,7 +17,7 @@ PROBE = (
 )
 
 
-class ActionModule(RemoteAction):
+class ActionModule(ConnectedAction):
     def act(self, args: dict[str, Any]) -> Result:
         chosen = str(self.variable("ansible_python_interpreter") or "auto")
         if self.on_windows:
@@ -29,7 +28,7 @@ class ActionModule(RemoteAction):
             with time_limit(LIMIT_S, NoAnswerError(f"its login did not end in {LIMIT_S} s", code="no-answer")):
                 status, output = self.shell(" || ".join(f"{c} -c {shlex.quote(PROBE)} 2>/dev/null" for c in candidates))
         except NoAnswerError as error:
-            raise HostLostError(f"it cannot be reached: {error}", code="unreachable") from None
+            raise unreachable(error) from None
         if found := re.search(r"sidelab-python (\d+) (.+?)\s*$", output, re.MULTILINE):
             return {
                 "interpreter": found[2] if len(candidates) > 1 else chosen,
@@ -37,7 +36,7 @@ class ActionModule(RemoteAction):
                 "uid": int(found[1]),
             }
         if status == 255:
-            raise HostLostError(f"it cannot be reached: {' '.join(output.split())}", code="unreachable")
+            raise unreachable(" ".join(output.split()))
         which = "it has no" if len(candidates) > 1 else f"its ansible_python_interpreter, {chosen}, is not a"
         raise HostRefusedError(
             f"{which} usable Python, 3.9 or newer. Install one (apt-get install python3, or "

@@ -14,6 +14,7 @@ from .controller import Action
 
 # A probe must not share, or leave behind, a master connection to a system that is going down.
 PROBE = "-o ControlPath=none -o ServerAliveInterval=3 -o ServerAliveCountMax=4"
+UNREACHABLE = "it cannot be reached: "
 
 
 class ConnectedAction(Action):
@@ -52,7 +53,7 @@ class ConnectedAction(Action):
                 self._transfer_file(str(local), remote)
                 self._fixup_perms2([folder, remote])
         except (AnsibleConnectionFailure, NoAnswerError) as error:
-            raise HostLostError(f"it cannot be reached: {shorten_error(error)}", code="unreachable") from None
+            raise unreachable(shorten_error(error)) from None
         return remote
 
     def probe(self, command: str, as_root: bool, limit_s: float, connect_s: int | None) -> tuple[int, str]:
@@ -99,6 +100,10 @@ class ConnectedAction(Action):
             yield
         finally:
             self._connection.set_option("ssh_args", original)
+
+
+def unreachable(problem: object) -> HostLostError:
+    return HostLostError(f"{UNREACHABLE}{problem}", code="unreachable")
 
 
 def shorten_error(error: Exception) -> str:

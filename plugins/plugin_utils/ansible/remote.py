@@ -20,7 +20,7 @@ from ..run.session.host_session import HostSession
 from ..run.session.recovery import HostRecovery
 from ..run.windows import operations, script
 from . import resident
-from .connection import ConnectedAction, shorten_error, time_limit
+from .connection import UNREACHABLE, ConnectedAction, shorten_error, time_limit, unreachable
 from .controller import Result
 
 MAX_RECONNECTS = 3
@@ -72,7 +72,7 @@ class RemoteAction(ConnectedAction):
                     "msg": f"it answers, but its operation '{operation}' did not end in {limit_s:.0f} s",
                 }
             return result
-        raise HostLostError(f"it cannot be reached: {problem}", code="unreachable")
+        raise unreachable(problem)
 
     def hold_lock(self, busy_s: float) -> None:
         """Extend the lock before a long task, so that the watchdog does not think that the controller has died."""
@@ -225,5 +225,5 @@ class RemoteAction(ConnectedAction):
         try:
             path = self.send(lambda local: local.write_bytes(data), "request")
         except HostLostError as error:
-            raise NoAnswerError(str(error).removeprefix("it cannot be reached: "), code="no-answer") from None
+            raise NoAnswerError(str(error).removeprefix(UNREACHABLE), code="no-answer") from None
         return self.shell(f"{command} <{shlex.quote(path)}", as_root=True)
