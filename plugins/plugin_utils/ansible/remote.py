@@ -25,7 +25,7 @@ from .controller import Result
 
 MAX_RECONNECTS = 3
 # The timeout for a host that is already recorded as lost.
-LAST_LOOK_S = 10
+LOST_HOST_S = 10
 LOGIN_S = 10
 # The operations that renew the session's lock, and do nothing without it.
 LOCKED = ("boot_entry", "checks", "lock", "measure", "permanent", "workspace")
@@ -119,7 +119,7 @@ class RemoteAction(ConnectedAction):
         if session is None or session.run_dir is None:
             return Rebooter(probe, first_s).wait_for_boot_id(other_than)
         if session.is_lost:
-            return again(min(first_s, LAST_LOOK_S))
+            return again(min(first_s, LOST_HOST_S))
         recovery = HostRecovery(
             session.run.path,
             self.host,

@@ -1,6 +1,6 @@
 ---
 - name: prepare | Work out what the workloads need, if there is no plan
-  ansible.builtin.include_tasks: look.yml
+  ansible.builtin.include_tasks: find_needs.yml
   when: workloads_provisions is falsy
 
 - name: prepare | Install the packages that are missing
