@@ -1,4 +1,4 @@
-"""Warn of a failure that does not stop a host's restore."""
+"""Warn of a failure that must not stop the play."""
 
 from typing import Any
 

@@ -27,4 +27,9 @@ EXAMPLES = r"""
   ansible.builtin.import_playbook: sidelab.fleet.audit
 """
 
-RETURN = ""
+RETURN = r"""
+audit:
+  description: The host's differences, or why it could not be read.
+  returned: if the host has C(sidelab_desired)
+  type: dict
+"""

@@ -35,4 +35,13 @@ EXAMPLES = r"""
   ansible.builtin.import_playbook: sidelab.fleet.apply
 """
 
-RETURN = ""
+RETURN = r"""
+proven:
+  description: The new default boot is proven.
+  returned: with V(prove)
+  type: bool
+taken_back:
+  description: The default entry had been changed, and is as before again. The host must reboot.
+  returned: with V(give_up)
+  type: bool
+"""

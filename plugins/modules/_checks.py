@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: _checks
-short_description: "Internal: run check commands in a trial's boot and return their raw output"
+short_description: "Internal: run sidelab_checks after a config's first good trial, and store their output"
 description:
   - Each runs in a private folder, which is removed afterwards with whatever the check left running.
   - Only Sidelab's own roles call it. It may change or go in any release.
@@ -15,9 +15,11 @@ options:
   run:
     description: The run, as M(sidelab.fleet._open_run) returned it.
     type: dict
+    required: true
   trial:
-    description: The trial that has just been stored. The controller fills in the other options from these two.
+    description: The trial that has just been stored.
     type: dict
+    required: true
 """
 
 EXAMPLES = r"""
@@ -28,10 +30,4 @@ EXAMPLES = r"""
       - {name: SMT is off, command: grep -qx 0 /sys/devices/system/cpu/smt/active}
 """
 
-RETURN = r"""
-checks:
-  description: Each check's C(status), C(failure), C(stdout) and C(stderr).
-  returned: success
-  type: list
-  elements: dict
-"""
+RETURN = ""

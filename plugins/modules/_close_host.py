@@ -6,7 +6,6 @@ module: _close_host
 short_description: "Internal: record how a host was left, and unlock it if it is stock"
 description:
   - Without options, it records that the host is proven stock and back in service.
-  - Only the roles C(trials) and C(restore) need it.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers (!UNKNOWN)
 options:

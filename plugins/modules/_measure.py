@@ -77,10 +77,14 @@ measured:
   type: dict
 pending:
   description: The workloads are still running. Call again.
-  returned: on a load generator
+  returned: on a load generator, and with O(only_renew)
   type: bool
 port:
   description: The service's port, or null if it did not come up.
   returned: with O(until)
+  type: str
+trial:
+  description: The name under which the result is spooled. Pass it to the next call.
+  returned: without O(only_renew)
   type: str
 """

@@ -35,4 +35,8 @@ trial:
   description: The trial's round, config and token.
   returned: if one is due
   type: dict
+provisions:
+  description: What differs from the session's provisions, if the trial runs only some of the workloads.
+  returned: if one is due
+  type: dict
 """

@@ -33,4 +33,12 @@ seed:
   description: The seed that shuffles the trials.
   returned: success
   type: int
+key:
+  description: The name of the run's folder on a host.
+  returned: success
+  type: str
+hooks:
+  description: The files of every host's hooks. The other keys hold what else all hosts of the run share.
+  returned: success
+  type: list
 """

@@ -37,4 +37,13 @@ EXAMPLES = r"""
   ansible.builtin.import_playbook: sidelab.fleet.apply
 """
 
-RETURN = ""
+RETURN = r"""
+accepted:
+  description: Whether the host is to be changed. If so, the other keys hold all that its session needs.
+  returned: success
+  type: bool
+printout:
+  description: The plan, or the refusal, in words.
+  returned: success
+  type: dict
+"""

@@ -36,4 +36,20 @@ tuning:
   description: The governor and turbo to set.
   returned: success
   type: dict
+as_root:
+  description: Whether the workloads need root.
+  returned: success
+  type: bool
+loads:
+  description: The C(name) and C(host) of each load that comes from another host.
+  returned: success
+  type: list
+jobs:
+  description: The workloads, as M(sidelab.fleet.survey) takes them.
+  returned: without O(survey)
+  type: list
+needs_survey:
+  description: Whether the first guess must be checked against a survey.
+  returned: without O(survey)
+  type: bool
 """

@@ -19,4 +19,9 @@ EXAMPLES = r"""
   ansible.builtin.import_playbook: sidelab.fleet.audit
 """
 
-RETURN = ""
+RETURN = r"""
+reads_bios:
+  description: Whether the BIOS must be surveyed too. The other keys hold what was read, if anything was.
+  returned: success
+  type: bool
+"""

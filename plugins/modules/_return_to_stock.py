@@ -6,7 +6,6 @@ module: _return_to_stock
 short_description: "Internal: undo a host's boot entry, and reboot it out of a trial's boot"
 description:
   - The reboot happens even if the clean-up fails. A host that may be writing its firmware is not rebooted.
-  - Only the role C(restore) needs it.
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers (!UNKNOWN)
 options:

@@ -25,8 +25,7 @@ options:
 EXAMPLES = r"""
 - name: Use it through its role
   ansible.builtin.include_role:
-    name: sidelab.fleet.restore
-    tasks_from: from_any_state
+    name: sidelab.fleet.sysfs
 """
 
 RETURN = ""

@@ -27,4 +27,13 @@ EXAMPLES = r"""
   ansible.builtin.import_playbook: sidelab.fleet.apply
 """
 
-RETURN = ""
+RETURN = r"""
+hosts:
+  description: How many hosts were planned, with the refused ones.
+  returned: success
+  type: int
+like_hosts:
+  description: The size of each set of similar hosts.
+  returned: success
+  type: dict
+"""

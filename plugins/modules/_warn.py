@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: _warn
-short_description: "Internal: warn of a failure that does not stop a host's restore"
+short_description: "Internal: warn of a failure that must not stop the play"
 description:
   - Only Sidelab's own roles call it. It may change or go in any release.
 author: The Sidelab maintainers (!UNKNOWN)

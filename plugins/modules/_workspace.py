@@ -34,7 +34,6 @@ EXAMPLES = r"""
 - name: Remove a run's files
   sidelab.fleet._workspace:
     state: absent
-    parent: /var/tmp
     run: nightly
 """
 

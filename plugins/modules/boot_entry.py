@@ -52,9 +52,10 @@ options:
     type: str
     default: manual
   unlocks_itself:
-    description: The host unlocks its encrypted disks unattended, in a way that Sidelab cannot detect.
+    description:
+      - The host unlocks its encrypted disks unattended, in a way that Sidelab cannot detect.
+      - If not set, C(sidelab_unlocks_itself).
     type: bool
-    default: false
   hold:
     description: The systemd units to mask in that boot.
     type: list

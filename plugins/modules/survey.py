@@ -14,13 +14,13 @@ options:
     type: bool
     default: false
   work_dir:
-    description: Where the workloads' files would go. With O(boot), they must survive a reboot.
+    description:
+      - Where the workloads' files would go. With O(boot), they must survive a reboot.
+      - If not set, C(sidelab_work_dir).
     type: str
-    default: /var/tmp
   lock_dir:
-    description: Where runs keep their locks.
+    description: Where runs keep their locks. If not set, C(sidelab_lock_dir).
     type: str
-    default: /var/tmp
   jobs:
     description: Workloads whose needs to check, as the settings parser writes them.
     type: list
@@ -35,9 +35,9 @@ options:
     elements: str
     default: []
   every_service:
-    description: With O(boot), also list every service that starts at boot. The controller asks for this by default.
+    description: With O(boot), also list every service that starts at boot.
     type: bool
-    default: false
+    default: true
   sample:
     description: Also watch a Linux host for three seconds, for its event rates and its processes under SSBD or STIBP.
     type: bool

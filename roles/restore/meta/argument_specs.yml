@@ -41,7 +41,7 @@ argument_specs:
     short_description: Reach a host, break the lock of any dead run, restore the host and return it to service
     options:
       __restore_in_run:
-        description: The current run. The role trials sets it when it restores a host that the plan has refused.
+        description: The current run. The roles trials and apply set it when they restore an interrupted host.
         type: dict
       survey_login:
         description: How Sidelab logs in to the host. The role survey sets it when this role runs it.
@@ -53,10 +53,10 @@ argument_specs:
     short_description: Run the hook sidelab_undrain. Only a host's session runs this
     options:
       __sidelab_session:
-        description: The host's session, with the hook's path. The role trials sets it.
+        description: The host's session, with the hook's path. The roles trials and apply set it.
         type: dict
         required: true
       __restore_hook_timeout:
-        description: The time limit for each of the hook's tasks, in seconds. The role trials sets it.
+        description: The time limit for each of the hook's tasks, in seconds. The same roles set it.
         type: int
         required: true

@@ -24,7 +24,7 @@ argument_specs:
         type: dict
         required: true
       plan_fleet:
-        description: The groups of hosts with the same hardware type. The role plan sets it.
+        description: The number of hosts, and the size of each set of similar hosts. The role plan sets it.
         type: dict
         required: true
       survey_login: &survey_login

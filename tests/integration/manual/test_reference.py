@@ -49,7 +49,8 @@ def test_every_plugin_and_role_has_its_page(pages):
     assert ansible_doc("--type", "role", *roles).keys() == roles
 
 
-def test_every_argument_that_a_role_passes_is_on_its_modules_page(pages, tasks):
+def test_every_argument_that_a_role_or_an_example_passes_is_on_its_modules_page(pages, tasks):
+    tasks = [*tasks, *walk_mappings([yaml.safe_load(page["examples"]) for page in pages.values()])]
     passed = {(name, key) for task in tasks for name in pages.keys() & task.keys() for key in task[name] or {}}
     assert len(passed) > 50
     assert {(name, key) for name, key in passed if key not in pages[name]["doc"].get("options", {})} == set()
