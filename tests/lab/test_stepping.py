@@ -37,8 +37,8 @@ def install(guest, scratch):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as tar:
         tar.add(scratch, ".", filter=lambda member: None if member.name.endswith("/tests") else member)
-        for folder in ("plugins", "roles"):
-            tar.add(CHECKOUT / folder, f"ansible_collections/sidelab/fleet/{folder}")
+        for name in ("galaxy.yml", "plugins", "roles"):
+            tar.add(CHECKOUT / name, f"ansible_collections/sidelab/fleet/{name}")
     guest.run("tar -xC /opt && chmod 755 /opt", packed.getvalue())
     guest.run("install /dev/stdin /usr/local/bin/sidelab", SIDELAB)
     guest.run("install -o tester /dev/stdin ~tester/pc.yml", SETTINGS)
