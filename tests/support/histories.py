@@ -4,12 +4,11 @@ import json
 import random
 
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
-from .reports import write_host
+from .reports import SEED, admit, write_host
 
 SETTINGS = {
     "matrix": [{"name": "Stock"}, {"name": "Quiet", "cmdline": "loglevel=3"}],
@@ -26,7 +25,7 @@ def name_month(month):
 def write_month(reports, month, seconds=None, overhead=1, stock=None, cpu="Example CPU", **given):
     """`seconds` has each host's time in the first config. Days vary by 1%, and trials by 0.3%."""
     run, chance = RunFolder(reports / name_month(month)), random.Random(month)
-    run.create(7)
+    run.create(SEED)
     (run.path / "run.json").write_text(json.dumps(run.header() | {"created": f"{name_month(month)}-03T22:00:00Z"}))
     settings = hosts.settings(**{name: value for name, value in (SETTINGS | given).items() if value is not None})
     settings.validate()
@@ -35,14 +34,11 @@ def write_month(reports, month, seconds=None, overhead=1, stock=None, cpu="Examp
         folder, survey = run.host(name), hosts.survey(hosts.state(**(stock or {})), cpu, kernels=["6.12.0", "7.0.0"])
 
         def boot(slot, config, token, own=own):
-            line = " ".join([*(config.cmdline or []), f"sidelab.trial={token}"])
-            state = hosts.state(
-                line, boot_id=token, **(stock or {}) | ({"kernel": config.kernel} if config.kernel else {})
-            )
+            seen = (stock or {}) | ({"kernel": config.kernel} if config.kernel else {})
+            state = hosts.trial_state(config.cmdline, token, **seen)
             return state, own * day * (1 + overhead / 100 * (slot.config > 1)) * chance.lognormvariate(0, 0.003)
 
-        plan, found = admission.plan_or_resume(folder, settings, survey, 7, None)
-        admission.admit(plan, settings, found, folder, False)
+        admit(folder, settings, survey)
         write_host(folder, survey, Plan.read(folder), boot, None)
     return run.path
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.parsing import Settings
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 
@@ -50,6 +51,11 @@ def state(options="", lines=None, **changes):
     }
 
 
+def trial_state(cmdline, token, lines=None, **changes):
+    """The state in a trial's own boot. `cmdline` has the config's options, or is None."""
+    return state(" ".join([*(cmdline or []), f"sidelab.trial={token}"]), lines, boot_id=token, **changes)
+
+
 def survey(stock=None, cpu="Example CPU", **boot):
     return {
         "machine": {
@@ -87,6 +93,10 @@ def write_tree(root, files):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(content)
     return root
+
+
+def mark_drained(folder):
+    host_state.update(folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
 
 
 def mark_stock(folder):

@@ -3,16 +3,13 @@
 import random
 from dataclasses import dataclass, field
 
-from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report import census as census_files
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.decisions import census
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import enrolling, recording
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
-from .reports import measured
+from .reports import SEED, admit, measured
 
 SAFE = dict.fromkeys(hosts.MITIGATED, "Not affected") | {"spectre_v1": hosts.MITIGATED["spectre_v1"]}
 GDS_OPEN = SAFE | {"gather_data_sampling": "Vulnerable: No microcode"}
@@ -55,7 +52,7 @@ FOUR = [
 def write_pools(path, pools, **given):
     """Only the first `measured` hosts of each pool are in the run, as under --limit."""
     run, applicants = RunFolder(path), {}
-    run.create(7)
+    run.create(SEED)
     matrix = [{"name": "Stock"}, {"name": "Update", "kernel": "6.12.0"}]
     for pool in pools:
         workloads = [{"name": name, "command": "true"} for name in pool.costs]
@@ -64,14 +61,14 @@ def write_pools(path, pools, **given):
         for name in pool.hosts[: pool.measured]:
             folder, survey = run.host(name), pool.survey()
             survey["boot"]["kernels"] = ["6.8.0", "6.12.0"]
-            plan, stock = admission.plan_or_resume(folder, settings, survey, 7, None)
-            applicants[name] = admission.admit(plan, settings, stock, folder, False)["pool"]
-            host_state.update(folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+            applicants[name] = admit(folder, settings, survey)["pool"]
+            hosts.mark_drained(folder)
             while trial := recording.begin_trial(folder, []):
                 line, proven = recording.store_trial(folder, trial, _boot(pool, name, trial))
                 assert proven, line
             hosts.mark_stock(folder)
-    enrolling.enrol_hosts(run, 7, applicants, {name: pool.name for pool in pools for name in pool.hosts}, False)
+    inventory = {name: pool.name for pool in pools for name in pool.hosts}
+    enrolling.enrol_hosts(run, SEED, applicants, inventory, False)
     return path
 
 
@@ -85,12 +82,8 @@ def write_survey(folder, pools):
 def _boot(pool, host, trial):
     config, chance = trial["config"], random.Random(f"{host} {trial['slot']}")
     is_updated = config["name"] != "Stock"
-    state = hosts.state(
-        f"sidelab.trial={trial['token']}",
-        pool.updated if is_updated else pool.stock,
-        boot_id=trial["token"],
-        kernel=config.get("kernel") or "6.8.0",
-    )
+    lines = pool.updated if is_updated else pool.stock
+    state = hosts.trial_state(None, trial["token"], lines, kernel=config.get("kernel") or "6.8.0")
     outcome = measured(state, 0)
     outcome["workloads"] = {
         name: measured(state, (100 + cost * is_updated) * chance.lognormvariate(0, pool.noise))["workloads"]["build"]

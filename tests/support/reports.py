@@ -5,7 +5,7 @@ import json
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission, planner
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
@@ -17,6 +17,7 @@ Spectre & Meltdown,89,s
 + TAA,92,s
 + NOSMT,112,s
 """
+SEED = 7
 QUIET = {"busy_ticks": 0, "steal_ticks": 0, "throttle_events": 0}
 
 
@@ -31,6 +32,12 @@ def measured(state, seconds):
     runs = [{"warmup": False, "seconds": seconds, "stdout": "", "stderr": ""}]
     workloads = {"build": {"failure": None, "runs": runs, "noise_before": QUIET, "noise_after": QUIET}}
     return {"before": state, "after": dict(state), "settled": {"busy_cpus": 0}, "workloads": workloads}
+
+
+def admit(folder, settings, survey, dry_run=False):
+    """Plan a host, or resume its plan, as the role `plan` does. Return what its session is told."""
+    plan, stock = admission.plan_or_resume(folder, settings, survey, SEED, None)
+    return admission.admit(plan, settings, stock, folder, dry_run)
 
 
 def write_host(folder, survey, plan, boot, change):
@@ -50,7 +57,7 @@ def write_host(folder, survey, plan, boot, change):
 def write_run(path, names=("db1",), rounds=3, stock=None, change=None, **given):
     """A run in which mitigations cost 10%. `change` may alter each trial before it is stored."""
     run = RunFolder(path)
-    run.create(7)
+    run.create(SEED)
     matrix = [
         {"name": "Off", "cmdline": "mitigations=off"},
         {"name": "Stock"},
@@ -62,11 +69,11 @@ def write_run(path, names=("db1",), rounds=3, stock=None, change=None, **given):
 
     def boot(slot, config, token):
         lines, seconds = (hosts.UNMITIGATED, 100) if config.name == "Off" else (None, 110)
-        line = " ".join([*(config.cmdline or []), f"sidelab.trial={token}"])
-        return hosts.state(line, lines, boot_id=token, **(stock or {})), seconds + slot.round * slot.config % 3 / 10
+        state = hosts.trial_state(config.cmdline, token, lines, **(stock or {}))
+        return state, seconds + slot.round * slot.config % 3 / 10
 
     for name in names:
-        write_host(run.host(name), survey, planner.make_plan(name, settings, survey, 7, None), boot, change)
+        write_host(run.host(name), survey, planner.make_plan(name, settings, survey, SEED, None), boot, change)
     return path
 
 

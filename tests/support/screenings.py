@@ -2,14 +2,11 @@
 
 import random
 
-from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import enrolling, recording
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
-from .reports import measured
+from .reports import SEED, admit, measured
 
 # For each part: its vulnerability, its switch, and the seconds that it adds to 100.
 PARTS = {
@@ -21,7 +18,6 @@ PARTS = {
 }
 COSTS = {part: cost for part, (*_, cost) in PARTS.items()}
 LINES = {name: hosts.MITIGATED[name] for name, *_ in PARTS.values()}
-SEED = 7
 
 
 def name_hosts(number, prefix="db"):
@@ -39,8 +35,7 @@ def plan(path, names, refused=(), dry_run=False, own=None, **given):
     for name in names:
         usual = {"matrix": "screening", "workloads": [{"name": "build", "command": "make"}]}
         settings = hosts.settings(**usual | given | (own or {}).get(name, {}))
-        made, stock = admission.plan_or_resume(run.host(name), settings, survey, SEED, None)
-        applicants[name] = admission.admit(made, settings, stock, run.host(name), dry_run)["pool"]
+        applicants[name] = admit(run.host(name), settings, survey, dry_run)["pool"]
     return "\n".join(enrolling.enrol_hosts(run, SEED, applicants, {}, dry_run).lines)
 
 
@@ -50,7 +45,7 @@ def measure(path, names, most=None, broken=(), together=0):
     for name in names:
         folder, booted[name] = RunFolder(path).host(name), []
         forgiven = [*folder.void_counts().elements()]
-        host_state.update(folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+        hosts.mark_drained(folder)
         while len(booted[name]) != most and (trial := recording.begin_trial(folder, forgiven)):
             config = trial["config"]["name"]
             outcome = {"failure": {"msg": "it panicked"}} if config in broken else _boot(name, trial, together)
@@ -65,7 +60,7 @@ def _boot(host, trial, together):
     tokens = trial["config"]["cmdline"] or []
     on = {part for part, (_, switch, _) in PARTS.items() if switch not in tokens}
     lines = LINES | {name: "Vulnerable" for part, (name, *_) in PARTS.items() if part not in on}
-    state = hosts.state(" ".join([*tokens, f"sidelab.trial={trial['token']}"]), lines, boot_id=trial["token"])
+    state = hosts.trial_state(tokens, trial["token"], lines)
     seconds = 100 + sum(COSTS[part] for part in on) + together * ({"PTI", "Spectre v2"} <= on)
     seconds *= random.Random(host).uniform(0.5, 2) * random.Random(f"{host}{trial['slot']}").lognormvariate(0, 0.001)
     return {"armed_in_boot": "earlier", "measured": measured(state, seconds)}

@@ -2,19 +2,16 @@
 
 import random
 
-from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission, precision
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import precision
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import recording
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
-from .reports import measured
+from .reports import SEED, admit, measured
 
 # What turns each mitigation off, and the seconds that it adds to 100.
 MITIGATIONS = {"meltdown": ("pti=off", 20), "spectre_v2": ("spectre_v2=off", 5)}
 LINES = {name: hosts.MITIGATED[name] for name in MITIGATIONS}
-SEED = 7
 
 
 def run(path, noise=0.002, lines=LINES, trials=None, **settings):
@@ -23,9 +20,8 @@ def run(path, noise=0.002, lines=LINES, trials=None, **settings):
     RunFolder(path).create(SEED)
     parsed = hosts.settings(workloads=[{"name": "build", "command": "make"}], **settings)
     parsed.validate()
-    plan, stock = admission.plan_or_resume(folder, parsed, survey, SEED, None)
-    planned = admission.admit(plan, parsed, stock, folder, False)
-    host_state.update(folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+    planned = admit(folder, parsed, survey)
+    hosts.mark_drained(folder)
     booted = []
     for _ in range(2):
         while len(booted) != trials and (trial := recording.begin_trial(folder, planned["earlier_failures"])):
@@ -41,8 +37,7 @@ def run(path, noise=0.002, lines=LINES, trials=None, **settings):
 def _boot(trial, lines, noise):
     tokens = trial["config"]["cmdline"] or []
     off = [name for name, (switch, _) in MITIGATIONS.items() if {switch, "mitigations=off"} & {*tokens}]
-    line = " ".join([*tokens, f"sidelab.trial={trial['token']}"])
-    state = hosts.state(line, lines | dict.fromkeys(off, "Vulnerable"), boot_id=trial["token"])
+    state = hosts.trial_state(tokens, trial["token"], lines | dict.fromkeys(off, "Vulnerable"))
     seconds = 100 + sum(cost for name, (_, cost) in MITIGATIONS.items() if name not in off)
     seconds *= random.Random(str(trial["slot"])).lognormvariate(0, noise)
     return {"armed_in_boot": "earlier", "measured": measured(state, seconds)}

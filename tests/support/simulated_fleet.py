@@ -4,17 +4,14 @@ import os
 import random
 from dataclasses import replace
 
-from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.fleet.invocations import Invocation
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import enrolling, looking, recording
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import controller, host_state, schedule
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 
 from . import hosts
-from .reports import measured
+from .reports import SEED, admit, measured
 
-SEED = 7
 AUTO = {
     "matrix": [{"name": "Stock"}, {"name": "New", "cmdline": "loglevel=3"}],
     "workloads": [{"name": "build", "command": "make"}],
@@ -37,28 +34,27 @@ class Shard:
         parsed, applicants = hosts.settings(**AUTO | settings), {}
         parsed.validate()
         for host in costs:
-            folder, survey = self.run.host(host), hosts.survey(self._state(host))
-            plan, stock = admission.plan_or_resume(folder, parsed, survey, SEED, None)
-            applicants[host] = admission.admit(plan, parsed, stock, folder, False)["pool"]
+            survey = hosts.survey(hosts.state(kernel=self._kernel(host)))
+            applicants[host] = admit(self.run.host(host), parsed, survey)["pool"]
         inventory = dict.fromkeys(inventory or costs, parsed.pool or "")
         self.plan = "\n".join(enrolling.enrol_hosts(self.run, SEED, applicants, inventory, False).lines)
         self.due = [*costs]
 
-    def _state(self, host, options="", **changes):
-        return hosts.state(options, kernel=self.kernels.get(host, "6.8.0"), **changes)
+    def _kernel(self, host):
+        return self.kernels.get(host, "6.8.0")
 
     def measure(self, host, stop_after=None):
         folder = self.run.host(host)
         if schedule.list_remaining(looking.assign_rounds(self.run, host, SEED), folder):
             self.sessions.append(host)
-            host_state.update(folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+            hosts.mark_drained(folder)
         while stop_after != 0 and (trial := recording.begin_trial(folder, [])):
             stop_after = stop_after and stop_after - 1
-            line = " ".join([*(trial["config"]["cmdline"] or []), f"sidelab.trial={trial['token']}"])
+            state = hosts.trial_state(trial["config"]["cmdline"], trial["token"], kernel=self._kernel(host))
             cost = self.costs[host](trial["slot"]["round"]) if callable(self.costs[host]) else self.costs[host]
             seconds = 100 + cost * (trial["config"]["name"] != "Stock")
             seconds *= random.Random("{} {round} {config}".format(host, **trial["slot"])).lognormvariate(0, self.noise)
-            outcome = measured(self._state(host, line, boot_id=trial["token"]), seconds)
+            outcome = measured(state, seconds)
             assert recording.store_trial(folder, trial, {"armed_in_boot": "earlier", "measured": outcome})[1]
         host_state.update(folder, lambda _: host_state.HostState(stopped="asked to stop" if stop_after == 0 else ""))
 
