@@ -1,7 +1,6 @@
 """BIOS versions and settings through run-matrix.yml, on an emulated guest whose BMC really changes it."""
 
 import base64
-import json
 import os
 import signal
 import time
@@ -11,6 +10,8 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios import bmc
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.axes.bios.client import Client
 from support import guests
 from support.guests import QUICK
+from support.project import find_leaks
+from support.rack import RESTORE
 
 from lab import ssh
 from lab.bmc import resources
@@ -33,7 +34,7 @@ def test_three_versions_with_a_rollback_and_a_reset_end_in_stock_and_show_no_pas
         assert guest.firmware.flashed == ["A13", "A15", "A14"]
         assert guest.fingerprint() == before
 
-    trials = [json.loads(text) for text in project.trials("guest").values()]
+    trials = project.parse_trials("guest")
     seen = [(t["before"]["bios_version"], t["before"]["microcode"], t["before"]["online_cpus"]) for t in trials]
     assert seen == [("A14", ["0x1b"], 2), ("A13", ["0x15"], 2), ("A15", ["0x21"], 1), ("A14", ["0x1b"], 2)]
     # A15 has reset them all, and only the one that was asked for still differs from the originals.
@@ -43,9 +44,9 @@ def test_three_versions_with_a_rollback_and_a_reset_end_in_stock_and_show_no_pas
     assert "When the first block came back at the end, syscall was" in report
 
     password, login = guest.bmc["password"], f"{guest.bmc['username']}:{guest.bmc['password']}"
-    written = [path.read_bytes() for path in (project.path / "reports").rglob("*") if path.is_file()]
-    for secret in (password.encode(), base64.b64encode(login.encode())):
-        assert not any(secret in text for text in (done.stdout.encode(), *written))
+    for secret in (password, base64.b64encode(login.encode()).decode()):
+        assert find_leaks(project.path / "reports", secret) == []
+        assert secret not in done.stdout
 
 
 def test_a_run_killed_after_a_bios_change_is_put_right_by_restore(project):
@@ -69,7 +70,7 @@ def test_a_run_killed_after_a_bios_change_is_put_right_by_restore(project):
         assert guest.run("nproc; grep -c sidelab /proc/cmdline", check=False).stdout == "1\n0\n"
 
         for _ in range(2):
-            done = project.play(guest.hosts, playbook="playbooks/restore.yml", bmc=guest.bmc, **QUICK)
+            done = project.play(guest.hosts, playbook=RESTORE, bmc=guest.bmc, **QUICK)
             assert done.returncode == 0, done.stdout
         assert guest.fingerprint() == before
         assert guest.firmware.flashed == ["A15", "A14"]

@@ -25,7 +25,7 @@ def test_each_kernel_has_its_own_baseline(project, guest):
     for kernel in ("6.1", "6.12"):
         assert rows[kernel, "No mitigations"]["verdict"] == "baseline"
         assert rows[kernel, "Mitigations on"]["overhead_pct"] > 100
-    booted = [json.loads(text)["before"]["kernel"] for text in project.trials("guest").values()]
+    booted = [trial["before"]["kernel"] for trial in project.parse_trials("guest")]
     assert sorted(booted) == sorted(row["kernel"] for row in rows.values())
 
 
@@ -57,8 +57,7 @@ def test_the_role_works_alone_with_a_folder(project, guest):
 
     def play(name, entry="main", **variables):
         task = {"include_role": {"name": f"sidelab.fleet.{name}", "tasks_from": entry}, "vars": variables}
-        (project.path / "play.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [task]}]))
-        return project.play(guest.hosts, playbook=project.path / "play.yml")
+        return project.play(guest.hosts, playbook=project.write_playbook([task]))
 
     assert play("microcode", microcode_source="ucode").returncode == 0
     ours = (project.path / "ucode/06-3a-09").read_bytes()

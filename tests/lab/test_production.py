@@ -56,7 +56,7 @@ def is_back(guest):
     return guest.run(looking, check=False).stdout == "answers\n" and is_serving(guest)
 
 
-@pytest.mark.parametrize("login", [{}, {"ansible_user": "tester", "ansible_become_password": "lab-sudo-password"}])
+@pytest.mark.parametrize("login", [{}, boxes.SUDO])
 def test_only_the_base_system_and_what_is_kept_run_in_a_weakened_boot(project, guest, login):
     before = guest.fingerprint()
     looks = workload(f"grep -q mitigations=off /proc/cmdline && systemctl is-active exporter && {ALL_OFF}")
@@ -70,7 +70,7 @@ def test_only_the_base_system_and_what_is_kept_run_in_a_weakened_boot(project, g
     assert guest.fingerprint() == before
 
 
-@pytest.mark.parametrize("login", [{}, {"ansible_user": "tester", "ansible_become_password": "lab-sudo-password"}])
+@pytest.mark.parametrize("login", [{}, boxes.SUDO])
 def test_a_listener_that_the_plan_could_not_know_of_fails_the_proof(project, guest, login):
     surprise = "[Socket]\nListenStream=7008\nAccept=yes\n"
     guest.run("cd /etc/systemd/system && cp echo@.service surprise@.service && cat >surprise.socket", surprise.encode())

@@ -17,7 +17,7 @@ def test_the_cost_of_pti_on_syscall_is_traced_to_the_entry_path(project):
     with guests.running() as guest:
         guest.run("tar -x -C / && perf --version && sync", files)
         # A login that is not root: perf runs as root, and the workload does not.
-        hosts = {NAME: guest.hosts[NAME] | {"ansible_user": "tester", "ansible_become_password": "lab-sudo-password"}}
+        hosts = {NAME: guest.hosts[NAME] | boxes.SUDO}
         settings = QUICK | {"workloads": [{"name": "syscall", "seconds": 3}], "explain": True}
         done = project.play(hosts, matrix=matrix, **settings)
     assert done.returncode == 0, done.stdout

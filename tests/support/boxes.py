@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from lab import site
 
 ONCE = {"matrix": [{"name": "A"}], "rounds": 1, "warmup": 0, "repeats": 1, "work_dir": None}
+# A login that is not root, and needs a password for sudo.
+SUDO = {"ansible_user": "tester", "ansible_become_password": "lab-sudo-password"}
 # What a run must not leave: its files, and any process but the container's own.
 LEFTOVERS = (
     "ls -d /var/tmp/sidelab-* 2>/dev/null; ps -eo stat=,comm= | awk '$1 !~ /Z/ && $2 !~ /^(sshd|sh|bash|ps|awk)$/'"

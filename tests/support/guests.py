@@ -53,8 +53,5 @@ class Guest:
 
 @contextmanager
 def running(flavour="", quirks=""):
-    name = f"pytest-guest-{os.getpid()}"
-    try:
-        yield Guest(site.up(name, [f"{NAME}:{flavour}"], bmcs=[f"{NAME}:{quirks}"]))
-    finally:
-        site.down(name)
+    with site.running(f"pytest-guest-{os.getpid()}", [f"{NAME}:{flavour}"], bmcs=[f"{NAME}:{quirks}"]) as config:
+        yield Guest(config)

@@ -9,9 +9,19 @@ from pathlib import Path
 import yaml
 
 CHECKOUT = Path(__file__).parents[2]
+# The virtual environment's programs, and a PATH that finds them first.
+TOOLS = Path(sys.executable).parent
+TOOLS_FIRST = f"{TOOLS}:{os.environ['PATH']}"
 LOCAL = {"localhost": {"ansible_connection": "local"}}
 # A matrix that any host can run: it needs no reboot, and nothing of the kernel.
 TWO_ALIKE = [{"name": "A"}, {"name": "B"}]
+
+
+def find_leaks(folder, secret):
+    """Return the files under a folder that hold the secret."""
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    assert files, f"{folder} has no file to search"
+    return [path for path in files if secret.encode() in path.read_bytes()]
 
 
 class Controller(subprocess.Popen):
@@ -44,16 +54,15 @@ class Project:
             )
         )
 
+    def write_playbook(self, tasks):
+        """Return a playbook of the user's own, which runs the tasks on the fleet."""
+        (self.path / "own.yml").write_text(yaml.safe_dump([{"hosts": "fleet", "gather_facts": False, "tasks": tasks}]))
+        return self.path / "own.yml"
+
     def start(self, hosts, *arguments, playbook="run-matrix.yml", config=CHECKOUT / "ansible.cfg", **settings):
         self.write_inventory(hosts, **settings)
         return Controller(
-            [
-                Path(sys.executable).with_name("ansible-playbook"),
-                "-i",
-                "hosts.yml",
-                CHECKOUT / playbook,
-                *arguments,
-            ],
+            [TOOLS / "ansible-playbook", "-i", "hosts.yml", CHECKOUT / playbook, *arguments],
             cwd=self.path,
             env={**os.environ, "ANSIBLE_CONFIG": str(config), "ANSIBLE_NOCOLOR": "1", "PYTHONUNBUFFERED": ""},
             stdin=subprocess.DEVNULL,
@@ -64,15 +73,18 @@ class Project:
         )
 
     def sidelab(self, *arguments):
-        command = [Path(sys.executable).with_name("sidelab"), *arguments]
+        command = [TOOLS / "sidelab", *arguments]
         return subprocess.run(
             command, cwd=self.path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
         )
 
     def follow(self, advice):
         """Run a command line that a message has given."""
-        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        settings = {"ANSIBLE_CONFIG": str(CHECKOUT / "ansible.cfg"), "ANSIBLE_INVENTORY": "hosts.yml", "PATH": path}
+        settings = {
+            "ANSIBLE_CONFIG": str(CHECKOUT / "ansible.cfg"),
+            "ANSIBLE_INVENTORY": "hosts.yml",
+            "PATH": TOOLS_FIRST,
+        }
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.run(
             advice, shell=True, cwd=self.path, env=os.environ | settings, text=True, check=False, **streams
@@ -83,6 +95,9 @@ class Project:
 
     def trials(self, host="localhost"):
         return {path.name: path.read_text() for path in sorted(self.run_dir.glob(f"hosts/{host}/trials/*"))}
+
+    def parse_trials(self, host="localhost"):
+        return [json.loads(text) for text in self.trials(host).values()]
 
     def values(self):
         return {(row["workload"], row["metric"]): row["value"] for row in self.report()["rows"]}

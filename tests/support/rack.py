@@ -43,6 +43,11 @@ def workload(command=NOTE_THE_TRIAL, **more):
     return [{"name": "w", "command": command, "warmup": 0, "repeats": 1, **more}]
 
 
+def timed_workload(command):
+    """A workload whose command prints its own time in milliseconds, as in "took 1000.5"."""
+    return workload(command, metrics=[{"name": "time", "unit": "ms", "pattern": r"took (\S+)"}])
+
+
 QUICK = {"reboot_ok": True, "matrix": [OFF, ON], "rounds": 1, "settle": 0, "work_dir": None, "workloads": workload()}
 
 

@@ -32,6 +32,12 @@ SERVICES = r"SYSTEM\CurrentControlSet\Services"
 CPUS = r"HARDWARE\DESCRIPTION\System\CentralProcessor"
 OVERRIDE, MASK = "FeatureSettingsOverride", "FeatureSettingsOverrideMask"
 UUID = "4c4c4544-0042-3510-8052-b4c04f564432"
+QUICK = {"reboot_ok": True, "settle": 0, "reboot_timeout": 60, "work_dir": None, "warmup": 0, "repeats": 1}
+# What Ansible needs to find the stand-in's connection plugin, and the plugin to find this file.
+CONNECTION_ENVIRONMENT = {
+    "ANSIBLE_CONNECTION_PLUGINS": str(CODE.with_name("connection_plugins")),
+    "PYTHONPATH": f"{CHECKOUT}:{CHECKOUT}/tests:{CHECKOUT}/collections",
+}
 
 
 def pwsh():

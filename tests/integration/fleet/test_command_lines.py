@@ -1,13 +1,13 @@
 """A host's own command line in a real run: its secrets stay on the host, and a change of it voids trials."""
 
 from support import rack
-from support.project import CHECKOUT
+from support.boxes import SUDO
+from support.project import CHECKOUT, find_leaks
 from support.rack import OFF, QUICK, reasons, statuses, workload
 from support.reports import report
 
 SECRETS = "rootpw=hunter2 netroot=iscsi:me:hunter2/y@h inst.ks=https://h/ks?token=hunter2"
 KNOB = {"name": "Knob", "cmdline": "my.knob=2"}
-SUDO = {"ansible_user": "tester", "ansible_become_password": "lab-sudo-password"}
 
 
 def append_to_default_entry(options):
@@ -27,8 +27,7 @@ def test_secrets_stay_on_the_host_and_an_option_that_appears_voids_the_trials(pr
     assert (proven, statuses(project)["secret"]) == ({"secret": 2, "gains": 1}, "stock"), done.stdout
     assert "has transparent_hugepage=never, which the config did not ask for" in reasons(project, "gains")
     assert "rootpw=[hidden:" in (project.run_dir / "report.html").read_text()
-    stored = [path for path in (project.path / "reports").rglob("*") if path.is_file()]
-    assert [path for path in stored if b"hunter2" in path.read_bytes()] == []
+    assert find_leaks(project.path / "reports", "hunter2") == []
     assert "hunter2" not in done.stdout
 
 
@@ -36,4 +35,4 @@ def test_a_report_hides_what_the_first_release_stored(tmp_path):
     """That run's host had lab.note="two words" on its line."""
     assert report(tmp_path / "out", CHECKOUT / "tests/fixtures/run-format-1")["gaps"] == []
     assert "lab.note=[hidden]" in (tmp_path / "out/report.html").read_text()
-    assert [path for path in (tmp_path / "out").rglob("*.*") if b"two words" in path.read_bytes()] == []
+    assert find_leaks(tmp_path / "out", "two words") == []

@@ -3,18 +3,14 @@
 import json
 import os
 import subprocess
-import sys
 import tomllib
-from pathlib import Path
 
 import ansible_runner
 import pexpect
 import pytest
 from support import rack
-from support.project import CHECKOUT
+from support.project import CHECKOUT, TOOLS, TOOLS_FIRST
 from support.rack import QUICK, statuses
-
-TOOLS = Path(sys.executable).parent
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +30,7 @@ def test_slices_under_ansible_runner_and_a_terminal_share_one_run_and_its_limit(
         inventory=str(project.path / "hosts.yml"),
         limit="a",
         extravars=sliced,
-        envvars={"PATH": f"{TOOLS}:{os.environ['PATH']}", "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections")},
+        envvars={"PATH": TOOLS_FIRST, "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections")},
         quiet=True,
     )
     arguments = ["-i", "hosts.yml", str(CHECKOUT / "run-matrix.yml"), "--limit", "b", "-e", json.dumps(sliced)]
@@ -56,8 +52,8 @@ def test_slices_under_ansible_runner_and_a_terminal_share_one_run_and_its_limit(
 def test_shards_with_folders_of_their_own_are_merged_later(project, hosts):
     for name in "ab":
         assert project.play(hosts.hosts("a", "b"), "--limit", name, **QUICK, run=f"shard-{name}").returncode == 0
-    merge = [TOOLS / "sidelab", "report", "reports/shard-a", "reports/shard-b", "--out", "reports/test"]
-    subprocess.run(merge, cwd=project.path, check=True, stdout=subprocess.DEVNULL)
+    merged = project.sidelab("report", "reports/shard-a", "reports/shard-b", "--out", "reports/test")
+    assert merged.returncode == 0, merged.stdout
     assert statuses(project) == {"a": "stock", "b": "stock"}
     assert [row["trials"] for row in project.report()["rows"]] == [1] * 4
 

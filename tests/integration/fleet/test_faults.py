@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support import ipmi_bmc, rack
-from support.rack import HANGS, OFF, ON, PANICS, QUICK, reasons, statuses, workload
+from support.rack import HANGS, OFF, ON, PANICS, QUICK, RESTORE, reasons, statuses, workload
 
 from lab import containers, ssh
 from lab import rack as hardware
@@ -77,7 +77,7 @@ def test_a_hung_host_is_power_cycled_by_its_own_bmc_only_and_lost_hosts_stop_the
         hardware.power_on("gone", hosts.config.parent)
         ssh.wait_until_up(hosts.config, "gone")
         for _ in range(2):
-            done = project.play(fleet, playbook="playbooks/restore.yml", **settings)
+            done = project.play(fleet, playbook=RESTORE, **settings)
             assert done.returncode == 0, done.stdout
             assert all(map(hosts.is_stock, fleet))
             assert rack.hook_calls(project)[3:] == ["undrain gone"]
@@ -103,7 +103,7 @@ def test_ipmi_power_cycles_its_own_host_and_restore_does_so_after_a_kill(project
             rack.await_true(lambda: '"silent": true' in (project.run_dir / ".board.json").read_text())
             controller.kill()
         assert "power_cycled" in next(iter(project.trials("hangs").values()))
-        done = project.play(fleet, playbook="playbooks/restore.yml", **settings)
+        done = project.play(fleet, playbook=RESTORE, **settings)
         assert done.returncode == 0, done.stdout
         assert "power-cycling it" in done.stdout
         assert hosts.is_stock("hangs")

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from support import rack
 from support.hosts import write_tree
-from support.project import CHECKOUT, TWO_ALIKE
+from support.project import CHECKOUT, TWO_ALIKE, find_leaks
 from support.rack import OFF, QUICK, RESTORE, WAITS, await_true, hook_calls, reasons, statuses, workload
 
 RELEASE = "d7eddf5"
@@ -73,7 +73,7 @@ def test_a_host_returns_by_itself_and_the_command_that_is_printed_continues_the_
     assert statuses(project) == {"a": "stock", "b": "stock"}
     assert all(map(hosts.is_stock, "ab"))
     assert "has ended" in project.sidelab("status").stdout
-    assert not any(b"hunter2" in path.read_bytes() for path in project.run_dir.rglob("*") if path.is_file())
+    assert find_leaks(project.run_dir, "hunter2") == []
 
 
 def test_a_host_in_a_trial_is_never_stock_and_restore_uses_the_runs_own_hook(project, hosts):

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from support import monitoring, rack
 from support.project import CHECKOUT
-from support.rack import await_true, workload
+from support.rack import await_true, timed_workload
 
 # A kernel's cost is in /var/lib/cost-RELEASE. `noisy` makes the rounds disagree.
 COMMAND = """touch /var/lib/began; while [ -e /var/lib/wait ]; do sleep 0.1; done
@@ -16,7 +16,7 @@ cost=$(cat /var/lib/cost-$(cat /proc/sys/kernel/osrelease) || echo 0)
 echo took $((1000 + cost)).$((SIDELAB_ROUND * $(echo $SIDELAB_CONFIG | wc -c)))7"""
 EXAMPLE = yaml.safe_load((CHECKOUT / "examples/monthly/kernel-check.yml").read_text())
 MONTHLY = {name.removeprefix("sidelab_"): value for name, value in EXAMPLE.items()} | {
-    "workloads": workload(COMMAND, metrics=[{"name": "time", "unit": "ms", "pattern": r"took (\S+)"}]),
+    "workloads": timed_workload(COMMAND),
     "run": None,
     "work_dir": None,
     "settle": 0,

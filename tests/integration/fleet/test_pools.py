@@ -2,14 +2,15 @@
 
 import pytest
 from support import rack
-from support.rack import OFF, ON, QUICK, hook_calls, hooks, workload
+from support.project import LOCAL, TWO_ALIKE
+from support.rack import OFF, ON, QUICK, hook_calls, hooks, timed_workload
 
 
 def timed(cost_ms):
     """A workload that prints about 1000 ms, and so much more with mitigations. Its noise comes from the boot's id."""
     noise = "$(cksum </proc/sys/kernel/random/boot_id | cut -c2)"
     command = f"grep -q mitigations=off /proc/cmdline && c=0 || c={cost_ms}; echo took $((1000 + c + {noise})).5"
-    return workload(command, metrics=[{"name": "time", "unit": "ms", "pattern": r"took (\S+)"}])
+    return timed_workload(command)
 
 
 AUTO = {**QUICK, "matrix": [OFF, ON], "rounds": "auto", "budget": "3%", "at_once": 4}
@@ -38,11 +39,9 @@ def test_one_pool_passes_and_one_fails_and_the_hosts_that_are_not_needed_are_nev
 
 def test_a_small_pool_takes_more_rounds_in_another_pass(project):
     """Its cost is at the budget, so the first look cannot decide it."""
-    matrix = [{"name": "A"}, {"name": "B"}]
     command = 'echo took $((1000 + (SIDELAB_ROUND % 2) * $([ "$SIDELAB_CONFIG" = B ] && echo 60 || echo 0))).5'
-    workloads = workload(command, metrics=[{"name": "time", "unit": "ms", "pattern": r"took (\S+)"}])
-    local = {"localhost": {"ansible_connection": "local"}}
-    done = project.play(local, matrix=matrix, workloads=workloads, rounds="auto", max_rounds=7, budget="3%")
+    workloads = timed_workload(command)
+    done = project.play(LOCAL, matrix=TWO_ALIKE, workloads=workloads, rounds="auto", max_rounds=7, budget="3%")
     assert done.returncode != 0
     assert len(project.trials()) == 14, done.stdout
     assert done.stdout.count("proven to be in its stock state") == 2

@@ -3,7 +3,7 @@
 import pytest
 from support import rack
 from support.hosts import MITIGATED
-from support.rack import QUICK, statuses, workload
+from support.rack import QUICK, statuses, timed_workload
 
 NAMES = [f"db{number}" for number in range(14)]
 MORE = {
@@ -24,7 +24,7 @@ def test_a_pool_shares_one_screening_and_the_other_hosts_are_never_touched(proje
         for speed, name in enumerate(NAMES, 10):
             hosts.run(name, f"echo {speed} >/var/lib/speed")
             hosts.add_mitigations(name, MORE)
-        work = workload(WORK, metrics=[{"name": "time", "unit": "ms", "pattern": r"took (\d+)"}])
+        work = timed_workload(WORK)
         settings = QUICK | {"matrix": "screening", "rounds": None, "workloads": work, "pool": "db", "at_once": 3}
         done = project.play(hosts.hosts(*NAMES), **settings, **rack.hooks(project), budget="3%")
         assert done.returncode == 0, done.stdout

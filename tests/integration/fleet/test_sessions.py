@@ -1,15 +1,12 @@
 """Who may leave service and when: limits, hooks, guests, locks, deadlines, stopping and resuming."""
 
 import itertools
-import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 from support import rack
 from support.hosts import write_tree
-from support.rack import NOTE_THE_TRIAL, OFF, ON, QUICK, reasons, statuses, workload
+from support.rack import OFF, ON, QUICK, RESTORE, WAITS, reasons, statuses, workload
 
 NAMES = ("a", "b", "c", "d")
 GUEST = "cp /bin/sleep /tmp/qemu-kvm && (setsid /tmp/qemu-kvm 600 </dev/null >/dev/null 2>&1 &)"
@@ -74,18 +71,17 @@ def test_a_hook_that_cannot_connect_reboots_nothing_and_holds_nobody_up(project,
 
 
 def test_a_run_holds_its_hosts_stops_on_request_and_goes_on_with_more(project, hosts):
-    waits = workload(f"touch /var/lib/began; while [ -e /var/lib/wait ]; do sleep 0.1; done; {NOTE_THE_TRIAL}")
-    settings = {**QUICK, "workloads": waits}
+    settings = {**QUICK, "workloads": workload(WAITS)}
     hosts.run("a", "touch /var/lib/wait")
     # With more forks, either host could be the first of their kind.
     with project.start(hosts.hosts("a", "b"), "--forks", "1", **settings) as controller:
         rack.await_true(lambda: hosts.has_begun("a"))
         holder = f"(process {controller.pid}), which is running"
         assert holder in project.play(hosts.hosts("a"), "--check", **settings, run="rival").stdout
-        refused = project.play(hosts.hosts("a"), playbook="playbooks/restore.yml", **settings, reports_dir="elsewhere")
+        refused = project.play(hosts.hosts("a"), playbook=RESTORE, **settings, reports_dir="elsewhere")
         assert refused.returncode != 0
         assert holder in refused.stdout
-        subprocess.run([Path(sys.executable).with_name("sidelab"), "stop", "test"], cwd=project.path, check=True)
+        assert project.sidelab("stop", "test").returncode == 0
         hosts.run("a", "rm /var/lib/wait")
         controller.communicate()
     assert controller.returncode != 0

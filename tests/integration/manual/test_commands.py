@@ -6,8 +6,6 @@ The files that the commands name are ours: the manual's own settings would take 
 import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -15,8 +13,8 @@ import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from support import manual, rack
 from support.hosts import write_tree
-from support.project import CHECKOUT
-from support.windows import Windows
+from support.project import CHECKOUT, TOOLS_FIRST
+from support.windows import CONNECTION_ENVIRONMENT, Windows
 
 pytestmark = pytest.mark.slow
 
@@ -115,7 +113,7 @@ def folder(tmp_path_factory):
 
 def run(script, folder, **env):
     env = {name: value for name, value in os.environ.items() if name != "ANSIBLE_CONFIG"} | env
-    env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
+    env["PATH"] = TOOLS_FIRST
     # The gate's 4, for "cannot tell", is an answer too.
     script = re.sub(r"^(sidelab gate [^#\n]+)", r"\1 || [ $? = 4 ] ", script, flags=re.MULTILINE)
     done = subprocess.run(
@@ -138,11 +136,7 @@ def run(script, folder, **env):
 )
 def test_a_pages_commands_run_as_written(folder, page):
     """The README comes first, and later pages read its runs."""
-    windows = {
-        "ANSIBLE_INVENTORY": "windows.yml",
-        "ANSIBLE_CONNECTION_PLUGINS": str(CHECKOUT / "tests/integration/windows/connection_plugins"),
-        "PYTHONPATH": f"{CHECKOUT}:{CHECKOUT}/tests:{CHECKOUT}/collections",
-    }
+    windows = {"ANSIBLE_INVENTORY": "windows.yml", **CONNECTION_ENVIRONMENT}
     for _, block in manual.blocks(page, "sh"):
         if not RUN_ELSEWHERE.search(block):
             run(block, CHECKOUT if page.stem == "contributing" else folder, **(windows if "win1" in block else {}))

@@ -1,13 +1,11 @@
 """`make run` on this machine, which decides what there is to compare."""
 
 import json
-import os
-import sys
-from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from support import this_kernel
+from support.project import TOOLS_FIRST
 
 from lab import first_run, image
 
@@ -20,7 +18,7 @@ def run_first(tmp_path, monkeypatch):
     (tmp_path / "group_vars/fleet.yml").write_text(QUICK)
     (tmp_path / "inventory/host_vars").mkdir()
     (tmp_path / "inventory/host_vars/localhost.yml").write_text(f"sidelab_lock_dir: {tmp_path}")
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", TOOLS_FIRST)
     monkeypatch.setenv("ANSIBLE_CONFIG", str(tmp_path / "ansible.cfg"))
 
     def run():

@@ -5,7 +5,6 @@ import os
 import pwd
 import shutil
 import subprocess
-import sys
 import tempfile
 import tomllib
 from pathlib import Path
@@ -14,7 +13,7 @@ import pytest
 import yaml
 from support import manual, this_kernel
 from support.hosts import write_tree
-from support.project import CHECKOUT, LOCAL, TWO_ALIKE
+from support.project import CHECKOUT, LOCAL, TOOLS_FIRST, TWO_ALIKE
 
 STEPS = dict(manual.blocks(CHECKOUT / "docs/getting-started.md", "sh"))
 WHEEL, PIP_GIT = "The wheel", "pip, from git"
@@ -25,7 +24,7 @@ if not this_kernel.HAS_A_CONTROL:
     QUICK["sidelab_matrix"] = TWO_ALIKE
 # What a site's package mirror needs. Nothing else reaches the user.
 MIRROR = ("PIP_", "SSL_", "REQUESTS_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-OUR_TOOLS = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+OUR_TOOLS = {**os.environ, "PATH": TOOLS_FIRST}
 OLDEST = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["requires_ansible"].removeprefix(">=")
 
 

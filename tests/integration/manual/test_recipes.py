@@ -5,13 +5,11 @@ import json
 import os
 import shlex
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
 from support import manual, rack
-from support.project import CHECKOUT, LOCAL
+from support.project import CHECKOUT, LOCAL, TOOLS_FIRST
 
 MONTHLY = CHECKOUT / "examples/monthly"
 UNITS = sorted(MONTHLY.glob("sidelab-kernel-check.*"))
@@ -36,11 +34,7 @@ def start_project(project, hosts, **settings):
 
 
 def run_recipe(project, command, **variables):
-    variables |= {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "ANSIBLE_CONFIG": "ansible.cfg",
-        "ANSIBLE_INVENTORY": "hosts.yml",
-    }
+    variables |= {"PATH": TOOLS_FIRST, "ANSIBLE_CONFIG": "ansible.cfg", "ANSIBLE_INVENTORY": "hosts.yml"}
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     return subprocess.run(command, cwd=project.path, env=os.environ | variables, text=True, check=False, **streams)
 
@@ -76,7 +70,7 @@ def test_an_old_pass_does_not_count_when_ansible_cannot_start(project):
 def test_the_exit_status_tells_the_outcomes_apart(project, command):
     own_cost = "$(cat /var/lib/cost-$(cat /proc/sys/kernel/osrelease) || echo 0)"
     took = f"echo took $((1000 + SIDELAB_ROUND * $(echo $SIDELAB_CONFIG | wc -c) / 3 + {own_cost})).7"
-    workloads = rack.workload(took, metrics=[{"name": "time", "unit": "ms", "pattern": r"took (\S+)"}])
+    workloads = rack.timed_workload(took)
     reports = project.path / "lasting reports"
     # The deadline of the timer is an hour of the night, and tests run at any hour.
     command = [word.replace("06:00", "8h") for word in command]

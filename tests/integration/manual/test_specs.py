@@ -85,10 +85,9 @@ def test_a_playbook_can_include_the_role_with_validation_and_logs_no_secret(proj
     bmc = {"address": "bmc.invalid", "username": "root", "password": "hunter2"}
     good = {"sidelab_bmc": bmc, "sidelab_bios_password": "hunter2", "sidelab_run": datetime.date(2026, 1, 1)}
     bad = {"sidelab_bmc": "hunter2", "sidelab_bios_password": "hunter2"}
-    tasks = [include | {"vars": good}, include | {"vars": bad}]
-    (project.path / "own.yml").write_text(yaml.safe_dump([{"hosts": "fleet", "gather_facts": False, "tasks": tasks}]))
+    playbook = project.write_playbook([include | {"vars": good}, include | {"vars": bad}])
     options = ("-vvv", "-e", "sidelab_services=a,b", "-e", "sidelab_budget=3%")
-    done = project.play(LOCAL, *options, playbook=project.path / "own.yml", matrix=[{"name": "A"}, {"name": "B"}])
+    done = project.play(LOCAL, *options, playbook=playbook, matrix=[{"name": "A"}, {"name": "B"}])
     assert done.returncode == 2, done.stdout
     assert "reports/2026-01-01" in done.stdout
     assert "argument 'sidelab_bmc'" in done.stdout

@@ -12,9 +12,8 @@ def results_of(project, calls):
     tasks = [{**call, "register": f"result{at}", "ignore_errors": True} for at, call in enumerate(calls)]
     names = ", ".join(f"result{at}" for at in range(len(calls)))
     tasks.append({"copy": {"content": f"{{{{ [{names}] | to_json }}}}", "dest": str(project.path / "results")}})
-    (project.path / "play.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
     hosts = {"localhost": LOCAL["localhost"] | {"ansible_python_interpreter": sys.executable}}
-    done = project.play(hosts, playbook=project.path / "play.yml")
+    done = project.play(hosts, playbook=project.write_playbook(tasks))
     assert done.returncode == 0, done.stdout
     return json.loads((project.path / "results").read_text())
 

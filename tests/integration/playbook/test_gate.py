@@ -58,7 +58,7 @@ def test_the_real_checker_runs_as_root_and_other_checks_as_the_login(project):
     assert Path(shutil.which("spectre-meltdown-checker") or "").is_file()
     own = [{"name": "login", "command": '[ "$(id -u)" != 0 ]'}, {"name": "root", "command": "test -w /", "root": True}]
     with boxes.running("checks", "box") as site:
-        host = site.host("box", ansible_user="tester", ansible_become_password="lab-sudo-password")
+        host = site.host("box", **boxes.SUDO)
         done = project.play(host, **boxes.ONCE, workloads=["syscall"], checks=own, second_opinion=True)
         assert done.returncode == 0, done.stdout
         assert site.leftovers("box") == ""

@@ -5,7 +5,7 @@ import json
 import pytest
 from ansible_collections.sidelab.fleet.plugins.action import _preflight as preflight
 from support.hosts import write_tree
-from support.project import LOCAL, TWO_ALIKE
+from support.project import LOCAL, TWO_ALIKE, find_leaks
 
 QUICK = [{"name": "nap", "command": "sleep 0.01", "warmup": 0, "repeats": 1}]
 
@@ -92,8 +92,8 @@ def test_commands_are_timed_or_parsed_and_failures_give_no_samples(project):
         "hangs": "timed out after 0.2 s",
         "silent": "gave no result: its output has nothing that matches the pattern of rate",
     }
-    stored = b"".join(path.read_bytes() for path in project.run_dir.rglob("*") if path.is_file())
-    assert b"hunter2" not in stored + done.stdout.encode()
+    assert find_leaks(project.run_dir, "hunter2") == []
+    assert "hunter2" not in done.stdout
     assert list((project.path / "work").iterdir()) == []
 
 
@@ -120,7 +120,7 @@ def test_text_from_users_and_hosts_is_never_a_template(project):
     done = project.play(LOCAL, "-e", "@more.yml", rounds=1, workloads=[{"name": "w", "command": braces}])
     (gap,) = project.report()["gaps"]
     assert (gap["config"], gap["reason"]) == ("{{ 7*7 }}", "exited with status 1: {{ 7*7 }}"), done.stdout
-    assert {json.loads(text)["config"] for text in project.trials().values()} == {"{{ 7*7 }}"}
+    assert {trial["config"] for trial in project.parse_trials()} == {"{{ 7*7 }}"}
 
 
 def test_an_old_ansible_or_a_missing_library_is_named_with_the_cure():

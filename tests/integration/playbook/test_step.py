@@ -4,16 +4,14 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.errors import InputError
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.stepping import settings_file
-from support.project import TWO_ALIKE
+from support.project import TOOLS, TWO_ALIKE
 
-STEP = [Path(sys.executable).with_name("sidelab"), "step", "pc.yml", "--host", "pc"]
+STEP = [TOOLS / "sidelab", "step", "pc.yml", "--host", "pc"]
 
 
 def write_settings(folder, command):

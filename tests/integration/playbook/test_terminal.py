@@ -4,11 +4,9 @@ import os
 import pty
 import re
 import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 
-from support.project import CHECKOUT, LOCAL, TWO_ALIKE
+from support.project import CHECKOUT, LOCAL, TOOLS, TWO_ALIKE
 from support.rack import workload
 
 
@@ -27,7 +25,7 @@ def render(output):
 def test_only_the_table_is_ever_erased_and_none_of_it_is_left(project):
     project.write_inventory(LOCAL, matrix=TWO_ALIKE, rounds=1, workloads=workload("true"))
     screen, terminal = pty.openpty()
-    command = [Path(sys.executable).with_name("ansible-playbook"), "-i", "hosts.yml", CHECKOUT / "run-matrix.yml"]
+    command = [TOOLS / "ansible-playbook", "-i", "hosts.yml", CHECKOUT / "run-matrix.yml"]
     env = {**os.environ, "ANSIBLE_CONFIG": str(CHECKOUT / "ansible.cfg"), "ANSIBLE_NOCOLOR": "1"}
     streams = {"stdin": subprocess.DEVNULL, "stdout": terminal, "stderr": terminal}
     output = b""

@@ -1,12 +1,11 @@
 import pytest
-from support.project import CHECKOUT
-from support.windows import Windows
+from support.windows import CONNECTION_ENVIRONMENT, Windows
 
 
 @pytest.fixture
 def install(tmp_path, monkeypatch):
-    monkeypatch.setenv("ANSIBLE_CONNECTION_PLUGINS", str(CHECKOUT / "tests/integration/windows/connection_plugins"))
-    monkeypatch.setenv("PYTHONPATH", f"{CHECKOUT}:{CHECKOUT}/tests:{CHECKOUT}/collections")
+    for name, value in CONNECTION_ENVIRONMENT.items():
+        monkeypatch.setenv(name, value)
     machines = []
 
     def install(name="win", **hardware):

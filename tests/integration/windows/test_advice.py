@@ -1,10 +1,10 @@
 """Advice about a Windows host, through the real playbook and a stand-in for Windows."""
 
 import pytest
-from support.windows import MASK, MEMORY, OVERRIDE
+from support.windows import MASK, MEMORY, OVERRIDE, QUICK
 
-QUICK = {"reboot_ok": True, "settle": 0, "reboot_timeout": 60, "work_dir": None, "warmup": 0, "repeats": 1, "rounds": 1}
 ONE_TRIAL = {
+    "rounds": 1,
     "matrix": [{"name": "Off", "windows": {"spectre_v2": False}}],
     "workloads": [{"name": "own", "command": "Start-Sleep -Milliseconds 50"}],
 }

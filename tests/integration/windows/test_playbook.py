@@ -11,9 +11,9 @@ from support.collection import with_added_tasks
 from support.firmware import Machine
 from support.hosts import write_tree
 from support.project import CHECKOUT, LOCAL
-from support.windows import CODE, MASK, MEMORY, OVERRIDE
+from support.rack import RESTORE
+from support.windows import CODE, MASK, MEMORY, OVERRIDE, QUICK
 
-QUICK = {"reboot_ok": True, "settle": 0, "reboot_timeout": 60, "work_dir": None, "warmup": 0, "repeats": 1}
 OFF = {"name": "Off", "windows": {"spectre_v2": False, "meltdown": False}}
 NOTHING = [{"name": "own", "command": "Start-Sleep -Milliseconds 50"}]
 # The image is the updater, as with Dell's. The next boot runs what it has staged.
@@ -23,10 +23,6 @@ path = pathlib.Path(os.environ["STAND_IN"], "hardware.json")
 path.write_text(json.dumps(json.loads(path.read_text()) | {{"staged": {staged}}}))
 sys.exit(2)
 """
-
-
-def trials(project, host="win"):
-    return [json.loads(text) for text in project.trials(host).values()]
 
 
 def test_one_run_reports_linux_and_windows(project, install):
@@ -84,8 +80,7 @@ def test_over_ssh_the_role_works_alone_and_restore_puts_a_host_right(project, ma
         "proof": {"proof_config": {"name": "x", "windows": {"ssbd": True}}, "proof_trial": "manual"},
     }
     tasks = [{"include_role": {"name": f"sidelab.fleet.{name}"}, "vars": given} for name, given in roles.items()]
-    (project.path / "own.yml").write_text(yaml.safe_dump([{"hosts": "fleet", "gather_facts": False, "tasks": tasks}]))
-    for playbook in (project.path / "own.yml", "playbooks/restore.yml"):
+    for playbook in (project.write_playbook(tasks), RESTORE):
         done = project.play({"win": host}, playbook=playbook, **QUICK)
         assert done.returncode == 0, done.stdout
     assert (machine.footprint(), machine.load("hardware")["boots"]) == (found, 3)
@@ -125,8 +120,7 @@ def bios_play(project, machine, config, refused=False, **settings):
         | {"delegate_to": "localhost"},
         {"include_role": role | {"tasks_from": "restore"}},
     ]
-    (project.path / "own.yml").write_text(yaml.safe_dump([{"hosts": "fleet", "gather_facts": False, "tasks": tasks}]))
-    done = project.play({"win": machine.inventory()}, playbook=project.path / "own.yml", **QUICK, **settings)
+    done = project.play({"win": machine.inventory()}, playbook=project.write_playbook(tasks), **QUICK, **settings)
     assert bool(done.returncode) == refused, done.stdout
     return done.stdout if refused else json.loads((project.path / "read.json").read_text())
 
@@ -146,7 +140,8 @@ def test_the_example_flashes_three_versions_through_the_vendors_updater(project,
     shutil.copy(CODE / "tools/diskspd.exe", project.path / "files")
     done = project.play({"win": machine.inventory()}, "-e", f"@{example}", "-e", json.dumps(own), rounds=1, **QUICK)
     assert done.returncode == 0, done.stdout
-    seen = {each["before"]["bios_version"]: int(*each["before"]["microcode"], 16) for each in trials(project)}
+    states = [trial["before"] for trial in project.parse_trials("win")]
+    seen = {state["bios_version"]: int(*state["microcode"], 16) for state in states}
     assert seen == microcode
     assert {row["workload"] for row in project.report()["rows"] if row["value"]} == {
         "cinebench multi",
@@ -170,7 +165,7 @@ def test_a_run_whose_controller_is_killed_in_a_trial_resumes(project, machine):
             controller.kill()
     done = project.play({"win": machine.inventory()}, **given)
     assert done.returncode == 0, done.stdout
-    assert (len(trials(project)), log.read_text().split()) == (2, ["ran", "ran"])
+    assert (len(project.parse_trials("win")), log.read_text().split()) == (2, ["ran", "ran"])
     assert machine.footprint() == found
 
 

@@ -12,7 +12,7 @@ from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads import out
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads.parsers.base import Output
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.workloads.parsers.registry import PARSERS
 from support.hosts import write_tree
-from support.project import CHECKOUT
+from support.project import CHECKOUT, find_leaks
 from support.windows import CODE
 
 TOOLS = CODE / "tools"
@@ -145,8 +145,7 @@ def test_a_users_commands_are_timed_bounded_and_keep_their_text_and_secrets(mach
     assert 0.19 < own["runs"][0]["seconds"] < 2
     assert (hung["failure"], bad["failure"]) == ("timed out after 3 s", "exited with status 3: no disk")
     machine.wait_until(lambda: not machine.processes(), 10)
-    files = (path for path in (machine.folder / "Users/ann/AppData").rglob("*") if path.is_file())
-    assert not any(b"hunter" in path.read_bytes() for path in files)
+    assert find_leaks(machine.folder / "Users/ann/AppData", "hunter") == []
 
 
 @pytest.mark.slow
