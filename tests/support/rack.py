@@ -64,7 +64,7 @@ class Rack(Boxes):
 
         def watch(boots):
             while not done.wait(0.3):
-                if (now := len(self.run(name, "cat /var/lib/boots", check=False).splitlines())) > boots:
+                if (now := self._count_boots(name)) > boots:
                     boots = now
                     Chip(name, self.config.parent).post()
 
@@ -81,17 +81,27 @@ class Rack(Boxes):
         traces = self.run(name, TRACES).decode()
         return traces == STOCK and "sidelab" not in self.run(name, "cat /boot/grub/grubenv").decode()
 
+    def reboot(self, name, first="true", stdin=b""):
+        """Run a command, reboot if it succeeds, and wait until the host answers from its next boot."""
+        boots = len(self.boots(name))
+        self.run(name, f"{first} && reboot", stdin, check=False)
+        await_true(lambda: self._count_boots(name) > boots)
+
+    def _count_boots(self, name):
+        """Return 0 while the host does not answer."""
+        return len(self.run(name, "cat /var/lib/boots", check=False).splitlines())
+
     def fit_kaby_lake(self, name):
         """In place of this machine's CPU, which may be a virtual one and would then take no microcode."""
-        self.run(name, "cat >/boot/cpuinfo && reboot", KABY_LAKE.encode(), check=False)
-        await_true(lambda: self.run(name, "cat /proc/cpuinfo", check=False).decode() == KABY_LAKE)
+        self.reboot(name, "cat >/boot/cpuinfo", KABY_LAKE.encode())
+        assert self.run(name, "cat /proc/cpuinfo").decode() == KABY_LAKE
 
     def add_mitigations(self, name, mitigations):
         """`mitigations` maps each vulnerability to the option that turns it off, and its status while on."""
         lines = "".join(f"{file} {switch} {status}\n" for file, (switch, status) in mitigations.items())
-        self.run(name, "cat >/boot/mitigations && reboot", lines.encode(), check=False)
+        self.reboot(name, "cat >/boot/mitigations", lines.encode())
         files = " ".join(f"/sys/devices/system/cpu/vulnerabilities/{file}" for file in mitigations)
-        await_true(lambda: len(self.run(name, f"cat {files}", check=False).splitlines()) == len(mitigations))
+        assert len(self.lines(name, files)) == len(mitigations)
 
     def install_kernel(self, name, release):
         entry = f"menuentry '{release}' {{\n\tlinux /boot/vmlinuz-{release} root=/dev/sda1 ro\n}}\n"
@@ -102,14 +112,14 @@ class Rack(Boxes):
         """Boot one kernel by name, with a newer one installed beside it."""
         images = "".join(f"mkdir -p /lib/modules/{each} && touch /boot/vmlinuz-{each} && " for each in (release, newer))
         pinning = f"sed -i 's/^GRUB_DEFAULT=.*/GRUB_DEFAULT=Linux-{release}/' /etc/default/grub"
-        self.run(name, f"{images}{pinning} && update-grub && reboot", check=False)
-        await_true(lambda: release in self.run(name, "cat /proc/sys/kernel/osrelease", check=False).decode())
+        self.reboot(name, f"{images}{pinning} && update-grub")
+        assert self.lines(name, "/proc/sys/kernel/osrelease") == [release]
 
     def adopt_kernel(self, name, release):
         """Make an installed kernel the default, and boot it."""
         image = f"/boot/vmlinuz-{release}"
-        self.run(name, f"sed -i '0,/\\tlinux [^ ]*/s,,\\tlinux {image},' /boot/grub/grub.cfg && reboot", check=False)
-        await_true(lambda: release in self.run(name, "cat /proc/sys/kernel/osrelease", check=False).decode())
+        self.reboot(name, f"sed -i '0,/\\tlinux [^ ]*/s,,\\tlinux {image},' /boot/grub/grub.cfg")
+        assert self.lines(name, "/proc/sys/kernel/osrelease") == [release]
 
     def add_init_script(self, name, script, start):
         """It runs in every boot from now on, and in this one."""

@@ -16,8 +16,7 @@ def append_to_default_entry(options):
 
 def test_secrets_stay_on_the_host_and_an_option_that_appears_voids_the_trials(project):
     with rack.running("secret", "gains") as hosts:
-        hosts.run("secret", f"{append_to_default_entry(f'my.knob=1 {SECRETS}')} && reboot", check=False)
-        rack.await_true(lambda: b"rootpw" in hosts.run("secret", "cat /proc/cmdline", check=False))
+        hosts.reboot("secret", append_to_default_entry(f"my.knob=1 {SECRETS}"))
         gaining = f"grep -q never /boot/grub/grub.cfg || {append_to_default_entry('transparent_hugepage=never')}"
         # The survey runs as root, and the workloads as the login user.
         fleet = hosts.hosts(secret=SUDO, gains={"sidelab_workloads": workload(gaining)})
