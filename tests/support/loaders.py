@@ -27,13 +27,18 @@ def block(*lines):
     return "\n".join(["# GRUB Environment Block", *lines, ""]).ljust(1024, "#")
 
 
-def kernel_image(release, sections=(".text",), signed=False):
-    """The headers of an x86 kernel that is also an EFI program."""
-    image = bytearray(0x400)
+def write_efi_headers(image, sections, signed):
+    """Each section is a name, a size and an offset."""
     struct.pack_into("<2s58xI4s2xH12xH", image, 0, b"MZ", 0x40, b"PE\0\0", len(sections), 160)
     struct.pack_into("<I", image, 0x40 + 24 + 148, signed)
-    for number, name in enumerate(sections):
-        struct.pack_into("<8s8xII", image, 0x40 + 24 + 160 + 40 * number, name.encode(), 0x200, 0x200)
+    for number, (name, size, offset) in enumerate(sections):
+        struct.pack_into("<8s8xII", image, 0x40 + 24 + 160 + 40 * number, name.encode(), size, offset)
+
+
+def kernel_image(release, signed=False):
+    """The headers of an x86 kernel that is also an EFI program."""
+    image = bytearray(0x400)
+    write_efi_headers(image, [(".text", 0x200, 0x200)], signed)
     struct.pack_into("<4s8xH", image, 0x202, b"HdrS", 0x100)
     struct.pack_into("64s", image, 0x300, f"{release} (builder) #1 SMP".encode())
     return bytes(image)

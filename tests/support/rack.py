@@ -172,7 +172,9 @@ def reasons(project, host):
 
 
 def tokens(project, host):
-    return sorted(json.loads(text)["token"] for name, text in project.trials(host).items() if name[8:] == ".json")
+    """Return the tokens of the trials that were proven."""
+    proven = [text for name, text in project.trials(host).items() if re.fullmatch(r"r\d+-c\d+\.json", name)]
+    return sorted(json.loads(text)["token"] for text in proven)
 
 
 def await_true(condition, limit_s=180):

@@ -5,7 +5,7 @@ import struct
 from ansible_collections.sidelab.fleet.plugins.module_utils.bootloaders import efi
 
 from support.layouts import ESP_FS, ROOT_FS
-from support.loaders import NEW, OLD, kernel_image, mounted, partition, variable
+from support.loaders import NEW, OLD, kernel_image, mounted, partition, variable, write_efi_headers
 
 IMAGES, ADDON = "boot/efi/EFI/Linux", "boot/efi/loader/addons/more.addon.efi"
 SECURE_BOOT = variable("SecureBoot", b"\1", efi.FIRMWARE)
@@ -14,12 +14,9 @@ SECURE_BOOT = variable("SecureBoot", b"\1", efi.FIRMWARE)
 def program(*sections, signed=True):
     """An EFI program. Each section is a name and its content."""
     image = bytearray(0x400 * (1 + len(sections)))
-    struct.pack_into("<2s58xI4s2xH12xH", image, 0, b"MZ", 0x40, b"PE\0\0", len(sections), 160)
-    struct.pack_into("<I", image, 0x40 + 24 + 148, signed)
-    for number, (name, content) in enumerate(sections):
-        offset = 0x400 * (1 + number)
-        struct.pack_into("<8s8xII", image, 0x40 + 24 + 160 + 40 * number, name.encode(), 0x400, offset)
-        struct.pack_into("1024s", image, offset, content if isinstance(content, bytes) else content.encode())
+    write_efi_headers(image, [(name, 0x400, 0x400 * at) for at, (name, _) in enumerate(sections, 1)], signed)
+    for at, (_, content) in enumerate(sections, 1):
+        struct.pack_into("1024s", image, 0x400 * at, content if isinstance(content, bytes) else content.encode())
     return bytes(image)
 
 

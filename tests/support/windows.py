@@ -206,7 +206,8 @@ class Windows:
         mark, found = f"STAND_IN={self.folder}".encode(), []
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
-                found += [int(process.name)] * (mark in (process / "environ").read_bytes().split(b"\0"))
+                if mark in (process / "environ").read_bytes().split(b"\0"):
+                    found.append(int(process.name))
         return found
 
     def power_off(self):

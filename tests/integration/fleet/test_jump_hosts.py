@@ -59,7 +59,7 @@ def test_the_run_pauses_while_its_jump_host_is_down_and_then_goes_on(project, ho
 
 
 @pytest.mark.slow
-def test_hosts_that_mark_silent_together_are_never_power_cycled(project, hosts):
+def test_hosts_that_fall_silent_together_are_never_power_cycled(project, hosts):
     # Of two kinds, so that neither waits for the other.
     fleet = {name: {"sidelab_bmc": hosts.bmc(name), "sidelab_matrix": [{**OFF, "name": name}]} for name in "ab"}
 

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def wait_for_end(pid):
                 return True
         except (FileNotFoundError, ProcessLookupError):
             return True
-        signal.sigtimedwait([], 0.01)
+        time.sleep(0.01)
     return False
 
 

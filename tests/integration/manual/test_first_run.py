@@ -37,7 +37,8 @@ def test_it_ends_with_this_machines_timings_and_exposure_on_any_kernel(run_first
     assert all(row["value"] > 0 for row in report["rows"])
     assert report["exposure"]["rows"][0]["config"] == report["rows"][0]["config"] == "Stock"
     compared = {row["config"] for row in report["rows"]} != {"Stock"}
-    assert compared == this_kernel.HAS_A_CONTROL != ("`make lab`" in said)
+    assert compared == this_kernel.HAS_A_CONTROL
+    assert ("`make lab`" in said) == (not compared)
 
 
 @pytest.mark.slow
