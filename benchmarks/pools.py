@@ -20,7 +20,8 @@ from .result import Result
 
 # The report takes at most 2,000,000 rows, and larger batches are no quicker.
 HOSTS_PER_BATCH = 20_000
-MAX_ROUNDS = 30
+# The default of sidelab_max_rounds.
+CAP = 30
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,15 @@ def in_batches(truth: Truth, pools: int, rounds: int, seed: int) -> Iterator[pd.
     return (measure(truth, min(size, pools - done), rounds, 10**6 * seed + done) for done in range(0, pools, size))
 
 
+def measure_coverage(rows: pd.DataFrame, truth_pct: float) -> float:
+    return float(100 * ((rows["ci_low_pct"] <= truth_pct) & (rows["ci_high_pct"] >= truth_pct)).mean())
+
+
 def coverage(hosts: int, between: float, pools: int, rounds: int = 1) -> Result:
     truth = Truth(hosts, (5, 5), between)
     batches = in_batches(truth, pools, rounds, seed=hosts + round(1000 * between))
     rows = pd.concat(analyse(frame.complete(samples)).pools.rows for samples in batches).query("not is_baseline")
-    covered = 100 * ((rows["ci_low_pct"] <= 5) & (rows["ci_high_pct"] >= 5)).mean()
+    covered = measure_coverage(rows, 5)
     return Result(f"{hosts} hosts that differ by {between:.1%}: intervals that cover the truth", covered, "%", 94, 96)
 
 
@@ -69,7 +74,7 @@ def judge(truth: Truth, pools: int, rounds: int, seed: int) -> tuple[dict[str, f
 
 def verdicts(pools: int = 1000) -> Iterator[Result]:
     for hosts, rounds, cost, share in ((24, 1, 6, 1), (200, 6, 4, 4)):
-        what = f"{hosts} hosts, {rounds} round{'s' * (rounds > 1)}"
+        what = f"{hosts} hosts, {rounds} round{'s' if rounds > 1 else ''}"
         harmless, costly = (judge(Truth(hosts, (pct, pct)), pools // share, rounds, pct + 1)[0] for pct in (0, cost))
         yield Result(f"{what}: a harmless update passes", harmless[PASS], "%", 95)
         yield Result(f"{what}: +{cost}% fails", costly[FAIL], "%", 99)
@@ -81,7 +86,7 @@ def verdicts(pools: int = 1000) -> Iterator[Result]:
 
 def follow_auto(truth: Truth, pools: int, seed: int, precision_pct: float | None = None) -> tuple[Study, float]:
     """Draw and stop as a run does. Return the study at the end, and the mean number of reboots for a pool."""
-    most = min(MAX_ROUNDS, max(sampling.TARGETS[-1] // truth.hosts + 1, 2 * sampling.DOUBTED_ROUNDS))
+    most = min(CAP, max(sampling.TARGETS[-1] // truth.hosts + 1, 2 * sampling.DOUBTED_ROUNDS))
     every = measure(truth, pools, most, seed)
     host, names = every["host"].cat.codes.to_numpy(int), every["host"].cat.categories
     rule = Sampling(most, precision_pct)
@@ -146,7 +151,7 @@ def stop_early(pools: int = 1000) -> Iterator[Result]:
 def reach_precision(pools: int = 500) -> Iterator[Result]:
     study, reboots = follow_auto(Truth(200, (5, 5)), pools, 7, precision_pct=1)
     rows = study.analysis.pools.rows.query("not is_baseline")
-    covered = 100 * ((rows["ci_low_pct"] <= 5) & (rows["ci_high_pct"] >= 5)).mean()
+    covered = measure_coverage(rows, 5)
     yield Result("auto to ±1%, 200 hosts: intervals that cover the truth", covered, "%", 93)
     yield Result("auto to ±1%, 200 hosts: reboots", reboots, "")
 

@@ -29,7 +29,7 @@ Timer = Callable[[int], list[float]]
 
 
 def sidelab(command: str, scratch: Path) -> Timer:
-    """A user's command as the modules `workspace` and `measure` prepare and run it."""
+    """A user's command as the operations `workspace` and `measure` prepare and run it."""
     context = selection.Context(scratch, str(scratch), WARMUP, REPEATS, timeout_s=3600)
     workloads = selection.parse([{"name": "timed", "command": command}], context)
     request: dict[str, object] = {"jobs": [asdict(each.job) for each in workloads], "secrets": {}, "login_uid": None}

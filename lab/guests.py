@@ -65,11 +65,6 @@ def power_off(name: str, folder: Path) -> None:
                 fcntl.flock(pid_file, fcntl.LOCK_EX)
 
 
-def reset(name: str, folder: Path) -> None:
-    power_off(name, folder)
-    power_on(name, folder)
-
-
 def stop_all(folder: Path) -> None:
     for board in folder.glob("*.board.json"):
         power_off(board.name.removesuffix(".board.json"), folder)

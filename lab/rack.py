@@ -26,7 +26,9 @@ def start(names: Sequence[str], folder: Path, image: Path) -> dict[str, int]:
         return {}
     options = ["--volume", "/rack", "--cap-add", "SYS_ADMIN", "--security-opt", "apparmor=unconfined"]
     containers.run("rack", folder, image, options, "while :; do sleep 1000 & wait; done")
-    _inside(folder, "sh", "-c", _SETUP + " && cp -a /usr /rack/" * (len(names) >= MANY), stdin=SCRIPT.read_bytes())
+    _inside(folder, "sh", "-c", _SETUP, stdin=SCRIPT.read_bytes())
+    if len(names) >= MANY:
+        _inside(folder, "cp", "-a", "/usr", "/rack/")
     ports = {name: ssh.free_port() for name in names}
     for name in names:
         (folder / f"{name}.racked").touch()
