@@ -19,11 +19,15 @@ def version(sysfs: Path) -> str | None:
 def name_version(vendor: str | None, field: str | None, release: str | None) -> str | None:
     """Return a version that tells one release of the BIOS from the next."""
     found = " ".join((field or "").split())
-    # A ProLiant's field names only the family of its ROM, which no update changes.
-    if vendor in ("HP", "HPE") and re.fullmatch(r"[A-Z]\d\d", found) and release:
+    if release and names_only_family(vendor, found):
         major, _, minor = release.partition(".")
         return f"{found} v{major}.{minor:0>2}"
     return found or None
+
+
+def names_only_family(vendor: str | None, version: str | None) -> bool:
+    """A ProLiant's own field names only the family of its ROM, which no update changes."""
+    return vendor in ("HP", "HPE") and bool(re.fullmatch(r"[A-Z]\d\d", version or ""))
 
 
 def identity(sysfs: Path) -> Identity:

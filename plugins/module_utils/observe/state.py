@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 from .. import cmdline, cmdline_masking, run_time
 from ..files import CPU, ROOT, fields, read
+from ..firmware import dmi
 from . import host_key, kernel_log
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def running_state(root: Path = ROOT, keep: Collection[str] = ()) -> State:
         "features": list_features(_find_field(cpuinfo, "vendor_id"), _find_field(cpuinfo, "cpu family"), flags),
         "kvm": {name: read(root / f"sys/module/{module}/parameters/{name}") for name, module in KVM_PARAMETERS.items()},
         "kernel_log": kernel_log.read(root),
-        "bios_version": read(root / "sys/class/dmi/id/bios_version"),
+        "bios_version": dmi.version(root / "sys"),
         "per_process": _per_process(root),
     }
     return cast("State", {**state, **run_time.observe(root)})

@@ -1,9 +1,11 @@
 """How two readings of a running state differ, in words."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from ...module_utils.records.state import State
 from ..mitigations.status import read_all
+from .bios import versions
 
 # Fields of a state, and what messages call them.
 PLATFORM = {"kernel": "the kernel", "microcode": "the microcode", "bios_version": "the BIOS version"}
@@ -24,11 +26,17 @@ def list_differences(
 
 
 def list_changed_fields(
-    then: Mapping[str, object], now: Mapping[str, object], fields: Mapping[str, str], verb: str
+    then: Mapping[str, Any], now: Mapping[str, Any], fields: Mapping[str, str], verb: str
 ) -> Iterator[str]:
     for field, words in fields.items():
-        if then[field] != now[field]:
+        if is_changed(then, now, field):
             yield f"{words} {verb}: {quote_value(then[field])} became {quote_value(now[field])}"
+
+
+def is_changed(then: Mapping[str, Any], now: Mapping[str, Any], field: str) -> bool:
+    if field == "bios_version":
+        return versions.is_changed(then[field], now[field])
+    return bool(then[field] != now[field])
 
 
 def select_fields(state: Mapping[str, object], fields: Iterable[str]) -> dict[str, object]:

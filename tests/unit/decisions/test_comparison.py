@@ -34,6 +34,15 @@ def test_the_same_state_in_other_boots_is_no_change(capsys, tmp_path):
     assert "2 without a clear change. * The state is the same." in said(capsys, "compare", *runs)
 
 
+@pytest.mark.parametrize(("first", "changed"), [("U30", []), ("U30 v2.50", ["BIOS"])])
+def test_a_proliants_bios_has_changed_only_if_both_runs_know_its_release(capsys, tmp_path, first, changed):
+    runs = [write_run(tmp_path / bios, [STOCK], stock={"bios_version": bios}) for bios in (first, "U30 v2.60")]
+    for path in (path for run in runs for path in run.glob("hosts/*/survey.json")):
+        path.write_text(path.read_text().replace('"bios_vendor": "x"', '"bios_vendor": "HPE"'))
+    states = ask(capsys, "compare", *runs)[1]["states"]
+    assert [change["what"] for each in states for change in each["changes"]] == changed
+
+
 @pytest.mark.parametrize(("later", "verdict"), [(102, "inconclusive"), (96, "inconclusive"), (115, "slower")])
 def test_steady_trials_do_not_make_one_days_luck_a_change(capsys, tmp_path, later, verdict):
     paths = [

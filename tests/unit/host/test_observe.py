@@ -4,6 +4,7 @@ from support.hosts import write_tree
 
 CPU = "sys/devices/system/cpu"
 CLOCKS = "sys/devices/system/clocksource/clocksource0/available_clocksource"
+PROLIANT = {"vendor": "HPE", "version": "U30", "release": "2.60"}
 
 
 def test_the_state_has_every_line_and_every_cpus_microcode(tmp_path):
@@ -11,6 +12,7 @@ def test_the_state_has_every_line_and_every_cpus_microcode(tmp_path):
         "proc/cpuinfo": "microcode\t: 0xf0\nflags\t: fpu pti\n\nmicrocode\t: 0xde\n",
         "proc/cmdline": "ro token=abc\n",
         "proc/self/status": "Speculation_Store_Bypass:\tthread mitigated\n",
+        **{f"sys/class/dmi/id/bios_{name}": text for name, text in PROLIANT.items()},
         f"{CPU}/online": "0-2,8",
         f"{CPU}/smt/active": "1",
         f"{CPU}/vulnerabilities/from_the_future": "Mitigation: Something\n",
@@ -20,7 +22,7 @@ def test_the_state_has_every_line_and_every_cpus_microcode(tmp_path):
     assert found["vulnerabilities"] == {"from_the_future": "Mitigation: Something", "unreadable": None}
     assert found["microcode"] == ["0xde", "0xf0"]
     assert (found["online_cpus"], found["smt_active"], found["flags"]) == (4, True, ["pti"])
-    assert found["cmdline"] == "ro token=[hidden]"
+    assert (found["cmdline"], found["bios_version"]) == ("ro token=[hidden]", "U30 v2.60")
     assert found["per_process"] == {"store_bypass": "thread mitigated", "indirect_branch": None}
 
 

@@ -4,6 +4,8 @@ from contextlib import nullcontext
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.module_utils import cmdline, cmdline_masking
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.common.config import Config
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.matrix.proof import prove_boot
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import planner, resuming
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder
 from support.errors import raises
@@ -53,6 +55,23 @@ def test_a_run_of_the_first_release_goes_on_though_it_stored_more(resume):
     first = survey(state("rootpw=hunter2 vt.handoff=7")) | {"bios": {"settings": {"SgxEpoch0": 77, "MemTest": True}}}
     second = today("rootpw=hunter2") | {"bios": {"settings": {"MemTest": True}, "left_alone": ["SgxEpoch0"]}}
     assert resume(first, second) == plan()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_changed"),
+    [
+        ("U30", "U30 v2.60", False),
+        ("N2HET71W  (1.54 )", "N2HET71W (1.54 )", False),
+        ("U30 v2.50", "U30 v2.60", True),
+        ("U32", "U30 v2.60", True),
+        (None, "U30 v2.60", True),
+    ],
+)
+def test_a_bios_that_the_first_release_spelt_otherwise_is_the_same(resume, first, second, is_changed):
+    then, now = state(bios_version=first), state(bios_version=second)
+    assert bool(prove_boot(Config("Stock"), now, then, None).mismatches) == is_changed
+    with raises("run-changed", "BIOS") if is_changed else nullcontext():
+        resume(survey(then), survey(now))
 
 
 def test_a_changed_variable_is_named_without_its_values(resume):

@@ -11,7 +11,7 @@ from ...common.findings import Finding
 from ...common.systems import SYSTEMS
 from ...common.text import some
 from ..axis import AFTER_BOOT, BEFORE_BOOT, Axis, Evidence, Host, merge_mappings, merge_values
-from ..states import CPUS
+from ..states import CPUS, is_changed
 from . import plan, proof, request, smt, versions
 
 
@@ -92,7 +92,7 @@ class BiosAxis(Axis):
 
 def list_flashed_fields(evidence: Evidence, is_flashed: bool = False) -> set[str]:
     """Name the fields of the state that a BIOS version decides. Another version brings its own microcode."""
-    is_other = evidence.stock is not None and evidence.state["bios_version"] != evidence.stock["bios_version"]
+    is_other = evidence.stock is not None and is_changed(evidence.stock, evidence.state, "bios_version")
     return {"bios_version", "microcode"} if is_flashed or is_other else {"bios_version"}
 
 

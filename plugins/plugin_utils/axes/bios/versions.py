@@ -14,6 +14,13 @@ def same(one: str | None, other: str | None) -> bool:
     return one is not None and other is not None and key(one) == key(other)
 
 
+def is_changed(then: str | None, now: str | None) -> bool:
+    """Compare two readings of one host. Linux before 5.8, and Sidelab 0.2.0, read only a ProLiant's family."""
+    shorter, longer = sorted((key(each or "") for each in (then, now)), key=len)
+    proliant = _PROLIANT.fullmatch(longer)
+    return shorter != longer and not (proliant and proliant[1] == shorter)
+
+
 def could_follow(version: str, original: str) -> bool:
     """Return False if a host with the original version could surely never report this one."""
     family, other = (_PROLIANT.fullmatch(key(each)) for each in (original, version))

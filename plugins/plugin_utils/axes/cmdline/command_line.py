@@ -17,6 +17,7 @@ from . import entry
 # and panic=-1 while it tries to boot without an initrd.
 _LOADERS_OWN = re.compile(r"(BOOT_IMAGE|initrd|vt\.handoff)(=.*)?|panic=-1")
 _SIDELABS_OWN = re.compile(r"sidelab\..*|systemd\.mask=.*|systemd\.(wants|unit)=sidelab-.*")
+_PER_BOOT = re.compile(r"sidelab\..*|systemd\.wants=sidelab-.*")
 # What the first release stored in place of a password.
 _FIRST_MASK = "***"
 _QUOTES_A_LINE = re.compile(r"/proc/cmdline (has|lacks the host's own)|command line changed|default entry '")
@@ -77,6 +78,12 @@ def describe_line_change(then: str, now: str) -> str | None:
     gained, lost = _compare(*_read_alike(then, now))
     changes = [f"{verb} {_join(options)}" for verb, options in (("gained", gained), ("lost", lost)) if options]
     return f"it {' and '.join(changes)}" if changes else None
+
+
+def drop_per_boot_options(line: str) -> str:
+    """Return a line without what the boot loader adds by itself, and without Sidelab's marks of one boot."""
+    tokens = ((token, cmdline.canonical(token)) for token in cmdline.split(line))
+    return " ".join(token for token, key in tokens if not (_LOADERS_OWN.fullmatch(key) or _PER_BOOT.fullmatch(key)))
 
 
 def hide_in_state(state: State) -> State:

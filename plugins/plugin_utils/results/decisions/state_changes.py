@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ....module_utils import cmdline, cmdline_masking
+from ....module_utils.firmware import dmi
 from ....module_utils.records.state import State
-from ...axes.cmdline.command_line import describe_line_change
+from ...axes.cmdline.command_line import describe_line_change, drop_per_boot_options
 from ...common.values import as_typed
 from ...mitigations.catalogue import catalogue
 from ...mitigations.status import read
@@ -35,9 +35,7 @@ def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateC
         changes = [
             (what, facts[0].get(what, _ABSENT)[1], facts[1].get(what, _ABSENT)[1])
             for what in {**facts[0], **facts[1]}
-            if len({each.get(what, _ABSENT)[0] for each in facts}) > 1
-            # The first release stored command lines without digests. That alone is not a change.
-            and (what != "Command line" or describe_line_change(*(f.get(what, ("",))[0] for f in facts)))
+            if _is_changed(what, *(each.get(what, _ABSENT)[0] for each in facts))
         ]
         # Report a change to the host once, and not again for each config.
         own = [(what, was, is_now) for what, was, is_now in changes if (what, was, is_now) not in host_changes]
@@ -51,15 +49,13 @@ def find_changes(host: str, old: HostRecord, new: HostRecord) -> Iterator[StateC
 
 def list_settings(state: State, record: HostRecord) -> dict[str, str]:
     """Return the kernel, microcode, BIOS and the like by name, without those that are not known."""
-    per_boot_options = (cmdline.TRIAL_OPTION, cmdline_masking.ADDED_OPTION, "BOOT_IMAGE", "initrd")
-    tokens = [token for token in cmdline.split(state["cmdline"]) if not token.startswith("systemd.wants=sidelab-")]
-    line = [token for token in tokens if cmdline.parse_name(token) not in per_boot_options]
+    machine, bios = record.get_survey()["machine"], " ".join((state["bios_version"] or "").split())
     plain = {
-        "CPU": record.get_survey()["machine"]["cpu"]["name"],
+        "CPU": machine["cpu"]["name"],
         "Kernel": state["kernel"],
         "Microcode": ", ".join(state["microcode"]),
-        "BIOS": state["bios_version"],
-        "Command line": " ".join(line),
+        "BIOS": None if dmi.names_only_family(machine["dmi"]["bios_vendor"], bios) else bios,
+        "Command line": drop_per_boot_options(state["cmdline"]),
         "SMT": "on" if state["smt_active"] else "off",
         "Online CPUs": state["online_cpus"],
         "Governor": ", ".join(state.get("governors") or []),
@@ -67,6 +63,13 @@ def list_settings(state: State, record: HostRecord) -> dict[str, str]:
         **{f"The workloads' {name.replace('_', ' ')}": value for name, value in state["per_process"].items()},
     }
     return {what: str(value) for what, value in plain.items() if value}
+
+
+def _is_changed(what: str, then: str, now: str) -> bool:
+    # The first release stored command lines without digests, and a ProLiant's BIOS without its release.
+    if what == "Command line":
+        return bool(describe_line_change(then, now))
+    return then != now and (what != "BIOS" or bool(then and now))
 
 
 def _list_facts(state: State, record: HostRecord) -> dict[str, tuple[str, str]]:

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ....module_utils.records.survey import BootFacts, Machine, Survey
+from ...axes.bios import versions
 from ...axes.bios.identity import same_machine
 from ...axes.cmdline import command_line
 from ...common.config import Config
@@ -81,6 +82,8 @@ def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> It
         elif what == "command line":
             if change := command_line.describe_change(first["state"], survey["state"]):
                 yield f"its command line changed: {change}"
+        elif what == "BIOS" and not versions.is_changed(then[what], now[what]):
+            continue
         elif what == "BIOS settings":
             # Settings that are now ignored, or now known to be secrets, are neither compared nor shown.
             left_alone = survey.get("bios", {}).get("left_alone", [])

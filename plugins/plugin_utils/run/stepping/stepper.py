@@ -6,6 +6,7 @@ from functools import partial
 
 from ....module_utils.errors import HostError
 from ....module_utils.lifecycle import Event, return_to_stock
+from ...axes import states
 from ...common.config import Config
 from ...common.errors import HostRefusedError, InputError
 from ...common.text import count
@@ -188,7 +189,7 @@ class Stepper:
         reboots, surveyed = self._plan.reboots, self._folder.read_survey()["state"]
         # A manual change also weakens the machine's own boots, so services stay off. --stop starts them anyway.
         now, in_trial = self._machine.state(), self._machine.in_trial_boot()
-        is_changed = any(now[key] != surveyed[key] for key in ("bios_version", "microcode", "online_cpus"))
+        is_changed = any(states.is_changed(surveyed, now, key) for key in ("bios_version", "microcode", "online_cpus"))
         keep_guards = self._machine.holds_every_boot() and (in_trial or (is_changed and not stop))
         try:
             problem = return_to_stock(lambda: self._machine.undo(keep_guards), _leave_the_reboot_to_the_person)
