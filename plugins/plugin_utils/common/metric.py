@@ -18,6 +18,11 @@ _DIRECTIONS = (
 )
 _LOWER_WORDS = re.compile(r"time|latency|duration|elapsed|seconds", re.IGNORECASE)
 _HIGHER_WORDS = re.compile(r"score|throughput|bandwidth|points|iops|per second|\b[tqrf]ps\b", re.IGNORECASE)
+_LATENCY_WORDS = re.compile(
+    r"latenc|percentile|quantile|response|round.?trip|jitter|delay"
+    r"|(?<![a-z])(?:p\d\d+|\d\d(?:\.\d+)?(?:th|%)|[cs]?lat|rtt|ttfb|tail|ping|lag)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,11 @@ def parse_heading_direction(heading: str) -> str | None:
     higher = _HIGHER_WORDS.search(heading)
     lower = _LOWER_WORDS.search(heading)
     return None if bool(higher) == bool(lower) else HIGHER if higher else LOWER
+
+
+def is_latency(name: str) -> bool:
+    """Go by the name of a metric for which less is better. More is better for "responses a second"."""
+    return bool(_LATENCY_WORDS.search(name))
 
 
 def parse_direction(word: str) -> str | None:

@@ -167,6 +167,16 @@ def test_nothing_is_split_that_the_counters_cannot_explain(tmp_path):
     assert not section.findings
 
 
+@pytest.mark.parametrize(
+    ("metric", "rate", "is_split"),
+    [("response time", False, False), ("mean RTT", False, False), ("build", False, True), ("responses", True, True)],
+)
+def test_a_latency_is_not_split_under_any_of_its_names(tmp_path, metric, rate, is_split):
+    named = {"metric": metric, "rate": rate}
+    (row,) = explain(tmp_path, rounds("A", 10, 8, 2, **named) + rounds("B", 12, 8, 4, **named)).data
+    assert (row["system_pct"] is not None) == is_split
+
+
 def test_the_intervals_cover_the_truth():
     random, samples = np.random.default_rng(3), []
     for host, number in np.ndindex(400, 6):

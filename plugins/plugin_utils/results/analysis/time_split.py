@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import exprel
 
-from ...common.metric import HIGHER
+from ...common.metric import HIGHER, is_latency
 from ..samples import frame
 from . import pools, reused_trials, statistics
 from .run import Analysis
@@ -29,7 +29,7 @@ NOT_PER_WORK, SEVERAL_PARTS, PARTLY_TIMED = "not per work", "several parts", "pa
 MIN_COUNTED_S = 0.04
 # A counter above this is damaged.
 MAX_RATE = 1e15
-_NOT_PER_WORK = re.compile(r"\bp\d\d|latency|percentile|jitter|\bmax|\bworst|\bSLO\b", re.IGNORECASE)
+_NOT_PER_WORK = re.compile(r"\bp\d\d|percentile|\bmax|\bworst|\bSLO\b", re.IGNORECASE)
 _SUBJECT = ["config", "baseline", "workload", "metric", "overhead_pct", "verdict"]
 
 
@@ -94,8 +94,9 @@ def _find_obstacles(compared: pd.DataFrame, rows: pd.DataFrame, trials: pd.DataF
     shares = trials.assign(whole=scope == frame.WHOLE_HOST, busy=scope == frame.BUSY_HOST)
     means = shares.groupby("row")[["counted_s", "user_cpus", "system_cpus", "whole", "busy"]].mean()
     own, base = (means.reindex(side).set_axis(compared.index) for side in (compared.index, compared["base"]))
+    latencies = compared["metric"].map(is_latency).astype(bool) & (compared["better"] != HIGHER)
     obstacles = {
-        NOT_PER_WORK: compared["metric"].map(lambda name: bool(_NOT_PER_WORK.search(name))),
+        NOT_PER_WORK: latencies | compared["metric"].map(lambda name: bool(_NOT_PER_WORK.search(name))).astype(bool),
         NO_COUNTERS: own["counted_s"].isna() | base["counted_s"].isna(),
         OUTSIDE: (own["busy"] + base["busy"] > 0) | ~(own["whole"] + base["whole"]).isin([0, 2]),
         TOO_SHORT: own["counted_s"] < MIN_COUNTED_S,

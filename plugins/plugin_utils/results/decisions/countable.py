@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from ...common.metric import LOWER, RATE_AT_SLO
+from ...common.metric import LOWER, RATE_AT_SLO, is_latency
 from ..evidence.dataset import Dataset
 
 # Low enough for a build, which uses one CPU at its start and its end.
@@ -14,11 +14,6 @@ BUSY_ENOUGH_PCT = 75
 _BY_DESIGN = re.compile(
     r"^(syscall/time per call|context_switch/time per switch|compute/time per step|os/geometric mean|vm_exit/cpuid)$"
     r"|/tick time, |^render\W+single\b|single[- ](core|thread)|\bQ\d+T1\b",
-    re.IGNORECASE,
-)
-_LATENCY = re.compile(
-    r"latenc|percentile|quantile|response|round.?trip|jitter|delay"
-    r"|(?<![a-z])(?:p\d\d+|\d\d(?:\.\d+)?(?:th|%)|[cs]?lat|rtt|ttfb|tail|ping|lag)(?![a-z])",
     re.IGNORECASE,
 )
 _FIXED_RATE = re.compile(r"(?:\bat\b|@)\s*\d[\d.,]*\s*k?\s*(?:[tqr]ps|ops|\w*/s)\b|fixed.rate", re.IGNORECASE)
@@ -65,6 +60,6 @@ def explain_not_work(rows: pd.DataFrame) -> "pd.Series[str]":
 def _explain_metric(workload: str, metric: str, unit: str, better: str) -> str:
     if better != LOWER:
         return ""
-    if _LATENCY.search(metric) or _FIXED_RATE.search(f"{workload} {metric}") or "latency" in workload.casefold():
+    if is_latency(metric) or _FIXED_RATE.search(f"{workload} {metric}") or "latency" in workload.casefold():
         return LATENCY
     return OTHER if _OTHER_UNITS.fullmatch(unit.strip()) else ""
