@@ -1,7 +1,7 @@
 ---
 namespace: sidelab
 name: fleet
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 authors:
   - The Sidelab maintainers
