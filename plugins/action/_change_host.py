@@ -31,13 +31,13 @@ class ActionModule(RemoteAction):
         if step == "stop":
             outcomes.stop_roll_out(session)
         elif step == "go_on" and session.folder.has(outcomes.DOCUMENT):
-            outcomes.clear_canary(session)
+            session.clear_canary()
         return {}
 
     def _write(self, session: HostSession, args: dict[str, Any]) -> Result:
         self._prove(session, args, proof.Boot(args["token"], args["armed_in_boot"]))
-        if (request := session.run.last_stop()) and request != session.last_stop:
-            raise HostRefusedError(str(session.why_no_more_trials()), code="stopped")
+        if reason := session.stop_reason:
+            raise HostRefusedError(reason, code="stopped")
         self.hold_lock(REGENERATE_S)
         # Noted first: if the answer is lost, the host may have either default entry, and both are proven.
         session.note(written=True)

@@ -10,7 +10,7 @@ from ..plugin_utils.ansible.connection import shorten_error
 from ..plugin_utils.ansible.controller import Result
 from ..plugin_utils.ansible.remote import RemoteAction
 from ..plugin_utils.common.errors import HostLostError
-from ..plugin_utils.results.evidence import checks
+from ..plugin_utils.store import checks
 
 
 class ActionModule(RemoteAction):

@@ -11,6 +11,7 @@ from ..plugin_utils.common.text import one_line
 from ..plugin_utils.settings.parsing import collect_questions
 from ..plugin_utils.settings.questions import Questions
 from ..plugin_utils.store import last_result, questions
+from ..plugin_utils.store.run_folder import list_runs_in
 
 
 class ActionModule(Action):
@@ -19,7 +20,6 @@ class ActionModule(Action):
         from ..plugin_utils.report import metrics
         from ..plugin_utils.report.conclusion import conclude
         from ..plugin_utils.report.result import conclude_result
-        from ..plugin_utils.results.decisions.gate import EXIT_STATUS
 
         run = self.settings.project / args["run_dir"] if args.get("run_dir") else self._named_or_latest()
         if self.check_mode:
@@ -34,7 +34,7 @@ class ActionModule(Action):
         self.say(summary.message if hosts and content.dataset.lacks_candidate else ended.written.printout())
         result: Result = {"changed": True, "report": str(ended.written.path)}
         if ended.outcome:
-            result["gate"] = {"outcome": ended.outcome, "exit_status": EXIT_STATUS[ended.outcome]}
+            result["gate"] = {"outcome": ended.outcome, "exit_status": last_result.EXIT_STATUS[ended.outcome]}
         return result | ({"failed": True, "msg": one_line(" ".join(ended.problems))} if ended.problems else {})
 
     def _told(self) -> Questions:
@@ -47,9 +47,9 @@ class ActionModule(Action):
         reports = self.settings.reports_dir
         if self.settings.run:
             return reports / self.settings.run
-        headers = sorted(reports.glob("*/run.json"), key=lambda path: path.stat().st_mtime)
-        if not headers:
+        runs = list_runs_in(reports)
+        if not runs:
             raise InputError(
                 f"There is no run under {reports}. Set sidelab_reports_dir, or measure first", code="no-run"
             )
-        return headers[-1].parent
+        return runs[-1].path

@@ -34,8 +34,8 @@ class WorkloadAction(RemoteAction):
         wanted = {job.entry or job.name for job in jobs if job.secret_names}
         known = self.settings.private_values().secrets if wanted else {}
         found = {name: each for name, each in known.items() if name in wanted}
-        for entry in (job.entry or job.name for job in jobs if servers.KEY in job.secret_names):
-            found[entry] = {servers.KEY: self._read_server_key(), **found.get(entry, {})}
+        for entry in (job.entry or job.name for job in jobs if servers.PASSWORD_VARIABLE in job.secret_names):
+            found[entry] = {servers.PASSWORD_VARIABLE: self._read_server_key(), **found.get(entry, {})}
         return {"jobs": [asdict(job) for job in jobs], "secrets": found}
 
     def _find_address(self) -> str:

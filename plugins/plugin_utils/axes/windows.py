@@ -17,6 +17,9 @@ from .axis import BEFORE_BOOT, Axis, Evidence, merge_mappings
 # The switches that protect by being off.
 _SAFER_OFF = ("smt", "tsx")
 
+# How a config's summary names its switches. A samples CSV has no other sign of a host's system.
+SUMMARY_START = "Windows: "
+
 
 class WindowsAxis(Axis):
     key = "windows"
@@ -33,7 +36,7 @@ class WindowsAxis(Axis):
 
     def describe(self, config: Config) -> str:
         chosen = " ".join(f"{name}={as_typed(value)}" for name, value in (config.windows or {}).items())
-        return f"Windows: {chosen or 'spectre_v2=on meltdown=on'}"
+        return f"{SUMMARY_START}{chosen or 'spectre_v2=on meltdown=on'}"
 
     def forecast(self, config: Config, state: State) -> Iterator[str]:
         chosen = config.windows or {}

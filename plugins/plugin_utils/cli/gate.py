@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ..report.answers.gate import build_section, render_junit
     from ..results.decisions import gate
+    from ..store.last_result import EXIT_STATUS
 
     if arguments.junit and arguments.junit.resolve() in [path.resolve() for path in arguments.inputs]:
         raise InputError(f"--junit: {arguments.junit} is an input. Name another file", code="overwrites-input")
@@ -30,4 +31,4 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.junit.parent.mkdir(parents=True, exist_ok=True)
         arguments.junit.write_bytes(render_junit(judged))
     options.show(build_section(judged), arguments)
-    return gate.EXIT_STATUS[judged.outcome]
+    return EXIT_STATUS[judged.outcome]

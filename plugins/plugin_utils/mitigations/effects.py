@@ -161,12 +161,18 @@ def _select_unnamed(effects: dict[str, Effect], readings: dict[str, Reading]) ->
     return {name: reading for name, reading in readings.items() if name not in named}
 
 
+def survives_off(reading: Reading, arch: str) -> bool:
+    """Return whether `mitigations=off` may leave this on. That is so for every file that the catalogue lacks."""
+    known = catalogue()
+    pattern = known.survives_off.get(arch, {}).get(reading.name)
+    return reading.name not in known.vulnerabilities or bool(pattern and re.search(pattern, reading.meaning))
+
+
 def _check_mitigations_option(token: str, readings: dict[str, Reading], arch: str) -> Iterator[Finding]:
     known = catalogue()
     stopped = list(readings) if cmdline.parse_value(token) == "off" else list_stopped_by_vectors(token)
     for reading in (readings[name] for name in stopped if name in readings):
-        survives = known.survives_off.get(arch, {}).get(reading.name)
-        beyond_it = reading.name not in known.vulnerabilities or (survives and re.search(survives, reading.meaning))
+        beyond_it = survives_off(reading, arch)
         if beyond_it and reading.running:
             yield Finding(f"{token} leaves one mitigation on: {_quote_line(reading)}", caveat=True)
         elif not beyond_it:

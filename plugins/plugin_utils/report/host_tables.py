@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
+from ..axes import windows
 from ..common.metric import HIGHER
 from ..common.text import count, some
 from ..results.analysis.layout import label_kernels
@@ -12,9 +13,6 @@ from ..results.analysis.per_tick import Comparison
 from ..results.analysis.run import Analysis
 from . import notation
 from .tables import NUMBER, SETTINGS, TEXT, Column, Row, Table, list_rows
-
-# How a config's summary names its Windows switches. A samples CSV has no other sign of a host's system.
-_SWITCHES = "Windows: "
 
 
 def build_tables(analysis: Analysis, windows_hosts: Collection[str]) -> dict[str, list[Table]]:
@@ -39,7 +37,7 @@ def _tabulate_metric(rows: list[Row], on_windows: bool) -> Table:
     first = rows[0]
     columns = [_build_column("Configuration", rows, "config")]
     if any(row["cmdline"] for row in rows):
-        switches = on_windows or any(row["cmdline"].startswith(_SWITCHES) for row in rows)
+        switches = on_windows or any(row["cmdline"].startswith(windows.SUMMARY_START) for row in rows)
         columns.append(_build_column("Switches" if switches else "Command Line", rows, "cmdline", SETTINGS))
     columns.append(Column(_name_value_column(first), notation.format_column([row["value"] for row in rows]), NUMBER))
     if first["better"] == HIGHER:

@@ -9,7 +9,7 @@ from ..common.metric import RATE_AT_SLO
 from ..common.text import count, some
 from ..results.analysis.notes import describe_collapse
 from ..results.analysis.run import Analysis
-from ..results.analysis.statistics import ALPHA, adjust_holm
+from ..results.analysis.statistics import ALPHA
 from ..results.analysis.summaries import ALL_WORKLOADS, drop_controls
 from ..results.analysis.verdicts import FASTER, NEGLIGIBLE, SLOWER
 from . import attribution
@@ -107,7 +107,7 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
     rows = analysis.rows
     compared = drop_controls(rows[rows["primary"] & ~rows["pool_id"].isin(_list_shared_pools(analysis))])
     compared = _drop_steps(compared[~compared["is_baseline"] & compared["difference"].notna()], analysis)
-    summaries = analysis.summaries.assign(p_report=adjust_holm(analysis.summaries["p"].to_numpy())).set_index("member")
+    summaries = analysis.summaries.set_index("member")
     groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
     largest = sorted(groups, key=lambda group: -abs(group["difference"].mean()))[:MOST_CONFIGS]
     for group in groups:

@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from ..workloads.selection import MAX_REPEATS
+from ..workloads.definition import MAX_REPEATS
 from . import kinds
 from .fleet_limits import MAX_HOSTS
 from .setting import Host, Section, Setting, optional

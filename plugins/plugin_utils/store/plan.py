@@ -206,14 +206,18 @@ def digest_likeness(plan: Plan, survey: Survey) -> str:
     return "k" + hashlib.sha256(repr((workloads, plan.tuning, stock_options)).encode()).hexdigest()[:12]
 
 
+# The names of the conditions that a history also follows.
+MATRIX, TUNING, SERVICES = "matrix", "governor or turbo", "sidelab_services"
+
+
 def list_conditions(plan: Plan, survey: Survey) -> dict[str, Any]:
     """Return what two sets of trials must share to be pooled."""
     state = survey["state"]
     return {
-        "matrix": plan.configs,
+        MATRIX: plan.configs,
         "workloads": [workload.without_paths() for workload in plan.workloads],
-        "governor or turbo": plan.tuning,
-        "sidelab_services": plan.services,
+        TUNING: plan.tuning,
+        SERVICES: plan.services,
         "CPU": (survey["machine"]["cpu"]["name"], survey["machine"]["topology"]),
         "kernel": state["kernel"],
         "command line": state["cmdline"],

@@ -191,10 +191,20 @@ class RunFolder:
         return [HostFolder(path) for path in sorted(self.path.glob("hosts/*")) if path.is_dir()]
 
 
+def open_run(path: Path) -> RunFolder:
+    """Return the run that a user means by a path: its folder, or its run.json."""
+    return RunFolder(path.parent if path.name == "run.json" else path)
+
+
+def list_runs_in(*folders: Path) -> list[RunFolder]:
+    """List the runs directly in these folders, oldest first. Surveys, audits and merged reports are not runs."""
+    headers = sorted(header for folder in folders for header in folder.glob("*/run.json"))
+    return [RunFolder(header.parent) for header in sorted(headers, key=lambda path: path.stat().st_mtime)]
+
+
 def list_runs(reports_dir: Path) -> list[RunFolder]:
     """List every run that may have taken a host out of service, those of apply and revert included."""
-    headers = [*reports_dir.glob("*/run.json"), *reports_dir.glob(f"{CHANGES}/*/run.json")]
-    return [RunFolder(header.parent) for header in sorted(headers, key=lambda path: path.stat().st_mtime)]
+    return list_runs_in(reports_dir, reports_dir / CHANGES)
 
 
 def write_with_reserve(run: Path, write: Callable[[], _Value]) -> _Value:

@@ -28,7 +28,6 @@ from .definition import COMMON_KEYS, Definition
 from .workload import Workload
 
 MAX_WORKLOADS = 100
-MAX_REPEATS = definition.MAX_REPEATS
 
 
 @dataclass(frozen=True)
@@ -169,7 +168,7 @@ def _make_workload(
         env=settled.env | variables.conceal(variables.parse(given.get("env", {}))),
         chdir=chdir,
         keep_output=found.parser != "timed",
-        secret_names=sorted({*given.get("secret_env", {}), *([servers.KEY] if found.client else [])}),
+        secret_names=sorted({*given.get("secret_env", {}), *([servers.PASSWORD_VARIABLE] if found.client else [])}),
         client=found.client,
         slo=limit,
         entry=None if entry == name else entry,
@@ -213,9 +212,9 @@ def _explain_unsupported(job: Job, system: str, in_container: bool) -> str | Non
 def _parse_counts(given: dict[str, Any], context: Context, found: Definition) -> dict[str, Any]:
     usual_warmup = found.warmup if context.warmup is None else context.warmup
     with located("warmup"):
-        warmup = values.integer(given.get("warmup", usual_warmup), 0, MAX_REPEATS)
+        warmup = values.integer(given.get("warmup", usual_warmup), 0, definition.MAX_REPEATS)
     with located("repeats"):
-        repeats = values.integer(given.get("repeats", context.repeats or found.repeats), 1, MAX_REPEATS)
+        repeats = values.integer(given.get("repeats", context.repeats or found.repeats), 1, definition.MAX_REPEATS)
     with located("timeout"):
         timeout_s = values.seconds(given.get("timeout", context.timeout_s))
     return {"warmup": warmup, "repeats": repeats, "timeout_s": timeout_s}

@@ -13,7 +13,7 @@ from .parameters import Parameter
 
 FOLDER = BUILT_IN / "servers"
 # The variable that holds the password of a server that listens on the network.
-KEY = "SIDELAB_KEY"
+PASSWORD_VARIABLE = "SIDELAB_KEY"
 # What load.py prints.
 _STATISTICS = ("p99", "p50", "p90", "p95", "p99.9", "mean")
 # Below this rate, a step has too few requests for a percentile.

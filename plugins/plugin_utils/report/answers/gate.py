@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 from ...common.text import count, one_line, some
 from ...results.decisions.cases import FAIL, PASS, UNKNOWN, Case
-from ...results.decisions.gate import EXIT_STATUS, Gate
+from ...results.decisions.gate import Gate
+from ...store.last_result import EXIT_STATUS
 from .. import notation
 from ..findings import ALARM, CAUTION, RESULT, Finding
 from ..tables import Table, blank_unknowns

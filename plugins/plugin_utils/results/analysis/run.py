@@ -73,6 +73,7 @@ def analyse(
     )
     # Findings are picked from the whole report, so they are corrected over the whole report.
     rows["p_report"] = statistics.adjust_holm(rows["p"].to_numpy())
+    summary["p_report"] = statistics.adjust_holm(summary["p"].to_numpy())
 
     parts = [rows[rows["primary"]]]
     if (summary["workloads"] > 1).any():

@@ -22,8 +22,6 @@ from .pool_costs import judge_pools
 from .scopes import Scope
 from .study import Study
 
-EXIT_STATUS = {PASS: 0, FAIL: 3, UNKNOWN: 4}
-
 
 @dataclass(frozen=True)
 class Gate:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...common.errors import InputError
 from ...common.text import some
-from ...store.run_folder import RunFolder
+from ...store.run_folder import list_runs_in, open_run
 from ..samples import frame, parameters, reading
 from ..samples.hints import Hints
 from . import runs
@@ -73,13 +73,13 @@ def _require_own_files(samples: pd.DataFrame, hints: Hints) -> None:
 
 
 def _load_one(path: Path, hints: Hints) -> Dataset:
-    if path.name == "run.json":
-        path = path.parent
-    if path.is_dir():
-        inside = sorted(str(found.parent) for found in path.glob("*/run.json"))
-        if inside and not RunFolder(path).exists():
-            raise InputError(f"{path} holds runs but is not one. Name the runs, such as {inside[-1]}", code="not-a-run")
-        return runs.read(RunFolder(path))
+    run = open_run(path)
+    if run.path.is_dir():
+        if not run.exists() and (inside := list_runs_in(run.path)):
+            raise InputError(
+                f"{run.path} holds runs but is not one. Name the runs, such as {inside[-1].path}", code="not-a-run"
+            )
+        return runs.read(run)
     samples = reading.read(path, hints)
     _require_one_command_line(samples, path)
     return Dataset(path.stem, samples)

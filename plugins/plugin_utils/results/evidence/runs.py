@@ -14,12 +14,12 @@ from ...axes import kernel
 from ...axes.cmdline.command_line import hide_in_message, hide_in_state
 from ...common.errors import InputError
 from ...common.trial import StoredTrial, get_state_before
-from ...store import attachments, equivalent_configs, questions
+from ...store import attachments, checks, equivalent_configs, questions
 from ...store.plan import Plan, list_conditions
 from ...store.pools import Roster, read_roster
 from ...store.run_folder import HostFolder, RunFolder, read_trial
 from ..samples import frame
-from . import checks, gaps, last_gate, rows
+from . import gaps, last_gate, rows
 from .dataset import UNFINISHED, Dataset, Gap, HostRecord, Void
 from .trials import Judged, Stored, failed_to_boot, judge
 

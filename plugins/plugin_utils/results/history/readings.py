@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...common.config import Config
+from ...store.plan import MATRIX, SERVICES, TUNING
 from ..decisions.comparison import identify_work
 from ..decisions.study import Study
 from ..evidence.dataset import HostRecord
@@ -92,10 +93,10 @@ def list_readings(study: Study) -> Iterator[Reading]:
 
 
 def _describe_setup(record: HostRecord) -> _Setup:
-    matrix: Any = record.identity.get("matrix", [])
+    matrix: Any = record.identity.get(MATRIX, [])
     return _Setup(
         {workload.name: repr(identify_work(workload)) for workload in record.workloads},
-        hash_text(repr([record.identity.get(name) for name in ("governor or turbo", "sidelab_services")])),
+        hash_text(repr([record.identity.get(name) for name in (TUNING, SERVICES)])),
         {record.placements[config.name]: config for config in matrix},
     )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ...common.errors import InputError
 from ...common.text import some
 from ...store.last_result import BROKEN
-from ...store.run_folder import RunFolder
+from ...store.run_folder import RunFolder, list_runs_in, open_run
 from ..decisions import gate, state_changes
 from ..decisions.outcome import classify_hosts, classify_run
 from ..decisions.state_changes import AS_FOUND, StateChange
@@ -100,16 +100,16 @@ def _find_runs(paths: Sequence[Path]) -> tuple[list[tuple[datetime, RunFolder]],
 
 
 def _list_folders(path: Path) -> Iterator[RunFolder]:
-    """Yield the run at a path, or the runs in it. Surveys, audits and merged reports have no run.json."""
-    own = RunFolder(path.parent if path.name == "run.json" else path)
+    """Yield the run at a path, or the runs in it."""
+    own = open_run(path)
     if own.exists():
         yield own
     elif path.is_dir():
-        yield from (RunFolder(header.parent) for header in sorted(path.glob("*/run.json")))
+        yield from sorted(list_runs_in(path), key=lambda run: run.path)
     elif not path.exists():
         raise InputError(f"{path} does not exist. Name runs, or the folder with them", code="not-a-run")
     # `reports/*` also names that folder's own files.
-    elif not any(path.parent.glob("*/run.json")):
+    elif not list_runs_in(path.parent):
         raise InputError(f"{path} is a file, and has no date. Name runs, or the folder with them", code="not-a-run")
 
 

@@ -1,14 +1,11 @@
 """What a change opens under the host's threat model, and whether the user has accepted that."""
 
-import re
 from collections.abc import Sequence
 
-from ....module_utils import cmdline
 from ....module_utils.records.state import State
 from ...common.config import Config
 from ...common.errors import HostRefusedError
-from ...mitigations import effects, threats
-from ...mitigations.catalogue import catalogue
+from ...mitigations import effects, options, threats
 from ...mitigations.running import read_state
 from ...mitigations.threats import Opening
 from ...settings.parsing import Settings
@@ -32,12 +29,8 @@ def forecast_opened(config: Config, state: State, settings: Settings) -> list[Op
     stopped = {
         name for token, effect in found.items() for name in (*effect.stops, *effects.list_stopped_by_vectors(token))
     }
-    if cmdline.last_value(tokens, "mitigations") == "off":
-        survivors = catalogue().survives_off.get(state["arch"], {})
-        known = readings.keys() & catalogue().vulnerabilities.keys()
-        stopped |= {
-            name for name in known if not (name in survivors and re.search(survivors[name], readings[name].meaning))
-        }
+    if options.has_mitigations_off(tokens):
+        stopped |= {name for name, reading in readings.items() if not effects.survives_off(reading, state["arch"])}
     stopped -= {name for effect in found.values() for name in effect.starts}
     lines = {
         name: "Vulnerable" for name in stopped & readings.keys() if readings[name].running and not readings[name].locked

@@ -18,12 +18,6 @@ def record_done(folder: HostFolder, text: str) -> None:
     folder.write(DOCUMENT, {"done": text})
 
 
-def clear_canary(session: HostSession) -> None:
-    """Let the other hosts of its kind start."""
-    with session.lock_fleet_state() as fleet:
-        fleet.cleared = sorted({*fleet.cleared, *filter(None, [session.kind])})
-
-
 def stop_roll_out(session: HostSession) -> None:
     # The host must be restored even if the controller's disk is full.
     with suppress(OSError):

@@ -76,8 +76,8 @@ def plan_change(
     plan = Plan(configs, [], [[1]], True, notes, services=settings.limits.services, service_plan=services)
     session, safeguards = preparing.fit_session(session, run, settings, plan, survey, survey, inventory)
     if not dry_run:
-        session.folder.write("survey", {key: value for key, value in survey.items() if key != "locks"})
-        session.folder.write("plan", plan.stored())
+        session.folder.write_survey(survey)
+        plan.write(session.folder)
         session.change(lambda state: state.stopping(NOT_STARTED))
     bios, reboots = _describe_bios(reading), 2 + plan.sets_bios
     lines = [

@@ -18,7 +18,7 @@ from ...store import controller
 from ...store.controller import make_holder
 from ...store.host_state import HostState
 from ...store.last_result import OLD_DAYS
-from ...store.run_folder import RunFolder, write_with_reserve
+from ...store.run_folder import RunFolder, list_runs_in, write_with_reserve
 
 FOLDER = ".starts"
 HIDDEN = "AS-BEFORE"
@@ -88,7 +88,7 @@ def find_unfinished(reports_dir: Path, request: str, follows_latest: bool = Fals
 
     With `kernel: latest` the same request comes back every month. An old run then counts only for its hosts' sake.
     """
-    runs = [RunFolder(header.parent) for header in reports_dir.glob("*/run.json")]
+    runs = list_runs_in(reports_dir)
     alike = [(start, run) for run in runs for start in read_invocations(run) if start.request == request]
     for start, run in sorted(alike, key=lambda pair: -pair[0].began):
         is_outdated = follows_latest and not start.is_running and time.time() - start.began > OLD_DAYS * DAY_S

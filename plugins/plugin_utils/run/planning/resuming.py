@@ -14,7 +14,7 @@ from ...common.errors import HostRefusedError, InputError
 from ...common.text import some
 from ...mitigations.parts import FOLLOW_KVM
 from ...store.host_state import HostState
-from ...store.plan import Plan, list_conditions
+from ...store.plan import MATRIX, Plan, list_conditions
 from ...store.run_folder import HostFolder, read_trial
 from ...workloads import upgrades
 from ...workloads.workload import Workload
@@ -75,7 +75,7 @@ def resume_plan(plan: Plan, survey: Survey, folder: HostFolder, seed: int) -> Pl
 def _differences(earlier: Plan, first: Survey, plan: Plan, survey: Survey) -> Iterator[str]:
     then, now = list_conditions(earlier, first), list_conditions(plan, survey)
     for what in (what for what in now if now[what] != then[what]):
-        if what == "matrix":
+        if what == MATRIX:
             yield f"its matrix changed: {_compare_by_name('config', earlier.configs, plan.configs)}"
         elif what == "workloads":
             yield f"its workloads changed: {_compare_by_name('workload', earlier.workloads, plan.workloads)}"

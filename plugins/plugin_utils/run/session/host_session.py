@@ -119,6 +119,12 @@ class HostSession:
         way_back_s = self.timing.longest_way_back_s() + float(self.notes().get("drain_s", 0))
         return self.deadline - time.time() - way_back_s
 
+    def clear_canary(self) -> None:
+        """Let the other hosts of its kind start."""
+        if self.kind:
+            with self.lock_fleet_state() as fleet:
+                fleet.cleared = sorted({*fleet.cleared, self.kind})
+
     @property
     def stop_reason(self) -> str | None:
         """Why the run was asked to stop, if that has happened since it started."""

@@ -104,9 +104,8 @@ def end_trial(session: HostSession, trial: BegunTrial, outcome: Outcome) -> tupl
     line, went_well = recording.store_trial(session.folder, trial, {**known, **outcome})
     plan = Plan.read(session.folder)
     tried = {slot.config for slot, _, _ in session.folder.trial_files()}
-    if session.kind and len(tried) == len(plan.own_configs) and session.state.takes_trials:
-        with session.lock_fleet_state() as fleet:
-            fleet.cleared = sorted({*fleet.cleared, session.kind})
+    if len(tried) == len(plan.own_configs) and session.state.takes_trials:
+        session.clear_canary()
     if trial["clock"] is None:
         return f"{line} (collected from the interrupted session)", went_well
     seconds = time.monotonic() - trial["clock"]

@@ -12,9 +12,9 @@ from ...common.errors import HostRefusedError, InputError
 from ...common.text import count
 from ...common.trial import BegunTrial, Outcome
 from ...matrix import proof
-from ...results.evidence.checks import run_if_due
 from ...settings.parsing import Settings
 from ...store import attachments, host_state, schedule
+from ...store.checks import run_if_due
 from ...store.host_state import HostState
 from ...store.plan import Plan
 from ...store.run_folder import RunFolder, Slot

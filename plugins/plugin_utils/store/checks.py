@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ...common.config import Config
-from ...common.failures import summarise_failure
-from ...common.trial import BegunTrial, get_state_before
-from ...store.run_folder import HostFolder, Slot, read_trial
+from ..common.config import Config
+from ..common.failures import summarise_failure
+from ..common.trial import BegunTrial, get_state_before
+from .run_folder import HostFolder, Slot, read_trial
 
 Run = dict[str, Any]
 AskHost = Callable[[dict[str, Any]], Mapping[str, Any]]
@@ -32,8 +32,8 @@ def find_due_boot(folder: HostFolder, slot: Slot, wanted: Sequence[Run]) -> str 
         stored = folder.read(_name_document(slot.config))
         if stored["ran"] and _identify_checks(stored["checks"]) == _identify_checks(wanted):
             return None
-    proven = [path for other, void, path in folder.trial_files() if other == slot and not void]
-    return str(get_state_before(read_trial(proven[0]))["boot_id"]) if proven else None
+    proven = folder.proven_trials().get(slot)
+    return str(get_state_before(read_trial(proven))["boot_id"]) if proven else None
 
 
 def store(folder: HostFolder, slot: Slot, wanted: Sequence[Run], result: Mapping[str, Any]) -> None:
