@@ -11,3 +11,4 @@ guests:
     bls:
       lab_flavour: bls
       apply_prepare: apply-bls/as-red-hat
+      apply_login: {ansible_user: tester, ansible_become_password: lab-sudo-password}

@@ -2,7 +2,8 @@
 - name: Run the playbook {{ playbook }}
   ansible.builtin.shell: >-
     set -o pipefail;
-    {{ run_playbook }} sidelab.fleet.{{ playbook }} --diff -e {{ {'sidelab_desired': {'cmdline': options}} | to_json | quote }} 2>&1
+    {{ run_playbook }} sidelab.fleet.{{ playbook }} --diff
+    -e {{ {'sidelab_desired': {'cmdline': options}} | combine(apply_login | default({})) | to_json | quote }} 2>&1
     | tee -a {{ site_dir }}/run.log
   args:
     executable: /bin/bash
