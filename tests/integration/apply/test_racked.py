@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from support import rack
+from support.project import find_leaks
 from support.rack import await_true, hook_calls, hooks
 
 APPLY, REVERT, AUDIT = (f"playbooks/{name}.yml" for name in ("apply", "revert", "audit"))
@@ -26,12 +27,6 @@ def options(racked, name):
     return racked.run(name, "cat /proc/cmdline").decode().split()[3:]
 
 
-def reboot(racked, name, first="true"):
-    boots = len(racked.boots(name))
-    racked.run(name, f"{first} && reboot", check=False)
-    await_true(lambda: len(racked.run(name, "cat /var/lib/boots", check=False).splitlines()) > boots)
-
-
 def edit(line):
     return f"""sed -i 's/^GRUB_CMDLINE_LINUX=.*/GRUB_CMDLINE_LINUX="{line}"/' /etc/default/grub"""
 
@@ -39,7 +34,7 @@ def edit(line):
 def test_a_config_is_applied_audited_and_reverted(project):
     with rack.running("a") as racked:
         hosts = racked.hosts("a")
-        reboot(racked, "a", f"{edit('mds=off api_key=hunter2')} && update-grub")
+        racked.reboot("a", f"{edit('mds=off api_key=hunter2')} && update-grub")
         before, settings = racked.run("a", FILES), {"desired": NO_SMT, **hooks(project)}
         status, printed = play(project, hosts, APPLY, "--check", "--diff", **settings)
         assert (status, racked.run("a", FILES)) == (0, before)
@@ -59,8 +54,7 @@ def test_a_config_is_applied_audited_and_reverted(project):
         assert (options(racked, "a"), racked.run("a", FILES)) == (["mds=off", "api_key=hunter2"], before)
         status, printed = play(project, hosts, AUDIT, **settings)
         assert (status, "now: /proc/cmdline lacks nosmt" in printed) == (2, True)
-        stored = [path for path in (project.path / "reports").rglob("*") if path.is_file()]
-        assert not [path for path in stored if b"hunter2" in path.read_bytes()]
+        assert not find_leaks(project.path / "reports", "hunter2")
 
 
 def test_a_config_that_panics_stops_the_roll_out_at_the_canary(project):
@@ -101,7 +95,7 @@ def test_the_audit_names_each_kind_of_drift(project):
         racked.run("once", f"rm {DROP_IN} && update-grub")
         racked.run("armed", "grub-editenv /boot/grub/grubenv set next_entry=rescue")
         older = "sed -i s/0xb4/0x84/ /boot/cpuinfo && echo 'srbds x Vulnerable: No microcode' >/boot/mitigations"
-        reboot(racked, "downgraded", older)
+        racked.reboot("downgraded", older)
         hosts["away"]["ansible_port"] = 1
         before = {name: racked.run(name, FILES) for name in names}
         for _ in range(2):
@@ -138,9 +132,9 @@ def test_a_kernel_stays_the_default_through_an_update_until_revert(project):
 
     with rack.running("a") as racked:
         hosts, desired = racked.hosts("a"), {"kernel": "6.1"}
-        reboot(racked, "a", f"{install('6.1.0-1')} && {install('6.12.1')}")
+        racked.reboot("a", f"{install('6.1.0-1')} && {install('6.12.1')}")
         assert (play(project, hosts, APPLY, desired=desired)[0], running()) == (0, "6.1.0-1")
-        reboot(racked, "a", install("6.12.2"))
+        racked.reboot("a", install("6.12.2"))
         assert (play(project, hosts, AUDIT, desired=desired)[0], running()) == (0, "6.1.0-1")
         assert (play(project, hosts, REVERT)[0], running()) == (0, "6.12.2")
 

@@ -4,15 +4,13 @@ import hashlib
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.ansible import resident
 from support.bios_steps import Role
 from support.errors import raises
 from support.firmware import Machine, write_sysfs
-from support.project import Project
+from support.project import TOOLS, Project
 
 from lab import site, ssh
 from lab.bmc import server
@@ -32,7 +30,7 @@ SYSTEM_PYTHON = "/usr/bin/python3"  # the one that has python3-libvirt
 
 @pytest.fixture
 def emulated(tmp_path):
-    uv, packages = Path(sys.executable).with_name("uv"), tmp_path / "packages"
+    uv, packages = TOOLS / "uv", tmp_path / "packages"
     install = [uv, "pip", "install", "-q", "--python", SYSTEM_PYTHON, "--target", packages, "sushy-tools==2.2.0"]
     subprocess.run(install, check=True)
     machine, port = Machine(tmp_path), ssh.free_port()

@@ -14,7 +14,7 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 from support.bios_steps import Role
 from support.firmware import Machine, write_sysfs
 from support.hosts import write_tree
-from support.project import CHECKOUT
+from support.project import CHECKOUT, TOOLS
 
 from lab.bmc import server
 from lab.bmc.firmware import AS_FOUND
@@ -50,7 +50,7 @@ def start(machine, tasks, *arguments, bmc=True, **settings):
         **dict.fromkeys(["ANSIBLE_LOCAL_TEMP", "TMPDIR"], str(folder / "tmp")),
         "PYTHONPATH": os.pathsep.join([str(CHECKOUT), str(CHECKOUT / "tests")]),
     }
-    command = [Path(sys.executable).with_name("ansible-playbook"), "-i", "hosts.yml", "--vault-password-file", "vault"]
+    command = [TOOLS / "ansible-playbook", "-i", "hosts.yml", "--vault-password-file", "vault"]
     return subprocess.Popen(
         [*command, "play.yml", *arguments],
         cwd=folder,

@@ -5,20 +5,19 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.settings.table import SETTINGS
 from support import manual
-from support.project import CHECKOUT
+from support.project import CHECKOUT, TOOLS
 from support.roles import ROLES, read_specs, walk_mappings
 
 PREFIX = "sidelab.fleet."
 
 
 def ansible_doc(*arguments):
-    command = [Path(sys.executable).with_name("ansible-doc"), "--json", *arguments]
+    command = [TOOLS / "ansible-doc", "--json", *arguments]
     done = subprocess.run(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     assert (done.returncode, "sidelab" in done.stderr) == (0, False), done.stderr
     return json.loads(done.stdout)

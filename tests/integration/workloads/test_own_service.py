@@ -6,10 +6,9 @@ import time
 
 import pytest
 from support import boxes
-from support.boxes import ONCE
+from support.boxes import ONCE, SUDO
 from support.hosts import write_tree
 
-SUDO = {"ansible_user": "tester", "ansible_become_password": "lab-sudo-password"}
 SHOP = """
 description: A small web shop.
 parameters:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.analysis import change_points
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.history import runs
@@ -80,7 +79,7 @@ def test_a_folder_of_reports_with_all_that_collects_there(tmp_path, capsys):
     shutil.copytree(CHECKOUT / "tests/fixtures/run-format-1", reports / "released")
     shutil.copytree(first, reports / "backup")
     hosts.write_tree(reports, dict.fromkeys(("survey/survey.json", "audit/audit.json", "result.json"), "{}"))
-    host_state.update(RunFolder(unfinished).host("db1"), lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+    hosts.mark_drained(RunFolder(unfinished).host("db1"))
     shutil.rmtree(refused / "hosts")
     hosts.mark_refused(RunFolder(refused).host("db1"), "it does not answer")
     (damaged / "hosts/db1/survey.json").write_text(json.dumps(hosts.survey(cpu=None)))

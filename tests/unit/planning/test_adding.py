@@ -4,14 +4,12 @@ import time
 from dataclasses import asdict
 
 import pytest
-from ansible_collections.sidelab.fleet.plugins.module_utils.lifecycle import Event
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.results.evidence import inputs
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning import admission
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.planning.time_estimates import TimeEstimate
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session import recording, trials
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.run.session.host_session import HostSession
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.store import host_state
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.plan import Plan
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.store.run_folder import RunFolder, Slot
 from hypothesis import given, settings
@@ -37,7 +35,7 @@ class Run:
         chosen = hosts.settings(matrix=self.matrix, rounds=rounds, workloads=workloads)
         plan, found = admission.plan_or_resume(self.folder, chosen, hosts.survey(), 7, None)
         self.planned, self.starts, ran = admission.admit(plan, chosen, found, self.folder, False), self.starts + 1, []
-        host_state.update(self.folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+        hosts.mark_drained(self.folder)
         while len(ran) < most and (trial := recording.begin_trial(self.folder, self.planned["earlier_failures"])):
             due = Plan.read(self.folder).list_workloads(Slot(**trial["slot"]))
             recording.store_trial(
@@ -139,7 +137,7 @@ def test_however_a_run_grows_each_workload_runs_once_in_each_round_and_config(tm
 def test_the_time_left_follows_a_trial_in_which_one_workload_failed(tmp_path):
     run = Run(tmp_path / "run")
     run.start("good", "bad=typo", most=0)
-    host_state.update(run.folder, lambda state: state.after(Event.LOCK).after(Event.DRAIN))
+    hosts.mark_drained(run.folder)
     plan = Plan.read(run.folder)
     session = HostSession(
         "db1", {}, str(run.run.path), pace=asdict(TimeEstimate.estimate(plan, hosts.survey(), tmp_path, 1))
