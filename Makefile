@@ -40,7 +40,7 @@ slow-tests: dev
 	pytest --numprocesses 2 --dist loadfile -m "slow and not grid"
 
 kernels: dev  ## The catalogue against every kernel and CPU of the test bed
-	pytest --numprocesses auto --dist worksteal tests/lab/kernels
+	pytest --numprocesses auto --dist loadgroup tests/lab/kernels
 
 $(SLOW_SCENARIOS): dev
 	molecule test --scenario-name $@

@@ -22,6 +22,9 @@ SAMPLE_OPTIONS = ("mitigations=auto,no_guest_guest", "retbleed=stuff", "spec_rst
 
 def case(*values, in_sample):
     marks = [] if in_sample else [pytest.mark.slow, pytest.mark.grid]
+    # Tests of one kernel and CPU share most boots. Two workers would make each of them at the same time.
+    if isinstance(host := values[0], Host):
+        marks.append(pytest.mark.xdist_group(f"{host.series}-{host.cpu}"))
     return pytest.param(*values, marks=marks, id="-".join(map(str, values)))
 
 
