@@ -1,6 +1,7 @@
 """`sidelab capacity`."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -217,3 +218,19 @@ def test_what_was_not_measured_everywhere_is_named(capsys, tmp_path):
     assert "Left out where a config has no overhead for it: batch." in answer["notes"]
     _, message = ask(capsys, "capacity", source, "--hosts", "db*=100", "--mix", "api=1,nginx=1")
     assert "the mix names nginx, which db1 and db2 did not run" in message
+
+
+@pytest.mark.parametrize("shared_noise", [0, 0.02])
+def test_the_count_of_a_mix_covers_the_truth_and_no_more_however_its_workloads_are_correlated(tmp_path, shared_noise):
+    random, costs, pools = np.random.default_rng(3), {"a": 0.01, "b": 0.04, "c": 0.1, "d": 0.25}, 200
+    rows = []
+    for pool, host, name in product(range(pools), range(6), ("Stock", "New")):
+        luck = random.normal(0, shared_noise)
+        for workload, cost in costs.items():
+            value = 100 * (1 + cost * (name == "New")) * np.exp(luck + random.normal(0, 0.02))
+            rows.append((f"p{pool}", f"p{pool}-{host}", name, workload, value, "s"))
+    source = write_csv(tmp_path / "in.csv", rows, "pool,host,config,workload,value,unit")
+    counted = capacity.count(Study.ask(inputs.load([source])), parse_sizing({"hosts": 10_000}))
+    covered = [need.extra_hosts_low <= 1000 <= need.extra_hosts_high for need in counted.needs if need.config == "New"]
+    assert len(covered) == pools
+    assert 0.91 <= np.mean(covered) <= 0.985

@@ -15,13 +15,12 @@ from ...common.text import some
 from ...common.values import choices_hint
 from ...settings.questions import Sizing
 from ..analysis.notes import describe_collapse
-from ..analysis.pools import combine_hosts
-from ..analysis.statistics import compute_t_quantile
 from ..analysis.summaries import drop_controls
 from ..samples.machines import EMULATED
 from . import countable, exposure, headroom
 from .groups import ASSUMED, EACH, INVENTORY, Group, has_named_groups, list_groups
 from .headroom import Headroom
+from .mix_interval import MAX_LOG, compute_mix_spread, compute_spreads
 from .study import Study
 
 _WHAT_TO_MEASURE = (
@@ -207,11 +206,9 @@ def _match_mix(mix: dict[str, float], rows: pd.DataFrame) -> dict[str, float]:
 
 def _pool_hosts(rows: pd.DataFrame) -> dict[Any, dict[str, dict[str, np.ndarray]]]:
     """Return the hosts' mean time factor and its bounds, by `_PART`, config and workload."""
-    by = rows.assign(factor=np.exp(rows["difference"].clip(upper=600))).groupby([*_PART, "config", "workload"])
+    by = rows.assign(factor=np.exp(rows["difference"].clip(upper=MAX_LOG))).groupby([*_PART, "config", "workload"])
     centre = by["factor"].mean()
-    combined = combine_hosts(rows, np.asarray(by.ngroup(), np.int64), len(centre))
-    half_width = compute_t_quantile(combined["df"].to_numpy(float)) * combined["error"].to_numpy(float)
-    spread = np.exp(np.minimum(half_width, 600))
+    spread = compute_spreads(rows, by.ngroup(), len(centre))
     found: dict[Any, dict[str, dict[str, np.ndarray]]] = {}
     for key, figures in zip(centre.index, np.column_stack([centre, centre / spread, centre * spread]), strict=True):
         found.setdefault(key[:-2], {}).setdefault(key[-2], {})[key[-1]] = figures
@@ -255,6 +252,9 @@ def _count_needs(
         elif not lacking:
             # The sum of the bounds is valid however the workloads' errors are correlated.
             factors = np.sum([share * own[name] for name, share in room.weights.items()], axis=0)
+            spread = compute_mix_spread(compared[compared["config"] == config], room.weights)
+            if not np.isnan(spread):
+                factors[1:] = factors[0] / spread, factors[0] * spread
             note = "no interval, because that needs repeated trials that vary" if np.isnan(factors[1]) else ""
         pairs = firsts[firsts["config"] == config]
         load = room.load
