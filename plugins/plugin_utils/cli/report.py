@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
     hints = options.read_hints(arguments)
     overrides = options.read_overrides(arguments)
     written = writer.write(writer.Request(arguments.inputs, out, overrides, hints=hints, title=arguments.title))
-    print(written.printout(arguments.full))
+    print(written.printout(arguments.full, "add --full to this command"))
 
 
 def _choose_folder(inputs: list[Path]) -> Path:

@@ -108,7 +108,7 @@ def _tabulate_exposure(census: Census) -> Table:
         Column("Open", [each.title for each in openings]),
         Column("To", [_name_attackers(each) for each in openings]),
         Column("Hosts", [f"{hosts[each]:,}" for each in openings], NUMBER),
-        Column("In group", [some(groups[each], 8) for each in openings]),
+        Column("Group number", [some(groups[each], 8) for each in openings]),
     ]
     return Table("Open, by the kernel's own report", columns)
 
@@ -117,12 +117,12 @@ def _tabulate_suggestions(census: Census) -> Table:
     columns = [
         Column("Pool", [pool.label for pool in census.suggested], PROSE),
         Column("Hosts", [f"{len(pool.hosts):,}" for pool in census.suggested], NUMBER),
-        Column("In group", [some(list(map(str, pool.groups)), 8) for pool in census.suggested]),
+        Column("Group number", [some(list(map(str, pool.groups)), 8) for pool in census.suggested]),
         Column("Measure", [", ".join(pool.suggested) for pool in census.suggested], PROSE),
     ]
     note = (
-        f"It takes {MIN_POOL_HOSTS} hosts to speak for a pool, and a smaller pool gets one. Name the pools with "
-        "sidelab_pool. With sidelab_rounds: auto and no --limit, a run draws its hosts itself."
+        f"It takes {MIN_POOL_HOSTS} hosts to speak for a pool, so from a smaller pool only one is suggested. "
+        "Name the pools with sidelab_pool. With sidelab_rounds: auto and no --limit, a run draws its hosts itself."
     )
     return Table("Worth measuring", columns, [note])
 

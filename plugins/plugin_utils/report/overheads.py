@@ -108,7 +108,9 @@ def _describe_costs(analysis: Analysis) -> Iterator[str]:
     compared = drop_controls(rows[rows["primary"] & ~rows["pool_id"].isin(_list_shared_pools(analysis))])
     compared = _drop_steps(compared[~compared["is_baseline"] & compared["difference"].notna()], analysis)
     summaries = analysis.summaries.set_index("member")
-    groups = [group for _, group in compared.groupby(["config", "baseline"], sort=False)]
+    # Pools that the user has named do different jobs. A pool that is named after its host says nothing of that.
+    jobs = compared["pool_name"].where(compared["pool_name"] != compared["host"], "")
+    groups = [group for _, group in compared.groupby(["config", "baseline", jobs], sort=False)]
     largest = sorted(groups, key=lambda group: -abs(group["difference"].mean()))[:MOST_CONFIGS]
     for group in groups:
         if any(group is chosen for chosen in largest):

@@ -21,7 +21,7 @@ MOST_ROWS = 10
 MOST_CAUSES = 2
 
 
-def render_screen(content: Content, summary: Summary, width: int) -> str:
+def render_screen(content: Content, summary: Summary, width: int, full_command: str) -> str:
     """Print the alarms, the decision and one table. Other findings follow while there is room."""
     first = [*(each for each in content.findings if each.kind == ALARM and each not in content.lead), *content.lead]
     lines = ["", *wrap(f"{content.dataset.title}: {content.scope}", width, ""), ""]
@@ -44,7 +44,7 @@ def render_screen(content: Content, summary: Summary, width: int) -> str:
     warnings = sum(each.kind == CAUTION for each in unsaid)
     counts = {"more warning": warnings, "more finding": len(unsaid) - warnings}
     rest = some([*(count(number, noun) for noun, number in counts.items() if number), "all tables"])
-    return "\n".join([*lines, "", f"For {rest}: sidelab report --full"])
+    return "\n".join([*lines, "", f"For {rest}: {full_command}"])
 
 
 def _choose_table(content: Content, summary: Summary) -> Table | None:

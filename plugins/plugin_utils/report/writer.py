@@ -1,6 +1,7 @@
 """Write a report's files. Both the role and the command use this."""
 
 import os
+import shlex
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -56,12 +57,14 @@ class Written:
     summary: Summary
     path: Path
 
-    def printout(self, full: bool = False) -> str:
+    def printout(self, full: bool = False, full_command: str = "") -> str:
+        """`full_command` says how to get the full printout. By default, the report's folder is taken to be a run."""
         width = terminal.find_width()
+        full_command = full_command or shlex.join(["sidelab", "report", os.path.relpath(self.path.parent), "--full"])
         text = (
             printout.render_full(self.content, width)
             if full
-            else printout.render_screen(self.content, self.summary, width)
+            else printout.render_screen(self.content, self.summary, width, full_command)
         )
         return f"{text}\nSummary: {self.path.with_name(summary_page.FILE)}\nReport: {self.path}"
 

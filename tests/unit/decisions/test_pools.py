@@ -222,3 +222,16 @@ def test_intervals_cover_and_auto_stops_early_in_a_small_simulation():
     assert 93 <= pools.coverage(5, 0.03, pools=1000).value <= 97
     passed, failed, reboots = pools.auto(pools.Truth(50), 60, seed=1)
     assert (passed >= 95, failed, reboots <= 60) == (True, 0, True)
+
+
+def test_named_pools_of_one_host_each_get_their_own_finding(capsys, tmp_path):
+    rows = [
+        (pool, f"{pool}1", name, number, 100 + cost * (name == "New") + number % 2 * (name == "New") / 10, "s")
+        for pool, cost in (("db", 10), ("web", -4))
+        for name in ("Stock", "New")
+        for number in range(4)
+    ]
+    source = write_csv(tmp_path / "in.csv", rows, "pool,host,config,round,value,unit")
+    printed = said(capsys, "report", source, "--out", tmp_path / "out")
+    assert "% more time than 'Stock' on db1" in printed
+    assert "% less time than 'Stock' on web1" in printed

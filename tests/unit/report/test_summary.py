@@ -3,11 +3,12 @@
 import html
 import json
 import re
+import shlex
 from dataclasses import replace
 
 import pytest
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.cli.main import main
-from ansible_collections.sidelab.fleet.plugins.plugin_utils.report import printout
+from ansible_collections.sidelab.fleet.plugins.plugin_utils.report import printout, writer
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.content import compose
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.plots import overhead
 from ansible_collections.sidelab.fleet.plugins.plugin_utils.report.summary.pools import summarise
@@ -205,13 +206,20 @@ def test_the_terminal_has_one_screen_and_the_rest_on_request(four, tmp_path, cap
     assert "== web01" in answers.said(capsys, "report", four, "--out", tmp_path, "--full")
 
 
+def test_the_screens_command_for_all_tables_works_as_it_is_printed(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = answers.write_run(tmp_path / "my run", [answers.STOCK, answers.OFF])
+    command = re.search(r"all tables: sidelab (.*)", writer.write(writer.Request([run], run)).printout())[1]
+    assert "== db1" in answers.said(capsys, *shlex.split(command))
+
+
 def test_a_small_terminal_keeps_the_cause_and_counts_the_warnings_that_it_drops(tmp_path, monkeypatch):
     monkeypatch.setenv("LINES", "10")
     content = compose(inputs.load([write_counted(tmp_path / "run")]))
-    words = " ".join(printout.render_screen(content, summarise(content), 80).split())
+    words = " ".join(printout.render_screen(content, summarise(content), 80, "more").split())
     assert "Nearly all of it is kernel time" in words
     content = compose(inputs.load([write_pools(tmp_path / "few", [replace(WEB, measured=1)])]))
-    screen = printout.render_screen(content, summarise(content), 80)
+    screen = printout.render_screen(content, summarise(content), 80, "more")
     assert re.search(r"For 2 more warnings, \d+ more findings? and all tables", screen)
 
 

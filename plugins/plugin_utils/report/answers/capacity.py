@@ -90,6 +90,8 @@ def _describe_assumptions(groups: Sequence[Need]) -> list[str]:
             "Extra hosts are those that a config needs to stay within that, less those that the first row needs. "
             "Spare hosts are those of today's that a config leaves over."
         )
+        if any(need.price for need in groups):
+            sentences.append("Cost is the price of the extra hosts. You must buy only where spare hosts are below 0.")
     return sentences
 
 

@@ -131,7 +131,9 @@ def quote_cases(alike: Sequence[Case]) -> str:
     """Explain tests that have the same reason."""
     first = alike[0]
     hosts = list({case.host: None for case in alike if case.host})
-    places = [f"on {some(hosts) if len(hosts) < 3 else count(len(hosts), 'host')}"] if hosts else []
+    # A cost's interval is each host's own, and not that of their mean.
+    each = "each of " if len(hosts) > 1 and _reword_cost(first) else ""
+    places = [f"on {each}{some(hosts) if len(hosts) < 3 else count(len(hosts), 'host')}"] if hosts else []
     if first.workload:
         places.append(f"for the workload {first.workload}" + (f" ({first.metric})" if first.primary is False else ""))
     return make_sentence(", ".join([*places, _reword_cost(first) or first.reason]))

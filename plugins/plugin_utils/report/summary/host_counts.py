@@ -88,7 +88,7 @@ def list_notes(needs: Sequence[Need], scope: Scope, baseline: str, workloads: Co
         if any(need.spare_hosts is None for need in counted):
             yield "A change of SMT is counted as if no host were spare."
     elif reason := next((need.note for need in needs if need.note), ""):
-        yield make_sentence(f"No hosts were counted: {reason.partition('. ')[0]}")
+        yield make_sentence(f"Extra hosts could not be counted: {reason.partition('. ')[0]}")
 
 
 def describe_load(needs: Sequence[Need]) -> Iterator[str]:

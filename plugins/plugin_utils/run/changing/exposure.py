@@ -56,6 +56,4 @@ def require_accepted(opened: Sequence[Opening], settings: Settings) -> None:
 
 
 def describe(opened: Sequence[Opening]) -> str:
-    return ", ".join(
-        dict.fromkeys(f"{each.title} ({', '.join([each.vulnerability, *each.cves[:1]])})" for each in opened)
-    )
+    return ", ".join(dict.fromkeys(f"{each.title} ({', '.join([each.vulnerability, *each.cves])})" for each in opened))
