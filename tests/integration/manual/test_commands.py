@@ -39,9 +39,9 @@ Profile: Default
    Date: 2024/01/01 10:00:{0}
      OS: Windows 11
 """
-FLEET_CSV = "host,cpu,workload,config,value,unit\n" + "".join(
-    f"{host},{cpu},{workload},{config},{value},req/s\n"
-    for host, cpu in (("web1", "Xeon 6130"), ("db1", "EPYC 7302"))
+FLEET_CSV = "pool,host,cpu,workload,config,value,unit\n" + "".join(
+    f"{pool},{pool}1,{cpu},{workload},{config},{value},req/s\n"
+    for pool, cpu in (("web", "Xeon 6130"), ("db", "EPYC 7302"))
     for workload in ("nginx", "postgres")
     for config, value in (("Stock", 100), ("Stock", 101), ("No SMT", 80), ("No SMT", 81))
 )
